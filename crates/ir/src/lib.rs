@@ -1,0 +1,3 @@
+//! LLVM 22's intermediate representation.
+
+pub mod store;

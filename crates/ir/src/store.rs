@@ -1,0 +1,243 @@
+//! Tables that grow through a shared reference.
+//!
+//! Workers decode and compile bodies while they share one module, yet a body can mention a type or
+//! a constant that the module has not seen. These tables never move an entry, so reading takes no
+//! lock; only adding does.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+/// Chunk `k` holds `FIRST_CHUNK << k` entries, so a small table costs one small allocation.
+const FIRST_CHUNK: usize = 8;
+const CHUNKS: usize = 30;
+
+/// A vector that can be appended to while it is being read.
+pub struct AppendVec<T> {
+    chunks: [OnceLock<Box<[OnceLock<T>]>>; CHUNKS],
+    len: AtomicU32,
+}
+
+impl<T> Default for AppendVec<T> {
+    fn default() -> Self {
+        Self {
+            chunks: [const { OnceLock::new() }; CHUNKS],
+            len: AtomicU32::new(0),
+        }
+    }
+}
+
+/// The chunk that holds `index`, and the position in it.
+#[inline]
+fn locate(index: u32) -> (usize, usize) {
+    let shifted = index as usize + FIRST_CHUNK;
+    let top_bit = shifted.ilog2();
+    let chunk = top_bit - FIRST_CHUNK.ilog2();
+    (chunk as usize, shifted - (1 << top_bit))
+}
+
+impl<T> AppendVec<T> {
+    /// The number of indices handed out, filled or not.
+    pub fn len(&self) -> u32 {
+        self.len.load(Ordering::Acquire)
+    }
+
+    /// Whether no index has been handed out.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Hands out `count` consecutive indices to [`fill`](Self::fill) later, and returns the first.
+    pub fn reserve(&self, count: u32) -> u32 {
+        self.len.fetch_add(count, Ordering::AcqRel)
+    }
+
+    /// Gives a reserved index its entry. Returns `false`, and changes nothing, if it has one.
+    pub fn fill(&self, index: u32, entry: T) -> bool {
+        let (chunk, position) = locate(index);
+        let allocate = || (0..FIRST_CHUNK << chunk).map(|_| OnceLock::new()).collect();
+        self.chunks[chunk].get_or_init(allocate)[position]
+            .set(entry)
+            .is_ok()
+    }
+
+    /// Appends an entry and returns its index.
+    pub fn push(&self, entry: T) -> u32 {
+        let index = self.reserve(1);
+        self.fill(index, entry);
+        index
+    }
+
+    /// The entry at `index`, unless it is yet to be filled.
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        let (chunk, position) = locate(index);
+        self.chunks[chunk].get()?[position].get()
+    }
+
+    /// The entry at `index`, to change.
+    pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
+        let (chunk, position) = locate(index);
+        self.chunks[chunk].get_mut()?[position].get_mut()
+    }
+}
+
+impl<T> std::ops::Index<u32> for AppendVec<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: u32) -> &T {
+        self.get(index).expect("the id belongs to this module")
+    }
+}
+
+impl<T> std::ops::IndexMut<u32> for AppendVec<T> {
+    fn index_mut(&mut self, index: u32) -> &mut T {
+        self.get_mut(index).expect("the id belongs to this module")
+    }
+}
+
+impl<T: Clone> Clone for AppendVec<T> {
+    fn clone(&self) -> Self {
+        Self {
+            chunks: self.chunks.clone(),
+            len: AtomicU32::new(self.len()),
+        }
+    }
+}
+
+/// Locks a table. Entries are complete before they are visible, so a panic elsewhere does no harm.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A table that gives equal entries one index.
+pub struct Interner<T> {
+    entries: AppendVec<T>,
+    /// Each entry's index, beside its hash so that growing never hashes an entry again.
+    lookup: Mutex<HashTable<(u32, u32)>>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self {
+            entries: AppendVec::default(),
+            lookup: Mutex::default(),
+        }
+    }
+}
+
+impl<T> Interner<T> {
+    /// The number of entries.
+    pub fn len(&self) -> u32 {
+        self.entries.len()
+    }
+
+    /// Whether there are no entries.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Finds the entry that `matches` a borrowed key, or adds the one that `make` builds.
+    ///
+    /// Keys that stand for the same entry must hash alike. `make` must not use this table's lock,
+    /// so it may read entries but not intern them.
+    pub fn intern_with(
+        &self,
+        key: impl Hash,
+        matches: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> u32 {
+        let hash = FxBuildHasher.hash_one(key) as u32;
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let mut lookup = lock(&self.lookup);
+        let is_it = |&(index, other): &(u32, u32)| other == hash && matches(&self.entries[index]);
+        if let Some(&(index, _)) = lookup.find(widen(hash), is_it) {
+            return index;
+        }
+        let index = self.entries.push(make());
+        lookup.insert_unique(widen(hash), (index, hash), |&(_, hash)| widen(hash));
+        index
+    }
+
+    /// Adds an entry that is equal to no other, whatever it holds.
+    pub fn push_distinct(&self, entry: T) -> u32 {
+        self.entries.push(entry)
+    }
+
+    /// An entry that was added with [`push_distinct`](Self::push_distinct), to change.
+    pub fn distinct_mut(&mut self, index: u32) -> &mut T {
+        &mut self.entries[index]
+    }
+}
+
+impl<T: Hash + Eq + Clone> Interner<T> {
+    /// The index of the entry equal to `entry`, which is copied in if it is new.
+    pub fn intern(&self, entry: &T) -> u32 {
+        self.intern_with(entry, |other| other == entry, || entry.clone())
+    }
+}
+
+impl<T: Hash + Eq + Clone> Interner<Box<[T]>> {
+    /// The index of the list equal to `items`, which is copied in if it is new.
+    pub fn intern_slice(&self, items: &[T]) -> u32 {
+        self.intern_with(items, |other| **other == *items, || items.into())
+    }
+}
+
+impl<T> std::ops::Index<u32> for Interner<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: u32) -> &T {
+        &self.entries[index]
+    }
+}
+
+impl<T: Clone> Clone for Interner<T> {
+    fn clone(&self) -> Self {
+        let lookup = lock(&self.lookup);
+        Self {
+            entries: self.entries.clone(),
+            lookup: Mutex::new(lookup.clone()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_keep_their_index_across_chunks() {
+        let table = AppendVec::default();
+        for number in 0..1000 {
+            assert_eq!(table.push(number * 3), number);
+        }
+        assert!((0..1000).all(|number| table[number] == number * 3));
+    }
+
+    #[test]
+    fn a_reserved_index_is_filled_once() {
+        let table = AppendVec::default();
+        let index = table.reserve(1);
+        assert_eq!(table.get(index), None);
+        assert!(table.fill(index, 'a'));
+        assert!(!table.fill(index, 'b'));
+        assert_eq!(table[index], 'a');
+    }
+
+    #[test]
+    fn threads_agree_on_indices() {
+        let table = Interner::default();
+        let intern_all = || (0..500).map(|n| table.intern(&n)).collect::<Vec<_>>();
+        std::thread::scope(|scope| {
+            let other = scope.spawn(intern_all);
+            assert_eq!(intern_all(), other.join().unwrap());
+        });
+        assert_eq!(table.len(), 500);
+    }
+}
