@@ -1,3 +1,39 @@
-//! LLVM 22's intermediate representation.
+//! LLVM 22's intermediate representation, whole.
+//!
+//! Everything is named by a 32-bit id. A [`Module`] owns the types, constants, attributes, metadata
+//! and globals, and adds to the first four through a shared reference, so threads can work on
+//! different [`Body`]s at once.
 
+pub mod attributes;
+mod body;
+mod constants;
+mod data_layout;
+mod debug_records;
+mod error;
+mod globals;
+pub mod graph;
+mod instruction;
+pub mod intrinsics;
+mod layout;
+pub mod metadata;
+mod module;
+mod source;
 pub mod store;
+mod types;
+mod value;
+
+pub use attributes::{AttributeList, AttributeSet, Attributes};
+pub use body::{Attachment, Body, CallParts, Insts};
+pub use constants::{ConstantKind, Constants, Expression, InlineAsm, sign_extend, truncate};
+pub use data_layout::DataLayout;
+pub use debug_records::{DebugAssignment, DebugOperand, DebugRecord, DebugRecordKind};
+pub use error::{Error, Result, SourcePosition};
+pub use globals::*;
+pub use instruction::*;
+pub use intrinsics::Intrinsic;
+pub use layout::{Layout, LayoutError, MAX_NESTING};
+pub use metadata::{Metadata, MetadataKind, MetadataStore};
+pub use module::Module;
+pub use source::{BodyDecoder, BodySource};
+pub use types::{FunctionType, StructType, TargetType, Type, TypeKind, Types, VectorType};
+pub use value::{Block, Constant, Global, Inst, Label, Text, Value, ValueKind};

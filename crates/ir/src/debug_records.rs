@@ -1,0 +1,81 @@
+//! Debug records: where source variables live, stated between instructions.
+//!
+//! The values that they name are weak uses. They keep nothing alive and never change the code.
+
+use crate::{Inst, Metadata, Value, keywords};
+
+keywords! {
+    /// What a debug record says.
+    DebugRecordKind {
+        Value = "dbg_value",
+        Declare = "dbg_declare",
+        DeclareValue = "dbg_declare_value",
+        Assign = "dbg_assign",
+        Label = "dbg_label",
+    }
+}
+
+/// The value or address in a debug record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DebugOperand {
+    /// A local value or a constant. Any other metadata, such as `!{}`, is a metadata value.
+    One(Value),
+    /// `!DIArgList(...)`
+    List(Box<[Value]>),
+}
+
+impl DebugOperand {
+    /// The values that it names.
+    pub fn values(&self) -> &[Value] {
+        match self {
+            Self::One(value) => std::slice::from_ref(value),
+            Self::List(values) => values,
+        }
+    }
+
+    /// The values that it names, to change.
+    pub fn values_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::One(value) => std::slice::from_mut(value),
+            Self::List(values) => values,
+        }
+    }
+}
+
+/// The operands that only `#dbg_assign` has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DebugAssignment {
+    /// The `DIAssignID` that links it to a store.
+    pub id: Metadata,
+    /// The address stored to.
+    pub address: Value,
+    /// The `DIExpression` applied to that address.
+    pub address_expression: Metadata,
+}
+
+/// One debug record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DebugRecord {
+    /// The instruction that it stands before.
+    pub before: Inst,
+    /// What it says.
+    pub kind: DebugRecordKind,
+    /// The value or address; an empty list for a label.
+    pub operand: DebugOperand,
+    /// The `DILocalVariable`, or the `DILabel`.
+    pub variable: Metadata,
+    /// The `DIExpression`; `None` for a label.
+    pub expression: Option<Metadata>,
+    /// The `DILocation`.
+    pub location: Metadata,
+    /// The rest of a `#dbg_assign`.
+    pub assignment: Option<DebugAssignment>,
+}
+
+impl DebugRecord {
+    /// Every value that it names, to change.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let address = self.assignment.as_mut().map(|rest| &mut rest.address);
+        self.operand.values_mut().iter_mut().chain(address)
+    }
+}

@@ -1,0 +1,533 @@
+//! Functions, variables, aliases and ifuncs, and the table that finds them by name.
+
+use std::hash::BuildHasher;
+use std::sync::Mutex;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::store::{AppendVec, lock};
+use crate::value::dense_id;
+use crate::{
+    Align, AttributeList, AttributeSet, Body, CallingConvention, Constant, Global, Intrinsic,
+    Metadata, MetadataKind, Text, Type, keywords,
+};
+
+keywords! {
+    /// How a global is linked.
+    Linkage {
+        External = "external",
+        AvailableExternally = "available_externally",
+        LinkOnce = "linkonce",
+        LinkOnceOdr = "linkonce_odr",
+        Weak = "weak",
+        WeakOdr = "weak_odr",
+        Appending = "appending",
+        Internal = "internal",
+        Private = "private",
+        ExternWeak = "extern_weak",
+        Common = "common",
+    }
+}
+
+impl Linkage {
+    /// Whether no other module can name the global.
+    #[inline]
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
+    }
+
+    /// Whether the linker may choose a definition that behaves differently.
+    pub fn is_interposable(self) -> bool {
+        matches!(
+            self,
+            Self::LinkOnce | Self::Weak | Self::ExternWeak | Self::Common
+        )
+    }
+
+    /// Whether the definition may be dropped when the module does not use it.
+    pub fn is_discardable(self) -> bool {
+        self.is_local()
+            || matches!(
+                self,
+                Self::LinkOnce | Self::LinkOnceOdr | Self::AvailableExternally
+            )
+    }
+}
+
+keywords! {
+    /// Which shared objects see a global.
+    Visibility { Default = "default", Hidden = "hidden", Protected = "protected" }
+}
+
+keywords! {
+    /// How a global crosses a Windows DLL's boundary.
+    DllStorage { Import = "dllimport", Export = "dllexport" }
+}
+
+keywords! {
+    /// The most general way in which a thread-local has to be reached.
+    ThreadLocalModel {
+        GeneralDynamic = "generaldynamic",
+        LocalDynamic = "localdynamic",
+        InitialExec = "initialexec",
+        LocalExec = "localexec",
+    }
+}
+
+keywords! {
+    /// Where only a global's content matters, and not its address.
+    UnnamedAddr { Everywhere = "unnamed_addr", InModule = "local_unnamed_addr" }
+}
+
+keywords! {
+    /// How far from the code a variable may lie.
+    CodeModel {
+        Tiny = "tiny",
+        Small = "small",
+        Kernel = "kernel",
+        Medium = "medium",
+        Large = "large",
+    }
+}
+
+keywords! {
+    /// How the linker chooses among comdats of one name.
+    ComdatSelection {
+        Any = "any",
+        ExactMatch = "exactmatch",
+        Largest = "largest",
+        NoDeduplicate = "nodeduplicate",
+        SameSize = "samesize",
+    }
+}
+
+dense_id! {
+    /// An index into [`Module::comdats`](crate::Module::comdats).
+    Comdat
+}
+
+/// A group of globals that the linker keeps or drops together.
+#[derive(Clone, Debug)]
+pub struct ComdatData {
+    /// The group's name.
+    pub name: Box<[u8]>,
+    /// Which of several groups of that name is kept.
+    pub selection: ComdatSelection,
+}
+
+bitflags::bitflags! {
+    /// What sanitizers do with a variable.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Sanitizers: u8 {
+        /// `no_sanitize_address`
+        const NO_ADDRESS = 1;
+        /// `no_sanitize_hwaddress`
+        const NO_HARDWARE_ADDRESS = 2;
+        /// `sanitize_memtag`
+        const MEMORY_TAG = 4;
+        /// `sanitize_address_dyninit`
+        const DYNAMIC_INIT = 8;
+    }
+}
+
+/// Where a function's body is.
+#[derive(Clone, Debug, Default)]
+pub enum Definition {
+    /// In another module.
+    #[default]
+    Declared,
+    /// Still in the input, for a [`BodyDecoder`](crate::BodyDecoder), or lent to a pass.
+    Deferred,
+    /// Here.
+    Loaded(Box<Body>),
+}
+
+/// What only functions have.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// How it is called.
+    pub convention: CallingConvention,
+    /// Its own, its result's and its parameters'.
+    pub attributes: AttributeList,
+    /// Which intrinsic its name makes it, if the table knows the name.
+    pub intrinsic: Option<Intrinsic>,
+    /// The name of its garbage collection strategy.
+    pub collector: Option<Text>,
+    /// The routine that the unwinder asks about its frames.
+    pub personality: Option<Constant>,
+    /// Data placed before its entry point.
+    pub prefix: Option<Constant>,
+    /// Data placed at its entry point.
+    pub prologue: Option<Constant>,
+    /// Its body.
+    pub definition: Definition,
+}
+
+/// What only variables have.
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    /// `None` for a declaration.
+    pub initializer: Option<Constant>,
+    /// Whether it is never written.
+    pub constant: bool,
+    /// Whether something may change it before the program starts.
+    pub externally_initialized: bool,
+    /// Its attributes.
+    pub attributes: AttributeSet,
+    /// Overrides the module's code model.
+    pub code_model: Option<CodeModel>,
+    /// What sanitizers do with it.
+    pub sanitizers: Sanitizers,
+}
+
+/// Which kind of global this is.
+#[derive(Clone, Debug)]
+pub enum GlobalKind {
+    /// A function.
+    Function(Function),
+    /// A variable.
+    Variable(Variable),
+    /// Another name for this address.
+    Alias(Constant),
+    /// A function whose address this resolver gives at load time.
+    IFunc(Constant),
+}
+
+/// A function, variable, alias or ifunc.
+#[derive(Clone, Debug)]
+pub struct GlobalData {
+    name: Box<[u8]>,
+    /// The type of what lies at its address; for a function, the function type.
+    pub value_type: Type,
+    /// The address space of its address.
+    pub address_space: u32,
+    /// How it is linked.
+    pub linkage: Linkage,
+    /// Which shared objects see it.
+    pub visibility: Visibility,
+    /// How it crosses a DLL's boundary.
+    pub dll_storage: Option<DllStorage>,
+    /// Set if each thread has its own.
+    pub thread_local: Option<ThreadLocalModel>,
+    /// Set if its address does not matter.
+    pub unnamed_addr: Option<UnnamedAddr>,
+    /// Whether it was marked `dso_local`. See also [`is_dso_local`](Self::is_dso_local).
+    pub dso_local: bool,
+    /// Its stated alignment.
+    pub align: Option<Align>,
+    /// Its stated section.
+    pub section: Option<Text>,
+    /// Its loadable partition.
+    pub partition: Option<Text>,
+    /// Its comdat.
+    pub comdat: Option<Comdat>,
+    /// Its metadata. A deferred body's function may not have all of it yet: see [`Body::metadata`].
+    pub metadata: Vec<(MetadataKind, Metadata)>,
+    /// Which kind of global it is.
+    pub kind: GlobalKind,
+}
+
+impl GlobalData {
+    /// An external global with nothing else stated. With an empty name it goes by a number.
+    pub fn new(name: &[u8], value_type: Type, kind: GlobalKind) -> Self {
+        Self {
+            name: name.into(),
+            value_type,
+            address_space: 0,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            dll_storage: None,
+            thread_local: None,
+            unnamed_addr: None,
+            dso_local: false,
+            align: None,
+            section: None,
+            partition: None,
+            comdat: None,
+            metadata: Vec::new(),
+            kind,
+        }
+    }
+
+    /// The name, without `@`; empty if it goes by a number.
+    #[inline]
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    /// What it has as a function.
+    #[inline]
+    pub fn as_function(&self) -> Option<&Function> {
+        match &self.kind {
+            GlobalKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// What it has as a function, to change.
+    pub fn as_function_mut(&mut self) -> Option<&mut Function> {
+        match &mut self.kind {
+            GlobalKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// What it has as a variable.
+    #[inline]
+    pub fn as_variable(&self) -> Option<&Variable> {
+        match &self.kind {
+            GlobalKind::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// What it has as a variable, to change.
+    pub fn as_variable_mut(&mut self) -> Option<&mut Variable> {
+        match &mut self.kind {
+            GlobalKind::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// The body of a function, if it is loaded.
+    pub fn body(&self) -> Option<&Body> {
+        match &self.as_function()?.definition {
+            Definition::Loaded(body) => Some(body),
+            _ => None,
+        }
+    }
+
+    /// Whether it has no body or initializer in this module.
+    #[inline]
+    pub fn is_declaration(&self) -> bool {
+        match &self.kind {
+            GlobalKind::Function(function) => matches!(function.definition, Definition::Declared),
+            GlobalKind::Variable(variable) => variable.initializer.is_none(),
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
+        }
+    }
+
+    /// Whether its linkage or visibility alone makes it `dso_local`.
+    #[inline]
+    pub fn is_implicitly_dso_local(&self) -> bool {
+        self.linkage.is_local()
+            || self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak
+    }
+
+    /// Whether it resolves within the executable or shared library that this module joins.
+    #[inline]
+    pub fn is_dso_local(&self) -> bool {
+        self.dso_local || self.is_implicitly_dso_local()
+    }
+}
+
+/// A module's globals. Ids stay valid when others are added or removed.
+#[derive(Default)]
+pub struct Globals {
+    entries: AppendVec<GlobalData>,
+    order: Vec<Global>,
+    by_name: HashTable<Global>,
+    /// Declarations added through a shared reference, by name, whichever thread came first.
+    late: Mutex<Vec<Global>>,
+}
+
+fn hash_name(name: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(name)
+}
+
+impl Globals {
+    /// The length of a side table over the ids handed out so far.
+    pub fn id_count(&self) -> usize {
+        self.entries.len() as usize
+    }
+
+    /// An id for a global that is named before it is [`define`](Self::define)d.
+    pub fn reserve(&mut self) -> Global {
+        Global(self.entries.reserve(1))
+    }
+
+    /// The global with this id, unless it is only reserved.
+    #[inline]
+    pub fn get(&self, global: Global) -> Option<&GlobalData> {
+        self.entries.get(global.0)
+    }
+
+    /// Gives a reserved id its global, last in order. Fails with the holder of a name that is taken.
+    pub fn define(&mut self, global: Global, data: GlobalData) -> Result<(), Global> {
+        self.adopt_late_declarations();
+        if let Some(holder) = self.find_settled(&data.name) {
+            return Err(holder);
+        }
+        assert!(self.entries.fill(global.0, data), "defined twice");
+        self.order.push(global);
+        self.index_name(global);
+        Ok(())
+    }
+
+    /// Adds a global, last in order. Fails with the holder of a name that is taken.
+    pub fn add(&mut self, data: GlobalData) -> Result<Global, Global> {
+        let global = self.reserve();
+        self.define(global, data).map(|()| global)
+    }
+
+    /// Finds the global of this name, or declares it as `make` says, through a shared reference.
+    pub fn find_or_declare(&self, name: &[u8], make: impl FnOnce() -> GlobalData) -> Global {
+        if let Some(global) = self.find_settled(name) {
+            return global;
+        }
+        let mut late = lock(&self.late);
+        let found = late.binary_search_by(|&global| self[global].name().cmp(name));
+        let position = found.unwrap_or_else(|position| {
+            late.insert(position, Global(self.entries.push(make())));
+            position
+        });
+        late[position]
+    }
+
+    fn adopt_late_declarations(&mut self) {
+        let late = std::mem::take(self.late.get_mut().expect("no declaration has panicked"));
+        for global in late {
+            self.order.push(global);
+            self.index_name(global);
+        }
+    }
+
+    fn index_name(&mut self, global: Global) {
+        let entries = &self.entries;
+        let hash = |global: &Global| hash_name(&entries[global.0].name);
+        if !entries[global.0].name.is_empty() {
+            self.by_name.insert_unique(hash(&global), global, hash);
+        }
+    }
+
+    fn forget_name(&mut self, global: Global) {
+        let hash = hash_name(&self.entries[global.0].name);
+        if let Ok(entry) = self.by_name.find_entry(hash, |&other| other == global) {
+            entry.remove();
+        }
+    }
+
+    /// Makes room for this many more globals, so that no name is hashed twice.
+    pub fn make_room(&mut self, count: usize) {
+        let entries = &self.entries;
+        self.order.reserve(count);
+        self.by_name
+            .reserve(count, |global| hash_name(&entries[global.0].name));
+    }
+
+    #[inline]
+    fn find_settled(&self, name: &[u8]) -> Option<Global> {
+        let is_it = |&global: &Global| self[global].name() == name;
+        self.by_name.find(hash_name(name), is_it).copied()
+    }
+
+    /// The global of this name.
+    #[inline]
+    pub fn find(&self, name: &[u8]) -> Option<Global> {
+        self.find_settled(name).or_else(|| {
+            let late = lock(&self.late);
+            let found = late.binary_search_by(|&global| self[global].name().cmp(name));
+            found.ok().map(|position| late[position])
+        })
+    }
+
+    /// Renames a global. Fails with the holder of a name that another has taken.
+    pub fn rename(&mut self, global: Global, name: &[u8]) -> Result<(), Global> {
+        self.adopt_late_declarations();
+        if let Some(holder) = self.find_settled(name).filter(|&holder| holder != global) {
+            return Err(holder);
+        }
+        self.forget_name(global);
+        self[global].name = name.into();
+        self.index_name(global);
+        Ok(())
+    }
+
+    /// Removes the globals that fail a test. Nothing may still use them.
+    pub fn retain(&mut self, mut keep: impl FnMut(Global, &GlobalData) -> bool) {
+        self.adopt_late_declarations();
+        for global in std::mem::take(&mut self.order) {
+            if keep(global, &self[global]) {
+                self.order.push(global);
+            } else {
+                self.forget_name(global);
+            }
+        }
+    }
+
+    /// Reorders the globals by a key, keeping the order of those with equal keys.
+    pub fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(&Global) -> K) {
+        self.adopt_late_declarations();
+        self.order.sort_by_key(key);
+    }
+
+    /// The ids in order: as they were defined, then late declarations by name.
+    pub fn ids(&self) -> impl Iterator<Item = Global> + '_ {
+        let late = lock(&self.late).clone();
+        self.order.iter().copied().chain(late)
+    }
+
+    /// The globals, in the order of [`ids`](Self::ids).
+    pub fn iter(&self) -> impl Iterator<Item = (Global, &GlobalData)> {
+        self.ids().map(|global| (global, &self[global]))
+    }
+}
+
+impl Clone for Globals {
+    fn clone(&self) -> Self {
+        Self {
+            entries: self.entries.clone(),
+            order: self.order.clone(),
+            by_name: self.by_name.clone(),
+            late: Mutex::new(lock(&self.late).clone()),
+        }
+    }
+}
+
+impl std::ops::Index<Global> for Globals {
+    type Output = GlobalData;
+
+    #[inline]
+    fn index(&self, global: Global) -> &GlobalData {
+        &self.entries[global.0]
+    }
+}
+
+impl std::ops::IndexMut<Global> for Globals {
+    fn index_mut(&mut self, global: Global) -> &mut GlobalData {
+        &mut self.entries[global.0]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn variable(name: &str) -> GlobalData {
+        let kind = GlobalKind::Variable(Variable::default());
+        GlobalData::new(name.as_bytes(), Type::I8, kind)
+    }
+
+    #[test]
+    fn late_declarations_are_ordered_by_name() {
+        let mut globals = Globals::default();
+        let first = globals.add(variable("z")).unwrap();
+        let [b, a] = ["b", "a"].map(|n| globals.find_or_declare(n.as_bytes(), || variable(n)));
+        assert_eq!(globals.ids().collect::<Vec<_>>(), [first, a, b]);
+        assert_eq!(globals.add(variable("a")), Err(a));
+    }
+
+    #[test]
+    fn renaming_and_removing_free_a_name() {
+        let mut globals = Globals::default();
+        let global = globals.add(variable("old")).unwrap();
+        globals.rename(global, b"new").unwrap();
+        assert_eq!(
+            (globals.find(b"old"), globals.find(b"new")),
+            (None, Some(global))
+        );
+        globals.retain(|_, _| false);
+        assert_eq!(globals.find(b"new"), None);
+    }
+}
