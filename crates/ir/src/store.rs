@@ -168,6 +168,22 @@ impl<T> Interner<T> {
         self.entries.push(entry)
     }
 
+    /// An index for an entry that is equal to no other, to [`fill`](Self::fill) later.
+    pub fn reserve(&self) -> u32 {
+        self.entries.reserve(1)
+    }
+
+    /// Gives a reserved index its entry. Returns `false`, and changes nothing, if it has one.
+    pub fn fill(&self, index: u32, entry: T) -> bool {
+        self.entries.fill(index, entry)
+    }
+
+    /// The entry at `index`, unless it is only reserved.
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        self.entries.get(index)
+    }
+
     /// An entry that was added with [`push_distinct`](Self::push_distinct), to change.
     pub fn distinct_mut(&mut self, index: u32) -> &mut T {
         &mut self.entries[index]
@@ -178,6 +194,14 @@ impl<T: Hash + Eq + Clone> Interner<T> {
     /// The index of the entry equal to `entry`, which is copied in if it is new.
     pub fn intern(&self, entry: &T) -> u32 {
         self.intern_with(entry, |other| other == entry, || entry.clone())
+    }
+
+    /// The index of the entry equal to `entry`, which is moved in if it is new.
+    pub fn intern_owned(&self, entry: T) -> u32 {
+        let hash = FxBuildHasher.hash_one(&entry);
+        let entry = std::cell::RefCell::new(Some(entry));
+        let matches = |other: &T| entry.borrow().as_ref() == Some(other);
+        self.intern_with(hash, matches, || entry.take().expect("made once"))
     }
 }
 

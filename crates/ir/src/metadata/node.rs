@@ -1,0 +1,138 @@
+//! Nodes: tuples and the specialised kinds, in one representation.
+
+use smallvec::SmallVec;
+
+use super::{Field, Metadata, NodeKind};
+
+/// A metadata node. The [schema](NodeKind::fields) says where each field lies.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Node {
+    /// What the node is.
+    pub kind: NodeKind,
+    /// Whether it differs from every other node, even one with the same contents.
+    pub distinct: bool,
+    /// The metadata that it refers to; `None` is `null`.
+    pub operands: SmallVec<[Option<Metadata>; 4]>,
+    /// An expression's elements, or the other fields without the zeros at the end.
+    numbers: SmallVec<[u64; 2]>,
+}
+
+impl Node {
+    /// A node whose fields all have their defaults.
+    pub fn new(kind: NodeKind) -> Self {
+        let mut node = Self {
+            kind,
+            distinct: false,
+            operands: SmallVec::new(),
+            numbers: SmallVec::new(),
+        };
+        let mut operands = 0;
+        for schema in kind.fields() {
+            if schema.is_operand() && schema.field != Field::Operands {
+                operands += 1;
+            } else if schema.default != 0 {
+                node.set_number(schema.field, schema.default);
+            }
+        }
+        node.operands.resize(operands, None);
+        node
+    }
+
+    /// `!{...}`.
+    pub fn tuple(operands: impl IntoIterator<Item = Option<Metadata>>) -> Self {
+        let mut node = Self::new(NodeKind::Tuple);
+        node.operands.extend(operands);
+        node
+    }
+
+    /// `!DIExpression(...)`.
+    pub fn expression(elements: &[u64]) -> Self {
+        let mut node = Self::new(NodeKind::Expression);
+        node.numbers.extend_from_slice(elements);
+        node
+    }
+
+    /// `!DILocation(...)`.
+    pub fn location(line: u32, column: u16, scope: Metadata, inlined_at: Option<Metadata>) -> Self {
+        Self::new(NodeKind::Location)
+            .with_number(Field::Line, line.into())
+            .with_number(Field::Column, column.into())
+            .with(Field::Scope, scope)
+            .with(Field::InlinedAt, inlined_at)
+    }
+
+    /// The elements of an expression; none for any other node.
+    pub fn elements(&self) -> &[u64] {
+        match self.kind {
+            NodeKind::Expression => &self.numbers,
+            _ => &[],
+        }
+    }
+
+    /// The operand at `index`, unless it is null or there is none.
+    pub fn operand(&self, index: usize) -> Option<Metadata> {
+        *self.operands.get(index)?
+    }
+
+    /// What a field refers to, unless it is null or this kind has no such operand.
+    #[inline]
+    pub fn get(&self, field: Field) -> Option<Metadata> {
+        let schema = self.kind.field(field).filter(|it| it.is_operand())?;
+        self.operand(schema.slot.into())
+    }
+
+    /// A numeric field; zero if this kind has no such number.
+    #[inline]
+    pub fn number(&self, field: Field) -> u64 {
+        let schema = self.kind.field(field).filter(|it| !it.is_operand());
+        let number = schema.and_then(|it| self.numbers.get(usize::from(it.slot)));
+        number.copied().unwrap_or(0)
+    }
+
+    /// Changes what a field refers to.
+    ///
+    /// # Panics
+    /// If this kind has no such operand.
+    pub fn set(&mut self, field: Field, operand: impl Into<Option<Metadata>>) {
+        let schema = self.kind.field(field).filter(|it| it.is_operand());
+        let slot = schema.expect("the node has this operand").slot;
+        self.operands[usize::from(slot)] = operand.into();
+    }
+
+    /// Changes a numeric field.
+    ///
+    /// # Panics
+    /// If this kind has no such number.
+    pub fn set_number(&mut self, field: Field, number: u64) {
+        let schema = self.kind.field(field).filter(|it| !it.is_operand());
+        let slot = usize::from(schema.expect("the node has this number").slot);
+        if slot >= self.numbers.len() {
+            if number == 0 {
+                return;
+            }
+            self.numbers.resize(slot + 1, 0);
+        }
+        self.numbers[slot] = number;
+        while self.numbers.last() == Some(&0) {
+            self.numbers.pop();
+        }
+    }
+
+    /// The node after [`set`](Self::set).
+    pub fn with(mut self, field: Field, operand: impl Into<Option<Metadata>>) -> Self {
+        self.set(field, operand);
+        self
+    }
+
+    /// The node after [`set_number`](Self::set_number).
+    pub fn with_number(mut self, field: Field, number: u64) -> Self {
+        self.set_number(field, number);
+        self
+    }
+
+    /// The node, made distinct.
+    pub fn into_distinct(mut self) -> Self {
+        self.distinct = true;
+        self
+    }
+}
