@@ -1,0 +1,43 @@
+//! What this crate needs to know about each processor.
+
+use crate::UnwindStep;
+
+/// A processor that lindworm compiles for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    /// AMD64, with the System V ABI.
+    X86_64,
+}
+
+pub(crate) struct Facts {
+    /// Fills the gaps between functions.
+    pub trap: u8,
+    /// Fills a gap that is executed.
+    pub no_operation: &'static [u8],
+    /// The DWARF column of the return address.
+    pub return_address: u8,
+    /// How to find the caller's frame at a function's first instruction.
+    pub at_entry: &'static [UnwindStep],
+}
+
+impl Architecture {
+    pub(crate) fn facts(self) -> &'static Facts {
+        match self {
+            Architecture::X86_64 => &Facts {
+                trap: 0xcc,
+                no_operation: &[0x90],
+                return_address: 16,
+                at_entry: &[
+                    UnwindStep::FrameAddress {
+                        register: 7,
+                        offset: 8,
+                    },
+                    UnwindStep::Saved {
+                        register: 16,
+                        below: 8,
+                    },
+                ],
+            },
+        }
+    }
+}

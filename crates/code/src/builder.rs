@@ -1,0 +1,126 @@
+//! Joins a module's compiled functions and its variables into a [`Code`].
+//!
+//! Symbols and sections are made on first use, and hash tables are only looked into, never walked.
+//! So the result depends on the order of the calls and of the module's globals, and on nothing else.
+
+mod aliases;
+mod evaluate;
+mod functions;
+mod initializer;
+mod sections;
+mod symbols;
+mod variables;
+
+use crate::eh_frame::FrameWriter;
+use crate::except_table::ExceptionTableWriter;
+use crate::{Architecture, Code, Place, RelocationKind, SymbolId, SymbolKind, SymbolModel};
+use evaluate::Evaluated;
+use initializer::{Difference, Rendered};
+use lindworm_ir::{Error, GlobalKind, Linkage, Module, Result};
+use rustc_hash::FxHashMap;
+use sections::Sections;
+use symbols::Symbols;
+
+/// Collects a module's compiled functions, then adds its data.
+pub struct CodeBuilder<'a> {
+    module: &'a Module,
+    model: SymbolModel,
+    code: Code,
+    symbols: Symbols,
+    sections: Sections,
+    frames: FrameWriter,
+    exception_tables: ExceptionTableWriter,
+    /// For each symbol that an unwind table names, a private pointer to it.
+    pointers: FxHashMap<SymbolId, SymbolId>,
+    evaluated: Evaluated,
+    rendered: Rendered,
+    /// Fields that wait until every symbol has its place.
+    differences: Vec<Difference>,
+}
+
+impl<'a> CodeBuilder<'a> {
+    /// Starts on a module whose functions are compiled for `model`.
+    pub fn new(module: &'a Module, model: SymbolModel) -> Self {
+        let mut code = Code::new(Architecture::X86_64);
+        code.source_file = code.add_name(&[&module.source_filename]);
+        CodeBuilder {
+            module,
+            model,
+            code,
+            symbols: Symbols::default(),
+            sections: Sections::new(module),
+            frames: FrameWriter::default(),
+            exception_tables: ExceptionTableWriter::default(),
+            pointers: FxHashMap::default(),
+            evaluated: Evaluated::default(),
+            rendered: Rendered::default(),
+            differences: Vec::new(),
+        }
+    }
+
+    /// Sets whether each function gets a section of its own, as with `-ffunction-sections`.
+    pub fn set_function_sections(&mut self, enabled: bool) {
+        self.sections.one_per_function = enabled;
+    }
+
+    /// Sets whether each variable gets a section of its own, as with `-fdata-sections`.
+    pub fn set_data_sections(&mut self, enabled: bool) {
+        self.sections.one_per_variable = enabled;
+    }
+
+    /// Adds the variables, aliases and constructors. Every function in use must have been added.
+    pub fn finish(mut self) -> Result<Code> {
+        let module = self.module;
+        if module.types.data_layout().is_big_endian() {
+            return Err(Error::unsupported("a big-endian data layout"));
+        }
+        let mut aliases = Vec::new();
+        for (global, data) in module.globals.iter() {
+            let added = match &data.kind {
+                _ if data.linkage == Linkage::AvailableExternally => Ok(()),
+                GlobalKind::Function(_) => Ok(()),
+                GlobalKind::Variable(variable) => self.add_variable(global, variable),
+                GlobalKind::Alias(target) | GlobalKind::IFunc(target) => self
+                    .read_alias(global, *target)
+                    .map(|alias| aliases.push(alias)),
+            };
+            added.map_err(|error| error.in_function(data.name()))?;
+        }
+        self.check_functions_were_added()?;
+        self.define_aliases(&aliases)?;
+        self.resolve_differences()?;
+        self.name_groups();
+        resolve_local_distances(&mut self.code);
+        Ok(self.code)
+    }
+}
+
+/// Fills in the distances that no linker can change: those to a local symbol in the same section.
+fn resolve_local_distances(code: &mut Code) {
+    for (index, section) in code.sections.iter_mut().enumerate() {
+        section.relocations.retain(|relocation| {
+            let (RelocationKind::Relative32 | RelocationKind::Call32) = relocation.kind else {
+                return true;
+            };
+            let symbol = &code.symbols[relocation.symbol.index()];
+            let Place::Section {
+                section: home,
+                offset,
+            } = symbol.place
+            else {
+                return true;
+            };
+            let is_fixed = symbol.binding.is_local() && symbol.kind != SymbolKind::IndirectFunction;
+            if home.index() != index || !is_fixed {
+                return true;
+            }
+            let field = relocation.offset;
+            let target = relocation.addend.wrapping_add_unsigned(offset);
+            let Ok(distance) = i32::try_from(target.wrapping_sub(field.into())) else {
+                return true;
+            };
+            section.bytes[field as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+            false
+        });
+    }
+}

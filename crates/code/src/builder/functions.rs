@@ -1,0 +1,143 @@
+//! Adds a compiled function, with its unwind and exception tables.
+
+use super::CodeBuilder;
+use crate::eh_frame::{Frame, Handler};
+use crate::{CompiledFunction, Place, Relocation, SectionId, SectionKind, SymbolId, SymbolKind};
+use lindworm_ir::{Align, Constant, Error, Global, Result};
+
+impl CodeBuilder<'_> {
+    /// Copies in a function. Functions lie in the order in which they are added.
+    ///
+    /// An `available_externally` function becomes a local copy.
+    pub fn add_function(&mut self, global: Global, compiled: &CompiledFunction) -> Result<()> {
+        let name = self.module.globals[global].name();
+        self.try_add_function(global, compiled)
+            .map_err(|error| error.in_function(name))
+    }
+
+    fn try_add_function(&mut self, global: Global, compiled: &CompiledFunction) -> Result<()> {
+        let function = self.module.function(global);
+        let stated = self.module.globals[global].align.map_or(1, Align::bytes);
+        let needed = u64::from(compiled.alignment.max(1));
+        let facts = self.code.architecture.facts();
+        let section =
+            self.section_for(global, SectionKind::Text, self.sections.one_per_function)?;
+
+        let entry = self.add_prefix(global, section, function.prefix, stated.max(needed))?;
+        if let Some(prologue) = function.prologue {
+            let size = self.render(prologue)?;
+            self.append_rendered(global, section, size, 1)?;
+        }
+        self.check_room(section, compiled.bytes.len() as u64, needed)?;
+        let text = self.code.section_mut(section);
+        while !text.size.is_multiple_of(needed) {
+            text.append(facts.no_operation);
+        }
+        let start = text.append(&compiled.bytes);
+        let size = u64::from(start + compiled.instruction_bytes) - entry;
+        let place = Place::Section {
+            section,
+            offset: entry,
+        };
+        self.define(global, SymbolKind::Function, place, size)?;
+
+        for &(label, offset) in &compiled.labels {
+            let symbol = self.label_symbol(label);
+            let offset = u64::from(start + offset);
+            self.code.symbol_mut(symbol).place = Place::Section { section, offset };
+        }
+        self.code
+            .section_mut(section)
+            .relocations
+            .reserve(compiled.fixups.len());
+        for fixup in &compiled.fixups {
+            let symbol = self.referent_symbol(fixup.referent);
+            self.code.section_mut(section).relocations.push(Relocation {
+                offset: start + fixup.offset,
+                kind: fixup.kind,
+                symbol,
+                addend: fixup.addend.into(),
+            });
+        }
+
+        // The function's own symbol won't do: it may end up naming another module's copy.
+        let frame = Frame {
+            start: self.code.add_marker(section, start.into()),
+            length: compiled.instruction_bytes,
+            steps: &compiled.unwind,
+            handler: self.add_exception_table(function.personality, compiled)?,
+        };
+        let (frames, architecture) = (
+            self.shared_section(SectionKind::Unwind),
+            self.code.architecture,
+        );
+        self.frames
+            .add(self.code.section_mut(frames), architecture, &frame);
+        Ok(())
+    }
+
+    /// Pads the section so that the entry point, which follows any prefix data, is aligned.
+    /// Returns the entry point's offset.
+    fn add_prefix(
+        &mut self,
+        global: Global,
+        section: SectionId,
+        prefix: Option<Constant>,
+        alignment: u64,
+    ) -> Result<u64> {
+        let size = prefix.map_or(Ok(0), |prefix| self.render(prefix))?;
+        let end = self.code.section_mut(section).size;
+        let entry = (end + size).next_multiple_of(alignment);
+        self.check_room(section, entry - end, 1)?;
+        let trap = self.code.architecture.facts().trap;
+        let text = self.code.section_mut(section);
+        text.alignment = text.alignment.max(alignment);
+        text.size = entry - size;
+        text.bytes.resize(text.size as usize, trap);
+        if prefix.is_some() {
+            self.append_rendered(global, section, size, 1)?;
+        }
+        Ok(entry)
+    }
+
+    fn add_exception_table(
+        &mut self,
+        personality: Option<Constant>,
+        compiled: &CompiledFunction,
+    ) -> Result<Option<Handler>> {
+        let exceptions = &compiled.exceptions;
+        if exceptions.pads.is_empty() {
+            return Ok(None);
+        }
+        let personality =
+            personality.ok_or_else(|| Error::new("a landing pad needs a personality"))?;
+        let Some((personality, 0)) = self.evaluate(personality)?.as_symbol() else {
+            return Err(Error::unsupported("a personality that is not a function"));
+        };
+        let personality = self.pointer_to(personality);
+        let types = exceptions.types.iter().map(|&info| {
+            let symbol = self.symbol(info?);
+            Some(self.pointer_to(symbol))
+        });
+        let types: Vec<_> = types.collect();
+        // A table has no relocation against its function, so even a comdat's can be shared.
+        let section = self.standard_section(".gcc_except_table", SectionKind::ReadOnly);
+        let tables = self.code.section_mut(section);
+        let offset =
+            self.exception_tables
+                .add(tables, exceptions, &types, compiled.instruction_bytes);
+        let table = self.code.add_marker(section, offset.into());
+        Ok(Some(Handler { personality, table }))
+    }
+
+    fn pointer_to(&mut self, symbol: SymbolId) -> SymbolId {
+        if let Some(&pointer) = self.pointers.get(&symbol) {
+            return pointer;
+        }
+        let section = self.shared_section(SectionKind::Relocated);
+        let offset = self.code.section_mut(section).append_pointer(symbol);
+        let pointer = self.code.add_marker(section, offset.into());
+        self.pointers.insert(symbol, pointer);
+        pointer
+    }
+}

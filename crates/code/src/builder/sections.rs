@@ -1,0 +1,235 @@
+//! Chooses each global's section and comdat group, under the names that LLVM gives them.
+
+use super::CodeBuilder;
+use crate::{Group, GroupId, Name, Place, SectionId, SectionKind};
+use lindworm_ir::{Comdat, ComdatSelection, ConstantKind, Error, Global, Module, Result, Text};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most that a section may store: what 32-bit distances can span.
+pub const MAX_STORED: u64 = 1 << 31;
+/// The most zeros in a section: the whole of an address space.
+const MAX_ZEROS: u64 = 1 << 48;
+
+#[derive(Default)]
+pub struct Sections {
+    pub one_per_function: bool,
+    pub one_per_variable: bool,
+    /// The sections that globals share unless they say otherwise.
+    standard: Vec<(&'static str, SectionId)>,
+    named: FxHashMap<(Text, SectionKind, Option<GroupId>), SectionId>,
+    lists: FxHashMap<(SectionKind, Option<GroupId>), SectionId>,
+    group_of_comdat: Vec<Option<GroupId>>,
+    /// What `llvm.used` lists.
+    retained: FxHashSet<Global>,
+}
+
+impl Sections {
+    pub fn new(module: &Module) -> Sections {
+        Sections {
+            group_of_comdat: vec![None; module.comdats.len()],
+            retained: used_globals(module).unwrap_or_default(),
+            ..Sections::default()
+        }
+    }
+}
+
+fn used_globals(module: &Module) -> Option<FxHashSet<Global>> {
+    let list = &module.globals[module.globals.find(b"llvm.used")?];
+    let ConstantKind::Aggregate(elements) = module.constant(list.as_variable()?.initializer?)
+    else {
+        return None;
+    };
+    let globals = elements
+        .iter()
+        .filter_map(|&element| match module.constant(element) {
+            ConstantKind::Expression(cast) => cast.operands[0].as_global(),
+            _ => element.as_global(),
+        });
+    Some(globals.collect())
+}
+
+/// The name of a kind's shared section, followed by the dot that comes before a global's name.
+fn dotted_name(kind: SectionKind) -> &'static str {
+    match kind {
+        SectionKind::Text => ".text.",
+        SectionKind::ReadOnly => ".rodata.",
+        SectionKind::Relocated => ".data.rel.ro.",
+        SectionKind::Data => ".data.",
+        SectionKind::Zeros => ".bss.",
+        SectionKind::ThreadData => ".tdata.",
+        SectionKind::ThreadZeros => ".tbss.",
+        SectionKind::Constructors(_) => ".init_array.",
+        SectionKind::Destructors(_) => ".fini_array.",
+        SectionKind::Note => ".note.",
+        SectionKind::Unwind => ".eh_frame.",
+    }
+}
+
+fn plain_name(kind: SectionKind) -> &'static str {
+    let dotted = dotted_name(kind);
+    &dotted[..dotted.len() - 1]
+}
+
+/// The kind that a section's name dictates, whatever is put in it.
+pub fn kind_by_name(name: &[u8]) -> Option<SectionKind> {
+    let suffix = |stem: &str| match name.strip_prefix(stem.as_bytes())? {
+        [] => Some(&[][..]),
+        rest => rest.strip_prefix(b"."),
+    };
+    let priority = |stem| {
+        let number = str::from_utf8(suffix(stem)?)
+            .ok()
+            .and_then(|digits| digits.parse().ok());
+        Some(number.unwrap_or(SectionKind::DEFAULT_PRIORITY))
+    };
+    let zeros = [".bss", ".sbss", ".lbss"].into_iter().find_map(suffix);
+    (zeros.map(|_| SectionKind::Zeros))
+        .or_else(|| suffix(".tdata").map(|_| SectionKind::ThreadData))
+        .or_else(|| suffix(".tbss").map(|_| SectionKind::ThreadZeros))
+        .or_else(|| priority(".init_array").map(SectionKind::Constructors))
+        .or_else(|| priority(".fini_array").map(SectionKind::Destructors))
+        .or_else(|| name.starts_with(b".note").then_some(SectionKind::Note))
+}
+
+impl CodeBuilder<'_> {
+    /// The section for a global. `apart` asks that it be alone there, unless it names one.
+    pub(super) fn section_for(
+        &mut self,
+        global: Global,
+        kind: SectionKind,
+        apart: bool,
+    ) -> Result<SectionId> {
+        let data = &self.module.globals[global];
+        let symbol = self.symbol(global);
+        let group = self.group_of(global)?;
+        let retained =
+            !self.sections.retained.is_empty() && self.sections.retained.contains(&global);
+        let section = if let Some(text) = data.section {
+            let key = (text, kind, group);
+            if !retained && let Some(&section) = self.sections.named.get(&key) {
+                return Ok(section);
+            }
+            let name = self.code.add_name(&[self.module.text(text)]);
+            let section = self.code.add_section("", name, kind);
+            if !retained {
+                self.sections.named.insert(key, section);
+            }
+            section
+        } else if apart || retained || group.is_some() {
+            let name = self.code.symbols[symbol.index()].name;
+            let stem = if name == Name::default() {
+                plain_name(kind)
+            } else {
+                dotted_name(kind)
+            };
+            self.code.add_section(stem, name, kind)
+        } else {
+            return Ok(self.shared_section(kind));
+        };
+        let new = self.code.section_mut(section);
+        (new.group, new.retained) = (group, retained);
+        Ok(section)
+    }
+
+    pub(super) fn shared_section(&mut self, kind: SectionKind) -> SectionId {
+        self.standard_section(plain_name(kind), kind)
+    }
+
+    pub(super) fn standard_section(&mut self, name: &'static str, kind: SectionKind) -> SectionId {
+        let mut known = self.sections.standard.iter();
+        if let Some(&(_, section)) = known.find(|(other, _)| *other == name) {
+            return section;
+        }
+        let section = self.code.add_section(name, Name::default(), kind);
+        self.sections.standard.push((name, section));
+        section
+    }
+
+    /// The section for constructors or destructors of one priority.
+    pub(super) fn list_section(
+        &mut self,
+        kind: SectionKind,
+        priority: u32,
+        group: Option<GroupId>,
+    ) -> SectionId {
+        *self.sections.lists.entry((kind, group)).or_insert_with(|| {
+            let section = if priority == SectionKind::DEFAULT_PRIORITY {
+                self.code
+                    .add_section(plain_name(kind), Name::default(), kind)
+            } else {
+                let number = self.code.add_name(&[priority.to_string().as_bytes()]);
+                self.code.add_section(dotted_name(kind), number, kind)
+            };
+            self.code.section_mut(section).group = group;
+            section
+        })
+    }
+
+    /// Checks that a section has room for `size` more bytes at an alignment.
+    pub(super) fn check_room(&self, section: SectionId, size: u64, alignment: u64) -> Result<()> {
+        let section = &self.code.sections[section.index()];
+        let end = section.size.next_multiple_of(alignment) + size;
+        match section.kind.is_zeros() {
+            false if end > MAX_STORED => Err(past_stored_limit()),
+            true if end > MAX_ZEROS => Err(Error::new("its section is past the limit of 256 TiB")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn group_of(&mut self, global: Global) -> Result<Option<GroupId>> {
+        let Some(comdat) = self.module.globals[global].comdat else {
+            return Ok(None);
+        };
+        match self.sections.group_of_comdat[comdat.index()] {
+            Some(group) => Ok(Some(group)),
+            None => self.add_group(comdat, global).map(Some),
+        }
+    }
+
+    fn add_group(&mut self, comdat: Comdat, member: Global) -> Result<GroupId> {
+        let data = &self.module.comdats[comdat.index()];
+        let deduplicate = match data.selection {
+            ComdatSelection::Any => true,
+            ComdatSelection::NoDeduplicate => false,
+            other => {
+                return Err(Error::unsupported(format!(
+                    "in ELF, `comdat {}`",
+                    other.keyword()
+                )));
+            }
+        };
+        // Most groups are named after their first member, which saves a copy and a search.
+        let member = self.symbol(member);
+        let member_name = self.code.symbols[member.index()].name;
+        let (name, symbol) = if self.code.name(member_name) == &*data.name {
+            (member_name, Some(member))
+        } else {
+            (self.code.add_name(&[&data.name]), None)
+        };
+        let group = GroupId(self.code.groups.len() as u32);
+        self.code.groups.push(Group {
+            name,
+            symbol,
+            deduplicate,
+        });
+        self.sections.group_of_comdat[comdat.index()] = Some(group);
+        Ok(group)
+    }
+
+    /// Finds the symbol of the same name for each group that lacks it.
+    pub(super) fn name_groups(&mut self) {
+        for index in 0..self.code.groups.len() {
+            let group = self.code.groups[index];
+            let namesake =
+                || self.existing_symbol(self.module.globals.find(self.code.name(group.name))?);
+            let symbol = group.symbol.or_else(namesake);
+            self.code.groups[index].symbol =
+                symbol.filter(|&symbol| self.place(symbol) != Place::Undefined);
+        }
+    }
+}
+
+#[cold]
+pub fn past_stored_limit() -> Error {
+    Error::new("its section is past the limit of 2 GiB")
+}

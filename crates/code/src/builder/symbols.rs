@@ -1,0 +1,170 @@
+//! Gives globals, labels and runtime functions their symbols.
+
+use super::CodeBuilder;
+use crate::{Binding, Name, Place, Referent, SymbolId, SymbolKind, SymbolVisibility};
+use lindworm_ir::{Error, Global, GlobalData, Label, Linkage, Result, Visibility};
+
+#[derive(Default)]
+pub struct Symbols {
+    /// Grows on demand, since intrinsics may be declared while functions are compiled.
+    of_global: Vec<Option<SymbolId>>,
+    of_label: Vec<Option<SymbolId>>,
+    /// Few enough to search.
+    of_runtime: Vec<(&'static str, SymbolId)>,
+    unnamed_count: u32,
+}
+
+fn slot(table: &mut Vec<Option<SymbolId>>, index: usize) -> &mut Option<SymbolId> {
+    if index >= table.len() {
+        table.resize(index + 1, None);
+    }
+    &mut table[index]
+}
+
+fn visibility(data: &GlobalData) -> SymbolVisibility {
+    match data.visibility {
+        Visibility::Default => SymbolVisibility::Default,
+        Visibility::Hidden => SymbolVisibility::Hidden,
+        Visibility::Protected => SymbolVisibility::Protected,
+    }
+}
+
+impl CodeBuilder<'_> {
+    #[inline]
+    pub(super) fn referent_symbol(&mut self, referent: Referent) -> SymbolId {
+        match referent {
+            Referent::Global(global) => self.symbol(global),
+            Referent::Runtime(name) => self.runtime_symbol(name),
+            Referent::Label(label) => self.label_symbol(label),
+        }
+    }
+
+    #[inline]
+    pub(super) fn symbol(&mut self, global: Global) -> SymbolId {
+        self.existing_symbol(global)
+            .unwrap_or_else(|| self.declare(global))
+    }
+
+    #[inline]
+    pub(super) fn existing_symbol(&self, global: Global) -> Option<SymbolId> {
+        *self.symbols.of_global.get(global.index())?
+    }
+
+    fn declare(&mut self, global: Global) -> SymbolId {
+        let data = &self.module.globals[global];
+        // A leading byte 1 means "exactly this name", so `@"\01f"` and `@f` are one symbol.
+        let exact_name = data.name().strip_prefix(b"\x01");
+        let twin = exact_name.filter(|name| !name.starts_with(b"\x01"));
+        let symbol = match twin.and_then(|name| self.module.globals.find(name)) {
+            Some(twin) => self.symbol(twin),
+            None => self.add_undefined(data, exact_name.unwrap_or(data.name())),
+        };
+        *slot(&mut self.symbols.of_global, global.index()) = Some(symbol);
+        symbol
+    }
+
+    fn add_undefined(&mut self, data: &GlobalData, name: &[u8]) -> SymbolId {
+        let name = if data.linkage == Linkage::Private && data.as_variable().is_some() {
+            Name::default()
+        } else if name.is_empty() {
+            self.symbols.unnamed_count += 1;
+            let name = format!("__unnamed_{}", self.symbols.unnamed_count);
+            self.code.add_name(&[name.as_bytes()])
+        } else {
+            self.code.add_name(&[name])
+        };
+        let binding = match data.linkage {
+            Linkage::ExternWeak => Binding::Weak,
+            _ => Binding::Global,
+        };
+        let id = self.code.add_symbol(name, binding);
+        let symbol = self.code.symbol_mut(id);
+        symbol.visibility = visibility(data);
+        if data.thread_local.is_some() {
+            symbol.kind = SymbolKind::ThreadLocal;
+        }
+        id
+    }
+
+    pub(super) fn label_symbol(&mut self, label: Label) -> SymbolId {
+        let slot = slot(&mut self.symbols.of_label, label.index());
+        *slot.get_or_insert_with(|| self.code.add_symbol(Name::default(), Binding::Private))
+    }
+
+    fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
+        let mut known = self.symbols.of_runtime.iter();
+        if let Some(&(_, symbol)) = known.find(|(other, _)| *other == name) {
+            return symbol;
+        }
+        let globals = &self.module.globals;
+        let exact = || globals.find(&[b"\x01", name.as_bytes()].concat());
+        let symbol = match globals.find(name.as_bytes()).or_else(exact) {
+            Some(global) => self.symbol(global),
+            None => {
+                let name = self.code.add_name(&[name.as_bytes()]);
+                self.code.add_symbol(name, Binding::Global)
+            }
+        };
+        self.symbols.of_runtime.push((name, symbol));
+        symbol
+    }
+
+    /// Gives a global's symbol its place, with the linkage of a definition.
+    pub(super) fn define(
+        &mut self,
+        global: Global,
+        kind: SymbolKind,
+        place: Place,
+        size: u64,
+    ) -> Result<SymbolId> {
+        let data = &self.module.globals[global];
+        let id = self.symbol(global);
+        let symbol = self.code.symbol_mut(id);
+        if symbol.place != Place::Undefined {
+            return Err(Error::new("its symbol is defined twice"));
+        }
+        symbol.binding = match data.linkage {
+            Linkage::Private => Binding::Private,
+            Linkage::Internal | Linkage::AvailableExternally => Binding::Local,
+            Linkage::External | Linkage::Appending => Binding::Global,
+            Linkage::Common if matches!(place, Place::Common { .. }) => Binding::Global,
+            _ => Binding::Weak,
+        };
+        symbol.visibility = if symbol.binding.is_local() {
+            SymbolVisibility::Default
+        } else {
+            visibility(data)
+        };
+        (symbol.kind, symbol.place, symbol.size) = (kind, place, size);
+        Ok(id)
+    }
+
+    pub(super) fn place(&self, symbol: SymbolId) -> Place {
+        self.code.symbols[symbol.index()].place
+    }
+
+    pub(super) fn check_functions_were_added(&self) -> Result<()> {
+        let is_missing = |symbol| self.place(symbol) == Place::Undefined;
+        for global in self.module.defined_functions() {
+            let data = &self.module.globals[global];
+            if self.existing_symbol(global).is_some_and(is_missing)
+                && data.linkage != Linkage::AvailableExternally
+            {
+                return Err(Error::new("it is used, but was not compiled").in_function(data.name()));
+            }
+        }
+        if self
+            .symbols
+            .of_label
+            .iter()
+            .flatten()
+            .copied()
+            .any(is_missing)
+        {
+            return Err(Error::new(
+                "code takes the address of a block that was not compiled",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! Writes `.eh_frame`, as the Linux Standard Base describes it under "Exception Frames".
+//!
+//! Records go straight into the section, since a function's steps already are its instructions.
+
+use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
+use crate::{Architecture, Section, SymbolId, UnwindStep};
+
+const ADVANCE: u8 = 0x40;
+const ADVANCE_1: u8 = 0x02;
+const ADVANCE_2: u8 = 0x03;
+const ADVANCE_4: u8 = 0x04;
+const OFFSET: u8 = 0x80;
+const OFFSET_EXTENDED: u8 = 0x05;
+const REMEMBER_STATE: u8 = 0x0a;
+const RESTORE_STATE: u8 = 0x0b;
+const DEFINE_FRAME_ADDRESS: u8 = 0x0c;
+
+/// Registers are saved at multiples of this many bytes below the frame address.
+const SLOT_SIZE: u32 = 8;
+
+/// How exceptions are handled in a function.
+#[derive(Clone, Copy)]
+pub struct Handler {
+    /// A pointer to the personality routine.
+    pub personality: SymbolId,
+    /// The function's exception table.
+    pub table: SymbolId,
+}
+
+/// What the unwinder needs to know about one function.
+pub struct Frame<'a> {
+    pub start: SymbolId,
+    pub length: u32,
+    pub steps: &'a [(u32, UnwindStep)],
+    pub handler: Option<Handler>,
+}
+
+/// Appends frame descriptions to one section.
+#[derive(Default)]
+pub struct FrameWriter {
+    /// The offset of the common entry for each personality, of which a module has very few.
+    common_entries: Vec<(Option<SymbolId>, u32)>,
+}
+
+impl FrameWriter {
+    pub fn add(&mut self, section: &mut Section, architecture: Architecture, frame: &Frame) {
+        let personality = frame.handler.map(|handler| handler.personality);
+        let common_entry = self.common_entry(section, architecture, personality);
+        let start = section.append(&[0; 4]);
+        section.append(&(start + 4 - common_entry).to_le_bytes());
+        section.append_distance(frame.start, 0);
+        section.append(&frame.length.to_le_bytes());
+        if let Some(handler) = frame.handler {
+            section.append(&[4]);
+            section.append_distance(handler.table, 0);
+        } else {
+            section.append(&[0]);
+        }
+        let mut reached = 0;
+        for &(offset, step) in frame.steps {
+            push_advance(&mut section.bytes, offset - reached);
+            push_step(&mut section.bytes, step);
+            reached = offset;
+        }
+        close_record(section, start);
+    }
+
+    fn common_entry(
+        &mut self,
+        section: &mut Section,
+        architecture: Architecture,
+        personality: Option<SymbolId>,
+    ) -> u32 {
+        let mut entries = self.common_entries.iter();
+        if let Some(&(_, offset)) = entries.find(|entry| entry.0 == personality) {
+            return offset;
+        }
+        const VERSION: u8 = 1;
+        const CODE_ALIGNMENT: u8 = 1;
+        const DATA_ALIGNMENT: u8 = SLOT_SIZE.wrapping_neg() as u8 & 0x7f;
+        let facts = architecture.facts();
+        section.bytes.reserve(128);
+        section.align(8);
+        let start = section.append(&[0; 8]);
+        section.append(&[VERSION]);
+        section.append(if personality.is_some() {
+            b"zPLR\0"
+        } else {
+            b"zR\0"
+        });
+        section.append(&[CODE_ALIGNMENT, DATA_ALIGNMENT, facts.return_address]);
+        if let Some(personality) = personality {
+            section.append(&[7, DISTANCE_TO_POINTER]);
+            section.append_distance(personality, 0);
+            section.append(&[DISTANCE, DISTANCE]);
+        } else {
+            section.append(&[1, DISTANCE]);
+        }
+        for &step in facts.at_entry {
+            push_step(&mut section.bytes, step);
+        }
+        close_record(section, start);
+        self.common_entries.push((personality, start));
+        start
+    }
+}
+
+/// Pads a record with `DW_CFA_nop` and fills in its length.
+///
+/// Records end at the section's alignment, or the linker's padding would read as a terminator.
+fn close_record(section: &mut Section, start: u32) {
+    let end = section.bytes.len().next_multiple_of(8);
+    section.bytes.resize(end, 0);
+    section.size = end as u64;
+    let length = end as u32 - start - 4;
+    section.bytes[start as usize..][..4].copy_from_slice(&length.to_le_bytes());
+}
+
+fn push_advance(bytes: &mut Vec<u8>, distance: u32) {
+    let [first, second, third, fourth] = distance.to_le_bytes();
+    match distance {
+        0 => {}
+        1..0x40 => bytes.push(ADVANCE | first),
+        0x40..0x100 => bytes.extend([ADVANCE_1, first]),
+        0x100..0x1_0000 => bytes.extend([ADVANCE_2, first, second]),
+        _ => bytes.extend([ADVANCE_4, first, second, third, fourth]),
+    }
+}
+
+fn push_step(bytes: &mut Vec<u8>, step: UnwindStep) {
+    match step {
+        UnwindStep::FrameAddress { register, offset } => {
+            bytes.push(DEFINE_FRAME_ADDRESS);
+            dwarf::push_unsigned(bytes, register.into());
+            dwarf::push_unsigned(bytes, offset.into());
+        }
+        UnwindStep::Saved { register, below } => {
+            assert!(below.is_multiple_of(SLOT_SIZE), "misaligned save slot");
+            if register < 0x40 {
+                bytes.push(OFFSET | register);
+            } else {
+                bytes.push(OFFSET_EXTENDED);
+                dwarf::push_unsigned(bytes, register.into());
+            }
+            dwarf::push_unsigned(bytes, (below / SLOT_SIZE).into());
+        }
+        UnwindStep::Remember => bytes.push(REMEMBER_STATE),
+        UnwindStep::Restore => bytes.push(RESTORE_STATE),
+    }
+}

@@ -1,0 +1,150 @@
+//! What a back end hands over for one function: bytes, and what the tables about them need.
+
+use lindworm_ir::{Global, Label};
+
+/// How compiled code reaches symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolModel {
+    /// For an executable at a fixed address.
+    Static,
+    /// For a position-independent executable or a shared library.
+    Pic,
+    /// For this process: whatever the module does not define may be any distance away.
+    Jit,
+}
+
+/// What a relocation in a function points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    /// A global of the module.
+    Global(Global),
+    /// A function of the C library or the compiler's runtime, which the module may also name.
+    Runtime(&'static str),
+    /// A block whose address is taken, in this function or another.
+    Label(Label),
+}
+
+/// How the address of a referent is written into code or data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationKind {
+    /// The address, in 64 bits.
+    Absolute64,
+    /// The address, which must fit in 32 bits.
+    Absolute32,
+    /// The distance from the field, in 64 bits.
+    Relative64,
+    /// The distance from the field, in 32 bits.
+    Relative32,
+    /// The distance to a function or to a stub for it: `R_X86_64_PLT32`.
+    Call32,
+    /// The distance to a table entry that holds the address, in a `mov` with a REX prefix:
+    /// `R_X86_64_REX_GOTPCRELX`. In the JIT, a thread-local's entry holds the argument for
+    /// [`THREAD_LOCAL_HELPER`].
+    TableEntry32,
+    /// A thread-local's offset from the thread pointer: `R_X86_64_TPOFF32`.
+    ThreadOffset32,
+    /// The distance to a table entry that holds that offset: `R_X86_64_GOTTPOFF`.
+    ThreadOffsetEntry32,
+    /// The distance to the argument for `__tls_get_addr`: `R_X86_64_TLSGD`.
+    ThreadDescriptor32,
+}
+
+/// The C function that JIT code calls for a thread-local's address in the running thread.
+pub const THREAD_LOCAL_HELPER: &str = "__lindworm_thread_local";
+
+/// A field of a function's code that depends on an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixup {
+    /// Where the field is, from the start of the function.
+    pub offset: u32,
+    /// What goes in the field.
+    pub kind: RelocationKind,
+    /// Whose address it is.
+    pub referent: Referent,
+    /// Added as ELF does, so a field that ends an x86 instruction has -4.
+    pub addend: i32,
+}
+
+/// A change in how to find the caller's frame. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnwindStep {
+    /// The canonical frame address is now `offset` bytes above a register.
+    FrameAddress {
+        /// The register.
+        register: u8,
+        /// The distance in bytes.
+        offset: u32,
+    },
+    /// The caller's value of a register is now saved in the frame.
+    Saved {
+        /// The register.
+        register: u8,
+        /// How many bytes below the canonical frame address it lies.
+        below: u32,
+    },
+    /// Remembers the rules, ahead of an epilogue.
+    Remember,
+    /// Brings back the remembered rules, after an epilogue.
+    Restore,
+}
+
+/// A call whose exceptions go to a landing pad.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    /// The offset of the call instruction.
+    pub start: u32,
+    /// The offset just after it.
+    pub end: u32,
+    /// An index into [`Exceptions::pads`].
+    pub pad: u32,
+}
+
+/// What a landing pad wants to see. The numbers are selectors: see [`Exceptions::types`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clause {
+    /// Exceptions of one type.
+    Catch(u32),
+    /// Exceptions of any type but these.
+    Filter(Vec<u32>),
+}
+
+/// Code that the unwinder enters.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LandingPad {
+    /// Where it starts.
+    pub offset: u32,
+    /// Whether it also runs for exceptions that no clause wants.
+    pub cleanup: bool,
+    /// In the order in which they are tried.
+    pub clauses: Vec<Clause>,
+}
+
+/// What a function's exception table says.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exceptions {
+    /// The invokes, by rising offset. Exceptions from any other call pass through.
+    pub call_sites: Vec<CallSite>,
+    /// Where they go.
+    pub pads: Vec<LandingPad>,
+    /// The type whose selector is `n` is at `n - 1`. `None` catches everything.
+    pub types: Vec<Option<Global>>,
+}
+
+/// One compiled function. A worker reuses the buffers from one function to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CompiledFunction {
+    /// The instructions, then the constants and jump tables that they read.
+    pub bytes: Vec<u8>,
+    /// How many of the bytes are instructions.
+    pub instruction_bytes: u32,
+    /// The alignment that the bytes need.
+    pub alignment: u32,
+    /// The fields that depend on addresses.
+    pub fixups: Vec<Fixup>,
+    /// The offset of each block whose address is taken.
+    pub labels: Vec<(Label, u32)>,
+    /// Each step with the offset from which it holds, in rising order.
+    pub unwind: Vec<(u32, UnwindStep)>,
+    /// Empty unless the function has landing pads.
+    pub exceptions: Exceptions,
+}

@@ -1,0 +1,388 @@
+//! A compiled module as sections and symbols, with nothing left of the IR.
+
+use crate::{Architecture, RelocationKind};
+
+macro_rules! id {
+    ($(#[$documentation:meta])* $name:ident) => {
+        $(#[$documentation])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// Its position in the list.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+id! {
+    /// One of [`Code::sections`].
+    SectionId
+}
+id! {
+    /// One of [`Code::symbols`].
+    SymbolId
+}
+id! {
+    /// One of [`Code::groups`].
+    GroupId
+}
+
+/// A string in [`Code::names`]. The default is the empty one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Name {
+    start: u32,
+    length: u32,
+}
+
+impl Name {
+    /// Where it starts in [`Code::names`].
+    pub fn offset(self) -> u32 {
+        self.start
+    }
+}
+
+/// What a section holds, which decides how it is mapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SectionKind {
+    /// Instructions.
+    Text,
+    /// Constants that hold no address.
+    ReadOnly,
+    /// Constants that the loader relocates.
+    Relocated,
+    /// Variables.
+    Data,
+    /// Variables that start as zeros, and take no room in a file.
+    Zeros,
+    /// The first values of thread-locals.
+    ThreadData,
+    /// Thread-locals that start as zeros.
+    ThreadZeros,
+    /// Pointers to functions that run at start-up, lowest priority first.
+    Constructors(u32),
+    /// Pointers to functions that run at exit, in the opposite order.
+    Destructors(u32),
+    /// Notes for the loader and other tools.
+    Note,
+    /// The `.eh_frame` records, without a terminator. Only this crate's encoder writes them.
+    Unwind,
+}
+
+impl SectionKind {
+    /// The priority of constructors and destructors that have none of their own.
+    pub const DEFAULT_PRIORITY: u32 = 65535;
+
+    /// Whether each thread has its own copy.
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, Self::ThreadData | Self::ThreadZeros)
+    }
+
+    /// Whether a file records only its size.
+    pub fn is_zeros(self) -> bool {
+        matches!(self, Self::Zeros | Self::ThreadZeros)
+    }
+}
+
+/// A field of a section that depends on an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where the field is, from the start of the section.
+    pub offset: u32,
+    /// What goes in the field.
+    pub kind: RelocationKind,
+    /// Whose address it is.
+    pub symbol: SymbolId,
+    /// What is added to the address.
+    pub addend: i64,
+}
+
+/// Bytes that stay together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    /// The start of its name, such as `.text` or `.text.`; empty if the module gave the name.
+    pub stem: &'static str,
+    /// The rest of its name. Other sections may have the same one.
+    pub name: Name,
+    /// What it holds.
+    pub kind: SectionKind,
+    /// A power of two.
+    pub alignment: u64,
+    /// The group that it is kept or discarded with.
+    pub group: Option<GroupId>,
+    /// Whether a linker must keep it even when nothing refers to it.
+    pub retained: bool,
+    /// Its size in memory. Whatever lies past `bytes` is zero.
+    pub size: u64,
+    /// Its first bytes.
+    pub bytes: Vec<u8>,
+    /// The fields in `bytes` that depend on addresses.
+    pub relocations: Vec<Relocation>,
+}
+
+impl Section {
+    /// The name that the module gave it, if it gave one.
+    pub fn stated_name(&self) -> Option<Name> {
+        self.stem.is_empty().then_some(self.name)
+    }
+
+    /// Pads the section, and returns the offset of whatever comes next.
+    pub(crate) fn align(&mut self, alignment: u64) -> u64 {
+        self.alignment = self.alignment.max(alignment);
+        self.size = self.size.next_multiple_of(alignment);
+        self.size
+    }
+
+    /// Appends bytes after any pending zeros, and returns their offset.
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> u32 {
+        let offset = self.size;
+        self.bytes.resize(offset as usize, 0);
+        self.bytes.extend_from_slice(bytes);
+        self.size = self.bytes.len() as u64;
+        offset as u32
+    }
+
+    /// Appends a pointer to a symbol, and returns its offset.
+    pub(crate) fn append_pointer(&mut self, symbol: SymbolId) -> u32 {
+        self.align(8);
+        let offset = self.append(&[0; 8]);
+        self.relocations.push(Relocation {
+            offset,
+            kind: RelocationKind::Absolute64,
+            symbol,
+            addend: 0,
+        });
+        offset
+    }
+
+    /// Appends 32 bits that hold the distance from themselves to `offset` bytes into a symbol.
+    pub(crate) fn append_distance(&mut self, symbol: SymbolId, offset: u32) {
+        let field = self.append(&[0; 4]);
+        self.relocations.push(Relocation {
+            offset: field,
+            kind: RelocationKind::Relative32,
+            symbol,
+            addend: offset.into(),
+        });
+    }
+}
+
+/// Who can refer to a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// Only this module, and no tool needs the name.
+    Private,
+    /// Only this module.
+    Local,
+    /// Every module.
+    Global,
+    /// Every module. A definition gives way to another, and a missing one has the address zero.
+    Weak,
+}
+
+impl Binding {
+    /// Whether other modules never see it.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Private | Self::Local)
+    }
+}
+
+/// How a symbol looks from outside its shared library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolVisibility {
+    /// Exported, and replaceable by another library's.
+    Default,
+    /// Not exported.
+    Hidden,
+    /// Exported, but never replaced.
+    Protected,
+}
+
+/// What a symbol names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    /// A label, or something that another module defines.
+    Unknown,
+    /// A function.
+    Function,
+    /// A variable or constant.
+    Data,
+    /// A thread-local variable.
+    ThreadLocal,
+    /// A resolver, which the loader calls for the address of the real function.
+    IndirectFunction,
+}
+
+/// Where a symbol is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In another module.
+    Undefined,
+    /// In a section.
+    Section {
+        /// The section.
+        section: SectionId,
+        /// The distance from its start.
+        offset: u64,
+    },
+    /// In zeros that the linker provides, shared by all who ask for the name.
+    Common {
+        /// A power of two.
+        alignment: u64,
+    },
+}
+
+/// An address that relocations or other modules refer to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// Its name, which a private symbol may lack.
+    pub name: Name,
+    /// Who can refer to it.
+    pub binding: Binding,
+    /// How it looks from outside a shared library.
+    pub visibility: SymbolVisibility,
+    /// What it names.
+    pub kind: SymbolKind,
+    /// Where it is.
+    pub place: Place,
+    /// How many bytes it covers.
+    pub size: u64,
+}
+
+/// Sections that a linker keeps or discards together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// Its name.
+    pub name: Name,
+    /// A symbol of the same name that this module defines, if there is one.
+    pub symbol: Option<SymbolId>,
+    /// Whether a linker keeps only the first group of this name.
+    pub deduplicate: bool,
+}
+
+/// A compiled module, for an object file or the JIT.
+///
+/// Only a [`CodeBuilder`](crate::CodeBuilder) makes one, so its ids and tables are well formed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    pub(crate) architecture: Architecture,
+    pub(crate) source_file: Name,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) groups: Vec<Group>,
+    names: Vec<u8>,
+}
+
+impl Code {
+    pub(crate) fn new(architecture: Architecture) -> Code {
+        let mut names = Vec::with_capacity(128);
+        names.push(0);
+        Code {
+            architecture,
+            source_file: Name::default(),
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            groups: Vec::new(),
+            names,
+        }
+    }
+
+    /// The processor that it runs on.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    /// The file that the module came from; it may be empty.
+    pub fn source_file(&self) -> Name {
+        self.source_file
+    }
+
+    /// The sections, in order of first use.
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// The symbols, in order of first use.
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    /// The comdat groups, each of which has a section.
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// Every name, each followed by a zero byte, starting with the empty one.
+    pub fn names(&self) -> &[u8] {
+        &self.names
+    }
+
+    /// The bytes of a name.
+    pub fn name(&self, name: Name) -> &[u8] {
+        &self.names[name.start as usize..][..name.length as usize]
+    }
+
+    /// Adds the name that is made of some pieces.
+    pub(crate) fn add_name(&mut self, pieces: &[&[u8]]) -> Name {
+        let start = self.names.len();
+        for piece in pieces {
+            self.names.extend_from_slice(piece);
+        }
+        let length = self.names.len() - start;
+        self.names.push(0);
+        Name {
+            start: start as u32,
+            length: length as u32,
+        }
+    }
+
+    pub(crate) fn add_section(
+        &mut self,
+        stem: &'static str,
+        name: Name,
+        kind: SectionKind,
+    ) -> SectionId {
+        self.sections.push(Section {
+            stem,
+            name,
+            kind,
+            alignment: 1,
+            group: None,
+            retained: false,
+            size: 0,
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+        });
+        SectionId(self.sections.len() as u32 - 1)
+    }
+
+    /// Adds a symbol that is not defined yet.
+    pub(crate) fn add_symbol(&mut self, name: Name, binding: Binding) -> SymbolId {
+        self.symbols.push(Symbol {
+            name,
+            binding,
+            visibility: SymbolVisibility::Default,
+            kind: SymbolKind::Unknown,
+            place: Place::Undefined,
+            size: 0,
+        });
+        SymbolId(self.symbols.len() as u32 - 1)
+    }
+
+    /// Adds a private, nameless symbol for a place in a section.
+    pub(crate) fn add_marker(&mut self, section: SectionId, offset: u64) -> SymbolId {
+        let symbol = self.add_symbol(Name::default(), Binding::Private);
+        self.symbol_mut(symbol).place = Place::Section { section, offset };
+        symbol
+    }
+
+    pub(crate) fn section_mut(&mut self, section: SectionId) -> &mut Section {
+        &mut self.sections[section.index()]
+    }
+
+    pub(crate) fn symbol_mut(&mut self, symbol: SymbolId) -> &mut Symbol {
+        &mut self.symbols[symbol.index()]
+    }
+}

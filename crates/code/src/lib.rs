@@ -1,0 +1,19 @@
+//! Compiled code: bytes, relocations, data, and the tables for unwinding.
+//!
+//! A back end hands each [`CompiledFunction`] to a [`CodeBuilder`], which adds the module's
+//! variables and makes a [`Code`]. That is all that the ELF writer and the JIT see.
+
+mod architecture;
+mod builder;
+mod dwarf;
+mod eh_frame;
+mod except_table;
+mod function;
+mod image;
+mod reach;
+
+pub use architecture::Architecture;
+pub use builder::CodeBuilder;
+pub use function::*;
+pub use image::*;
+pub use reach::is_near;

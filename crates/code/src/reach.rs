@@ -1,0 +1,28 @@
+//! Which globals code can reach by distance alone.
+
+use crate::SymbolModel;
+use lindworm_ir::{Global, GlobalKind, Linkage, Module, Visibility};
+
+/// Whether a global's address may be taken with [`Relative32`](crate::RelocationKind::Relative32).
+/// If not, it comes from a [`TableEntry32`](crate::RelocationKind::TableEntry32). Calls need not ask.
+///
+/// [`SymbolModel::Pic`] does not trust `dso_local` alone, so one object serves both a PIE and a
+/// shared library. In a PIE the linker turns the load back into an address computation.
+#[inline]
+pub fn is_near(module: &Module, global: Global, model: SymbolModel) -> bool {
+    let data = &module.globals[global];
+    if data.linkage == Linkage::ExternWeak
+        || data.thread_local.is_some()
+        || matches!(data.kind, GlobalKind::IFunc(_))
+    {
+        return false;
+    }
+    let is_defined = !data.is_declaration() && data.linkage != Linkage::AvailableExternally;
+    data.linkage.is_local()
+        || match model {
+            SymbolModel::Static => is_defined || data.is_dso_local(),
+            SymbolModel::Pic => data.visibility == Visibility::Hidden,
+            // Any weaker definition gives way to an earlier module's.
+            SymbolModel::Jit => is_defined && data.linkage == Linkage::External,
+        }
+}
