@@ -1,0 +1,145 @@
+//! Writes compiled code as a relocatable ELF object.
+//!
+//! The file's layout is computed first, so its bytes stream out in one pass, without hashing or
+//! sorting. The symbols' string table is the code's own pool of names.
+
+mod machine;
+mod sections;
+mod symbols;
+
+use lindworm_code::{Code, Section};
+use machine::Machine;
+use object::elf;
+use object::pod::{bytes_of, bytes_of_slice};
+use object::{I64, LittleEndian, U16, U32, U64};
+use sections::{Contents, Numbering, SectionTable};
+use std::io::{self, Read, Write};
+use symbols::SymbolTable;
+
+type FileHeader = elf::FileHeader64<LittleEndian>;
+type Rela = elf::Rela64<LittleEndian>;
+
+/// Returns the bytes of an object file.
+pub fn write(code: &Code) -> Vec<u8> {
+    Object::new(code, &[]).to_bytes()
+}
+
+/// Writes an object file, in many small pieces: a file should be buffered.
+pub fn write_to(code: &Code, output: &mut dyn Write) -> io::Result<()> {
+    Object::new(code, &[]).write_to(output)
+}
+
+/// Returns an object file that tells a debugger the address at which each section was loaded.
+pub fn write_loaded(code: &Code, section_addresses: &[u64]) -> Vec<u8> {
+    Object::new(code, section_addresses).to_bytes()
+}
+
+struct Object<'a> {
+    machine: Machine,
+    symbols: SymbolTable,
+    sections: SectionTable<'a>,
+    os_abi: elf::OsAbi,
+}
+
+impl<'a> Object<'a> {
+    fn new(code: &'a Code, addresses: &[u64]) -> Self {
+        let machine = Machine::new(code.architecture());
+        let numbering = Numbering::new(code);
+        let symbols = SymbolTable::new(code, &numbering);
+        let sections = SectionTable::new(code, &machine, &numbering, &symbols, addresses);
+        let retains = code.sections().iter().any(|section| section.retained);
+        let os_abi = if retains || symbols.has_indirect_function {
+            elf::ELFOSABI_GNU
+        } else {
+            elf::ELFOSABI_NONE
+        };
+        Object {
+            machine,
+            symbols,
+            sections,
+            os_abi,
+        }
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let headers = size_of_val(&self.sections.headers[..]);
+        let mut bytes = Vec::with_capacity(self.sections.end as usize + headers);
+        self.write_to(&mut bytes).expect("a vector takes any bytes");
+        bytes
+    }
+
+    fn write_to(&self, output: &mut dyn Write) -> io::Result<()> {
+        output.write_all(bytes_of(&self.file_header()))?;
+        let mut written = size_of::<FileHeader>() as u64;
+        let mut relocations = Vec::new();
+        for (header, contents) in self.sections.headers.iter().zip(&self.sections.contents) {
+            let bytes = match contents {
+                Contents::Nothing => continue,
+                Contents::Bytes(bytes) => bytes,
+                Contents::Words(words) => bytes_of_slice(words),
+                Contents::Symbols => bytes_of_slice(&self.symbols.entries),
+                Contents::SymbolSections => bytes_of_slice(&self.symbols.large_sections),
+                Contents::SectionNames => &self.sections.names[..],
+                Contents::Relocations(section) => {
+                    self.encode_relocations(section, &mut relocations);
+                    bytes_of_slice(&relocations)
+                }
+            };
+            // This padding is also the unstored zeros at the end of the section before.
+            let offset = header.sh_offset.get(LittleEndian);
+            write_zeros(output, offset - written)?;
+            output.write_all(bytes)?;
+            written = offset + bytes.len() as u64;
+        }
+        write_zeros(output, self.sections.end - written)?;
+        output.write_all(bytes_of_slice(&self.sections.headers))
+    }
+
+    fn encode_relocations(&self, section: &Section, encoded: &mut Vec<Rela>) {
+        encoded.clear();
+        encoded.extend(section.relocations.iter().map(|relocation| {
+            let (symbol, offset) = self.symbols.targets[relocation.symbol.index()];
+            let kind = (self.machine.relocation_type)(relocation.kind);
+            Rela {
+                r_offset: u64::from(relocation.offset).into(),
+                r_info: U64::from(u64::from(symbol) << 32 | u64::from(kind.0)),
+                r_addend: I64::from(relocation.addend.wrapping_add_unsigned(offset)),
+            }
+        }));
+    }
+
+    fn file_header(&self) -> FileHeader {
+        FileHeader {
+            e_ident: elf::Ident {
+                magic: elf::ELFMAG,
+                class: elf::ELFCLASS64,
+                data: elf::ELFDATA2LSB,
+                version: elf::EV_CURRENT,
+                os_abi: self.os_abi,
+                abi_version: 0,
+                padding: [0; 7],
+            },
+            e_type: elf::ET_REL.into(),
+            e_machine: self.machine.number.into(),
+            e_version: U32::from(u32::from(elf::EV_CURRENT.0)),
+            e_entry: 0.into(),
+            e_phoff: 0.into(),
+            e_shoff: self.sections.end.into(),
+            e_flags: elf::FileFlags(0).into(),
+            e_ehsize: U16::from(size_of::<FileHeader>() as u16),
+            e_phentsize: 0.into(),
+            e_phnum: 0.into(),
+            e_shentsize: U16::from(size_of::<sections::Header>() as u16),
+            e_shnum: self.sections.short_count().into(),
+            e_shstrndx: elf::SymbolSection::new(Numbering::SECTION_NAMES).into(),
+        }
+    }
+}
+
+fn write_zeros(output: &mut dyn Write, count: u64) -> io::Result<()> {
+    const FEW: [u8; 64] = [0; 64];
+    match FEW.get(..count as usize) {
+        Some(zeros) => output.write_all(zeros),
+        None => io::copy(&mut io::repeat(0).take(count), output).map(drop),
+    }
+}
