@@ -1,0 +1,83 @@
+//! Why a module could not be loaded.
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+/// Why a module or library could not be loaded, or a function found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// Nothing defines these symbols.
+    Undefined(Vec<String>),
+    /// A symbol is thread-local in one module and not in another.
+    ThreadLocalMismatch(String),
+    /// A symbol is too far away for a field that refers to it.
+    OutOfRange(String),
+    /// The code reaches a symbol in a way that only an object file allows.
+    WrongSymbolModel(String),
+    /// The code is for another processor.
+    WrongArchitecture,
+    /// The module defines no function of this name.
+    NoSuchFunction(String),
+    /// An argument for `main` has a zero byte in it.
+    ZeroInArgument,
+    /// A shared library could not be loaded.
+    Library {
+        /// The library.
+        path: PathBuf,
+        /// What the system's loader said.
+        reason: String,
+    },
+    /// The system would not provide memory.
+    Memory(io::Error),
+    /// The perf map could not be written.
+    PerfMap(io::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Undefined(names) => {
+                const SHOWN: usize = 10;
+                let plural = if names.len() == 1 { "" } else { "s" };
+                let shown = names[..names.len().min(SHOWN)].join("`, `");
+                write!(formatter, "undefined symbol{plural} `{shown}`")?;
+                match names.len().saturating_sub(SHOWN) {
+                    0 => Ok(()),
+                    rest => write!(formatter, " and {rest} more"),
+                }
+            }
+            Error::ThreadLocalMismatch(name) => write!(
+                formatter,
+                "`{name}` is thread-local in only one of its declaration and its definition"
+            ),
+            Error::OutOfRange(name) => {
+                write!(
+                    formatter,
+                    "`{name}` is out of reach of a 32-bit reference to it"
+                )
+            }
+            Error::WrongSymbolModel(name) => write!(
+                formatter,
+                "the code reaches `{name}` as an object file does; compile it for the JIT"
+            ),
+            Error::WrongArchitecture => write!(formatter, "the code is for another processor"),
+            Error::NoSuchFunction(name) => {
+                write!(formatter, "the module defines no function `{name}`")
+            }
+            Error::ZeroInArgument => write!(formatter, "an argument for `main` has a zero byte"),
+            Error::Library { path, reason } => {
+                write!(formatter, "cannot load {}: {reason}", path.display())
+            }
+            Error::Memory(error) => write!(formatter, "cannot map memory for the module: {error}"),
+            Error::PerfMap(error) => write!(formatter, "cannot write the perf map: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A symbol's name, for a message.
+pub(crate) fn shown(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
+}

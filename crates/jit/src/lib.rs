@@ -1,0 +1,97 @@
+//! Loads compiled code into the running process, and links it there.
+//!
+//! A [`Linker`] takes modules one after another. Each [`LoadedModule`] owns its memory and keeps
+//! alive the modules that it refers to. `docs/jit.md` describes the rules.
+
+mod debugger;
+mod error;
+mod exports;
+mod layout;
+mod link;
+mod machine;
+mod memory;
+mod module;
+mod perf;
+mod process;
+mod routine;
+mod runtime;
+mod thread_local;
+mod unwinder;
+
+pub use error::Error;
+pub use module::LoadedModule;
+pub use routine::{Routine, Signature};
+
+use exports::Exports;
+use lindworm_code::Code;
+use memory::Pool;
+use process::Process;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A set of modules that can refer to each other, to the host and to shared libraries.
+///
+/// Clones share the set, and any number of threads may load at once.
+#[derive(Clone, Default)]
+pub struct Linker {
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    pool: Arc<Pool>,
+    exports: Exports,
+    process: Process,
+    tell_debugger: AtomicBool,
+    write_perf_map: AtomicBool,
+}
+
+impl Linker {
+    /// Creates a linker with no modules.
+    pub fn new() -> Linker {
+        Linker::default()
+    }
+
+    /// Gives a name to something of the host's, for modules that are loaded from now on.
+    pub fn define(&self, name: impl AsRef<[u8]>, address: *const u8) {
+        let address = address.expose_provenance();
+        self.shared.exports.add_host(name.as_ref(), address);
+    }
+
+    /// Makes a shared library's symbols available. It stays in the process for good.
+    ///
+    /// # Safety
+    ///
+    /// This runs the library's constructors.
+    pub unsafe fn load_library(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        // SAFETY: The caller vouches for the library.
+        unsafe { self.shared.process.load_library(path.as_ref()) }
+    }
+
+    /// Sets whether gdb is told about modules that are loaded from now on.
+    pub fn set_debugger_support(&self, enabled: bool) {
+        self.shared.tell_debugger.store(enabled, Ordering::Relaxed);
+    }
+
+    /// Sets whether functions that are loaded from now on are listed in `/tmp/perf-PID.map`.
+    pub fn set_perf_map(&self, enabled: bool) {
+        self.shared.write_perf_map.store(enabled, Ordering::Relaxed);
+    }
+
+    /// Copies a module into memory and links it, without running any of its code.
+    pub fn load(&self, code: &Code) -> Result<LoadedModule, Error> {
+        link::load(&self.shared, code)
+    }
+}
+
+impl std::fmt::Debug for Linker {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Linker").finish_non_exhaustive()
+    }
+}
+
+/// Ignores poisoning, so that modules can still be dropped while a panic unwinds.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,88 @@
+//! Loads one module: resolves its symbols, writes it, and makes it known.
+
+mod resolve;
+mod write;
+
+use crate::debugger::DebugObject;
+use crate::module::{Defined, Directory, Image};
+use crate::unwinder::Frames;
+use crate::{Error, LoadedModule, Shared, machine, perf};
+use lindworm_code::{Binding, Code, Place, SectionKind};
+use resolve::{Holdings, Meaning};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Once};
+use write::{Link, Writer};
+
+pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
+    if machine::HOST != Some(code.architecture()) {
+        return Err(Error::WrongArchitecture);
+    }
+    let mut holdings = Holdings::default();
+    let meanings = resolve::resolve(linker, code, &mut holdings)?;
+    let mut writer = Writer::new(code, &meanings, &linker.pool)?;
+    writer.write(&mut holdings)?;
+    if !writer.start_up.destructors.is_empty() {
+        holdings.handle.get_or_insert_default();
+    }
+
+    if linker.write_perf_map.load(Ordering::Relaxed) {
+        let links = writer.links.iter().zip(&meanings);
+        let own =
+            links.map(|(link, meaning)| matches!(meaning, Meaning::Own).then_some(link.address));
+        perf::append(code, own).map_err(Error::PerfMap)?;
+    }
+    let sections = code.sections();
+    let object = linker.tell_debugger.load(Ordering::Relaxed).then(|| {
+        let addresses = (0..sections.len()).map(|index| writer.section_address(index) as u64);
+        lindworm_elf::write_loaded(code, &addresses.collect::<Vec<_>>())
+    });
+    let frames = sections
+        .iter()
+        .position(|section| section.kind == SectionKind::Unwind);
+    let frames = frames.map(|index| writer.section_address(index));
+
+    let directory = directory(code, &meanings, &writer.links);
+    let memory = writer.draft.seal().map_err(Error::Memory)?;
+    // SAFETY: `Code` has only well-formed records, the layout puts a terminator after them, and
+    // the image drops the registration before the memory.
+    let frames = frames.map(|address| unsafe { Frames::register(address) });
+    let debug_object = object.map(DebugObject::register);
+    Ok(LoadedModule(Arc::new_cyclic(|image| {
+        if let Some(handle) = &holdings.handle {
+            handle.image.get_or_init(|| image.clone());
+        }
+        Image {
+            linker: Arc::clone(linker),
+            serial: linker.exports.add_module(image, directory.exports()),
+            directory,
+            start_up: writer.start_up,
+            initialized: Once::new(),
+            handle: holdings.handle,
+            _debug_object: debug_object,
+            _frames: frames,
+            _thread_locals: holdings.thread_locals,
+            _memory: memory,
+            dependencies: holdings.dependencies,
+        }
+    })))
+}
+
+fn directory(code: &Code, meanings: &[Meaning], links: &[Link]) -> Directory {
+    let mut symbols = Vec::new();
+    for ((symbol, meaning), link) in code.symbols().iter().zip(meanings).zip(links) {
+        if symbol.place != Place::Undefined && symbol.binding != Binding::Private {
+            let start = symbol.name.offset() as usize;
+            symbols.push(Defined {
+                name: start..start + code.name(symbol.name).len(),
+                kind: symbol.kind,
+                address: link.address,
+                is_exported: !symbol.binding.is_local() && matches!(meaning, Meaning::Own),
+            });
+        }
+    }
+    symbols.sort_unstable_by_key(|symbol| &code.names()[symbol.name.clone()]);
+    Directory {
+        names: code.names().into(),
+        symbols,
+    }
+}

@@ -1,0 +1,134 @@
+//! Decides what each of a module's symbols stands for, before the module has an address.
+
+use crate::error::{Error, shown};
+use crate::module::Image;
+use crate::runtime::{self, Adapted, Handle};
+use crate::thread_local::{self, Storage, Variable};
+use crate::{Shared, layout};
+use lindworm_code::{Binding, Code, Place, Symbol, SymbolKind, THREAD_LOCAL_HELPER};
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    /// The module's own definition.
+    Own,
+    /// Something outside the module, at any distance.
+    Foreign(usize),
+    /// A function that is reached through an adapter.
+    Adapted(Adapted),
+    /// The start of the first section of a name.
+    SectionStart(usize),
+    /// The end of the last one.
+    SectionEnd(usize),
+}
+
+/// What the module must keep alive for the sake of its symbols.
+#[derive(Default)]
+pub struct Holdings {
+    pub dependencies: Vec<Arc<Image>>,
+    pub thread_locals: Vec<Arc<Variable>>,
+    pub handle: Option<Box<Handle>>,
+}
+
+impl Holdings {
+    pub fn handle_address(&mut self) -> usize {
+        self.handle.get_or_insert_default().address()
+    }
+
+    /// Returns the address that generated code knows the variable by.
+    pub fn add_thread_local(&mut self, storage: Arc<Storage>, offset: usize) -> usize {
+        let variable = self
+            .thread_locals
+            .push_mut(Arc::new(Variable { storage, offset }));
+        Arc::as_ptr(variable).expose_provenance()
+    }
+}
+
+pub fn resolve(
+    linker: &Shared,
+    code: &Code,
+    holdings: &mut Holdings,
+) -> Result<Vec<Meaning>, Error> {
+    let mut meanings = Vec::with_capacity(code.symbols().len());
+    let mut undefined = Vec::new();
+    for symbol in code.symbols() {
+        match meaning(linker, code, symbol, holdings)? {
+            Some(meaning) => meanings.push(meaning),
+            None => undefined.push(shown(code.name(symbol.name))),
+        }
+    }
+    holdings
+        .dependencies
+        .sort_unstable_by_key(|image| image.serial);
+    holdings.dependencies.dedup_by_key(|image| image.serial);
+    if undefined.is_empty() {
+        Ok(meanings)
+    } else {
+        Err(Error::Undefined(undefined))
+    }
+}
+
+fn meaning(
+    linker: &Shared,
+    code: &Code,
+    symbol: &Symbol,
+    holdings: &mut Holdings,
+) -> Result<Option<Meaning>, Error> {
+    if matches!(symbol.place, Place::Section { .. }) && symbol.binding != Binding::Weak {
+        return Ok(Some(Meaning::Own));
+    }
+    let name = code.name(symbol.name);
+    let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
+    if let Some((target, owner)) = linker.exports.find(name) {
+        if target.is_thread_local != is_thread_local {
+            return Err(Error::ThreadLocalMismatch(shown(name)));
+        }
+        holdings.dependencies.extend(owner);
+        return Ok(Some(Meaning::Foreign(target.address)));
+    }
+    if symbol.place != Place::Undefined {
+        return Ok(Some(Meaning::Own));
+    }
+    let is_optional = symbol.binding == Binding::Weak;
+    if is_thread_local {
+        let storage = match linker.process.find(name) {
+            Some((_, library)) => Storage::Library {
+                library,
+                name: name.to_vec(),
+            },
+            None if is_optional => Storage::Missing,
+            None => return Ok(None),
+        };
+        let address = holdings.add_thread_local(Arc::new(storage), 0);
+        return Ok(Some(Meaning::Foreign(address)));
+    }
+    if let Some(meaning) = provided_by_linker(code, name, holdings) {
+        return Ok(Some(meaning));
+    }
+    let address = linker.process.find(name).map(|(address, _)| address);
+    let address = address.or_else(|| runtime::fallback(name));
+    Ok(address.or(is_optional.then_some(0)).map(Meaning::Foreign))
+}
+
+fn provided_by_linker(code: &Code, name: &[u8], holdings: &mut Holdings) -> Option<Meaning> {
+    let mut section_names = code
+        .sections()
+        .iter()
+        .map(|section| layout::set_name(code, section));
+    if name == THREAD_LOCAL_HELPER.as_bytes() {
+        let helper = thread_local::address_in_this_thread as *const ();
+        Some(Meaning::Foreign(helper.expose_provenance()))
+    } else if name == b"__dso_handle" {
+        Some(Meaning::Foreign(holdings.handle_address()))
+    } else if let Some(wanted) = name.strip_prefix(b"__start_") {
+        section_names
+            .position(|name| name == Some(wanted))
+            .map(Meaning::SectionStart)
+    } else if let Some(wanted) = name.strip_prefix(b"__stop_") {
+        section_names
+            .rposition(|name| name == Some(wanted))
+            .map(Meaning::SectionEnd)
+    } else {
+        runtime::adapted(name).map(Meaning::Adapted)
+    }
+}

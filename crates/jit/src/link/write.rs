@@ -1,0 +1,277 @@
+//! Gives each symbol its address, and writes the module into its memory.
+
+use super::resolve::{Holdings, Meaning};
+use crate::error::{Error, shown};
+use crate::layout::{Block, Layout, Spot};
+use crate::machine::{self, ADAPTER_SIZE, STUB_SIZE};
+use crate::memory::{Draft, Pool};
+use crate::module::StartUp;
+use crate::thread_local::Storage;
+use lindworm_code::{Code, Place, Relocation, RelocationKind, SectionKind, SymbolKind};
+use std::io;
+use std::sync::Arc;
+
+/// How a symbol is reached. Offsets are into the code block, unless noted.
+#[derive(Clone, Copy, Default)]
+pub struct Link {
+    pub address: usize,
+    /// A stub that jumps to the address, followed by a table entry that holds it.
+    stub: Option<usize>,
+    /// Room for what the symbol itself needs: an adapter, or in the data block, a common variable
+    /// or an ifunc's pointer.
+    room: usize,
+}
+
+/// A module on its way into memory.
+pub struct Writer<'a> {
+    code: &'a Code,
+    meanings: &'a [Meaning],
+    layout: Layout,
+    pub links: Vec<Link>,
+    pub draft: Draft,
+    pub start_up: StartUp,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(code: &'a Code, meanings: &'a [Meaning], pool: &Arc<Pool>) -> Result<Self, Error> {
+        let mut layout = Layout::new(code);
+        let links = plan_links(code, meanings, &mut layout);
+        let draft = pool
+            .allocate(layout.code, layout.data)
+            .map_err(Error::Memory)?;
+        Ok(Writer {
+            code,
+            meanings,
+            layout,
+            links,
+            draft,
+            start_up: StartUp::default(),
+        })
+    }
+
+    pub fn write(&mut self, holdings: &mut Holdings) -> Result<(), Error> {
+        let storage = self.thread_storage()?;
+        for index in 0..self.links.len() {
+            self.links[index].address = self.bind(index, storage.as_ref(), holdings);
+            self.write_stub(index)?;
+        }
+        for index in 0..self.code.sections().len() {
+            self.write_section(index)?;
+        }
+        self.list_constructors();
+        Ok(())
+    }
+
+    /// For a thread-local section, the address of its first values.
+    pub fn section_address(&self, index: usize) -> usize {
+        let Spot { block, offset } = self.layout.sections[index];
+        match block {
+            Block::Code => self.draft.code_address + offset,
+            Block::Data => self.draft.data_address + offset,
+            Block::Thread => self.draft.code_address + self.layout.thread_image + offset,
+        }
+    }
+
+    fn thread_storage(&self) -> Result<Option<Arc<Storage>>, Error> {
+        let layout = &self.layout;
+        if layout
+            .sections
+            .iter()
+            .all(|spot| spot.block != Block::Thread)
+        {
+            return Ok(None);
+        }
+        let image = self.draft.code_address + layout.thread_image;
+        let storage = Storage::of_module(image, layout.thread_image_size, layout.thread);
+        let storage = storage.ok_or(Error::Memory(io::ErrorKind::OutOfMemory.into()))?;
+        Ok(Some(Arc::new(storage)))
+    }
+
+    /// Returns a symbol's address.
+    fn bind(
+        &mut self,
+        index: usize,
+        storage: Option<&Arc<Storage>>,
+        holdings: &mut Holdings,
+    ) -> usize {
+        let Link { stub, room, .. } = self.links[index];
+        let symbol = &self.code.symbols()[index];
+        match (self.meanings[index], symbol.place) {
+            (Meaning::Foreign(address), _) => address,
+            (Meaning::SectionStart(section), _) => self.section_address(section),
+            (Meaning::SectionEnd(section), _) => {
+                self.section_address(section) + self.code.sections()[section].size as usize
+            }
+            (Meaning::Adapted(adapted), _) => {
+                let extra = &[0, holdings.handle_address()][1 - adapted.nulls..];
+                let adapter = machine::adapter(adapted.function, adapted.given, extra);
+                self.draft.blocks().0[room..][..ADAPTER_SIZE].copy_from_slice(&adapter);
+                self.draft.code_address + room
+            }
+            (Meaning::Own, Place::Section { section, offset }) => {
+                let address = self
+                    .section_address(section.index())
+                    .wrapping_add(offset as usize);
+                match (symbol.kind, storage, stub) {
+                    (SymbolKind::ThreadLocal, Some(storage), _) => {
+                        let start = self.layout.sections[section.index()].offset;
+                        holdings
+                            .add_thread_local(storage.clone(), start.wrapping_add(offset as usize))
+                    }
+                    (SymbolKind::IndirectFunction, _, Some(stub)) => {
+                        self.start_up
+                            .resolvers
+                            .push((address, self.draft.data_address + room));
+                        self.draft.code_address + stub
+                    }
+                    _ => address,
+                }
+            }
+            (Meaning::Own, _) => self.draft.data_address + room,
+        }
+    }
+
+    fn write_stub(&mut self, index: usize) -> Result<(), Error> {
+        let link = self.links[index];
+        let Some(stub) = link.stub else { return Ok(()) };
+        let at = self.draft.code_address + stub;
+        // An ifunc's address is its own stub, which jumps to the resolver's answer.
+        let pointer = if link.address == at {
+            self.draft.data_address + link.room
+        } else {
+            at + STUB_SIZE
+        };
+        let jump = machine::stub(at, pointer).ok_or_else(|| Error::OutOfRange(self.name(index)))?;
+        let bytes = &mut self.draft.blocks().0[stub..];
+        bytes[..STUB_SIZE].copy_from_slice(&jump);
+        bytes[STUB_SIZE..][..8].copy_from_slice(&(link.address as u64).to_le_bytes());
+        Ok(())
+    }
+
+    fn write_section(&mut self, index: usize) -> Result<(), Error> {
+        let section = &self.code.sections()[index];
+        if section.bytes.is_empty() {
+            return Ok(());
+        }
+        self.bytes(index).copy_from_slice(&section.bytes);
+        let start = self.section_address(index);
+        for relocation in &section.relocations {
+            let offset = relocation.offset as usize;
+            let value = self.value(relocation, start + offset)?.to_le_bytes();
+            let field = &mut self.bytes(index)[offset..];
+            match relocation.kind {
+                RelocationKind::Absolute64 | RelocationKind::Relative64 => {
+                    field[..8].copy_from_slice(&value);
+                }
+                _ => field[..4].copy_from_slice(&value[..4]),
+            }
+        }
+        Ok(())
+    }
+
+    /// The writable view of a section's stored bytes.
+    fn bytes(&mut self, index: usize) -> &mut [u8] {
+        let Spot { block, offset } = self.layout.sections[index];
+        let (code, data) = self.draft.blocks();
+        let block = match block {
+            Block::Code => code,
+            Block::Data => data,
+            Block::Thread => &mut code[self.layout.thread_image..],
+        };
+        &mut block[offset..][..self.code.sections()[index].bytes.len()]
+    }
+
+    /// What goes in the field at an address, which is checked to fit.
+    fn value(&self, relocation: &Relocation, field: usize) -> Result<i64, Error> {
+        let index = relocation.symbol.index();
+        let link = self.links[index];
+        let absolute = |address: usize| (address as i64).wrapping_add(relocation.addend);
+        let relative = |address: usize| absolute(address).wrapping_sub(field as i64);
+        let near = |address: usize| i32::try_from(relative(address)).ok().map(i64::from);
+        let stub = link.stub.map(|stub| self.draft.code_address + stub);
+        let value = match relocation.kind {
+            RelocationKind::Absolute64 => Some(absolute(link.address)),
+            RelocationKind::Relative64 => Some(relative(link.address)),
+            RelocationKind::Absolute32 => u32::try_from(absolute(link.address)).ok().map(i64::from),
+            RelocationKind::Relative32 => near(link.address),
+            RelocationKind::Call32 => near(link.address).or_else(|| near(stub?)),
+            RelocationKind::TableEntry32 => stub.and_then(|stub| near(stub + STUB_SIZE)),
+            RelocationKind::ThreadOffset32
+            | RelocationKind::ThreadOffsetEntry32
+            | RelocationKind::ThreadDescriptor32 => {
+                return Err(Error::WrongSymbolModel(self.name(index)));
+            }
+        };
+        value.ok_or_else(|| Error::OutOfRange(self.name(index)))
+    }
+
+    fn list_constructors(&mut self) {
+        let mut lists = Vec::new();
+        for (index, section) in self.code.sections().iter().enumerate() {
+            let (SectionKind::Constructors(priority) | SectionKind::Destructors(priority)) =
+                section.kind
+            else {
+                continue;
+            };
+            // Where an earlier module defines a group's symbol, its constructor is in charge.
+            let key = section
+                .group
+                .and_then(|group| self.code.groups()[group.index()].symbol);
+            if key.is_none_or(|key| matches!(self.meanings[key.index()], Meaning::Own)) {
+                lists.push((priority, index));
+            }
+        }
+        lists.sort_unstable();
+        for (_, index) in lists {
+            let (pointers, _) = self.bytes(index).as_chunks();
+            let functions = pointers
+                .iter()
+                .map(|&bytes| u64::from_le_bytes(bytes) as usize);
+            let functions: Vec<_> = functions.filter(|&address| address != 0).collect();
+            match self.code.sections()[index].kind {
+                SectionKind::Constructors(_) => self.start_up.constructors.extend(functions),
+                _ => self.start_up.destructors.extend(functions),
+            }
+        }
+    }
+
+    #[cold]
+    fn name(&self, index: usize) -> String {
+        shown(self.code.name(self.code.symbols()[index].name))
+    }
+}
+
+/// Makes room for stubs, table entries, adapters and common variables.
+fn plan_links(code: &Code, meanings: &[Meaning], layout: &mut Layout) -> Vec<Link> {
+    let mut links = vec![Link::default(); meanings.len()];
+    let add_stub = |link: &mut Link, layout: &mut Layout| {
+        link.stub
+            .get_or_insert_with(|| layout.code.place(STUB_SIZE as u64 + 8, 16));
+    };
+    for relocation in code
+        .sections()
+        .iter()
+        .flat_map(|section| &section.relocations)
+    {
+        let index = relocation.symbol.index();
+        if let (RelocationKind::TableEntry32, _) | (RelocationKind::Call32, Meaning::Foreign(_)) =
+            (relocation.kind, meanings[index])
+        {
+            add_stub(&mut links[index], layout);
+        }
+    }
+    for ((link, symbol), meaning) in links.iter_mut().zip(code.symbols()).zip(meanings) {
+        match (meaning, symbol.place) {
+            (Meaning::Adapted(_), _) => link.room = layout.code.place(ADAPTER_SIZE as u64, 16),
+            (Meaning::Own, Place::Common { alignment }) => {
+                link.room = layout.data.place(symbol.size, alignment);
+            }
+            (Meaning::Own, _) if symbol.kind == SymbolKind::IndirectFunction => {
+                link.room = layout.data.place(8, 8);
+                add_stub(link, layout);
+            }
+            _ => {}
+        }
+    }
+    links
+}

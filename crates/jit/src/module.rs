@@ -1,0 +1,214 @@
+//! A module in memory: finding its symbols, starting it and taking it down.
+
+use crate::debugger::DebugObject;
+use crate::error::{Error, shown};
+use crate::exports::Target;
+use crate::memory::Memory;
+use crate::runtime::Handle;
+use crate::thread_local::{self, Variable};
+use crate::unwinder::Frames;
+use crate::{Routine, Shared, Signature};
+use lindworm_code::SymbolKind;
+use std::ffi::{CString, OsStr, c_char, c_int};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::{Arc, Once};
+use std::{fmt, mem, ptr};
+
+/// The type of `main`. The C library passes constructors the same arguments.
+type Entry = unsafe extern "C-unwind" fn(c_int, *const *mut c_char, *const *mut c_char) -> c_int;
+
+unsafe extern "C" {
+    static mut environ: *const *mut c_char;
+}
+
+/// A module that is linked and in memory.
+///
+/// Clones share it. When the last clone, routine and dependent module is gone, its destructors and
+/// exit handlers run and its memory is freed.
+#[derive(Clone)]
+pub struct LoadedModule(pub(crate) Arc<Image>);
+
+/// A symbol that the module defines.
+pub(crate) struct Defined {
+    pub name: Range<usize>,
+    pub kind: SymbolKind,
+    pub address: usize,
+    pub is_exported: bool,
+}
+
+/// The module's symbols, sorted by name.
+pub(crate) struct Directory {
+    pub names: Box<[u8]>,
+    pub symbols: Vec<Defined>,
+}
+
+impl Directory {
+    fn name(&self, symbol: &Defined) -> &[u8] {
+        &self.names[symbol.name.clone()]
+    }
+
+    fn find(&self, name: &[u8]) -> Option<&Defined> {
+        let index = self
+            .symbols
+            .binary_search_by(|symbol| self.name(symbol).cmp(name));
+        Some(&self.symbols[index.ok()?])
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = (&[u8], Target)> {
+        let exported = self.symbols.iter().filter(|symbol| symbol.is_exported);
+        exported.map(|symbol| {
+            let target = Target {
+                address: symbol.address,
+                is_thread_local: symbol.kind == SymbolKind::ThreadLocal,
+            };
+            (self.name(symbol), target)
+        })
+    }
+}
+
+/// The addresses of the code that runs when a module is initialized.
+#[derive(Default)]
+pub(crate) struct StartUp {
+    /// Each ifunc's resolver, and the pointer that takes its answer.
+    pub resolvers: Vec<(usize, usize)>,
+    pub constructors: Vec<usize>,
+    /// In the opposite order to that in which they run.
+    pub destructors: Vec<usize>,
+}
+
+/// The fields are dropped in this order, so the memory outlasts what points into it.
+pub(crate) struct Image {
+    pub linker: Arc<Shared>,
+    pub serial: u64,
+    pub directory: Directory,
+    pub start_up: StartUp,
+    pub initialized: Once,
+    pub handle: Option<Box<Handle>>,
+    pub _debug_object: Option<DebugObject>,
+    pub _frames: Option<Frames>,
+    pub _thread_locals: Vec<Arc<Variable>>,
+    pub _memory: Memory,
+    pub dependencies: Vec<Arc<Image>>,
+}
+
+impl LoadedModule {
+    /// The address of a function or variable that the module defines, unless it is `private`.
+    /// For a thread-local, it is the running thread's.
+    pub fn address(&self, name: impl AsRef<[u8]>) -> Option<*mut u8> {
+        let symbol = self.0.directory.find(name.as_ref())?;
+        let address: *mut u8 = ptr::with_exposed_provenance_mut(symbol.address);
+        if symbol.kind != SymbolKind::ThreadLocal {
+            return Some(address);
+        }
+        // SAFETY: A thread-local's address is its `Variable`'s, which the image keeps alive.
+        Some(thread_local::address_in_this_thread(unsafe {
+            &*address.cast()
+        }))
+    }
+
+    /// A handle for one of the module's functions.
+    pub fn routine<F: Signature>(&self, name: impl AsRef<[u8]>) -> Result<Routine<F>, Error> {
+        let name = name.as_ref();
+        match self.0.directory.find(name) {
+            Some(Defined {
+                kind: SymbolKind::Function | SymbolKind::IndirectFunction,
+                address,
+                ..
+            }) => Ok(Routine::new(*address, self.clone())),
+            _ => Err(Error::NoSuchFunction(shown(name))),
+        }
+    }
+
+    /// Runs the ifunc resolvers and the constructors, and arranges for the destructors to run at
+    /// the drop or at `exit`. Only the first call does anything.
+    ///
+    /// # Safety
+    ///
+    /// All of that code must be sound, and the modules that it uses must be initialized.
+    pub unsafe fn initialize(&self) {
+        static NO_ARGUMENTS: usize = 0;
+        // SAFETY: The caller vouches for the code, and the list is empty and lasts for ever.
+        unsafe { self.0.initialize(0, ptr::from_ref(&NO_ARGUMENTS).cast()) }
+    }
+
+    /// Initializes the module and calls its `main`, with `arguments` starting at `argv[0]`.
+    ///
+    /// Threads that it started may still be running, so the module stays loaded. Its destructors
+    /// run when the process exits.
+    ///
+    /// # Safety
+    ///
+    /// As for [`LoadedModule::initialize`], and `main` must be sound too.
+    pub unsafe fn run_main(self, arguments: &[impl AsRef<OsStr>]) -> Result<i32, Error> {
+        let main = *self.routine::<Entry>("main")?;
+        let strings = arguments
+            .iter()
+            .map(|argument| CString::new(argument.as_ref().as_bytes()));
+        let strings: Vec<_> = strings
+            .collect::<Result<_, _>>()
+            .or(Err(Error::ZeroInArgument))?;
+        let pointers = strings
+            .into_iter()
+            .map(CString::into_raw)
+            .chain([ptr::null_mut()]);
+        let vector = Vec::from_iter(pointers).leak().as_mut_ptr();
+        let count = arguments.len() as c_int;
+        let module = mem::ManuallyDrop::new(self);
+        // SAFETY: The caller vouches for the code, and the arguments are never freed.
+        unsafe {
+            module.0.initialize(count, vector);
+            Ok(main(count, vector, environ))
+        }
+    }
+}
+
+impl fmt::Debug for LoadedModule {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let names = self.0.directory.exports().map(|(name, _)| shown(name));
+        let names: Vec<_> = names.collect();
+        formatter.debug_tuple("LoadedModule").field(&names).finish()
+    }
+}
+
+impl Image {
+    /// # Safety
+    ///
+    /// The start-up code must be sound, and the arguments must last as long as the module.
+    unsafe fn initialize(&self, count: c_int, vector: *const *mut c_char) {
+        // SAFETY: The caller vouches for the code. Each pointer is in the module's own data.
+        self.initialized.call_once(|| unsafe {
+            for &(resolver, pointer) in &self.start_up.resolvers {
+                let resolver = mem::transmute::<usize, unsafe extern "C" fn() -> usize>(resolver);
+                *(pointer as *mut usize) = resolver();
+            }
+            // Registered first, so they run after the handlers that the program registers.
+            if let Some(handle) = &self.handle {
+                for &destructor in &self.start_up.destructors {
+                    handle.at_exit(destructor);
+                }
+            }
+            for &constructor in &self.start_up.constructors {
+                mem::transmute::<usize, Entry>(constructor)(count, vector, environ);
+            }
+        });
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        let names = self.directory.exports().map(|(name, _)| name);
+        self.linker.exports.remove_module(self.serial, names);
+        if let Some(handle) = &self.handle {
+            handle.finalize();
+        }
+        // A chain of modules can be any length, so it is taken down in a loop. Each one's own
+        // dependencies wait in the list while its destructors run.
+        let mut pending = mem::take(&mut self.dependencies);
+        while let Some(dependency) = pending.pop() {
+            if let Some(mut image) = Arc::into_inner(dependency) {
+                pending.append(&mut image.dependencies);
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds symbols in loaded libraries, in the process, and in the system's runtime libraries.
+
+use crate::{Error, lock};
+use libloading::os::unix::Library;
+use std::error::Error as _;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// What `cc` and `c++` link without being asked, with the C library first.
+const RUNTIME_LIBRARIES: [&str; 5] = [
+    "libc.so.6",
+    "libm.so.6",
+    "libgcc_s.so.1",
+    "libatomic.so.1",
+    "libstdc++.so.6",
+];
+
+/// Loaded code may leave pointers into a library anywhere, so none is ever unloaded.
+const FLAGS: i32 = libc::RTLD_LAZY | libc::RTLD_NODELETE;
+
+#[derive(Default)]
+pub struct Process {
+    loaded: Mutex<Vec<Arc<Library>>>,
+    this: OnceLock<Arc<Library>>,
+    runtime: [OnceLock<Option<Arc<Library>>>; RUNTIME_LIBRARIES.len()],
+}
+
+/// For a thread-local, the address is the running thread's.
+pub fn address_in(library: &Library, name: &[u8]) -> Option<usize> {
+    // SAFETY: The symbol is only taken as an address.
+    let symbol = unsafe { library.get::<*const u8>(name) }.ok()?;
+    Some(symbol.into_raw().expose_provenance())
+}
+
+impl Process {
+    /// # Safety
+    ///
+    /// This runs the library's constructors.
+    pub unsafe fn load_library(&self, path: &Path) -> Result<(), Error> {
+        // Global, so that a library can use those before it, as it could on a linker's command line.
+        // SAFETY: The caller vouches for the library.
+        let library = unsafe { Library::open(Some(path), FLAGS | libc::RTLD_GLOBAL) };
+        let library = library.map_err(|error| Error::Library {
+            path: path.to_owned(),
+            reason: error.source().unwrap_or(&error).to_string(),
+        })?;
+        lock(&self.loaded).push(Arc::new(library));
+        Ok(())
+    }
+
+    /// Returns a symbol's address and the library that it was found through.
+    pub fn find(&self, name: &[u8]) -> Option<(usize, Arc<Library>)> {
+        let search = |library: &Arc<Library>| Some((address_in(library, name)?, library.clone()));
+        let in_c_library = || Some(search(self.runtime_library(0)?)?.0);
+        // A library also answers for the C library that it depends on, but the process may have
+        // replaced that `malloc` or copied that `stdout`.
+        let loaded = lock(&self.loaded).clone();
+        let mut answers = loaded.iter().filter_map(search);
+        answers
+            .find(|(address, _)| Some(*address) != in_c_library())
+            .or_else(|| search(self.this.get_or_init(|| Arc::new(Library::this()))))
+            .or_else(|| {
+                (1..RUNTIME_LIBRARIES.len()).find_map(|index| search(self.runtime_library(index)?))
+            })
+    }
+
+    fn runtime_library(&self, index: usize) -> Option<&Arc<Library>> {
+        let open = || {
+            // SAFETY: These are the system's own libraries, which any process may load.
+            let library = unsafe { Library::open(Some(RUNTIME_LIBRARIES[index]), FLAGS) };
+            library.ok().map(Arc::new)
+        };
+        self.runtime[index].get_or_init(open).as_ref()
+    }
+}
