@@ -1,7 +1,7 @@
 //! Joins a module's compiled functions and its variables into a [`Code`].
 //!
 //! Symbols and sections are made on first use, and hash tables are only looked into, never walked.
-//! So the result depends on the order of the calls and of the module's globals, and on nothing else.
+//! So only the order of the calls and of the module's globals shapes the result.
 
 mod aliases;
 mod evaluate;

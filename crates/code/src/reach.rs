@@ -4,7 +4,8 @@ use crate::SymbolModel;
 use lindworm_ir::{Global, GlobalKind, Linkage, Module, Visibility};
 
 /// Whether a global's address may be taken with [`Relative32`](crate::RelocationKind::Relative32).
-/// If not, it comes from a [`TableEntry32`](crate::RelocationKind::TableEntry32). Calls need not ask.
+/// If not, it comes from a [`TableEntry32`](crate::RelocationKind::TableEntry32).
+/// Calls need not ask.
 ///
 /// [`SymbolModel::Pic`] does not trust `dso_local` alone, so one object serves both a PIE and a
 /// shared library. In a PIE the linker turns the load back into an address computation.

@@ -19,7 +19,8 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
     }
     let mut holdings = Holdings::default();
     let meanings = resolve::resolve(linker, code, &mut holdings)?;
-    let mut writer = Writer::new(code, &meanings, &linker.pool)?;
+    let is_debugged = linker.tell_debugger.load(Ordering::Relaxed);
+    let mut writer = Writer::new(code, &meanings, &linker.pool, is_debugged)?;
     writer.write(&mut holdings)?;
     if !writer.start_up.destructors.is_empty() {
         holdings.handle.get_or_insert_default();
@@ -32,7 +33,7 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
         perf::append(code, own).map_err(Error::PerfMap)?;
     }
     let sections = code.sections();
-    let object = linker.tell_debugger.load(Ordering::Relaxed).then(|| {
+    let object = is_debugged.then(|| {
         let addresses = (0..sections.len()).map(|index| writer.section_address(index) as u64);
         lindworm_elf::write_loaded(code, &addresses.collect::<Vec<_>>())
     });

@@ -46,9 +46,15 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn allocate(self: &Arc<Self>, mut code: Request, data: Request) -> io::Result<Draft> {
+    /// A debugger cannot put a breakpoint in a shared mapping, so it needs `own_pages`.
+    pub fn allocate(
+        self: &Arc<Self>,
+        mut code: Request,
+        data: Request,
+        own_pages: bool,
+    ) -> io::Result<Draft> {
         code.size = code.size.max(1);
-        if chunks::suits(code, data) && !self.cannot_share.load(Ordering::Relaxed) {
+        if !own_pages && chunks::suits(code, data) && !self.cannot_share.load(Ordering::Relaxed) {
             let share = lock(&self.chunks).take(code, data);
             match share {
                 Ok(share) => return Ok(self.share_pages(share, code, data)),

@@ -37,7 +37,7 @@ impl Process {
     ///
     /// This runs the library's constructors.
     pub unsafe fn load_library(&self, path: &Path) -> Result<(), Error> {
-        // Global, so that a library can use those before it, as it could on a linker's command line.
+        // Global, so that a library can use those before it, as on a linker's command line.
         // SAFETY: The caller vouches for the library.
         let library = unsafe { Library::open(Some(path), FLAGS | libc::RTLD_GLOBAL) };
         let library = library.map_err(|error| Error::Library {

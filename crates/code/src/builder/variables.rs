@@ -7,7 +7,7 @@ use lindworm_ir::{
     Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, Result, Variable,
 };
 
-/// A variable that ends in more zeros than this gets a section to itself, where they are not stored.
+/// A variable that ends in more zeros than this gets its own section, which need not store them.
 const MANY_ZEROS: u64 = 1 << 16;
 
 /// As LLVM's `DataLayout::getPreferredAlign`.

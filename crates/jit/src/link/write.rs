@@ -33,11 +33,16 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(code: &'a Code, meanings: &'a [Meaning], pool: &Arc<Pool>) -> Result<Self, Error> {
+    pub fn new(
+        code: &'a Code,
+        meanings: &'a [Meaning],
+        pool: &Arc<Pool>,
+        own_pages: bool,
+    ) -> Result<Self, Error> {
         let mut layout = Layout::new(code);
         let links = plan_links(code, meanings, &mut layout);
         let draft = pool
-            .allocate(layout.code, layout.data)
+            .allocate(layout.code, layout.data, own_pages)
             .map_err(Error::Memory)?;
         Ok(Writer {
             code,

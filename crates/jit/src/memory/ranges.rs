@@ -83,7 +83,8 @@ mod tests {
             for (size, shift, victim) in steps {
                 if let Some(new) = free.take(size, 1 << shift) {
                     prop_assert!(new.start % (1 << shift) == 0 && new.end <= 2000);
-                    prop_assert!(taken.iter().all(|old| old.end <= new.start || new.end <= old.start));
+                    let is_apart = |old: &Range<_>| old.end <= new.start || new.end <= old.start;
+                    prop_assert!(taken.iter().all(is_apart));
                     taken.push(new);
                 }
                 if let Some(index) = victim.and_then(|victim| victim.checked_rem(taken.len())) {
