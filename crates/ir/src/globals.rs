@@ -343,7 +343,7 @@ impl Globals {
     }
 
     /// An id for a global that is named before it is [`define`](Self::define)d.
-    pub fn reserve(&mut self) -> Global {
+    pub fn reserve(&self) -> Global {
         Global(self.entries.reserve(1))
     }
 
@@ -385,7 +385,12 @@ impl Globals {
         late[position]
     }
 
-    fn adopt_late_declarations(&mut self) {
+    /// Whether any declaration has been added through a shared reference since the last change.
+    pub fn has_late_declarations(&self) -> bool {
+        !lock(&self.late).is_empty()
+    }
+
+    pub(crate) fn adopt_late_declarations(&mut self) {
         let late = std::mem::take(self.late.get_mut().expect("no declaration has panicked"));
         for global in late {
             self.order.push(global);

@@ -18,9 +18,12 @@ mod layout;
 pub mod metadata;
 mod module;
 mod source;
+pub mod spelling;
 pub mod store;
 mod types;
+pub mod upgrade;
 mod value;
+pub mod verify;
 
 pub use attributes::{AttributeList, AttributeSet, Attributes};
 pub use body::{Attachment, Body, CallParts, Insts};

@@ -25,8 +25,6 @@ pub(super) enum Pattern {
     Lane(u8),
     /// `i1`, in as many lanes as an overload has.
     Mask(u8),
-    /// `i32`, in as many lanes as an overload has.
-    Indices(u8),
     /// A vector overload with its lanes divided by this much.
     Part(u8, u8),
     /// `...`
@@ -76,7 +74,6 @@ impl Pattern {
             Self::Same(number) => overload(number),
             Self::Lane(number) => Some(types.as_vector(overload(number)?)?.element),
             Self::Mask(number) => Some(types.with_scalar(overload(number)?, Type::I1)),
-            Self::Indices(number) => Some(types.with_scalar(overload(number)?, Type::I32)),
             Self::Part(number, divisor) => {
                 let whole = types.as_vector(overload(number)?)?;
                 let lanes = whole.lanes / u32::from(divisor);

@@ -119,8 +119,8 @@ intrinsics! {
     DebugTrap "debugtrap" () -> ();
     DoNothing "donothing" () -> () PURE;
     EhDwarfCfa "eh.dwarf.cfa" (I32) -> (PTR);
-    EhExceptioncode "eh.exceptioncode" (TOKEN) -> (I32) NO_MEMORY;
-    EhExceptionpointer "eh.exceptionpointer" (TOKEN) -> (AnyPointer) NO_MEMORY;
+    EhExceptionCode "eh.exceptioncode" (TOKEN) -> (I32) NO_MEMORY;
+    EhExceptionPointer "eh.exceptionpointer" (TOKEN) -> (AnyPointer) NO_MEMORY;
     EhRecoverfp "eh.recoverfp" (PTR, PTR) -> (PTR) PURE;
     EhReturnI32 "eh.return.i32" (I32, PTR) -> ();
     EhReturnI64 "eh.return.i64" (I64, PTR) -> ();

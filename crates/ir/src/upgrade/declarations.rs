@@ -1,0 +1,203 @@
+//! The declarations of intrinsics whose names or signatures have changed.
+
+use rustc_hash::FxHashMap;
+
+use crate::intrinsics::Overloads;
+use crate::{Function, Global, GlobalData, GlobalKind, Intrinsic, Module, Type};
+
+/// Old beginnings of names, after `llvm.`, and what has replaced each.
+const RENAMED: [(&str, &str); 16] = [
+    ("experimental.vector.reduce.v2.", "vector.reduce."),
+    ("experimental.vector.reduce.", "vector.reduce."),
+    (
+        "experimental.vector.partial.reduce.",
+        "vector.partial.reduce.",
+    ),
+    (
+        "experimental.vector.extract.last.",
+        "experimental.vector.extract.last.",
+    ),
+    ("experimental.vector.extract", "vector.extract"),
+    ("experimental.vector.insert", "vector.insert"),
+    ("experimental.vector.reverse", "vector.reverse"),
+    ("experimental.vector.interleave2", "vector.interleave2"),
+    ("experimental.vector.deinterleave2", "vector.deinterleave2"),
+    ("experimental.vector.splice", "vector.splice.left"),
+    ("experimental.stepvector", "stepvector"),
+    ("vector.splice.v", "vector.splice.left.v"),
+    ("vector.splice.nx", "vector.splice.left.nx"),
+    ("flt.rounds", "get.rounding"),
+    ("invariant.group.barrier", "launder.invariant.group"),
+    ("dbg.addr", "dbg.value"),
+];
+
+/// The intrinsic that a name, old or new, stands for.
+pub(super) fn intrinsic_named(name: &[u8]) -> Option<Intrinsic> {
+    let stem = name.strip_prefix(b"llvm.")?;
+    Intrinsic::from_name(name).or_else(|| {
+        let (rest, new) = RENAMED
+            .iter()
+            .find_map(|(old, new)| Some((stem.strip_prefix(old.as_bytes())?, new)))?;
+        Intrinsic::from_name(&[b"llvm.", new.as_bytes(), rest].concat())
+    })
+}
+
+/// How the arguments of an old form differ from today's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    None,
+    /// It lacked flags at the end, which are false, or pointers, which are null.
+    Pad(usize, Type),
+    /// It had this argument too.
+    Drop(usize),
+    /// This argument was the alignment of those pointers.
+    Align(usize, &'static [usize]),
+}
+
+pub(super) fn change_for(intrinsic: Intrinsic, argument_count: usize) -> Change {
+    use Intrinsic::*;
+    match (intrinsic, argument_count) {
+        (Ctlz | Cttz, 1) => Change::Pad(2, Type::I1),
+        (ObjectSize, 2 | 3) => Change::Pad(4, Type::I1),
+        (VarAnnotation | PtrAnnotation, 4) => Change::Pad(5, Type::PTR),
+        (CoroEnd, 2) => Change::Pad(3, Type::TOKEN),
+        (LifetimeStart | LifetimeEnd, 2) => Change::Drop(0),
+        (MemCpy | MemMove, 5) => Change::Align(3, &[0, 1]),
+        (MemSet, 5) => Change::Align(3, &[0]),
+        (MaskedLoad | MaskedGather, 4) => Change::Align(1, &[0]),
+        (MaskedStore | MaskedScatter, 4) => Change::Align(2, &[1]),
+        _ => Change::None,
+    }
+}
+
+/// The overloads of today's form of an intrinsic that was declared with this type.
+pub(super) fn modern_overloads(
+    module: &Module,
+    intrinsic: Intrinsic,
+    ty: Type,
+) -> Option<Overloads> {
+    let old = module.types.as_function(ty)?;
+    let (mut parameters, mut result) = (old.parameters.to_vec(), old.result);
+    match change_for(intrinsic, parameters.len()) {
+        Change::None => {}
+        Change::Pad(count, ty) => parameters.resize(count, ty),
+        Change::Drop(index) | Change::Align(index, _) => drop(parameters.remove(index)),
+    }
+    if matches!(intrinsic, Intrinsic::CoroEnd | Intrinsic::CoroEndAsync) {
+        result = Type::VOID;
+    }
+    intrinsic.overloads(
+        &module.types,
+        module.types.function(result, &parameters, old.variadic),
+    )
+}
+
+fn is_current(module: &Module, intrinsic: Intrinsic, data: &GlobalData) -> bool {
+    // The suffix for a struct without a name is a number that only its module knows.
+    let is_nameless = |&ty: &Type| {
+        module
+            .types
+            .as_struct(ty)
+            .is_some_and(|it| it.name == Some(&[]))
+    };
+    intrinsic
+        .overloads(&module.types, data.value_type)
+        .is_some_and(|overloads| {
+            intrinsic.mangled_name(&module.types, &overloads) == data.name()
+                || overloads.iter().any(is_nameless)
+        })
+}
+
+/// Marks the intrinsics, and replaces the outdated declarations, which it returns by name.
+pub(super) fn upgrade_declarations(module: &mut Module) -> FxHashMap<Box<[u8]>, Global> {
+    let mut outdated = Vec::new();
+    for global in module.globals.ids().collect::<Vec<_>>() {
+        let data = &module.globals[global];
+        let Some(intrinsic) = intrinsic_named(data.name()).filter(|_| data.as_function().is_some())
+        else {
+            continue;
+        };
+        if data.is_declaration() && (intrinsic.is_debug() || !is_current(module, intrinsic, data)) {
+            let overloads = modern_overloads(module, intrinsic, data.value_type)
+                .filter(|_| !intrinsic.is_debug());
+            if overloads.is_some() || intrinsic.is_debug() {
+                outdated.push((global, intrinsic, overloads));
+                continue;
+            }
+        }
+        module.function_mut(global).intrinsic = Intrinsic::from_name(data.name());
+    }
+    let name = |global| Box::from(module.globals[global].name());
+    let retired: FxHashMap<_, _> = outdated.iter().map(|it| (name(it.0), it.0)).collect();
+    if !retired.is_empty() {
+        module
+            .globals
+            .retain(|_, data| !retired.contains_key(data.name()));
+    }
+    for (_, intrinsic, overloads) in outdated {
+        if let Some(overloads) = overloads {
+            module.declare_intrinsic(intrinsic, &overloads);
+            module.globals.adopt_late_declarations();
+        }
+    }
+    retired
+}
+
+/// Declares an intrinsic that text calls with this type but never declares.
+///
+/// If the call has an old form, the declaration is today's, and the call is upgraded with its body.
+pub fn declare_called(module: &Module, name: &[u8], function_type: Type) -> Option<Global> {
+    let declare = |intrinsic| {
+        module.globals.find_or_declare(name, || {
+            let function = Function {
+                intrinsic,
+                ..Function::default()
+            };
+            GlobalData::new(name, function_type, GlobalKind::Function(function))
+        })
+    };
+    match intrinsic_named(name) {
+        Some(intrinsic) if intrinsic.is_debug() => Some(declare(Some(intrinsic))),
+        Some(intrinsic) => {
+            let overloads = modern_overloads(module, intrinsic, function_type)?;
+            Some(module.declare_intrinsic(intrinsic, &overloads))
+        }
+        None => is_target_intrinsic(name).then(|| declare(None)),
+    }
+}
+
+fn is_target_intrinsic(name: &[u8]) -> bool {
+    const TARGETS: [&str; 18] = [
+        "aarch64",
+        "amdgcn",
+        "arm",
+        "bpf",
+        "dx",
+        "hexagon",
+        "loongarch",
+        "mips",
+        "nvvm",
+        "ppc",
+        "r600",
+        "riscv",
+        "s390",
+        "spv",
+        "ve",
+        "wasm",
+        "x86",
+        "xcore",
+    ];
+    let target = name.split(|&byte| byte == b'.').nth(1);
+    name.starts_with(b"llvm.") && TARGETS.iter().any(|it| Some(it.as_bytes()) == target)
+}
+
+pub(super) fn remove_debug_intrinsics(module: &mut Module) {
+    let is_debug = |data: &GlobalData| {
+        data.as_function()
+            .and_then(|it| it.intrinsic)
+            .is_some_and(Intrinsic::is_debug)
+    };
+    if module.globals.has_late_declarations() {
+        module.globals.retain(|_, data| !is_debug(data));
+    }
+}

@@ -1,0 +1,483 @@
+//! Calls: their attributes, bundles and tail-call promises.
+
+use super::attributes::{check_list, check_value};
+use super::body::Site;
+use super::{Fault, Place, inline_asm, intrinsics};
+use crate::attributes::AttributeKind::*;
+use crate::attributes::{AttributeKinds, AttributePlaces};
+use crate::{
+    AttributeList, Body, CallingConvention, ConstantKind, Global, Inst, Intrinsic, Module, Opcode,
+    Result, Tail, Type, Value,
+};
+
+const TAIL: CallingConvention = CallingConvention(18);
+const SWIFT_TAIL: CallingConvention = CallingConvention(20);
+/// Conventions of entry points, such as GPU kernels and shaders.
+const UNCALLABLE: [u16; 11] = [76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
+
+const SHAPES: usize = 256;
+
+/// What is remembered from one call to the next.
+#[derive(Default)]
+pub(super) struct CallChecker {
+    /// Attribute lists and function types that were valid together for an ordinary callee.
+    valid_shapes: Vec<(AttributeList, Type)>,
+    /// The declarations of intrinsics whose signatures are right.
+    valid_intrinsics: Vec<bool>,
+    /// The same as `valid_shapes`, for intrinsics.
+    valid_intrinsic_shapes: Vec<(AttributeList, Type)>,
+    has_escape: bool,
+}
+
+impl CallChecker {
+    pub(super) fn start_body(&mut self) {
+        self.has_escape = false;
+        self.valid_shapes
+            .resize(SHAPES, (AttributeList::EMPTY, Type::VOID));
+        self.valid_intrinsic_shapes
+            .resize(SHAPES / 8, (AttributeList::EMPTY, Type::VOID));
+    }
+
+    pub(super) fn check(&mut self, site: Site<'_>) -> Result<()> {
+        let Site {
+            module, body, inst, ..
+        } = site;
+        let (call, parts) = (body.call(inst), body.call_parts(inst));
+        let callee = parts
+            .callee
+            .as_global()
+            .map(|global| &module.globals[global]);
+        let is_intrinsic =
+            callee.is_some_and(|it| it.name().starts_with(b"llvm.") && it.as_function().is_some());
+        let asm = match parts
+            .callee
+            .as_constant()
+            .filter(|_| callee.is_none())
+            .map(|it| module.constant(it))
+        {
+            Some(ConstantKind::InlineAsm(asm)) => Some(asm),
+            _ => None,
+        };
+
+        let shapes = if is_intrinsic {
+            &mut self.valid_intrinsic_shapes
+        } else {
+            &mut self.valid_shapes
+        };
+        let slot = (call.attributes.index() * 31 + call.function_type.bits() as usize)
+            & (shapes.len() - 1);
+        if shapes[slot] != (call.attributes, call.function_type) {
+            check_shape(site, is_intrinsic, asm.is_some())?;
+            let is_about_callee = module
+                .attributes
+                .function_has(call.attributes, Speculatable)
+                || module
+                    .attributes
+                    .parameter_kinds(call.attributes)
+                    .contains(ImmArg);
+            if asm.is_none() && !is_about_callee {
+                shapes[slot] = (call.attributes, call.function_type);
+            }
+        }
+        check_arguments(site)?;
+        if call.convention != CallingConvention::C {
+            ensure!(
+                !UNCALLABLE.contains(&call.convention.0),
+                "this convention cannot be called"
+            );
+        }
+        if let Some(asm) = asm {
+            inline_asm::check_asm_call(site, asm)?;
+        } else if body.opcode(inst) == Opcode::CallBr {
+            let is_foreign = is_intrinsic && module.intrinsic(parts.callee).is_none();
+            ensure!(is_foreign, "`callbr` needs inline assembly");
+        }
+        if !parts.bundles.is_empty() {
+            check_bundles(site)?;
+        }
+        if call.tail == Some(Tail::Must) {
+            check_must_tail(site, is_intrinsic)?;
+        }
+        match parts.callee.as_global() {
+            Some(callee) if is_intrinsic => self.check_intrinsic(site, callee),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_intrinsic(&mut self, site: Site<'_>, callee: Global) -> Result<()> {
+        let Site {
+            module, body, inst, ..
+        } = site;
+        let data = &module.globals[callee];
+        let name = || String::from_utf8_lossy(data.name());
+        let is_as_declared = data.value_type == body.call(inst).function_type;
+        ensure!(
+            is_as_declared,
+            "`{}` is called with another type than it is declared with",
+            name()
+        );
+        intrinsics::check_immediates(site, module.function(callee).attributes)?;
+        let Some(intrinsic) = module.function(callee).intrinsic else {
+            return Ok(());
+        };
+        if self.valid_intrinsics.get(callee.index()) != Some(&true) {
+            let overloads = intrinsic.overloads(&module.types, data.value_type);
+            ensure!(overloads.is_some(), "`{}` has the wrong signature", name());
+            let length = self.valid_intrinsics.len().max(callee.index() + 1);
+            self.valid_intrinsics.resize(length, false);
+            self.valid_intrinsics[callee.index()] = true;
+        }
+        if intrinsic == Intrinsic::LocalEscape {
+            ensure!(
+                !std::mem::replace(&mut self.has_escape, true),
+                "`llvm.localescape` is called twice"
+            );
+        }
+        intrinsics::check_call(site, intrinsic)
+    }
+}
+
+/// Checks what depends only on the call's attributes and type, and on the kind of callee.
+fn check_shape(site: Site<'_>, is_intrinsic: bool, is_inline_asm: bool) -> Result<()> {
+    let Site {
+        module, body, inst, ..
+    } = site;
+    let call = body.call(inst);
+    let signature = module.types.signature(call.function_type);
+    check_list(
+        module,
+        call.attributes,
+        signature,
+        is_intrinsic,
+        is_inline_asm,
+    )?;
+    let callee = body.operand(inst, 0).as_global();
+    let callee = callee.and_then(|callee| module.globals[callee].as_function());
+    let declared = callee.map_or(AttributeList::EMPTY, |callee| callee.attributes);
+    let attributes = &module.attributes;
+    ensure!(
+        !attributes.function_has(call.attributes, Speculatable)
+            || attributes.function_has(declared, Speculatable),
+        "a call can be `speculatable` only if its callee is"
+    );
+    ensure!(
+        is_intrinsic || !attributes.function_has(call.attributes, Preallocated),
+        "`preallocated` cannot stand here"
+    );
+    for (index, &set) in attributes.parameters(call.attributes).iter().enumerate() {
+        let is_declared = attributes.has(attributes.parameter(declared, index), ImmArg);
+        ensure!(
+            is_declared || !attributes.has(set, ImmArg),
+            "`immarg` must be on the declaration too"
+        );
+    }
+    for &ty in signature
+        .parameters
+        .iter()
+        .chain([&signature.result])
+        .filter(|_| !is_intrinsic)
+    {
+        let is_special = matches!(ty, Type::METADATA | Type::TOKEN | Type::X86_AMX);
+        ensure!(!is_special, "only an intrinsic can take or return {ty:?}");
+        let is_aligned =
+            ty.is_scalar() || !module.types.layout(ty).is_ok_and(|it| it.align > 1 << 32);
+        ensure!(
+            is_aligned,
+            "an argument or result is aligned past the limit of 2^32"
+        );
+    }
+    Ok(())
+}
+
+/// Checks the variadic arguments, and those whose attributes say where they must come from.
+#[inline]
+fn check_arguments(site: Site<'_>) -> Result<()> {
+    const SPECIAL: AttributeKinds = AttributeKinds::of(&[SwiftError, InAlloca, Preallocated]);
+    let Site {
+        module, body, inst, ..
+    } = site;
+    let (call, attributes) = (body.call(inst), &module.attributes);
+    let arguments = &body.operands(inst)[1..=call.argument_count as usize];
+    let sets = attributes.parameters(call.attributes);
+    ensure!(
+        sets.len() <= arguments.len(),
+        "there are attributes past the last argument"
+    );
+    let fixed = module.types.signature(call.function_type).parameters.len();
+    for (index, &argument) in arguments.iter().enumerate().skip(fixed) {
+        let (set, ty) = (
+            attributes.parameter(call.attributes, index),
+            body.type_of(module, argument),
+        );
+        ensure!(ty != Type::LABEL, "a block is no value");
+        check_value(module, set, ty, AttributePlaces::PARAMETER)?;
+        let is_statepoint =
+            || module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::GcStatepoint);
+        ensure!(
+            !attributes.has(set, StructRet) || is_statepoint(),
+            "a variadic argument cannot be `sret`"
+        );
+        let is_last = index + 1 == arguments.len();
+        ensure!(
+            is_last || !attributes.has(set, InAlloca),
+            "`inalloca` must be on the last argument"
+        );
+    }
+    if !attributes
+        .parameter_kinds(call.attributes)
+        .intersects(SPECIAL)
+    {
+        return Ok(());
+    }
+    for (&set, &argument) in sets.iter().zip(arguments) {
+        if attributes.has(set, SwiftError) {
+            let is_slot = is_swift_error(module, site.function, body, argument);
+            ensure!(
+                is_slot,
+                "a `swifterror` argument must be a `swifterror` slot or parameter"
+            );
+        }
+        let slot = argument
+            .as_inst()
+            .filter(|&it| body.opcode(it) == Opcode::Alloca);
+        if let Some(slot) = slot.filter(|_| attributes.has(set, InAlloca)) {
+            ensure!(
+                body.allocation(slot).in_alloca,
+                "an `inalloca` argument needs an `inalloca` slot"
+            );
+        }
+        if attributes.has(set, Preallocated) {
+            let has_bundle = bundle(site, "preallocated").is_some();
+            let is_must_tail = call.tail == Some(Tail::Must);
+            ensure!(
+                has_bundle != is_must_tail,
+                "`preallocated` needs either its bundle or `musttail`"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The operands of the call's bundle with this tag.
+pub(super) fn bundle<'a>(site: Site<'a>, tag: &str) -> Option<&'a [Value]> {
+    let mut bundles = site.body.call_parts(site.inst).each_bundle();
+    bundles
+        .find(|bundle| site.module.text(bundle.0) == tag.as_bytes())
+        .map(|bundle| bundle.1)
+}
+
+/// The intrinsic whose call gives this value.
+pub(super) fn producer(site: Site<'_>, value: Value) -> Option<Intrinsic> {
+    let inst = value
+        .as_inst()
+        .filter(|&inst| site.body.opcode(inst).is_call())?;
+    site.module.intrinsic(*site.body.operands(inst).first()?)
+}
+
+fn check_bundles(site: Site<'_>) -> Result<()> {
+    let Site {
+        module, body, inst, ..
+    } = site;
+    let parts = body.call_parts(inst);
+    let is_literal =
+        |value, ty| body.type_of(module, value) == ty && module.as_unsigned(value).is_some();
+    let mut seen = Vec::new();
+    for (tag, operands) in parts.each_bundle() {
+        ensure!(
+            operands.iter().all(|it| it.as_block().is_none()),
+            "a block is no value"
+        );
+        let suits = match (module.text(tag), operands) {
+            (b"deopt" | b"gc-transition" | b"gc-live", _) | (b"cfguardtarget", [_]) => true,
+            (b"funclet", &[pad]) => pad.as_inst().is_some_and(|pad| {
+                matches!(body.opcode(pad), Opcode::CatchPad | Opcode::CleanupPad)
+            }),
+            (b"ptrauth", &[key, discriminator]) => {
+                let is_direct = parts
+                    .callee
+                    .as_global()
+                    .is_some_and(|it| module.globals[it].as_function().is_some());
+                is_literal(key, Type::I32)
+                    && body.type_of(module, discriminator) == Type::I64
+                    && !is_direct
+            }
+            (b"kcfi", &[hash]) => is_literal(hash, Type::I32),
+            (b"preallocated", &[token]) => {
+                producer(site, token) == Some(Intrinsic::CallPreallocatedSetup)
+            }
+            (b"clang.arc.attachedcall", &[function]) => {
+                let returns = body.ty(inst).is_pointer() || body.ty(inst) == Type::VOID;
+                returns
+                    && function.as_global().is_some_and(|function| {
+                        module.globals[function]
+                            .name()
+                            .ends_with(b"AutoreleasedReturnValue")
+                    })
+            }
+            (b"convergencectrl", &[token]) => matches!(
+                producer(site, token),
+                Some(
+                    Intrinsic::ConvergenceAnchor
+                        | Intrinsic::ConvergenceEntry
+                        | Intrinsic::ConvergenceLoop
+                )
+            ),
+            (
+                b"cfguardtarget"
+                | b"funclet"
+                | b"ptrauth"
+                | b"kcfi"
+                | b"preallocated"
+                | b"clang.arc.attachedcall"
+                | b"convergencectrl",
+                _,
+            ) => false,
+            _ => continue,
+        };
+        let name = String::from_utf8_lossy(module.text(tag));
+        ensure!(suits, "invalid operands in the \"{name}\" bundle");
+        ensure!(
+            !seen.contains(&tag),
+            "a call can have only one \"{name}\" bundle"
+        );
+        seen.push(tag);
+    }
+    Ok(())
+}
+
+fn check_must_tail(site: Site<'_>, is_intrinsic: bool) -> Result<()> {
+    const PASSING: AttributeKinds = AttributeKinds::of(&[
+        StructRet,
+        ByVal,
+        InAlloca,
+        InReg,
+        AlignStack,
+        SwiftSelf,
+        SwiftAsync,
+        SwiftError,
+        Preallocated,
+        ByRef,
+    ]);
+    let Site {
+        module,
+        body,
+        inst,
+        function,
+        ..
+    } = site;
+    let (call, caller, attributes) = (
+        body.call(inst),
+        module.function(function),
+        &module.attributes,
+    );
+    let own = module.types.signature(module.globals[function].value_type);
+    let called = module.types.signature(call.function_type);
+    ensure!(
+        own.variadic == called.variadic && own.result == called.result,
+        "`musttail` needs the caller's result type and variadic form"
+    );
+    ensure!(
+        caller.convention == call.convention,
+        "`musttail` needs the caller's convention"
+    );
+
+    let mut following = body
+        .block_range(site.block)
+        .skip(inst.index() + 1 - body.block_range(site.block).start)
+        .map(Inst::from_index);
+    let (mut next, mut result) = (following.next(), Value::from(inst));
+    if let Some(cast) =
+        next.filter(|&it| body.opcode(it) == Opcode::BitCast && body.operands(it) == [result])
+    {
+        (next, result) = (following.next(), cast.into());
+    }
+    let returns_it = |&next: &Inst| {
+        let is_result = |&value: &Value| value == result || module.is_undefined(value);
+        body.opcode(next) == Opcode::Ret && body.operands(next).iter().all(is_result)
+    };
+    ensure!(
+        next.is_some_and(|next| returns_it(&next)),
+        "`musttail` must be followed by a `ret` of its result"
+    );
+
+    if matches!(call.convention, TAIL | SWIFT_TAIL) {
+        let used = attributes
+            .parameter_kinds(caller.attributes)
+            .union(attributes.parameter_kinds(call.attributes));
+        let banned = AttributeKinds::of(&[InAlloca, InReg, SwiftError, Preallocated, ByRef]);
+        ensure!(
+            !used.intersects(banned) && !own.variadic,
+            "this convention cannot tail-call with such parameters"
+        );
+        return Ok(());
+    }
+    ensure!(
+        is_intrinsic || own.parameters == called.parameters,
+        "`musttail` needs the caller's parameter types"
+    );
+    for index in 0..own.parameters.len() {
+        let passing = |list| {
+            let set = attributes.parameter(list, index);
+            let is_copied = attributes.has(set, ByVal) || attributes.has(set, ByRef);
+            attributes.filter(set, |it| {
+                it.kind()
+                    .is_some_and(|kind| PASSING.contains(kind) || is_copied && kind == Align)
+            })
+        };
+        ensure!(
+            passing(caller.attributes) == passing(call.attributes),
+            "`musttail` needs the caller's parameter attributes"
+        );
+    }
+    Ok(())
+}
+
+fn is_swift_error(module: &Module, function: Global, body: &Body, value: Value) -> bool {
+    value.as_inst().is_some_and(|inst| match body.opcode(inst) {
+        Opcode::Alloca => body.allocation(inst).swift_error,
+        Opcode::Argument => {
+            let set = module
+                .attributes
+                .parameter(module.function(function).attributes, inst.index());
+            module.attributes.has(set, SwiftError)
+        }
+        _ => false,
+    })
+}
+
+/// Checks the uses of `swifterror` values, and that a `naked` function leaves its arguments alone.
+pub(super) fn check_restricted_values(
+    module: &Module,
+    function: Global,
+    body: &Body,
+) -> Result<(), Fault> {
+    let attributes = &module.attributes;
+    let is_naked = attributes.function_has(module.function(function).attributes, Naked);
+    let check = |inst: Inst| {
+        for (position, &operand) in body.operands(inst).iter().enumerate() {
+            let is_argument = operand
+                .as_inst()
+                .is_some_and(|it| it.index() < body.argument_count());
+            ensure!(
+                !is_naked || !is_argument,
+                "a `naked` function cannot use its arguments"
+            );
+            let is_allowed = match body.opcode(inst) {
+                Opcode::Load => true,
+                Opcode::Store => position == 1,
+                Opcode::Call | Opcode::Invoke if position > 0 => attributes.has(
+                    attributes.parameter(body.call(inst).attributes, position - 1),
+                    SwiftError,
+                ),
+                _ => false,
+            };
+            ensure!(
+                is_allowed || !is_swift_error(module, function, body, operand),
+                "a `swifterror` value can only be loaded from, stored to or passed as `swifterror`"
+            );
+        }
+        Ok(())
+    };
+    body.insts()
+        .try_for_each(|inst| Place::Inst(inst).blame(check(inst)))
+}
