@@ -54,7 +54,7 @@ const UNIQUE: AttributeKinds =
     AttributeKinds::of(&[Nest, Returned, StructRet, SwiftSelf, SwiftAsync, SwiftError]);
 
 /// Whether a type is made of floating-point numbers alone.
-pub(super) fn is_floating(types: &Types, mut ty: Type) -> bool {
+pub fn is_floating(types: &Types, mut ty: Type) -> bool {
     if let Some(shape) = types.as_struct(ty) {
         let is_like_first =
             |&field: &Type| field == shape.fields[0] && types.scalar(field).is_float();

@@ -32,6 +32,7 @@ mod named;
 mod statepoints;
 mod typing;
 
+pub use attributes::is_floating;
 pub use body::BodyVerifier;
 pub use inline_asm::check_inline_asm;
 pub use instruction::check_instruction;

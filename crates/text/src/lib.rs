@@ -1,0 +1,12 @@
+//! LLVM 22's textual IR: the reader and the printer.
+//!
+//! ```
+//! let module = lindworm_text::read(b"define i32 @answer() { ret i32 42 }")?;
+//! assert_eq!(module.defined_functions().count(), 1);
+//! # Ok::<(), lindworm_ir::Error>(())
+//! ```
+
+mod read;
+mod words;
+
+pub use read::{Source, open, read};
