@@ -6,7 +6,9 @@
 //! # Ok::<(), lindworm_ir::Error>(())
 //! ```
 
+mod print;
 mod read;
 mod words;
 
+pub use print::{print, print_blocks, print_function};
 pub use read::{Source, open, read};

@@ -239,6 +239,15 @@ impl Intrinsic {
     }
 }
 
+/// Whether a name is that of a target's intrinsic, such as `llvm.x86.rdtsc`.
+pub fn is_target_specific(name: &[u8]) -> bool {
+    const TARGETS: &str = "aarch64 amdgcn arm bpf dx hexagon loongarch mips nvvm ppc r600 riscv \
+        s390 spv ve wasm x86 xcore";
+    let rest = name.strip_prefix(b"llvm.").unwrap_or_default();
+    let target = rest.split(|&byte| byte == b'.').next();
+    TARGETS.split(' ').any(|it| Some(it.as_bytes()) == target)
+}
+
 fn promised(module: &Module, promises: Promises, ty: Type) -> AttributeSet {
     let flags = PROMISE_KINDS.iter().filter(|it| promises.contains(it.0));
     let captures = Attribute::Int(AttributeKind::Captures, 0);

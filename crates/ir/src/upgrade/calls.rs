@@ -11,7 +11,7 @@ use crate::{
 
 /// Rewrites the calls to outdated declarations. The body is not verified yet.
 pub(super) fn upgrade_calls(module: &Module, body: &mut Body) -> Result<(), Fault> {
-    let mut dropped = Vec::new();
+    let (mut dropped, has_records) = (Vec::new(), !body.debug_records.is_empty());
     for inst in body.insts() {
         let callee = body
             .operands(inst)
@@ -41,7 +41,11 @@ pub(super) fn upgrade_calls(module: &Module, body: &mut Body) -> Result<(), Faul
         if body.operands(inst).len() <= body.call(inst).argument_count as usize {
             continue;
         }
-        let upgraded = if intrinsic.is_debug() && body.opcode(inst) == Opcode::Call {
+        let upgraded = if intrinsic.is_debug() && has_records {
+            Err(Error::new(
+                "debug intrinsics cannot be mixed with debug records",
+            ))
+        } else if intrinsic.is_debug() && body.opcode(inst) == Opcode::Call {
             debug_record(
                 module,
                 body,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::intrinsics::Overloads;
+use crate::intrinsics::{Overloads, is_target_specific};
 use crate::{Function, Global, GlobalData, GlobalKind, Intrinsic, Module, Type};
 
 /// Old beginnings of names, after `llvm.`, and what has replaced each.
@@ -86,9 +86,10 @@ pub(super) fn modern_overloads(
     if matches!(intrinsic, Intrinsic::CoroEnd | Intrinsic::CoroEndAsync) {
         result = Type::VOID;
     }
+    let variadic = old.variadic && intrinsic != Intrinsic::CoroEnd;
     intrinsic.overloads(
         &module.types,
-        module.types.function(result, &parameters, old.variadic),
+        module.types.function(result, &parameters, variadic),
     )
 }
 
@@ -162,33 +163,8 @@ pub fn declare_called(module: &Module, name: &[u8], function_type: Type) -> Opti
             let overloads = modern_overloads(module, intrinsic, function_type)?;
             Some(module.declare_intrinsic(intrinsic, &overloads))
         }
-        None => is_target_intrinsic(name).then(|| declare(None)),
+        None => is_target_specific(name).then(|| declare(None)),
     }
-}
-
-fn is_target_intrinsic(name: &[u8]) -> bool {
-    const TARGETS: [&str; 18] = [
-        "aarch64",
-        "amdgcn",
-        "arm",
-        "bpf",
-        "dx",
-        "hexagon",
-        "loongarch",
-        "mips",
-        "nvvm",
-        "ppc",
-        "r600",
-        "riscv",
-        "s390",
-        "spv",
-        "ve",
-        "wasm",
-        "x86",
-        "xcore",
-    ];
-    let target = name.split(|&byte| byte == b'.').nth(1);
-    name.starts_with(b"llvm.") && TARGETS.iter().any(|it| Some(it.as_bytes()) == target)
 }
 
 pub(super) fn remove_debug_intrinsics(module: &mut Module) {

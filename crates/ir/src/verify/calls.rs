@@ -111,6 +111,12 @@ impl CallChecker {
         let data = &module.globals[callee];
         let name = || String::from_utf8_lossy(data.name());
         let is_as_declared = data.value_type == body.call(inst).function_type;
+        // One name can stand for several overloads of a target's intrinsic, which only LLVM knows.
+        let is_foreign = module.function(callee).intrinsic.is_none()
+            && crate::intrinsics::is_target_specific(data.name());
+        if is_foreign && !is_as_declared {
+            return Ok(());
+        }
         ensure!(
             is_as_declared,
             "`{}` is called with another type than it is declared with",

@@ -92,7 +92,7 @@ fn may_refer(owner: NodeKind, field: Field, target: NodeKind) -> bool {
     use NodeKind::*;
     let is_variable = matches!(target, LocalVariable | GlobalVariable);
     match (owner, field) {
-        (_, Field::File) => target == File,
+        (_, Field::File) => target == File || owner == Module,
         (Location | LocalVariable | Label | LexicalBlock | LexicalBlockFile, Field::Scope) => {
             target.is_local_scope()
         }

@@ -15,6 +15,15 @@ pub(super) fn check_immediates(site: Site<'_>, declared: AttributeList) -> Resul
     let Site {
         module, body, inst, ..
     } = site;
+    let is_tile = |value: &Value| {
+        value
+            .as_constant()
+            .is_some_and(|it| module.constant_type(it) == Type::X86_AMX)
+    };
+    ensure!(
+        !body.operands(inst).iter().any(is_tile),
+        "an `x86_amx` argument cannot be a constant"
+    );
     let attributes = &module.attributes;
     let pairs = attributes
         .parameters(declared)

@@ -36,6 +36,7 @@ pub use attributes::is_floating;
 pub use body::BodyVerifier;
 pub use inline_asm::check_inline_asm;
 pub use instruction::check_instruction;
+pub use statepoints::statepoint_of;
 pub use typing::{
     check_cast, check_compound_type, check_nesting, check_pointer_auth, element_pointer_type,
     field_type, is_first_class, is_sized,

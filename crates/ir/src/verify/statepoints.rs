@@ -1,9 +1,9 @@
 //! The intrinsics of garbage collection and deoptimization.
 
 use super::body::Site;
-use super::calls::{bundle, producer};
+use super::calls::bundle;
 use crate::attributes::{AttributeKind, MemoryEffects};
-use crate::{FunctionType, Inst, Intrinsic, Opcode, Result, Type, Value};
+use crate::{Block, Body, FunctionType, Inst, Intrinsic, Module, Opcode, Result, Type, Value};
 
 /// The type of the call that a statepoint wraps.
 fn wrapped_type<'a>(site: Site<'a>, statepoint: Inst) -> Option<&'a FunctionType> {
@@ -71,23 +71,34 @@ fn check_statepoint(site: Site<'_>, arguments: &[Value]) -> Result<()> {
 }
 
 /// The statepoint that a token stands for, directly or as its landing pad.
-fn statepoint_of(site: Site<'_>, token: Value) -> Option<Inst> {
-    let body = site.body;
+pub fn statepoint_of(module: &Module, body: &Body, token: Value) -> Option<Inst> {
     let mut inst = token.as_inst()?;
     if body.opcode(inst) == Opcode::LandingPad {
-        let pad_block = Value::from(body.block_of(inst));
+        let pad = body.block_of(inst);
         let unwinds_to_it = |&it: &Inst| {
-            body.opcode(it) == Opcode::Invoke && body.operands(it).last() == Some(&pad_block)
+            body.opcode(it) == Opcode::Invoke && body.operands(it).last() == Some(&pad.into())
         };
-        // Front ends put the pad soon after its `invoke`, so look backwards first.
-        let terminators = body.blocks().map(|block| body.terminator(block));
-        let before = (0..body.block_of(inst).index())
-            .rev()
-            .map(|it| body.terminator(crate::Block::from_index(it)));
-        inst = before.chain(terminators).find(unwinds_to_it)?;
+        // The `invoke` is usually close by, on either side.
+        let around = (1..body.block_count())
+            .flat_map(|step| [pad.index().wrapping_sub(step), pad.index() + step]);
+        let blocks = around
+            .filter(|&index| index < body.block_count())
+            .map(Block::from_index);
+        inst = blocks
+            .map(|block| body.terminator(block))
+            .find(unwinds_to_it)?;
     }
-    let is_whole = super::check_instruction(site.module, body, inst).is_ok();
-    (producer(site, inst.into()) == Some(Intrinsic::GcStatepoint) && is_whole).then_some(inst)
+    // It may come later in the body, and so be unchecked.
+    let exists = |value: &Value| {
+        value
+            .as_inst()
+            .is_none_or(|it| it.index() < body.inst_count())
+    };
+    let is_call = body.opcode(inst).is_call()
+        && body.operands(inst).iter().all(exists)
+        && super::check_instruction(module, body, inst).is_ok();
+    (is_call && module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::GcStatepoint))
+        .then_some(inst)
 }
 
 fn check_relocate(site: Site<'_>, statepoint: Inst, arguments: &[Value]) -> Result<()> {
@@ -138,7 +149,7 @@ pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic, arguments: &[Valu
     match intrinsic {
         GcStatepoint => check_statepoint(site, arguments)?,
         GcResult | GcRelocate if arguments[0].as_constant().is_none() => {
-            let Some(statepoint) = statepoint_of(site, arguments[0]) else {
+            let Some(statepoint) = statepoint_of(module, body, arguments[0]) else {
                 return Err(crate::Error::new(format!(
                     "`{name}` must be tied to a statepoint"
                 )));

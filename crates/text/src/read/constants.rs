@@ -276,32 +276,33 @@ impl<'a> Parser<'a, '_> {
         }
         let opcode = self.expect_known("a value", Opcode::from_keyword)?;
         let (ty, expression) = self.nested(|parser| parser.expression_parts(opcode, at))?;
-        // Typed pointers needed these two everywhere, and they do nothing.
-        let (first, rest) = (expression.operands[0], &expression.operands[1..]);
-        let is_identity = match opcode {
-            Opcode::BitCast => ty.is_pointer(),
-            Opcode::GetElementPtr => {
-                ty.is_pointer()
-                    && expression.in_range.is_none()
-                    && rest.iter().all(|&it| self.module.is_zero(it))
-            }
-            _ => false,
-        };
-        let is_plain = is_identity
-            && !matches!(
-                self.module.constant(first),
-                ConstantKind::Aggregate(_) | ConstantKind::Splat(_)
-            );
-        let keeps_type =
-            is_plain && (first.as_global().is_some() || self.module.constant_type(first) == ty);
+        let folded = self.folded(ty, &expression);
         Ok((
             ty,
-            if keeps_type {
-                first
-            } else {
-                self.module.expression(ty, &expression)
-            },
+            folded.unwrap_or_else(|| self.module.expression(ty, &expression)),
         ))
+    }
+
+    /// The value of arithmetic on literals, or of what typed pointers needed and now does nothing.
+    fn folded(&self, ty: Type, expression: &Expression) -> Option<Constant> {
+        let (module, (&first, rest)) = (self.module, expression.operands.split_first()?);
+        let literal = |constant| module.as_unsigned(constant).filter(|_| ty.is_int());
+        let combine = |operation: fn(u128, u128) -> u128| {
+            Some(module.int128(ty, operation(literal(first)?, literal(rest[0])?) as i128))
+        };
+        let is_same_type = || match first.as_global() {
+            Some(_) => ty.is_pointer(),
+            None => module.constant_type(first) == ty,
+        };
+        let stays = expression.in_range.is_none() && rest.iter().all(|&it| module.is_zero(it));
+        match expression.opcode {
+            Opcode::Add => combine(u128::wrapping_add),
+            Opcode::Sub => combine(u128::wrapping_sub),
+            Opcode::Xor => combine(|left, right| left ^ right),
+            Opcode::Trunc => Some(module.int128(ty, literal(first)? as i128)),
+            Opcode::BitCast | Opcode::GetElementPtr => (stays && is_same_type()).then_some(first),
+            _ => None,
+        }
     }
 
     fn operand_list(&mut self) -> Result<SmallVec<[Typed; 4]>> {

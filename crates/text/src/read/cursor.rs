@@ -384,15 +384,20 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    fn quoted_name(&mut self) -> Result<Cow<'a, [u8]>> {
+        match (self.at, self.string()?) {
+            (at, text) if text.contains(&0) => {
+                Err(self.error_at(at, "a name cannot hold a zero byte"))
+            }
+            (_, text) => Ok(text),
+        }
+    }
+
     fn text_name(&mut self) -> Result<Cow<'a, [u8]>> {
         let start = self.at + 1;
         if self.byte(start) == b'"' {
             self.at = start;
-            let text = self.string()?;
-            if text.contains(&0) {
-                return Err(self.error_at(start, "a name cannot hold a zero byte"));
-            }
-            return Ok(text);
+            return self.quoted_name();
         }
         let end = self.end_of(NAME, start);
         if end == start {
@@ -440,7 +445,7 @@ impl<'a> Cursor<'a> {
             return Ok(None);
         }
         let name = match self.digits(self.at) {
-            _ if is_quoted => Name::Text(self.string()?),
+            _ if is_quoted => Name::Text(self.quoted_name()?),
             (_, digits_end) if digits_end == end => Name::Number(self.number::<u32>()?),
             _ => Name::Text(self.text[self.at..end].into()),
         };
