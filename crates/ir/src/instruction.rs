@@ -254,6 +254,11 @@ impl IntPredicate {
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    /// The same test for operands that are read as unsigned.
+    pub fn unsigned(self) -> Self {
+        Self::ALL[self as usize - if self.is_signed() { 4 } else { 0 }]
+    }
+
     /// Whether it reads its operands as signed.
     #[inline]
     pub fn is_signed(self) -> bool {
@@ -312,6 +317,14 @@ keywords! {
         Release = "release",
         AcquireRelease = "acq_rel",
         SequentiallyConsistent = "seq_cst",
+    }
+}
+
+impl Ordering {
+    /// Whether the access is atomic at all.
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        self != Self::NotAtomic
     }
 }
 

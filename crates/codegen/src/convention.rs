@@ -1,0 +1,119 @@
+//! What a target says about where arguments and results go.
+//!
+//! Shared code cuts a value of any type into *pieces*, as `llc` does: integers and pointers of up
+//! to 64 bits, floating-point numbers, and vectors of a register's size. The target places them.
+
+use lindworm_ir::{CallingConvention, Type, VectorType};
+
+use crate::{Register, RegisterSet};
+
+/// What an argument's attributes or type change about the place of a piece.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// Nothing.
+    Plain,
+    /// It is a half of an `i128` argument.
+    Half,
+    /// `nest`
+    Nest,
+    /// `sret`, or the hidden pointer to a result that does not fit in registers.
+    ResultPointer,
+    /// `byval`: what it points to is copied to the stack.
+    ByValue {
+        /// The size of the copy.
+        bytes: u64,
+        /// Its alignment.
+        align: u32,
+    },
+}
+
+/// Where a piece goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spot {
+    /// In a register.
+    Register(Register),
+    /// At this offset among the stack arguments.
+    Stack(u64),
+    /// On the x87 stack, as an `x86_fp80`.
+    FloatStack,
+}
+
+/// How much the pieces placed so far have used.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    /// Whether the function is variadic.
+    pub variadic: bool,
+    /// The number of integer registers.
+    pub integers: u8,
+    /// The number of vector registers.
+    pub vectors: u8,
+    /// The number of x87 registers.
+    pub floats: u8,
+    /// The bytes of stack.
+    pub stack_bytes: u64,
+    /// The largest alignment of anything on the stack.
+    pub stack_align: u32,
+    /// Where the second half of an `i128` goes, once the first is placed.
+    pub second_half: Option<Spot>,
+}
+
+impl Cursor {
+    /// Takes room on the stack.
+    pub fn push(&mut self, bytes: u64, align: u32) -> u64 {
+        let offset = self.stack_bytes.next_multiple_of(align.into());
+        self.stack_bytes = offset.saturating_add(bytes).min(1 << 62);
+        self.stack_align = self.stack_align.max(align);
+        offset
+    }
+}
+
+/// How a vector is cut into pieces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VectorPassing {
+    /// Each lane goes as a scalar.
+    Lanes,
+    /// The lanes are widened to `lane_bits`, then packed into registers of `register_bytes`.
+    Packed {
+        /// The width of a lane in the register.
+        lane_bits: u32,
+        /// The size of each piece.
+        register_bytes: u32,
+    },
+}
+
+/// A target's calling conventions.
+pub trait Convention {
+    /// What a function's attributes say about the processor.
+    type Features: Copy + Default;
+
+    /// The distance from the frame pointer to the first stack argument.
+    const INCOMING_OFFSET: i32;
+    /// Every register in which a variadic function may get something.
+    const VARIADIC_REGISTERS: RegisterSet;
+    /// Where a landing pad finds the exception and the selector.
+    const EXCEPTION_REGISTERS: [Register; 2];
+    /// Where a function hands back the pointer to its result, if it does.
+    const RETURNED_POINTER: Option<Register>;
+
+    /// Whether pointers into an address space are ordinary 64-bit addresses.
+    fn is_flat(address_space: u32) -> bool;
+
+    /// Reads `"target-cpu"` and `"target-features"`, unless they take away what the code needs.
+    fn features(cpu: &[u8], features: &[u8]) -> Option<Self::Features>;
+
+    /// The registers that a convention keeps beyond those that C keeps; `None` if unsupported.
+    fn also_preserved(convention: CallingConvention) -> Option<RegisterSet>;
+
+    /// How a vector whose lanes have `lane_bits` is passed and returned.
+    fn vector_passing(
+        features: Self::Features,
+        vector: VectorType,
+        lane_bits: u32,
+    ) -> VectorPassing;
+
+    /// Places the next piece of the arguments. A vector piece comes with its size.
+    fn argument(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Spot;
+
+    /// Places the next piece of the result. If any gets no place, the result goes through memory.
+    fn result(cursor: &mut Cursor, piece: Type) -> Option<Spot>;
+}

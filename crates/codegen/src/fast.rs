@@ -1,0 +1,386 @@
+//! The `-O0` tier: assigns registers and encodes each block as soon as it is selected.
+//!
+//! Registers hold values only within a block. A value that outlives its block is stored once, to a
+//! slot of its own, right where it is defined. So there is no liveness analysis and no flow graph:
+//! a count of the reads left in the block says when a register is free. Time is linear, and
+//! `setjmp`, landing pads and computed gotos need nothing special.
+//!
+//! Only registers that calls destroy are used, so every function has the same prologue.
+
+use std::marker::PhantomData;
+
+use crate::{
+    Assembler, Class, Encode, Instruction, Location, Operand, Register, RegisterSet, Role, Run,
+    Step, Tier, Virtual,
+};
+
+/// Stands for a value that has not been stored. Real slots lie below the frame pointer.
+const NO_SLOT: i32 = 0;
+
+/// Where a virtual register is now.
+#[derive(Clone, Copy)]
+struct State {
+    reads_left: u32,
+    slot: i32,
+    register: Option<Register>,
+    /// Where a later instruction will want it.
+    hint: Option<Register>,
+    class: Class,
+    outlives_run: bool,
+}
+
+/// The `-O0` tier for the target `T`.
+pub struct FastTier<T> {
+    states: Vec<State>,
+    occupied: RegisterSet,
+    occupants: [Virtual; 64],
+    locations: Vec<Location>,
+    target: PhantomData<T>,
+}
+
+impl<T> Default for FastTier<T> {
+    fn default() -> Self {
+        Self {
+            states: Vec::new(),
+            occupied: RegisterSet::EMPTY,
+            occupants: [Virtual(0); 64],
+            locations: Vec::new(),
+            target: PhantomData,
+        }
+    }
+}
+
+impl<T: Encode> Tier<T> for FastTier<T> {
+    fn start(&mut self, code: &mut Assembler) {
+        self.states.clear();
+        self.occupied = RegisterSet::EMPTY;
+        T::start_function(code);
+    }
+
+    fn add_run(&mut self, run: &Run<T::Form>, code: &mut Assembler) {
+        self.count_reads(run);
+        for (instruction, operands) in run.iter() {
+            match &instruction.step {
+                Step::Machine(form) => {
+                    self.assign(instruction, operands, code);
+                    T::encode(code, form, &self.locations[..operands.len()]);
+                    self.settle(&operands[..instruction.def_count.into()], code);
+                }
+                &Step::Label(label) => {
+                    for register in self.occupied {
+                        self.evict(register, code);
+                    }
+                    code.bind(label);
+                }
+                Step::Define => {
+                    self.assign(instruction, operands, code);
+                    self.settle(operands, code);
+                }
+                Step::Assign => self.assign_variable(operands, code),
+                Step::Copy => self.copy_variable(operands, code),
+                &Step::Source(inst) => code.sources.push((code.offset(), inst)),
+            }
+        }
+    }
+
+    fn finish(&mut self, code: &mut Assembler) {
+        T::finish_function(code);
+    }
+}
+
+impl<T: Encode> FastTier<T> {
+    fn count_reads(&mut self, run: &Run<T::Form>) {
+        let new = &run.virtuals[self.states.len()..];
+        self.states.extend(new.iter().map(|data| State {
+            reads_left: 0,
+            slot: NO_SLOT,
+            register: None,
+            hint: None,
+            class: data.class,
+            outlives_run: data.outlives_run,
+        }));
+        for operand in &run.operands {
+            if operand.role == Role::Use {
+                let state = &mut self.states[operand.virtual_register().index()];
+                state.reads_left += 1;
+                state.hint = operand.fixed;
+            }
+        }
+        if self.locations.len() < run.operands.len() {
+            self.locations.resize(run.operands.len(), Location::Slot(0));
+        }
+    }
+
+    /// Fills `locations` for an instruction, and emits the moves that must come before it.
+    #[inline]
+    fn assign(
+        &mut self,
+        instruction: &Instruction<T::Form>,
+        operands: &[Operand],
+        code: &mut Assembler,
+    ) {
+        let def_count = usize::from(instruction.def_count);
+        let (defs, uses) = operands.split_at(def_count);
+        let (mut read, mut written) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
+        let mut read_twice = RegisterSet::EMPTY;
+        if instruction.constrained {
+            (read, written) = self.place_fixed_uses(defs, uses, code);
+            written |= instruction.clobbers;
+        }
+        for (position, operand) in uses.iter().enumerate() {
+            self.locations[def_count + position] = match (operand.role, operand.fixed) {
+                (Role::Target, _) => {
+                    self.save_all(code);
+                    Location::Label(operand.label())
+                }
+                (_, Some(register)) => Location::Register(register),
+                (_, None) => {
+                    let location = self.read(operand.virtual_register(), read, code);
+                    if let Location::Register(register) = location {
+                        read_twice |= read & RegisterSet(1 << register.0);
+                        read.insert(register);
+                    }
+                    location
+                }
+            };
+        }
+        for register in written & self.occupied {
+            self.vacate(register, read | written, code);
+        }
+        for (position, operand) in defs.iter().enumerate() {
+            let value = operand.virtual_register();
+            let class = self.states[value.index()].class;
+            let tie = (operand.role == Role::TiedDef).then(|| self.locations[def_count + position]);
+            let unusable = self.occupied | written | read_twice;
+            let location = match (operand.fixed, tie) {
+                _ if class == Class::Memory => Location::Slot(self.slot(value, code)),
+                (Some(register), _) => Location::Register(register),
+                (_, Some(Location::Register(source))) if !unusable.contains(source) => {
+                    Location::Register(source)
+                }
+                _ if operand.role == Role::Def => {
+                    Location::Register(self.take(value, written, code))
+                }
+                _ => Location::Register(self.take(value, written | read, code)),
+            };
+            if let Some(source) = tie.filter(|&source| source != location) {
+                T::encode_move(code, class, location, source);
+            }
+            if let Location::Register(register) = location {
+                self.occupy(register, value);
+                written.insert(register);
+            }
+            self.locations[position] = location;
+        }
+    }
+
+    /// Brings each fixed use to its register.
+    ///
+    /// Returns the registers that other uses must leave alone, and those of the fixed defs.
+    fn place_fixed_uses(
+        &mut self,
+        defs: &[Operand],
+        uses: &[Operand],
+        code: &mut Assembler,
+    ) -> (RegisterSet, RegisterSet) {
+        let (mut early, mut written) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
+        for (operand, register) in fixed(defs) {
+            written.insert(register);
+            if operand.role == Role::EarlyDef {
+                early.insert(register);
+            }
+        }
+        let mut reserved = early;
+        fixed(uses).for_each(|(_, register)| reserved.insert(register));
+        for register in early & self.occupied {
+            self.vacate(register, reserved, code);
+        }
+        for (operand, register) in fixed(uses) {
+            let value = operand.virtual_register();
+            if self.states[value.index()].register != Some(register) {
+                if self.occupied.contains(register) {
+                    self.vacate(register, reserved, code);
+                }
+                let (class, from) = (self.states[value.index()].class, self.location(value));
+                T::encode_move(code, class, Location::Register(register), from);
+            }
+            self.count_read(value);
+        }
+        (reserved, written)
+    }
+
+    /// Stores the defs that outlive the block, and frees the registers of those that nothing reads.
+    #[inline]
+    fn settle(&mut self, defs: &[Operand], code: &mut Assembler) {
+        for operand in defs {
+            let state = self.states[operand.virtual_register().index()];
+            let Some(register) = state.register else {
+                continue;
+            };
+            if !T::CALLER_SAVED.contains(register) {
+                self.evict(register, code);
+                continue;
+            }
+            if state.outlives_run {
+                self.save(register, code);
+            }
+            if state.reads_left == 0 {
+                self.release(register);
+            }
+        }
+    }
+
+    fn assign_variable(&mut self, operands: &[Operand], code: &mut Assembler) {
+        let [variable, value] = [0, 1].map(|position| operands[position].virtual_register());
+        let from = self.read(value, RegisterSet::EMPTY, code);
+        let to = Location::Slot(self.slot(variable, code));
+        T::encode_move(code, self.states[value.index()].class, to, from);
+    }
+
+    fn copy_variable(&mut self, operands: &[Operand], code: &mut Assembler) {
+        let [value, variable] = [0, 1].map(|position| operands[position].virtual_register());
+        let class = self.states[value.index()].class;
+        let to = if class == Class::Memory {
+            Location::Slot(self.slot(value, code))
+        } else {
+            let register = self.take(value, RegisterSet::EMPTY, code);
+            self.occupy(register, value);
+            Location::Register(register)
+        };
+        let from = Location::Slot(self.slot(variable, code));
+        T::encode_move(code, class, to, from);
+        self.settle(&operands[..1], code);
+    }
+
+    /// Makes a value readable, loading it if need be into a register that is not `blocked`.
+    #[inline]
+    fn read(&mut self, value: Virtual, blocked: RegisterSet, code: &mut Assembler) -> Location {
+        let location = match self.states[value.index()].register {
+            Some(register) => Location::Register(register),
+            None => self.reload(value, blocked, code),
+        };
+        self.count_read(value);
+        location
+    }
+
+    fn reload(&mut self, value: Virtual, blocked: RegisterSet, code: &mut Assembler) -> Location {
+        let (class, slot) = (self.states[value.index()].class, self.location(value));
+        if class == Class::Memory {
+            return slot;
+        }
+        let register = self.take(value, blocked, code);
+        T::encode_move(code, class, Location::Register(register), slot);
+        self.occupy(register, value);
+        Location::Register(register)
+    }
+
+    #[inline]
+    fn count_read(&mut self, value: Virtual) {
+        let state = &mut self.states[value.index()];
+        state.reads_left -= 1;
+        if state.reads_left == 0
+            && let Some(register) = state.register.take()
+        {
+            self.occupied.remove(register);
+        }
+    }
+
+    fn location(&self, value: Virtual) -> Location {
+        let state = &self.states[value.index()];
+        state.register.map(Location::Register).unwrap_or_else(|| {
+            assert!(
+                state.slot != NO_SLOT,
+                "a value is defined before it is read"
+            );
+            Location::Slot(state.slot)
+        })
+    }
+
+    /// A free register for a value: its hint, or else the lowest, or else the oldest value's.
+    #[inline]
+    fn take(&mut self, value: Virtual, blocked: RegisterSet, code: &mut Assembler) -> Register {
+        let state = &self.states[value.index()];
+        let allowed = (T::CALLER_SAVED & state.class.bank()) - blocked;
+        let free = allowed - self.occupied;
+        let hint = state.hint.filter(|&hint| free.contains(hint));
+        hint.or(free.first())
+            .unwrap_or_else(|| self.evict_oldest(allowed, code))
+    }
+
+    #[cold]
+    fn evict_oldest(&mut self, among: RegisterSet, code: &mut Assembler) -> Register {
+        let age = |register: &Register| self.occupants[usize::from(register.0)].0;
+        let oldest = among
+            .min_by_key(age)
+            .expect("the operands fit the registers");
+        self.evict(oldest, code);
+        oldest
+    }
+
+    #[inline]
+    fn occupy(&mut self, register: Register, value: Virtual) {
+        self.occupied.insert(register);
+        self.occupants[usize::from(register.0 & 63)] = value;
+        self.states[value.index()].register = Some(register);
+    }
+
+    #[inline]
+    fn release(&mut self, register: Register) -> Virtual {
+        let value = self.occupants[usize::from(register.0 & 63)];
+        self.occupied.remove(register);
+        self.states[value.index()].register = None;
+        value
+    }
+
+    /// Frees a register by moving its value to one that is not `blocked`, or else to its slot.
+    fn vacate(&mut self, register: Register, blocked: RegisterSet, code: &mut Assembler) {
+        let class = self.states[self.occupants[usize::from(register.0)].index()].class;
+        let Some(free) = ((T::CALLER_SAVED & class.bank()) - blocked - self.occupied).first()
+        else {
+            return self.evict(register, code);
+        };
+        let (to, from) = (Location::Register(free), Location::Register(register));
+        T::encode_move(code, class, to, from);
+        let value = self.release(register);
+        self.occupy(free, value);
+    }
+
+    fn evict(&mut self, register: Register, code: &mut Assembler) {
+        self.save(register, code);
+        self.release(register);
+    }
+
+    #[inline]
+    fn save_all(&mut self, code: &mut Assembler) {
+        for register in self.occupied {
+            self.save(register, code);
+        }
+    }
+
+    /// Stores a register's value, unless it has been stored.
+    ///
+    /// Every live value is stored before any branch or label, so the store dominates each reload.
+    fn save(&mut self, register: Register, code: &mut Assembler) {
+        let value = self.occupants[usize::from(register.0)];
+        let State { slot, class, .. } = self.states[value.index()];
+        if slot == NO_SLOT {
+            let to = Location::Slot(self.slot(value, code));
+            T::encode_move(code, class, to, Location::Register(register));
+        }
+    }
+
+    fn slot(&mut self, value: Virtual, code: &mut Assembler) -> i32 {
+        let state = &mut self.states[value.index()];
+        if state.slot == NO_SLOT {
+            let bytes = state.class.bytes();
+            state.slot = code.frame.allocate(bytes.into(), bytes);
+        }
+        state.slot
+    }
+}
+
+fn fixed(operands: &[Operand]) -> impl Iterator<Item = (Operand, Register)> {
+    operands
+        .iter()
+        .filter_map(|&operand| Some((operand, operand.fixed?)))
+}

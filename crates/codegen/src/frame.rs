@@ -1,0 +1,62 @@
+//! The stack frame: locals and spill slots below the frame pointer, outgoing arguments at the bottom.
+
+use lindworm_ir::{Error, Result};
+
+/// The largest frame, in bytes. Two such offsets still add up to a 32-bit displacement.
+pub const MAX_FRAME_BYTES: u64 = 1 << 30;
+
+/// The alignment of the frame pointer, and the least one of the stack pointer at a call.
+pub const STACK_ALIGN: u32 = 16;
+
+/// The frame of the function being compiled. It grows until the last instruction is encoded.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    local_bytes: u64,
+    outgoing_bytes: u64,
+    outgoing_align: u32,
+    /// Whether each page must be touched as the stack grows.
+    pub probes: bool,
+}
+
+impl Frame {
+    /// Reserves a slot, aligned to at most [`STACK_ALIGN`], and gives its offset.
+    #[inline]
+    pub fn allocate(&mut self, bytes: u64, align: u32) -> i32 {
+        let mask = u64::from(align.min(STACK_ALIGN)) - 1;
+        // Past the limit the offsets mean nothing, and `check` refuses the function.
+        let end = (self.local_bytes + bytes.min(2 * MAX_FRAME_BYTES) + mask) & !mask;
+        self.local_bytes = end;
+        -(end.min(MAX_FRAME_BYTES) as i32)
+    }
+
+    /// Makes room for the stack arguments of a call.
+    #[inline]
+    pub fn reserve_outgoing(&mut self, bytes: u64, align: u32) {
+        self.outgoing_bytes = self.outgoing_bytes.max(bytes);
+        self.outgoing_align = self.outgoing_align.max(align);
+    }
+
+    /// The alignment that the stack pointer must keep.
+    pub fn stack_align(&self) -> u32 {
+        self.outgoing_align.max(STACK_ALIGN)
+    }
+
+    /// The size of the area for outgoing arguments.
+    pub fn outgoing_bytes(&self) -> u64 {
+        self.outgoing_bytes
+            .next_multiple_of(self.stack_align().into())
+    }
+
+    /// How far the stack pointer lies below the frame pointer, before any further alignment.
+    pub fn bytes(&self) -> u64 {
+        self.local_bytes.next_multiple_of(STACK_ALIGN.into()) + self.outgoing_bytes()
+    }
+
+    /// Refuses a frame that is past the limit.
+    pub fn check(&self) -> Result<()> {
+        if self.bytes() > MAX_FRAME_BYTES {
+            return Err(Error::new("the stack frame is past the limit of 1 GiB"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! Loads and stores of any type. Each touches exactly the bytes that the IR says it does.
+
+use lindworm_ir::{Opcode, Type};
+
+use crate::select::{Parts, Terms, scalar_class, word_bits};
+use crate::{Address, Class, Selector, Target, Term, Virtual};
+
+/// Cuts a number of bytes into powers of two of at most `largest`: each one's offset and size.
+pub(super) fn chunks(bytes: u32, largest: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let size = largest.min(1 << (bytes - offset).checked_ilog2()?);
+        offset += size;
+        Some((offset - size, size))
+    })
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// A load that is not atomic.
+    #[inline]
+    pub fn load(&mut self, ty: Type, address: Address) -> Term {
+        match word_bits(ty) {
+            Some(bits) => Term::new(ty, self.load_word(bits.div_ceil(8), address)),
+            None => self.load_other(ty, address),
+        }
+    }
+
+    #[inline]
+    fn load_word(&mut self, bytes: u32, address: Address) -> Virtual {
+        let word = match bytes {
+            1 | 2 | 4 | 8 => T::load(self, Class::Int, bytes, address),
+            _ => self.load_odd_word(bytes, address),
+        };
+        self.note_zero_from(word, 8 * bytes);
+        word
+    }
+
+    fn load_odd_word(&mut self, bytes: u32, address: Address) -> Virtual {
+        let mut word = self.zero(Type::I64);
+        for (offset, size) in chunks(bytes, 8) {
+            let chunk = Term::new(
+                Type::I64,
+                T::load(self, Class::Int, size, address.plus(offset)),
+            );
+            let chunk = self.binary_with(Opcode::Shl, chunk, (8 * offset).into());
+            word = self.binary(Opcode::Or, word, chunk);
+        }
+        self.register(word)
+    }
+
+    fn load_other(&mut self, ty: Type, address: Address) -> Term {
+        if ty.is_aggregate() {
+            return self.load_aggregate(ty, address);
+        }
+        let bytes = self.bits(ty).div_ceil(8);
+        let parts: Parts = if ty.is_int() {
+            let limb = |offset: u32| self.load_word((bytes - offset).min(8), address.plus(offset));
+            (0..bytes).step_by(8).map(limb).collect()
+        } else if ty.is_float() && bytes > 2 {
+            return Term::new(ty, T::load(self, scalar_class(ty), bytes, address));
+        } else if ty.is_vector() && self.packing(ty).is_exact() {
+            let part =
+                |offset: u32| self.load_vector_part((bytes - offset).min(16), address.plus(offset));
+            (0..bytes).step_by(16).map(part).collect()
+        } else {
+            let bits = self.load(Type::int(self.bits(ty)), address);
+            return self.bitcast(bits, ty);
+        };
+        self.join_parts(ty, &parts)
+    }
+
+    fn load_vector_part(&mut self, bytes: u32, address: Address) -> Virtual {
+        if matches!(bytes, 4 | 8 | 16) {
+            return T::load(self, Class::Vector, bytes, address);
+        }
+        let room = self.scratch(16);
+        self.copy_bytes(room, address, bytes.into());
+        T::load(self, Class::Vector, 16, room)
+    }
+
+    /// A store that is not atomic.
+    #[inline]
+    pub fn store(&mut self, term: Term, address: Address) {
+        match word_bits(term.ty) {
+            Some(bits @ (8 | 16 | 32 | 64)) => T::store(self, term, bits / 8, address),
+            _ => self.store_other(term, address),
+        }
+    }
+
+    fn store_other(&mut self, term: Term, address: Address) {
+        let ty = term.ty;
+        if ty.is_aggregate() {
+            return self.store_aggregate(term, address);
+        }
+        let bytes = self.bits(ty).div_ceil(8);
+        if ty.is_int() {
+            // As `llc` does, and as its loads assume, the rest of the last byte is zero.
+            let fills_bytes = self.bits(ty).is_multiple_of(8);
+            let limbs: Terms = if fills_bytes {
+                self.limbs(term)
+            } else {
+                self.exact_limbs(term, false)
+            };
+            for (offset, size) in chunks(bytes, 8) {
+                let limb = limbs[offset as usize / 8];
+                let chunk = self.binary_with(Opcode::LShr, limb, (offset % 8 * 8).into());
+                T::store(self, chunk, size, address.plus(offset));
+            }
+        } else if ty.is_float() && bytes > 2 {
+            T::store(self, term, bytes, address);
+        } else if ty.is_vector() && self.packing(ty).is_exact() {
+            for (offset, part) in (0..bytes).step_by(16).zip(self.parts(term)) {
+                self.store_vector_part(part, (bytes - offset).min(16), address.plus(offset));
+            }
+        } else {
+            let bits = self.as_integer(term);
+            self.store(bits, address);
+        }
+    }
+
+    /// Stores the low bytes of a vector register.
+    pub(super) fn store_vector_part(&mut self, part: Virtual, bytes: u32, address: Address) {
+        let term = Term::new(Type::FP128, part);
+        if matches!(bytes, 4 | 8 | 16) {
+            return T::store(self, term, bytes, address);
+        }
+        let room = self.scratch(16);
+        T::store(self, term, 16, room);
+        self.copy_bytes(address, room, bytes.into());
+    }
+}

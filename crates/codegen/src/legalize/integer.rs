@@ -1,0 +1,183 @@
+//! Arithmetic, comparisons, selects and changes of width, sent on by type.
+
+use lindworm_ir::{IntPredicate, Opcode, Type, truncate};
+
+use crate::select::{Parts, Place, word_bits};
+use crate::{Condition, Selector, Target, Term, Test};
+
+impl<T: Target> Selector<'_, T> {
+    /// Any binary instruction.
+    #[inline]
+    pub fn binary(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Term {
+        match word_bits(lhs.ty) {
+            Some(bits) => self.word_binary(opcode, bits, lhs, rhs),
+            None if lhs.ty.is_int() => self.wide_binary(opcode, lhs, rhs),
+            None if lhs.ty.is_float() => self.float_binary(opcode, lhs, rhs),
+            None => self.vector_binary(opcode, lhs, rhs),
+        }
+    }
+
+    /// A binary instruction whose right operand is a number.
+    pub fn binary_with(&mut self, opcode: Opcode, lhs: Term, rhs: i64) -> Term {
+        self.binary(opcode, lhs, self.int(lhs.ty, rhs))
+    }
+
+    fn word_binary(&mut self, opcode: Opcode, bits: u32, mut lhs: Term, mut rhs: Term) -> Term {
+        use Opcode::*;
+        if opcode.is_commutative() && lhs.as_constant().is_some() {
+            std::mem::swap(&mut lhs, &mut rhs);
+        }
+        let literal = self.immediate(rhs);
+        let power = literal.filter(|&value| value > 0 && value.count_ones() == 1);
+        match (opcode, literal, power) {
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0), _) => lhs,
+            (Xor, Some(-1), _) if matches!(lhs.place, Place::Condition(_)) && bits == 1 => {
+                self.outcome(self.condition(lhs).inverse())
+            }
+            (Mul, _, Some(power)) => self.binary_with(Shl, lhs, power.ilog2().into()),
+            (UDiv, _, Some(power)) => self.binary_with(LShr, lhs, power.ilog2().into()),
+            (URem, _, Some(power)) => self.binary_with(And, lhs, power - 1),
+            _ => Term::new(lhs.ty, T::binary(self, opcode, bits, [lhs, rhs])),
+        }
+    }
+
+    /// An `sdiv exact`, as in the difference of two pointers.
+    pub(crate) fn divide_exactly(&mut self, lhs: Term, rhs: Term) -> Term {
+        match self.immediate(rhs) {
+            Some(power @ 1..) if power.count_ones() == 1 => {
+                self.binary_with(Opcode::AShr, lhs, power.ilog2().into())
+            }
+            _ => self.binary(Opcode::SDiv, lhs, rhs),
+        }
+    }
+
+    /// Flips every bit.
+    pub(crate) fn not(&mut self, term: Term) -> Term {
+        self.binary_with(Opcode::Xor, term, -1)
+    }
+
+    pub(crate) fn negate(&mut self, term: Term) -> Term {
+        self.binary(Opcode::Sub, self.int(term.ty, 0), term)
+    }
+
+    /// The integer with only one bit set.
+    pub(crate) fn bit(&mut self, ty: Type, position: u32) -> Term {
+        match position {
+            ..127 => self.constant(self.module.int128(ty, 1 << position)),
+            _ => self.binary_with(Opcode::Shl, self.int(ty, 1), position.into()),
+        }
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub(crate) fn extremes(&mut self, ty: Type, signed: bool) -> [Term; 2] {
+        if !signed {
+            return [self.int(ty, 0), self.int(ty, -1)];
+        }
+        let least = self.bit(ty, self.bits(ty) - 1);
+        [least, self.not(least)]
+    }
+
+    /// An `icmp`.
+    #[inline]
+    pub fn compare(&mut self, predicate: IntPredicate, lhs: Term, rhs: Term) -> Term {
+        if lhs.ty.is_vector() {
+            return self.compare_vectors(predicate, lhs, rhs);
+        }
+        if word_bits(lhs.ty).is_none() {
+            return self.compare_wide(predicate, lhs, rhs);
+        }
+        let (predicate, lhs, rhs) = match lhs.place {
+            Place::Constant(_) => (predicate.swapped(), rhs, lhs),
+            _ => (predicate, lhs, rhs),
+        };
+        let test = Test::Int(predicate);
+        self.outcome(Condition { test, lhs, rhs })
+    }
+
+    /// An `icmp` with a number.
+    pub fn compare_with(&mut self, predicate: IntPredicate, lhs: Term, rhs: i64) -> Term {
+        self.compare(predicate, lhs, self.int(lhs.ty, rhs))
+    }
+
+    pub(crate) fn is_negative(&mut self, term: Term) -> Term {
+        self.compare_with(IntPredicate::Slt, term, 0)
+    }
+
+    /// A `select`.
+    pub fn choose(&mut self, condition: Term, then: Term, otherwise: Term) -> Term {
+        if condition.ty.is_vector() {
+            return self.map_lanes(
+                &[condition, then, otherwise],
+                then.ty,
+                |selector, lanes, _| selector.choose(lanes[0], lanes[1], lanes[2]),
+            );
+        }
+        if let Some(known) = self.immediate(condition) {
+            return if known & 1 != 0 { then } else { otherwise };
+        }
+        let condition = self.condition(condition);
+        let pairs = self.parts(then).into_iter().zip(self.parts(otherwise));
+        let parts: Parts = pairs
+            .map(|pair| T::choose(self, condition, pair.into()))
+            .collect();
+        self.join_parts(then.ty, &parts)
+    }
+
+    /// The left operand if a predicate holds of the two, and otherwise the right.
+    pub(crate) fn prefer(&mut self, predicate: IntPredicate, lhs: Term, rhs: Term) -> Term {
+        let holds = self.compare(predicate, lhs, rhs);
+        self.choose(holds, lhs, rhs)
+    }
+
+    /// A word as an `i64` with the same value.
+    #[inline]
+    pub fn extend(&mut self, word: Term, signed: bool) -> Term {
+        let bits = word_bits(word.ty).expect("a word");
+        if bits == 64 {
+            return word.retyped(Type::I64);
+        }
+        if let Some(literal) = self.immediate(word) {
+            let unsigned = truncate(literal as u128, bits);
+            let value = if signed {
+                lindworm_ir::sign_extend(unsigned, bits)
+            } else {
+                unsigned as i128
+            };
+            return self.int(Type::I64, value as i64);
+        }
+        let part = self.register(word);
+        if self.is_zero_from(part, bits - u32::from(signed)) {
+            return Term::new(Type::I64, part);
+        }
+        let extended = T::extend(self, part, bits, signed);
+        if !signed {
+            self.note_zero_from(extended, bits);
+        }
+        Term::new(Type::I64, extended)
+    }
+
+    /// The low bits of a word, as a word that is no wider.
+    #[inline]
+    pub(crate) fn narrow(&mut self, word: Term, to: Type) -> Term {
+        if word.as_constant().is_none() || word_bits(to) == word_bits(word.ty) {
+            return word.retyped(to);
+        }
+        match self.immediate(word) {
+            Some(literal) => self.int(to, literal),
+            None => Term::new(to, self.register(word)),
+        }
+    }
+
+    /// An integer or pointer, truncated or extended to another such type.
+    #[inline]
+    pub fn resize(&mut self, term: Term, to: Type, signed: bool) -> Term {
+        match (word_bits(term.ty), word_bits(to)) {
+            (Some(from), Some(bits)) if bits <= from => self.narrow(term, to),
+            (Some(_), Some(_)) => {
+                let extended = self.extend(term, signed);
+                self.narrow(extended, to)
+            }
+            _ => self.resize_wide(term, to, signed),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Operations on terms of any type, in terms of what a target selects directly.
+//!
+//! Each operation looks at its type. A word or native float goes to the target. A wide integer
+//! becomes operations on its limbs, a `half` or `fp128` becomes `float` arithmetic or a call, and
+//! a vector that the target declines goes lane by lane. Intrinsics are written once on top of
+//! these, so they work at every width.
+
+mod access;
+mod aggregate;
+mod atomic;
+mod bits;
+mod bytes;
+mod convert;
+mod float;
+mod integer;
+mod intrinsic;
+mod math;
+mod overflow;
+mod vector;
+mod vector_intrinsic;
+mod wide;

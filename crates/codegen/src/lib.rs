@@ -1,0 +1,28 @@
+//! The half of the back end that all targets share.
+//!
+//! A [`Selector`] walks a body and turns each value into register-sized parts. What the target
+//! can do directly it asks the target for; the rest it legalizes, in terms of simpler operations.
+//! The result is [machine instructions](machine) over virtual registers, which a [`Tier`] gives
+//! registers and has the target encode.
+
+mod assembler;
+mod compiler;
+mod convention;
+mod fast;
+mod frame;
+mod legalize;
+pub mod machine;
+mod select;
+mod target;
+
+pub use assembler::{Assembler, Late};
+pub use compiler::{Compiler, Tier};
+pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
+pub use fast::FastTier;
+pub use frame::{Frame, MAX_FRAME_BYTES, STACK_ALIGN};
+pub use machine::*;
+pub use select::{Address, Base, Condition, MAX_PARTS, Selector, Term, Test, Variadic};
+pub use target::{
+    Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
+    SelectVector, Target, WordOperation,
+};

@@ -1,0 +1,226 @@
+//! Calls: to functions of the IR, and to those of the runtime that legalization needs.
+
+use lindworm_code::Referent;
+use lindworm_ir::{
+    AttributeList, CallingConvention, ConstantKind, Error, Inst, Result, Tail, Type,
+};
+use smallvec::SmallVec;
+
+use super::pieces::Treatment;
+use super::{Terms, word_bits};
+use crate::{
+    Address, Base, Callee, CodeLabel, Cursor, MAX_FRAME_BYTES, MachineCall, Operand, Passing,
+    RegisterSet, Selector, Spot, Target, Term,
+};
+
+type Arguments = SmallVec<[(Term, Treatment); 8]>;
+pub(super) type Operands = SmallVec<[Operand; 8]>;
+
+/// A call, apart from its arguments.
+#[derive(Clone, Copy)]
+struct Outgoing {
+    callee: Callee,
+    result: Type,
+    variadic: bool,
+    tail: bool,
+    unwind: Option<CodeLabel>,
+}
+
+/// What a convention keeps beyond C's registers, or a refusal.
+pub(super) fn also_preserved<T: Target>(convention: CallingConvention) -> Result<RegisterSet> {
+    let refusal = || Error::unsupported(format!("the calling convention `cc {}`", convention.0));
+    T::also_preserved(convention).ok_or_else(refusal)
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// A `call`, or the call in an `invoke` or `callbr`.
+    pub(super) fn call(&mut self, inst: Inst, unwind: Option<CodeLabel>) -> Result<Term> {
+        let (module, call, parts) = (
+            self.module,
+            self.body.call(inst),
+            self.body.call_parts(inst),
+        );
+        let result = self.body.ty(inst);
+        let direct = parts
+            .callee
+            .as_global()
+            .map(|global| (global, &module.globals[global]));
+        let function = direct.and_then(|(_, data)| Some((data, data.as_function()?)));
+        if let Some((data, function)) = function
+            && data.name().starts_with(b"llvm.")
+        {
+            let name = || String::from_utf8_lossy(data.name());
+            let selected = function
+                .intrinsic
+                .and_then(|id| self.intrinsic(id, parts.arguments, result));
+            return selected
+                .ok_or_else(|| Error::unsupported(format!("the intrinsic `{}`", name())));
+        }
+        if let Some(bundle) = parts.bundles.first() {
+            let tag = String::from_utf8_lossy(module.text(bundle.tag));
+            return Err(Error::unsupported(format!("the operand bundle `{tag}`")));
+        }
+        if let Some(ConstantKind::InlineAsm(asm)) =
+            parts.callee.as_constant().map(|c| module.constant(c))
+        {
+            return self.inline_asm(asm, inst);
+        }
+        also_preserved::<T>(call.convention)?;
+
+        let declared = function.filter(|(data, _)| data.value_type == call.function_type);
+        let declared = declared.map_or(AttributeList::EMPTY, |(_, function)| function.attributes);
+        let lists = [call.attributes, declared].map(|list| module.attributes.parameters(list));
+        let mut arguments = Arguments::new();
+        for (position, &argument) in parts.arguments.iter().enumerate() {
+            let term = self.term(argument);
+            let sets = lists.map(|sets| sets.get(position).copied().unwrap_or_default());
+            arguments.push((term, self.treatment(term.ty, sets)?));
+        }
+        let callee = match direct {
+            Some((global, data)) if data.thread_local.is_none() => {
+                Callee::Direct(Referent::Global(global))
+            }
+            _ => {
+                let pointer = self.term(parts.callee);
+                Callee::Indirect(self.register(pointer))
+            }
+        };
+        let outgoing = Outgoing {
+            callee,
+            result,
+            variadic: module.types.signature(call.function_type).variadic,
+            tail: call.tail == Some(Tail::Must),
+            unwind,
+        };
+        Ok(self.emit_call(outgoing, &mut arguments))
+    }
+
+    /// Calls a C function of the C library or the compiler's runtime.
+    pub fn call_runtime(&mut self, name: &'static str, arguments: &[Term], result: Type) -> Term {
+        let outgoing = Outgoing {
+            callee: Callee::Direct(Referent::Runtime(name)),
+            result,
+            variadic: false,
+            tail: false,
+            unwind: None,
+        };
+        let plain = |&term: &Term| (term, Treatment::plain(term.ty));
+        self.emit_call(outgoing, &mut arguments.iter().map(plain).collect())
+    }
+
+    fn emit_call(&mut self, outgoing: Outgoing, arguments: &mut Arguments) -> Term {
+        let spots = self.result_spots(outgoing.result);
+        let buffer = spots.is_none().then(|| self.result_buffer(outgoing));
+        if let Some(buffer) = buffer {
+            let treatment = Treatment {
+                passing: Passing::ResultPointer,
+                extension: None,
+            };
+            arguments.insert(0, (buffer, treatment));
+        }
+        if outgoing.tail {
+            self.prepare_tail_call(arguments);
+        }
+        let (mut uses, mut cursor) = self.pass_arguments(outgoing, arguments);
+        if outgoing.tail {
+            cursor.variadic &= !self.forward_registers(&mut uses);
+        }
+        let spots = spots.filter(|_| !outgoing.tail).unwrap_or_default();
+        let defs: Operands = spots
+            .iter()
+            .map(|&(piece, spot)| self.expect(piece, spot))
+            .collect();
+        let call = MachineCall {
+            callee: outgoing.callee,
+            arguments: &uses,
+            results: &defs,
+            cursor,
+            tail: outgoing.tail,
+            unwind: outgoing.unwind,
+        };
+        T::call(self, call);
+
+        if outgoing.tail {
+            return self.undefined(outgoing.result);
+        }
+        if let Some(buffer) = buffer {
+            let address = self.address(buffer);
+            return self.load(outgoing.result, address);
+        }
+        let arrived = spots.iter().zip(&defs);
+        let pieces = arrived.map(|(&(piece, _), def)| self.receive(piece, def.virtual_register()));
+        let pieces: Terms = pieces.collect();
+        self.assemble(outgoing.result, &mut pieces.into_iter())
+    }
+
+    fn result_buffer(&mut self, outgoing: Outgoing) -> Term {
+        match self.entry.result_pointer {
+            Some(own) if outgoing.tail => own,
+            _ => {
+                let layout = self.module.types.layout(outgoing.result);
+                let layout = layout.expect("a checked type");
+                self.stack_slot(layout.size, layout.preferred_align)
+            }
+        }
+    }
+
+    /// A tail call overwrites this function's stack arguments, so copies of them are taken first.
+    fn prepare_tail_call(&mut self, arguments: &mut Arguments) {
+        for (term, treatment) in arguments {
+            if let Passing::ByValue { bytes, .. } = treatment.passing {
+                let (copy, source) = (self.stack_slot(bytes, 16), self.address(*term));
+                let destination = self.address(copy);
+                self.copy_bytes(destination, source, bytes);
+                *term = copy;
+            }
+        }
+        self.check_stack_guard();
+    }
+
+    /// Stores the stack arguments, and gives the uses for the others.
+    fn pass_arguments(&mut self, outgoing: Outgoing, arguments: &Arguments) -> (Operands, Cursor) {
+        let mut cursor = Cursor {
+            variadic: outgoing.variadic,
+            ..Cursor::default()
+        };
+        let stack = if outgoing.tail {
+            Address::frame(T::INCOMING_OFFSET)
+        } else {
+            Address::new(Base::Outgoing, 0)
+        };
+        let mut in_registers = SmallVec::<[(Term, Spot); 8]>::new();
+        let mut pieces = Terms::new();
+        for &(term, treatment) in arguments {
+            let term = self.extended(term, treatment);
+            self.cut(term, &mut pieces);
+            for piece in pieces.drain(..) {
+                match self.place_argument(&mut cursor, piece.ty, treatment.passing) {
+                    // The frame's own check refuses the function.
+                    Spot::Stack(_) if cursor.stack_bytes > MAX_FRAME_BYTES => {}
+                    Spot::Stack(offset) => {
+                        self.store_argument(piece, treatment, stack.plus(offset))
+                    }
+                    spot => in_registers.push((piece, spot)),
+                }
+            }
+        }
+        self.code
+            .frame
+            .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
+        let uses = in_registers
+            .into_iter()
+            .map(|(piece, spot)| self.send(piece, spot));
+        (uses.collect(), cursor)
+    }
+
+    fn store_argument(&mut self, piece: Term, treatment: Treatment, address: Address) {
+        if let Passing::ByValue { bytes, .. } = treatment.passing {
+            let source = self.address(piece);
+            self.copy_bytes(address, source, bytes);
+        } else if word_bits(piece.ty).is_some() {
+            self.store(piece.retyped(Type::I64), address);
+        } else {
+            self.store(piece, address);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Constants as operands. Each use computes its own copy, so none stays in a register for long.
+
+use lindworm_code::{Referent, is_near};
+use lindworm_ir::{Constant, ConstantKind, Expression, Global, Opcode, Type};
+use smallvec::smallvec;
+
+use super::shape::scalar_class;
+use super::{Parts, Place, Terms, word_bits};
+use crate::{Address, Base, Class, Selector, Target, Term, Virtual};
+
+impl<T: Target> Selector<'_, T> {
+    /// The term for a constant.
+    #[inline]
+    pub(crate) fn constant(&mut self, constant: Constant) -> Term {
+        match constant.as_small() {
+            Some((ty, _)) => Term::at(ty, Place::Constant(constant)),
+            None => self.large_constant(constant),
+        }
+    }
+
+    fn large_constant(&mut self, constant: Constant) -> Term {
+        let ty = self.module.constant_type(constant);
+        match self.module.constant(constant) {
+            ConstantKind::Expression(expression) => self.evaluate(expression, ty),
+            _ => Term::at(ty, Place::Constant(constant)),
+        }
+    }
+
+    /// An integer constant, truncated or sign-extended to its type.
+    #[inline]
+    pub fn int(&self, ty: Type, value: i64) -> Term {
+        let int_type = if ty.is_pointer() { Type::I64 } else { ty };
+        Term::at(ty, Place::Constant(self.module.int(int_type, value)))
+    }
+
+    /// The constant whose bits are all zero.
+    pub fn zero(&self, ty: Type) -> Term {
+        Term::at(ty, Place::Constant(self.module.zero(ty)))
+    }
+
+    /// The sign-extended value of a word that is a literal.
+    #[inline]
+    pub fn immediate(&self, word: Term) -> Option<i64> {
+        let constant = word.as_constant()?;
+        match constant.as_small() {
+            Some((_, value)) => Some(value.into()),
+            None => i64::try_from(self.module.as_signed(constant)?).ok(),
+        }
+    }
+
+    /// The global that a pointer names, if an instruction can hold its distance from the code.
+    pub(super) fn near_global(&self, pointer: Term) -> Option<Global> {
+        let global = pointer.as_constant()?.as_global()?;
+        let is_shared = self.module.globals[global].thread_local.is_none();
+        (is_shared && is_near(self.module, global, self.model)).then_some(global)
+    }
+
+    pub(super) fn small_integer(&mut self, ty: Type, value: i32) -> Virtual {
+        // Upper bits that do not matter are left zero, which has the shortest encoding.
+        let is_narrow = word_bits(ty).is_some_and(|bits| bits <= 32);
+        let bits = if is_narrow {
+            u64::from(value as u32)
+        } else {
+            value as u64
+        };
+        T::integer(self, bits)
+    }
+
+    pub(super) fn constant_parts(&mut self, constant: Constant) -> Parts {
+        let ty = self.module.constant_type(constant);
+        let term = Term::at(ty, Place::Constant(constant));
+        match self.module.constant(constant) {
+            ConstantKind::Int(bits) if word_bits(ty).is_some() => {
+                smallvec![T::integer(self, bits as u64)]
+            }
+            ConstantKind::Int(_) | ConstantKind::WideInt(_) => {
+                let limbs = self.limbs(term);
+                limbs.into_iter().map(|limb| self.register(limb)).collect()
+            }
+            ConstantKind::Float(bits) => smallvec![self.part_with_bits(scalar_class(ty), bits)],
+            ConstantKind::Zero => {
+                let classes = self.classes(ty).into_iter();
+                classes.map(|class| self.part_with_bits(class, 0)).collect()
+            }
+            ConstantKind::Undef | ConstantKind::Poison => {
+                let undefined = self.undefined(ty);
+                self.parts(undefined)
+            }
+            ConstantKind::Aggregate(_) | ConstantKind::Splat(_) if ty.is_vector() => {
+                self.vector_constant(term)
+            }
+            ConstantKind::Aggregate(_) | ConstantKind::Data(_) | ConstantKind::Splat(_) => {
+                let members = self.split(term);
+                members.into_iter().flat_map(|m| self.parts(m)).collect()
+            }
+            ConstantKind::Global(global)
+            | ConstantKind::DsoLocalEquivalent(global)
+            | ConstantKind::NoCfi(global) => smallvec![self.global_address(global)],
+            ConstantKind::BlockAddress(_, label) => {
+                smallvec![T::symbol(self, Referent::Label(label))]
+            }
+            ConstantKind::Expression(expression) => {
+                let value = self.evaluate(expression, ty);
+                self.parts(value)
+            }
+            ConstantKind::PtrAuth(_) | ConstantKind::InlineAsm(_) => {
+                let refused = self.refuse("`ptrauth` or inline assembly as a value", ty);
+                self.parts(refused)
+            }
+        }
+    }
+
+    fn global_address(&mut self, global: Global) -> Virtual {
+        if self.module.globals[global].thread_local.is_some() {
+            T::thread_local(self, global)
+        } else if is_near(self.module, global, self.model) {
+            T::address_of(self, Address::new(Base::Symbol(global), 0))
+        } else {
+            T::symbol(self, Referent::Global(global))
+        }
+    }
+
+    pub(crate) fn part_with_bits(&mut self, class: Class, bits: u128) -> Virtual {
+        match class {
+            Class::Int => T::integer(self, bits as u64),
+            Class::Float => {
+                let word = T::integer(self, bits as u64);
+                T::transfer(self, word, class)
+            }
+            Class::Vector if bits == 0 => T::zero_vector(self),
+            _ => {
+                let offset = self.code.add_to_pool(&bits.to_le_bytes());
+                T::load(self, class, 16, Address::new(Base::Pool, offset))
+            }
+        }
+    }
+
+    fn vector_constant(&mut self, vector: Term) -> Parts {
+        let lanes = self.lanes(vector);
+        if let Some(parts) = self.packed_literals(vector.ty, &lanes) {
+            let part = |bits| self.part_with_bits(Class::Vector, bits);
+            return parts.into_iter().map(part).collect();
+        }
+        let built = self.join_lanes(vector.ty, &lanes);
+        self.parts(built)
+    }
+
+    /// The bits of each part of a vector whose lanes are packed and all known.
+    fn packed_literals(&self, ty: Type, lanes: &[Term]) -> Option<Vec<u128>> {
+        let stride = self.packing(ty).stride? as usize;
+        let literal = |lane: &Term| match self.module.constant(lane.as_constant()?) {
+            ConstantKind::Int(bits) | ConstantKind::Float(bits) => Some(bits),
+            ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Some(0),
+            _ => None,
+        };
+        let pack = |lanes: &[Term]| {
+            let mut highest_first = lanes.iter().rev();
+            highest_first.try_fold(0, |bits, lane| Some(bits << (8 * stride) | literal(lane)?))
+        };
+        lanes.chunks(16 / stride).map(pack).collect()
+    }
+
+    fn evaluate(&mut self, expression: &Expression, ty: Type) -> Term {
+        let mut operands = Terms::new();
+        for &operand in &expression.operands {
+            let operand_type = self.module.constant_type(operand);
+            if let Err(error) = self.check_use(expression.opcode, operand_type) {
+                self.refusal.get_or_insert(error);
+                return self.undefined(ty);
+            }
+            operands.push(self.constant(operand));
+        }
+        match (expression.opcode, &operands[..]) {
+            (Opcode::GetElementPtr, _) => {
+                self.element_pointer(expression.source_type, &operands, ty)
+            }
+            (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
+            (Opcode::InsertElement, &[vector, lane, index]) => {
+                self.insert_lane(vector, lane, index)
+            }
+            (Opcode::ShuffleVector, &[lhs, rhs, mask]) => self.shuffle([lhs, rhs], mask, ty),
+            (opcode, &[operand]) if opcode.is_cast() => self.cast(opcode, operand, ty),
+            (opcode, &[lhs, rhs]) if opcode.is_binary() => self.binary(opcode, lhs, rhs),
+            (opcode, _) => self.refuse(format!("a constant `{}`", opcode.keyword()), ty),
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! Entering and leaving a function: its arguments, its result, and what it owes its caller.
+
+use lindworm_ir::{
+    AttributeSet, Error, Inst, IntPredicate, Intrinsic, Opcode, Result, Type,
+    attributes::AttributeKind,
+};
+use smallvec::SmallVec;
+
+use super::Terms;
+use super::call::{Operands, also_preserved};
+use super::pieces::{PieceTypes, Treatment};
+use crate::{
+    Address, Cursor, MAX_FRAME_BYTES, Operand, Passing, Register, RegisterSet, Selector, Spot,
+    Step, Target, Term, Virtual,
+};
+
+/// What `va_start` needs to know about a variadic function.
+#[derive(Clone, Copy, Debug)]
+pub struct Variadic {
+    /// What the named parameters used.
+    pub named: Cursor,
+    /// The frame offset at which the target saved the other registers.
+    pub save_area: i32,
+}
+
+/// What the entry leaves for the rest of the function.
+#[derive(Default)]
+pub(super) struct Entry {
+    /// The `sret` argument or the hidden pointer to the result.
+    pub result_pointer: Option<Term>,
+    result_extension: Option<bool>,
+    variadic: Option<Variadic>,
+    /// A variadic function's unnamed register arguments, which a `musttail` call passes on.
+    forwarded: Vec<(Register, Virtual)>,
+    /// The registers that the convention keeps beyond C's.
+    preserved: Vec<(Register, Virtual)>,
+    /// The frame offset of the stack protector's canary.
+    canary: Option<i32>,
+}
+
+/// How a piece of an argument arrives.
+#[derive(Clone, Copy)]
+enum Arrival {
+    Register(Virtual),
+    Stack(Address),
+    /// As a `byval` copy at this address.
+    Copy(Address),
+}
+
+/// The state of placing a function's parameters.
+#[derive(Default)]
+struct Incoming {
+    cursor: Cursor,
+    defs: Operands,
+    pieces: SmallVec<[(Type, Arrival); 8]>,
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// What the function's `va_start` needs, if it is variadic.
+    pub fn variadic(&self) -> Option<Variadic> {
+        self.entry.variadic
+    }
+
+    pub(super) fn enter(&mut self) -> Result<()> {
+        let (module, body) = (self.module, self.body);
+        let function = module.function(self.function);
+        let signature = module
+            .types
+            .signature(module.globals[self.function].value_type);
+        self.read_function_attributes(module.attributes.function(function.attributes))?;
+        if function.prologue.is_some() {
+            return Err(Error::unsupported("prologue data"));
+        }
+        self.check_use(Opcode::Ret, signature.result)?;
+        let result_sets = [
+            module.attributes.result(function.attributes),
+            AttributeSet::EMPTY,
+        ];
+        self.entry.result_extension = self.treatment(signature.result, result_sets)?.extension;
+
+        let mut incoming = Incoming::default();
+        incoming.cursor.variadic = signature.variadic;
+        let hidden = self.result_spots(signature.result).is_none();
+        if hidden {
+            self.expect_argument(&mut incoming, Type::PTR, Passing::ResultPointer);
+        }
+        let mut stated_result = None;
+        for argument in body.arguments() {
+            let set = module
+                .attributes
+                .parameter(function.attributes, argument.index());
+            let passing = self
+                .treatment(body.ty(argument), [set, AttributeSet::EMPTY])?
+                .passing;
+            self.expect_argument(&mut incoming, body.ty(argument), passing);
+            stated_result =
+                stated_result.or((passing == Passing::ResultPointer).then_some(argument));
+        }
+        if incoming.cursor.stack_bytes > MAX_FRAME_BYTES {
+            return Err(Error::new("the arguments are past the limit of 1 GiB"));
+        }
+        if signature.variadic {
+            let unnamed = T::VARIADIC_REGISTERS - fixed_registers(&incoming.defs);
+            self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
+        }
+        let preserved = also_preserved::<T>(function.convention)?;
+        self.entry.preserved = self.hold(preserved, &mut incoming.defs);
+        self.step(Step::Define, &incoming.defs, &[]);
+
+        self.place_stack_guard();
+        if signature.variadic {
+            let registers = self.entry.forwarded.clone();
+            let (named, save_area) = (incoming.cursor, T::save_variadic(self, &registers));
+            self.entry.variadic = Some(Variadic { named, save_area });
+        }
+        self.define_arguments(&incoming, hidden, stated_result);
+        Ok(())
+    }
+
+    fn read_function_attributes(&mut self, set: AttributeSet) -> Result<()> {
+        use AttributeKind::*;
+        let attributes = &self.module.attributes;
+        let refused = [Naked, SafeStack, ShadowCallStack, SpeculativeLoadHardening];
+        if let Some(kind) = refused.into_iter().find(|&kind| attributes.has(set, kind)) {
+            return Err(Error::unsupported(format!(
+                "the attribute `{}`",
+                kind.name()
+            )));
+        }
+        let (features, probes) = match self.tables.last_attributes {
+            Some((last, features, probes)) if last == set => (features, probes),
+            _ => {
+                let string = |key| attributes.string(set, key);
+                let [cpu, features] = ["target-cpu", "target-features"].map(string);
+                let features = T::features(cpu.unwrap_or_default(), features.unwrap_or_default());
+                let refusal = || Error::unsupported("code without floating-point registers");
+                (
+                    features.ok_or_else(refusal)?,
+                    string("probe-stack").is_some(),
+                )
+            }
+        };
+        self.tables.last_attributes = Some((set, features, probes));
+        (self.features, self.code.frame.probes) = (features, probes);
+
+        let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
+        let if_needed =
+            attributes.has(set, StackProtect) || attributes.has(set, StackProtectStrong);
+        if attributes.has(set, StackProtectReq) || if_needed && self.body.insts().any(is_alloca) {
+            // The first slot lies between every local and the return address.
+            self.entry.canary = Some(self.code.frame.allocate(8, 8));
+        }
+        Ok(())
+    }
+
+    fn expect_argument(&mut self, incoming: &mut Incoming, ty: Type, passing: Passing) {
+        let mut pieces = PieceTypes::new();
+        self.piece_types(ty, &mut pieces);
+        for piece in pieces {
+            let stack = Address::frame(T::INCOMING_OFFSET);
+            let arrival = match (
+                self.place_argument(&mut incoming.cursor, piece, passing),
+                passing,
+            ) {
+                (Spot::Stack(offset), Passing::ByValue { .. }) => Arrival::Copy(stack.plus(offset)),
+                (Spot::Stack(offset), _) => Arrival::Stack(stack.plus(offset)),
+                (spot, _) => {
+                    let def = self.expect(piece, spot);
+                    incoming.defs.push(def);
+                    Arrival::Register(def.virtual_register())
+                }
+            };
+            incoming.pieces.push((piece, arrival));
+        }
+    }
+
+    /// Keeps what registers hold at the entry for the rest of the function.
+    fn hold(&mut self, registers: RegisterSet, defs: &mut Operands) -> Vec<(Register, Virtual)> {
+        let hold_one = |register: Register| {
+            if !fixed_registers(defs).contains(register) {
+                defs.push(self.temporary(register.whole_class()).def().at(register));
+            }
+            let def = defs.iter().find(|def| def.fixed == Some(register));
+            let part = def.expect("just added").virtual_register();
+            self.keep(part);
+            (register, part)
+        };
+        registers.map(hold_one).collect()
+    }
+
+    fn define_arguments(&mut self, incoming: &Incoming, hidden: bool, stated_result: Option<Inst>) {
+        let arrived = incoming
+            .pieces
+            .iter()
+            .map(|&(piece, arrival)| match arrival {
+                Arrival::Register(part) => self.receive(piece, part),
+                Arrival::Stack(address) => self.load(piece, address),
+                Arrival::Copy(address) => self.pointer(address).retyped(piece),
+            });
+        let mut pieces = arrived.collect::<SmallVec<[Term; 8]>>().into_iter();
+        let mut result_pointer = if hidden { pieces.next() } else { None };
+        for argument in self.body.arguments() {
+            let term = self.assemble(self.body.ty(argument), &mut pieces);
+            result_pointer = result_pointer.or((stated_result == Some(argument)).then_some(term));
+            self.define(argument, term);
+        }
+        if let Some(pointer) = result_pointer {
+            let part = self.register(pointer);
+            self.keep(part);
+            self.entry.result_pointer = Some(Term::new(pointer.ty, part));
+        }
+    }
+
+    pub(super) fn leave(&mut self, result: Term) {
+        self.check_stack_guard();
+        let mut uses = Operands::new();
+        if let Some(spots) = self.result_spots(result.ty) {
+            let treatment = Treatment {
+                passing: Passing::Plain,
+                extension: self.entry.result_extension,
+            };
+            let (result, mut pieces) = (self.extended(result, treatment), Terms::new());
+            self.cut(result, &mut pieces);
+            let placed = pieces.into_iter().zip(spots);
+            uses.extend(placed.map(|(piece, (_, spot))| self.send(piece, spot)));
+        } else {
+            let address = self.address(self.entry.result_pointer.expect("the hidden pointer"));
+            self.store(result, address);
+        }
+        if let (Some(pointer), Some(register)) = (self.entry.result_pointer, T::RETURNED_POINTER) {
+            uses.push(self.register(pointer).read().at(register));
+        }
+        add_unless_taken(&mut uses, &self.entry.preserved);
+        T::leave(self, &uses);
+    }
+
+    /// Adds what a tail call passes on besides its arguments. True if that includes unnamed ones.
+    pub(super) fn forward_registers(&mut self, uses: &mut Operands) -> bool {
+        if !self.entry.preserved.is_empty() {
+            self.refuse("`musttail` in this calling convention", Type::VOID);
+        }
+        add_unless_taken(uses, &self.entry.forwarded);
+        !self.entry.forwarded.is_empty()
+    }
+
+    fn stack_guard(&mut self) -> Term {
+        T::intrinsic(self, Intrinsic::StackGuard, &[], Type::PTR).expect("every target has one")
+    }
+
+    fn place_stack_guard(&mut self) {
+        if let Some(slot) = self.entry.canary {
+            let guard = self.stack_guard();
+            self.store(guard, Address::frame(slot));
+        }
+    }
+
+    pub(super) fn check_stack_guard(&mut self) {
+        if let Some(slot) = self.entry.canary {
+            let (canary, guard) = (
+                self.load(Type::PTR, Address::frame(slot)),
+                self.stack_guard(),
+            );
+            let smashed = self.compare(IntPredicate::Ne, canary, guard);
+            self.when(smashed, Term::VOID, |selector| {
+                selector.call_runtime("__stack_chk_fail", &[], Type::VOID)
+            });
+        }
+    }
+}
+
+fn fixed_registers(operands: &[Operand]) -> RegisterSet {
+    let mut registers = RegisterSet::EMPTY;
+    for register in operands.iter().filter_map(|operand| operand.fixed) {
+        registers.insert(register);
+    }
+    registers
+}
+
+fn add_unless_taken(uses: &mut Operands, held: &[(Register, Virtual)]) {
+    if !held.is_empty() {
+        let taken = fixed_registers(uses);
+        let free = held
+            .iter()
+            .filter(|&&(register, _)| !taken.contains(register));
+        uses.extend(free.map(|&(register, part)| part.read().at(register)));
+    }
+}

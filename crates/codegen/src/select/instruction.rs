@@ -1,0 +1,118 @@
+//! From each opcode to the operation on terms that does its work.
+
+use lindworm_ir::{Error, Flags, Inst, Opcode, Result};
+
+use super::{Place, Terms};
+use crate::{Selector, Target, Term};
+
+impl<T: Target> Selector<'_, T> {
+    #[inline]
+    pub(super) fn select_inst(&mut self, inst: Inst) -> Result<()> {
+        let (body, ty) = (self.body, self.body.ty(inst));
+        let opcode = body.opcode(inst);
+        let result = match opcode {
+            Opcode::Load => {
+                let ([pointer], access) = (self.operands(inst), body.access(inst));
+                let address = self.address(pointer);
+                if access.ordering.is_atomic() {
+                    self.atomic_load(ty, address, access)
+                } else {
+                    self.load(ty, address)
+                }
+            }
+            Opcode::Store => {
+                let ([value, pointer], access) = (self.operands(inst), body.access(inst));
+                let address = self.address(pointer);
+                if access.ordering.is_atomic() {
+                    self.atomic_store(value, address, access);
+                } else {
+                    self.store(value, address);
+                }
+                return Ok(());
+            }
+            Opcode::Alloca => self.alloca(inst)?,
+            Opcode::Call => self.call(inst, None)?,
+            Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
+                let operands = self.all_operands(inst);
+                self.atomic(opcode, &operands, body.access(inst), ty)
+            }
+            Opcode::VaArg => {
+                let [list] = self.operands(inst);
+                let next = T::next_variadic(self, list, ty);
+                next.ok_or_else(|| Error::unsupported("`va_arg` of this type"))?
+            }
+            _ if opcode.is_terminator() => return self.terminator(inst),
+            _ if opcode.is_pad() => {
+                return Err(Error::unsupported(format!("`{}`", opcode.keyword())));
+            }
+            _ if self.tables.survey.usage(inst).count == 0 => return Ok(()),
+            _ => self.select_pure(inst),
+        };
+        self.define(inst, result);
+        Ok(())
+    }
+
+    fn all_operands(&mut self, inst: Inst) -> Terms {
+        let operands = self.body.operands(inst).iter();
+        operands.map(|&operand| self.term(operand)).collect()
+    }
+
+    /// Selects an instruction that only computes a value.
+    #[inline]
+    fn select_pure(&mut self, inst: Inst) -> Term {
+        let (body, ty) = (self.body, self.body.ty(inst));
+        match body.opcode(inst) {
+            Opcode::GetElementPtr => {
+                let operands = self.all_operands(inst);
+                self.element_pointer(body.source_type(inst), &operands, ty)
+            }
+            Opcode::ICmp => {
+                let [lhs, rhs] = self.operands(inst);
+                self.compare(body.int_predicate(inst), lhs, rhs)
+            }
+            Opcode::SDiv if body.flags(inst).contains(Flags::EXACT) => {
+                let [lhs, rhs] = self.operands(inst);
+                self.divide_exactly(lhs, rhs)
+            }
+            opcode if opcode.is_binary() => {
+                let [lhs, rhs] = self.operands(inst);
+                self.binary(opcode, lhs, rhs)
+            }
+            opcode if opcode.is_cast() => {
+                let [operand] = self.operands(inst);
+                self.cast(opcode, operand, ty)
+            }
+            opcode => {
+                let operands = self.all_operands(inst);
+                self.select_rare(inst, opcode, &operands)
+            }
+        }
+    }
+
+    fn select_rare(&mut self, inst: Inst, opcode: Opcode, operands: &[Term]) -> Term {
+        match (opcode, operands) {
+            (Opcode::FNeg, &[operand]) => self.negate_float(operand),
+            (Opcode::FCmp, &[lhs, rhs]) => {
+                self.compare_floats(self.body.float_predicate(inst), lhs, rhs)
+            }
+            (Opcode::Select, &[condition, then, otherwise]) => {
+                self.choose(condition, then, otherwise)
+            }
+            // Each use of a constant computes it again, and `undef` may then differ.
+            (Opcode::Freeze, &[operand]) if matches!(operand.place, Place::Register(_)) => operand,
+            (Opcode::Freeze, &[operand]) => self.computed(operand),
+            (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
+            (Opcode::InsertElement, &[vector, lane, index]) => {
+                self.insert_lane(vector, lane, index)
+            }
+            (Opcode::ShuffleVector, &[lhs, rhs, mask]) => {
+                self.shuffle([lhs, rhs], mask, self.body.ty(inst))
+            }
+            (Opcode::ExtractValue, [aggregate, path @ ..]) => self.extract_member(*aggregate, path),
+            (Opcode::InsertValue, [aggregate, member, path @ ..]) => {
+                self.insert_member(*aggregate, *member, path)
+            }
+            _ => unreachable!("the verifier admits no such `{}`", opcode.keyword()),
+        }
+    }
+}

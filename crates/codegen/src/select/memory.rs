@@ -1,0 +1,172 @@
+//! The stack and address arithmetic: `alloca`, `getelementptr`, and scratch room in the frame.
+
+use lindworm_ir::{Block, Inst, LayoutError, Opcode, Result, Type, TypeKind};
+
+use crate::{Address, Base, MAX_FRAME_BYTES, STACK_ALIGN, Selector, Target, Term};
+
+/// How far from a symbol an address may be folded. The linker needs the sum within 2 GiB of the code.
+const SYMBOL_REACH: u64 = 1 << 24;
+
+/// Room in the frame that one IR instruction uses and the next takes over.
+#[derive(Default)]
+pub(super) struct Scratch {
+    offset: i32,
+    bytes: u64,
+    used: u64,
+}
+
+impl Scratch {
+    #[inline]
+    pub fn release(&mut self) {
+        self.used = 0;
+    }
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// Room, in multiples of 16 aligned bytes, that lasts until the IR instruction ends.
+    pub fn scratch(&mut self, bytes: u64) -> Address {
+        let (scratch, bytes) = (&mut self.scratch, bytes.next_multiple_of(16));
+        if scratch.used + bytes > scratch.bytes {
+            scratch.bytes = bytes.max(2 * scratch.bytes);
+            scratch.offset = self.code.frame.allocate(scratch.bytes, 16);
+            scratch.used = 0;
+        }
+        scratch.used += bytes;
+        Address::frame(scratch.offset).plus(scratch.used - bytes)
+    }
+
+    /// The address of new room in the frame.
+    ///
+    /// The frame itself is never realigned: stricter room is cut from a larger slot.
+    #[inline]
+    pub(crate) fn stack_slot(&mut self, bytes: u64, align: u64) -> Term {
+        let slack = align.saturating_sub(STACK_ALIGN.into());
+        let frame = &mut self.code.frame;
+        let offset = frame.allocate(bytes.saturating_add(slack), (align - slack) as u32);
+        let slot = self.pointer(Address::frame(offset));
+        if slack == 0 {
+            slot
+        } else {
+            self.align_up(slot, align)
+        }
+    }
+
+    /// Rounds a word up to a multiple of a power of two.
+    pub fn align_up(&mut self, word: Term, align: u64) -> Term {
+        let past = self.binary_with(Opcode::Add, word, align as i64 - 1);
+        self.binary_with(Opcode::And, past, -(align as i64))
+    }
+
+    pub(super) fn alloca(&mut self, inst: Inst) -> Result<Term> {
+        let (allocation, ty) = (self.body.allocation(inst), self.body.ty(inst));
+        let layout = self.module.types.layout(allocation.ty)?;
+        if layout.scalable || allocation.swift_error {
+            return Ok(self.refuse("a scalable or `swifterror` `alloca`", ty));
+        }
+        let align = allocation.align.bytes();
+        if self.block == Block::ENTRY
+            && let Some(count) = self.module.as_unsigned(self.body.operand(inst, 0))
+        {
+            let count = u64::try_from(count).unwrap_or(u64::MAX);
+            // Even an empty object has an address of its own.
+            let bytes = layout.size.saturating_mul(count).max(1);
+            return Ok(self.stack_slot(bytes, align).retyped(ty));
+        }
+        let [count] = self.operands(inst);
+        let count = self.resize(count, Type::I64, false);
+        let bytes = self.binary_with(Opcode::Mul, count, layout.size as i64);
+        let slack = align.saturating_sub(STACK_ALIGN.into());
+        let bytes = self.binary_with(Opcode::Add, bytes, slack as i64);
+        let bytes = self.align_up(bytes, STACK_ALIGN.into());
+        let bytes = self.register(bytes);
+        let room = Term::new(ty, T::grow_stack(self, bytes));
+        Ok(if slack == 0 {
+            room
+        } else {
+            self.align_up(room, align)
+        })
+    }
+
+    /// A `getelementptr`, whose operands are the pointer and the indices.
+    #[inline]
+    pub(super) fn element_pointer(&mut self, source: Type, operands: &[Term], ty: Type) -> Term {
+        if ty.is_vector() {
+            return self.map_lanes(operands, ty, |selector, operands, lane| {
+                selector.element_pointer(source, operands, lane)
+            });
+        }
+        match self.element_address(source, operands) {
+            Ok(address) => self.pointer(address).retyped(ty),
+            Err(error) => {
+                self.refusal.get_or_insert(error.into());
+                self.undefined(ty)
+            }
+        }
+    }
+
+    fn element_address(&mut self, source: Type, operands: &[Term]) -> Result<Address, LayoutError> {
+        let types = &self.module.types;
+        let mut address = self.address(operands[0]);
+        let (mut ty, mut offset) = (source, 0_i64);
+        for (position, &index) in operands[1..].iter().enumerate() {
+            let literal = self.immediate(index);
+            if position > 0 {
+                match types.kind(ty) {
+                    TypeKind::Struct(structure) => {
+                        let field = literal.expect("a field's index is a literal") as usize;
+                        offset = offset.wrapping_add(types.field_offsets(ty)?[field] as i64);
+                        ty = structure.fields[field];
+                        continue;
+                    }
+                    TypeKind::Array(element, _) => ty = element,
+                    _ => ty = types.scalar(ty),
+                }
+            }
+            if literal == Some(0) {
+                continue;
+            }
+            let layout = types.layout(ty)?;
+            if layout.scalable {
+                self.refuse("a scalable vector", Type::VOID);
+            }
+            match literal {
+                Some(index) => offset = offset.wrapping_add(index.wrapping_mul(layout.size as i64)),
+                None => address = self.indexed(address, index, layout.size),
+            }
+        }
+        Ok(self.displaced(address, offset))
+    }
+
+    /// `address + index * stride`, with a signed index.
+    pub(crate) fn indexed(&mut self, mut address: Address, index: Term, stride: u64) -> Address {
+        if address.index.is_some() {
+            address = Address::new(Base::Register(T::address_of(self, address)), 0);
+        }
+        let mut index = self.resize(index, Type::I64, true);
+        let scale = if matches!(stride, 1 | 2 | 4 | 8) {
+            stride
+        } else {
+            1
+        };
+        if scale != stride {
+            index = self.binary_with(Opcode::Mul, index, stride as i64);
+        }
+        let index = Some((self.register(index), scale as u8));
+        Address { index, ..address }
+    }
+
+    /// `address + bytes`, for any number of bytes.
+    #[inline]
+    pub(crate) fn displaced(&mut self, address: Address, bytes: i64) -> Address {
+        let reach = match address.base {
+            Base::Symbol(_) => SYMBOL_REACH,
+            _ => MAX_FRAME_BYTES,
+        };
+        let sum = bytes.wrapping_add(address.offset.into());
+        if sum.unsigned_abs() > reach {
+            return self.indexed(address, self.int(Type::I64, bytes), 1);
+        }
+        let offset = sum as i32;
+        Address { offset, ..address }
+    }
+}

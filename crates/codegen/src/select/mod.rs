@@ -1,0 +1,272 @@
+//! The walk over a body that turns its instructions into machine instructions.
+//!
+//! Each value gets a [`Term`]. Constants, addresses and comparisons stay symbolic until something
+//! needs them in a register, which is how they fold into their users. Blocks are taken in layout
+//! order and handed to the tier one at a time.
+
+mod asm;
+mod call;
+mod constant;
+mod control;
+mod entry;
+mod instruction;
+mod memory;
+mod pieces;
+mod shape;
+mod survey;
+mod switch;
+mod term;
+
+use lindworm_code::SymbolModel;
+use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Module, Result, Type};
+
+pub use entry::Variadic;
+pub use shape::MAX_PARTS;
+pub(crate) use shape::{Packing, scalar_class, word_bits};
+pub use term::{Address, Base, Condition, Term, Test};
+pub(crate) use term::{Parts, Place, Terms};
+
+use crate::{
+    Assembler, Class, CodeLabel, Encode, Operand, RegisterSet, Run, Step, Target, Tier, Virtual,
+    VirtualData,
+};
+
+/// What the selector knows about the function's values.
+#[derive(Default)]
+struct Tables<F> {
+    /// Indexed by instruction.
+    terms: Vec<Term>,
+    /// What [`Place`]s point into.
+    parts: Vec<Virtual>,
+    addresses: Vec<Address>,
+    conditions: Vec<Condition>,
+    survey: survey::Survey,
+    /// The index among the landing pads of each block that is one.
+    pads: Vec<u32>,
+    /// Indexed by compound type. It holds for the whole module.
+    part_counts: Vec<Option<u32>>,
+    /// The last function's attributes, with the features and the stack probes that they ask for.
+    last_attributes: Option<(AttributeSet, F, bool)>,
+}
+
+/// The storage that one function leaves to the next.
+pub(crate) struct Buffers<T: Encode> {
+    run: Run<T::Form>,
+    pub code: Assembler,
+    tables: Tables<T::Features>,
+}
+
+impl<T: Encode> Default for Buffers<T> {
+    fn default() -> Self {
+        Self {
+            run: Run::default(),
+            code: Assembler::default(),
+            tables: Tables::default(),
+        }
+    }
+}
+
+/// The state of selection for one function.
+pub struct Selector<'a, T: Encode> {
+    /// The function's module.
+    pub module: &'a Module,
+    /// How the code reaches symbols.
+    pub model: SymbolModel,
+    /// What the processor can do, in this function.
+    pub features: T::Features,
+    /// The function's frame, labels and constant pool. Only the tier adds instructions to it.
+    pub code: Assembler,
+    function: Global,
+    body: &'a Body,
+    block: Block,
+    run: Run<T::Form>,
+    tables: Tables<T::Features>,
+    entry: entry::Entry,
+    scratch: memory::Scratch,
+    /// The first construct that could not be selected. The block that has it is never encoded.
+    refusal: Option<Error>,
+}
+
+impl<'a, T: Target> Selector<'a, T> {
+    pub(crate) fn new(
+        module: &'a Module,
+        model: SymbolModel,
+        function: Global,
+        body: &'a Body,
+        buffers: Buffers<T>,
+    ) -> Self {
+        Self {
+            module,
+            model,
+            features: T::Features::default(),
+            code: buffers.code,
+            function,
+            body,
+            block: Block::ENTRY,
+            run: buffers.run,
+            tables: buffers.tables,
+            entry: entry::Entry::default(),
+            scratch: memory::Scratch::default(),
+            refusal: None,
+        }
+    }
+
+    pub(crate) fn into_buffers(self) -> Buffers<T> {
+        Buffers {
+            run: self.run,
+            code: self.code,
+            tables: self.tables,
+        }
+    }
+
+    pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<()> {
+        self.reset();
+        self.survey()?;
+        tier.start(&mut self.code);
+        for block in self.body.blocks() {
+            self.run.instructions.clear();
+            self.run.operands.clear();
+            self.select_block(block)?;
+            self.refusal.take().map_or(Ok(()), Err)?;
+            tier.add_run(&self.run, &mut self.code);
+        }
+        self.code.frame.check()?;
+        tier.finish(&mut self.code);
+        self.code.frame.check()?;
+        self.code.finish(T::PADDING);
+        self.place_pads_and_labels();
+        Ok(())
+    }
+
+    fn reset(&mut self) {
+        self.code.start(self.body.block_count());
+        self.run.virtuals.clear();
+        let tables = &mut self.tables;
+        tables.terms.clear();
+        tables.terms.resize(self.body.inst_count(), Term::MISSING);
+        tables.parts.clear();
+        tables.addresses.clear();
+        tables.conditions.clear();
+        tables.pads.clear();
+    }
+
+    fn select_block(&mut self, block: Block) -> Result<()> {
+        let body = self.body;
+        self.block = block;
+        self.label(block.into());
+        if block == Block::ENTRY {
+            self.enter()?;
+        }
+        for inst in self.start_block(block) {
+            if body.location(inst).is_some() {
+                self.step(Step::Source(inst), &[], &[]);
+            }
+            self.scratch.release();
+            self.select_inst(inst)?;
+        }
+        Ok(())
+    }
+
+    /// Notes that the function cannot be compiled, and gives a term of the right type to go on with.
+    #[cold]
+    pub fn refuse(&mut self, construct: impl std::fmt::Display, ty: Type) -> Term {
+        self.refusal
+            .get_or_insert_with(|| Error::unsupported(construct));
+        self.undefined(ty)
+    }
+}
+
+/// Emitting machine instructions.
+impl<T: Target> Selector<'_, T> {
+    /// A new virtual register.
+    #[inline]
+    pub fn temporary(&mut self, class: Class) -> Virtual {
+        self.run.virtuals.push(VirtualData {
+            class,
+            outlives_run: false,
+            zero_from: u8::MAX,
+        });
+        Virtual(self.run.virtuals.len() as u32 - 1)
+    }
+
+    /// The class of a virtual register.
+    #[inline]
+    pub fn class(&self, part: Virtual) -> Class {
+        self.run.virtuals[part.index()].class
+    }
+
+    /// Emits one of the target's instructions. `uses` ends with the targets, if it jumps.
+    #[inline(always)]
+    pub fn emit(&mut self, form: T::Form, defs: &[Operand], uses: &[Operand]) {
+        self.step(Step::Machine(form), defs, uses);
+    }
+
+    /// Emits an instruction whose last uses are the registers, if any, of a memory operand.
+    #[inline(always)]
+    pub fn emit_with_address(
+        &mut self,
+        form: T::Form,
+        defs: &[Operand],
+        uses: &[Operand],
+        address: [Option<Virtual>; 2],
+    ) {
+        self.emit(form, defs, uses);
+        for register in address.into_iter().flatten() {
+            self.run.add_use(register);
+        }
+    }
+
+    /// Emits an instruction that also destroys registers.
+    #[inline]
+    pub fn emit_clobbering(
+        &mut self,
+        form: T::Form,
+        defs: &[Operand],
+        uses: &[Operand],
+        clobbers: RegisterSet,
+    ) {
+        self.run.push(Step::Machine(form), defs, uses, clobbers);
+    }
+
+    /// Emits an instruction with one plain def, and gives that.
+    #[inline(always)]
+    pub fn compute(&mut self, class: Class, form: T::Form, uses: &[Operand]) -> Virtual {
+        let result = self.temporary(class);
+        self.emit(form, &[result.def()], uses);
+        result
+    }
+
+    /// Emits an instruction whose def is tied to its first use, and gives the def.
+    #[inline(always)]
+    pub fn update(&mut self, form: T::Form, uses: &[Operand]) -> Virtual {
+        let result = self.temporary(self.class(uses[0].virtual_register()));
+        self.emit(form, &[result.tied()], uses);
+        result
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: Step<T::Form>, defs: &[Operand], uses: &[Operand]) {
+        self.run.push(step, defs, uses, RegisterSet::EMPTY);
+    }
+
+    fn label(&mut self, label: CodeLabel) {
+        self.step(Step::Label(label), &[], &[]);
+    }
+
+    /// Lets later blocks read a part.
+    #[inline]
+    fn keep(&mut self, part: Virtual) {
+        self.run.virtuals[part.index()].outlives_run = true;
+    }
+
+    /// Notes that a word's bits from `bits` up are zero.
+    #[inline]
+    pub(crate) fn note_zero_from(&mut self, word: Virtual, bits: u32) {
+        self.run.virtuals[word.index()].zero_from = bits as u8;
+    }
+
+    #[inline]
+    pub(crate) fn is_zero_from(&self, word: Virtual, bits: u32) -> bool {
+        u32::from(self.run.virtuals[word.index()].zero_from) <= bits
+    }
+}

@@ -1,0 +1,284 @@
+//! Cuts arguments and results into the pieces that a [`Convention`](crate::Convention) places, and
+//! puts them together again.
+
+use lindworm_ir::attributes::{AttributeKind, AttributeKinds};
+use lindworm_ir::{AttributeSet, Error, Opcode, Result, Type};
+use smallvec::SmallVec;
+
+use super::shape::scalar_class;
+use super::{Parts, Terms, word_bits};
+use crate::{
+    Class, Cursor, Operand, Passing, Selector, Spot, Target, Term, VectorPassing, Virtual,
+};
+
+pub(super) type PieceTypes = SmallVec<[Type; 4]>;
+pub(super) type ResultSpots = SmallVec<[(Type, Spot); 4]>;
+
+/// A vector as it is passed in registers.
+struct Packed {
+    /// The vector with its lanes widened.
+    widened: Type,
+    /// The type that stands for a piece, and how many 16-byte parts one holds.
+    piece: Type,
+    parts_per_piece: u32,
+}
+
+/// What the attributes of a parameter or result ask for.
+#[derive(Clone, Copy)]
+pub(super) struct Treatment {
+    pub passing: Passing,
+    /// Whether it is extended, and if so whether by its sign.
+    pub extension: Option<bool>,
+}
+
+impl Treatment {
+    pub fn plain(ty: Type) -> Self {
+        Self {
+            passing: if ty == Type::I128 {
+                Passing::Half
+            } else {
+                Passing::Plain
+            },
+            extension: None,
+        }
+    }
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// Reads the attributes at a call and at its callee; the first to state something wins.
+    #[inline]
+    pub(super) fn treatment(&self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
+        use AttributeKind::*;
+        const REFUSED: AttributeKinds =
+            AttributeKinds::of(&[InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync]);
+        const SPECIAL: AttributeKinds =
+            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest]).union(REFUSED);
+
+        let attributes = &self.module.attributes;
+        let kinds = attributes.kinds(sets[0]).union(attributes.kinds(sets[1]));
+        let mut treatment = Treatment::plain(ty);
+        if !kinds.intersects(SPECIAL) {
+            return Ok(treatment);
+        }
+        if let Some(refused) = kinds.intersection(REFUSED).iter().next() {
+            let construct = format!("the attribute `{}`", refused.name());
+            return Err(Error::unsupported(construct));
+        }
+        if kinds.contains(SignExt) || kinds.contains(ZeroExt) {
+            treatment.extension = Some(kinds.contains(SignExt));
+        }
+        if let Some(pointee) = sets.into_iter().find_map(|set| attributes.ty(set, ByVal)) {
+            let layout = self.module.types.layout(pointee)?;
+            let stated = |set| {
+                attributes
+                    .int(set, AlignStack)
+                    .or(attributes.alignment(set))
+            };
+            let align = sets.into_iter().find_map(stated).unwrap_or(layout.align);
+            treatment.passing = Passing::ByValue {
+                bytes: layout.size,
+                align: align.min(crate::MAX_FRAME_BYTES) as u32,
+            };
+        } else if kinds.contains(StructRet) {
+            treatment.passing = Passing::ResultPointer;
+        } else if kinds.contains(Nest) {
+            treatment.passing = Passing::Nest;
+        }
+        Ok(treatment)
+    }
+
+    /// Extends an integer as `zeroext` or `signext` asks, to whole registers.
+    #[inline]
+    pub(super) fn extended(&mut self, term: Term, treatment: Treatment) -> Term {
+        match (treatment.extension, term.ty.int_bits()) {
+            (Some(signed), Some(bits)) if bits != 32 => {
+                self.resize(term, Type::int(bits.next_multiple_of(64)), signed)
+            }
+            _ => term,
+        }
+    }
+
+    fn packed(&mut self, ty: Type) -> Option<Packed> {
+        let (types, packing) = (&self.module.types, self.packing(ty));
+        let passing = T::vector_passing(self.features, self.vector_type(ty), packing.lane_bits);
+        let VectorPassing::Packed {
+            lane_bits,
+            register_bytes,
+        } = passing
+        else {
+            return None;
+        };
+        if register_bytes > Class::WideVector.bytes() {
+            self.refuse("passing a vector in a 512-bit register", Type::VOID);
+            return None;
+        }
+        let widened = || types.vector(Type::int(lane_bits), packing.count);
+        Some(Packed {
+            widened: if lane_bits == packing.lane_bits {
+                ty
+            } else {
+                widened()
+            },
+            piece: types.vector(Type::I64, register_bytes / 8),
+            parts_per_piece: register_bytes / 16,
+        })
+    }
+
+    /// Appends the type of each piece of a type.
+    #[inline]
+    pub(super) fn piece_types(&mut self, ty: Type, pieces: &mut PieceTypes) {
+        if word_bits(ty).is_some() || ty.is_float() {
+            pieces.push(ty);
+        } else if ty != Type::VOID {
+            self.compound_piece_types(ty, pieces);
+        }
+    }
+
+    fn compound_piece_types(&mut self, ty: Type, pieces: &mut PieceTypes) {
+        if !ty.is_vector() && !ty.is_aggregate() {
+            pieces.extend((0..self.part_count(ty)).map(|_| Type::I64));
+        } else if ty.is_aggregate() {
+            for (member, _) in self.members(ty) {
+                self.piece_types(member, pieces);
+            }
+        } else if let Some(packed) = self.packed(ty) {
+            let count = self
+                .part_count(packed.widened)
+                .div_ceil(packed.parts_per_piece);
+            pieces.extend((0..count).map(|_| packed.piece));
+        } else {
+            let vector = self.vector_type(ty);
+            (0..vector.lanes).for_each(|_| self.piece_types(vector.element, pieces));
+        }
+    }
+
+    /// Appends the pieces of a term.
+    #[inline]
+    pub(super) fn cut(&mut self, term: Term, pieces: &mut Terms) {
+        if word_bits(term.ty).is_some() || term.ty.is_float() {
+            pieces.push(term);
+        } else if term.ty != Type::VOID {
+            self.cut_compound(term, pieces);
+        }
+    }
+
+    fn cut_compound(&mut self, term: Term, pieces: &mut Terms) {
+        let members = if term.ty.is_int() {
+            self.limbs(term)
+        } else if !term.ty.is_vector() {
+            self.split(term)
+        } else if let Some(packed) = self.packed(term.ty) {
+            let widened = self.cast(Opcode::ZExt, term, packed.widened);
+            for parts in self.parts(widened).chunks(packed.parts_per_piece as usize) {
+                let piece = self.join_parts(packed.piece, parts);
+                pieces.push(piece);
+            }
+            return;
+        } else {
+            self.lanes(term)
+        };
+        for member in members {
+            self.cut(member, pieces);
+        }
+    }
+
+    /// Makes a value from the next pieces.
+    pub(super) fn assemble(&mut self, ty: Type, pieces: &mut dyn Iterator<Item = Term>) -> Term {
+        if word_bits(ty).is_some() || ty.is_float() {
+            return pieces.next().expect("a piece");
+        }
+        if ty.is_aggregate() {
+            let members = self.members(ty);
+            let members: Terms = members.map(|(ty, _)| self.assemble(ty, pieces)).collect();
+            return self.join(ty, &members);
+        }
+        let packed = if ty.is_vector() {
+            self.packed(ty)
+        } else {
+            None
+        };
+        if ty.is_vector() && packed.is_none() {
+            let vector = self.vector_type(ty);
+            let lanes = (0..vector.lanes).map(|_| self.assemble(vector.element, pieces));
+            let lanes: Terms = lanes.collect();
+            return self.join_lanes(ty, &lanes);
+        }
+        let whole = packed.map_or(ty, |packed| packed.widened);
+        let mut parts = Parts::new();
+        while parts.len() < self.part_count(whole) as usize {
+            parts.extend(self.parts(pieces.next().expect("a piece")));
+        }
+        let whole = self.join_parts(whole, &parts);
+        self.cast(Opcode::Trunc, whole, ty)
+    }
+
+    /// The class of the register that a piece is passed in.
+    #[inline]
+    pub(super) fn piece_class(&mut self, piece: Type) -> Class {
+        match piece.is_vector().then(|| self.part_count(piece)) {
+            None => scalar_class(piece),
+            Some(1) => Class::Vector,
+            Some(_) => Class::WideVector,
+        }
+    }
+
+    #[inline]
+    pub(super) fn place_argument(
+        &mut self,
+        cursor: &mut Cursor,
+        piece: Type,
+        how: Passing,
+    ) -> Spot {
+        let bytes = self.piece_class(piece).bytes();
+        T::argument(cursor, piece, bytes, how)
+    }
+
+    /// The place of each piece of a result, unless it has to go through memory.
+    pub(super) fn result_spots(&mut self, ty: Type) -> Option<ResultSpots> {
+        let (mut cursor, mut pieces) = (Cursor::default(), PieceTypes::new());
+        self.piece_types(ty, &mut pieces);
+        let place = |piece| Some((piece, T::result(&mut cursor, piece)?));
+        pieces.into_iter().map(place).collect()
+    }
+
+    /// The register in which a piece goes to a spot.
+    #[inline]
+    pub(super) fn send(&mut self, piece: Term, spot: Spot) -> Operand {
+        let Spot::Register(register) = spot else {
+            let extended = self.cast(Opcode::FpExt, piece, Type::X86_FP80);
+            return self.register(extended).read();
+        };
+        let part = if self.piece_class(piece.ty) == Class::WideVector {
+            let halves = self.parts(piece);
+            T::join_halves(self, [halves[0], halves[1]])
+        } else {
+            self.register(piece)
+        };
+        part.read().at(register)
+    }
+
+    /// The def in which a piece arrives at a spot.
+    #[inline]
+    pub(super) fn expect(&mut self, piece: Type, spot: Spot) -> Operand {
+        match spot {
+            Spot::Register(register) => {
+                let class = self.piece_class(piece);
+                self.temporary(class).def().at(register)
+            }
+            _ => self.temporary(Class::Memory).def(),
+        }
+    }
+
+    /// The piece that has arrived in a def from [`expect`](Self::expect).
+    #[inline]
+    pub(super) fn receive(&mut self, piece: Type, part: Virtual) -> Term {
+        match self.class(part) {
+            Class::WideVector => {
+                let halves = T::split_halves(self, part);
+                self.join_parts(piece, &halves)
+            }
+            Class::Memory => self.cast(Opcode::FpTrunc, Term::new(Type::X86_FP80, part), piece),
+            _ => Term::new(piece, part),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The one look over a body before selection: how each value is used, what each edge must set, and
+//! whether every type can be compiled. Linear in the number of operands.
+
+use lindworm_ir::{Block, Inst, Opcode, Result, Type, Value};
+
+use super::shape::{MAX_PARTS, too_many_parts};
+use super::term::Variable;
+use crate::{Selector, Target};
+
+const END: u32 = u32::MAX;
+
+/// How a value is used.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// The number of uses, up to 255.
+    pub count: u8,
+    /// Whether another block uses it. A phi's operand is used in the block that it comes from.
+    pub escapes: bool,
+}
+
+/// What a block must do for one phi of a successor.
+#[derive(Clone, Copy)]
+pub(super) struct EdgeMove {
+    pub variable: Variable,
+    pub value: Value,
+    next: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    usage: Vec<Usage>,
+    /// The start of each block's list in `moves`.
+    first_moves: Vec<u32>,
+    moves: Vec<EdgeMove>,
+    /// The variable of each phi, last phi first. Selection pops them.
+    pub phi_variables: Vec<Variable>,
+}
+
+impl Survey {
+    #[inline]
+    pub fn usage(&self, inst: Inst) -> Usage {
+        self.usage[inst.index()]
+    }
+
+    /// Takes the next move off a block's list.
+    #[inline]
+    pub fn pop_move(&mut self, block: Block) -> Option<EdgeMove> {
+        let first = &mut self.first_moves[block.index()];
+        let edge_move = *self.moves.get(*first as usize)?;
+        *first = edge_move.next;
+        Some(edge_move)
+    }
+
+    #[inline]
+    fn note_use(&mut self, inst: Inst, user_block: &std::ops::Range<usize>) {
+        let usage = &mut self.usage[inst.index()];
+        usage.count = usage.count.saturating_add(1);
+        usage.escapes |= !user_block.contains(&inst.index());
+    }
+}
+
+/// Whether a type is one of those that make up nearly all code, and needs no check.
+#[inline]
+fn is_ordinary(ty: Type) -> bool {
+    matches!(ty, Type::VOID | Type::PTR) || ty.int_bits().is_some_and(|bits| bits <= 128)
+}
+
+impl<T: Target> Selector<'_, T> {
+    pub(super) fn survey(&mut self) -> Result<()> {
+        let (body, survey) = (self.body, &mut self.tables.survey);
+        survey.usage.clear();
+        survey.usage.resize(body.inst_count(), Usage::default());
+        survey.first_moves.clear();
+        survey.first_moves.resize(body.block_count(), END);
+        survey.moves.clear();
+        survey.phi_variables.clear();
+        for block in body.blocks() {
+            let range = self.defined_in(block);
+            for inst in range.clone().map(Inst::from_index) {
+                let opcode = body.opcode(inst);
+                if !is_ordinary(body.ty(inst)) {
+                    self.check_use(opcode, body.ty(inst))?;
+                }
+                if opcode == Opcode::Phi {
+                    self.survey_phi(inst);
+                    continue;
+                }
+                for &operand in body.operands(inst) {
+                    match operand.as_inst() {
+                        Some(used) => self.tables.survey.note_use(used, &range),
+                        None => self.check_constant(opcode, operand)?,
+                    }
+                }
+                if opcode.is_call() {
+                    self.check_arguments(inst)?;
+                }
+            }
+        }
+        self.tables.survey.phi_variables.reverse();
+        Ok(())
+    }
+
+    /// The indices of the values that a block defines. The entry defines the arguments.
+    fn defined_in(&self, block: Block) -> std::ops::Range<usize> {
+        let range = self.body.block_range(block);
+        if block == Block::ENTRY {
+            0..range.end
+        } else {
+            range
+        }
+    }
+
+    fn survey_phi(&mut self, phi: Inst) {
+        let variable = self.new_variable(self.body.ty(phi));
+        self.tables.survey.phi_variables.push(variable);
+        for (value, from) in self.body.incoming(phi) {
+            let range = self.defined_in(from);
+            let survey = &mut self.tables.survey;
+            let next = survey.first_moves[from.index()];
+            // A block with several edges to this one is listed once for each.
+            if survey
+                .moves
+                .get(next as usize)
+                .is_some_and(|last| last.variable == variable)
+            {
+                continue;
+            }
+            survey.first_moves[from.index()] = survey.moves.len() as u32;
+            survey.moves.push(EdgeMove {
+                variable,
+                value,
+                next,
+            });
+            if let Some(used) = value.as_inst() {
+                survey.note_use(used, &range);
+            }
+        }
+    }
+
+    #[inline]
+    fn check_constant(&mut self, user: Opcode, operand: Value) -> Result<()> {
+        match operand.as_constant() {
+            Some(constant) if constant.as_small().is_none() => {
+                let ty = self.module.constant_type(constant);
+                if is_ordinary(ty) {
+                    Ok(())
+                } else {
+                    self.check_use(user, ty)
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A huge aggregate may have come from memory, but cannot go on to a call.
+    fn check_arguments(&mut self, call: Inst) -> Result<()> {
+        for operand in self.body.operands(call).iter().filter_map(|v| v.as_inst()) {
+            if self.body.ty(operand).is_aggregate() {
+                self.check_use(Opcode::Call, self.body.ty(operand))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_use(&mut self, user: Opcode, ty: Type) -> Result<()> {
+        use Opcode::{ExtractValue, InsertValue, Load, Store};
+        let count = self.check_type(ty)?;
+        let stays_in_memory = ty.is_aggregate()
+            && matches!(user, Load | Store | ExtractValue | InsertValue)
+            && self.size(ty) <= crate::MAX_FRAME_BYTES;
+        if count > MAX_PARTS && !stays_in_memory {
+            return Err(too_many_parts());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! The byte layout of one instruction: prefixes, opcode, ModRM, SIB, displacement, immediate.
+
+use lindworm_code::{Referent, RelocationKind};
+use lindworm_codegen::{Assembler, CodeLabel, Late, Location};
+
+use crate::form::{Anchor, Flag, Grouped, Immediate, Memory, Op};
+use crate::registers::{RBP, RSP};
+
+/// What the ModRM byte's second field names. Registers go by their numbers.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Register(u8),
+    /// `[base + offset]`
+    Based(u8, i32),
+    /// `[base + index * scale + offset]`
+    Indexed {
+        base: u8,
+        index: u8,
+        scale: u8,
+        offset: i32,
+    },
+    /// At an offset in the function's pool.
+    Pool(i32),
+    /// At an offset from a symbol, or in the table entry for one.
+    Symbol(Referent, RelocationKind, i32),
+}
+
+impl From<Location> for Place {
+    #[inline]
+    fn from(location: Location) -> Self {
+        match location {
+            Location::Slot(offset) => Self::Based(RBP.number(), offset),
+            _ => Self::Register(location.number()),
+        }
+    }
+}
+
+impl Place {
+    /// A memory operand, whose registers end the list.
+    #[inline]
+    pub fn memory(memory: Memory, operands: &[Location]) -> Self {
+        let Memory { scale, offset, .. } = memory;
+        let from_end = |back: usize| operands[operands.len() - back].number();
+        let base = match memory.anchor {
+            Anchor::FramePointer => RBP.number(),
+            Anchor::Operand => from_end(1 + usize::from(scale != 0)),
+            Anchor::StackPointer => RSP.number(),
+            Anchor::Pool => return Self::Pool(offset),
+            Anchor::Symbol(global) => {
+                return Self::Symbol(Referent::Global(global), RelocationKind::Relative32, offset);
+            }
+        };
+        match scale {
+            0 => Self::Based(base, offset),
+            _ => Self::Indexed {
+                base,
+                index: from_end(1),
+                scale,
+                offset,
+            },
+        }
+    }
+
+    /// The bits that REX.X and REX.B hold.
+    #[inline]
+    fn high_bits(self) -> u8 {
+        match self {
+            Self::Register(base) | Self::Based(base, _) => base >> 3,
+            Self::Indexed { base, index, .. } => index >> 3 << 1 | base >> 3,
+            Self::Pool(_) | Self::Symbol(..) => 0,
+        }
+    }
+}
+
+/// Up to eight bytes, gathered in a register so that one store writes them.
+#[derive(Clone, Copy, Default)]
+struct Head {
+    bytes: u64,
+    length: usize,
+}
+
+impl Head {
+    #[inline]
+    fn push(&mut self, byte: u8) {
+        self.push_if(true, byte);
+    }
+
+    /// Pushes without a branch: prefixes come and go too unevenly to be predicted.
+    #[inline]
+    fn push_if(&mut self, wanted: bool, byte: u8) {
+        self.bytes |= (u64::from(byte) * u64::from(wanted)) << (8 * self.length);
+        self.length += usize::from(wanted);
+    }
+}
+
+/// `op register, place, immediate`
+#[inline]
+pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
+    let rex = u8::from(op.wide) << 3 | register >> 3 << 2 | place.high_bits();
+    let names_high_byte = register >= 4 || matches!(place, Place::Register(4..));
+    let mut head = Head::default();
+    head.push_if(op.locked, 0xf0);
+    head.push_if(op.prefix != 0, op.prefix);
+    head.push_if(rex != 0 || op.bytes && names_high_byte, 0x40 | rex);
+    head.push_if(op.escaped, 0x0f);
+    head.push(op.code);
+    finish(code, head, register, place, immediate);
+}
+
+/// `op register, place`
+pub fn binary(code: &mut Assembler, op: Op, register: u8, place: impl Into<Place>) {
+    instruction(code, op, register, place.into(), Immediate::NONE);
+}
+
+/// `op place, immediate`
+pub fn grouped(
+    code: &mut Assembler,
+    (op, immediate): (Grouped, Immediate),
+    place: impl Into<Place>,
+) {
+    instruction(code, op.0, op.1, place.into(), immediate);
+}
+
+/// `op place`
+pub fn unary(code: &mut Assembler, op: Grouped, place: impl Into<Place>) {
+    grouped(code, (op, Immediate::NONE), place);
+}
+
+/// The opcode of a 256-bit instruction: its map, its implied prefix, and its byte.
+#[derive(Clone, Copy)]
+pub struct Vex(pub u8, pub u8, pub u8);
+
+/// `op register, second, place, immediate`, with zero for a `second` that the instruction lacks.
+pub fn vex(
+    code: &mut Assembler,
+    op: Vex,
+    [register, second]: [u8; 2],
+    place: Place,
+    immediate: Immediate,
+) {
+    let Vex(map, prefix, opcode) = op;
+    let mut head = Head::default();
+    head.push(0xc4);
+    head.push(!(register >> 3 << 2 | place.high_bits()) << 5 | map);
+    head.push((!second & 15) << 3 | 1 << 2 | prefix);
+    head.push(opcode);
+    finish(code, head, register, place, immediate);
+}
+
+/// Writes the head, and all that follows the opcode.
+#[inline]
+fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, immediate: Immediate) {
+    const HAS_SIB: u8 = 4;
+    const RIP_RELATIVE: u8 = 5;
+    let register = (register & 7) << 3;
+    let (base, sib, offset) = match place {
+        Place::Register(number) => {
+            head.push(0xc0 | register | number & 7);
+            code.word(head.bytes, head.length);
+            return code.word(immediate.value as u64, immediate.bytes.into());
+        }
+        Place::Based(base, offset) => (base & 7, (base & 7 == HAS_SIB).then_some(0x20), offset),
+        Place::Indexed {
+            base,
+            index,
+            scale,
+            offset,
+        } => (
+            base & 7,
+            Some((scale.ilog2() as u8) << 6 | (index & 7) << 3),
+            offset,
+        ),
+        Place::Pool(offset) | Place::Symbol(_, _, offset) => {
+            head.push(register | RIP_RELATIVE);
+            code.word(head.bytes, head.length);
+            let addend = offset - 4 - i32::from(immediate.bytes);
+            match place {
+                Place::Symbol(referent, kind, _) => code.relocated_field(kind, referent, addend),
+                _ => code.late_field(Late::Pool, addend - code.offset() as i32),
+            }
+            return code.word(immediate.value as u64, immediate.bytes.into());
+        }
+    };
+    let is_long = i8::try_from(offset).is_err();
+    let has_offset = offset != 0 || base == RIP_RELATIVE;
+    let mode = u8::from(has_offset) + u8::from(is_long);
+    head.push(mode << 6 | register | if sib.is_some() { HAS_SIB } else { base });
+    head.push_if(sib.is_some(), sib.unwrap_or(0) | base);
+    code.word(head.bytes, head.length);
+    let offset_bytes = usize::from(mode * mode);
+    let offset = u64::from(offset as u32) & ((1 << (8 * offset_bytes)) - 1);
+    let tail = offset | (immediate.value as u64) << (8 * offset_bytes);
+    code.word(tail, offset_bytes + usize::from(immediate.bytes));
+}
+
+/// An instruction whose register is the low bits of its last opcode byte.
+pub fn with_register_in_opcode(code: &mut Assembler, op: Op, register: u8) {
+    let rex = u8::from(op.wide) << 3 | register >> 3;
+    let mut head = Head::default();
+    head.push_if(rex != 0, 0x40 | rex);
+    head.push_if(op.escaped, 0x0f);
+    head.push(op.code | register & 7);
+    code.word(head.bytes, head.length);
+}
+
+/// A jump, if a flag is set or always. It is short only if it goes a little way back.
+#[inline]
+pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
+    let behind = code
+        .label_offset(to)
+        .map(|target| i64::from(target) - i64::from(code.offset() + 2));
+    if let Some(distance) = behind.and_then(|distance| i8::try_from(distance).ok()) {
+        return code.bytes(&[flag.map_or(0xeb, |flag| 0x70 | flag.0), distance as u8]);
+    }
+    match flag {
+        Some(flag) => code.bytes(&[0x0f, 0x80 | flag.0]),
+        None => code.bytes(&[0xe9]),
+    }
+    code.late_field(Late::Label(to), -4 - code.offset() as i32);
+}

@@ -1,0 +1,105 @@
+//! The sequences that compare and then use the flags.
+
+use lindworm_codegen::{Assembler, Class, CodeLabel, Encode, Location};
+
+use super::bytes::{Place, binary, grouped, jump, unary};
+use crate::X86;
+use crate::form::{Alu, Comparison, FLD_EXTENDED, Flag, Grouped, MOVZX_BYTE, Op, Outcome, Size};
+use crate::registers::SCRATCH;
+
+#[inline]
+fn compare(code: &mut Assembler, comparison: Comparison, operands: &[Location]) {
+    let (first, last) = (operands[0], operands[operands.len() - 1]);
+    match comparison {
+        Comparison::Registers(op) => binary(code, op, first.number(), last),
+        Comparison::Immediate(op, immediate) => grouped(code, (op, immediate), first),
+        Comparison::X87 => {
+            unary(code, FLD_EXTENDED, last);
+            unary(code, FLD_EXTENDED, first);
+            code.bytes(&[0xdf, 0xe9, 0xdd, 0xd8]); // fucomip st, st(1); fstp st(0)
+        }
+    }
+}
+
+/// `setcc`, which writes only the low byte.
+pub fn set(code: &mut Assembler, flag: Flag, register: impl Into<Place>) {
+    unary(
+        code,
+        Grouped(Op::escaped(0x90 | flag.0).on_bytes(), 0),
+        register,
+    );
+}
+
+/// `cmovcc`
+pub fn move_if(code: &mut Assembler, flag: Flag, to: Location, from: impl Into<Place>) {
+    binary(code, Op::escaped(0x40 | flag.0).wide(), to.number(), from);
+}
+
+fn jump_if(code: &mut Assembler, outcome: Outcome, to: CodeLabel) {
+    match outcome {
+        Outcome::Flag(flag) => jump(code, Some(flag), to),
+        Outcome::UnorderedUnequal => {
+            jump(code, Some(Flag::NOT_EQUAL), to);
+            jump(code, Some(Flag::PARITY), to);
+        }
+        Outcome::OrderedEqual => {
+            let past = code.new_label();
+            jump(code, Some(Flag::PARITY), past);
+            jump(code, Some(Flag::EQUAL), to);
+            code.bind(past);
+        }
+    }
+}
+
+pub fn materialize(
+    code: &mut Assembler,
+    comparison: Comparison,
+    outcome: Outcome,
+    operands: &[Location],
+) {
+    let result = operands[0];
+    compare(code, comparison, &operands[1..]);
+    let (flag, parity) = match outcome {
+        Outcome::Flag(flag) => (flag, None),
+        Outcome::OrderedEqual => (Flag::EQUAL, Some((Flag::NO_PARITY, Alu::And))),
+        Outcome::UnorderedUnequal => (Flag::NOT_EQUAL, Some((Flag::PARITY, Alu::Or))),
+    };
+    set(code, flag, result);
+    if let Some((flag, combine)) = parity {
+        set(code, flag, SCRATCH);
+        binary(code, combine.op(Size::Byte), result.number(), SCRATCH);
+    }
+    binary(code, MOVZX_BYTE, result.number(), result);
+}
+
+pub fn choose(
+    code: &mut Assembler,
+    comparison: Comparison,
+    outcome: Outcome,
+    operands: &[Location],
+) {
+    let (result, chosen) = (operands[0], operands[2]);
+    compare(code, comparison, &operands[3..]);
+    let class = match result {
+        Location::Register(register) => register.whole_class(),
+        _ => Class::Memory,
+    };
+    if let (Class::Int, Outcome::Flag(flag)) = (class, outcome) {
+        return move_if(code, flag, result, chosen);
+    }
+    let past = code.new_label();
+    jump_if(code, outcome.inverse(), past);
+    X86::encode_move(code, class, result, chosen);
+    code.bind(past);
+}
+
+pub fn branch(
+    code: &mut Assembler,
+    comparison: Comparison,
+    outcome: Outcome,
+    operands: &[Location],
+) {
+    let (target, compared) = operands.split_last().expect("a target");
+    compare(code, comparison, compared);
+    jump_if(code, outcome, target.label());
+}

@@ -1,0 +1,295 @@
+//! From forms to bytes.
+
+mod bytes;
+mod condition;
+mod frame;
+#[cfg(test)]
+mod tests;
+
+use lindworm_code::{Referent, RelocationKind};
+use lindworm_codegen::{Assembler, Class, Encode, Location, Register, RegisterSet};
+use lindworm_ir::Global;
+
+use self::bytes::{Place, Vex, binary, grouped, instruction, unary, vex, with_register_in_opcode};
+use crate::X86;
+use crate::form::*;
+use crate::registers::*;
+
+impl From<Register> for Place {
+    fn from(register: Register) -> Self {
+        Self::Register(register.number())
+    }
+}
+
+impl Encode for X86 {
+    type Form = Form;
+
+    const CALLER_SAVED: RegisterSet = union(CALLER_SAVED_INTEGERS, first_vectors(15));
+    /// `int3`
+    const PADDING: u8 = 0xcc;
+
+    fn start_function(code: &mut Assembler) {
+        frame::prologue(code);
+    }
+
+    fn finish_function(code: &mut Assembler) {
+        frame::complete_prologue(code);
+    }
+
+    #[inline]
+    fn encode(code: &mut Assembler, form: &Form, operands: &[Location]) {
+        let first = || operands[0].number();
+        let last = || operands[operands.len() - 1].number();
+        let memory = |memory| Place::memory(memory, operands);
+        // Nearly all instructions share this one copy of the encoder.
+        let (op, register, place, immediate) = match *form {
+            Form::WithMemory(op, at) => (op, first(), memory(at), Immediate::NONE),
+            Form::Registers(op, immediate) => (op, first(), Place::Register(last()), immediate),
+            Form::Single(op, immediate) => (op.0, op.1, Place::Register(first()), immediate),
+            Form::OnMemory(op, at, immediate) => (op.0, op.1, memory(at), immediate),
+            Form::Reversed(op) => (op, last(), Place::Register(first()), Immediate::NONE),
+            _ => return encode_sequence(code, form, operands),
+        };
+        instruction(code, op, register, place, immediate);
+    }
+
+    fn encode_move(code: &mut Assembler, class: Class, to: Location, from: Location) {
+        let (register, place, is_load) = match (to, from) {
+            (Location::Register(register), _) => (register.number(), from.into(), true),
+            (_, Location::Register(register)) => (register.number(), to.into(), false),
+            _ => {
+                binary(code, MOVUPS_LOAD, VECTOR_SCRATCH.number(), from);
+                return binary(code, MOVUPS_STORE, VECTOR_SCRATCH.number(), to);
+            }
+        };
+        let [store, load] = match class {
+            Class::Int => [STORE.wide(), LOAD.wide()],
+            Class::WideVector => {
+                let vmovups = Vex(1, 0, if is_load { 0x10 } else { 0x11 });
+                return vex(code, vmovups, [register, 0], place, Immediate::NONE);
+            }
+            _ if matches!(place, Place::Register(_)) => [MOVAPS; 2],
+            Class::Float => [MOVSD_STORE, MOVSD_LOAD],
+            Class::Vector | Class::Memory => [MOVUPS_STORE, MOVUPS_LOAD],
+        };
+        binary(code, if is_load { load } else { store }, register, place);
+    }
+}
+
+/// Encodes the forms that are not one instruction with a ModRM byte.
+fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
+    let number = |position: usize| operands[position].number();
+    let last = || operands[operands.len() - 1];
+    match *form {
+        Form::Bytes(bytes) => code.bytes(bytes),
+        Form::Integer(bits) => move_integer(code, number(0), bits),
+        Form::Symbol(referent, kind) => {
+            let op = if kind == RelocationKind::Relative32 {
+                LEA
+            } else {
+                LOAD.wide()
+            };
+            binary(code, op, number(0), Place::Symbol(referent, kind, 0));
+        }
+        Form::ByteSwap => with_register_in_opcode(code, Op::escaped(0xc8).wide(), number(0)),
+        Form::CountZeros { leading } => count_zeros(code, leading, operands[0], last()),
+        Form::Multiply { size, checked } => {
+            unary(code, Grouped(UNARY.sized(size), 4), last());
+            if checked {
+                condition::set(code, Flag::OVERFLOW, RDX);
+            }
+        }
+        Form::Divide { size, signed } => {
+            code.bytes(match (signed, size) {
+                (false, _) => &[0x31, 0xd2],         // xor edx, edx
+                (true, Size::Quad) => &[0x48, 0x99], // cqo
+                (true, _) => &[0x99],                // cdq
+            });
+            unary(
+                code,
+                Grouped(UNARY.sized(size), 6 + u8::from(signed)),
+                last(),
+            );
+        }
+        Form::Checked(op, flag) => {
+            binary(code, op, number(0), last());
+            condition::set(code, flag, operands[1]);
+        }
+        Form::Carrying(low, high) => {
+            binary(code, low.op(Size::Quad), number(0), operands[4]);
+            binary(code, high.op(Size::Quad), number(1), operands[5]);
+        }
+        Form::Set(comparison, outcome) => {
+            condition::materialize(code, comparison, outcome, operands)
+        }
+        Form::Choose(comparison, outcome) => condition::choose(code, comparison, outcome, operands),
+        Form::Branch(comparison, outcome) => condition::branch(code, comparison, outcome, operands),
+        Form::Jump => bytes::jump(code, None, operands[0].label()),
+        Form::JumpThroughTable => jump_through_table(code, number(0), &operands[2..]),
+        Form::Call {
+            callee,
+            vectors,
+            tail,
+        } => frame::call(code, callee, vectors, tail, operands),
+        Form::Return => frame::leave(code, operands),
+        Form::GrowStack => frame::grow_stack(code, number(0), last()),
+        Form::CompareExchange(size, memory) => {
+            let op = Op::escaped(0xb1).sized(size).locked();
+            binary(code, op, number(3), Place::memory(memory, operands));
+            condition::set(code, Flag::EQUAL, operands[1]);
+        }
+        Form::CompareExchangePair => {
+            let swap = Op::plain(0x87).wide();
+            binary(code, swap, RBX.number(), SCRATCH);
+            let op = Grouped(Op::escaped(0xc7).wide().locked(), 1);
+            unary(code, op, Place::Based(RSI.number(), 0));
+            binary(code, swap, RBX.number(), SCRATCH);
+            condition::set(code, Flag::EQUAL, RCX);
+        }
+        Form::ThreadWord(offset) => thread_word(code, number(0), offset),
+        Form::ThreadLocal(variable, kind) => thread_local(code, number(0), variable, kind),
+        Form::X87Load(op, memory) => {
+            unary(code, op, Place::memory(memory, operands));
+            unary(code, FSTP_EXTENDED, operands[0]);
+        }
+        Form::X87Store(op, memory) => {
+            unary(code, FLD_EXTENDED, operands[0]);
+            unary(code, op, Place::memory(memory, operands));
+        }
+        Form::X87Binary(opcode) => {
+            unary(code, FLD_EXTENDED, operands[1]);
+            unary(code, FLD_EXTENDED, operands[2]);
+            code.bytes(&[0xde, opcode]);
+            unary(code, FSTP_EXTENDED, operands[0]);
+        }
+        Form::X87Truncate(offset) => truncate_extended(code, operands[0], offset),
+        Form::JoinHalves => {
+            let registers = [number(0), number(1)];
+            vex(
+                code,
+                Vex(3, 1, 0x18),
+                registers,
+                last().into(),
+                Immediate::byte(1),
+            );
+        }
+        Form::UpperHalf => {
+            let (wide, half) = (number(1), operands[0].into());
+            vex(code, Vex(3, 1, 0x19), [wide, 0], half, Immediate::byte(1));
+        }
+        Form::WithMemory(..)
+        | Form::Registers(..)
+        | Form::Single(..)
+        | Form::OnMemory(..)
+        | Form::Reversed(_) => {
+            unreachable!("the caller encodes these")
+        }
+    }
+}
+
+/// Leaves the flags alone, which `xor` would not.
+fn move_integer(code: &mut Assembler, register: u8, bits: u64) {
+    let short = Op::plain(0xb8);
+    if let Ok(low) = u32::try_from(bits) {
+        with_register_in_opcode(code, short, register);
+        code.bytes(&low.to_le_bytes());
+    } else if let Ok(signed) = i32::try_from(bits as i64) {
+        let op = Grouped(Op::plain(0xc7).wide(), 0);
+        grouped(
+            code,
+            (op, Immediate::sized(Size::Quad, signed)),
+            Place::Register(register),
+        );
+    } else {
+        with_register_in_opcode(code, short.wide(), register);
+        code.bytes(&bits.to_le_bytes());
+    }
+}
+
+/// `bsr` and `bsf` give a bit's position, and set the zero flag if there is no such bit.
+fn count_zeros(code: &mut Assembler, leading: bool, result: Location, source: Location) {
+    let (scan, for_zero) = if leading { (0xbd, 64 ^ 63) } else { (0xbc, 64) };
+    binary(code, Op::escaped(scan).wide(), result.number(), source);
+    move_integer(code, SCRATCH.number(), for_zero);
+    condition::move_if(code, Flag::EQUAL, result, SCRATCH);
+    if leading {
+        grouped(code, Alu::Xor.with(Size::Double, 63), result);
+    }
+}
+
+fn jump_through_table(code: &mut Assembler, index: u8, targets: &[Location]) {
+    let table = code.add_jump_table(targets.iter().map(|target| target.label()));
+    let base = SCRATCH.number();
+    binary(code, LEA, base, Place::Pool(table));
+    binary(
+        code,
+        MOVSXD,
+        index,
+        Place::Indexed {
+            base,
+            index,
+            scale: 4,
+            offset: 0,
+        },
+    );
+    binary(code, Alu::Add.op(Size::Quad), index, SCRATCH);
+    unary(code, JUMP_INDIRECT, Place::Register(index));
+}
+
+/// `mov register, fs:[offset]`
+fn thread_word(code: &mut Assembler, register: u8, offset: i32) {
+    code.bytes(&[
+        0x64,
+        0x48 | register >> 3 << 2,
+        0x8b,
+        (register & 7) << 3 | 4,
+        0x25,
+    ]);
+    code.bytes(&offset.to_le_bytes());
+}
+
+/// The linker recognises these sequences, byte for byte, and may shorten them.
+fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: RelocationKind) {
+    let referent = Referent::Global(variable);
+    match kind {
+        RelocationKind::ThreadOffset32 => {
+            thread_word(code, register, 0);
+            // add register, offset
+            code.bytes(&[0x48 | register >> 3, 0x81, 0xc0 | register & 7]);
+            code.relocated_field(kind, referent, 0);
+        }
+        RelocationKind::ThreadOffsetEntry32 => {
+            thread_word(code, register, 0);
+            binary(
+                code,
+                Alu::Add.op(Size::Quad),
+                register,
+                Place::Symbol(referent, kind, 0),
+            );
+        }
+        _ => {
+            code.bytes(&[0x66]);
+            binary(code, LEA, RDI.number(), Place::Symbol(referent, kind, 0));
+            code.bytes(&[0x66, 0x66, 0x48, 0xe8]);
+            code.relocated_field(
+                RelocationKind::Call32,
+                Referent::Runtime("__tls_get_addr"),
+                -4,
+            );
+        }
+    }
+}
+
+/// `fistp` rounds as the control word says, so that is changed around it.
+fn truncate_extended(code: &mut Assembler, source: Location, offset: i32) {
+    const TOWARD_ZERO: i32 = 0xc00;
+    let (fldcw, fistp) = (Grouped(Op::plain(0xd9), 5), Grouped(Op::plain(0xdf), 7));
+    let [result, old, new] = [0, 8, 10].map(|field| Location::Slot(offset + field));
+    unary(code, FNSTCW, old);
+    unary(code, FNSTCW, new);
+    grouped(code, Alu::Or.with(Size::Word, TOWARD_ZERO), new);
+    unary(code, FLD_EXTENDED, source);
+    unary(code, fldcw, new);
+    unary(code, fistp, result);
+    unary(code, fldcw, old);
+}

@@ -1,0 +1,1 @@
+//! Each encoding against a disassembler.

@@ -1,0 +1,22 @@
+//! The x86-64 target, for Linux: its registers, calling convention, selection and encodings.
+//!
+//! The code needs SSE2 and, for 128-bit atomics, `cmpxchg16b`.
+
+mod convention;
+mod encode;
+mod form;
+mod registers;
+mod select;
+
+pub use convention::Features;
+pub use form::Form;
+
+/// The data layout of `x86_64-linux-gnu`.
+pub const DATA_LAYOUT: &str =
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+
+/// The x86-64 target.
+#[derive(Clone, Copy, Debug)]
+pub struct X86;
+
+impl lindworm_codegen::Target for X86 {}

@@ -1,0 +1,52 @@
+//! The registers, and what each is kept for.
+
+use lindworm_codegen::{Register, RegisterSet};
+
+pub const RAX: Register = Register(0);
+pub const RCX: Register = Register(1);
+pub const RDX: Register = Register(2);
+pub const RBX: Register = Register(3);
+pub const RSP: Register = Register(4);
+pub const RBP: Register = Register(5);
+pub const RSI: Register = Register(6);
+pub const RDI: Register = Register(7);
+pub const R8: Register = Register(8);
+pub const R9: Register = Register(9);
+pub const R10: Register = Register(10);
+
+/// Free for any pseudo-instruction. It also carries the callee of an indirect call.
+pub const SCRATCH: Register = Register(11);
+/// Free for any pseudo-instruction, and for moves from slot to slot.
+pub const VECTOR_SCRATCH: Register = xmm(15);
+
+pub const fn xmm(number: u8) -> Register {
+    Register(32 + number)
+}
+
+/// `xmm0` up to, but without, this one.
+pub const fn first_vectors(count: u8) -> RegisterSet {
+    RegisterSet(((1 << count) - 1) << 32)
+}
+
+pub const fn union(first: RegisterSet, second: RegisterSet) -> RegisterSet {
+    RegisterSet(first.0 | second.0)
+}
+
+pub const CALLER_SAVED_INTEGERS: RegisterSet =
+    RegisterSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10]);
+
+/// The register that a name of any width stands for.
+pub fn named(name: &[u8]) -> Option<Register> {
+    let name = std::str::from_utf8(name).ok()?;
+    if let Some(number) = name.strip_prefix("xmm").or(name.strip_prefix("ymm")) {
+        return number.parse().ok().filter(|&n| n < 16).map(xmm);
+    }
+    let short = name.strip_prefix(['r', 'e']).unwrap_or(name);
+    let stems = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
+    let numbered = || short.trim_end_matches(['d', 'w', 'b']).parse().ok();
+    let number = stems
+        .iter()
+        .position(|&stem| stem == short)
+        .or_else(numbered)?;
+    (number < 16).then_some(Register(number as u8))
+}

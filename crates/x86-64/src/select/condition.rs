@@ -1,0 +1,95 @@
+//! From a condition to the comparison that sets the flags, and the outcome to look for.
+
+use lindworm_codegen::{Condition, Operand, Term, Test};
+use lindworm_ir::{FloatPredicate, IntPredicate, Type};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Selector, immediate};
+use crate::form::{Alu, Comparison, Flag, Grouped, Immediate, Op, Outcome, Size, TEST, UNARY};
+
+/// A comparison with its operands. There is room for what its user adds.
+pub type Compared = (Comparison, Outcome, SmallVec<[Operand; 4]>);
+
+#[inline]
+pub fn compare(selector: &mut Selector, Condition { test, lhs, rhs }: Condition) -> Compared {
+    match test {
+        Test::Int(predicate) => compare_words(selector, predicate, [lhs, rhs]),
+        Test::Float(predicate) => compare_floats(selector, predicate, [lhs, rhs]),
+        Test::Bit(set) => {
+            let op = Grouped(UNARY.sized(Size::Byte), 0);
+            let outcome = Outcome::Flag(if set { Flag::NOT_EQUAL } else { Flag::EQUAL });
+            let uses = smallvec![selector.register(lhs).read()];
+            (Comparison::Immediate(op, Immediate::byte(1)), outcome, uses)
+        }
+    }
+}
+
+#[inline]
+fn compare_words(
+    selector: &mut Selector,
+    predicate: IntPredicate,
+    operands: [Term; 2],
+) -> Compared {
+    let (size, [lhs, rhs]) = match Size::exactly(selector.bits(operands[0].ty)) {
+        Some(size) => (size, operands),
+        None => (
+            Size::Quad,
+            operands.map(|word| selector.extend(word, predicate.is_signed())),
+        ),
+    };
+    let mut uses = smallvec![selector.register(lhs).read()];
+    let comparison = match immediate(selector, rhs) {
+        Some(0) => Comparison::Registers(TEST.sized(size)),
+        Some(value) => {
+            let (op, immediate) = Alu::Cmp.with(size, value);
+            Comparison::Immediate(op, immediate)
+        }
+        None => {
+            uses.push(selector.register(rhs).read());
+            Comparison::Registers(Alu::Cmp.op(size))
+        }
+    };
+    let flag = match predicate {
+        IntPredicate::Eq => Flag::EQUAL,
+        IntPredicate::Ne => Flag::NOT_EQUAL,
+        IntPredicate::Ugt => Flag::ABOVE,
+        IntPredicate::Uge => Flag::ABOVE_OR_EQUAL,
+        IntPredicate::Ult => Flag::BELOW,
+        IntPredicate::Ule => Flag::BELOW_OR_EQUAL,
+        IntPredicate::Sgt => Flag::GREATER,
+        IntPredicate::Sge => Flag::GREATER_OR_EQUAL,
+        IntPredicate::Slt => Flag::LESS,
+        IntPredicate::Sle => Flag::LESS_OR_EQUAL,
+    };
+    (comparison, Outcome::Flag(flag), uses)
+}
+
+/// Unordered operands set the flags for equal, below and parity all at once.
+fn compare_floats(
+    selector: &mut Selector,
+    predicate: FloatPredicate,
+    [lhs, rhs]: [Term; 2],
+) -> Compared {
+    use FloatPredicate::*;
+    let outcome = match predicate {
+        Olt | Ole | Ugt | Uge => return compare_floats(selector, predicate.swapped(), [rhs, lhs]),
+        Oeq => Outcome::OrderedEqual,
+        Une => Outcome::UnorderedUnequal,
+        Ogt => Outcome::Flag(Flag::ABOVE),
+        Oge => Outcome::Flag(Flag::ABOVE_OR_EQUAL),
+        One => Outcome::Flag(Flag::NOT_EQUAL),
+        Ord => Outcome::Flag(Flag::NO_PARITY),
+        Uno => Outcome::Flag(Flag::PARITY),
+        Ueq => Outcome::Flag(Flag::EQUAL),
+        Ult => Outcome::Flag(Flag::BELOW),
+        Ule => Outcome::Flag(Flag::BELOW_OR_EQUAL),
+        False | True => unreachable!("these are constants"),
+    };
+    let comparison = match lhs.ty {
+        Type::FLOAT => Comparison::Registers(Op::escaped(0x2e)),
+        Type::DOUBLE => Comparison::Registers(Op::sse(0x66, 0x2e)),
+        _ => Comparison::X87,
+    };
+    let uses = smallvec![selector.register(lhs).read(), selector.register(rhs).read()];
+    (comparison, outcome, uses)
+}

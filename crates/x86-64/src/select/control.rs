@@ -1,0 +1,103 @@
+//! Branches, selects, calls and returns.
+
+use lindworm_codegen::{
+    Callee, Class, CodeLabel, Condition, Encode, MachineCall, Operand, Register, SelectControl,
+    Term, Virtual,
+};
+use lindworm_ir::{Intrinsic, Type};
+use smallvec::SmallVec;
+
+use super::condition::compare;
+use super::{Selector, intrinsic, variadic};
+use crate::X86;
+use crate::form::{Form, Immediate, JUMP_INDIRECT};
+use crate::registers::{self, SCRATCH};
+
+fn with_targets(word: Virtual, labels: &[CodeLabel]) -> Vec<Operand> {
+    let targets = labels.iter().map(|label| label.target());
+    std::iter::once(word.read()).chain(targets).collect()
+}
+
+impl SelectControl for X86 {
+    fn test(selector: &mut Selector, condition: Condition) -> Virtual {
+        let (comparison, outcome, uses) = compare(selector, condition);
+        selector.compute(Class::Int, Form::Set(comparison, outcome), &uses)
+    }
+
+    fn choose(
+        selector: &mut Selector,
+        condition: Condition,
+        [then, otherwise]: [Virtual; 2],
+    ) -> Virtual {
+        let (comparison, outcome, mut uses) = compare(selector, condition);
+        uses.insert_from_slice(0, &[otherwise.read(), then.read()]);
+        selector.update(Form::Choose(comparison, outcome), &uses)
+    }
+
+    fn branch(selector: &mut Selector, condition: Condition, to: CodeLabel) {
+        let (comparison, outcome, mut uses) = compare(selector, condition);
+        uses.push(to.target());
+        selector.emit(Form::Branch(comparison, outcome), &[], &uses);
+    }
+
+    #[inline]
+    fn jump(selector: &mut Selector, to: CodeLabel) {
+        selector.emit(Form::Jump, &[], &[to.target()]);
+    }
+
+    fn jump_through_table(selector: &mut Selector, index: Virtual, table: &[CodeLabel]) {
+        selector.update(Form::JumpThroughTable, &with_targets(index, table));
+    }
+
+    fn jump_to_address(selector: &mut Selector, address: Virtual, labels: &[CodeLabel]) {
+        let form = Form::Single(JUMP_INDIRECT, Immediate::NONE);
+        selector.emit(form, &[], &with_targets(address, labels));
+    }
+
+    fn call(selector: &mut Selector, call: MachineCall) {
+        let mut uses = SmallVec::<[Operand; 8]>::from_slice(call.arguments);
+        let callee = match call.callee {
+            Callee::Direct(referent) => Some(referent),
+            Callee::Indirect(address) => {
+                uses.push(address.read().at(SCRATCH));
+                None
+            }
+        };
+        uses.extend(call.unwind.map(CodeLabel::target));
+        let form = Form::Call {
+            callee,
+            vectors: call.cursor.variadic.then_some(call.cursor.vectors),
+            tail: call.tail,
+        };
+        selector.emit_clobbering(form, call.results, &uses, Self::CALLER_SAVED);
+    }
+
+    fn leave(selector: &mut Selector, results: &[Operand]) {
+        selector.emit(Form::Return, &[], results);
+    }
+
+    fn trap(selector: &mut Selector) {
+        selector.emit(Form::Bytes(&[0x0f, 0x0b]), &[], &[]); // ud2
+    }
+
+    fn save_variadic(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
+        variadic::save(selector, registers)
+    }
+
+    fn next_variadic(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
+        variadic::next(selector, list, ty)
+    }
+
+    fn intrinsic(
+        selector: &mut Selector,
+        intrinsic: Intrinsic,
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        intrinsic::select(selector, intrinsic, arguments, ty)
+    }
+
+    fn named_register(name: &[u8]) -> Option<Register> {
+        registers::named(name)
+    }
+}

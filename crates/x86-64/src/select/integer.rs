@@ -1,0 +1,245 @@
+//! Arithmetic on words.
+
+use lindworm_codegen::{Class, SelectInteger, Term, Virtual, WordOperation};
+use lindworm_ir::Opcode;
+
+use super::{Selector, from_source, immediate, two_address};
+use crate::X86;
+use crate::form::*;
+use crate::registers::{RAX, RCX, RDX};
+
+/// The shifts and rotations, by their number in their group.
+#[derive(Clone, Copy)]
+enum Shift {
+    RotateLeft = 0,
+    RotateRight = 1,
+    Left = 4,
+    Right = 5,
+    RightSigned = 7,
+}
+
+fn shift_by(
+    selector: &mut Selector,
+    shift: Shift,
+    size: Size,
+    word: Virtual,
+    amount: u8,
+) -> Virtual {
+    let op = Grouped(Op::plain(0xc1).sized(size), shift as u8);
+    selector.update(
+        Form::Single(op, Immediate::byte(amount & 63)),
+        &[word.read()],
+    )
+}
+
+fn shift(
+    selector: &mut Selector,
+    shift: Shift,
+    size: Size,
+    word: Virtual,
+    amount: Term,
+) -> Virtual {
+    if let Some(literal) = selector.immediate(amount) {
+        let mask = u64::MAX >> (64 - selector.bits(amount.ty));
+        return shift_by(selector, shift, size, word, (literal as u64 & mask) as u8);
+    }
+    // The processor reads six bits of the amount, and a narrower one has undefined bits there.
+    let amount = if selector.bits(amount.ty) < 6 {
+        selector.extend(amount, false)
+    } else {
+        amount
+    };
+    let uses = [word.read(), selector.register(amount).read().at(RCX)];
+    let op = Grouped(Op::plain(0xd3).sized(size), shift as u8);
+    selector.update(Form::Single(op, Immediate::NONE), &uses)
+}
+
+/// The register of a word whose upper bits must be right, for an instruction of its holding size.
+fn filled(selector: &mut Selector, word: Term, bits: u32, signed: bool) -> Virtual {
+    let word = if bits == 32 {
+        word
+    } else {
+        selector.extend(word, signed)
+    };
+    selector.register(word)
+}
+
+#[inline]
+fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
+    let lhs = selector.register(lhs);
+    if let Some(value) = immediate(selector, rhs) {
+        let (op, immediate) = alu.with(size, value);
+        return selector.update(Form::Single(op, immediate), &[lhs.read()]);
+    }
+    let rhs = selector.register(rhs);
+    two_address(selector, alu.op(size), [lhs, rhs])
+}
+
+fn multiply(selector: &mut Selector, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
+    let lhs = selector.register(lhs);
+    if let Some(value) = immediate(selector, rhs) {
+        let form = Form::Registers(Op::plain(0x69).sized(size), Immediate::sized(size, value));
+        return selector.compute(Class::Int, form, &[lhs.read()]);
+    }
+    let rhs = selector.register(rhs);
+    two_address(selector, IMUL.sized(size), [lhs, rhs])
+}
+
+/// An instruction that takes its left operand in `rax`, and gives `rax` and `rdx`.
+fn accumulate(selector: &mut Selector, form: Form, [lhs, rhs]: [Virtual; 2]) -> [Virtual; 2] {
+    let [low, high] = [(); 2].map(|()| selector.temporary(Class::Int));
+    let defs = [low.def().at(RAX), high.early().at(RDX)];
+    selector.emit(form, &defs, &[lhs.read().at(RAX), rhs.read()]);
+    [low, high]
+}
+
+fn divide(selector: &mut Selector, signed: bool, bits: u32, operands: [Term; 2]) -> [Virtual; 2] {
+    let operands = operands.map(|word| filled(selector, word, bits, signed));
+    let size = Size::holding(bits);
+    accumulate(selector, Form::Divide { size, signed }, operands)
+}
+
+impl SelectInteger for X86 {
+    #[inline]
+    fn integer(selector: &mut Selector, bits: u64) -> Virtual {
+        selector.compute(Class::Int, Form::Integer(bits), &[])
+    }
+
+    fn extend(selector: &mut Selector, word: Virtual, bits: u32, signed: bool) -> Virtual {
+        let op = match (bits, signed) {
+            (32, true) => MOVSXD,
+            (32, false) => LOAD,
+            (16, true) => Op::escaped(0xbf).wide(),
+            (16, false) => MOVZX_WORD,
+            (8, true) => Op::escaped(0xbe).wide(),
+            (8, false) => MOVZX_BYTE,
+            (..32, false) => {
+                let (op, mask) = Alu::And.with(Size::Double, ((1_u32 << bits) - 1) as i32);
+                return selector.update(Form::Single(op, mask), &[word.read()]);
+            }
+            _ => {
+                let spare = (64 - bits) as u8;
+                let raised = shift_by(selector, Shift::Left, Size::Quad, word, spare);
+                let down = if signed {
+                    Shift::RightSigned
+                } else {
+                    Shift::Right
+                };
+                return shift_by(selector, down, Size::Quad, raised, spare);
+            }
+        };
+        from_source(selector, Class::Int, op, word)
+    }
+
+    #[inline]
+    fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
+        let (size, [lhs, rhs]) = (Size::holding(bits), operands);
+        let alu = match opcode {
+            Opcode::Add => Alu::Add,
+            Opcode::Sub => Alu::Sub,
+            Opcode::And => Alu::And,
+            Opcode::Or => Alu::Or,
+            Opcode::Xor => Alu::Xor,
+            Opcode::Mul => return multiply(selector, size, operands),
+            Opcode::Shl => {
+                let word = selector.register(lhs);
+                return shift(selector, Shift::Left, size, word, rhs);
+            }
+            Opcode::LShr | Opcode::AShr => {
+                let signed = opcode == Opcode::AShr;
+                let word = filled(selector, lhs, bits, signed);
+                let direction = if signed {
+                    Shift::RightSigned
+                } else {
+                    Shift::Right
+                };
+                return shift(selector, direction, size, word, rhs);
+            }
+            Opcode::UDiv => return divide(selector, false, bits, operands)[0],
+            Opcode::URem => return divide(selector, false, bits, operands)[1],
+            Opcode::SDiv => return divide(selector, true, bits, operands)[0],
+            Opcode::SRem => return divide(selector, true, bits, operands)[1],
+            _ => unreachable!("`{}` does not take words", opcode.keyword()),
+        };
+        arithmetic(selector, alu, size, operands)
+    }
+
+    fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {
+        if operation == WordOperation::ByteSwap {
+            return selector.update(Form::ByteSwap, &[word.read()]);
+        }
+        let leading = operation == WordOperation::LeadingZeros;
+        selector.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
+    }
+
+    fn rotate(
+        selector: &mut Selector,
+        left: bool,
+        bits: u32,
+        [word, amount]: [Term; 2],
+    ) -> Option<Virtual> {
+        let size = Size::exactly(bits)?;
+        let direction = if left {
+            Shift::RotateLeft
+        } else {
+            Shift::RotateRight
+        };
+        let word = selector.register(word);
+        Some(shift(selector, direction, size, word, amount))
+    }
+
+    fn checked(
+        selector: &mut Selector,
+        opcode: Opcode,
+        signed: bool,
+        bits: u32,
+        operands: [Term; 2],
+    ) -> Option<[Virtual; 2]> {
+        let size = Size::exactly(bits).filter(|_| opcode != Opcode::Mul || bits > 8)?;
+        let [lhs, rhs] = operands.map(|word| selector.register(word));
+        let op = match opcode {
+            Opcode::Add => Alu::Add.op(size),
+            Opcode::Sub => Alu::Sub.op(size),
+            _ if signed => IMUL.sized(size),
+            _ => {
+                return Some(accumulate(
+                    selector,
+                    Form::Multiply {
+                        size,
+                        checked: true,
+                    },
+                    [lhs, rhs],
+                ));
+            }
+        };
+        let form = Form::Checked(op, if signed { Flag::OVERFLOW } else { Flag::BELOW });
+        let [result, overflow] = [(); 2].map(|()| selector.temporary(Class::Int));
+        selector.emit(
+            form,
+            &[result.tied(), overflow.def()],
+            &[lhs.read(), rhs.read()],
+        );
+        Some([result, overflow])
+    }
+
+    fn add_pairs(
+        selector: &mut Selector,
+        opcode: Opcode,
+        lhs: [Virtual; 2],
+        rhs: [Virtual; 2],
+    ) -> [Virtual; 2] {
+        let form = match opcode {
+            Opcode::Add => Form::Carrying(Alu::Add, Alu::Adc),
+            _ => Form::Carrying(Alu::Sub, Alu::Sbb),
+        };
+        let sum = [(); 2].map(|()| selector.temporary(Class::Int));
+        let uses = [lhs[0], lhs[1], rhs[0], rhs[1]].map(Virtual::read);
+        selector.emit(form, &sum.map(Virtual::tied), &uses);
+        sum
+    }
+
+    fn multiply_wide(selector: &mut Selector, lhs: Virtual, rhs: Virtual) -> [Virtual; 2] {
+        let (size, checked) = (Size::Quad, false);
+        accumulate(selector, Form::Multiply { size, checked }, [lhs, rhs])
+    }
+}

@@ -1,0 +1,122 @@
+//! The intrinsics that need this processor's instructions or this ABI's frames.
+
+use lindworm_codegen::{Address, Base, Class, SelectControl, SelectMemory, Term};
+use lindworm_ir::{Intrinsic, Opcode, Type};
+
+use super::memory::access;
+use super::{Selector, float, from_source, variadic};
+use crate::X86;
+use crate::form::{FNSTCW, Form, Grouped, Immediate, LOAD, Op};
+use crate::registers::{RAX, RDX, RSP};
+
+/// Where glibc and musl keep the stack protector's guard, from the thread pointer.
+const STACK_GUARD: i32 = 0x28;
+/// Where the return address lies, from the frame pointer.
+const RETURN_ADDRESS: u32 = 8;
+
+pub fn select(
+    selector: &mut Selector,
+    intrinsic: Intrinsic,
+    arguments: &[Term],
+    ty: Type,
+) -> Option<Term> {
+    use Intrinsic::*;
+    let part = match (intrinsic, arguments) {
+        (Sqrt, &[number]) if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
+            let source = selector.register(number);
+            from_source(selector, Class::Float, float::scalar(ty, 0x51), source)
+        }
+        (StackSave, _) => X86::address_of(selector, Address::new(Base::Outgoing, 0)),
+        (FrameAddress, &[depth]) => {
+            let frame = outer_frame(selector, depth)?;
+            X86::address_of(selector, frame)
+        }
+        (ReturnAddress, &[depth]) => {
+            let frame = outer_frame(selector, depth)?;
+            X86::load(selector, Class::Int, 8, frame.plus(RETURN_ADDRESS))
+        }
+        (AddressOfReturnAddress, _) => {
+            X86::address_of(selector, Address::frame(0).plus(RETURN_ADDRESS))
+        }
+        (ThreadPointer, _) => selector.compute(Class::Int, Form::ThreadWord(0), &[]),
+        (StackGuard, _) => selector.compute(Class::Int, Form::ThreadWord(STACK_GUARD), &[]),
+        (GetRounding, _) => return Some(rounding_mode(selector)),
+        (ReadCycleCounter, _) => return Some(cycle_counter(selector)),
+        _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
+    };
+    Some(Term::new(ty, part))
+}
+
+/// The intrinsics that have no result.
+fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> Option<()> {
+    use Intrinsic::*;
+    match (intrinsic, arguments) {
+        (Trap | UbsanTrap, _) => X86::trap(selector),
+        (DebugTrap, _) => selector.emit(Form::Bytes(&[0xcc]), &[], &[]),
+        (X86Sse2Pause, _) => selector.emit(Form::Bytes(&[0xf3, 0x90]), &[], &[]),
+        // The processor keeps its instruction cache coherent by itself.
+        (ClearCache, _) => {}
+        (StackRestore, &[saved]) => {
+            let form = Form::Single(Grouped(LOAD.wide(), RSP.number()), Immediate::NONE);
+            let saved = selector.register(saved);
+            selector.emit(form, &[], &[saved.read()]);
+        }
+        (Prefetch, &[pointer, _, locality, _]) => {
+            // Locality 0 is `prefetchnta`, and 1 to 3 are `prefetcht2` to `prefetcht0`.
+            let op = Grouped(
+                Op::escaped(0x18),
+                (4 - selector.immediate(locality)?) as u8 & 3,
+            );
+            let address = selector.address(pointer);
+            access(
+                selector,
+                |memory| Form::OnMemory(op, memory, Immediate::NONE),
+                &[],
+                [],
+                address,
+            );
+        }
+        (VaStart, &[list]) => variadic::start(selector, list)?,
+        (VaCopy, &[to, from]) => {
+            let (to, from) = (selector.address(to), selector.address(from));
+            selector.copy_bytes(to, from, variadic::LIST_BYTES);
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// The frame that lies `depth` calls out, by the chain of frame pointers.
+fn outer_frame(selector: &mut Selector, depth: Term) -> Option<Address> {
+    let depth = u8::try_from(selector.immediate(depth)?).ok()?;
+    let outer =
+        |frame, _| Address::new(Base::Register(X86::load(selector, Class::Int, 8, frame)), 0);
+    Some((0..depth).fold(Address::frame(0), outer))
+}
+
+/// C's `FLT_ROUNDS`, from the two bits of the x87 control word.
+fn rounding_mode(selector: &mut Selector) -> Term {
+    /// Two bits for each mode: nearest is 1, down 3, up 2, toward zero 0.
+    const MODES: i64 = 0b00_10_11_01;
+    let room = selector.scratch(2);
+    access(
+        selector,
+        |memory| Form::OnMemory(FNSTCW, memory, Immediate::NONE),
+        &[],
+        [],
+        room,
+    );
+    let control = selector.load(Type::I16, room).retyped(Type::I32);
+    let position = selector.binary_with(Opcode::LShr, control, 9);
+    let position = selector.binary_with(Opcode::And, position, 6);
+    let mode = selector.binary(Opcode::LShr, selector.int(Type::I32, MODES), position);
+    selector.binary_with(Opcode::And, mode, 3)
+}
+
+fn cycle_counter(selector: &mut Selector) -> Term {
+    let [low, high] = [(); 2].map(|()| selector.temporary(Class::Int));
+    let rdtsc = Form::Bytes(&[0x0f, 0x31]);
+    selector.emit(rdtsc, &[low.def().at(RAX), high.def().at(RDX)], &[]);
+    let high = selector.binary_with(Opcode::Shl, Term::new(Type::I64, high), 32);
+    selector.binary(Opcode::Or, high, Term::new(Type::I64, low))
+}

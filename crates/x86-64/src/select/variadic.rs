@@ -1,0 +1,89 @@
+//! Variadic functions: the register save area and `va_list` (System V ABI, section 3.5.7).
+
+use lindworm_codegen::{Address, Convention, Register, Term, Virtual};
+use lindworm_ir::{IntPredicate, Opcode, Type};
+
+use super::Selector;
+use crate::X86;
+use crate::convention::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
+use crate::registers::RAX;
+
+/// The fields of a `va_list`, and its size.
+const INTEGER_OFFSET: u32 = 0;
+const VECTOR_OFFSET: u32 = 4;
+const STACK_AREA: u32 = 8;
+const SAVE_AREA: u32 = 16;
+pub const LIST_BYTES: u64 = 24;
+
+/// Where the two kinds of register end in the save area.
+const INTEGERS_END: u32 = 8 * INTEGER_ARGUMENTS.len() as u32;
+const VECTORS_END: u32 = INTEGERS_END + 16 * VECTOR_ARGUMENTS as u32;
+
+pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
+    let area = selector.code.frame.allocate(VECTORS_END.into(), 16);
+    for &(register, part) in registers.iter().filter(|&&(register, _)| register != RAX) {
+        let (ty, offset) = match INTEGER_ARGUMENTS
+            .iter()
+            .position(|&other| other == register)
+        {
+            Some(position) => (Type::I64, 8 * position as u32),
+            None => (
+                Type::FP128,
+                INTEGERS_END + 16 * u32::from(register.number()),
+            ),
+        };
+        selector.store(Term::new(ty, part), Address::frame(area).plus(offset));
+    }
+    area
+}
+
+pub fn start(selector: &mut Selector, list: Term) -> Option<()> {
+    let (variadic, list) = (selector.variadic()?, selector.address(list));
+    let named = variadic.named;
+    let stack_area = Address::frame(X86::INCOMING_OFFSET).plus(named.stack_bytes);
+    let vector_offset = i64::from(INTEGERS_END) + 16 * i64::from(named.vectors);
+    for (field, value) in [
+        (
+            INTEGER_OFFSET,
+            selector.int(Type::I32, 8 * i64::from(named.integers)),
+        ),
+        (VECTOR_OFFSET, selector.int(Type::I32, vector_offset)),
+        (STACK_AREA, selector.pointer(stack_area)),
+        (
+            SAVE_AREA,
+            selector.pointer(Address::frame(variadic.save_area)),
+        ),
+    ] {
+        selector.store(value, list.plus(field));
+    }
+    Some(())
+}
+
+/// A `va_arg` of a type that takes one register or one stack word.
+pub fn next(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
+    let (field, end, step) = match ty {
+        Type::FLOAT | Type::DOUBLE => (VECTOR_OFFSET, VECTORS_END, 16),
+        _ if ty.is_pointer() || ty.int_bits()? <= 64 => (INTEGER_OFFSET, INTEGERS_END, 8),
+        _ => return None,
+    };
+    let list = selector.address(list);
+    let offset = selector.load(Type::I32, list.plus(field));
+    let on_stack = selector.load(Type::PTR, list.plus(STACK_AREA));
+    let is_saved = selector.compare_with(IntPredicate::Ult, offset, end.into());
+
+    let next_offset = selector.binary_with(Opcode::Add, offset, step);
+    let next_offset = selector.choose(is_saved, next_offset, offset);
+    selector.store(next_offset, list.plus(field));
+    let next_on_stack = selector.binary_with(Opcode::Add, on_stack, 8);
+    let next_on_stack = selector.choose(is_saved, on_stack, next_on_stack);
+    selector.store(next_on_stack, list.plus(STACK_AREA));
+
+    let (area, offset) = (
+        selector.load(Type::PTR, list.plus(SAVE_AREA)),
+        selector.extend(offset, false),
+    );
+    let saved = selector.binary(Opcode::Add, area, offset);
+    let pointer = selector.choose(is_saved, saved, on_stack);
+    let address = selector.address(pointer);
+    Some(selector.load(ty, address))
+}
