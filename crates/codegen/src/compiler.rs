@@ -4,7 +4,7 @@ use lindworm_code::{CompiledFunction, SymbolModel};
 use lindworm_ir::{Body, Global, Module, Result};
 
 use crate::select::Buffers;
-use crate::{Assembler, Encode, FastTier, Run, Selector, Target};
+use crate::{Assembler, Encode, Run, Selector, Target};
 
 /// Gives machine instructions their registers and has them encoded.
 ///
@@ -30,13 +30,8 @@ pub struct Compiler<'a, T: Target> {
 }
 
 impl<'a, T: Target> Compiler<'a, T> {
-    /// A compiler at `-O0`.
-    pub fn fast(module: &'a Module, model: SymbolModel) -> Self {
-        Self::with_tier(module, model, Box::new(FastTier::default()))
-    }
-
-    /// A compiler with any tier.
-    pub fn with_tier(module: &'a Module, model: SymbolModel, tier: Box<dyn Tier<T>>) -> Self {
+    /// A compiler whose tier decides how good the code is, and how soon it is ready.
+    pub fn new(module: &'a Module, model: SymbolModel, tier: Box<dyn Tier<T>>) -> Self {
         Self {
             module,
             model,

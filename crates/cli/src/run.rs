@@ -1,0 +1,51 @@
+//! `lindworm run`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use lindworm_code::SymbolModel;
+use lindworm_driver::{Stage, Timings};
+use lindworm_ir::{Error, Result};
+use lindworm_jit::Linker;
+
+use crate::build::Build;
+use crate::files::Input;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    build: Build,
+
+    /// Make a shared library's symbols available; may be repeated
+    #[arg(long, value_name = "LIBRARY")]
+    load: Vec<PathBuf>,
+
+    /// What `main` gets after the module's name
+    #[arg(last = true, value_name = "ARGS")]
+    program_arguments: Vec<OsString>,
+}
+
+/// Returns only if the program could not be started.
+pub fn main(arguments: &Arguments) -> Result<()> {
+    let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
+    let input = Input::open(&build.input)?;
+    let code = build.compile(&input, None, SymbolModel::Jit, &timings)?;
+    let blame = |error: lindworm_jit::Error| Error::new(error.to_string()).in_file(&input.name);
+
+    let linker = Linker::new();
+    for library in &arguments.load {
+        // SAFETY: Running this library is what the user asked for.
+        unsafe { linker.load_library(library) }.map_err(blame)?;
+    }
+    let program = timings
+        .measure(Stage::Output, || linker.load(&code))
+        .map_err(blame)?;
+    drop(code);
+    crate::report(format_args!("{timings}"));
+
+    let mut words = vec![build.input.clone().into_os_string()];
+    words.extend_from_slice(&arguments.program_arguments);
+    // SAFETY: Running this program is what the user asked for.
+    let status = unsafe { program.run_main(&words) }.map_err(blame)?;
+    std::process::exit(status)
+}

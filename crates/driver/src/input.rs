@@ -1,0 +1,74 @@
+//! Chooses a reader by what the input holds, whatever its file is called.
+
+use lindworm_ir::{BodyDecoder, BodySource, Error, Module, Result};
+
+/// The input that a module's deferred bodies lie in.
+pub enum Source<'a> {
+    /// LLVM's text format.
+    Text(lindworm_text::Source<'a>),
+}
+
+/// Reads and verifies a module apart from its bodies, which the [`Source`] decodes on demand.
+pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
+    let opened = lindworm_text::open(bytes);
+    let (module, source) = opened.map_err(|error| mistaken_for_ir(bytes).unwrap_or(error))?;
+    Ok((module, Source::Text(source)))
+}
+
+/// Reads and verifies a whole module. Also gives the warning, if reading had one.
+pub fn read(bytes: &[u8]) -> Result<(Module, Option<String>)> {
+    let (mut module, source) = open(bytes)?;
+    source.load(&mut module)?;
+    Ok((module, source.warning()))
+}
+
+/// Says what a file is and what to do, if it is one that people give in place of IR.
+fn mistaken_for_ir(bytes: &[u8]) -> Option<Error> {
+    let has_line = |start: &[u8]| {
+        bytes
+            .split(|&byte| byte == b'\n')
+            .any(|line| line.starts_with(start))
+    };
+    let (what, remedy) = if bytes.starts_with(b"\x7fELF") {
+        (
+            "an ELF file, which is already compiled",
+            "give it to the linker",
+        )
+    } else if bytes.starts_with(b"!<arch>\n") {
+        ("an archive", "take its members out with `ar x`")
+    } else if has_line(b"#include") || has_line(b"int main") {
+        (
+            "C or C++ source",
+            "make IR from it with `clang -c -emit-llvm`",
+        )
+    } else if has_line(b"fn ") || has_line(b"use ") {
+        ("Rust source", "make IR from it with `rustc --emit=llvm-bc`")
+    } else {
+        return None;
+    };
+    Some(Error::new(format!("this is {what}, not LLVM IR; {remedy}")))
+}
+
+impl Source<'_> {
+    /// Decodes and verifies every body that is still deferred, with the names of its values.
+    pub fn load(&self, module: &mut Module) -> Result<()> {
+        match self {
+            Self::Text(source) => source.load(module),
+        }
+    }
+
+    /// The warning to show, if debug information has been dropped so far.
+    pub fn warning(&self) -> Option<String> {
+        match self {
+            Self::Text(source) => source.warning(),
+        }
+    }
+}
+
+impl BodySource for Source<'_> {
+    fn decoder(&self, for_printing: bool) -> Box<dyn BodyDecoder + '_> {
+        match self {
+            Self::Text(source) => source.decoder(for_printing),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The way from a file or a module to compiled code: the reader, the target, and the threads.
+
+mod input;
+mod pipeline;
+mod target;
+mod timings;
+
+pub use input::{Source, open, read};
+pub use pipeline::{Settings, compile, compile_with};
+pub use target::Target;
+pub use timings::{Stage, Timings};

@@ -1,0 +1,161 @@
+//! Compiles a module's functions, on one thread or several, and joins them in input order.
+
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
+use lindworm_codegen::{Compiler, FastTier, Tier};
+use lindworm_ir::attributes::AttributeKind;
+use lindworm_ir::{Body, BodyDecoder, BodySource, Error, Global, Linkage, Module, Result};
+use lindworm_x86_64::X86;
+
+use crate::{Stage, Target, Timings};
+
+/// How many functions a thread takes at a time. A module with no more gets no threads.
+const BATCH: usize = 32;
+
+/// How to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The system to compile for. The module must have its data layout: see [`Target::adopt`].
+    pub target: Target,
+    /// How the code reaches symbols.
+    pub model: SymbolModel,
+    /// At most this many threads; without it, one for each processor. The output is the same.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// Compiles a verified module. Its deferred bodies, if it has any, lie in `source`.
+pub fn compile(
+    module: &Module,
+    source: Option<&dyn BodySource>,
+    settings: Settings,
+    timings: &Timings,
+) -> Result<Code> {
+    compile_with(module, source, settings, timings, || {
+        Box::new(FastTier::default())
+    })
+}
+
+/// The same with a tier of the caller's. Each thread makes its own.
+pub fn compile_with(
+    module: &Module,
+    source: Option<&dyn BodySource>,
+    settings: Settings,
+    timings: &Timings,
+    new_tier: fn() -> Box<dyn Tier<X86>>,
+) -> Result<Code> {
+    assert!(
+        settings.target.fits(module),
+        "the target has adopted the module"
+    );
+    if !module.assembly.trim_ascii().is_empty() {
+        return Err(Error::unsupported("module-level assembly"));
+    }
+    let functions: Vec<_> = module
+        .defined_functions()
+        .filter(|&f| is_emitted(module, f))
+        .collect();
+    let new_worker = || Worker {
+        module,
+        decoder: source.map(|source| source.decoder(false)),
+        body: Body::default(),
+        compiler: Compiler::new(module, settings.model, new_tier()),
+        timings,
+    };
+    let mut builder = CodeBuilder::new(module, settings.model);
+    let mut add = |function, compiled: &CompiledFunction| {
+        timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
+    };
+    match thread_count(settings.threads, functions.len().div_ceil(BATCH)) {
+        ..=1 => {
+            let mut worker = new_worker();
+            for &function in &functions {
+                add(function, worker.compile(function)?)?;
+            }
+        }
+        threads => {
+            let compiled = compile_in_parallel(&functions, threads, new_worker);
+            for (&function, compiled) in functions.iter().zip(compiled) {
+                add(function, &compiled?)?;
+            }
+        }
+    }
+    timings.measure(Stage::Assemble, || builder.finish())
+}
+
+/// Another module has the code of an `available_externally` function, unless it is always inlined.
+fn is_emitted(module: &Module, function: Global) -> bool {
+    let attributes = module.function(function).attributes;
+    module.globals[function].linkage != Linkage::AvailableExternally
+        || module
+            .attributes
+            .function_has(attributes, AttributeKind::AlwaysInline)
+}
+
+fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {
+    if batches <= 1 {
+        return 1;
+    }
+    let allowed = asked.or_else(|| std::thread::available_parallelism().ok());
+    allowed.map_or(1, usize::from).min(batches)
+}
+
+/// Decodes and compiles one function after another in the same buffers.
+struct Worker<'a> {
+    module: &'a Module,
+    decoder: Option<Box<dyn BodyDecoder + 'a>>,
+    body: Body,
+    compiler: Compiler<'a, X86>,
+    timings: &'a Timings,
+}
+
+impl Worker<'_> {
+    fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
+        let body = match self.module.globals[function].body() {
+            Some(loaded) => loaded,
+            None => {
+                let decoder = self.decoder.as_mut().expect("a deferred body has a source");
+                let decode = || decoder.decode(self.module, function, &mut self.body);
+                self.timings.measure(Stage::ReadBodies, decode)?;
+                &self.body
+            }
+        };
+        self.timings
+            .measure(Stage::Generate, || self.compiler.compile(function, body))
+    }
+}
+
+/// Each function's outcome in order, at least up to the first error.
+fn compile_in_parallel<'a>(
+    functions: &[Global],
+    threads: usize,
+    new_worker: impl Fn() -> Worker<'a> + Sync,
+) -> impl Iterator<Item = Result<CompiledFunction>> {
+    let batches: Vec<_> = functions
+        .chunks(BATCH)
+        .map(|batch| (batch, OnceLock::new()))
+        .collect();
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut worker = new_worker();
+        while let Some((batch, done)) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let compile = |&function: &Global| worker.compile(function).cloned();
+            let outcomes: &Vec<_> = done.get_or_init(|| batch.iter().map(compile).collect());
+            if outcomes.iter().any(Result::is_err) {
+                // Every earlier batch has been taken, so no earlier error is missed.
+                next.store(batches.len(), Ordering::Relaxed);
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            // If the system grants no thread, the others take over its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    let outcomes = batches.into_iter().map_while(|(_, done)| done.into_inner());
+    outcomes.collect::<Vec<_>>().into_iter().flatten()
+}

@@ -1,0 +1,140 @@
+//! The choice of target, from a triple.
+
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use lindworm_ir::{DataLayout, Error, Module, Result};
+use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
+
+/// A system that we compile for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// x86-64 Linux.
+    X86_64,
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let known = Triple::from_str(&without_vendor(text)).ok();
+        known
+            .as_ref()
+            .and_then(Self::of)
+            .ok_or_else(|| unsupported(text))
+    }
+}
+
+/// Distributions put their own names in the vendor's place, which changes nothing.
+fn without_vendor(triple: &str) -> String {
+    match triple.split('-').collect::<Vec<_>>()[..] {
+        [processor] => format!("{processor}-unknown-linux"),
+        [processor, "linux", environment] => format!("{processor}-unknown-linux-{environment}"),
+        [processor, _, "linux", ref rest @ ..] => {
+            [&[processor, "unknown", "linux"], rest].concat().join("-")
+        }
+        _ => triple.trim_end_matches('-').to_owned(),
+    }
+}
+
+fn unsupported(triple: &str) -> Error {
+    Error::new(format!(
+        "the target `{triple}` is not supported; lindworm compiles for x86_64-linux-gnu"
+    ))
+}
+
+impl Target {
+    fn of(triple: &Triple) -> Option<Self> {
+        let is_linux = matches!(
+            triple.operating_system,
+            OperatingSystem::Linux | OperatingSystem::Unknown
+        );
+        let is_64_bit = triple.environment != Environment::Gnux32;
+        (triple.architecture == Architecture::X86_64 && is_linux && is_64_bit)
+            .then_some(Self::X86_64)
+    }
+
+    /// The system that this process runs on.
+    pub fn host() -> Result<Self> {
+        Self::of(&target_lexicon::HOST)
+            .ok_or_else(|| unsupported(&target_lexicon::HOST.to_string()))
+    }
+
+    /// The target that was asked for, or else the module's, or else the host.
+    pub fn choose(asked: Option<Self>, module: &Module) -> Result<Self> {
+        match (asked, module.triple.as_str()) {
+            (Some(target), _) => Ok(target),
+            (None, "") => Self::host(),
+            (None, triple) => triple.parse(),
+        }
+    }
+
+    /// Its usual triple.
+    pub fn triple(self) -> &'static str {
+        "x86_64-unknown-linux-gnu"
+    }
+
+    /// Its sizes and alignments.
+    pub fn data_layout(self) -> DataLayout {
+        static X86_64: LazyLock<DataLayout> =
+            LazyLock::new(|| DataLayout::parse(lindworm_x86_64::DATA_LAYOUT).expect("well formed"));
+        X86_64.clone()
+    }
+
+    /// Whether a module already has this target's data layout.
+    pub fn fits(self, module: &Module) -> bool {
+        module.types.data_layout().as_str() == self.data_layout().as_str()
+    }
+
+    /// Gives a module this target's data layout, as `llc` does, unless it was made for another kind
+    /// of machine. Bodies that are decoded afterwards take their unstated alignments from it.
+    pub fn adopt(self, module: &mut Module) -> Result<()> {
+        let stated = module.types.data_layout();
+        if stated.is_big_endian() || stated.pointer_bits(0) != 64 {
+            let (stated, triple) = (stated.as_str(), self.triple());
+            return Err(Error::new(format!(
+                "the data layout `{stated}` does not suit {triple}"
+            )));
+        }
+        if !self.fits(module) {
+            module.types.set_data_layout(self.data_layout());
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vendor_does_not_matter() {
+        for triple in [
+            "x86_64",
+            "x86_64--",
+            "x86_64-linux-gnu",
+            "x86_64-redhat-linux",
+            "x86_64-alpine-linux-musl",
+        ] {
+            assert_eq!(triple.parse().ok(), Some(Target::X86_64), "{triple}");
+        }
+    }
+
+    #[test]
+    fn other_systems_are_named_in_the_refusal() {
+        for triple in [
+            "sparc-sun-solaris",
+            "x86_64-pc-windows-msvc",
+            "x86_64-linux-gnux32",
+            "?",
+        ] {
+            assert!(
+                triple
+                    .parse::<Target>()
+                    .unwrap_err()
+                    .message()
+                    .contains(triple)
+            );
+        }
+    }
+}

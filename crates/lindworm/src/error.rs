@@ -1,0 +1,63 @@
+//! The library's one error type.
+
+use std::fmt;
+
+/// A result with lindworm's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be read, compiled or loaded.
+///
+/// It prints as a compiler's message does, with the place and the source line where they are known.
+pub struct Error(lindworm_ir::Error);
+
+impl Error {
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        self.0.message()
+    }
+
+    /// The name of the IR function that the fault is in.
+    pub fn function(&self) -> Option<&str> {
+        self.0.function()
+    }
+
+    /// The line and column of the fault in text, both counted from 1.
+    pub fn position(&self) -> Option<(usize, usize)> {
+        self.0.position().map(|at| (at.line, at.column))
+    }
+
+    /// Names the file that the input came from, for the printed message.
+    #[must_use]
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        Self(self.0.in_file(file))
+    }
+}
+
+#[doc(hidden)]
+impl From<lindworm_ir::Error> for Error {
+    fn from(error: lindworm_ir::Error) -> Self {
+        Self(error)
+    }
+}
+
+#[doc(hidden)]
+impl From<lindworm_jit::Error> for Error {
+    fn from(error: lindworm_jit::Error) -> Self {
+        Self(lindworm_ir::Error::new(error.to_string()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// The same as `Display`, so that an error that leaves `main` is readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl std::error::Error for Error {}
