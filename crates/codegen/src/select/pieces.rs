@@ -31,6 +31,12 @@ pub(super) struct Treatment {
     pub extension: Option<bool>,
 }
 
+/// `llc` gives a lane of several words as many as the next power of two.
+fn lane_as_passed(lane: Type) -> Type {
+    let wide = lane.int_bits().filter(|&bits| bits > 64);
+    wide.map_or(lane, |bits| Type::int(bits.next_power_of_two()))
+}
+
 impl Treatment {
     pub fn plain(ty: Type) -> Self {
         Self {
@@ -148,7 +154,8 @@ impl<T: Target> Selector<'_, T> {
             pieces.extend((0..count).map(|_| packed.piece));
         } else {
             let vector = self.vector_type(ty);
-            (0..vector.lanes).for_each(|_| self.piece_types(vector.element, pieces));
+            (0..vector.lanes)
+                .for_each(|_| self.piece_types(lane_as_passed(vector.element), pieces));
         }
     }
 
@@ -175,7 +182,9 @@ impl<T: Target> Selector<'_, T> {
             }
             return;
         } else {
-            self.lanes(term)
+            let lanes = self.lanes(term);
+            let widen = |lane: Term| self.cast(Opcode::ZExt, lane, lane_as_passed(lane.ty));
+            lanes.into_iter().map(widen).collect()
         };
         for member in members {
             self.cut(member, pieces);
@@ -199,7 +208,10 @@ impl<T: Target> Selector<'_, T> {
         };
         if ty.is_vector() && packed.is_none() {
             let vector = self.vector_type(ty);
-            let lanes = (0..vector.lanes).map(|_| self.assemble(vector.element, pieces));
+            let lanes = (0..vector.lanes).map(|_| {
+                let lane = self.assemble(lane_as_passed(vector.element), pieces);
+                self.cast(Opcode::Trunc, lane, vector.element)
+            });
             let lanes: Terms = lanes.collect();
             return self.join_lanes(ty, &lanes);
         }

@@ -1,0 +1,88 @@
+//! The programs in `corpus/`, built to IR, and the `lindworm` command that is measured on them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use crate::measure::{Cost, run};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where the built corpus is kept; building it takes a few minutes, once
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/target/corpus"))]
+    directory: PathBuf,
+}
+
+/// An entry of the corpus's manifest.
+#[derive(Deserialize)]
+pub struct Program {
+    pub name: String,
+    modules: HashMap<String, HashMap<String, String>>,
+    link: Vec<String>,
+    args: Vec<String>,
+    expected: String,
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    programs: Vec<Program>,
+}
+
+pub struct Corpus {
+    pub lindworm: PathBuf,
+    pub programs: Vec<Program>,
+    directory: PathBuf,
+}
+
+impl Arguments {
+    /// Builds the command and the corpus, as far as they are out of date.
+    pub fn prepare(self) -> Result<Corpus> {
+        let (bench, directory) = (Path::new(env!("CARGO_MANIFEST_DIR")), self.directory);
+        run(Command::new("cargo")
+            .args(["build", "--release"])
+            .current_dir(bench.join("..")))?;
+        run(Command::new(bench.join("corpus/build.py"))
+            .arg(&directory)
+            .args(["--reference-opt", "0"]))?;
+        let manifest: Manifest =
+            serde_json::from_slice(&std::fs::read(directory.join("manifest.json"))?)?;
+        Ok(Corpus {
+            lindworm: bench.join("../target/release/lindworm"),
+            programs: manifest.programs,
+            directory,
+        })
+    }
+}
+
+impl Corpus {
+    /// The module of a form (`O0`, `raw` or `O2`) and kind (`bc` or `ll`).
+    pub fn module(&self, program: &Program, form: &str, kind: &str) -> PathBuf {
+        self.directory.join(&program.modules[form][kind])
+    }
+
+    /// Where one side of a comparison puts its object.
+    pub fn object(&self, side: usize) -> PathBuf {
+        self.directory.join(format!("measured-{side}.o"))
+    }
+
+    /// Links one side's object, runs it, and checks what it prints.
+    pub fn execute(&self, program: &Program, side: usize) -> Result<Cost> {
+        let (object, executable) = (self.object(side), self.object(side).with_extension(""));
+        run(Command::new("cc")
+            .arg(object)
+            .args(&program.link)
+            .args(["-lm", "-o"])
+            .arg(&executable))?;
+        let cost = run(Command::new(executable).args(&program.args))?;
+        let expected = std::fs::read(self.directory.join(&program.expected))?;
+        ensure!(
+            cost.output == expected,
+            "{} printed something else",
+            program.name
+        );
+        Ok(cost)
+    }
+}

@@ -1,0 +1,142 @@
+//! From IR text to what a program prints.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lindworm_code::SymbolModel;
+use lindworm_driver::{Settings, Target, Timings};
+use tempfile::TempDir;
+
+use crate::spill_all::SpillAll;
+
+/// Something that makes an object from IR.
+#[derive(Clone, Copy, Debug)]
+pub enum BackEnd {
+    Fast,
+    SpillAll,
+    Llc,
+}
+
+/// The back ends that need no other program.
+pub const OURS: [BackEnd; 2] = [BackEnd::Fast, BackEnd::SpillAll];
+
+/// Where seeded tests start. Set `LINDWORM_SEED` to try other inputs.
+pub fn seed() -> u64 {
+    std::env::var("LINDWORM_SEED").map_or(1, |text| text.parse().expect("a number"))
+}
+
+pub fn object(text: &str, back_end: BackEnd, threads: usize) -> lindworm_ir::Result<Vec<u8>> {
+    let (mut module, source) = lindworm_driver::open(text.as_bytes())?;
+    let settings = Settings {
+        target: Target::X86_64,
+        model: SymbolModel::Pic,
+        threads: threads.try_into().ok(),
+    };
+    settings.target.adopt(&mut module)?;
+    let timings = Timings::default();
+    let code = match back_end {
+        BackEnd::SpillAll => {
+            lindworm_driver::compile_with(&module, Some(&source), settings, &timings, || {
+                Box::new(SpillAll::default())
+            })
+        }
+        _ => lindworm_driver::compile(&module, Some(&source), settings, &timings),
+    };
+    Ok(lindworm_elf::write(&code?))
+}
+
+fn output(command: &mut Command) -> String {
+    let done = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?} does not start: {error}"));
+    let [out, errors] = [&done.stdout, &done.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let last_line = out.lines().last().unwrap_or_default();
+    assert!(
+        done.status.success(),
+        "{command:?} ended with {} after `{last_line}`\n{errors}",
+        done.status
+    );
+    out.into_owned()
+}
+
+/// A directory for one test's files.
+pub struct Workshop {
+    directory: TempDir,
+    files: usize,
+}
+
+impl Workshop {
+    pub fn new() -> Self {
+        let directory = TempDir::new().unwrap();
+        Self {
+            directory,
+            files: 0,
+        }
+    }
+
+    pub fn file(&mut self, extension: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        self.files += 1;
+        let path = self
+            .directory
+            .path()
+            .join(format!("{}.{extension}", self.files));
+        std::fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    pub fn compile(&mut self, text: &str, back_end: BackEnd) -> PathBuf {
+        if !matches!(back_end, BackEnd::Llc) {
+            return self.file("o", object(text, back_end, 1).unwrap());
+        }
+        let (source, object) = (self.file("ll", text), self.file("o", ""));
+        let flags = [
+            "-O1",
+            "-filetype=obj",
+            "-relocation-model=pic",
+            "-mtriple=x86_64-linux-gnu",
+            "-o",
+        ];
+        output(Command::new("llc-22").args(flags).args([&object, &source]));
+        object
+    }
+
+    /// Links objects and C sources, with flags that may also name libraries.
+    pub fn link(&mut self, inputs: &[&Path], flags: &[&str]) -> PathBuf {
+        self.files += 1;
+        let linked = self.directory.path().join(format!("linked{}", self.files));
+        output(
+            Command::new("cc")
+                .args(inputs)
+                .args(flags)
+                .args(["-lm", "-o"])
+                .arg(&linked),
+        );
+        linked
+    }
+
+    pub fn run(&mut self, inputs: &[&Path], flags: &[&str]) -> String {
+        output(&mut Command::new(self.link(inputs, flags)))
+    }
+}
+
+/// Fails with the lines that differ. Each line names what it is about.
+pub fn assert_same_lines(actual: &str, expected: &str, what: impl std::fmt::Debug) {
+    let differing: Vec<_> = actual
+        .lines()
+        .zip(expected.lines())
+        .filter(|(a, b)| a != b)
+        .collect();
+    let shown: Vec<_> = differing
+        .iter()
+        .take(25)
+        .map(|(a, b)| format!("     got {a}\nexpected {b}"))
+        .collect();
+    assert!(
+        differing.is_empty(),
+        "{what:?}: {} lines differ\n{}",
+        differing.len(),
+        shown.join("\n")
+    );
+    assert_eq!(actual.lines().count(), expected.lines().count(), "{what:?}");
+    assert!(!expected.is_empty());
+}

@@ -1,0 +1,8 @@
+//! Compiles modules to objects, links them with the C compiler, and runs them.
+
+mod build;
+mod operations;
+mod programs;
+mod signatures;
+mod spill_all;
+mod threads;

@@ -1,0 +1,242 @@
+//! Random signatures over all kinds of IR type, called across two objects.
+//!
+//! The caller passes constants. The callee stores what it gets, and returns a constant, which the
+//! caller stores. A hash of all that is printed for each signature.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
+
+const HOST: &str = r#"
+#include <stdio.h>
+#include <string.h>
+_Alignas(64) unsigned char seen[1 << 16];
+void show(const char *signature) {
+    unsigned long hash = 0;
+    for (size_t i = 0; i < sizeof seen; i++) hash = hash * 1000003 + seen[i];
+    memset(seen, 0, sizeof seen);
+    printf("%016lx %s\n", hash, signature);
+    fflush(stdout);
+}
+"#;
+
+/// A type, and a constant of it.
+type Sample = (String, String);
+
+fn scalar_type(dice: &mut Rng) -> &'static str {
+    let common = ["i1", "i8", "i16", "i32", "i64", "ptr", "float", "double"];
+    let rare = [
+        "i128", "i128", "i7", "i24", "i48", "i65", "i192", "half", "x86_fp80", "fp128",
+    ];
+    if dice.u8(..3) > 0 {
+        common[dice.usize(..common.len())]
+    } else {
+        rare[dice.usize(..rare.len())]
+    }
+}
+
+fn literal(dice: &mut Rng, ty: &str) -> String {
+    let (low, high) = (dice.u64(..), dice.u64(..) >> 2);
+    match ty {
+        "ptr" => format!("inttoptr (i64 {high} to ptr)"),
+        "float" | "double" => format!("{}.5", dice.i16(..)),
+        "half" => format!("0xH{:04X}", high >> 48),
+        "x86_fp80" => format!("0xK4001{:016X}", low | 1 << 63),
+        "fp128" => format!("0xL{low:016X}{high:016X}"),
+        _ => {
+            let bits: u32 = ty[1..].parse().unwrap();
+            (dice.i128(..) >> 128_u32.saturating_sub(bits)).to_string()
+        }
+    }
+}
+
+fn listed(samples: &[Sample]) -> String {
+    let typed: Vec<_> = samples
+        .iter()
+        .map(|(ty, value)| format!("{ty} {value}"))
+        .collect();
+    typed.join(", ")
+}
+
+fn sample(dice: &mut Rng, depth: u32) -> Sample {
+    match dice.u8(..10) {
+        0 | 1 => {
+            let (ty, lanes) = (
+                scalar_type(dice),
+                [1, 2, 2, 3, 4, 4, 5, 7, 8, 16, 32][dice.usize(..11)],
+            );
+            let ty = if ty == "x86_fp80" { "float" } else { ty };
+            let lanes: Vec<_> = (0..lanes)
+                .map(|_| (ty.to_owned(), literal(dice, ty)))
+                .collect();
+            (
+                format!("<{} x {ty}>", lanes.len()),
+                format!("<{}>", listed(&lanes)),
+            )
+        }
+        2 if depth > 0 => {
+            let fields: Vec<_> = (0..dice.usize(..5))
+                .map(|_| sample(dice, depth - 1))
+                .collect();
+            let types: Vec<_> = fields.iter().map(|(ty, _)| ty.as_str()).collect();
+            (
+                format!("{{ {} }}", types.join(", ")),
+                format!("{{ {} }}", listed(&fields)),
+            )
+        }
+        3 if depth > 0 => {
+            let ty = scalar_type(dice);
+            let elements: Vec<_> = (0..dice.usize(1..5))
+                .map(|_| (ty.to_owned(), literal(dice, ty)))
+                .collect();
+            (
+                format!("[{} x {ty}]", elements.len()),
+                format!("[{}]", listed(&elements)),
+            )
+        }
+        _ => {
+            let ty = scalar_type(dice);
+            (ty.to_owned(), literal(dice, ty))
+        }
+    }
+}
+
+/// The text of the two modules.
+#[derive(Default)]
+struct Modules {
+    caller: String,
+    callee: String,
+}
+
+/// An argument as the callee declares it, as the caller passes it, and the code that stores it.
+fn argument(dice: &mut Rng, modules: &mut Modules, [number, position]: [usize; 2]) -> [String; 3] {
+    let (ty, value) = sample(dice, 2);
+    let place = format!(
+        "ptr getelementptr (i8, ptr @seen, i64 {})",
+        4096 * (position + 1)
+    );
+    let store = |ty: &str, value: &str| format!("store {ty} {value}{position}, {place}, align 1\n");
+    match (dice.u8(..10), ty.as_str()) {
+        (0, _) => {
+            let (name, align) = (format!("@copied.{number}.{position}"), 1 << dice.u8(..6));
+            writeln!(
+                modules.caller,
+                "{name} = private constant {ty} {value}, align 64"
+            )
+            .unwrap();
+            let pointer = format!("ptr byval({ty}) align {align}");
+            let load = format!("%v{position} = load {ty}, ptr %a{position}, align 1\n");
+            [
+                pointer.clone(),
+                format!("{pointer} {name}"),
+                load + &store(&ty, "%v"),
+            ]
+        }
+        (choice @ 1..7, "i1" | "i7" | "i8" | "i16") => {
+            let (attribute, cast) = if choice & 1 == 0 {
+                ("zeroext", "zext")
+            } else {
+                ("signext", "sext")
+            };
+            let extend = format!("%v{position} = {cast} {ty} %a{position} to i32\n");
+            [
+                format!("{ty} {attribute}"),
+                format!("{ty} {attribute} {value}"),
+                extend + &store("i32", "%v"),
+            ]
+        }
+        (1..5, "ptr") if position == 0 => [
+            "ptr nest".into(),
+            format!("ptr nest {value}"),
+            store("ptr", "%a"),
+        ],
+        _ => [ty.clone(), format!("{ty} {value}"), store(&ty, "%a")],
+    }
+}
+
+fn modules(count: usize, attributes: &str) -> Modules {
+    let (mut dice, mut modules, mut calls) =
+        (Rng::with_seed(seed()), Modules::default(), String::new());
+    for number in 0..count {
+        let arguments = (0..dice.usize(..14))
+            .map(|position| argument(&mut dice, &mut modules, [number, position]));
+        let (mut declared, mut passed, mut stores) = (Vec::new(), Vec::new(), String::new());
+        for (position, [parameter, argument, store]) in arguments.enumerate() {
+            declared.push(format!("{parameter} %a{position}"));
+            passed.push(argument);
+            stores += &store;
+        }
+        let (ty, result) = sample(&mut dice, 2);
+        let convention =
+            ["", "", "fastcc", "coldcc"][dice.usize(..if ty == "i64" { 4 } else { 3 })];
+        let head = format!("{convention} {ty} @f{number}({})", declared.join(", "));
+        writeln!(
+            modules.callee,
+            "define {head} #0 {{\n{stores}ret {ty} {result}\n}}"
+        )
+        .unwrap();
+        let (passed, length) = (passed.join(", "), head.len() + 1);
+        writeln!(
+            modules.caller,
+            "declare {head} #0
+             @name{number} = private constant [{length} x i8] c\"{head}\\00\"
+             define void @call{number}() #0 {{
+               %result = call {convention} {ty} @f{number}({passed})
+               store {ty} %result, ptr @seen, align 1
+               call void @show(ptr @name{number})
+               ret void
+             }}"
+        )
+        .unwrap();
+        writeln!(calls, "call void @call{number}()").unwrap();
+    }
+    let shared = format!(
+        "@seen = external global [65536 x i8]\nattributes #0 = {{ nounwind {attributes} }}\n"
+    );
+    modules.caller +=
+        &format!("{shared}declare void @show(ptr)\ndefine i32 @main() {{\n{calls}ret i32 0\n}}");
+    modules.callee += &shared;
+    modules
+}
+
+/// Checks that each of `others` can call `judge` and be called by it.
+fn check(count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
+    let (modules, mut workshop) = (modules(count, attributes), Workshop::new());
+    let host = workshop.file("c", HOST);
+    let [caller, callee] =
+        [&modules.caller, &modules.callee].map(|text| workshop.compile(text, judge));
+    let expected = workshop.run(&[&caller, &callee, &host], &[]);
+    for &other in others {
+        let [our_caller, our_callee] =
+            [&modules.caller, &modules.callee].map(|text| workshop.compile(text, other));
+        assert_same_lines(
+            &workshop.run(&[&our_caller, &callee, &host], &[]),
+            &expected,
+            (other, "calls"),
+        );
+        assert_same_lines(
+            &workshop.run(&[&caller, &our_callee, &host], &[]),
+            &expected,
+            (other, "is called"),
+        );
+    }
+}
+
+#[test]
+fn the_tiers_call_each_other() {
+    check(100, "", BackEnd::SpillAll, &OURS);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn we_call_llc_and_llc_calls_us() {
+    check(600, "", BackEnd::Llc, &OURS);
+}
+
+#[test]
+#[ignore = "needs llc-22, and a processor with AVX"]
+fn long_vectors_go_in_wide_registers_with_avx() {
+    check(300, r#""target-features"="+avx""#, BackEnd::Llc, &OURS);
+}

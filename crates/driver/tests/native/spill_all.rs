@@ -1,0 +1,140 @@
+//! A second tier, which holds the selector to its contract.
+//!
+//! It records a whole function, keeps every virtual register in a slot, and is as hostile as the
+//! contract allows: a plain def shares a use's register, and between instructions every register
+//! and the flags are overwritten.
+
+use lindworm_codegen::{
+    Assembler, Class, Encode, Instruction, Location, Operand, Register, RegisterSet, Role, Run,
+    Step, Tier,
+};
+use lindworm_x86_64::{Form, X86};
+
+/// `r11` and `xmm15`.
+const SCRATCH: RegisterSet = RegisterSet::of(&[Register(11), Register(47)]);
+/// `cmp rbp, rsp`
+const SPOIL_FLAGS: Form = Form::Bytes(&[0x48, 0x39, 0xe5]);
+
+#[derive(Default)]
+pub struct SpillAll {
+    recorded: Run<Form>,
+    slots: Vec<Location>,
+}
+
+impl Tier<X86> for SpillAll {
+    fn start(&mut self, _: &mut Assembler) {
+        *self = Self::default();
+    }
+
+    fn add_run(&mut self, run: &Run<Form>, _: &mut Assembler) {
+        let recorded = &mut self.recorded;
+        recorded.instructions.extend(&run.instructions);
+        recorded.operands.extend(&run.operands);
+        recorded
+            .virtuals
+            .extend(&run.virtuals[recorded.virtuals.len()..]);
+    }
+
+    fn finish(&mut self, code: &mut Assembler) {
+        let slot = |class: Class| Location::Slot(code.frame.allocate(class.bytes().into(), 16));
+        self.slots = self
+            .recorded
+            .virtuals
+            .iter()
+            .map(|data| data.class)
+            .map(slot)
+            .collect();
+        X86::start_function(code);
+        for (instruction, operands) in self.recorded.iter() {
+            match instruction.step {
+                Step::Label(label) => code.bind(label),
+                Step::Source(_) => {}
+                _ => self.run(instruction, operands, code),
+            }
+        }
+        X86::finish_function(code);
+    }
+}
+
+impl SpillAll {
+    fn home(&self, operand: &Operand) -> (Class, Location) {
+        let index = operand.virtual_register().index();
+        (self.recorded.virtuals[index].class, self.slots[index])
+    }
+
+    fn run(&self, instruction: &Instruction<Form>, operands: &[Operand], code: &mut Assembler) {
+        let def_count = usize::from(instruction.def_count);
+        let locations = self.assign(operands, def_count);
+        for (operand, &location) in operands.iter().zip(&locations) {
+            if let (Role::Use, Location::Register(_)) = (operand.role, location) {
+                let (class, slot) = self.home(operand);
+                X86::encode_move(code, class, location, slot);
+            }
+        }
+        let is_move = matches!(instruction.step, Step::Assign | Step::Copy);
+        for (position, def) in operands[..def_count].iter().enumerate() {
+            if is_move || def.role == Role::TiedDef {
+                let (to, from) = (locations[position], locations[def_count + position]);
+                X86::encode_move(code, self.home(def).0, to, from);
+            }
+        }
+        if let Step::Machine(form) = &instruction.step {
+            X86::encode(code, form, &locations);
+        }
+        for (def, &location) in operands[..def_count].iter().zip(&locations) {
+            if let Location::Register(_) = location {
+                let (class, slot) = self.home(def);
+                X86::encode_move(code, class, slot, location);
+            }
+        }
+        for register in X86::CALLER_SAVED | SCRATCH {
+            // The saved frame pointer and the return address serve as junk.
+            let to = Location::Register(register);
+            X86::encode_move(code, register.whole_class(), to, Location::Slot(0));
+        }
+        X86::encode(code, &SPOIL_FLAGS, &[]);
+    }
+
+    /// Gives each operand the highest register that the contract allows.
+    fn assign(&self, operands: &[Operand], def_count: usize) -> Vec<Location> {
+        let fixed = |operands: &[Operand]| {
+            RegisterSet::of(
+                &operands
+                    .iter()
+                    .filter_map(|operand| operand.fixed)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let (defs, uses) = operands.split_at(def_count);
+        let place = |operand: &Operand, taken: &mut RegisterSet, also_taken: RegisterSet| {
+            if operand.role == Role::Target {
+                return Location::Label(operand.label());
+            }
+            let (class, slot) = self.home(operand);
+            let free = (X86::CALLER_SAVED & class.bank()) - *taken - also_taken;
+            let register = operand.fixed.or(free.last());
+            register
+                .inspect(|&register| taken.insert(register))
+                .map_or(slot, Location::Register)
+        };
+        let early: Vec<_> = defs
+            .iter()
+            .copied()
+            .filter(|def| def.role != Role::Def)
+            .collect();
+        let (mut read, mut written) = (fixed(uses) | fixed(&early), fixed(defs));
+        let used: Vec<_> = uses
+            .iter()
+            .map(|operand| place(operand, &mut read, RegisterSet::EMPTY))
+            .collect();
+        let place_def = |def: &Operand| {
+            let unshared = if def.role == Role::Def {
+                RegisterSet::EMPTY
+            } else {
+                read
+            };
+            place(def, &mut written, unshared)
+        };
+        defs.iter().map(place_def).chain(used).collect()
+    }
+}
