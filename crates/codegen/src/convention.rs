@@ -115,5 +115,5 @@ pub trait Convention {
     fn argument(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Spot;
 
     /// Places the next piece of the result. If any gets no place, the result goes through memory.
-    fn result(cursor: &mut Cursor, piece: Type) -> Option<Spot>;
+    fn result(cursor: &mut Cursor, piece: Type, convention: CallingConvention) -> Option<Spot>;
 }

@@ -6,10 +6,16 @@ use lindworm_ir::{BodyDecoder, BodySource, Error, Module, Result};
 pub enum Source<'a> {
     /// LLVM's text format.
     Text(lindworm_text::Source<'a>),
+    /// LLVM's bitcode.
+    Bitcode(lindworm_bitcode::Source<'a>),
 }
 
 /// Reads and verifies a module apart from its bodies, which the [`Source`] decodes on demand.
 pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
+    if lindworm_bitcode::is_bitcode(bytes) {
+        let (module, source) = lindworm_bitcode::open(bytes)?;
+        return Ok((module, Source::Bitcode(source)));
+    }
     let opened = lindworm_text::open(bytes);
     let (module, source) = opened.map_err(|error| mistaken_for_ir(bytes).unwrap_or(error))?;
     Ok((module, Source::Text(source)))
@@ -54,6 +60,7 @@ impl Source<'_> {
     pub fn load(&self, module: &mut Module) -> Result<()> {
         match self {
             Self::Text(source) => source.load(module),
+            Self::Bitcode(source) => source.load(module),
         }
     }
 
@@ -61,6 +68,7 @@ impl Source<'_> {
     pub fn warning(&self) -> Option<String> {
         match self {
             Self::Text(source) => source.warning(),
+            Self::Bitcode(source) => source.warning(),
         }
     }
 }
@@ -69,6 +77,7 @@ impl BodySource for Source<'_> {
     fn decoder(&self, for_printing: bool) -> Box<dyn BodyDecoder + '_> {
         match self {
             Self::Text(source) => source.decoder(for_printing),
+            Self::Bitcode(source) => source.decoder(for_printing),
         }
     }
 }

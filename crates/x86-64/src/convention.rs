@@ -154,7 +154,7 @@ impl Convention for X86 {
     }
 
     #[inline]
-    fn result(cursor: &mut Cursor, piece: Type) -> Option<Spot> {
+    fn result(cursor: &mut Cursor, piece: Type, convention: CallingConvention) -> Option<Spot> {
         let float_stack = |cursor: &mut Cursor| {
             cursor.floats += 1;
             (cursor.floats <= 2).then_some(Spot::FloatStack)
@@ -162,7 +162,14 @@ impl Convention for X86 {
         match piece {
             _ if piece.is_int() || piece.is_pointer() => next_integer(cursor, &INTEGER_RESULTS),
             Type::X86_FP80 => float_stack(cursor),
-            Type::FLOAT | Type::DOUBLE => next_vector(cursor, 2).or_else(|| float_stack(cursor)),
+            Type::FLOAT | Type::DOUBLE => {
+                let available = if convention == CallingConvention::FAST {
+                    3
+                } else {
+                    2
+                };
+                next_vector(cursor, available).or_else(|| float_stack(cursor))
+            }
             Type::FP128 => next_vector(cursor, 2),
             Type::HALF | Type::BFLOAT => next_vector(cursor, 3),
             _ => next_vector(cursor, 4),

@@ -21,6 +21,7 @@ pub(super) type Operands = SmallVec<[Operand; 8]>;
 struct Outgoing {
     callee: Callee,
     result: Type,
+    convention: CallingConvention,
     variadic: bool,
     tail: bool,
     unwind: Option<CodeLabel>,
@@ -88,6 +89,7 @@ impl<T: Target> Selector<'_, T> {
         let outgoing = Outgoing {
             callee,
             result,
+            convention: call.convention,
             variadic: module.types.signature(call.function_type).variadic,
             tail: call.tail == Some(Tail::Must),
             unwind,
@@ -100,6 +102,7 @@ impl<T: Target> Selector<'_, T> {
         let outgoing = Outgoing {
             callee: Callee::Direct(Referent::Runtime(name)),
             result,
+            convention: CallingConvention::C,
             variadic: false,
             tail: false,
             unwind: None,
@@ -109,7 +112,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn emit_call(&mut self, outgoing: Outgoing, arguments: &mut Arguments) -> Term {
-        let spots = self.result_spots(outgoing.result);
+        let spots = self.result_spots(outgoing.result, outgoing.convention);
         let buffer = spots.is_none().then(|| self.result_buffer(outgoing));
         if let Some(buffer) = buffer {
             let treatment = Treatment {

@@ -80,7 +80,9 @@ impl<T: Target> Selector<'_, T> {
 
         let mut incoming = Incoming::default();
         incoming.cursor.variadic = signature.variadic;
-        let hidden = self.result_spots(signature.result).is_none();
+        let hidden = self
+            .result_spots(signature.result, function.convention)
+            .is_none();
         if hidden {
             self.expect_argument(&mut incoming, Type::PTR, Passing::ResultPointer);
         }
@@ -214,7 +216,8 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn leave(&mut self, result: Term) {
         self.check_stack_guard();
         let mut uses = Operands::new();
-        if let Some(spots) = self.result_spots(result.ty) {
+        let convention = self.module.function(self.function).convention;
+        if let Some(spots) = self.result_spots(result.ty, convention) {
             let treatment = Treatment {
                 passing: Passing::Plain,
                 extension: self.entry.result_extension,

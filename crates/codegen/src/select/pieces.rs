@@ -2,7 +2,7 @@
 //! puts them together again.
 
 use lindworm_ir::attributes::{AttributeKind, AttributeKinds};
-use lindworm_ir::{AttributeSet, Error, Opcode, Result, Type};
+use lindworm_ir::{AttributeSet, CallingConvention, Error, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::shape::scalar_class;
@@ -246,10 +246,14 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// The place of each piece of a result, unless it has to go through memory.
-    pub(super) fn result_spots(&mut self, ty: Type) -> Option<ResultSpots> {
+    pub(super) fn result_spots(
+        &mut self,
+        ty: Type,
+        convention: CallingConvention,
+    ) -> Option<ResultSpots> {
         let (mut cursor, mut pieces) = (Cursor::default(), PieceTypes::new());
         self.piece_types(ty, &mut pieces);
-        let place = |piece| Some((piece, T::result(&mut cursor, piece)?));
+        let place = |piece| Some((piece, T::result(&mut cursor, piece, convention)?));
         pieces.into_iter().map(place).collect()
     }
 

@@ -65,6 +65,13 @@ pub struct Workshop {
     files: usize,
 }
 
+impl Drop for Workshop {
+    /// A test that fails leaves its files to look at.
+    fn drop(&mut self) {
+        self.directory.disable_cleanup(std::thread::panicking());
+    }
+}
+
 impl Workshop {
     pub fn new() -> Self {
         let directory = TempDir::new().unwrap();

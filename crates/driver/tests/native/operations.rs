@@ -239,9 +239,15 @@ impl Suite {
             self.call(ty, ty, name, &["%a"], "");
         }
         for name in ["fshl", "fshr"] {
+            // llc cannot reduce a variable amount modulo a width above 128.
+            let amount = if ty.bits <= 128 {
+                "%c".to_owned()
+            } else {
+                ty.literal(70)
+            };
             for operands in [
-                ["%a", "%b", "%c"],
-                ["%a", "%a", "%c"],
+                ["%a", "%b", &amount],
+                ["%a", "%a", &amount],
                 ["%a", "%b", &ty.literal(-1)],
             ] {
                 self.call(ty, ty, name, &operands, "");
