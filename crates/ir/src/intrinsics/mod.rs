@@ -207,12 +207,7 @@ impl Intrinsic {
 
     /// The full name for these overloads, such as `llvm.memcpy.p0.p0.i64`.
     pub fn mangled_name(self, types: &Types, overloads: &[Type]) -> Vec<u8> {
-        let mut name = self.name().as_bytes().to_vec();
-        for &ty in overloads {
-            name.push(b'.');
-            pattern::mangle(types, ty, &mut name);
-        }
-        name
+        mangled(types, self.name().as_bytes(), overloads)
     }
 
     /// The attributes of its declaration with this function type.
@@ -246,6 +241,16 @@ pub fn is_target_specific(name: &[u8]) -> bool {
     let rest = name.strip_prefix(b"llvm.").unwrap_or_default();
     let target = rest.split(|&byte| byte == b'.').next();
     TARGETS.split(' ').any(|it| Some(it.as_bytes()) == target)
+}
+
+/// A name with a suffix for each type.
+pub(crate) fn mangled(types: &Types, name: &[u8], overloads: &[Type]) -> Vec<u8> {
+    let mut name = name.to_vec();
+    for &ty in overloads {
+        name.push(b'.');
+        pattern::mangle(types, ty, &mut name);
+    }
+    name
 }
 
 fn promised(module: &Module, promises: Promises, ty: Type) -> AttributeSet {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::intrinsics::{Overloads, is_target_specific};
+use crate::intrinsics::{Overloads, is_target_specific, mangled};
 use crate::{Function, Global, GlobalData, GlobalKind, Intrinsic, Module, Type};
 
 /// Old beginnings of names, after `llvm.`, and what has replaced each.
@@ -148,7 +148,7 @@ pub(super) fn upgrade_declarations(module: &mut Module) -> FxHashMap<Box<[u8]>, 
 ///
 /// If the call has an old form, the declaration is today's, and the call is upgraded with its body.
 pub fn declare_called(module: &Module, name: &[u8], function_type: Type) -> Option<Global> {
-    let declare = |intrinsic| {
+    let declare = |name: &[u8], intrinsic| {
         module.globals.find_or_declare(name, || {
             let function = Function {
                 intrinsic,
@@ -158,12 +158,17 @@ pub fn declare_called(module: &Module, name: &[u8], function_type: Type) -> Opti
         })
     };
     match intrinsic_named(name) {
-        Some(intrinsic) if intrinsic.is_debug() => Some(declare(Some(intrinsic))),
+        Some(intrinsic) if intrinsic.is_debug() => Some(declare(name, Some(intrinsic))),
         Some(intrinsic) => {
             let overloads = modern_overloads(module, intrinsic, function_type)?;
             Some(module.declare_intrinsic(intrinsic, &overloads))
         }
-        None => is_target_specific(name).then(|| declare(None)),
+        None if is_target_specific(name) => Some(match declare(name, None) {
+            plain if module.globals[plain].value_type == function_type => plain,
+            // Another overload. Any suffix will do, for LLVM puts it right when it reads the name.
+            _ => declare(&mangled(&module.types, name, &[function_type]), None),
+        }),
+        None => None,
     }
 }
 

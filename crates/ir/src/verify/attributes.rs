@@ -89,7 +89,11 @@ fn check_set(module: &Module, set: AttributeSet, place: AttributePlaces) -> Resu
             kind.name()
         );
     }
-    for group in EXCLUSIVE.iter().filter(|_| kinds.count() > 1) {
+    let may_clash = kinds.count() > 1;
+    for group in EXCLUSIVE
+        .iter()
+        .filter(|&&group| may_clash && kinds.intersects(group))
+    {
         let mut both = kinds.intersection(*group).iter().map(AttributeKind::name);
         if let (Some(one), Some(other)) = (both.next(), both.next()) {
             ensure!(

@@ -15,7 +15,7 @@ const SWIFT_TAIL: CallingConvention = CallingConvention(20);
 /// Conventions of entry points, such as GPU kernels and shaders.
 const UNCALLABLE: [u16; 11] = [76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
 
-const SHAPES: usize = 256;
+const SHAPES: usize = 1024;
 
 /// What is remembered from one call to the next.
 #[derive(Default)]
@@ -111,12 +111,6 @@ impl CallChecker {
         let data = &module.globals[callee];
         let name = || String::from_utf8_lossy(data.name());
         let is_as_declared = data.value_type == body.call(inst).function_type;
-        // One name can stand for several overloads of a target's intrinsic, which only LLVM knows.
-        let is_foreign = module.function(callee).intrinsic.is_none()
-            && crate::intrinsics::is_target_specific(data.name());
-        if is_foreign && !is_as_declared {
-            return Ok(());
-        }
         ensure!(
             is_as_declared,
             "`{}` is called with another type than it is declared with",

@@ -24,15 +24,50 @@ pub(super) fn expect_type(module: &Module, found: Type, wanted: Type) -> Result<
     }
 }
 
+#[inline]
+fn expect_value(module: &Module, body: &Body, value: Value, wanted: Type) -> Result<()> {
+    ensure!(
+        wanted != Type::LABEL || value.as_block().is_some(),
+        "expected a block"
+    );
+    expect_type(module, body.type_of(module, value), wanted)
+}
+
 /// Checks the number and types of an instruction's operands, and its own type.
 ///
 /// Its operands must name instructions that the body has. Nothing else in the body is looked at,
 /// so a `ret` is not compared with its function.
-#[inline]
+#[inline(always)]
 pub fn check_instruction(module: &Module, body: &Body, inst: Inst) -> Result<()> {
+    // Half of all unoptimized code is these three, at their plainest.
+    let local_type = |value: Value| value.as_inst().map_or(Type::VOID, |it| body.ty(it));
+    let is_plain = || body.access(inst).ordering == Ordering::NotAtomic;
+    let ty = body.ty(inst);
+    let is_valid = match (body.opcode(inst), body.operands(inst)) {
+        (Opcode::Load, &[address]) => {
+            ty.is_scalar() && local_type(address).is_pointer() && is_plain()
+        }
+        (Opcode::Store, &[value, address]) => {
+            ty == Type::VOID
+                && local_type(value).is_scalar()
+                && local_type(address).is_pointer()
+                && is_plain()
+        }
+        (Opcode::Br, &[target]) => ty == Type::VOID && target.as_block().is_some(),
+        _ => false,
+    };
+    if is_valid {
+        Ok(())
+    } else {
+        check_common(module, body, inst)
+    }
+}
+
+#[inline(never)]
+fn check_common(module: &Module, body: &Body, inst: Inst) -> Result<()> {
     let (opcode, ty, types) = (body.opcode(inst), body.ty(inst), &module.types);
     let type_of = |value| body.type_of(module, value);
-    let expect = |value, wanted| expect_type(module, type_of(value), wanted);
+    let expect = |value, wanted| expect_value(module, body, value, wanted);
     let result = match (opcode, body.operands(inst)) {
         (Opcode::Load, &[address]) => {
             check_access(module, opcode, body.access(inst), ty, type_of(address))?;
@@ -123,6 +158,10 @@ pub fn check_instruction(module: &Module, body: &Body, inst: Inst) -> Result<()>
         (Opcode::Ret, [] | [_]) | (Opcode::Unreachable, []) | (Opcode::Resume, [_]) => Type::VOID,
         _ => check_rarer(module, body, inst)?,
     };
+    ensure!(
+        !matches!(ty, Type::LABEL | Type::METADATA),
+        "no instruction can give a {ty:?}"
+    );
     expect_type(module, ty, result)
 }
 
@@ -161,7 +200,7 @@ fn check_call(module: &Module, body: &Body, inst: Inst) -> Result<Type> {
         expect_type(module, body.type_of(module, argument), parameter)?;
     }
     for &destination in parts.destinations {
-        expect_type(module, body.type_of(module, destination), Type::LABEL)?;
+        expect_value(module, body, destination, Type::LABEL)?;
     }
     Ok(signature.result)
 }
@@ -239,7 +278,7 @@ fn check_atomic(module: &Module, opcode: Opcode, access: Access, ty: Type) -> Re
 fn check_rarer(module: &Module, body: &Body, inst: Inst) -> Result<Type> {
     let (opcode, ty, types) = (body.opcode(inst), body.ty(inst), &module.types);
     let type_of = |value| body.type_of(module, value);
-    let expect = |value, wanted| expect_type(module, type_of(value), wanted);
+    let expect = |value, wanted| expect_value(module, body, value, wanted);
     let expect_blocks = |blocks: &[Value]| {
         blocks
             .iter()

@@ -10,10 +10,14 @@ use smallvec::SmallVec;
 
 use super::literals::wrapped;
 use super::parser::Parser;
+use super::skip::find;
 use crate::words::{self, meaning};
 
 /// The numbers of the `#N` groups that a function, call or variable names.
 pub type Groups = SmallVec<[u32; 2]>;
+
+/// Bounds the cache of attribute sets, whose keys may hold any constant.
+const MOST_SPELLINGS: usize = 4096;
 
 fn kind_named(word: &[u8]) -> Option<AttributeKind> {
     AttributeKind::from_name(str::from_utf8(word).ok()?)
@@ -31,9 +35,19 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Whether one of the words that most often follow a call or a function's header is next.
+    #[inline]
+    fn sees_statement(&self) -> bool {
+        self.sees("store")
+            || self.sees("br")
+            || self.sees("call")
+            || self.sees("ret")
+            || self.sees("to")
+    }
+
     #[inline]
     pub fn convention(&mut self) -> Result<CallingConvention> {
-        if !self.may_see_attribute() || self.peek() == b'n' {
+        if !self.may_see_attribute() || matches!(self.peek(), b'n' | b'd' | b'z') {
             return Ok(CallingConvention::C);
         }
         let at = self.at;
@@ -81,13 +95,31 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// The same few spellings come again and again. The text up to the next value or comma is all
+    /// that parsing them looks at, so it is the key to a cache.
     fn some_value_attributes(&mut self, place: AttributePlaces) -> Result<AttributeSet> {
-        let start = self.at;
+        let (start, text) = (self.at, self.cursor.text);
+        let near = &text[..text.len().min(start + 128)];
+        let end = find(near, start, |byte| {
+            (byte == b'%') | (byte == b'@') | (byte == b',') | (byte == b'\n')
+        });
+        let key = (&text[start..end.map_or(start, |end| end + 1)], place.bits());
+        if let Some(&(set, length)) = self.scratch.sets.get(&key) {
+            self.at += length;
+            return Ok(set);
+        }
+        let set = self.new_value_attributes(place)?;
+        let length = self.at - start;
+        if length < key.0.len() && self.peek() != b'"' && self.scratch.sets.len() < MOST_SPELLINGS {
+            self.scratch.sets.insert(key, (set, length));
+        }
+        Ok(set)
+    }
+
+    fn new_value_attributes(&mut self, place: AttributePlaces) -> Result<AttributeSet> {
         self.scratch.attributes.clear();
         while self.may_see_attribute() {
-            let attribute = if self.eat_word("noundef") {
-                AttributeKind::NoUndef.into()
-            } else if self.eat_word("nocapture") {
+            let attribute = if self.eat_word("nocapture") {
                 Attribute::Int(AttributeKind::Captures, 0)
             } else if let Some(attribute) = self.attribute(place, false)? {
                 attribute
@@ -96,21 +128,10 @@ impl Parser<'_, '_> {
             };
             self.scratch.attributes.push(attribute);
         }
-        Ok(self.collected_set(start))
-    }
-
-    /// The set of the attributes that have been collected from the text since `start`.
-    fn collected_set(&mut self, start: usize) -> AttributeSet {
-        if self.scratch.attributes.is_empty() {
-            return AttributeSet::EMPTY;
-        }
-        let spelling = &self.cursor.text[start..self.cursor.at];
-        let intern = || {
-            self.module
-                .attributes
-                .set(self.scratch.attributes.drain(..))
-        };
-        *self.scratch.sets.entry(spelling).or_insert_with(intern)
+        Ok(self
+            .module
+            .attributes
+            .set(self.scratch.attributes.drain(..)))
     }
 
     /// Parses the attributes of a function, call or variable; or, without `groups`, of a group.
@@ -123,7 +144,7 @@ impl Parser<'_, '_> {
             {
                 self.at += 1;
                 groups.push(self.number()?);
-            } else if !self.may_see_attribute() {
+            } else if !self.may_see_attribute() || self.sees_statement() {
                 break;
             } else if let Some(effects) =
                 self.eat_known(|word| legacy_memory(str::from_utf8(word).ok()?))

@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use lindworm_ir::verify::{BodyVerifier, Place, is_first_class};
 use lindworm_ir::{
     Attachment, AttributeSet, Body, BodyDecoder, Bundle, DebugAssignment, DebugOperand,
-    DebugRecord, DebugRecordKind, Error, Global, Inst, Metadata, MetadataKind, Module, Result,
-    Type, Value,
+    DebugRecord, DebugRecordKind, Error, Global, Inst, Metadata, MetadataKind, Module, Opcode,
+    Result, Type, Value,
 };
 
 use super::cursor::{Cursor, Name};
@@ -226,27 +226,49 @@ impl<'a> BodyParser<'a, '_> {
             while self.peek() == b'#' {
                 self.debug_record()?;
             }
-            let (at, mut name) = (self.at, None);
-            if self.peek() == b'%' {
-                name = Some(self.name()?);
-                self.expect(b'=')?;
-            }
-            self.buffers.positions.push(at as u32);
-            self.buffers.operands.clear();
-            let operation = self.instruction()?;
-            let inst = self.body.push(operation, &self.buffers.operands);
-            if self.peek() == b',' {
-                self.attachments(inst)?;
-            }
-            if operation.ty != Type::VOID {
-                self.define_inst(name, inst, at)?;
-            } else if name.is_some() {
-                return Err(self.error_at(at, "an instruction without a result cannot have a name"));
-            }
-            if operation.opcode.is_terminator() {
+            let at = self.at;
+            // A number gets its own copy of the code, which is spared all handling of text.
+            let opcode = match self.eat_local_number() {
+                Some(number) => self.named_instruction(Name::Number(number), at)?,
+                None if self.peek() == b'%' => {
+                    let name = self.name()?;
+                    self.named_instruction(name, at)?
+                }
+                None => {
+                    let inst = self.whole_instruction(at)?;
+                    if self.body.ty(inst) != Type::VOID {
+                        self.define_inst(None, inst, at)?;
+                    }
+                    self.body.opcode(inst)
+                }
+            };
+            if opcode.is_terminator() {
                 return Ok(());
             }
         }
+    }
+
+    #[inline(always)]
+    fn named_instruction(&mut self, name: Name<'a>, at: usize) -> Result<Opcode> {
+        self.expect(b'=')?;
+        let inst = self.whole_instruction(at)?;
+        if self.body.ty(inst) == Type::VOID {
+            return Err(self.error_at(at, "an instruction without a result cannot have a name"));
+        }
+        self.define_inst(Some(name), inst, at)?;
+        Ok(self.body.opcode(inst))
+    }
+
+    #[inline(never)]
+    fn whole_instruction(&mut self, at: usize) -> Result<Inst> {
+        self.buffers.positions.push(at as u32);
+        self.buffers.operands.clear();
+        let operation = self.instruction()?;
+        let inst = self.body.push(operation, &self.buffers.operands);
+        if self.peek() == b',' {
+            self.attachments(inst)?;
+        }
+        Ok(inst)
     }
 
     fn attachments(&mut self, inst: Inst) -> Result<()> {
@@ -278,18 +300,23 @@ impl<'a> BodyParser<'a, '_> {
     /// Parses a value that must have this type.
     #[inline]
     pub fn value(&mut self, ty: Type) -> Result<Value> {
+        let at = self.at;
+        if let Some(number) = self.eat_local_number()
+            && let Some(local) = self.buffers.locals.get(&Name::Number(number))
+            && local.ty == ty
+        {
+            return Ok(local.value);
+        }
+        self.at = at;
+        self.other_value(ty)
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, ty: Type) -> Result<Value> {
         if self.peek() != b'%' {
             return self.constant(ty).map(Value::from);
         }
         let (at, name) = (self.at, self.name()?);
-        match self.buffers.locals.get(&name) {
-            Some(local) if local.ty == ty => Ok(local.value),
-            _ => self.unknown_local(name, ty, at),
-        }
-    }
-
-    #[inline(never)]
-    pub fn unknown_local(&mut self, name: Name<'a>, ty: Type, at: usize) -> Result<Value> {
         match self.buffers.locals.get(&name) {
             Some(local) if local.ty == ty => Ok(local.value),
             Some(local) => Err(self.mismatch(at, local.ty, ty)),

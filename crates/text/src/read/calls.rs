@@ -1,9 +1,10 @@
 //! `call`, `invoke` and `callbr`.
 
 use lindworm_ir::attributes::AttributePlaces;
+use lindworm_ir::intrinsics::is_target_specific;
 use lindworm_ir::{
-    AttributeSet, Bundle, Call, Constant, DebugOperand, Flags, InlineAsm, Opcode, Operation,
-    Result, Tail, Type, Value, ValueKind, upgrade,
+    AttributeSet, Bundle, Call, Constant, DebugOperand, Flags, Global, InlineAsm, Opcode,
+    Operation, Result, Tail, Type, Value, ValueKind, upgrade,
 };
 
 use super::attributes::Groups;
@@ -13,6 +14,7 @@ use super::cursor::Name;
 /// A callee, as far as it is known before the arguments give the call its type.
 enum Callee<'a> {
     Known(Value),
+    Global(Global),
     Asm(Box<InlineAsm>),
     /// A global that is not declared, which an intrinsic need not be.
     Undeclared(Name<'a>),
@@ -34,13 +36,7 @@ impl<'a> BodyParser<'a, '_> {
         self.buffers.operands.push(Constant::NULL.into());
         self.arguments_in_parentheses(tail == Some(Tail::Must))?;
         let argument_count = self.buffers.argument_types.len() as u32;
-        let function_type = match written_type.is_function() {
-            true => written_type,
-            false => {
-                self.parser
-                    .signature(written_type, &self.buffers.argument_types, false, at)?
-            }
-        };
+        let function_type = self.call_type(written_type, &callee, at)?;
         self.buffers.operands[0] = self.settle_callee(callee, function_type, at)?;
 
         let mut own = AttributeSet::EMPTY;
@@ -86,9 +82,27 @@ impl<'a> BodyParser<'a, '_> {
             return Ok(Callee::Undeclared(name));
         };
         match Type::pointer(self.module.globals[global].address_space) {
-            found if found == pointer => Ok(Callee::Known(global.into())),
+            found if found == pointer => Ok(Callee::Global(global)),
             found => Err(self.mismatch(at, found, pointer)),
         }
+    }
+
+    /// The type of the call: as written, or else made of the written result and the arguments.
+    fn call_type(&mut self, written: Type, callee: &Callee<'_>, at: usize) -> Result<Type> {
+        if written.is_function() {
+            return Ok(written);
+        }
+        let arguments = &self.buffers.argument_types[..];
+        if let Callee::Global(global) = *callee {
+            let declared = self.module.globals[global].value_type;
+            let signature = self.module.types.as_function(declared);
+            if signature.is_some_and(|it| {
+                it.result == written && *it.parameters == *arguments && !it.variadic
+            }) {
+                return Ok(declared);
+            }
+        }
+        self.parser.signature(written, arguments, false, at)
     }
 
     fn settle_callee(
@@ -99,6 +113,14 @@ impl<'a> BodyParser<'a, '_> {
     ) -> Result<Value> {
         match callee {
             Callee::Known(value) => Ok(value),
+            Callee::Global(global) => {
+                let data = &self.module.globals[global];
+                let is_overload =
+                    data.value_type != function_type && is_target_specific(data.name());
+                let overload = is_overload
+                    .then(|| upgrade::declare_called(self.module, data.name(), function_type));
+                Ok(overload.flatten().unwrap_or(global).into())
+            }
             Callee::Asm(mut asm) => {
                 asm.function_type = function_type;
                 self.inline_asm_constant(&asm, at).map(Value::from)

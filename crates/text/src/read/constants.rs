@@ -300,6 +300,7 @@ impl<'a> Parser<'a, '_> {
             Opcode::Sub => combine(u128::wrapping_sub),
             Opcode::Xor => combine(|left, right| left ^ right),
             Opcode::Trunc => Some(module.int128(ty, literal(first)? as i128)),
+            Opcode::PtrToInt | Opcode::IntToPtr => module.is_zero(first).then(|| module.zero(ty)),
             Opcode::BitCast | Opcode::GetElementPtr => (stays && is_same_type()).then_some(first),
             _ => None,
         }

@@ -8,6 +8,8 @@ use std::fmt;
 
 use lindworm_ir::{Error, Result};
 
+use super::skip::find;
+
 const SPACE: u8 = 1;
 /// Letters, digits and `_`.
 const WORD: u8 = 2;
@@ -40,9 +42,12 @@ fn is(class: u8, byte: u8) -> bool {
     CLASSES[usize::from(byte)] & class != 0
 }
 
-/// Whether a name without quotes may hold this byte.
-pub fn is_name_byte(byte: u8) -> bool {
-    is(NAME, byte)
+/// Whether a name without quotes may hold this byte. With no table or branch, it vectorizes.
+#[inline(always)]
+pub const fn is_name_byte(byte: u8) -> bool {
+    let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    let is_digit = byte.wrapping_sub(b'0') < 10;
+    is_letter | is_digit | (byte == b'_') | (byte == b'-') | (byte == b'.') | (byte == b'$')
 }
 
 /// What follows a `%`, `@` or `$`, or comes before a label's colon.
@@ -139,10 +144,26 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Skips more than a space: most often, the way to the next instruction.
     #[inline(never)]
     fn skip_gap(&mut self) {
+        match self.text.get(self.at..).and_then(|rest| rest.first_chunk()) {
+            Some(&[b'\n', b' ', b' ', next]) if !is(GAP, next) => self.at += 3,
+            _ => self.skip_any_gap(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_any_gap(&mut self) {
         loop {
+            // The comment after a label starts some forty spaces on.
+            while self.text.get(self.at..self.at + 8) == Some(b"        ") {
+                self.at += 8;
+            }
             self.at = self.end_of(SPACE, self.at);
+            if !is(GAP, self.peek()) {
+                return;
+            }
             match self.end_of_comment(self.at) {
                 Some(end) => self.at = end,
                 None => return,
@@ -367,6 +388,29 @@ impl<'a> Cursor<'a> {
         Ok(unescape(&self.text[start..end - 1]))
     }
 
+    /// Takes `%` and a number of up to nine digits, if that is next.
+    #[inline(always)]
+    pub fn eat_local_number(&mut self) -> Option<u32> {
+        let [b'%', digits @ ..] = self.text.get(self.at..)?.first_chunk::<11>()? else {
+            return None;
+        };
+        let mut number = 0_u32;
+        for (length, digit) in digits
+            .iter()
+            .map(|byte| byte.wrapping_sub(b'0'))
+            .enumerate()
+        {
+            if digit > 9 {
+                return (length > 0).then(|| {
+                    self.move_to(self.at + 1 + length);
+                    number
+                });
+            }
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
+        }
+        None
+    }
+
     /// Takes a sigil, such as `%`, and the name after it.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
@@ -385,11 +429,19 @@ impl<'a> Cursor<'a> {
     }
 
     fn quoted_name(&mut self) -> Result<Cow<'a, [u8]>> {
-        match (self.at, self.string()?) {
-            (at, text) if text.contains(&0) => {
-                Err(self.error_at(at, "a name cannot hold a zero byte"))
+        let start = self.at + 1;
+        let stop = find(self.text, start, |byte| {
+            (byte == b'"') | (byte == b'\\') | (byte == 0)
+        });
+        if let Some(end) = stop.filter(|&end| self.text[end] == b'"') {
+            self.move_to(end + 1);
+            return Ok(self.text[start..end].into());
+        }
+        match self.string()? {
+            text if text.contains(&0) => {
+                Err(self.error_at(start, "a name cannot hold a zero byte"))
             }
-            (_, text) => Ok(text),
+            text => Ok(text),
         }
     }
 
@@ -399,7 +451,7 @@ impl<'a> Cursor<'a> {
             self.at = start;
             return self.quoted_name();
         }
-        let end = self.end_of(NAME, start);
+        let end = find(self.text, start, |byte| !is_name_byte(byte)).unwrap_or(self.text.len());
         if end == start {
             return Err(self.expected("a name"));
         }

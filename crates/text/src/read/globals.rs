@@ -281,7 +281,7 @@ impl<'a> Parser<'a, '_> {
         if is_definition {
             self.function_attachments(&mut loose)?;
             let start = self.at;
-            self.skip_bracketed::<b'{', b'}'>()?;
+            self.skip_bracketed(b'{', b'}')?;
             loose.body = Some(Extent {
                 parameters,
                 start,

@@ -25,16 +25,22 @@ fn allowed_flags(opcode: Opcode) -> Flags {
 }
 
 impl BodyParser<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self) -> Result<Operation> {
+        match self.peek() {
+            b'l' if self.eat_word("load") => self.load(),
+            b's' if self.eat_word("store") => self.store(),
+            b'g' if self.eat_word("getelementptr") => self.get_element_pointer(),
+            b'b' if self.eat_word("br") => self.branch(),
+            b'a' if self.eat_word("alloca") => self.alloca(),
+            b'c' if self.eat_word("call") => self.call(Opcode::Call, None),
+            _ => self.other_instruction(),
+        }
+    }
+
+    fn other_instruction(&mut self) -> Result<Operation> {
         let at = self.at;
         let opcode = match self.word() {
-            b"load" => return self.load(),
-            b"store" => return self.store(),
-            b"getelementptr" => return self.get_element_pointer(),
-            b"br" => return self.branch(),
-            b"alloca" => return self.alloca(),
-            b"call" => return self.call(Opcode::Call, None),
             b"icmp" => Opcode::ICmp,
             b"add" => Opcode::Add,
             b"zext" => Opcode::ZExt,

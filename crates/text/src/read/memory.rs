@@ -12,6 +12,15 @@ impl BodyParser<'_, '_> {
     /// Parses `, align N`, if that is next.
     #[inline(always)]
     fn stated_alignment(&mut self) -> Result<Option<Align>> {
+        let rest = self
+            .text
+            .get(self.at..)
+            .and_then(|rest| rest.strip_prefix(b", align "));
+        if let Some(&[digit @ (b'1' | b'2' | b'4' | b'8'), b'\n' | b',', ..]) = rest {
+            let end = self.at + ", align 8".len();
+            self.move_to(end);
+            return Ok(Align::new((digit - b'0').into()));
+        }
         let mut ahead = self.cursor;
         if !(ahead.eat(b',') && ahead.eat_word("align")) {
             return Ok(None);

@@ -59,6 +59,7 @@ pub fn read_module_level(text: &[u8]) -> Result<(Module, Symbols)> {
         named_lists: FxHashMap::default(),
         defined_slots: FxHashSet::default(),
     };
+    reader.module.globals.make_room(text.len() / 1024);
     let symbols = &mut reader.symbols;
     symbols.types.reset(text.len());
     symbols.numbered_globals.reset(text.len());
@@ -156,7 +157,7 @@ impl<'a> Reader<'a> {
         match cursor.eat_field() {
             Some(b"flags" | b"blockcount") => cursor.number::<u64>().map(drop),
             Some(b"gv" | b"module" | b"typeid" | b"typeidCompatibleVTable") => {
-                cursor.skip_bracketed::<b'(', b')'>()
+                cursor.skip_bracketed(b'(', b')')
             }
             _ => Err(cursor.expected("a summary entry")),
         }

@@ -8,7 +8,7 @@ use super::cursor::{Cursor, is_name_byte};
 ///
 /// Whole chunks are tested without a branch, which compiles to vector compares.
 #[inline(always)]
-fn find(text: &[u8], mut at: usize, is_special: impl Fn(u8) -> bool) -> Option<usize> {
+pub fn find(text: &[u8], mut at: usize, is_special: impl Fn(u8) -> bool) -> Option<usize> {
     while let Some(chunk) = text.get(at..)?.first_chunk::<16>() {
         let marks =
             u128::from_le_bytes(chunk.map(|byte| u8::from(is_special(byte)).wrapping_neg()));
@@ -22,23 +22,24 @@ fn find(text: &[u8], mut at: usize, is_special: impl Fn(u8) -> bool) -> Option<u
 
 impl Cursor<'_> {
     /// Skips from an opening bracket past its partner, minding strings and comments.
-    pub fn skip_bracketed<const OPEN: u8, const CLOSE: u8>(&mut self) -> Result<()> {
+    pub fn skip_bracketed(&mut self, open: u8, close: u8) -> Result<()> {
         let (start, mut depth) = (self.at, 1_usize);
-        self.expect(OPEN)?;
-        let mut at = self.at;
-        let is_special = |byte| {
-            (byte == OPEN) | (byte == CLOSE) | (byte == b'"') | (byte == b';') | (byte == b'/')
-        };
+        self.expect(open)?;
+        // Five bytes matter and one search takes three, so the next of the rarer two is kept.
+        let (mut at, mut rare) = (self.at, 0);
         while depth > 0 {
-            let unclosed = || {
-                self.error_at(
+            let rest = &self.text[at..];
+            if rare < at {
+                rare = at + memchr::memchr2(open, b'/', rest).unwrap_or(rest.len());
+            }
+            at = memchr::memchr3(close, b'"', b';', &rest[..rare - at]).map_or(rare, |it| at + it);
+            let Some(&byte) = self.text.get(at) else {
+                return Err(self.error_at(
                     start,
-                    format_args!("this `{}` is never closed", char::from(OPEN)),
-                )
+                    format_args!("this `{}` is never closed", char::from(open)),
+                ));
             };
-            at = find(self.text, at, is_special).ok_or_else(unclosed)?;
-            depth += usize::from(self.text[at] == OPEN);
-            depth -= usize::from(self.text[at] == CLOSE);
+            depth = depth + usize::from(byte == open) - usize::from(byte == close);
             at = self.end_of_item(at)?;
         }
         self.move_to(at);

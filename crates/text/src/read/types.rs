@@ -21,20 +21,27 @@ impl Parser<'_, '_> {
 
     #[inline]
     pub fn type_or_void(&mut self) -> Result<Type> {
-        // The commonest types, when they are followed by a space or a comma.
-        let (ty, length) = match self.text.get(self.at..).and_then(|rest| rest.first_chunk()) {
-            Some(b"ptr " | b"ptr,") => (Type::PTR, 3),
-            Some(b"i32 " | b"i32,") => (Type::I32, 3),
-            Some(b"i64 " | b"i64,") => (Type::I64, 3),
-            Some([b'i', b'8', b' ' | b',', _]) => (Type::I8, 2),
-            Some([b'i', b'1', b' ', _]) => (Type::I1, 2),
+        let Some(next) = self
+            .text
+            .get(self.at..)
+            .and_then(|rest| rest.first_chunk::<5>())
+        else {
+            return self.any_type();
+        };
+        // The commonest types, when what follows shows that they are whole.
+        let (ty, after, length) = match *next {
+            [b'p', b't', b'r', one, two] => (Type::PTR, [one, two], 3),
+            [b'i', b'3', b'2', one, two] => (Type::I32, [one, two], 3),
+            [b'i', b'6', b'4', one, two] => (Type::I64, [one, two], 3),
+            [b'i', b'1', b'6', one, two] => (Type::I16, [one, two], 3),
+            [b'i', b'8', one, two, _] => (Type::I8, [one, two], 2),
+            [b'i', b'1', one, two, _] => (Type::I1, [one, two], 2),
             _ => return self.any_type(),
         };
-        let at = self.at;
-        self.move_to(at + length);
-        if matches!(self.peek(), b'*' | b'(' | b'a') {
-            self.at = at;
-            return self.any_type();
+        match after {
+            [b',', _] => self.at += length,
+            [b' ', b'%' | b'@' | b'-' | b'0'..=b'9' | b'b'..=b'z'] => self.at += length + 1,
+            _ => return self.any_type(),
         }
         Ok(ty)
     }
