@@ -2,7 +2,7 @@
 //!
 //! ```
 //! let module = lindworm_text::read(b"define i32 @answer() { ret i32 42 }")?;
-//! assert_eq!(module.defined_functions().count(), 1);
+//! assert_eq!(lindworm_text::print(&module), "\ndefine i32 @answer() {\n  ret i32 42\n}\n");
 //! # Ok::<(), lindworm_ir::Error>(())
 //! ```
 

@@ -107,7 +107,12 @@ fn suits_instruction(
         }
         MetadataKind::CALLSITE => opcode.is_call() && is_stack(operands),
         MetadataKind::MEMPROF => {
-            let is_block = |block: Operands<'_>| matches!(block, [stack, label, ..] if node_operand(module, *stack).is_some_and(is_stack) && is_string(label));
+            let is_block = |block: Operands<'_>| match block {
+                [stack, label, ..] => {
+                    node_operand(module, *stack).is_some_and(is_stack) && is_string(label)
+                }
+                _ => false,
+            };
             opcode.is_call()
                 && !operands.is_empty()
                 && operands

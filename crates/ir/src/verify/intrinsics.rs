@@ -132,8 +132,11 @@ pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic) -> Result<()> {
             let is_slot = arguments[0]
                 .as_inst()
                 .is_some_and(|it| body.opcode(it) == Opcode::Alloca);
-            let is_poison = arguments[0] == module.poison(type_of(0)).into();
-            ensure!(is_slot || is_poison, "`{name}` needs an `alloca` or poison");
+            let is_poison = || arguments[0] == module.poison(type_of(0)).into();
+            ensure!(
+                is_slot || is_poison(),
+                "`{name}` needs an `alloca` or poison"
+            );
             true
         }
         Assume => return check_assumption(site),

@@ -27,7 +27,10 @@ pub(super) fn check_named_metadata(module: &Module) -> Result<(), Fault> {
         if let [behavior, _, requirement] = *module.metadata.operands(flag)
             && int_operand(module, behavior) == Some(REQUIRE)
         {
-            let is_met = matches!(node_operand(module, requirement), Some([key, value]) if values.get(key) == Some(value));
+            let is_met = match node_operand(module, requirement) {
+                Some([key, value]) => values.get(key) == Some(value),
+                _ => false,
+            };
             ensure!(is_met, "a module flag's requirement is not met");
         }
     }

@@ -178,7 +178,7 @@ pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic, arguments: &[Valu
             let is_constant = arguments[1].as_constant().is_some();
             ensure!(
                 is_constant && is_described,
-                "`llvm.gcroot` needs constant metadata, and not null unless the slot holds a pointer"
+                "`llvm.gcroot` needs constant metadata, null only for a pointer slot"
             );
         }
         Guard | Deoptimize => {

@@ -63,7 +63,7 @@ impl<'a> Parser<'a, '_> {
             }
             b"c" => {
                 let bytes = self.string()?;
-                let fits = matches!(module.types.kind(ty), TypeKind::Array(Type::I8, length) if length == bytes.len() as u64);
+                let fits = ty == self.array_type(Type::I8, bytes.len() as u64);
                 fits.then(|| module.data(ty, &bytes))
             }
             b"splat" => {

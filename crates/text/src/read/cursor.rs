@@ -513,7 +513,7 @@ impl<'a> Cursor<'a> {
                 .is_ok_and(|end| self.byte(end) == b':')
     }
 
-    /// After an item of a list: takes the comma and says that more follow, or takes the closing mark.
+    /// After an item of a list: takes a comma, which means more, or the closing mark.
     #[inline(always)]
     pub fn more(&mut self, close: u8) -> Result<bool> {
         if self.eat(b',') {

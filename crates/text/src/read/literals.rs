@@ -170,7 +170,9 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_double_narrows_exactly_when_it_is_a_float(bits in prop_oneof![any::<u32>(), 0..0x0100_0000_u32]) {
+        fn a_double_narrows_exactly_when_it_is_a_float(
+            bits in prop_oneof![any::<u32>(), 0..0x0100_0000_u32],
+        ) {
             let float = f32::from_bits(bits);
             prop_assume!(float.is_finite());
             let double = f64::from(float).to_bits();

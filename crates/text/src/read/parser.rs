@@ -81,7 +81,7 @@ pub struct Scratch<'a> {
     /// `None` once the module level has been read.
     pub forward: Option<Box<Forward<'a>>>,
     pub attributes: Vec<Attribute>,
-    /// Attribute sets and the lengths of their spellings, by the text that they start and their place.
+    /// Attribute sets and the lengths of their spellings, by the text ahead and their place.
     pub sets: FxHashMap<(&'a [u8], u8), (AttributeSet, usize)>,
     pub lists: Recent<AttributeList>,
     pub types: Recent<Type>,

@@ -218,9 +218,12 @@ impl Parser<'_, '_> {
         self.locate(at, check_compound_type(&self.module.types, ty).map(|()| ty))
     }
 
-    fn array_type(&mut self, element: Type, length: u64) -> Type {
+    pub fn array_type(&mut self, element: Type, length: u64) -> Type {
         let types = &self.module.types;
-        let is_right = |ty| matches!(types.kind(ty), TypeKind::Array(inner, count) if (inner, count) == (element, length));
+        let is_right = |ty| match types.kind(ty) {
+            TypeKind::Array(inner, count) => (inner, count) == (element, length),
+            _ => false,
+        };
         self.scratch
             .types
             .get((element, length), is_right, || types.array(element, length))
