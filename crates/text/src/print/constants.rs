@@ -26,6 +26,23 @@ fn widened(bits: u32) -> u64 {
     }
 }
 
+/// Whether LLVM arrives at these six digits for a finite double. It first cuts the exact decimal
+/// expansion to about 20 bits, so it misses them if that leaves no seventh digit to round up from.
+fn llvm_finds(digits: &str, bits: u64) -> bool {
+    let (biased, fraction) = ((bits >> 52 & 0x7ff) as i32, bits & ((1 << 52) - 1));
+    let significand = fraction | u64::from(biased != 0) << 52;
+    let zeros = significand.trailing_zeros() % 64;
+    let (odd, exponent) = (
+        BigUint::from(significand >> zeros),
+        biased.max(1) - 1075 + zeros as i32,
+    );
+    let exact =
+        odd * BigUint::from(if exponent < 0 { 5_u8 } else { 2 }).pow(exponent.unsigned_abs());
+    let cut_digits = exact.bits().saturating_sub(20) * 59 / 196;
+    let kept = (exact / BigUint::from(10_u8).pow(cut_digits as u32)).to_string();
+    kept.len() > 6 || digits.replace(['-', '.'], "").starts_with(&kept)
+}
+
 /// Six significant digits if they say all, and otherwise the bits.
 fn double_text(bits: u64) -> String {
     let number = f64::from_bits(bits);
@@ -34,7 +51,7 @@ fn double_text(bits: u64) -> String {
         .split_once('e')
         .map(|(digits, exponent)| (digits, exponent.parse::<i32>()))
     {
-        Some((digits, Ok(exponent))) if short.parse() == Ok(number) => {
+        Some((digits, Ok(exponent))) if short.parse() == Ok(number) && llvm_finds(digits, bits) => {
             format!("{digits}0e{exponent:+03}")
         }
         _ => format!("0x{bits:X}"),
@@ -202,5 +219,19 @@ impl Printer<'_> {
             spelling::quoted(&asm.template),
             spelling::quoted(&asm.constraints)
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn doubles_are_short_exactly_when_llvm_prints_them_so() {
+        let text = |number: f64| double_text(number.to_bits());
+        assert_eq!(text(-0.0), "-0.000000e+00");
+        assert_eq!(text(0.3), "3.000000e-01");
+        assert_eq!(text(1e100), "1.000000e+100");
+        assert_eq!(text(0.999), "0x3FEFF7CED916872B");
     }
 }
