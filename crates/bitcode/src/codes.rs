@@ -120,7 +120,7 @@ pub const SIMPLE_TYPES: [(u32, Type); 12] = [
     (24, Type::X86_AMX),
 ];
 
-/// The linkages, by number. A writer uses the last number of each.
+/// The linkages, by number.
 pub const LINKAGES: [Option<Linkage>; 20] = {
     use Linkage::*;
     let mut table = [None; 20];
@@ -219,4 +219,28 @@ pub fn decode_signed(number: u64) -> i64 {
         (_, 0) => i64::MIN,
         (_, magnitude) => -magnitude,
     }
+}
+
+/// The inverse of [`decode_signed`].
+pub fn encode_signed(number: i64) -> u64 {
+    number.unsigned_abs() << 1 | u64::from(number < 0)
+}
+
+/// The inverse of [`decode_flags`].
+pub fn encode_flags(opcode: Opcode, flags: Flags) -> u64 {
+    let bits = flag_bits(opcode).iter().enumerate();
+    // The bit for `fast` as a whole is only read.
+    let set = bits.filter(|&(_, &flag)| flags.contains(flag) && flag != Flags::FAST);
+    set.map(|(bit, _)| 1 << bit).sum()
+}
+
+/// The number of a binary operation or a cast.
+pub fn opcode_number(opcode: Opcode) -> u64 {
+    let float = FLOAT_BINARIES.iter().find(|pair| pair.1 == opcode);
+    let first = if opcode.is_cast() {
+        Opcode::Trunc
+    } else {
+        Opcode::Add
+    };
+    float.map_or(opcode, |pair| pair.0) as u64 - first as u64
 }

@@ -1,11 +1,20 @@
 //! LLVM's bitcode: a reader for what LLVM 14 to 22 write, and a writer for LLVM 22.
+//!
+//! ```
+//! let module = lindworm_text::read(b"define i32 @answer() { ret i32 42 }")?;
+//! let bytes = lindworm_bitcode::write(&module)?;
+//! assert_eq!(lindworm_bitcode::read(&bytes)?.defined_functions().count(), 1);
+//! # Ok::<(), lindworm_ir::Error>(())
+//! ```
 
 mod codes;
 mod layouts;
 mod read;
 mod stream;
+mod write;
 
 pub use read::{Source, is_bitcode, open, read};
+pub use write::write;
 
 use lindworm_ir::Error;
 

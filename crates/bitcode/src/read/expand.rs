@@ -56,7 +56,9 @@ impl Expander<'_> {
                 }
                 let operands = operands.iter().map(|&operand| self.expand(operand));
                 let operands = operands.collect::<Result<Vec<_>>>()?;
-                self.body.push(operation, &operands).into()
+                let inst = self.body.push(operation, &operands);
+                self.body.set_name(inst, b"constexpr");
+                inst.into()
             }
             ConstantKind::Aggregate(elements) => self.assemble(ty, elements)?,
             ConstantKind::Splat(lane) => {

@@ -5,9 +5,13 @@
 
 mod bits;
 mod blocks;
+#[cfg(test)]
+mod tests;
+mod writer;
 
 pub use bits::Bits;
 pub use blocks::{Block, BlockInfo, Entry, Fields, Record, Span};
+pub use writer::{Abbreviation, BitWriter, BlockWriter};
 
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
