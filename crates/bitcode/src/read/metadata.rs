@@ -254,6 +254,15 @@ impl MetadataReader {
         Ok(())
     }
 
+    /// A size or offset of zero has one form, which is null.
+    fn unless_zero(&self, module: &Module, link: Link) -> Link {
+        let id = self.graph.follow(link);
+        match id.and_then(|id| module.metadata.constant(id)) {
+            Some(constant) if module.is_zero(constant) => Link::Null,
+            _ => link,
+        }
+    }
+
     /// Reads a node, and leaves its operands in `links`.
     fn read_node(
         &mut self,
@@ -298,8 +307,12 @@ impl MetadataReader {
             };
             let (field, link) = match item {
                 Item::Plain(field) => match kind.field(field).expect("the layout's field") {
-                    schema if schema.kind == FieldKind::Size && head & layout.size_mark == 0 => {
-                        (field, constant(module.int(Type::I64, number as i64)))
+                    schema if schema.kind == FieldKind::Size => {
+                        let size = match head & layout.size_mark {
+                            0 => constant(module.int(Type::I64, number as i64)),
+                            _ => self.optional_link(tables, number)?,
+                        };
+                        (field, self.unless_zero(module, size))
                     }
                     schema if schema.is_operand() => (field, self.optional_link(tables, number)?),
                     _ => {

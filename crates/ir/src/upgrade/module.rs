@@ -99,7 +99,13 @@ pub fn upgrade_data_layout(layout: &str, triple: &str) -> String {
             .iter()
             .take_while(|it| it.starts_with(['m', 'p', 'i']))
             .count();
-        items.insert(1 + leading, "i128:128");
+        // LLVM leaves a layout in any other order alone.
+        if !items[1 + leading..]
+            .iter()
+            .any(|it| it.starts_with(['m', 'p', 'i']))
+        {
+            items.insert(1 + leading, "i128:128");
+        }
     }
     items.join("-")
 }

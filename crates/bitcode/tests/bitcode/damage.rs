@@ -1,0 +1,84 @@
+//! Bad files give errors, and what is accepted is valid.
+
+use lindworm_ir::{Constant, Expression, GlobalData, GlobalKind, Module, Opcode, Type, Variable};
+
+use crate::{MODULES, OLD_C, OLD_CXX, assemble};
+
+fn refusal(bytes: &[u8]) -> String {
+    lindworm_bitcode::read(bytes)
+        .err()
+        .expect("a refusal")
+        .to_string()
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_called_bitcode() {
+    let whole = assemble(MODULES[0]);
+    for length in 0..whole.len() {
+        assert!(refusal(&whole[..length]).contains("bitcode"), "{length}");
+    }
+}
+
+#[test]
+fn a_flipped_bit_gives_an_error_or_a_module_that_can_be_used() {
+    let mut state = 1_u64;
+    let files = MODULES
+        .map(assemble)
+        .into_iter()
+        .chain([OLD_C.into(), OLD_CXX.into()]);
+    for whole in files {
+        let mut refused = 0;
+        for _ in 0..400 {
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1);
+            let (mut bytes, bit) = (whole.clone(), (state >> 33) as usize % (whole.len() * 8));
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let Ok(module) = lindworm_bitcode::read(&bytes) else {
+                refused += 1;
+                continue;
+            };
+            lindworm_ir::verify::verify(&module).unwrap();
+            lindworm_text::print(&module);
+            lindworm_bitcode::write(&module).unwrap();
+        }
+        assert!((1..400).contains(&refused));
+    }
+}
+
+fn with_variable(mut module: Module, ty: Type, initializer: Option<Constant>) -> Vec<u8> {
+    let kind = GlobalKind::Variable(Variable {
+        initializer,
+        ..Variable::default()
+    });
+    module
+        .globals
+        .add(GlobalData::new(b"deep", ty, kind))
+        .unwrap();
+    lindworm_bitcode::write(&module).unwrap()
+}
+
+#[test]
+fn deep_types_and_constants_meet_the_limit() {
+    let module = Module::default();
+    let ty = (0..300).fold(Type::I8, |ty, _| module.types.array(ty, 1));
+    assert!(refusal(&with_variable(module, ty, None)).contains("limit"));
+
+    let module = Module::default();
+    let one = module.int(Type::I8, 1);
+    let add = |sum, _| module.expression(Type::I8, &Expression::new(Opcode::Add, &[sum, one]));
+    let sum = (0..300).fold(one, add);
+    assert!(refusal(&with_variable(module, Type::I8, Some(sum))).contains("limit"));
+}
+
+#[test]
+fn an_initializer_that_would_need_instructions_is_refused() {
+    let module = Module::default();
+    let product = Expression::new(Opcode::Mul, &[module.int(Type::I8, 3); 2]);
+    let product = module.expression(Type::I8, &product);
+    let message = refusal(&with_variable(module, Type::I8, Some(product)));
+    assert!(
+        message.contains("@deep") && message.contains("not supported"),
+        "{message}"
+    );
+}
