@@ -42,7 +42,7 @@ define i32 @twice(i32 %x) !dbg !10 {
 !22 = !DICompositeType(tag: DW_TAG_structure_type, name: "s", file: !2, line: 20, size: 192, align: 64, elements: !{!21}, runtimeLang: DW_LANG_C99, templateParams: !{!28, !29}, identifier: "i")
 !23 = !DICompositeType(tag: DW_TAG_enumeration_type, baseType: !20, elements: !{!DIEnumerator(name: "low", value: -5), !DIEnumerator(name: "high", value: 18446744073709551616, isUnsigned: true)}, enumKind: DW_APPLE_ENUM_KIND_Closed)
 !24 = !DICompositeType(tag: DW_TAG_array_type, baseType: !20, elements: !{!DISubrange(count: 3, lowerBound: -1, stride: 2)})
-!25 = !DIFixedPointType(name: "f", size: 16, encoding: DW_ATE_signed_fixed, kind: Rational, numerator: 3, denominator: -7)
+!25 = !DIFixedPointType(name: "f", size: 16, encoding: DW_ATE_signed_fixed, kind: Rational, numerator: -3, denominator: -7)
 !26 = !DIStringType(name: "s", stringLengthExpression: !DIExpression(DW_OP_deref), size: 8, align: 16)
 !27 = !DISubrangeType(name: "r", file: !2, line: 21, size: 8, baseType: !20, lowerBound: i64 1, upperBound: i64 9, bias: i64 4)
 !28 = !DITemplateTypeParameter(name: "T", type: !20, defaulted: true)
