@@ -124,12 +124,14 @@ impl BodyReader<'_> {
             }
         }
         let buffers = &mut *self.buffers;
-        let detail = self.body.add_call(call, &buffers.bundles);
-        if !buffers.bundles.is_empty() || !listed.is_empty() {
-            buffers.bundles.clear();
+        let detail = if buffers.bundles.is_empty() && listed.is_empty() {
+            self.body.add_call(call, &[])
+        } else {
             buffers.operands.append(&mut buffers.bundle_operands);
             buffers.operands.append(&mut listed);
-        }
+            self.body
+                .add_call(call, buffers.bundles.drain(..).as_slice())
+        };
         for blocks in head.destinations {
             if !blocks.is_empty() {
                 self.add_blocks(Fields(blocks))?;

@@ -152,7 +152,6 @@ impl BodyReader<'_> {
                         .read(module, tables, self.values, span, record)?;
                 }
                 block::METADATA => {
-                    self.has_stand_ins = true;
                     self.buffers
                         .metadata
                         .read(module, tables, self.values, span, record)?;
@@ -173,7 +172,7 @@ impl BodyReader<'_> {
         if self.body.inst_count() >= FORWARD {
             return Err(damaged("the body is past the limit of 2^28 instructions"));
         }
-        if self.has_stand_ins {
+        if self.has_stand_ins || self.buffers.metadata.has_locals() {
             self.replace_stand_ins()?;
         }
         let uses = LabelUses {
@@ -323,7 +322,12 @@ impl BodyReader<'_> {
     /// The same with the operands in the buffer.
     #[inline(always)]
     pub fn push_buffered(&mut self, operation: Operation) {
-        let inst = self.body.push(operation, &self.buffers.operands);
+        // A list of known length is copied without a call.
+        let inst = match self.buffers.operands[..] {
+            [a, b] => self.body.push(operation, &[a, b]),
+            [a, b, c] => self.body.push(operation, &[a, b, c]),
+            ref all => self.body.push(operation, all),
+        };
         self.pushed(operation, inst);
     }
 

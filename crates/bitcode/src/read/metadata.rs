@@ -45,6 +45,11 @@ impl MetadataReader {
         self.late.clear();
     }
 
+    /// Whether any of it names a value of the body.
+    pub fn has_locals(&self) -> bool {
+        !self.locals.is_empty()
+    }
+
     /// Everything read so far, in order.
     pub fn all(&self) -> impl Iterator<Item = Option<Metadata>> {
         (0..self.count).map(|slot| self.graph.get(slot))

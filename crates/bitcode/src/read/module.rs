@@ -23,7 +23,8 @@ pub struct ModuleReader<'a> {
     groups: Groups,
     /// As the file states it.
     data_layout: String,
-    body_spans: Vec<Span>,
+    /// How many bodies have been met.
+    body_count: usize,
     record: Record,
 }
 
@@ -32,6 +33,8 @@ impl<'a> ModuleReader<'a> {
     pub fn read(bytes: &'a [u8], span: Span, strings: &'a [u8]) -> Result<Self> {
         let mut reader = Self::default();
         reader.globals.strings = strings;
+        // A guess at the number of names, which spares hashing most of them twice.
+        reader.module.globals.make_room(strings.len() / 32);
         reader.tables.bytes = bytes;
         reader.tables.attribute_lists = vec![AttributeList::EMPTY];
         reader.tables.sync_scopes = vec![SyncScope::SINGLE_THREAD, SyncScope::SYSTEM];
@@ -40,25 +43,27 @@ impl<'a> ModuleReader<'a> {
         loop {
             match block.next(&mut record)? {
                 Entry::Record(code) => reader.read_record(code, record.fields())?,
-                Entry::Block(span) if span.id == block::FUNCTION => reader.body_spans.push(span),
+                Entry::Block(span) if span.id == block::FUNCTION => reader.place_body(span)?,
                 Entry::Block(span) => reader.read_block(span)?,
                 Entry::End => break,
             }
         }
         reader.globals.finish(&mut reader.module, &reader.values)?;
-        reader.place_bodies()?;
+        if reader.body_count != reader.globals.defined.len() {
+            return Err(damaged("a body is missing"));
+        }
         Ok(reader)
     }
 
     /// Bodies come in the order of their functions.
-    fn place_bodies(&mut self) -> Result<()> {
-        if self.globals.defined.len() != self.body_spans.len() {
-            return Err(damaged("the bodies do not match the functions"));
-        }
-        self.tables.bodies = vec![None; self.module.globals.id_count()];
-        for (function, &span) in self.globals.defined.iter().zip(&self.body_spans) {
-            self.tables.bodies[function.index()] = Some(span);
-        }
+    fn place_body(&mut self, span: Span) -> Result<()> {
+        let function = self.globals.defined.get(self.body_count);
+        let function = function.ok_or_else(|| damaged("a body has no function"))?;
+        self.tables
+            .bodies
+            .resize(self.module.globals.id_count(), None);
+        self.tables.bodies[function.index()] = Some(span);
+        self.body_count += 1;
         Ok(())
     }
 

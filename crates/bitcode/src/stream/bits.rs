@@ -3,6 +3,56 @@
 /// How many bits of [`Bits::peek`] are always valid.
 const WINDOW: u32 = 56;
 
+/// How to read one number.
+///
+/// The lengths of chunked numbers follow no pattern, so up to three chunks are joined without a
+/// branch.
+#[derive(Clone, Copy)]
+pub struct Step {
+    literal: u64,
+    /// The bits that say that another chunk follows; none if there are no chunks.
+    marks: u64,
+    /// Where each chunk's bits go.
+    masks: [u64; 3],
+    width: u32,
+    /// The most bits that are read without a branch.
+    reach: u32,
+}
+
+impl Step {
+    pub const fn literal(literal: u64) -> Self {
+        Self {
+            literal,
+            ..Self::fixed(0)
+        }
+    }
+
+    /// For a width of up to 32.
+    pub const fn fixed(width: u32) -> Self {
+        Self {
+            literal: 0,
+            marks: 0,
+            masks: [(1 << width) - 1, 0, 0],
+            width,
+            reach: width,
+        }
+    }
+
+    /// For a width from 2 to 32.
+    pub const fn chunked(width: u32) -> Self {
+        let mut step = Self::fixed(width);
+        step.reach = 0;
+        let (more, mut chunk) = (1 << (width - 1), 0);
+        while chunk < 3 && step.reach + width <= WINDOW {
+            step.marks |= more << step.reach;
+            step.masks[chunk as usize] = (more - 1) << (step.reach - chunk);
+            step.reach += width;
+            chunk += 1;
+        }
+        step
+    }
+}
+
 /// A position in a stream. Past the end it reads zeros, so that only loops need to check for it.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
@@ -61,31 +111,32 @@ impl<'a> Bits<'a> {
         }
     }
 
-    /// Fills a list with numbers in chunks of six bits, several from each load.
+    /// Reads a number for each of `steps`, several from each load.
     #[inline(always)]
-    pub fn fill_chunked6(&mut self, numbers: &mut [u64]) {
-        const MARKS: u64 = 0b100000_100000_100000_100000;
-        let (mut word, mut used) = (self.peek(), 0);
-        for number in numbers {
-            if used > WINDOW - 24 {
-                self.position += used as usize;
-                (word, used) = (self.peek(), 0);
+    pub fn fill<'s>(&mut self, numbers: &mut [u64], steps: impl Iterator<Item = &'s Step>) {
+        let (mut word, mut left) = (self.peek(), WINDOW);
+        for (number, step) in numbers.iter_mut().zip(steps) {
+            if left < step.reach {
+                (word, left) = (self.peek(), WINDOW);
             }
-            // The lengths follow no pattern, so up to four chunks are joined without a branch.
-            let ends = !word & MARKS;
-            if ends == 0 {
-                self.position += used as usize;
-                *number = self.chunked(6);
-                (word, used) = (self.peek(), 0);
+            let [first, second, third] = step.masks;
+            let ends = !word & step.marks;
+            let length = if step.marks == 0 {
+                *number = word & first | step.literal;
+                step.width
+            } else if ends != 0 {
+                let own = word & (ends ^ (ends - 1));
+                *number = own & first | own >> 1 & second | own >> 2 & third;
+                ends.trailing_zeros() + 1
+            } else {
+                *number = self.chunked(step.width);
+                left = 0;
                 continue;
-            }
-            let own = word & (ends ^ (ends - 1));
-            *number = own & 0x1f | own >> 1 & 0x3e0 | own >> 2 & 0x7c00 | own >> 3 & 0xf_8000;
-            let length = ends.trailing_zeros() + 1;
+            };
             word >>= length;
-            used += length;
+            left -= length;
+            self.position += length as usize;
         }
-        self.position += used as usize;
     }
 
     /// Moves on to a multiple of 32 bits.

@@ -3,10 +3,13 @@
 //! A block states its length, so a reader steps over every inner block and is handed its
 //! [`Span`], to open now, later or never. Nothing nests on the stack.
 
+use std::iter::repeat;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use lindworm_ir::Result;
 
+use super::bits::Step;
 use super::{
     Bits, CHAR6, DEFINE_ABBREVIATION, END_BLOCK, ENTER_BLOCK, Encoding, FIRST_ABBREVIATION,
     OUTER_WIDTH, PLAIN_RECORD, SET_BLOCK,
@@ -16,44 +19,18 @@ use crate::damaged;
 /// The most steps of an abbreviation. Literals take no bits, so more would cost time for nothing.
 const MAX_STEPS: usize = 64;
 
-/// An [`Encoding`] of one number, in a form that all but long numbers read without a branch.
-#[derive(Clone, Copy, Default)]
-struct Step {
-    literal: u64,
-    mask: u32,
-    /// The bit that says that another chunk follows, if there is one.
-    more: u32,
-    width: u32,
-}
+/// How plain records, and the lengths of arrays, are written.
+const PLAIN: Step = Step::chunked(6);
 
-impl Step {
-    fn new(encoding: Encoding) -> Result<Self> {
-        let (literal, mask, more, width) = match encoding {
-            Encoding::Literal(value) => (value, 0, 0, 0),
-            Encoding::Fixed(0) | Encoding::Chunked(0) => (0, 0, 0, 0),
-            Encoding::Fixed(width @ ..=32) => (0, u32::MAX >> (32 - width), 0, width),
-            Encoding::Chunked(width @ 2..=32) => {
-                (0, (1 << (width - 1)) - 1, 1 << (width - 1), width)
-            }
-            _ => return Err(damaged("an abbreviation is malformed")),
-        };
-        Ok(Self {
-            literal,
-            mask,
-            more,
-            width,
-        })
-    }
-
-    #[inline(always)]
-    fn read(&self, bits: &mut Bits<'_>) -> u64 {
-        let word = bits.peek() as u32;
-        if word & self.more != 0 {
-            return bits.chunked(self.width);
-        }
-        bits.position += self.width as usize;
-        u64::from(word & self.mask) | self.literal
-    }
+fn step(encoding: Encoding) -> Result<Step> {
+    Ok(match encoding {
+        Encoding::Literal(value) => Step::literal(value),
+        Encoding::Chunked(0) => Step::fixed(0),
+        Encoding::Fixed(width @ ..=32) => Step::fixed(width),
+        Encoding::Chunked(width @ 2..=32) => Step::chunked(width),
+        Encoding::Char6 => Step::fixed(6),
+        _ => return Err(damaged("an abbreviation is malformed")),
+    })
 }
 
 /// What follows an abbreviation's single numbers.
@@ -66,11 +43,13 @@ enum Tail {
 }
 
 struct Abbreviation {
-    code: Step,
+    /// `None` if the code is not a literal, but the first step.
+    code: Option<u64>,
+    /// The single numbers, then the length of any tail.
     steps: Box<[Step]>,
+    tail: Tail,
     /// A bit for each of the steps that is a six-bit character.
     characters: u64,
-    tail: Tail,
 }
 
 impl Abbreviation {
@@ -95,46 +74,58 @@ impl Abbreviation {
         Self::new(&(0..count).map(read_encoding).collect::<Result<Vec<_>>>()?)
     }
 
+    /// Spells a record's single characters, and returns its code.
+    #[cold]
+    fn finish_unusual(&self, record: &mut Record) -> u64 {
+        for (index, number) in record.numbers[..MAX_STEPS].iter_mut().enumerate() {
+            if self.characters >> index & 1 == 1 {
+                *number = CHAR6[*number as usize].into();
+            }
+        }
+        self.code.unwrap_or_else(|| {
+            record.numbers[..record.length].rotate_left(1);
+            record.pop()
+        })
+    }
+
     fn new(encodings: &[Encoding]) -> Result<Self> {
         let (singles, tail) = match encodings {
             [singles @ .., Encoding::Array, Encoding::Char6] => (singles, Tail::Characters),
-            [singles @ .., Encoding::Array, each] => (singles, Tail::Array(Step::new(*each)?)),
+            [singles @ .., Encoding::Array, each] => (singles, Tail::Array(step(*each)?)),
             [singles @ .., Encoding::Blob] => (singles, Tail::Blob),
             singles => (singles, Tail::None),
         };
-        let Some((&code, singles)) = singles.split_first() else {
-            return Err(damaged("an abbreviation has no code"));
+        let (code, singles) = match singles {
+            [] => return Err(damaged("an abbreviation has no code")),
+            [Encoding::Literal(code), rest @ ..] => (Some(*code), rest),
+            all => (None, all),
         };
-        let mut characters = 0;
-        let step = |(index, &encoding)| {
-            let is_character = encoding == Encoding::Char6;
-            characters |= u64::from(is_character) << index;
-            Step::new(if is_character {
-                Encoding::Fixed(6)
-            } else {
-                encoding
-            })
-        };
-        let steps = singles.iter().enumerate().map(step);
+        let length = (!matches!(tail, Tail::None)).then_some(Ok(PLAIN));
+        let steps = singles.iter().copied().map(step).chain(length);
+        let mark = |bits, &it| bits << 1 | u64::from(it == Encoding::Char6);
         Ok(Self {
-            code: Step::new(code)?,
+            code,
             steps: steps.collect::<Result<_>>()?,
-            characters,
             tail,
+            characters: singles.iter().rfold(0, mark),
         })
     }
 }
 
 /// Where a block lies.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Span {
     /// What kind of block it is.
     pub id: u32,
-    width: u32,
-    /// In bits.
-    start: usize,
-    end: usize,
+    /// Of an entry's id.
+    width: NonZeroU32,
+    /// In words.
+    start: u32,
+    end: u32,
 }
+
+// A module keeps one for each of its functions.
+const _: () = assert!(size_of::<Option<Span>>() == 16);
 
 /// The abbreviations that each kind of block starts with.
 #[derive(Default)]
@@ -205,6 +196,19 @@ impl Record {
     #[inline(always)]
     pub fn fields(&self) -> Fields<'_> {
         Fields(self.numbers())
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> u64 {
+        self.length -= 1;
+        self.numbers[self.length]
+    }
+
+    /// Replaces the last number with room for so many.
+    #[inline(always)]
+    fn extend_by_last(&mut self, bits_left: usize) -> Result<&mut [u64]> {
+        let count = self.pop();
+        self.extend(count, bits_left)
     }
 
     /// Room for more numbers, each of which takes a bit or more of the `bits_left`.
@@ -289,9 +293,9 @@ impl<'a> Block<'a> {
     #[inline]
     fn new(bytes: &'a [u8], span: Span, inherited: &'a [Abbreviation]) -> Self {
         Self {
-            bits: Bits::new(bytes, span.start),
-            width: span.width,
-            end: span.end,
+            bits: Bits::new(bytes, span.start as usize * 32),
+            width: span.width.get(),
+            end: span.end as usize * 32,
             inherited,
             own: Vec::new(),
         }
@@ -301,9 +305,9 @@ impl<'a> Block<'a> {
     pub fn outermost(bytes: &'a [u8]) -> impl Iterator<Item = Result<Span>> + 'a {
         let whole = Span {
             id: 0,
-            width: OUTER_WIDTH,
-            start: 32,
-            end: bytes.len() * 8,
+            width: const { NonZeroU32::new(OUTER_WIDTH).unwrap() },
+            start: 1,
+            end: u32::try_from(bytes.len() / 4).unwrap_or(u32::MAX),
         };
         let mut stream = Self::new(bytes, whole, &[]);
         std::iter::from_fn(move || {
@@ -355,11 +359,11 @@ impl<'a> Block<'a> {
     #[inline(always)]
     fn plain(&mut self, record: &mut Record) -> Result<u64> {
         let mut head = [0; 2];
-        self.bits.fill_chunked6(&mut head);
+        self.bits.fill(&mut head, repeat(&PLAIN));
         let [code, count] = head;
         record.length = 0;
         let numbers = record.extend(count, self.bits_left() / 6)?;
-        self.bits.fill_chunked6(numbers);
+        self.bits.fill(numbers, repeat(&PLAIN));
         Ok(code)
     }
 
@@ -370,35 +374,20 @@ impl<'a> Block<'a> {
             return Err(damaged("a record has an unknown abbreviation"));
         };
         let mut bits = self.bits;
-        let code = abbreviation.code.read(&mut bits);
         record.length = abbreviation.steps.len();
-        for (number, step) in record.numbers.iter_mut().zip(&abbreviation.steps) {
-            *number = step.read(&mut bits);
-        }
-        if abbreviation.characters != 0 {
-            spell(record, abbreviation.characters);
-        }
+        bits.fill(&mut record.numbers, abbreviation.steps.iter());
         let bits_left = self.end.saturating_sub(bits.position);
-        match abbreviation.tail {
+        match &abbreviation.tail {
             Tail::None => {}
-            Tail::Array(step) => {
-                let numbers = record.extend(bits.chunked(6), bits_left)?;
-                if step.more == 1 << 5 {
-                    bits.fill_chunked6(numbers);
-                } else {
-                    numbers.fill_with(|| step.read(&mut bits));
-                }
-            }
+            Tail::Array(step) => bits.fill(record.extend_by_last(bits_left)?, repeat(step)),
             Tail::Characters => {
-                let numbers = record.extend(bits.chunked(6), bits_left)?;
+                let numbers = record.extend_by_last(bits_left)?;
                 numbers.fill_with(|| CHAR6[bits.fixed(6) as usize].into());
             }
             Tail::Blob => {
-                let length = bits.chunked(6);
                 bits.align();
-                let start = bits.position / 8;
-                if length > (self.end / 8).saturating_sub(start) as u64 || bits.position > self.end
-                {
+                let (start, length) = (bits.position / 8, record.pop());
+                if bits.position > self.end || length > (self.end / 8 - start) as u64 {
                     return Err(damaged("a blob is longer than its block"));
                 }
                 record.blob = start..start + length as usize;
@@ -407,40 +396,34 @@ impl<'a> Block<'a> {
             }
         }
         self.bits.position = bits.position;
-        Ok(code)
+        Ok(match abbreviation.code {
+            Some(code) if abbreviation.characters == 0 => code,
+            _ => abbreviation.finish_unusual(record),
+        })
     }
 
     #[inline(always)]
     fn step_over_block(&mut self) -> Result<Span> {
         let id = u32::try_from(self.bits.chunked(8)).unwrap_or(u32::MAX);
-        let width = self.bits.chunked(4);
+        let width = NonZeroU32::new(self.bits.chunked(4) as u32);
         self.bits.align();
         let length = self.bits.fixed(32) * 32;
-        if length > self.bits_left() as u64 || !(1..=32).contains(&width) {
-            return Err(damaged("a block is cut short"));
-        }
+        let fits = |width: &NonZeroU32| width.get() <= 32 && length <= self.bits_left() as u64;
+        let width = width
+            .filter(fits)
+            .ok_or_else(|| damaged("a block is cut short"))?;
         let start = self.bits.position;
         self.bits.position += length as usize;
         Ok(Span {
             id,
-            width: width as u32,
-            start,
-            end: self.bits.position,
+            width,
+            start: (start / 32) as u32,
+            end: (self.bits.position / 32) as u32,
         })
     }
 
     /// The bytes of a record's blob.
     pub fn blob(&self, record: &Record) -> &'a [u8] {
         &self.bits.bytes()[record.blob.clone()]
-    }
-}
-
-/// Turns the numbers that `characters` marks into the characters that they stand for.
-#[cold]
-fn spell(record: &mut Record, characters: u64) {
-    for (index, number) in record.numbers[..record.length].iter_mut().enumerate() {
-        if characters >> index & 1 == 1 {
-            *number = CHAR6[*number as usize].into();
-        }
     }
 }
