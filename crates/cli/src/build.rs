@@ -1,22 +1,24 @@
 //! What the commands that compile have in common.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Stage, Target, Timings};
-use lindworm_ir::Result;
+use lindworm_ir::{Module, Result};
 
-use crate::files::Input;
+use crate::files::{self, Input};
 
+/// The flags that `compile` and `run` share.
 #[derive(clap::Args)]
 pub struct Build {
     /// The module, as text or bitcode; `-` is standard input
     pub input: PathBuf,
 
     /// How much to optimize
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = ["0"])]
-    pub level: String,
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0)]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=0))]
+    pub level: u8,
 
     /// Use at most this many threads; the output is the same [default: one for each processor]
     #[arg(long, value_name = "N")]
@@ -28,26 +30,90 @@ pub struct Build {
 }
 
 impl Build {
-    /// Compiles an input for a target, or else for its own.
-    pub fn compile(
-        &self,
-        input: &Input,
-        target: Option<Target>,
-        model: SymbolModel,
-        timings: &Timings,
-    ) -> Result<Code> {
-        let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
-        let (mut module, source) = input.blame(opened)?;
-        let settings = Settings {
-            target: input.blame(Target::choose(target, &module))?,
+    pub fn request(&self, model: SymbolModel) -> Request {
+        Request {
+            threads: self.threads,
+            ..Request::new(self.level, model)
+        }
+    }
+}
+
+/// How a command wants a module compiled.
+#[allow(dead_code, reason = "the one tier serves every level and processor")]
+pub struct Request {
+    /// From 0 to 3.
+    pub level: u8,
+    pub model: SymbolModel,
+    /// Without it, the module's own, or else the host.
+    pub target: Option<Target>,
+    /// As `-mcpu` names it.
+    pub cpu: Option<String>,
+    /// As `-mattr` lists them, such as `+avx2`.
+    pub features: Vec<String>,
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl Request {
+    pub fn new(level: u8, model: SymbolModel) -> Self {
+        Self {
+            level,
             model,
+            target: None,
+            cpu: None,
+            features: Vec::new(),
+            threads: None,
+        }
+    }
+
+    /// The driver's settings, for every command. Gives the module its target's data layout.
+    fn settings(&self, module: &mut Module) -> Result<Settings> {
+        let settings = Settings {
+            target: Target::choose(self.target, module)?,
+            model: self.model,
             threads: self.threads,
         };
-        input.blame(settings.target.adopt(&mut module))?;
+        settings.target.adopt(module)?;
+        Ok(settings)
+    }
+
+    /// Compiles an input, reading one body at a time.
+    pub fn compile(&self, input: &Input, timings: &Timings) -> Result<Code> {
+        let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
+        let (mut module, source) = input.blame(opened)?;
+        let settings = input.blame(self.settings(&mut module))?;
         let code = lindworm_driver::compile(&module, Some(&source), settings, timings);
         input.warn(source.warning());
         // The process ends soon, and freeing these piece by piece would only delay that.
         std::mem::forget((module, source));
         input.blame(code)
     }
+
+    /// Compiles a module whose bodies are loaded.
+    pub fn compile_loaded(&self, mut module: Module, timings: &Timings) -> Result<Code> {
+        let settings = self.settings(&mut module)?;
+        lindworm_driver::compile(&module, None, settings, timings)
+    }
+}
+
+/// What to write compiled code as.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum FileType {
+    /// Assembly
+    Asm,
+    /// An ELF object
+    Obj,
+    /// Nothing
+    Null,
+}
+
+/// Writes the output, then the timings if they were measured.
+pub fn finish(code: Code, file_type: FileType, path: &Path, timings: &Timings) -> Result<()> {
+    timings.measure(Stage::Output, || match file_type {
+        FileType::Asm => Err(lindworm_ir::Error::unsupported("assembly")),
+        FileType::Obj => files::write(path, |out| lindworm_elf::write_to(&code, out)),
+        FileType::Null => Ok(()),
+    })?;
+    crate::report(format_args!("{timings}"));
+    std::mem::forget(code);
+    Ok(())
 }

@@ -3,20 +3,24 @@
 use std::path::PathBuf;
 
 use lindworm_code::SymbolModel;
-use lindworm_driver::{Stage, Timings};
+use lindworm_driver::Timings;
 use lindworm_ir::Result;
 
-use crate::build::Build;
-use crate::files::{self, Input};
+use crate::build::{self, Build, FileType};
+use crate::files::Input;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     build: Build,
 
-    /// The object to write; `-` is standard output
+    /// The file to write; `-` is standard output
     #[arg(short, value_name = "FILE")]
     output: PathBuf,
+
+    /// Write assembly, not an object
+    #[arg(short = 'S')]
+    assembly: bool,
 
     /// The system to compile for [default: the module's, or else this one]
     #[arg(long, value_name = "TRIPLE")]
@@ -25,16 +29,13 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
-    let target = arguments.target.as_deref().map(str::parse).transpose()?;
-    let code = build.compile(
-        &Input::open(&build.input)?,
-        target,
-        SymbolModel::Pic,
-        &timings,
-    )?;
-    let write = || files::write(&arguments.output, |out| lindworm_elf::write_to(&code, out));
-    timings.measure(Stage::Output, write)?;
-    crate::report(format_args!("{timings}"));
-    std::mem::forget(code);
-    Ok(())
+    let mut request = build.request(SymbolModel::Pic);
+    request.target = arguments.target.as_deref().map(str::parse).transpose()?;
+    let code = request.compile(&Input::open(&build.input)?, &timings)?;
+    let file_type = if arguments.assembly {
+        FileType::Asm
+    } else {
+        FileType::Obj
+    };
+    build::finish(code, file_type, &arguments.output, &timings)
 }

@@ -3,18 +3,30 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use lindworm_ir::{Error, Result};
+use lindworm_ir::{Error, Module, Result};
 use memmap2::MmapOptions;
+
+type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// Every input that has been opened, for the crash report.
+static OPENED: Mutex<Vec<(PathBuf, Bytes)>> = Mutex::new(Vec::new());
+
+pub fn inputs_so_far() -> Vec<(PathBuf, Vec<u8>)> {
+    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    let copy = |(path, bytes): &(PathBuf, Bytes)| (path.clone(), (**bytes).as_ref().to_vec());
+    opened.iter().map(copy).collect()
+}
 
 /// The bytes of an input, and what messages call it.
 pub struct Input {
     pub name: String,
-    bytes: Box<dyn AsRef<[u8]>>,
+    bytes: Bytes,
 }
 
-fn is_standard(path: &Path) -> bool {
+pub fn is_standard(path: &Path) -> bool {
     path == "-"
 }
 
@@ -26,13 +38,35 @@ impl Input {
             path.display().to_string()
         };
         match contents(path) {
-            Ok(bytes) => Ok(Self { name, bytes }),
+            Ok(bytes) => {
+                let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+                opened.push((path.into(), bytes.clone()));
+                Ok(Self { name, bytes })
+            }
             Err(error) => Err(Error::new(format!("cannot read it: {error}")).in_file(name)),
         }
     }
 
     pub fn bytes(&self) -> &[u8] {
         (*self.bytes).as_ref()
+    }
+
+    /// Reads and verifies the whole module, and names it after this input.
+    pub fn read(&self) -> Result<Module> {
+        self.read_with(|_| Ok(()))
+    }
+
+    /// The same, with a change before the bodies are read: they depend on the data layout.
+    pub fn read_with(&self, prepare: impl FnOnce(&mut Module) -> Result<()>) -> Result<Module> {
+        let (mut module, source) = self.blame(lindworm_driver::open(self.bytes()))?;
+        module.identifier = self.name.clone().into_bytes();
+        if module.source_filename.is_empty() {
+            module.source_filename.clone_from(&module.identifier);
+        }
+        prepare(&mut module)?;
+        self.blame(source.load(&mut module))?;
+        self.warn(source.warning());
+        Ok(module)
     }
 
     /// Names this input in an error.
@@ -48,22 +82,22 @@ impl Input {
     }
 }
 
-fn contents(path: &Path) -> io::Result<Box<dyn AsRef<[u8]>>> {
+fn contents(path: &Path) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
     if is_standard(path) {
         io::stdin().read_to_end(&mut bytes)?;
-        return Ok(Box::new(bytes));
+        return Ok(Arc::new(bytes));
     }
     let mut file = File::open(path)?;
     if file.metadata()?.is_file() {
         // SAFETY: Like any compiler that maps its input, we rely on nobody rewriting the file
         // while we read it. Mapping saves a copy, and a page fault for each page of that.
-        return Ok(Box::new(unsafe {
+        return Ok(Arc::new(unsafe {
             MmapOptions::new().populate().map(&file)
         }?));
     }
     file.read_to_end(&mut bytes)?;
-    Ok(Box::new(bytes))
+    Ok(Arc::new(bytes))
 }
 
 /// Writes an output. A file changes only once all of it is written.

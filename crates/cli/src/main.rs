@@ -2,25 +2,32 @@
 
 mod build;
 mod compile;
+mod crash;
 mod files;
+mod graph;
+mod llvm;
 mod run;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use lindworm_ir::Result;
 
 /// LLVM's IR and back end, without LLVM. Input is LLVM IR, as text or bitcode.
 #[derive(Parser)]
-#[command(name = "lindworm", version)]
+#[command(name = "lindworm", version, after_help = llvm::HELP)]
 enum Command {
-    /// Compile a module to an ELF object
+    /// Compile a module to an ELF object, or to assembly
     Compile(compile::Arguments),
     /// Compile a module into memory and run its `main`
     Run(run::Arguments),
     /// Check that a module is valid
     Verify(verify::Arguments),
+    /// Draw a function's control flow, for Graphviz
+    Graph(graph::Arguments),
 }
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.
@@ -28,12 +35,8 @@ fn report(message: std::fmt::Arguments<'_>) {
     let _ = std::io::stderr().write_fmt(message);
 }
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Compile(arguments) => compile::main(&arguments),
-        Command::Run(arguments) => run::main(&arguments),
-        Command::Verify(arguments) => verify::main(&arguments),
-    };
+/// Shows the error, if there is one.
+fn conclude(outcome: Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -41,4 +44,21 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn dispatch(words: &[OsString]) -> ExitCode {
+    if let Some(status) = llvm::dispatch(words) {
+        return status;
+    }
+    match Command::parse_from(words) {
+        Command::Compile(arguments) => conclude(compile::main(&arguments)),
+        Command::Run(arguments) => conclude(run::main(&arguments)),
+        Command::Verify(arguments) => conclude(verify::main(&arguments)),
+        Command::Graph(arguments) => conclude(graph::main(&arguments)),
+    }
+}
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    std::panic::catch_unwind(|| dispatch(&words)).unwrap_or_else(|_| crash::report(&words))
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use lindworm_code::SymbolModel;
+use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Stage, Timings};
 use lindworm_ir::{Error, Result};
 use lindworm_jit::Linker;
@@ -29,23 +29,31 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let input = Input::open(&build.input)?;
-    let code = build.compile(&input, None, SymbolModel::Jit, &timings)?;
-    let blame = |error: lindworm_jit::Error| Error::new(error.to_string()).in_file(&input.name);
+    let code = build.request(SymbolModel::Jit).compile(&input, &timings)?;
+    let mut words = vec![build.input.clone().into_os_string()];
+    words.extend_from_slice(&arguments.program_arguments);
+    input.blame(start(code, &arguments.load, &words, &timings))
+}
 
+/// Links code in this process, runs its `main` and exits with its status.
+pub fn start(
+    code: Code,
+    libraries: &[PathBuf],
+    words: &[OsString],
+    timings: &Timings,
+) -> Result<()> {
+    let explain = |error: lindworm_jit::Error| Error::new(error.to_string());
     let linker = Linker::new();
-    for library in &arguments.load {
+    for library in libraries {
         // SAFETY: Running this library is what the user asked for.
-        unsafe { linker.load_library(library) }.map_err(blame)?;
+        unsafe { linker.load_library(library) }.map_err(explain)?;
     }
     let program = timings
         .measure(Stage::Output, || linker.load(&code))
-        .map_err(blame)?;
+        .map_err(explain)?;
     drop(code);
     crate::report(format_args!("{timings}"));
-
-    let mut words = vec![build.input.clone().into_os_string()];
-    words.extend_from_slice(&arguments.program_arguments);
     // SAFETY: Running this program is what the user asked for.
-    let status = unsafe { program.run_main(&words) }.map_err(blame)?;
+    let status = unsafe { program.run_main(words) }.map_err(explain)?;
     std::process::exit(status)
 }

@@ -13,8 +13,5 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Result<()> {
-    let input = Input::open(&arguments.input)?;
-    let (_, warning) = input.blame(lindworm_driver::read(input.bytes()))?;
-    input.warn(warning);
-    Ok(())
+    Input::open(&arguments.input)?.read().map(drop)
 }

@@ -113,6 +113,7 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
+        let _note = lindworm_ir::CrashNote::stage("the back end").on(self.module, function);
         let body = match self.module.globals[function].body() {
             Some(loaded) => loaded,
             None => {

@@ -7,6 +7,7 @@
 pub mod attributes;
 mod body;
 mod constants;
+mod crash;
 mod data_layout;
 mod debug_records;
 mod error;
@@ -28,6 +29,7 @@ pub mod verify;
 pub use attributes::{AttributeList, AttributeSet, Attributes};
 pub use body::{Attachment, Body, CallParts, Insts};
 pub use constants::{ConstantKind, Constants, Expression, InlineAsm, sign_extend, truncate};
+pub use crash::CrashNote;
 pub use data_layout::DataLayout;
 pub use debug_records::{DebugAssignment, DebugOperand, DebugRecord, DebugRecordKind};
 pub use error::{Error, Result, SourcePosition};

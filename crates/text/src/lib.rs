@@ -10,5 +10,5 @@ mod print;
 mod read;
 mod words;
 
-pub use print::{print, print_blocks, print_function};
+pub use print::{BlockPrinter, print, print_function};
 pub use read::{Source, open, read};

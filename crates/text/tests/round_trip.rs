@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use lindworm_ir::{Body, BodySource, Type};
-use lindworm_text::{open, print, print_blocks, read};
+use lindworm_text::{BlockPrinter, open, print, read};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -75,7 +75,7 @@ fn repeated_names_are_told_apart() {
     body.set_name(body.insts().next().unwrap(), b"x");
     module.set_body(function, body);
     assert_eq!(
-        print_blocks(&module, function),
+        BlockPrinter::new(&module).blocks(function),
         ["0:\n  %x2 = add i8 %x, %x1\n  ret i8 %x2\n"]
     );
 }

@@ -38,20 +38,33 @@ pub fn print_function(module: &Module, function: Global) -> String {
     printer.out
 }
 
-/// The text of each block of a loaded function: a line with its label, then its instructions.
-pub fn print_blocks(module: &Module, function: Global) -> Vec<String> {
-    let Some(body) = module.globals[function].body() else {
-        return Vec::new();
-    };
-    let numbering = Numbering::new(module);
-    let mut printer = Printer::new(module, &numbering);
-    printer.locals = LocalNames::new(body);
-    let print_block = |block| {
-        put!(printer, "{}:\n", printer.locals.block(block));
-        printer.instructions(function, body, block);
-        std::mem::take(&mut printer.out)
-    };
-    body.blocks().map(print_block).collect()
+/// Prints functions block by block, with the numbers that they have in their module's text.
+pub struct BlockPrinter<'m> {
+    module: &'m Module,
+    numbering: Numbering,
+}
+
+impl<'m> BlockPrinter<'m> {
+    /// Numbers the module, once.
+    pub fn new(module: &'m Module) -> Self {
+        let numbering = Numbering::new(module);
+        Self { module, numbering }
+    }
+
+    /// The text of each block of a loaded function: a line with its label, then its instructions.
+    pub fn blocks(&self, function: Global) -> Vec<String> {
+        let Some(body) = self.module.globals[function].body() else {
+            return Vec::new();
+        };
+        let mut printer = Printer::new(self.module, &self.numbering);
+        printer.locals = LocalNames::new(body);
+        let print_block = |block| {
+            put!(printer, "{}:\n", printer.locals.block(block));
+            printer.instructions(function, body, block);
+            std::mem::take(&mut printer.out)
+        };
+        body.blocks().map(print_block).collect()
+    }
 }
 
 struct Printer<'m> {

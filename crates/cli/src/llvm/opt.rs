@@ -1,0 +1,255 @@
+//! `opt`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use lindworm_driver::Target;
+use lindworm_ir::attributes::Attribute;
+use lindworm_ir::verify::{BodyVerifier, verify};
+use lindworm_ir::{Error, Global, Module, Result};
+use lindworm_opt::{Observer, PASSES, Pass, Pipeline};
+
+use super::convert::{Output, set_layout};
+use super::flags::Machine;
+use crate::files::{self, Input};
+use crate::report;
+
+/// Runs passes on a module.
+#[derive(clap::Parser)]
+#[command(name = "opt")]
+pub struct Arguments {
+    /// The module, as text or bitcode; `-` is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+
+    #[command(flatten)]
+    output: Output,
+
+    /// The passes to run, such as `strip,function(instnamer)`
+    #[arg(short, long, value_name = "PIPELINE")]
+    passes: Option<String>,
+
+    /// The same as `-passes='default<OLEVEL>'`
+    #[arg(short = 'O', value_name = "LEVEL", conflicts_with = "passes")]
+    level: Option<String>,
+
+    /// List the passes
+    #[arg(long)]
+    print_passes: bool,
+
+    /// Print the passes that would run, and stop
+    #[arg(long)]
+    print_pipeline_passes: bool,
+
+    /// Write no module
+    #[arg(long)]
+    disable_output: bool,
+
+    /// Do not verify the result; the input is always verified
+    #[arg(long)]
+    disable_verify: bool,
+
+    /// Remove debug information first
+    #[arg(long)]
+    strip_debug: bool,
+
+    /// The data layout, in place of the module's
+    #[arg(long, value_name = "LAYOUT")]
+    data_layout: Option<String>,
+
+    #[command(flatten)]
+    machine: Machine,
+
+    /// Accepted for LLVM's sake: there is one alias analysis
+    #[arg(long, value_name = "NAMES")]
+    aa_pipeline: Option<String>,
+
+    #[command(flatten)]
+    watch: Watch,
+}
+
+/// What to do around each pass. Everything is shown on standard error.
+#[derive(clap::Args)]
+struct Watch {
+    /// Show the IR before each pass
+    #[arg(long)]
+    print_before_all: bool,
+
+    /// Show the IR after each pass
+    #[arg(long)]
+    print_after_all: bool,
+
+    /// Show the IR before these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    print_before: Vec<String>,
+
+    /// Show the IR after these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    print_after: Vec<String>,
+
+    /// Verify the IR after each pass
+    #[arg(long)]
+    verify_each: bool,
+
+    /// Show the time that each pass took
+    #[arg(long)]
+    time_passes: bool,
+}
+
+pub fn main(arguments: Arguments) -> Result<()> {
+    let print = |text: String| files::write("-".as_ref(), |out| out.write_all(text.as_bytes()));
+    if arguments.print_passes {
+        let row = |pass: &Pass| format!("{:28} {}\n", pass.name, pass.summary);
+        return print(PASSES.iter().map(row).collect());
+    }
+    let preset = (arguments.level.as_ref()).map(|level| format!("default<O{level}>"));
+    let text = preset.or(arguments.passes.clone()).unwrap_or_default();
+    let pipeline: Pipeline = text.parse()?;
+    if arguments.print_pipeline_passes {
+        return print(format!("{pipeline}\n"));
+    }
+    let watch = &arguments.watch;
+    for name in watch.print_before.iter().chain(&watch.print_after) {
+        name.parse::<Pipeline>()?;
+    }
+
+    let input = Input::open(&arguments.input)?;
+    let mut module = input.read_with(|module| retarget(module, &arguments))?;
+    if arguments.strip_debug {
+        lindworm_ir::upgrade::strip_debug_info(&mut module);
+    }
+    set_processor(&mut module, &arguments.machine);
+    let mut watcher = Watcher {
+        watch,
+        started: Instant::now(),
+        times: BTreeMap::new(),
+    };
+    input.blame(pipeline.run(&mut module, &mut watcher))?;
+    if !arguments.disable_verify && !text.is_empty() {
+        let verified = verify(&module).map_err(|fault| broken("the passes", &fault.error));
+        input.blame(verified)?;
+    }
+    watcher.report_times();
+    if arguments.disable_output {
+        return Ok(());
+    }
+    arguments.output.write(&module)
+}
+
+/// As in LLVM, a module without a data layout gets its triple's, if we know that.
+fn retarget(module: &mut Module, arguments: &Arguments) -> Result<()> {
+    if let Some(triple) = &arguments.machine.mtriple {
+        module.triple.clone_from(triple);
+    }
+    if module.types.data_layout().as_str().is_empty()
+        && let Ok(target) = module.triple.parse::<Target>()
+    {
+        target.adopt(module)?;
+    }
+    set_layout(module, arguments.data_layout.as_deref())
+}
+
+/// Records `-mcpu` on the functions that name no processor, and adds `-mattr` to every function.
+fn set_processor(module: &mut Module, machine: &Machine) {
+    if machine.mcpu.is_none() && machine.mattr.is_empty() {
+        return;
+    }
+    for global in module.globals.ids().collect::<Vec<_>>() {
+        let Some(function) = module.globals[global].as_function() else {
+            continue;
+        };
+        let store = &module.attributes;
+        let set = store.function(function.attributes);
+        let mut added = Vec::new();
+        if let (Some(cpu), None) = (&machine.mcpu, store.string(set, "target-cpu")) {
+            added.push(Attribute::string("target-cpu", cpu));
+        }
+        if !machine.mattr.is_empty() {
+            let own = store.string(set, "target-features").into_iter();
+            let all = own.chain(machine.mattr.iter().map(String::as_bytes));
+            let features = all.collect::<Vec<_>>().join(&b',');
+            added.push(Attribute::string("target-features", features));
+        }
+        let set = store.set(store.members(set).iter().cloned().chain(added));
+        module.function_mut(global).attributes = store.with_function(function.attributes, set);
+    }
+}
+
+fn broken(culprit: &str, error: &Error) -> Error {
+    let blamed = Error::new(format!("{culprit} left invalid IR: {}", error.message()));
+    match error.function() {
+        Some(function) => blamed.in_function(function.as_bytes()),
+        None => blamed,
+    }
+}
+
+struct Watcher<'a> {
+    watch: &'a Watch,
+    started: Instant,
+    times: BTreeMap<&'static str, Duration>,
+}
+
+fn dump(moment: &str, pass: &Pass, module: &Module, function: Option<Global>) {
+    let (subject, text) = match function {
+        Some(function) => (
+            lindworm_ir::spelling::name(module.globals[function].name()).to_string(),
+            lindworm_text::print_function(module, function),
+        ),
+        None => ("[module]".into(), lindworm_text::print(module)),
+    };
+    let name = pass.name;
+    report(format_args!(
+        "; *** IR Dump {moment} {name} on {subject} ***\n{text}"
+    ));
+}
+
+impl Observer for Watcher<'_> {
+    fn before(&mut self, pass: &'static Pass, module: &Module, function: Option<Global>) {
+        if self.watch.print_before_all || self.watch.print_before.iter().any(|n| n == pass.name) {
+            dump("Before", pass, module, function);
+        }
+        self.started = Instant::now();
+    }
+
+    fn after(
+        &mut self,
+        pass: &'static Pass,
+        module: &Module,
+        function: Option<Global>,
+    ) -> Result<()> {
+        *self.times.entry(pass.name).or_default() += self.started.elapsed();
+        if self.watch.print_after_all || self.watch.print_after.iter().any(|n| n == pass.name) {
+            dump("After", pass, module, function);
+        }
+        if !self.watch.verify_each {
+            return Ok(());
+        }
+        let verified = match function {
+            Some(function) => {
+                let body = module.globals[function].body().expect("a loaded function");
+                BodyVerifier::default().verify(module, function, body)
+            }
+            None => verify(module),
+        };
+        verified.map_err(|fault| broken(&format!("the pass `{}`", pass.name), &fault.error))
+    }
+}
+
+impl Watcher<'_> {
+    fn report_times(self) {
+        if !self.watch.time_passes {
+            return;
+        }
+        let total: Duration = self.times.values().sum();
+        let mut rows: Vec<_> = self.times.into_iter().collect();
+        rows.sort_by_key(|&(_, time)| std::cmp::Reverse(time));
+        for (name, time) in rows.into_iter().chain([("total", total)]) {
+            let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
+            let milliseconds = 1e3 * time.as_secs_f64();
+            report(format_args!(
+                "{milliseconds:10.3} ms {share:5.1}%  {name}\n"
+            ));
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Passes over the IR, the one table that names them, and pipelines in LLVM's `-passes=` syntax.
+//!
+//! A pass is a plain function, on a module or on one body. To add one, give it a row in
+//! `table.rs`: that serves `-passes=`, timing, dumps and verification.
+//!
+//! ```
+//! let mut module = lindworm_ir::Module::default();
+//! let pipeline: lindworm_opt::Pipeline = "strip,function(instnamer)".parse()?;
+//! pipeline.run(&mut module, &mut ())?;
+//! # Ok::<(), lindworm_ir::Error>(())
+//! ```
+
+mod checks;
+mod names;
+mod pipeline;
+mod syntax;
+mod table;
+
+pub use pipeline::{Observer, Pipeline};
+pub use table::{PASSES, Parameters, Pass, Run};

@@ -1,0 +1,227 @@
+//! LLVM's `-passes=` syntax: `name<parameter;...>(inner,...),...`.
+
+use lindworm_ir::{Error, Result};
+
+use crate::table::VERIFY_FUNCTION;
+use crate::{PASSES, Parameters, Pass, Run};
+
+const MAX_NESTING: usize = 64;
+
+/// The names that take a nested pipeline, and whether it runs one function at a time.
+const ADAPTORS: [(&str, bool); 7] = [
+    ("module", false),
+    ("cgscc", false),
+    ("devirt", false),
+    ("repeat", false),
+    ("function", true),
+    ("loop", true),
+    ("loop-mssa", true),
+];
+
+/// Passes of LLVM's that people ask for. Any that the table lacks is not a spelling mistake.
+const LLVM_PASSES: &str = "adce aggressive-instcombine always-inline argpromotion attributor \
+    attributor-cgscc bdce break-crit-edges constmerge correlated-propagation dce deadargelim dse \
+    early-cse function-attrs globaldce globalopt gvn hotcoldsplit indvars inline instcombine \
+    instsimplify internalize ipsccp jump-threading lcssa licm loop-deletion loop-extract \
+    loop-idiom loop-reduce loop-rotate loop-simplify loop-unroll loop-vectorize lower-expect \
+    lower-switch mem2reg memcpyopt mergefunc mergereturn newgvn partial-inliner place-safepoints \
+    reassociate reg2mem rewrite-statepoints-for-gc sccp simple-loop-unswitch simplifycfg sink \
+    slp-vectorizer sroa tailcallelim vector-combine";
+
+/// A pass with its parameters.
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub pass: &'static Pass,
+    pub parameters: Parameters,
+}
+
+/// The passes that a pipeline names, in order.
+pub(crate) fn parse(text: &str) -> Result<Vec<Step>> {
+    let mut parser = Parser {
+        rest: text,
+        steps: Vec::new(),
+    };
+    if !text.is_empty() {
+        parser.list(0, false)?;
+    }
+    match parser.rest {
+        "" => Ok(parser.steps),
+        rest => Err(Error::new(format!("unexpected `{rest}` in the pipeline"))),
+    }
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    steps: Vec<Step>,
+}
+
+impl<'a> Parser<'a> {
+    fn eat(&mut self, mark: char) -> bool {
+        let after = self.rest.strip_prefix(mark);
+        after.inspect(|&after| self.rest = after).is_some()
+    }
+
+    fn until(&mut self, marks: &[char]) -> &'a str {
+        let end = self.rest.find(marks).unwrap_or(self.rest.len());
+        let taken;
+        (taken, self.rest) = self.rest.split_at(end);
+        taken.trim()
+    }
+
+    fn close(&mut self, mark: char, name: &str) -> Result<()> {
+        let missing = || Error::new(format!("`{name}` lacks its closing `{mark}`"));
+        self.eat(mark).then_some(()).ok_or_else(missing)
+    }
+
+    fn list(&mut self, depth: usize, in_function: bool) -> Result<()> {
+        if depth > MAX_NESTING {
+            return Err(Error::new(format!(
+                "the pipeline is past the limit of {MAX_NESTING} levels"
+            )));
+        }
+        loop {
+            self.element(depth, in_function)?;
+            if !self.eat(',') {
+                return Ok(());
+            }
+        }
+    }
+
+    fn element(&mut self, depth: usize, in_function: bool) -> Result<()> {
+        let name = self.until(&[',', '(', ')', '<']);
+        let mut parameters = "";
+        if self.eat('<') {
+            parameters = self.until(&['>']);
+            self.close('>', name)?;
+        }
+        let adaptor = ADAPTORS.iter().find(|adaptor| adaptor.0 == name);
+        match (adaptor, self.eat('(')) {
+            (Some(&(_, by_function)), true) => {
+                let start = self.steps.len();
+                self.list(depth + 1, in_function || by_function)?;
+                self.close(')', name)?;
+                if name == "repeat" {
+                    self.repeat(start, parameters)?;
+                }
+                Ok(())
+            }
+            (Some(_), false) => Err(Error::new(format!("`{name}` needs passes in parentheses"))),
+            (None, true) => Err(Error::new(format!("`{name}` takes no nested passes"))),
+            (None, false) => self.pass(name, parameters, in_function),
+        }
+    }
+
+    fn repeat(&mut self, start: usize, count: &str) -> Result<()> {
+        const MAX_STEPS: usize = 1 << 16;
+        let once = self.steps.split_off(start);
+        let fits = |count: &usize| count.saturating_mul(once.len().max(1)) <= MAX_STEPS;
+        let count = count.parse().ok().filter(fits).ok_or_else(|| {
+            Error::new(format!(
+                "`repeat` needs a count that gives at most {MAX_STEPS} passes"
+            ))
+        })?;
+        self.steps
+            .extend(std::iter::repeat_n(once, count).flatten());
+        Ok(())
+    }
+
+    fn pass(&mut self, name: &str, parameters: &str, in_function: bool) -> Result<()> {
+        let pass = match name {
+            "" => return Err(Error::new("the pipeline lacks the name of a pass")),
+            "default" => return self.preset(parameters),
+            // Each pass computes the analyses that it needs, so none is ever cached.
+            "require" | "invalidate" => return Ok(()),
+            "verify" if in_function => &VERIFY_FUNCTION,
+            _ => find(name)?,
+        };
+        if in_function && matches!(pass.run, Run::Module(_)) {
+            return Err(Error::new(format!(
+                "`{name}` works on a module, so it cannot be nested in a function's pipeline"
+            )));
+        }
+        let words = parameters.split(';').filter(|word| !word.is_empty());
+        for word in words.clone() {
+            let stem = word.split('=').next().unwrap_or(word);
+            let is_known = |stem| pass.parameters.contains(&stem);
+            if !is_known(stem) && !stem.strip_prefix("no-").is_some_and(is_known) {
+                let hint = suggestion(stem, pass.parameters.iter().copied());
+                return Err(Error::new(format!(
+                    "the pass `{name}` has no parameter `{word}`{hint}"
+                )));
+            }
+        }
+        let parameters = Parameters(words.map(String::from).collect());
+        self.steps.push(Step { pass, parameters });
+        Ok(())
+    }
+
+    fn preset(&mut self, level: &str) -> Result<()> {
+        match level {
+            "O0" => Ok(()),
+            "O1" | "O2" | "O3" | "Os" | "Oz" => Err(Error::new(format!(
+                "`default<{level}>` needs an optimizer, which lindworm does not have yet"
+            ))),
+            _ => Err(Error::new(
+                "`default` needs one of the levels O0, O1, O2, O3, Os and Oz",
+            )),
+        }
+    }
+}
+
+fn find(name: &str) -> Result<&'static Pass> {
+    let unknown = || {
+        if LLVM_PASSES.split(' ').any(|known| known == name) {
+            return format!(
+                "lindworm does not have LLVM's pass `{name}`; -print-passes lists ours"
+            );
+        }
+        let names = PASSES.iter().map(|pass| pass.name).chain(["default"]);
+        format!("unknown pass `{name}`{}", suggestion(name, names))
+    };
+    let found = PASSES.iter().find(|pass| pass.name == name);
+    found.ok_or_else(|| Error::new(unknown()))
+}
+
+fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let nearest = known.min_by_key(|known| strsim::damerau_levenshtein(word, known));
+    nearest.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(text: &str) -> String {
+        match parse(text) {
+            Ok(steps) => steps.iter().map(|s| format!("{} ", s.pass.name)).collect(),
+            Err(error) => error.message().into(),
+        }
+    }
+
+    #[test]
+    fn nesting_keeps_the_order() {
+        assert_eq!(
+            names("module(strip,cgscc(function<eager-inv>(loop(instnamer),verify))),default<O0>"),
+            "strip instnamer verify "
+        );
+        assert_eq!(names("repeat<2>(strip),require<aa>"), "strip strip ");
+    }
+
+    #[test]
+    fn mistakes_are_explained() {
+        for (text, message) in [
+            ("verfy", "did you mean `verify`?"),
+            ("loop-reduce", "does not have LLVM's pass"),
+            ("function(strip)", "works on a module"),
+            ("function(verify", "closing `)`"),
+            ("verify)", "unexpected `)`"),
+            ("verify,", "lacks the name"),
+            ("strip<all>", "no parameter `all`"),
+            ("strip(verify)", "no nested passes"),
+            ("repeat<99999>(strip)", "at most"),
+            (&"module(".repeat(100), "past the limit"),
+        ] {
+            assert!(names(text).contains(message), "{text}: {}", names(text));
+        }
+    }
+}
