@@ -62,7 +62,9 @@ impl<T: Encode> Tier<T> for FastTier<T> {
         for (instruction, operands) in run.iter() {
             match &instruction.step {
                 Step::Machine(form) => {
-                    self.assign(instruction, operands, code);
+                    if !self.assign_quickly(instruction, operands) {
+                        self.assign(instruction, operands, code);
+                    }
                     T::encode(code, form, &self.locations[..operands.len()]);
                     self.settle(&operands[..instruction.def_count.into()], code);
                 }
@@ -111,8 +113,64 @@ impl<T: Encode> FastTier<T> {
         }
     }
 
+    /// Does as [`assign`](Self::assign) for most instructions: those with at most one def, whose uses
+    /// are in registers and that need no move. For any other it changes nothing, and returns false.
+    #[inline(always)]
+    fn assign_quickly(&mut self, instruction: &Instruction<T::Form>, operands: &[Operand]) -> bool {
+        let def_count = usize::from(instruction.def_count);
+        if instruction.constrained || def_count > 1 {
+            return false;
+        }
+        let (defs, uses) = operands.split_at(def_count);
+        let mut occupied = self.occupied;
+        for (operand, location) in uses.iter().zip(&mut self.locations[def_count..]) {
+            if operand.role == Role::Target {
+                if occupied != RegisterSet::EMPTY {
+                    return false;
+                }
+                *location = Location::Label(operand.label());
+                continue;
+            }
+            let state = &self.states[operand.virtual_register().index()];
+            let Some(register) = state.register else {
+                return false;
+            };
+            if state.reads_left == 1 {
+                occupied.remove(register);
+            }
+            *location = Location::Register(register);
+        }
+        let mut chosen = None;
+        if let [def] = defs {
+            let state = &self.states[def.virtual_register().index()];
+            let free = (T::CALLER_SAVED & state.class.bank()) - occupied;
+            let register = match (def.role, self.locations.get(1)) {
+                (Role::Def, _) => state
+                    .hint
+                    .filter(|&hint| free.contains(hint))
+                    .or(free.first()),
+                (Role::TiedDef, Some(&Location::Register(source))) => {
+                    Some(source).filter(|&source| free.contains(source))
+                }
+                _ => None,
+            };
+            let Some(register) = register else {
+                return false;
+            };
+            chosen = Some((register, def.virtual_register()));
+        }
+        for operand in uses.iter().filter(|operand| operand.role == Role::Use) {
+            self.count_read(operand.virtual_register());
+        }
+        if let Some((register, value)) = chosen {
+            self.occupy(register, value);
+            self.locations[0] = Location::Register(register);
+        }
+        true
+    }
+
     /// Fills `locations` for an instruction, and emits the moves that must come before it.
-    #[inline]
+    #[inline(never)]
     fn assign(
         &mut self,
         instruction: &Instruction<T::Form>,
@@ -210,7 +268,7 @@ impl<T: Encode> FastTier<T> {
     }
 
     /// Stores the defs that outlive the block, and frees the registers of those that nothing reads.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, defs: &[Operand], code: &mut Assembler) {
         for operand in defs {
             let state = self.states[operand.virtual_register().index()];

@@ -208,6 +208,7 @@ pub enum Role {
 
 /// One operand of a machine instruction.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, align(8))]
 pub struct Operand {
     id: u32,
     /// What the instruction does with it.
@@ -403,8 +404,7 @@ impl<F> Run<F> {
     ) {
         let is_fixed = |operand: &Operand| operand.fixed.is_some();
         let any_fixed = defs.iter().any(is_fixed) || uses.iter().any(is_fixed);
-        self.operands.extend_from_slice(defs);
-        self.operands.extend_from_slice(uses);
+        self.operands.extend(defs.iter().chain(uses).copied());
         self.instructions.push(Instruction {
             step,
             clobbers,

@@ -198,6 +198,8 @@ pub enum GlobalKind {
 #[derive(Clone, Debug)]
 pub struct GlobalData {
     name: Box<[u8]>,
+    /// Kept beside the name so that a call need not fetch it.
+    is_reserved: bool,
     /// The type of what lies at its address; for a function, the function type.
     pub value_type: Type,
     /// The address space of its address.
@@ -228,11 +230,16 @@ pub struct GlobalData {
     pub kind: GlobalKind,
 }
 
+fn is_reserved(name: &[u8]) -> bool {
+    name.starts_with(b"llvm.")
+}
+
 impl GlobalData {
     /// An external global with nothing else stated. With an empty name it goes by a number.
     pub fn new(name: &[u8], value_type: Type, kind: GlobalKind) -> Self {
         Self {
             name: name.into(),
+            is_reserved: is_reserved(name),
             value_type,
             address_space: 0,
             linkage: Linkage::External,
@@ -254,6 +261,12 @@ impl GlobalData {
     #[inline]
     pub fn name(&self) -> &[u8] {
         &self.name
+    }
+
+    /// Whether its name starts with `llvm.`, as those of intrinsics do.
+    #[inline]
+    pub fn is_reserved(&self) -> bool {
+        self.is_reserved
     }
 
     /// What it has as a function.
@@ -444,7 +457,7 @@ impl Globals {
             return Err(holder);
         }
         self.forget_name(global);
-        self[global].name = name.into();
+        (self[global].name, self[global].is_reserved) = (name.into(), is_reserved(name));
         self.index_name(global);
         Ok(())
     }

@@ -136,6 +136,18 @@ impl Constant {
         (self.0 & !INDEX_MASK == GLOBAL).then_some(Global(self.0 & INDEX_MASK))
     }
 
+    /// The id as a number, for packing. It must never reach the output.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// The constant whose [`bits`](Self::bits) these are.
+    #[inline]
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
     pub(crate) fn interned(index: u32) -> Self {
         Self(INTERNED | index)
     }

@@ -76,8 +76,9 @@ impl Convention for X86 {
 
     fn features(cpu: &[u8], list: &[u8]) -> Option<Features> {
         let is_among = |names: &str| names.split(' ').any(|name| name.as_bytes() == cpu);
-        let avx_512 = is_among(AVX_512_PROCESSORS);
-        let avx = avx_512 || is_among(AVX_PROCESSORS);
+        let is_baseline = matches!(cpu, b"" | b"x86-64");
+        let avx_512 = !is_baseline && is_among(AVX_512_PROCESSORS);
+        let avx = avx_512 || !is_baseline && is_among(AVX_PROCESSORS);
         let mut features = Features { avx, avx_512 };
         for feature in list.split(|&byte| byte == b',') {
             match feature {

@@ -49,7 +49,7 @@ impl<T: Target> Selector<'_, T> {
         let kind = term
             .as_constant()
             .map(|constant| self.module.constant(constant));
-        match (term.place, kind) {
+        match (term.place(), kind) {
             (Place::Stored(offset), _) => self.copy_bytes(address, Address::frame(offset), size),
             (_, Some(ConstantKind::Undef | ConstantKind::Poison)) => {}
             (_, Some(ConstantKind::Zero)) => self.fill_bytes(address, self.zero(Type::I8), size),
@@ -69,7 +69,7 @@ impl<T: Target> Selector<'_, T> {
     pub(crate) fn split(&mut self, aggregate: Term) -> Terms {
         let mut skipped = 0;
         let members = self.members(aggregate.ty).zip(0..);
-        let member = |((ty, _), index)| match aggregate.place {
+        let member = |((ty, _), index)| match aggregate.place() {
             Place::Register(_) | Place::Parts { .. } => {
                 let member = self.slice(aggregate, skipped, ty);
                 skipped += self.part_count(ty);
@@ -86,7 +86,7 @@ impl<T: Target> Selector<'_, T> {
             .types
             .element(aggregate.ty, index)
             .expect("a verified index");
-        match aggregate.place {
+        match aggregate.place() {
             Place::Constant(constant) => {
                 self.constant(self.module.element(constant, index).expect("an aggregate"))
             }

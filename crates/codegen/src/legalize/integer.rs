@@ -31,7 +31,7 @@ impl<T: Target> Selector<'_, T> {
         let power = literal.filter(|&value| value > 0 && value.count_ones() == 1);
         match (opcode, literal, power) {
             (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0), _) => lhs,
-            (Xor, Some(-1), _) if matches!(lhs.place, Place::Condition(_)) && bits == 1 => {
+            (Xor, Some(-1), _) if matches!(lhs.place(), Place::Condition(_)) && bits == 1 => {
                 self.outcome(self.condition(lhs).inverse())
             }
             (Mul, _, Some(power)) => self.binary_with(Shl, lhs, power.ilog2().into()),
@@ -86,7 +86,7 @@ impl<T: Target> Selector<'_, T> {
         if word_bits(lhs.ty).is_none() {
             return self.compare_wide(predicate, lhs, rhs);
         }
-        let (predicate, lhs, rhs) = match lhs.place {
+        let (predicate, lhs, rhs) = match lhs.place() {
             Place::Constant(_) => (predicate.swapped(), rhs, lhs),
             _ => (predicate, lhs, rhs),
         };

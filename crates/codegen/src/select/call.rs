@@ -6,7 +6,7 @@ use lindworm_ir::{
 };
 use smallvec::SmallVec;
 
-use super::pieces::Treatment;
+use super::pieces::{ResultSpots, Treatment, is_one_piece};
 use super::{Terms, word_bits};
 use crate::{
     Address, Base, Callee, CodeLabel, Cursor, MAX_FRAME_BYTES, MachineCall, Operand, Passing,
@@ -48,7 +48,7 @@ impl<T: Target> Selector<'_, T> {
             .map(|global| (global, &module.globals[global]));
         let function = direct.and_then(|(_, data)| Some((data, data.as_function()?)));
         if let Some((data, function)) = function
-            && data.name().starts_with(b"llvm.")
+            && data.is_reserved()
         {
             let name = || String::from_utf8_lossy(data.name());
             let selected = function
@@ -94,7 +94,7 @@ impl<T: Target> Selector<'_, T> {
             tail: call.tail == Some(Tail::Must),
             unwind,
         };
-        Ok(self.emit_call(outgoing, &mut arguments))
+        Ok(self.emit_call(&outgoing, &mut arguments))
     }
 
     /// Calls a C function of the C library or the compiler's runtime.
@@ -108,12 +108,13 @@ impl<T: Target> Selector<'_, T> {
             unwind: None,
         };
         let plain = |&term: &Term| (term, Treatment::plain(term.ty));
-        self.emit_call(outgoing, &mut arguments.iter().map(plain).collect())
+        self.emit_call(&outgoing, &mut arguments.iter().map(plain).collect())
     }
 
-    fn emit_call(&mut self, outgoing: Outgoing, arguments: &mut Arguments) -> Term {
-        let spots = self.result_spots(outgoing.result, outgoing.convention);
-        let buffer = spots.is_none().then(|| self.result_buffer(outgoing));
+    fn emit_call(&mut self, outgoing: &Outgoing, arguments: &mut Arguments) -> Term {
+        let mut spots = ResultSpots::new();
+        let fits = self.place_result(outgoing.result, outgoing.convention, &mut spots);
+        let buffer = (!fits).then(|| self.result_buffer(outgoing));
         if let Some(buffer) = buffer {
             let treatment = Treatment {
                 passing: Passing::ResultPointer,
@@ -124,15 +125,16 @@ impl<T: Target> Selector<'_, T> {
         if outgoing.tail {
             self.prepare_tail_call(arguments);
         }
-        let (mut uses, mut cursor) = self.pass_arguments(outgoing, arguments);
+        let (mut uses, mut cursor) = (Operands::new(), Cursor::default());
+        cursor.variadic = outgoing.variadic;
+        self.pass_arguments(outgoing, arguments, &mut cursor, &mut uses);
         if outgoing.tail {
             cursor.variadic &= !self.forward_registers(&mut uses);
         }
-        let spots = spots.filter(|_| !outgoing.tail).unwrap_or_default();
-        let defs: Operands = spots
-            .iter()
-            .map(|&(piece, spot)| self.expect(piece, spot))
-            .collect();
+        let mut defs = Operands::new();
+        for &(piece, spot) in spots.iter().filter(|_| fits && !outgoing.tail) {
+            defs.push(self.expect(piece, spot));
+        }
         let call = MachineCall {
             callee: outgoing.callee,
             arguments: &uses,
@@ -150,13 +152,20 @@ impl<T: Target> Selector<'_, T> {
             let address = self.address(buffer);
             return self.load(outgoing.result, address);
         }
+        match defs[..] {
+            [] => return Term::VOID.retyped(outgoing.result),
+            [def] if is_one_piece(outgoing.result) => {
+                return self.receive(outgoing.result, def.virtual_register());
+            }
+            _ => {}
+        }
         let arrived = spots.iter().zip(&defs);
         let pieces = arrived.map(|(&(piece, _), def)| self.receive(piece, def.virtual_register()));
         let pieces: Terms = pieces.collect();
         self.assemble(outgoing.result, &mut pieces.into_iter())
     }
 
-    fn result_buffer(&mut self, outgoing: Outgoing) -> Term {
+    fn result_buffer(&mut self, outgoing: &Outgoing) -> Term {
         match self.entry.result_pointer {
             Some(own) if outgoing.tail => own,
             _ => {
@@ -180,40 +189,40 @@ impl<T: Target> Selector<'_, T> {
         self.check_stack_guard();
     }
 
-    /// Stores the stack arguments, and gives the uses for the others.
-    fn pass_arguments(&mut self, outgoing: Outgoing, arguments: &Arguments) -> (Operands, Cursor) {
-        let mut cursor = Cursor {
-            variadic: outgoing.variadic,
-            ..Cursor::default()
-        };
+    /// Stores the stack arguments, and adds a use for each of the others.
+    #[inline]
+    fn pass_arguments(
+        &mut self,
+        outgoing: &Outgoing,
+        arguments: &Arguments,
+        cursor: &mut Cursor,
+        uses: &mut Operands,
+    ) {
         let stack = if outgoing.tail {
             Address::frame(T::INCOMING_OFFSET)
         } else {
             Address::new(Base::Outgoing, 0)
         };
         let mut in_registers = SmallVec::<[(Term, Spot); 8]>::new();
-        let mut pieces = Terms::new();
         for &(term, treatment) in arguments {
             let term = self.extended(term, treatment);
-            self.cut(term, &mut pieces);
-            for piece in pieces.drain(..) {
-                match self.place_argument(&mut cursor, piece.ty, treatment.passing) {
+            self.cut(term, |selector, piece| {
+                match selector.place_argument(cursor, piece.ty, treatment.passing) {
                     // The frame's own check refuses the function.
                     Spot::Stack(_) if cursor.stack_bytes > MAX_FRAME_BYTES => {}
                     Spot::Stack(offset) => {
-                        self.store_argument(piece, treatment, stack.plus(offset))
+                        selector.store_argument(piece, treatment, stack.plus(offset))
                     }
                     spot => in_registers.push((piece, spot)),
                 }
-            }
+            });
         }
         self.code
             .frame
             .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
-        let uses = in_registers
-            .into_iter()
-            .map(|(piece, spot)| self.send(piece, spot));
-        (uses.collect(), cursor)
+        for &(piece, spot) in &in_registers {
+            uses.push(self.send(piece, spot));
+        }
     }
 
     fn store_argument(&mut self, piece: Term, treatment: Treatment, address: Address) {

@@ -6,9 +6,8 @@ use lindworm_ir::{
 };
 use smallvec::SmallVec;
 
-use super::Terms;
 use super::call::{Operands, also_preserved};
-use super::pieces::{PieceTypes, Treatment};
+use super::pieces::{PieceTypes, ResultSpots, Treatment};
 use crate::{
     Address, Cursor, MAX_FRAME_BYTES, Operand, Passing, Register, RegisterSet, Selector, Spot,
     Step, Target, Term, Virtual,
@@ -28,6 +27,8 @@ pub struct Variadic {
 pub(super) struct Entry {
     /// The `sret` argument or the hidden pointer to the result.
     pub result_pointer: Option<Term>,
+    /// Where each piece of the result goes, unless it goes through memory.
+    result_spots: Option<ResultSpots>,
     result_extension: Option<bool>,
     variadic: Option<Variadic>,
     /// A variadic function's unnamed register arguments, which a `musttail` call passes on.
@@ -80,9 +81,9 @@ impl<T: Target> Selector<'_, T> {
 
         let mut incoming = Incoming::default();
         incoming.cursor.variadic = signature.variadic;
-        let hidden = self
-            .result_spots(signature.result, function.convention)
-            .is_none();
+        let mut spots = ResultSpots::new();
+        let hidden = !self.place_result(signature.result, function.convention, &mut spots);
+        self.entry.result_spots = (!hidden).then_some(spots);
         if hidden {
             self.expect_argument(&mut incoming, Type::PTR, Passing::ResultPointer);
         }
@@ -199,7 +200,9 @@ impl<T: Target> Selector<'_, T> {
                 Arrival::Stack(address) => self.load(piece, address),
                 Arrival::Copy(address) => self.pointer(address).retyped(piece),
             });
-        let mut pieces = arrived.collect::<SmallVec<[Term; 8]>>().into_iter();
+        let mut pieces = SmallVec::<[Term; 8]>::new();
+        pieces.extend(arrived);
+        let mut pieces = pieces.iter().copied();
         let mut result_pointer = if hidden { pieces.next() } else { None };
         for argument in self.body.arguments() {
             let term = self.assemble(self.body.ty(argument), &mut pieces);
@@ -216,16 +219,16 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn leave(&mut self, result: Term) {
         self.check_stack_guard();
         let mut uses = Operands::new();
-        let convention = self.module.function(self.function).convention;
-        if let Some(spots) = self.result_spots(result.ty, convention) {
+        if self.entry.result_spots.is_some() {
             let treatment = Treatment {
                 passing: Passing::Plain,
                 extension: self.entry.result_extension,
             };
-            let (result, mut pieces) = (self.extended(result, treatment), Terms::new());
-            self.cut(result, &mut pieces);
-            let placed = pieces.into_iter().zip(spots);
-            uses.extend(placed.map(|(piece, (_, spot))| self.send(piece, spot)));
+            let result = self.extended(result, treatment);
+            self.cut(result, |selector, piece| {
+                let spots = selector.entry.result_spots.as_ref().expect("in registers");
+                uses.push(selector.send(piece, spots[uses.len()].1));
+            });
         } else {
             let address = self.address(self.entry.result_pointer.expect("the hidden pointer"));
             self.store(result, address);

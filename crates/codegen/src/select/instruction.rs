@@ -52,9 +52,17 @@ impl<T: Target> Selector<'_, T> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn append_operands(&mut self, inst: Inst, terms: &mut Terms) {
+        for &operand in self.body.operands(inst) {
+            terms.push(self.term(operand));
+        }
+    }
+
     fn all_operands(&mut self, inst: Inst) -> Terms {
-        let operands = self.body.operands(inst).iter();
-        operands.map(|&operand| self.term(operand)).collect()
+        let mut terms = Terms::new();
+        self.append_operands(inst, &mut terms);
+        terms
     }
 
     /// Selects an instruction that only computes a value.
@@ -63,7 +71,8 @@ impl<T: Target> Selector<'_, T> {
         let (body, ty) = (self.body, self.body.ty(inst));
         match body.opcode(inst) {
             Opcode::GetElementPtr => {
-                let operands = self.all_operands(inst);
+                let mut operands = Terms::new();
+                self.append_operands(inst, &mut operands);
                 self.element_pointer(body.source_type(inst), &operands, ty)
             }
             Opcode::ICmp => {
@@ -99,7 +108,9 @@ impl<T: Target> Selector<'_, T> {
                 self.choose(condition, then, otherwise)
             }
             // Each use of a constant computes it again, and `undef` may then differ.
-            (Opcode::Freeze, &[operand]) if matches!(operand.place, Place::Register(_)) => operand,
+            (Opcode::Freeze, &[operand]) if matches!(operand.place(), Place::Register(_)) => {
+                operand
+            }
             (Opcode::Freeze, &[operand]) => self.computed(operand),
             (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
             (Opcode::InsertElement, &[vector, lane, index]) => {

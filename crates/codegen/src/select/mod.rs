@@ -16,6 +16,7 @@ mod shape;
 mod survey;
 mod switch;
 mod term;
+mod values;
 
 use lindworm_code::SymbolModel;
 use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Module, Result, Type};
@@ -128,6 +129,11 @@ impl<'a, T: Target> Selector<'a, T> {
             self.run.operands.clear();
             self.select_block(block)?;
             self.refusal.take().map_or(Ok(()), Err)?;
+            if self.run.virtuals.len() > term::MAX_VIRTUALS {
+                return Err(Error::new(
+                    "the function is past the limit of 2^28 registers",
+                ));
+            }
             tier.add_run(&self.run, &mut self.code);
         }
         self.code.frame.check()?;

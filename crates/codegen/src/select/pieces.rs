@@ -31,6 +31,12 @@ pub(super) struct Treatment {
     pub extension: Option<bool>,
 }
 
+/// Whether a value is passed as it is.
+#[inline]
+pub(super) fn is_one_piece(ty: Type) -> bool {
+    word_bits(ty).is_some() || ty.is_float()
+}
+
 /// `llc` gives a lane of several words as many as the next power of two.
 fn lane_as_passed(lane: Type) -> Type {
     let wide = lane.int_bits().filter(|&bits| bits > 64);
@@ -61,7 +67,10 @@ impl<T: Target> Selector<'_, T> {
             AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest]).union(REFUSED);
 
         let attributes = &self.module.attributes;
-        let kinds = attributes.kinds(sets[0]).union(attributes.kinds(sets[1]));
+        let mut kinds = attributes.kinds(sets[0]);
+        if sets[1] != sets[0] {
+            kinds = kinds.union(attributes.kinds(sets[1]));
+        }
         let mut treatment = Treatment::plain(ty);
         if !kinds.intersects(SPECIAL) {
             return Ok(treatment);
@@ -133,7 +142,7 @@ impl<T: Target> Selector<'_, T> {
     /// Appends the type of each piece of a type.
     #[inline]
     pub(super) fn piece_types(&mut self, ty: Type, pieces: &mut PieceTypes) {
-        if word_bits(ty).is_some() || ty.is_float() {
+        if is_one_piece(ty) {
             pieces.push(ty);
         } else if ty != Type::VOID {
             self.compound_piece_types(ty, pieces);
@@ -159,13 +168,15 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    /// Appends the pieces of a term.
-    #[inline]
-    pub(super) fn cut(&mut self, term: Term, pieces: &mut Terms) {
-        if word_bits(term.ty).is_some() || term.ty.is_float() {
-            pieces.push(term);
+    /// Hands over each piece of a term.
+    #[inline(always)]
+    pub(super) fn cut(&mut self, term: Term, mut take: impl FnMut(&mut Self, Term)) {
+        if is_one_piece(term.ty) {
+            take(self, term);
         } else if term.ty != Type::VOID {
-            self.cut_compound(term, pieces);
+            let mut pieces = Terms::new();
+            self.cut_compound(term, &mut pieces);
+            pieces.into_iter().for_each(|piece| take(self, piece));
         }
     }
 
@@ -187,13 +198,13 @@ impl<T: Target> Selector<'_, T> {
             lanes.into_iter().map(widen).collect()
         };
         for member in members {
-            self.cut(member, pieces);
+            self.cut(member, |_, piece| pieces.push(piece));
         }
     }
 
     /// Makes a value from the next pieces.
     pub(super) fn assemble(&mut self, ty: Type, pieces: &mut dyn Iterator<Item = Term>) -> Term {
-        if word_bits(ty).is_some() || ty.is_float() {
+        if is_one_piece(ty) {
             return pieces.next().expect("a piece");
         }
         if ty.is_aggregate() {
@@ -245,16 +256,20 @@ impl<T: Target> Selector<'_, T> {
         T::argument(cursor, piece, bytes, how)
     }
 
-    /// The place of each piece of a result, unless it has to go through memory.
-    pub(super) fn result_spots(
+    /// Lists the place of each piece of a result. False if it has to go through memory.
+    #[inline]
+    pub(super) fn place_result(
         &mut self,
         ty: Type,
         convention: CallingConvention,
-    ) -> Option<ResultSpots> {
+        spots: &mut ResultSpots,
+    ) -> bool {
         let (mut cursor, mut pieces) = (Cursor::default(), PieceTypes::new());
         self.piece_types(ty, &mut pieces);
-        let place = |piece| Some((piece, T::result(&mut cursor, piece, convention)?));
-        pieces.into_iter().map(place).collect()
+        pieces.iter().all(|&piece| {
+            let spot = T::result(&mut cursor, piece, convention);
+            spot.map(|spot| spots.push((piece, spot))).is_some()
+        })
     }
 
     /// The register in which a piece goes to a spot.

@@ -1,9 +1,9 @@
-//! Terms: values as the selector holds them, and the ways to get them into registers.
+//! Terms: values as the selector holds them.
 
-use lindworm_ir::{Constant, FloatPredicate, Global, Inst, IntPredicate, Type, Value};
-use smallvec::{SmallVec, smallvec};
+use lindworm_ir::{Constant, FloatPredicate, Global, IntPredicate, Type};
+use smallvec::SmallVec;
 
-use crate::{Selector, Step, Target, Virtual};
+use crate::Virtual;
 
 pub(crate) type Parts = SmallVec<[Virtual; 4]>;
 pub(crate) type Terms = SmallVec<[Term; 4]>;
@@ -99,8 +99,8 @@ impl Condition {
 /// Consecutive virtual registers that hold a value from one block to another, and can be set again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Variable {
-    first: u32,
-    count: u32,
+    pub first: u32,
+    pub count: u32,
 }
 
 /// Where a term's value is.
@@ -133,10 +133,53 @@ pub(crate) enum Place {
 pub struct Term {
     /// Its type.
     pub ty: Type,
-    pub(crate) place: Place,
+    /// Its [`Place`], packed. As two plain numbers, a term travels in registers, and no load has to
+    /// wait for the several stores that would build an enum in memory.
+    place: u64,
 }
 
-const _: () = assert!(size_of::<Term>() == 16);
+/// A packed place has its kind in the low bits, then a count or register, then a 32-bit number.
+const KIND_BITS: u32 = 4;
+
+impl Place {
+    #[inline(always)]
+    const fn pack(self) -> u64 {
+        let (kind, short, long) = match self {
+            Self::Missing => (0, 0, 0),
+            Self::Awaited(Variable { first, count }) => (1, count, first),
+            Self::Register(part) => (2, 0, part.0),
+            Self::Parts { first, count } => (3, count, first),
+            Self::Constant(constant) => (4, 0, constant.bits()),
+            Self::Frame(offset) => (5, 0, offset as u32),
+            Self::Offset(word, offset) => (6, word.0, offset as u32),
+            Self::Address(index) => (7, 0, index),
+            Self::Condition(index) => (8, 0, index),
+            Self::Stored(offset) => (9, 0, offset as u32),
+        };
+        (long as u64) << 32 | (short << KIND_BITS | kind) as u64
+    }
+
+    #[inline(always)]
+    fn unpack(packed: u64) -> Self {
+        let (short, long) = (packed as u32 >> KIND_BITS, (packed >> 32) as u32);
+        let (first, count) = (long, short);
+        match packed & ((1 << KIND_BITS) - 1) {
+            0 => Self::Missing,
+            1 => Self::Awaited(Variable { first, count }),
+            2 => Self::Register(Virtual(long)),
+            3 => Self::Parts { first, count },
+            4 => Self::Constant(Constant::from_bits(long)),
+            5 => Self::Frame(long as i32),
+            6 => Self::Offset(Virtual(short), long as i32),
+            7 => Self::Address(long),
+            8 => Self::Condition(long),
+            _ => Self::Stored(long as i32),
+        }
+    }
+}
+
+/// The most virtual registers that a place can name.
+pub(super) const MAX_VIRTUALS: usize = 1 << (32 - KIND_BITS);
 
 impl Term {
     pub(super) const MISSING: Self = Self::at(Type::VOID, Place::Missing);
@@ -145,7 +188,19 @@ impl Term {
 
     #[inline]
     pub(crate) const fn at(ty: Type, place: Place) -> Self {
+        let place = place.pack();
         Self { ty, place }
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(self) -> Place {
+        Place::unpack(self.place)
+    }
+
+    /// Whether each use would compute it again, and that may take more than one instruction.
+    #[inline]
+    pub(super) fn is_costly(self) -> bool {
+        matches!(self.place(), Place::Address(_) | Place::Condition(_))
     }
 
     /// A value of one part.
@@ -163,254 +218,9 @@ impl Term {
 
     #[inline]
     pub(crate) fn as_constant(self) -> Option<Constant> {
-        match self.place {
+        match self.place() {
             Place::Constant(constant) => Some(constant),
             _ => None,
         }
-    }
-}
-
-impl<T: Target> Selector<'_, T> {
-    /// The term for an operand.
-    #[inline]
-    pub(crate) fn term(&mut self, value: Value) -> Term {
-        let Some(inst) = value.as_inst() else {
-            return value.as_constant().map_or(Term::VOID, |c| self.constant(c));
-        };
-        let term = self.tables.terms[inst.index()];
-        match term.place {
-            Place::Missing | Place::Awaited(_) => self.awaited_term(inst),
-            _ => term,
-        }
-    }
-
-    /// The terms for the first operands of an instruction.
-    #[inline]
-    pub(super) fn operands<const N: usize>(&mut self, inst: Inst) -> [Term; N] {
-        let mut terms = [Term::VOID; N];
-        for (term, value) in terms.iter_mut().zip(self.body.first_operands::<N>(inst)) {
-            *term = self.term(value);
-        }
-        terms
-    }
-
-    /// Reads a value whose definition lies further on in the layout.
-    #[cold]
-    fn awaited_term(&mut self, inst: Inst) -> Term {
-        let ty = self.body.ty(inst);
-        let is_huge = self.part_count(ty) > super::MAX_PARTS;
-        let variable = match self.tables.terms[inst.index()].place {
-            Place::Awaited(variable) => variable,
-            _ if is_huge => {
-                self.refusal
-                    .get_or_insert_with(super::shape::too_many_parts);
-                return Term::at(ty, Place::Stored(0));
-            }
-            _ => self.new_variable(ty),
-        };
-        self.tables.terms[inst.index()].place = Place::Awaited(variable);
-        self.read_variable(variable, ty)
-    }
-
-    /// Gives an instruction its result. What would be costly to redo at each use is computed now.
-    #[inline]
-    pub(super) fn define(&mut self, inst: Inst, mut term: Term) {
-        let usage = self.tables.survey.usage(inst);
-        if usage.escapes || usage.count > 1 {
-            term = self.settled(term, usage.escapes);
-        }
-        let old = std::mem::replace(&mut self.tables.terms[inst.index()], term);
-        if let Place::Awaited(variable) = old.place {
-            self.set_variable(variable, term);
-        }
-    }
-
-    fn settled(&mut self, term: Term, escapes: bool) -> Term {
-        let term = match term.place {
-            Place::Address(index) if self.tables.addresses[index as usize].index.is_none() => term,
-            Place::Address(_) | Place::Condition(_) => self.computed(term),
-            _ => term,
-        };
-        match term.place {
-            Place::Register(part) | Place::Offset(part, _) if escapes => self.keep(part),
-            Place::Parts { first, count } if escapes => {
-                for index in first..first + count {
-                    self.keep(self.tables.parts[index as usize]);
-                }
-            }
-            _ => {}
-        }
-        term
-    }
-
-    /// The same value, in registers.
-    pub(crate) fn computed(&mut self, term: Term) -> Term {
-        let parts = self.parts(term);
-        self.join_parts(term.ty, &parts)
-    }
-
-    /// The register of a term of one part.
-    #[inline]
-    pub fn register(&mut self, term: Term) -> Virtual {
-        match term.place {
-            Place::Register(part) => part,
-            _ => self.materialize(term),
-        }
-    }
-
-    fn materialize(&mut self, term: Term) -> Virtual {
-        match term.place {
-            Place::Constant(constant) => match constant.as_small() {
-                Some((_, value)) => self.small_integer(term.ty, value),
-                None => self.constant_parts(constant)[0],
-            },
-            Place::Frame(_) | Place::Offset(..) | Place::Address(_) => {
-                let address = self.address(term);
-                T::address_of(self, address)
-            }
-            Place::Condition(index) => {
-                let outcome = T::test(self, self.tables.conditions[index as usize]);
-                self.note_zero_from(outcome, 1);
-                outcome
-            }
-            place => unreachable!("{place:?} is not one part"),
-        }
-    }
-
-    /// The registers of any term.
-    pub fn parts(&mut self, term: Term) -> Parts {
-        match term.place {
-            Place::Parts { first, count } => {
-                Parts::from_slice(&self.tables.parts[first as usize..][..count as usize])
-            }
-            Place::Constant(constant) => self.constant_parts(constant),
-            Place::Stored(offset) => self.load_members(term.ty, Address::frame(offset)),
-            _ => smallvec![self.register(term)],
-        }
-    }
-
-    /// The term that has these parts.
-    pub fn join_parts(&mut self, ty: Type, parts: &[Virtual]) -> Term {
-        if let &[part] = parts {
-            return Term::new(ty, part);
-        }
-        let (first, count) = (self.tables.parts.len() as u32, parts.len() as u32);
-        self.tables.parts.extend_from_slice(parts);
-        Term::at(ty, Place::Parts { first, count })
-    }
-
-    /// The term whose parts are those of these terms.
-    pub(crate) fn join(&mut self, ty: Type, terms: &[Term]) -> Term {
-        let parts: Parts = terms.iter().flat_map(|&term| self.parts(term)).collect();
-        self.join_parts(ty, &parts)
-    }
-
-    /// The term of type `ty` whose parts start at part `skipped` of a term in registers.
-    pub(crate) fn slice(&mut self, whole: Term, skipped: u32, ty: Type) -> Term {
-        match (whole.place, self.part_count(ty)) {
-            (_, 0) => Term::VOID.retyped(ty),
-            (Place::Parts { first, .. }, 1) => {
-                Term::new(ty, self.tables.parts[(first + skipped) as usize])
-            }
-            (Place::Parts { first, .. }, count) => {
-                let first = first + skipped;
-                Term::at(ty, Place::Parts { first, count })
-            }
-            (Place::Register(_), _) => whole.retyped(ty),
-            (place, _) => unreachable!("{place:?} is not in registers"),
-        }
-    }
-
-    /// A value whose parts hold whatever their registers held.
-    pub(crate) fn undefined(&mut self, ty: Type) -> Term {
-        let mut parts = Parts::new();
-        for class in self.classes(ty) {
-            let part = self.temporary(class);
-            self.step(Step::Define, &[part.def()], &[]);
-            parts.push(part);
-        }
-        self.join_parts(ty, &parts)
-    }
-
-    /// The term for an address.
-    #[inline]
-    pub fn pointer(&mut self, address: Address) -> Term {
-        let place = match (address.base, address.index, address.offset) {
-            (Base::Frame, None, offset) => Place::Frame(offset),
-            (Base::Register(word), None, 0) => Place::Register(word),
-            (Base::Register(word), None, offset) => Place::Offset(word, offset),
-            _ => {
-                self.tables.addresses.push(address);
-                Place::Address(self.tables.addresses.len() as u32 - 1)
-            }
-        };
-        Term::at(Type::PTR, place)
-    }
-
-    /// The address that a pointer holds.
-    #[inline]
-    pub fn address(&mut self, pointer: Term) -> Address {
-        match pointer.place {
-            Place::Frame(offset) => Address::frame(offset),
-            Place::Register(word) => Address::new(Base::Register(word), 0),
-            Place::Offset(word, offset) => Address::new(Base::Register(word), offset),
-            Place::Address(index) => self.tables.addresses[index as usize],
-            _ => match self.near_global(pointer) {
-                Some(global) => Address::new(Base::Symbol(global), 0),
-                None => Address::new(Base::Register(self.register(pointer)), 0),
-            },
-        }
-    }
-
-    /// The `i1` that a condition gives.
-    #[inline]
-    pub(crate) fn outcome(&mut self, mut condition: Condition) -> Term {
-        // A condition never waits on another, so computing one does not recurse.
-        for operand in [&mut condition.lhs, &mut condition.rhs] {
-            if matches!(operand.place, Place::Condition(_)) {
-                *operand = self.computed(*operand);
-            }
-        }
-        self.tables.conditions.push(condition);
-        let index = self.tables.conditions.len() as u32 - 1;
-        Term::at(Type::I1, Place::Condition(index))
-    }
-
-    /// The condition that an `i1` is true.
-    #[inline]
-    pub(crate) fn condition(&self, term: Term) -> Condition {
-        match term.place {
-            Place::Condition(index) => self.tables.conditions[index as usize],
-            _ => Condition {
-                test: Test::Bit(true),
-                lhs: term,
-                rhs: Term::VOID,
-            },
-        }
-    }
-
-    pub(crate) fn new_variable(&mut self, ty: Type) -> Variable {
-        let first = self.run.virtuals.len() as u32;
-        for class in self.classes(ty) {
-            self.temporary(class);
-        }
-        let count = self.run.virtuals.len() as u32 - first;
-        Variable { first, count }
-    }
-
-    pub(crate) fn set_variable(&mut self, variable: Variable, term: Term) {
-        for (index, part) in (variable.first..).zip(self.parts(term)) {
-            self.step(Step::Assign, &[Virtual(index).def()], &[part.read()]);
-        }
-    }
-
-    pub(crate) fn read_variable(&mut self, variable: Variable, ty: Type) -> Term {
-        let mut parts = Parts::new();
-        for source in (variable.first..variable.first + variable.count).map(Virtual) {
-            let part = self.temporary(self.class(source));
-            self.step(Step::Copy, &[part.def()], &[source.read()]);
-            parts.push(part);
-        }
-        self.join_parts(ty, &parts)
     }
 }

@@ -45,7 +45,7 @@ fn call_operand_may_vary(module: &Module, body: &Body, inst: Inst, position: usi
     let (call, parts) = (body.call(inst), body.call_parts(inst));
     let callee = parts.callee.as_constant().map(|it| module.constant(it));
     let is_intrinsic = match callee {
-        Some(ConstantKind::Global(global)) => module.globals[global].name().starts_with(b"llvm."),
+        Some(ConstantKind::Global(global)) => module.globals[global].is_reserved(),
         Some(ConstantKind::InlineAsm(_)) => return false,
         _ => false,
     };

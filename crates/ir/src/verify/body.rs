@@ -348,7 +348,7 @@ fn check_other_operand(
                 let data = &module.globals[global];
                 ensure!(
                     data.as_function().is_none()
-                        || !data.name().starts_with(b"llvm.")
+                        || !data.is_reserved()
                         || opcode.is_call() && is_bundled(),
                     "an intrinsic can only be called"
                 );

@@ -47,8 +47,7 @@ impl CallChecker {
             .callee
             .as_global()
             .map(|global| &module.globals[global]);
-        let is_intrinsic =
-            callee.is_some_and(|it| it.name().starts_with(b"llvm.") && it.as_function().is_some());
+        let is_intrinsic = callee.is_some_and(|it| it.is_reserved() && it.as_function().is_some());
         let asm = match parts
             .callee
             .as_constant()

@@ -82,7 +82,7 @@ impl Checker<'_> {
         let Some(signature) = module.types.as_function(data.value_type) else {
             return Err(Error::new("a function needs a function type"));
         };
-        let is_intrinsic = data.name().starts_with(b"llvm.");
+        let is_intrinsic = data.is_reserved();
         ensure!(
             !matches!(data.linkage, Linkage::Common | Linkage::Appending),
             "invalid linkage for a function"
@@ -304,8 +304,7 @@ fn check_variable(module: &Module, data: &GlobalData, variable: &Variable) -> Re
             "a `common` variable must be zero, writable and in no comdat"
         );
         let is_intrinsic = |it: Global| {
-            module.globals[it].as_function().is_some()
-                && module.globals[it].name().starts_with(b"llvm.")
+            module.globals[it].as_function().is_some() && module.globals[it].is_reserved()
         };
         ensure!(
             !initializer.as_global().is_some_and(is_intrinsic),
