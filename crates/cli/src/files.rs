@@ -115,6 +115,11 @@ pub fn write(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>
     written.map_err(|error| Error::new(format!("cannot write it: {error}")).in_file(path.display()))
 }
 
+/// Writes to standard output.
+pub fn print(text: &str) -> Result<()> {
+    write("-".as_ref(), |out| out.write_all(text.as_bytes()))
+}
+
 fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // A device or a pipe cannot be replaced, and a link is to stay one.
     let path = match fs::metadata(path) {

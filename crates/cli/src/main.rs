@@ -7,6 +7,7 @@ mod files;
 mod graph;
 mod llvm;
 mod run;
+mod testing;
 mod verify;
 
 use std::ffi::OsString;
@@ -28,6 +29,12 @@ enum Command {
     Verify(verify::Arguments),
     /// Draw a function's control flow, for Graphviz
     Graph(graph::Arguments),
+    /// Run the RUN lines of test files
+    Test(testing::Test),
+    /// Write tests' CHECK lines from what their RUN lines print
+    UpdateChecks(testing::UpdateChecks),
+    /// Apply the edits of expected IR that failing Rust tests have recorded
+    Remaster(testing::Remaster),
 }
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.
@@ -55,6 +62,9 @@ fn dispatch(words: &[OsString]) -> ExitCode {
         Command::Run(arguments) => conclude(run::main(&arguments)),
         Command::Verify(arguments) => conclude(verify::main(&arguments)),
         Command::Graph(arguments) => conclude(graph::main(&arguments)),
+        Command::Test(arguments) => conclude(testing::test(&arguments)),
+        Command::UpdateChecks(arguments) => testing::update_checks(&arguments),
+        Command::Remaster(arguments) => conclude(testing::remaster(&arguments)),
     }
 }
 

@@ -49,7 +49,9 @@ fn respelled(command: &Command, words: &[OsString]) -> Vec<OsString> {
         let takes_value = argument.map(|argument| argument.get_action().takes_values());
         match (takes_value, &flag[name.len()..]) {
             (Some(false), b"=true" | b"=True" | b"=TRUE" | b"=1") => result.push(spell(name)),
-            (Some(false), b"=false" | b"=False" | b"=FALSE" | b"=0") => {}
+            (Some(false), b"=false" | b"=False" | b"=FALSE" | b"=0") => {
+                result.retain(|earlier| *earlier != spell(name));
+            }
             (Some(true), b"") if dashes == "--" || name.len() == 1 => {
                 // The value may start with a dash, so it is joined to its flag.
                 let mut joined = spell(name);

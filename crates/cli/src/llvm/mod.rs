@@ -1,6 +1,7 @@
 //! The commands that stand in for LLVM's tools.
 
 mod convert;
+mod filecheck;
 mod flags;
 mod llc;
 mod lli;
@@ -31,6 +32,7 @@ const TOOLS: &[(&str, Tool)] = &[
     ("lli", |words| run(words, lli::main)),
     ("llvm-as", |words| run(words, convert::assemble)),
     ("llvm-dis", |words| run(words, convert::disassemble)),
+    ("FileCheck", filecheck::main),
 ];
 
 fn run<A: Parser>(words: &[OsString], main: fn(A) -> Result<()>) -> ExitCode {
@@ -40,11 +42,15 @@ fn run<A: Parser>(words: &[OsString], main: fn(A) -> Result<()>) -> ExitCode {
     }
 }
 
+pub fn tool_names() -> impl Iterator<Item = &'static str> {
+    TOOLS.iter().map(|tool| tool.0)
+}
+
 /// The tool that a program's path names, with or without a version as in `opt-22`.
 pub fn tool_name(program: &OsString) -> Option<&'static str> {
     let name = Path::new(program).file_name()?.to_str()?;
     let name = name.trim_end_matches(|character| matches!(character, '0'..='9' | '-'));
-    TOOLS.iter().map(|tool| tool.0).find(|&tool| tool == name)
+    tool_names().find(|&tool| tool == name)
 }
 
 /// Runs the tool that the program's name or its first argument asks for, if either does.

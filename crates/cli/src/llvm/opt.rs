@@ -98,16 +98,15 @@ struct Watch {
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
-    let print = |text: String| files::write("-".as_ref(), |out| out.write_all(text.as_bytes()));
     if arguments.print_passes {
         let row = |pass: &Pass| format!("{:28} {}\n", pass.name, pass.summary);
-        return print(PASSES.iter().map(row).collect());
+        return files::print(&PASSES.iter().map(row).collect::<String>());
     }
     let preset = (arguments.level.as_ref()).map(|level| format!("default<O{level}>"));
     let text = preset.or(arguments.passes.clone()).unwrap_or_default();
     let pipeline: Pipeline = text.parse()?;
     if arguments.print_pipeline_passes {
-        return print(format!("{pipeline}\n"));
+        return files::print(&format!("{pipeline}\n"));
     }
     let watch = &arguments.watch;
     for name in watch.print_before.iter().chain(&watch.print_after) {
