@@ -109,7 +109,7 @@ pub enum FileType {
 /// Writes the output, then the timings if they were measured.
 pub fn finish(code: Code, file_type: FileType, path: &Path, timings: &Timings) -> Result<()> {
     timings.measure(Stage::Output, || match file_type {
-        FileType::Asm => Err(lindworm_ir::Error::unsupported("assembly")),
+        FileType::Asm => files::write(path, |out| lindworm_elf::write_assembly(&code, out)),
         FileType::Obj => files::write(path, |out| lindworm_elf::write_to(&code, out)),
         FileType::Null => Ok(()),
     })?;

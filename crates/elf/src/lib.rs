@@ -3,9 +3,14 @@
 //! The file's layout is computed first, so its bytes stream out in one pass, without hashing or
 //! sorting. The symbols' string table is the code's own pool of names.
 
+#[cfg(feature = "assembly")]
+mod assembly;
 mod machine;
 mod sections;
 mod symbols;
+
+#[cfg(feature = "assembly")]
+pub use assembly::write_assembly;
 
 use lindworm_code::{Code, Section};
 use machine::Machine;

@@ -239,7 +239,7 @@ fn describe_entries<Entry>(header: &mut Header, count: usize, link: u32, info: u
     header.sh_info = info.into();
 }
 
-fn type_and_flags(kind: SectionKind, machine: &Machine) -> (SectionType, SectionFlags) {
+pub fn type_and_flags(kind: SectionKind, machine: &Machine) -> (SectionType, SectionFlags) {
     let writable = elf::SHF_ALLOC | elf::SHF_WRITE;
     match kind {
         SectionKind::Text => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),

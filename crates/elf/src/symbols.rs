@@ -149,7 +149,7 @@ impl SymbolTable {
 }
 
 /// A linker keeps a table entry for a symbol, never for an offset in a section.
-fn symbols_with_table_entries(code: &Code) -> Vec<bool> {
+pub fn symbols_with_table_entries(code: &Code) -> Vec<bool> {
     let mut has_entry = vec![false; code.symbols().len()];
     for section in code.sections() {
         for relocation in &section.relocations {

@@ -257,6 +257,22 @@ impl GlobalData {
         }
     }
 
+    /// The same global as another kind, or with another definition.
+    pub fn with_kind(&self, kind: GlobalKind) -> Self {
+        Self {
+            name: self.name.clone(),
+            metadata: self.metadata.clone(),
+            kind,
+            ..*self
+        }
+    }
+
+    /// The same global under another name, before it is in a module.
+    pub fn renamed(mut self, name: &[u8]) -> Self {
+        self.name = name.into();
+        self
+    }
+
     /// The name, without `@`; empty if it goes by a number.
     #[inline]
     pub fn name(&self) -> &[u8] {

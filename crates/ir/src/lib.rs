@@ -7,6 +7,7 @@
 pub mod attributes;
 mod body;
 mod constants;
+pub mod copy;
 mod crash;
 mod data_layout;
 mod debug_records;
@@ -16,6 +17,7 @@ pub mod graph;
 mod instruction;
 pub mod intrinsics;
 mod layout;
+pub mod link;
 pub mod metadata;
 mod module;
 mod source;

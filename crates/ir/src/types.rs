@@ -370,6 +370,14 @@ impl Types {
         }
     }
 
+    /// The identified structs, with their names.
+    pub fn identified_structs(&self) -> impl Iterator<Item = (&[u8], Type)> {
+        (0..self.entries.len()).filter_map(|index| match &self.entries[index].compound {
+            Compound::Identified(name, _) => Some((&**name, Type::new(STRUCT, index))),
+            _ => None,
+        })
+    }
+
     /// Renames an identified struct.
     pub fn rename_struct(&mut self, ty: Type, name: &[u8]) {
         match &mut self.entries.distinct_mut(ty.payload()).compound {

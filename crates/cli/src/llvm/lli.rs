@@ -62,9 +62,10 @@ pub fn main(arguments: Arguments) -> Result<()> {
         request.compile(&input, &timings)?
     } else {
         let mut module = input.read()?;
-        if !arguments.extra_module.is_empty() {
-            return Err(Error::unsupported("linking"));
+        for path in &arguments.extra_module {
+            super::link::add(&mut module, path, Default::default(), true)?;
         }
+        input.blame(lindworm_ir::verify::verify(&module).map_err(Error::from))?;
         if let Some(entry) = &arguments.entry_function {
             input.blame(make_main(&mut module, entry))?;
         }

@@ -3,6 +3,7 @@
 mod convert;
 mod filecheck;
 mod flags;
+mod link;
 mod llc;
 mod lli;
 mod opt;
@@ -32,6 +33,7 @@ const TOOLS: &[(&str, Tool)] = &[
     ("lli", |words| run(words, lli::main)),
     ("llvm-as", |words| run(words, convert::assemble)),
     ("llvm-dis", |words| run(words, convert::disassemble)),
+    ("llvm-link", |words| run(words, link::main)),
     ("FileCheck", filecheck::main),
 ];
 

@@ -1,0 +1,117 @@
+//! Merges `!llvm.module.flags`, as each flag's behavior says.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::conflict;
+use crate::metadata::Node;
+use crate::{Metadata, Module, Result, spelling};
+
+const ERROR: u128 = 1;
+const WARNING: u128 = 2;
+const REQUIRE: u128 = 3;
+const OVERRIDE: u128 = 4;
+const APPEND: u128 = 5;
+const APPEND_UNIQUE: u128 = 6;
+const MAX: u128 = 7;
+const MIN: u128 = 8;
+
+#[derive(Clone, Copy)]
+struct Flag {
+    node: Metadata,
+    behavior: u128,
+    key: Metadata,
+    value: Option<Metadata>,
+}
+
+fn number(module: &Module, operand: Option<Metadata>) -> Option<u128> {
+    module.as_unsigned(module.metadata.constant(operand?)?)
+}
+
+fn flag(module: &Module, node: Metadata) -> Option<Flag> {
+    let &[behavior, Some(key), value] = module.metadata.operands(node) else {
+        return None;
+    };
+    let behavior = number(module, behavior)?;
+    Some(Flag {
+        node,
+        behavior,
+        key,
+        value,
+    })
+}
+
+/// `added` are already in the module's store.
+pub fn merge(module: &mut Module, added: &[Metadata], warnings: &mut Vec<String>) -> Result<()> {
+    let own = module.metadata.named_nodes("llvm.module.flags");
+    let (mut merged, mut places) = (Vec::<Flag>::new(), FxHashMap::default());
+    for new in own
+        .iter()
+        .chain(added)
+        .filter_map(|&node| flag(module, node))
+    {
+        let identity = if new.behavior == REQUIRE {
+            new.node
+        } else {
+            new.key
+        };
+        let place = *places.entry(identity).or_insert(merged.len());
+        match merged.get_mut(place) {
+            Some(old) => *old = combine(module, *old, new, warnings)?,
+            None => merged.push(new),
+        }
+    }
+    for requirement in merged.iter().filter(|it| it.behavior == REQUIRE) {
+        let pair = requirement.value.map(|it| module.metadata.operands(it));
+        if let Some(&[Some(key), value]) = pair
+            && places
+                .get(&key)
+                .is_none_or(|&place| merged[place].value != value)
+        {
+            let name = module.metadata.string(key).unwrap_or_default();
+            return Err(conflict(name, "the module flag lacks its required value"));
+        }
+    }
+    *module.metadata.named_nodes_mut(b"llvm.module.flags") =
+        merged.iter().map(|it| it.node).collect();
+    Ok(())
+}
+
+fn combine(module: &Module, old: Flag, new: Flag, warnings: &mut Vec<String>) -> Result<Flag> {
+    let store = &module.metadata;
+    let name = store.string(old.key).unwrap_or_default();
+    let with_value = |model: Flag, value| {
+        let behavior = store.operands(model.node)[0];
+        let node = store.add(Node::tuple([behavior, Some(model.key), value]));
+        Flag {
+            node,
+            value,
+            ..model
+        }
+    };
+    let is_greater = number(module, new.value) > number(module, old.value);
+    let [lesser, greater] = if is_greater { [old, new] } else { [new, old] };
+    let behaviors = (old.behavior, new.behavior);
+    if (old.behavior == WARNING || new.behavior == WARNING) && old.value != new.value {
+        let name = spelling::name(name);
+        warnings.push(format!("the module flag `{name}` has conflicting values"));
+    }
+    Ok(match behaviors {
+        (OVERRIDE, OVERRIDE) | (ERROR, ERROR) if old.value != new.value => {
+            return Err(conflict(name, "the module flag has conflicting values"));
+        }
+        (OVERRIDE, _) | (ERROR, ERROR) | (WARNING, WARNING) | (REQUIRE, REQUIRE) => old,
+        (_, OVERRIDE) => new,
+        (MAX, MAX | WARNING) => with_value(old, greater.value),
+        (WARNING, MAX) => with_value(new, greater.value),
+        (MIN, MIN | WARNING) => with_value(old, lesser.value),
+        (WARNING, MIN) => with_value(new, lesser.value),
+        (APPEND, APPEND) | (APPEND_UNIQUE, APPEND_UNIQUE) => {
+            let lists = [old.value, new.value].into_iter().flatten();
+            let mut seen = FxHashSet::default();
+            let items = lists.flat_map(|list| store.operands(list)).copied();
+            let items = items.filter(|&item| seen.insert(item) || old.behavior == APPEND);
+            with_value(old, Some(store.add(Node::tuple(items))))
+        }
+        _ => return Err(conflict(name, "the module flag has conflicting behaviors")),
+    })
+}

@@ -1,0 +1,137 @@
+//! Links one module into another, by the rules of `llvm-link`.
+//!
+//! Symbols are resolved first. The definitions that the linker must keep are then copied, and
+//! they pull in what they use: unused local, `linkonce` and declared globals are left behind.
+
+mod flags;
+mod resolve;
+mod transfer;
+
+use crate::copy::{Importer, Mapping};
+use crate::{Error, Global, GlobalData, Module, Result, spelling};
+use resolve::Resolution;
+
+/// Which of a module's definitions [`link`] takes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LinkOptions {
+    /// They replace any of the same name.
+    pub overrides: bool,
+    /// Only those that the destination declares, and what they use.
+    pub only_needed: bool,
+    /// Those that are taken become `internal`.
+    pub internalize: bool,
+}
+
+/// Adds `source` to `destination`, and gives the warnings. Both are verified and loaded.
+///
+/// After an error, `destination` is fit only to be dropped.
+pub fn link(
+    destination: &mut Module,
+    source: &Module,
+    options: LinkOptions,
+) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    join_targets(destination, source, &mut warnings);
+    let resolution = Resolution::new(destination, source, options)?;
+
+    let mut importer = Importer::new(source, destination);
+    importer.globals.extend(&resolution.partners);
+    for &global in &resolution.roots {
+        importer.global(global);
+    }
+    let mut lists = Vec::new();
+    for list in &source.metadata.named {
+        let nodes: Vec<_> = list.nodes.iter().map(|&it| importer.metadata(it)).collect();
+        lists.push((&list.name, nodes));
+    }
+    let mut copies = transfer::copy_globals(&mut importer, source, destination, &resolution);
+    importer.finish()?;
+
+    for (global, partner) in &resolution.partners {
+        resolve::merge_properties(&mut destination.globals[*partner], &source.globals[*global]);
+    }
+    let order = source.globals.ids();
+    let copies: Vec<_> = order
+        .filter_map(|it| Some((it, copies.remove(&it)?)))
+        .collect();
+    let mut namer = Namer::default();
+    for (original, (id, mut data)) in copies {
+        data.comdat = resolution.comdat_for(source, original, &data);
+        if options.internalize && !data.is_declaration() && !data.name().starts_with(b"llvm.") {
+            transfer::make_internal(&mut data);
+        }
+        namer.install(destination, id, data);
+    }
+    for (name, nodes) in lists {
+        match &**name {
+            b"llvm.module.flags" => flags::merge(destination, &nodes, &mut warnings)?,
+            _ => destination.metadata.named_nodes_mut(name).extend(nodes),
+        }
+    }
+    destination.assembly.extend_from_slice(&source.assembly);
+    Ok(warnings)
+}
+
+fn join_targets(destination: &mut Module, source: &Module, warnings: &mut Vec<String>) {
+    let layout = source.types.data_layout();
+    if destination.types.data_layout().as_str().is_empty() {
+        destination.types.set_data_layout(layout.clone());
+    }
+    if destination.triple.is_empty() {
+        destination.triple.clone_from(&source.triple);
+    }
+    for (what, ours, theirs) in [
+        (
+            "data layout",
+            destination.types.data_layout().as_str(),
+            layout.as_str(),
+        ),
+        ("triple", &destination.triple, &source.triple),
+    ] {
+        if !theirs.is_empty() && ours != theirs {
+            warnings.push(format!("its {what} `{theirs}` gives way to `{ours}`"));
+        }
+    }
+}
+
+/// Puts globals in a module, and numbers the local ones whose names are taken.
+#[derive(Default)]
+struct Namer {
+    last_number: usize,
+}
+
+impl Namer {
+    fn install(&mut self, module: &mut Module, id: Global, data: GlobalData) {
+        if module.globals.get(id).is_some() {
+            module.globals[id] = data;
+            return;
+        }
+        let name = data.name().to_vec();
+        let is_local = data.linkage.is_local();
+        let defined = module.globals.define(id, data.renamed(b""));
+        defined.expect("any number of globals may have no name");
+        if let Err(holder) = module.globals.rename(id, &name) {
+            self.number(module, if is_local { id } else { holder }, &name);
+            if !is_local {
+                module
+                    .globals
+                    .rename(id, &name)
+                    .expect("the name is free now");
+            }
+        }
+    }
+
+    fn number(&mut self, module: &mut Module, global: Global, stem: &[u8]) {
+        loop {
+            self.last_number += 1;
+            let name = [stem, format!(".{}", self.last_number).as_bytes()].concat();
+            if module.globals.rename(global, &name).is_ok() {
+                return;
+            }
+        }
+    }
+}
+
+fn conflict(name: &[u8], problem: &str) -> Error {
+    Error::new(format!("cannot link `{}`: {problem}", spelling::name(name)))
+}
