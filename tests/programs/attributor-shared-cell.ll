@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/attributor-shared-cell.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/attributor-shared-cell.expected
 ; Attribute inference must see that two distinct boxes can point at one cell, and that a pointer
 ; returned through a stack slot is captured.
 

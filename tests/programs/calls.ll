@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/calls.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/calls.expected
 ; Variadic definitions, musttail with stack, byval and unnamed arguments, and empty inline assembly.
 
 @numbers = private constant [33 x i8] c"%d %d %d %d %d %d %d %g %Lg %s\0A\00\00"

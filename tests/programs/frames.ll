@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/frames.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/frames.expected
 ; Dynamic and over-aligned allocas, stack probes, the stack protector, setjmp, and huge aggregates.
 
 @line = private constant [8 x i8] c"%s %ld\0A\00"

@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/huge-conversions.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/huge-conversions.expected
 ; Conversions between floats and integers of more than 128 bits, and to bfloat, round only once.
 ; NO-LLC: the runtime of GCC 12 lacks the function that llc calls to make a bfloat.
 

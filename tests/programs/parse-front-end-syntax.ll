@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/parse-front-end-syntax.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/parse-front-end-syntax.expected
 ; The reader accepts what real front ends print: quoted and escaped names, comdats, forward
 ; aliases, hex floats, empty inline asm, scope metadata, debug records and recent flags.
 

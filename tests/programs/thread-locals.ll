@@ -1,3 +1,6 @@
+; RUN: lindworm run %s | diff - %S/thread-locals.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/thread-locals.expected
 ; Each thread has its own initialized copy, and constructors run before main.
 
 @count = thread_local global i32 5

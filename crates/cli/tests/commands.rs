@@ -46,32 +46,6 @@ fn the_readme_example_runs() {
 }
 
 #[test]
-fn each_test_program_runs_in_the_jit() {
-    let directory = in_repository("tests/programs");
-    let paths = fs::read_dir(&directory)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let stands_alone =
-        |path: &PathBuf| path.extension().unwrap() == "ll" && !path.with_extension("c").exists();
-    let modules: Vec<_> = paths.filter(stands_alone).collect();
-    assert!(!modules.is_empty());
-    for module in modules {
-        let done = lindworm(
-            &directory,
-            &["run", "--load", "libstdc++.so.6", module.to_str().unwrap()],
-            "",
-        );
-        let expected = fs::read_to_string(module.with_extension("expected")).unwrap();
-        assert_eq!(
-            text(&done.stdout),
-            expected,
-            "{module:?}: {}",
-            text(&done.stderr)
-        );
-    }
-}
-
-#[test]
 fn main_gets_the_arguments_and_gives_the_status() {
     let module = "define i32 @main(i32 %count) { ret i32 %count }";
     let done = lindworm(

@@ -29,7 +29,9 @@ pub fn quoted(bytes: &[u8]) -> String {
 /// A name that must reach the object as it is. Between quotes, a name has only two escapes.
 pub fn spelled(name: &[u8]) -> io::Result<String> {
     let text = str::from_utf8(name).ok();
-    match text.filter(|text| !text.contains(char::is_control) && *text != ".") {
+    // Even in quotes, these would be a register or the present place.
+    let is_reserved = |text: &str| text.starts_with('%') || text == ".";
+    match text.filter(|text| !text.contains(char::is_control) && !is_reserved(text)) {
         Some(text) if name.iter().all(is_plain) && !text.starts_with(char::is_numeric) => {
             Ok(text.into())
         }
@@ -70,7 +72,7 @@ pub fn symbol_names(code: &Code) -> io::Result<Vec<String>> {
             _ => Vec::new(),
         };
         unique.extend(name.iter().map(|&byte| {
-            if matches!(byte, b' '..=b'~') {
+            if matches!(byte, b' '..=b'~') && byte != b'%' {
                 byte
             } else {
                 b'_'

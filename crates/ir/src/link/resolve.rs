@@ -25,7 +25,7 @@ pub struct Resolution {
 impl Resolution {
     pub fn new(destination: &mut Module, source: &Module, options: LinkOptions) -> Result<Self> {
         let mut resolution = Self::default();
-        resolution.choose_comdats(destination, source, options)?;
+        resolution.choose_comdats(destination, source)?;
         for (global, data) in source.globals.iter() {
             if let Some(comdat) = data.comdat {
                 resolution.members.entry(comdat).or_default().push(global);
@@ -73,12 +73,7 @@ impl Resolution {
         (has_won && !copy.is_declaration()).then_some(ours)
     }
 
-    fn choose_comdats(
-        &mut self,
-        destination: &mut Module,
-        source: &Module,
-        options: LinkOptions,
-    ) -> Result<()> {
+    fn choose_comdats(&mut self, destination: &mut Module, source: &Module) -> Result<()> {
         let name =
             |(index, data): (usize, &ComdatData)| (data.name.clone(), Comdat::from_index(index));
         let by_name: FxHashMap<_, _> = destination.comdats.iter().enumerate().map(name).collect();
@@ -101,7 +96,7 @@ impl Resolution {
             let selection = &mut destination.comdats[ours.index()].selection;
             use ComdatSelection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
             let wins = match (*selection, theirs.selection) {
-                _ if is_vacant || options.overrides => {
+                _ if is_vacant => {
                     *selection = theirs.selection;
                     true
                 }

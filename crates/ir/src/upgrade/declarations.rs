@@ -109,8 +109,12 @@ fn is_current(module: &Module, intrinsic: Intrinsic, data: &GlobalData) -> bool 
         })
 }
 
-/// Marks the intrinsics, and replaces the outdated declarations, which it returns by name.
-pub(super) fn upgrade_declarations(module: &mut Module) -> FxHashMap<Box<[u8]>, Global> {
+/// Marks the intrinsics, and replaces the outdated declarations.
+///
+/// Gives the old ones by name, and the ones that it has added.
+pub(super) fn upgrade_declarations(
+    module: &mut Module,
+) -> (FxHashMap<Box<[u8]>, Global>, Vec<Global>) {
     let mut outdated = Vec::new();
     for global in module.globals.ids().collect::<Vec<_>>() {
         let data = &module.globals[global];
@@ -135,13 +139,59 @@ pub(super) fn upgrade_declarations(module: &mut Module) -> FxHashMap<Box<[u8]>, 
             .globals
             .retain(|_, data| !retired.contains_key(data.name()));
     }
-    for (_, intrinsic, overloads) in outdated {
-        if let Some(overloads) = overloads {
-            module.declare_intrinsic(intrinsic, &overloads);
-            module.globals.adopt_late_declarations();
-        }
+    let (mut added, first_new) = (Vec::new(), module.globals.id_count());
+    for (old, intrinsic, overloads) in outdated {
+        let Some(overloads) = overloads else { continue };
+        let parameters = &module
+            .types
+            .signature(module.globals[old].value_type)
+            .parameters;
+        let new = match (change_for(intrinsic, parameters.len()), &**parameters) {
+            (Change::Drop(0), &[size, _]) => declare_size_overload(module, intrinsic, size),
+            _ => module.declare_intrinsic(intrinsic, &overloads),
+        };
+        module.globals.adopt_late_declarations();
+        added.extend((new.index() >= first_new).then_some(new));
     }
-    retired
+    (retired, added)
+}
+
+/// LLVM 22 turns the declaration of an old lifetime marker into an overload for its size's type,
+/// which nothing can call. We do the same, so that both read such a file as the same module.
+fn declare_size_overload(module: &Module, intrinsic: Intrinsic, size: Type) -> Global {
+    let name = intrinsic.mangled_name(&module.types, &[size]);
+    module.globals.find_or_declare(&name, || {
+        let function = Function {
+            intrinsic: Some(intrinsic),
+            ..Function::default()
+        };
+        let ty = module.types.function(Type::VOID, &[size], false);
+        GlobalData::new(&name, ty, GlobalKind::Function(function))
+    })
+}
+
+/// Moves the declarations that replace old ones to the end, where LLVM has them.
+/// A lifetime marker that a body has declared follows its overload for the size.
+pub(super) fn order_replacements(module: &mut Module, added: &[Global]) {
+    let Some(first) = added.iter().min() else {
+        return;
+    };
+    let intrinsic = |global: Global| module.intrinsic(global.into());
+    let mut ranks = FxHashMap::default();
+    for (rank, &global) in added.iter().enumerate() {
+        ranks.entry(global).or_insert(rank);
+    }
+    for marker in [Intrinsic::LifetimeStart, Intrinsic::LifetimeEnd].map(Some) {
+        let Some(rank) = added.iter().position(|&it| intrinsic(it) == marker) else {
+            continue;
+        };
+        let overloads = module
+            .globals
+            .ids()
+            .filter(|it| it > first && intrinsic(*it) == marker);
+        ranks.extend(overloads.map(|global| (global, rank)));
+    }
+    module.globals.sort_by_key(|global| ranks.get(global));
 }
 
 /// Declares an intrinsic that text calls with this type but never declares.

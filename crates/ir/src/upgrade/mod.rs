@@ -27,6 +27,8 @@ use crate::{Body, Global, Module};
 pub struct Upgrades {
     /// The outdated declarations that have left the module, by name. Their ids still work.
     retired: FxHashMap<Box<[u8]>, Global>,
+    /// The declarations that have come in their place.
+    replacements: Vec<Global>,
     /// Why the module level has lost its debug information.
     debug_loss: Option<String>,
     /// Each loss of debug information that has happened, with its function if it has one.
@@ -37,8 +39,10 @@ pub struct Upgrades {
 ///
 /// It sets [`Function::intrinsic`](crate::Function::intrinsic), so readers need not.
 pub fn finish_module(module: &mut Module) -> Result<Upgrades, Fault> {
+    let (retired, replacements) = declarations::upgrade_declarations(module);
     let mut upgrades = Upgrades {
-        retired: declarations::upgrade_declarations(module),
+        retired,
+        replacements,
         ..Upgrades::default()
     };
     module::upgrade_module_flags(module);
@@ -113,6 +117,7 @@ impl Upgrades {
             strip_debug_info(module);
         }
         declarations::remove_debug_intrinsics(module);
+        declarations::order_replacements(module, &self.replacements);
     }
 
     /// The warning to show, if debug information has been dropped so far.

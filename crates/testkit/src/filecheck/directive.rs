@@ -184,7 +184,7 @@ fn heading(prefix: &str, after: &str) -> Result<Option<Heading>, String> {
     if after.starts_with("-COUNT-") && !regex!(r"^-COUNT-\d+[:{]").is_match(after) {
         return Err(invalid_count());
     }
-    let form = regex!(r"^(?:[-_](?:COUNT[-_](\d+)|([A-Z]+)))?(\{ *LITERAL *(?:, *LITERAL *)*\})?:");
+    let form = regex!(r"^(?:[-_](?:COUNT-(\d+)|([A-Z]+)))?(\{ *LITERAL *(?:, *LITERAL *)*\})?:");
     let Some(parts) = form.captures(after) else {
         return Ok(None);
     };

@@ -246,6 +246,11 @@ impl Pattern {
         } else {
             let expression = Expression::parse(rest.strip_prefix("==").unwrap_or(rest), line)?;
             for name in expression.variables() {
+                // A variable that is used before any definition is unsigned.
+                context
+                    .formats
+                    .entry(name.clone())
+                    .or_insert(Format::UNSIGNED);
                 if self.captures.iter().any(|capture| capture.name == *name) {
                     return Err(format!(
                         "numeric variable '{name}' defined earlier in the same CHECK directive"

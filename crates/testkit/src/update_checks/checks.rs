@@ -78,10 +78,22 @@ impl<'a> Writer<'a> {
         self.outputs(prefix).all(agrees).then_some((last, function))
     }
 
-    /// The variables that a prefix may use: its own, and those of the prefixes that go with it.
+    /// The variables that a prefix may use: those of each prefix that all its runs have.
     fn known_globals(&self, prefix: &str, run: &Run) -> Names {
-        let order = run.prefixes.iter().map(String::as_str).chain([prefix]);
-        let tables = order.filter_map(|prefix| self.globals.get(prefix));
+        let has = |run: &Run, prefix: &str| run.prefixes.iter().any(|it| it == prefix);
+        let is_always_there = |other: &&str| {
+            self.runs
+                .iter()
+                .all(|run| !has(run, prefix) || has(run, other))
+        };
+        let others = run
+            .prefixes
+            .iter()
+            .map(String::as_str)
+            .filter(is_always_there);
+        let tables = others
+            .chain([prefix])
+            .filter_map(|prefix| self.globals.get(prefix));
         tables.flat_map(Names::clone).collect()
     }
 
@@ -157,6 +169,7 @@ impl<'a> Writer<'a> {
             options,
             output,
             warnings,
+            in_function: true,
         };
         let patterns = generalizer.patterns(&texts, old.map_or(&[], |old| old), &mut globals);
         self.globals.insert(prefix, globals);
@@ -221,6 +234,7 @@ impl<'a> Writer<'a> {
             options,
             output,
             warnings,
+            in_function: false,
         };
         let patterns = generalizer.patterns(&texts, &[], &mut globals);
         self.globals.insert(prefix, globals);

@@ -42,6 +42,8 @@ pub struct Generalizer<'a> {
     pub options: &'a Options,
     pub output: &'a Output,
     pub warnings: &'a mut Vec<String>,
+    /// Outside functions, `%` starts only types, and every node is `META`.
+    pub in_function: bool,
 }
 
 impl Generalizer<'_> {
@@ -110,10 +112,12 @@ impl Generalizer<'_> {
                 continue;
             };
             let is_number = name.as_str().bytes().all(|byte| byte.is_ascii_digit());
-            let is_whole = regex!(r"^([\s,()}\]]|$)").is_match(&line[name.end()..]);
+            let is_whole = regex!(r"^([\s,()}]|$)").is_match(&line[name.end()..]);
             let (around, stem) = match sigil.as_str() {
                 "" if has_labels && &parts[3] == ":" => (("", ":"), "BB"),
                 _ if !is_whole => continue,
+                "%" if !self.in_function => continue,
+                "!" if is_number && !self.in_function => (("!", ""), "META"),
                 "label %" if has_labels => (("label %", ""), "BB"),
                 "label %" | "%" => (("%", ""), "TMP"),
                 "#" if is_number => (("#", ""), "ATTR"),
