@@ -10,6 +10,7 @@
 //! # Ok::<(), lindworm_ir::Error>(())
 //! ```
 
+mod c_abi;
 mod checks;
 mod names;
 mod pipeline;

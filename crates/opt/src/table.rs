@@ -2,7 +2,7 @@
 
 use lindworm_ir::{Body, Global, Module, Result};
 
-use crate::{checks, names};
+use crate::{c_abi, checks, names};
 
 /// What a pass works on, and the function that does the work.
 #[derive(Clone, Copy)]
@@ -32,6 +32,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Names the arguments, blocks and results that go by numbers",
         parameters: &[],
         run: Run::Function(names::name_locals),
+    },
+    Pass {
+        name: "lower-c-abi",
+        summary: "Gives functions and calls marked \"c-abi\" the signatures that clang would",
+        parameters: &[],
+        run: Run::Module(c_abi::lower_c_abi),
     },
     Pass {
         name: "no-op-function",

@@ -1,0 +1,4 @@
+//! The builder.
+
+pub mod draft;
+pub mod marshal;
