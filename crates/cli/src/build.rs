@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Settings, Stage, Target, Timings};
+use lindworm_driver::{Processor, Settings, Stage, Target, Timings};
 use lindworm_ir::{Module, Result};
 
 use crate::files::{self, Input};
@@ -15,14 +15,22 @@ pub struct Build {
     /// The module, as text or bitcode; `-` is standard input
     pub input: PathBuf,
 
-    /// How much to optimize
+    /// 0 compiles fastest; 1 to 3 use the optimizing back end
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0)]
-    #[arg(value_parser = clap::value_parser!(u8).range(..=0))]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
     pub level: u8,
 
     /// Use at most this many threads; the output is the same [default: one for each processor]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
+
+    /// The processor to compile for, such as `x86-64-v3` or `native` [default: each function's own]
+    #[arg(long, value_name = "NAME")]
+    pub cpu: Option<String>,
+
+    /// Features to add or take away, such as `+avx2,-fma`
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub features: Vec<String>,
 
     /// Show where the time went, on standard error
     #[arg(long)]
@@ -33,13 +41,14 @@ impl Build {
     pub fn request(&self, model: SymbolModel) -> Request {
         Request {
             threads: self.threads,
+            cpu: self.cpu.clone(),
+            features: self.features.clone(),
             ..Request::new(self.level, model)
         }
     }
 }
 
 /// How a command wants a module compiled.
-#[allow(dead_code, reason = "the one tier serves every level and processor")]
 pub struct Request {
     /// From 0 to 3.
     pub level: u8,
@@ -68,9 +77,21 @@ impl Request {
     /// The driver's settings, for every command. Gives the module its target's data layout.
     fn settings(&self, module: &mut Module) -> Result<Settings> {
         let settings = Settings {
-            target: Target::choose(self.target, module)?,
-            model: self.model,
             threads: self.threads,
+            optimizes: self.level > 0,
+            processor: Processor {
+                name: self
+                    .cpu
+                    .clone()
+                    .filter(|name| name != "native")
+                    .unwrap_or_default(),
+                features: self.features.join(","),
+                is_host: self
+                    .cpu
+                    .as_deref()
+                    .map_or(self.model == SymbolModel::Jit, |name| name == "native"),
+            },
+            ..Settings::new(Target::choose(self.target, module)?, self.model)
         };
         settings.target.adopt(module)?;
         Ok(settings)

@@ -1,7 +1,10 @@
 //! The bytes of one function as they are written: labels, the constant pool and what waits for them.
 
-use lindworm_code::{CallSite, CompiledFunction, Fixup, Referent, RelocationKind, UnwindStep};
+use lindworm_code::{
+    CallSite, CompiledFunction, Fixup, LandingPad, Referent, RelocationKind, UnwindStep,
+};
 use lindworm_ir::Inst;
+use rustc_hash::FxHashMap;
 
 use crate::{CodeLabel, Frame};
 
@@ -36,26 +39,47 @@ pub struct Assembler {
     pool: Vec<u8>,
     /// Each jump table entry's offset in the pool, its table's, and its label.
     table_entries: Vec<(u32, u32, CodeLabel)>,
+    /// The offset in the pool of each constant of up to 16 bytes.
+    pooled: FxHashMap<u128, i32>,
+    /// The label of each landing pad.
+    pad_labels: Vec<CodeLabel>,
+    /// Where each jump starts and goes, if the frame is final; and which of them can be short.
+    jumps: Vec<(u32, CodeLabel)>,
+    short_jumps: Vec<bool>,
+    /// One-byte fields for the distance from their end to a label.
+    short_fields: Vec<(u32, CodeLabel)>,
 }
+
+/// How many labels and bytes of the pool there were before any instruction was encoded.
+#[derive(Clone, Copy)]
+pub(crate) struct Checkpoint(usize, usize);
 
 impl Assembler {
     /// Starts a function, with a label for each of its blocks.
     pub(crate) fn start(&mut self, block_count: usize) {
-        let function = &mut self.function;
-        function.bytes.clear();
-        function.fixups.clear();
-        function.labels.clear();
-        function.unwind.clear();
-        function.exceptions.call_sites.clear();
-        function.exceptions.pads.clear();
-        function.exceptions.types.clear();
+        self.forget_instructions(block_count);
+        self.function.labels.clear();
+        self.function.exceptions.pads.clear();
+        self.function.exceptions.types.clear();
         self.frame = Frame::default();
+        self.pool.clear();
+        self.pooled.clear();
+        self.pad_labels.clear();
+        self.short_jumps.clear();
+    }
+
+    fn forget_instructions(&mut self, label_count: usize) {
+        self.function.bytes.clear();
+        self.function.fixups.clear();
+        self.function.unwind.clear();
+        self.function.exceptions.call_sites.clear();
         self.sources.clear();
         self.label_offsets.clear();
-        self.label_offsets.resize(block_count, UNBOUND);
+        self.label_offsets.resize(label_count, UNBOUND);
         self.late_fields.clear();
-        self.pool.clear();
         self.table_entries.clear();
+        self.jumps.clear();
+        self.short_fields.clear();
     }
 
     /// The offset of the next byte.
@@ -105,12 +129,93 @@ impl Assembler {
         self.function.unwind.push((self.offset(), step));
     }
 
-    /// Notes that exceptions from the call that began at `start`, and ends here, go to a block.
-    pub fn call_site(&mut self, start: u32, block: CodeLabel) {
-        // The selector turns the block into its pad's index once all pads are known.
-        let (end, pad) = (self.offset(), block.0);
+    /// Notes that exceptions from the call that began at `start`, and ends here, go to a label.
+    pub fn call_site(&mut self, start: u32, label: CodeLabel) {
+        // The label becomes its pad's index once all pads are known.
+        let (end, pad) = (self.offset(), label.0);
         let sites = &mut self.function.exceptions.call_sites;
         sites.push(CallSite { start, end, pad });
+    }
+
+    pub(crate) fn add_landing_pad(&mut self, label: CodeLabel, pad: LandingPad) {
+        self.pad_labels.push(label);
+        self.function.exceptions.pads.push(pad);
+    }
+
+    fn place_landing_pads(&mut self) {
+        let indices: FxHashMap<u32, u32> = self
+            .pad_labels
+            .iter()
+            .map(|label| label.0)
+            .zip(0..)
+            .collect();
+        for (pad, label) in self
+            .function
+            .exceptions
+            .pads
+            .iter_mut()
+            .zip(&self.pad_labels)
+        {
+            pad.offset = self.label_offsets[label.0 as usize];
+        }
+        for site in &mut self.function.exceptions.call_sites {
+            site.pad = indices[&site.pad];
+        }
+    }
+
+    /// Notes a jump that starts here, and says whether a trial found that one byte can hold its distance.
+    #[inline]
+    pub fn is_short_jump(&mut self, to: CodeLabel) -> bool {
+        if !self.frame.is_final {
+            return false;
+        }
+        self.jumps.push((self.offset(), to));
+        self.short_jumps.get(self.jumps.len() - 1) == Some(&true)
+    }
+
+    /// Appends that byte.
+    pub fn short_field(&mut self, to: CodeLabel) {
+        self.short_fields.push((self.offset(), to));
+        self.bytes(&[0]);
+    }
+
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.label_offsets.len(), self.pool.len())
+    }
+
+    /// Ends a trial: learns which jumps can be short, and forgets the instructions. True if any is new.
+    pub(crate) fn shorten_jumps_and_rewind(
+        &mut self,
+        Checkpoint(labels, pool): Checkpoint,
+    ) -> bool {
+        let is_near = |&(start, to): &(u32, CodeLabel)| {
+            (-120..=127)
+                .contains(&(i64::from(self.label_offsets[to.0 as usize]) - i64::from(start)))
+        };
+        let short_jumps: Vec<bool> = self.jumps.iter().map(is_near).collect();
+        let is_new = short_jumps.contains(&true) && short_jumps != self.short_jumps;
+        self.short_jumps = short_jumps;
+        self.pool.truncate(pool);
+        self.forget_instructions(labels);
+        is_new
+    }
+
+    /// All the labels so far.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = CodeLabel> + use<> {
+        (0..self.label_offsets.len() as u32).map(CodeLabel)
+    }
+
+    /// Puts a label where another lies.
+    pub(crate) fn bind_with(&mut self, label: CodeLabel, other: CodeLabel) {
+        self.label_offsets[label.0 as usize] = self.label_offsets[other.0 as usize];
+    }
+
+    /// The offset in the pool of a constant of up to 16 bytes, which is added only once.
+    pub fn pool_constant(&mut self, bits: u128) -> i32 {
+        let known = self.pooled.get(&bits).copied();
+        let offset = known.unwrap_or_else(|| self.add_to_pool(&bits.to_le_bytes()));
+        self.pooled.insert(bits, offset);
+        offset
     }
 
     /// A label that lies nowhere yet.
@@ -155,6 +260,14 @@ impl Assembler {
 
     /// Appends the pool and fills every late field.
     pub(crate) fn finish(&mut self, padding: u8) {
+        if !self.pad_labels.is_empty() {
+            self.place_landing_pads();
+        }
+        for &(field, to) in &self.short_fields {
+            let distance = i64::from(self.label_offsets[to.0 as usize]) - i64::from(field + 1);
+            self.function.bytes[field as usize] =
+                i8::try_from(distance).expect("no longer than in the trial") as u8;
+        }
         self.function.instruction_bytes = self.offset();
         self.function.alignment = POOL_ALIGN as u32;
         let bytes = &mut self.function.bytes;

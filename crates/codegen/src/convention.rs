@@ -86,7 +86,7 @@ pub trait Convention {
     /// What a function's attributes say about the processor.
     type Features: Copy + Default;
 
-    /// The distance from the frame pointer to the first stack argument.
+    /// The offset of the first stack argument from [`Base::Incoming`](crate::Base::Incoming).
     const INCOMING_OFFSET: i32;
     /// Every register in which a variadic function may get something.
     const VARIADIC_REGISTERS: RegisterSet;
@@ -98,8 +98,8 @@ pub trait Convention {
     /// Whether pointers into an address space are ordinary 64-bit addresses.
     fn is_flat(address_space: u32) -> bool;
 
-    /// Reads `"target-cpu"` and `"target-features"`, unless they take away what the code needs.
-    fn features(cpu: &[u8], features: &[u8]) -> Option<Self::Features>;
+    /// Reads a processor's name and lists of features, unless they take away what the code needs.
+    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self::Features>;
 
     /// The registers that a convention keeps beyond those that C keeps; `None` if unsupported.
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet>;

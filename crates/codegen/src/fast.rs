@@ -78,6 +78,7 @@ impl<T: Encode> Tier<T> for FastTier<T> {
                     self.assign(instruction, operands, code);
                     self.settle(operands, code);
                 }
+                Step::Unlikely => {}
                 Step::Assign => self.assign_variable(operands, code),
                 Step::Copy => self.copy_variable(operands, code),
                 &Step::Source(inst) => code.sources.push((code.offset(), inst)),
@@ -85,8 +86,9 @@ impl<T: Encode> Tier<T> for FastTier<T> {
         }
     }
 
-    fn finish(&mut self, code: &mut Assembler) {
+    fn finish(&mut self, code: &mut Assembler) -> bool {
         T::finish_function(code);
+        true
     }
 }
 

@@ -1,11 +1,13 @@
-//! The stack frame: locals and spill slots below the frame pointer, outgoing arguments at the bottom.
+//! The stack frame: saved registers, then locals and spill slots, then outgoing arguments.
 
 use lindworm_ir::{Error, Result};
+
+use crate::{Register, RegisterSet};
 
 /// The largest frame, in bytes. Two such offsets still add up to a 32-bit displacement.
 pub const MAX_FRAME_BYTES: u64 = 1 << 30;
 
-/// The alignment of the frame pointer, and the least one of the stack pointer at a call.
+/// The alignment of the top of the locals, and the least one of the stack pointer at a call.
 pub const STACK_ALIGN: u32 = 16;
 
 /// The frame of the function being compiled. It grows until the last instruction is encoded.
@@ -16,6 +18,29 @@ pub struct Frame {
     outgoing_align: u32,
     /// Whether each page must be touched as the stack grows.
     pub probes: bool,
+    /// Whether something moves the stack pointer, or asks for the frame's address.
+    pub needs_pointer: bool,
+    /// Whether the tier has given the frame pointer's register to values.
+    pub omits_pointer: bool,
+    /// The callee-saved registers that the tier uses.
+    pub saved: RegisterSet,
+    /// Whether all of this is known before the first instruction is encoded.
+    pub is_final: bool,
+    /// Whether the function calls others; known only if the frame is final.
+    pub has_calls: bool,
+    /// How locals and incoming arguments are reached. The target's prologue sets it.
+    pub anchor: FrameAnchor,
+}
+
+/// A register, and what to add to it for each kind of offset.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameAnchor {
+    /// The frame pointer or the stack pointer.
+    pub register: Register,
+    /// For an offset from [`Frame::allocate`].
+    pub locals: i32,
+    /// For an offset from [`Base::Incoming`](crate::Base::Incoming).
+    pub incoming: i32,
 }
 
 impl Frame {
@@ -47,9 +72,15 @@ impl Frame {
             .next_multiple_of(self.stack_align().into())
     }
 
-    /// How far the stack pointer lies below the frame pointer, before any further alignment.
+    /// The size of the locals and the outgoing arguments, before any further alignment.
     pub fn bytes(&self) -> u64 {
         self.local_bytes.next_multiple_of(STACK_ALIGN.into()) + self.outgoing_bytes()
+    }
+
+    /// Gives up the frame pointer unless it is needed, and says whether it is kept.
+    pub(crate) fn settle_pointer(&mut self) -> bool {
+        self.omits_pointer = !self.needs_pointer && self.stack_align() == STACK_ALIGN;
+        !self.omits_pointer
     }
 
     /// Refuses a frame that is past the limit.

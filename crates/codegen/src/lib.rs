@@ -12,15 +12,17 @@ mod fast;
 mod frame;
 mod legalize;
 pub mod machine;
+mod optimizing;
 mod select;
 mod target;
 
 pub use assembler::{Assembler, Late};
-pub use compiler::{Compiler, Tier};
+pub use compiler::{Compiler, Context, Processor, Tier};
 pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
 pub use fast::FastTier;
-pub use frame::{Frame, MAX_FRAME_BYTES, STACK_ALIGN};
+pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, STACK_ALIGN};
 pub use machine::*;
+pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
 pub use select::{Address, Base, Condition, MAX_PARTS, Selector, Term, Test, Variadic};
 pub use target::{
     Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,

@@ -14,7 +14,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 use lindworm_ir::{Block, Inst};
 
 /// A hardware register: 0 to 31 hold integers, 32 to 63 floats and vectors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Register(pub u8);
 
 impl Register {
@@ -158,7 +158,7 @@ impl Class {
 }
 
 /// A virtual register: one part of a value, or a temporary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Virtual(pub(crate) u32);
 
 impl Virtual {
@@ -181,7 +181,7 @@ pub struct VirtualData {
 }
 
 /// A place in the code that can be jumped to. Each IR block has one, and expansions add more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CodeLabel(pub(crate) u32);
 
 impl From<Block> for CodeLabel {
@@ -215,13 +215,33 @@ pub struct Operand {
     pub role: Role,
     /// The register that it must be in.
     pub fixed: Option<Register>,
+    /// For a branch's target, how many times in 256 it is taken.
+    pub odds: u8,
 }
 
 impl Operand {
     #[inline]
     fn new(id: u32, role: Role) -> Self {
-        let fixed = None;
-        Self { id, role, fixed }
+        let (fixed, odds) = (None, 128);
+        Self {
+            id,
+            role,
+            fixed,
+            odds,
+        }
+    }
+
+    #[must_use]
+    pub(crate) fn with_odds(self, odds: u8) -> Self {
+        Self { odds, ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn with_register(self, register: Virtual) -> Self {
+        Self {
+            id: register.0,
+            ..self
+        }
     }
 
     /// The same operand, in one particular register.
@@ -280,11 +300,11 @@ impl CodeLabel {
 }
 
 /// Where a tier has put an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     /// In a register.
     Register(Register),
-    /// At this offset from the frame pointer.
+    /// At this offset from the top of the frame's locals.
     Slot(i32),
     /// It is a target.
     Label(CodeLabel),
@@ -327,6 +347,7 @@ pub enum Step<F> {
     /// A label lies here.
     Label(CodeLabel),
     /// No code. Its defs hold what their registers held, as at the entry or a landing pad.
+    /// Without defs, it keeps the loads before it from moving past it.
     Define,
     /// Sets a variable, its def, to its use.
     Assign,
@@ -334,6 +355,8 @@ pub enum Step<F> {
     Copy,
     /// No code. What follows belongs to this IR instruction, for the debugger.
     Source(Inst),
+    /// No code. This is not expected to run.
+    Unlikely,
 }
 
 /// A step with its operands: the defs, then the uses, then the targets.
@@ -382,6 +405,11 @@ impl<F> Run<F> {
             (own, rest) = rest.split_at(instruction.operand_count as usize);
             (instruction, own)
         })
+    }
+
+    /// Sets the odds of the branch that has just been added.
+    pub(crate) fn set_odds(&mut self, odds: u8) {
+        self.operands.last_mut().expect("a target").odds = odds;
     }
 
     /// Gives the last instruction one more use.

@@ -20,7 +20,7 @@ pub trait Target:
 /// Turns instructions into bytes once their operands have places.
 pub trait Encode: Convention + Sized + 'static {
     /// An instruction or pseudo-instruction, without its register operands.
-    type Form: Copy;
+    type Form: Copy + PartialEq;
 
     /// The registers that a tier may use freely and that calls destroy. Scratch registers are not
     /// among them: any form may overwrite those, but no move to or from a register does.
@@ -37,13 +37,19 @@ pub trait Encode: Convention + Sized + 'static {
     /// Encodes a form, whose operands are in the order in which it was selected.
     fn encode(code: &mut Assembler, form: &Self::Form, operands: &[Location]);
 
-    /// Encodes a move. Both ends are slots only for [`Class::Memory`].
+    /// Encodes a move.
     fn encode_move(code: &mut Assembler, class: Class, to: Location, from: Location);
 }
 
-/// An operation on all 64 bits of one word.
+/// An operation on one word: on all its 64 bits, unless stated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordOperation {
+    /// Counts the leading zeros of a word that is not zero.
+    LeadingZerosOfNonZero,
+    /// Counts the trailing zeros of a word that is not zero.
+    TrailingZerosOfNonZero,
+    /// Reverses the low four bytes.
+    HalfByteSwap,
     /// Counts leading zeros; 64 for zero.
     LeadingZeros,
     /// Counts trailing zeros; 64 for zero.
@@ -96,8 +102,12 @@ pub trait SelectInteger: Encode {
         rhs: [Virtual; 2],
     ) -> [Virtual; 2];
 
-    /// The low and high word of an unsigned product.
-    fn multiply_wide(selector: &mut Selector<Self>, lhs: Virtual, rhs: Virtual) -> [Virtual; 2];
+    /// The low and high word of a product.
+    fn multiply_wide(
+        selector: &mut Selector<Self>,
+        signed: bool,
+        operands: [Virtual; 2],
+    ) -> [Virtual; 2];
 }
 
 /// Selection for native floats.
@@ -132,8 +142,8 @@ pub trait SelectVector: Encode {
     /// Gathers the low bit of each byte into a word.
     fn gather_bits(selector: &mut Selector<Self>, bytes: Virtual) -> Option<Virtual>;
 
-    /// A vector of zeros.
-    fn zero_vector(selector: &mut Selector<Self>) -> Virtual;
+    /// A vector register of this class whose bits are all zero.
+    fn zero_vector(selector: &mut Selector<Self>, class: Class) -> Virtual;
 
     /// Joins two parts into a [`Class::WideVector`], for a convention that asks for one.
     fn join_halves(selector: &mut Selector<Self>, halves: [Virtual; 2]) -> Virtual;

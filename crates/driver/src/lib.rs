@@ -6,6 +6,7 @@ mod target;
 mod timings;
 
 pub use input::{Source, open, read};
+pub use lindworm_codegen::Processor;
 pub use pipeline::{Settings, compile, compile_with};
 pub use target::Target;
 pub use timings::{Stage, Timings};

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
-use lindworm_codegen::{Compiler, FastTier, Tier};
+use lindworm_codegen::{Compiler, Context, FastTier, OptimizingTier, Processor, Tier};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, BodyDecoder, BodySource, Error, Global, Linkage, Module, Result};
 use lindworm_x86_64::X86;
@@ -16,7 +16,7 @@ use crate::{Stage, Target, Timings};
 const BATCH: usize = 32;
 
 /// How to compile.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// The system to compile for. The module must have its data layout: see [`Target::adopt`].
     pub target: Target,
@@ -24,6 +24,23 @@ pub struct Settings {
     pub model: SymbolModel,
     /// At most this many threads; without it, one for each processor. The output is the same.
     pub threads: Option<NonZeroUsize>,
+    /// Whether to use the `-O2` tier.
+    pub optimizes: bool,
+    /// What the code may assume about the processor.
+    pub processor: Processor,
+}
+
+impl Settings {
+    /// The `-O0` tier, on as many threads as help, for the processor that each function names.
+    pub fn new(target: Target, model: SymbolModel) -> Self {
+        Self {
+            target,
+            model,
+            threads: None,
+            optimizes: false,
+            processor: Processor::default(),
+        }
+    }
 }
 
 /// Compiles a verified module. Its deferred bodies, if it has any, lie in `source`.
@@ -33,9 +50,11 @@ pub fn compile(
     settings: Settings,
     timings: &Timings,
 ) -> Result<Code> {
-    compile_with(module, source, settings, timings, || {
-        Box::new(FastTier::default())
-    })
+    let new_tier: fn() -> Box<dyn Tier<X86>> = match settings.optimizes {
+        true => || Box::new(OptimizingTier::default()),
+        false => || Box::new(FastTier::default()),
+    };
+    compile_with(module, source, settings, timings, new_tier)
 }
 
 /// The same with a tier of the caller's. Each thread makes its own.
@@ -57,11 +76,16 @@ pub fn compile_with(
         .defined_functions()
         .filter(|&f| is_emitted(module, f))
         .collect();
+    let context = Context {
+        module,
+        model: settings.model,
+        processor: &settings.processor,
+    };
     let new_worker = || Worker {
         module,
         decoder: source.map(|source| source.decoder(false)),
         body: Body::default(),
-        compiler: Compiler::new(module, settings.model, new_tier()),
+        compiler: Compiler::new(context, new_tier()),
         timings,
     };
     let mut builder = CodeBuilder::new(module, settings.model);

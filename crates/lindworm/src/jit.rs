@@ -39,11 +39,7 @@ impl Jit {
 
     /// Compiles and links a module, without running any of its code.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        let settings = Settings {
-            target: Target::choose(None, module.ir())?,
-            model: SymbolModel::Jit,
-            threads: None,
-        };
+        let settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
         Ok(self.linker.load(&module.to_code(settings)?)?)
     }
 }

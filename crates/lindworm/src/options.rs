@@ -37,9 +37,8 @@ impl Options {
     pub(crate) fn settings(&self, module: &lindworm_ir::Module) -> Result<Settings> {
         let asked = self.target.as_deref().map(str::parse).transpose()?;
         Ok(Settings {
-            target: Target::choose(asked, module)?,
-            model: SymbolModel::Pic,
             threads: self.threads,
+            ..Settings::new(Target::choose(asked, module)?, SymbolModel::Pic)
         })
     }
 }

@@ -74,13 +74,16 @@ impl Convention for X86 {
         !matches!(address_space, 256..=258 | 270 | 271)
     }
 
-    fn features(cpu: &[u8], list: &[u8]) -> Option<Features> {
+    fn features(cpu: &[u8], lists: [&[u8]; 2], _is_host: bool) -> Option<Features> {
         let is_among = |names: &str| names.split(' ').any(|name| name.as_bytes() == cpu);
         let is_baseline = matches!(cpu, b"" | b"x86-64");
         let avx_512 = !is_baseline && is_among(AVX_512_PROCESSORS);
         let avx = avx_512 || !is_baseline && is_among(AVX_PROCESSORS);
         let mut features = Features { avx, avx_512 };
-        for feature in list.split(|&byte| byte == b',') {
+        for feature in lists
+            .into_iter()
+            .flat_map(|list| list.split(|&byte| byte == b','))
+        {
             match feature {
                 b"+soft-float" | b"-sse" | b"-sse2" => return None,
                 b"-avx" | b"-sse3" | b"-ssse3" | b"-sse4.1" | b"-sse4.2" => {

@@ -27,6 +27,10 @@ impl Size {
         }
     }
 
+    pub const fn bytes(self) -> u8 {
+        1 << self as u8
+    }
+
     /// The size in which to compute `bits` when the upper ones do not matter.
     pub fn holding(bits: u32) -> Self {
         if bits <= 32 { Self::Double } else { Self::Quad }
@@ -90,6 +94,16 @@ impl Op {
         }
     }
 
+    /// The size of an integer instruction that was made by [`sized`](Self::sized).
+    pub const fn size(self) -> Size {
+        match self {
+            Self { wide: true, .. } => Size::Quad,
+            Self { prefix: 0x66, .. } => Size::Word,
+            Self { bytes: true, .. } => Size::Byte,
+            _ => Size::Double,
+        }
+    }
+
     /// The form for another size of a 32-bit instruction, whose byte form is one opcode lower.
     pub const fn sized(self, size: Size) -> Self {
         match size {
@@ -148,6 +162,22 @@ pub enum Alu {
 }
 
 impl Alu {
+    pub const ALL: [Self; 8] = [
+        Self::Add,
+        Self::Or,
+        Self::Adc,
+        Self::Sbb,
+        Self::And,
+        Self::Sub,
+        Self::Xor,
+        Self::Cmp,
+    ];
+
+    /// `op register/memory, register`
+    pub const fn into_place(self, size: Size) -> Op {
+        Op::plain(self as u8 * 8 + 1).sized(size)
+    }
+
     /// `op register, register/memory`
     pub const fn op(self, size: Size) -> Op {
         Op::plain(self as u8 * 8 + 3).sized(size)
@@ -156,7 +186,7 @@ impl Alu {
     /// `op register/memory, value`, in its shortest encoding.
     pub fn with(self, size: Size, value: i32) -> (Grouped, Immediate) {
         let (code, immediate) = match i8::try_from(value) {
-            Ok(short) if size != Size::Byte => (0x83, Immediate::byte(short as u8)),
+            Ok(_) if size != Size::Byte => (0x83, Immediate::sized(Size::Byte, value)),
             _ => (0x81, Immediate::sized(size, value)),
         };
         (Grouped(Op::plain(code).sized(size), self as u8), immediate)
@@ -189,7 +219,8 @@ impl Immediate {
 pub enum Anchor {
     /// A register operand.
     Operand,
-    FramePointer,
+    Locals,
+    Incoming,
     StackPointer,
     Pool,
     Symbol(Global),
@@ -254,6 +285,9 @@ pub enum Comparison {
     /// The first against the last, which may be the same.
     Registers(Op),
     Immediate(Grouped, Immediate),
+    /// The first and memory, in the order that the opcode says.
+    Memory(Op, Memory),
+    MemoryImmediate(Grouped, Memory, Immediate),
     X87,
 }
 
@@ -267,8 +301,12 @@ pub enum Form {
     Reversed(Op),
     /// `op first`
     Single(Grouped, Immediate),
-    /// `op first, [memory]`, or the store with the same operands.
-    WithMemory(Op, Memory),
+    /// `op first, [memory]`, which only writes its register.
+    Load(Op, Memory),
+    /// The same, where the register is tied.
+    Combine(Op, Memory),
+    /// `op [memory], first`
+    Store(Op, Memory),
     /// `op [memory]`
     OnMemory(Grouped, Memory, Immediate),
     /// These bytes. Any operands are fixed.
@@ -277,12 +315,18 @@ pub enum Form {
     Integer(u64),
     /// The first operand gets an address, by `lea`, or from a table by `mov`.
     Symbol(Referent, RelocationKind),
+    /// `xorps first, first`
+    Zero,
     /// `bswap first`
-    ByteSwap,
+    ByteSwap(Size),
     /// Counts the leading or trailing zeros of the last operand into the first.
     CountZeros { leading: bool },
-    /// `mul last`, into `rax` and `rdx`. If `checked`, `dl` says whether it overflowed.
-    Multiply { size: Size, checked: bool },
+    /// `mul` or `imul last`, into `rax` and `rdx`. If `checked`, `dl` says whether it overflowed.
+    Multiply {
+        size: Size,
+        signed: bool,
+        checked: bool,
+    },
     /// Divides `rax` by the last operand, into `rax` and `rdx`.
     Divide { size: Size, signed: bool },
     /// `op first, last`, and the second operand gets a flag.
@@ -300,6 +344,10 @@ pub enum Form {
     Jump,
     /// Jumps to the target that the first operand, which is tied, picks.
     JumpThroughTable,
+    /// Jumps to the address in the first operand, which is one of the targets.
+    JumpToAddress,
+    /// `ud2`
+    Trap,
     /// Calls a symbol or the scratch register, with `vectors` in `al` if it is variadic.
     /// Operands in slots are results, which it pops from the x87 stack.
     Call {
@@ -316,6 +364,8 @@ pub enum Form {
     CompareExchangePair,
     /// Lowers the stack pointer by the last operand. The first gets the address of the room.
     GrowStack,
+    /// `mov rsp, first`
+    SetStack,
     /// The first operand gets the word at this offset from the thread pointer.
     ThreadWord(i32),
     /// The first operand gets a thread-local's address, by the access that the kind belongs to.

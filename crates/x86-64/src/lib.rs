@@ -3,6 +3,7 @@
 //! The code needs SSE2 and, for 128-bit atomics, `cmpxchg16b`.
 
 mod convention;
+mod describe;
 mod encode;
 mod form;
 mod registers;

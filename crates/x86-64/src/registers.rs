@@ -14,7 +14,12 @@ pub const R8: Register = Register(8);
 pub const R9: Register = Register(9);
 pub const R10: Register = Register(10);
 
-/// Free for any pseudo-instruction. It also carries the callee of an indirect call.
+pub const R12: Register = Register(12);
+pub const R13: Register = Register(13);
+pub const R14: Register = Register(14);
+pub const R15: Register = Register(15);
+
+/// Free for the pseudo-instructions that declare it. It also carries the callee of an indirect call.
 pub const SCRATCH: Register = Register(11);
 /// Free for any pseudo-instruction, and for moves from slot to slot.
 pub const VECTOR_SCRATCH: Register = xmm(15);
@@ -34,6 +39,12 @@ pub const fn union(first: RegisterSet, second: RegisterSet) -> RegisterSet {
 
 pub const CALLER_SAVED_INTEGERS: RegisterSet =
     RegisterSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10]);
+
+/// What a call destroys.
+pub const CALL_CLOBBERS: RegisterSet = union(
+    union(CALLER_SAVED_INTEGERS, RegisterSet::of(&[SCRATCH])),
+    first_vectors(16),
+);
 
 /// The register that a name of any width stands for.
 pub fn named(name: &[u8]) -> Option<Register> {

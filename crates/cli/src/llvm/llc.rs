@@ -50,7 +50,7 @@ enum RelocationModel {
 /// The flags that `llc` and `lli` share.
 #[derive(clap::Args)]
 pub struct Generation {
-    /// From 0 to 3. Every level uses the fast tier, for there is no optimizing one yet
+    /// 0 uses the fast tier, and 1 to 3 the optimizing one
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2)]
     #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,

@@ -55,15 +55,23 @@ impl<T: Target> Selector<'_, T> {
         (self.bits(ty).wrapping_neg() % 64).into()
     }
 
-    pub(super) fn leading_zeros(&mut self, term: Term) -> Term {
+    pub(super) fn leading_zeros(&mut self, term: Term, may_be_zero: bool) -> Term {
         let limbs = self.exact_limbs(term, false);
-        let count = self.count_zeros(WordOperation::LeadingZeros, &limbs);
+        let count = match limbs[..] {
+            [word] if !may_be_zero => self.on_limb(WordOperation::LeadingZerosOfNonZero, word),
+            _ => self.count_zeros(WordOperation::LeadingZeros, &limbs),
+        };
         let count = self.binary_with(Opcode::Sub, count, self.spare_bits(term.ty));
         self.resize(count, term.ty, false)
     }
 
-    pub(super) fn trailing_zeros(&mut self, term: Term) -> Term {
+    pub(super) fn trailing_zeros(&mut self, term: Term, may_be_zero: bool) -> Term {
         let mut limbs = self.limbs(term);
+        if let (false, &[word]) = (may_be_zero, &limbs[..]) {
+            return self
+                .on_limb(WordOperation::TrailingZerosOfNonZero, word)
+                .retyped(term.ty);
+        }
         limbs.reverse();
         if let spare @ 1.. = self.spare_bits(term.ty) {
             // A one just above the width stops the count there.
@@ -75,6 +83,11 @@ impl<T: Target> Selector<'_, T> {
 
     /// Reverses the bytes and, if asked, the bits in each.
     pub(super) fn reverse(&mut self, term: Term, bits_too: bool) -> Term {
+        if term.ty == Type::I32 && !bits_too {
+            return self
+                .on_limb(WordOperation::HalfByteSwap, term)
+                .retyped(term.ty);
+        }
         let mut reversed = Terms::new();
         for limb in self.limbs(term).into_iter().rev() {
             let mut limb = self.on_limb(WordOperation::ByteSwap, limb);

@@ -209,7 +209,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The leading `count` bits of an unsigned integer, the last one sticky, and how many follow.
     fn leading_bits(&mut self, term: Term, count: u32) -> [Term; 2] {
-        let (zeros, most) = (self.leading_zeros(term), self.bits(term.ty) - count);
+        let (zeros, most) = (self.leading_zeros(term, true), self.bits(term.ty) - count);
         let excess = self.saturating(Opcode::Sub, false, self.int(term.ty, most.into()), zeros);
         [self.shift_out_sticky(term, excess), excess]
     }

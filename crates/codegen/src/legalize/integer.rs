@@ -3,7 +3,7 @@
 use lindworm_ir::{IntPredicate, Opcode, Type, truncate};
 
 use crate::select::{Parts, Place, word_bits};
-use crate::{Condition, Selector, Target, Term, Test};
+use crate::{Address, Base, Condition, Selector, Target, Term, Test};
 
 impl<T: Target> Selector<'_, T> {
     /// Any binary instruction.
@@ -37,8 +37,44 @@ impl<T: Target> Selector<'_, T> {
             (Mul, _, Some(power)) => self.binary_with(Shl, lhs, power.ilog2().into()),
             (UDiv, _, Some(power)) => self.binary_with(LShr, lhs, power.ilog2().into()),
             (URem, _, Some(power)) => self.binary_with(And, lhs, power - 1),
-            _ => Term::new(lhs.ty, T::binary(self, opcode, bits, [lhs, rhs])),
+            _ => {
+                let improved = if self.optimizes {
+                    self.improved_binary(opcode, bits, lhs, rhs)
+                } else {
+                    None
+                };
+                improved
+                    .unwrap_or_else(|| Term::new(lhs.ty, T::binary(self, opcode, bits, [lhs, rhs])))
+            }
         }
+    }
+
+    /// Something better than the instruction itself, where that takes time to find.
+    fn improved_binary(&mut self, opcode: Opcode, bits: u32, lhs: Term, rhs: Term) -> Option<Term> {
+        use Opcode::*;
+        let place = match (opcode, self.immediate(rhs), lhs.place(), rhs.place()) {
+            (UDiv | SDiv | URem | SRem, Some(divisor), ..) => {
+                return self.divide_by_constant(opcode, bits, lhs, divisor);
+            }
+            (Mul, Some(factor), ..) if bits == 64 => return self.known_multiple(lhs, factor),
+            // These wait, for an address may be able to do them.
+            (Shl, Some(shift @ 1..=3), ..) if bits == 64 => {
+                Place::Scaled(self.register(lhs), shift as u8)
+            }
+            (Add, Some(offset @ -0x10000..0x10000), ..) if bits == 64 => {
+                Place::Offset(self.register(lhs), offset as i32)
+            }
+            (Add, None, Place::Scaled(..), _) => return Some(self.sum_with_scaled(rhs, lhs)),
+            (Add, None, _, Place::Scaled(..)) => return Some(self.sum_with_scaled(lhs, rhs)),
+            _ => return None,
+        };
+        Some(Term::at(lhs.ty, place))
+    }
+
+    fn sum_with_scaled(&mut self, word: Term, scaled: Term) -> Term {
+        let base = Address::new(Base::Register(self.register(word)), 0);
+        let sum = self.indexed(base, scaled.retyped(Type::I64), 1);
+        Term::new(word.ty, T::address_of(self, sum))
     }
 
     /// An `sdiv exact`, as in the difference of two pointers.

@@ -164,8 +164,12 @@ impl<T: Target> Selector<'_, T> {
             (UCmp, &[a, b]) => self.three_way(IntPredicate::Ugt, a, b, ty),
             (Abs, &[a, _]) => self.absolute(a),
             (Ctpop, &[a]) => self.count_ones(a),
-            (Ctlz, &[a, _]) => self.leading_zeros(a),
-            (Cttz, &[a, _]) => self.trailing_zeros(a),
+            (Ctlz, &[a, excludes_zero]) => {
+                self.leading_zeros(a, self.immediate(excludes_zero)? == 0)
+            }
+            (Cttz, &[a, excludes_zero]) => {
+                self.trailing_zeros(a, self.immediate(excludes_zero)? == 0)
+            }
             (BSwap | BitReverse, &[a]) => self.reverse(a, intrinsic == BitReverse),
             (FShl | FShr, &[a, b, amount]) => self.funnel_shift(intrinsic == FShl, [a, b, amount]),
             (PtrMask, &[pointer, mask]) => self.binary(Opcode::And, pointer, mask).retyped(ty),

@@ -11,6 +11,7 @@ mod atomic;
 mod bits;
 mod bytes;
 mod convert;
+mod divide;
 mod float;
 mod integer;
 mod intrinsic;

@@ -6,7 +6,7 @@
 use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type};
 use smallvec::smallvec;
 
-use crate::select::{Terms, word_bits};
+use crate::select::{Place, Terms, word_bits};
 use crate::{Selector, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
@@ -130,13 +130,21 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn multiply_limbs(&mut self, lhs: Term, rhs: Term) -> [Term; 2] {
-        let (lhs, rhs) = (self.register(lhs), self.register(rhs));
-        T::multiply_wide(self, lhs, rhs).map(|part| Term::new(Type::I64, part))
+        let operands = [lhs, rhs].map(|limb| self.register(limb));
+        T::multiply_wide(self, false, operands).map(|part| Term::new(Type::I64, part))
     }
 
     fn multiply_pairs(&mut self, lhs: [Term; 2], rhs: [Term; 2]) -> Terms {
         let [low, mut high] = self.multiply_limbs(lhs[0], rhs[0]);
+        let zero = self.zero(Type::I64);
+        let is_zero = |selector: &Self, limb: Term| {
+            limb == zero
+                || matches!(limb.place(), Place::Register(part) if selector.is_zero_from(part, 0))
+        };
         for (a, b) in [(lhs[0], rhs[1]), (lhs[1], rhs[0])] {
+            if is_zero(self, b) || is_zero(self, a) {
+                continue;
+            }
             let cross = self.binary(Opcode::Mul, a, b);
             high = self.binary(Opcode::Add, high, cross);
         }

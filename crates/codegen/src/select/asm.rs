@@ -1,12 +1,12 @@
 //! Inline assembly whose template holds no instruction: barriers, and `black_box`.
 //!
 //! Such a template leaves every register as it was, so an output is the input that shares its
-//! register, if any. No tier reorders instructions, so nothing has to be emitted.
+//! register, if any. No tier moves a store, so nothing has to be emitted but a bar to loads.
 
 use lindworm_ir::{Error, InlineAsm, Inst, Result, Type};
 
 use super::Terms;
-use crate::{Selector, Target, Term};
+use crate::{Selector, Step, Target, Term};
 
 /// Whether a template is only white space and comments.
 fn is_empty(mut template: &[u8]) -> bool {
@@ -67,6 +67,7 @@ impl<T: Target> Selector<'_, T> {
                 "inline assembly that holds instructions",
             ));
         }
+        self.step(Step::Define, &[], &[]);
         let constraints = asm.constraints.split(|&byte| byte == b',');
         let mut arguments = self.body.call_parts(inst).arguments.iter();
         let mut operands = Vec::new();

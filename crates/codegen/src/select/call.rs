@@ -1,6 +1,7 @@
 //! Calls: to functions of the IR, and to those of the runtime that legalization needs.
 
 use lindworm_code::Referent;
+use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{
     AttributeList, CallingConvention, ConstantKind, Error, Inst, Result, Tail, Type,
 };
@@ -10,7 +11,7 @@ use super::pieces::{ResultSpots, Treatment, is_one_piece};
 use super::{Terms, word_bits};
 use crate::{
     Address, Base, Callee, CodeLabel, Cursor, MAX_FRAME_BYTES, MachineCall, Operand, Passing,
-    RegisterSet, Selector, Spot, Target, Term,
+    RegisterSet, Selector, Spot, Step, Target, Term,
 };
 
 type Arguments = SmallVec<[(Term, Treatment); 8]>;
@@ -86,7 +87,11 @@ impl<T: Target> Selector<'_, T> {
                 Callee::Indirect(self.register(pointer))
             }
         };
-        let outgoing = Outgoing {
+        let is_cold = |list| module.attributes.function_has(list, AttributeKind::Cold);
+        if self.optimizes && (is_cold(call.attributes) || is_cold(declared)) {
+            self.step(Step::Unlikely, &[], &[]);
+        }
+        let mut outgoing = Outgoing {
             callee,
             result,
             convention: call.convention,
@@ -94,7 +99,29 @@ impl<T: Target> Selector<'_, T> {
             tail: call.tail == Some(Tail::Must),
             unwind,
         };
+        outgoing.tail |= self.optimizes
+            && self.is_in_tail_position(inst)
+            && self.needs_no_stack(&outgoing, &arguments);
         Ok(self.emit_call(&outgoing, &mut arguments))
+    }
+
+    /// Whether a call's arguments and result are all in registers, and it passes on nothing else.
+    fn needs_no_stack(&mut self, outgoing: &Outgoing, arguments: &Arguments) -> bool {
+        let mut cursor = Cursor::default();
+        let is_in_register = |&(term, treatment): &(Term, Treatment)| {
+            is_one_piece(term.ty)
+                && matches!(
+                    self.place_argument(&mut cursor, term.ty, treatment.passing),
+                    Spot::Register(_)
+                )
+        };
+        arguments.iter().all(is_in_register)
+            && self.variadic().is_none()
+            && self.place_result(
+                outgoing.result,
+                outgoing.convention,
+                &mut ResultSpots::new(),
+            )
     }
 
     /// Calls a C function of the C library or the compiler's runtime.
@@ -199,7 +226,7 @@ impl<T: Target> Selector<'_, T> {
         uses: &mut Operands,
     ) {
         let stack = if outgoing.tail {
-            Address::frame(T::INCOMING_OFFSET)
+            Address::incoming(T::INCOMING_OFFSET)
         } else {
             Address::new(Base::Outgoing, 0)
         };

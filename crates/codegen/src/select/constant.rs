@@ -63,7 +63,9 @@ impl<T: Target> Selector<'_, T> {
         } else {
             value as u64
         };
-        T::integer(self, bits)
+        let word = T::integer(self, bits);
+        self.note_zero_from(word, 64 - bits.leading_zeros());
+        word
     }
 
     pub(super) fn constant_parts(&mut self, constant: Constant) -> Parts {
@@ -123,14 +125,15 @@ impl<T: Target> Selector<'_, T> {
     pub(crate) fn part_with_bits(&mut self, class: Class, bits: u128) -> Virtual {
         match class {
             Class::Int => T::integer(self, bits as u64),
-            Class::Float => {
+            Class::Float if self.optimizes && bits == 0 => T::zero_vector(self, class),
+            Class::Float if !self.optimizes => {
                 let word = T::integer(self, bits as u64);
                 T::transfer(self, word, class)
             }
-            Class::Vector if bits == 0 => T::zero_vector(self),
+            Class::Vector if bits == 0 => T::zero_vector(self, class),
             _ => {
-                let offset = self.code.add_to_pool(&bits.to_le_bytes());
-                T::load(self, class, 16, Address::new(Base::Pool, offset))
+                let offset = self.code.pool_constant(bits);
+                T::load(self, class, class.bytes(), Address::new(Base::Pool, offset))
             }
         }
     }

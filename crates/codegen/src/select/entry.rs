@@ -111,6 +111,9 @@ impl<T: Target> Selector<'_, T> {
         self.step(Step::Define, &incoming.defs, &[]);
 
         self.place_stack_guard();
+        if self.optimizes {
+            self.share_allocas();
+        }
         if signature.variadic {
             let registers = self.entry.forwarded.clone();
             let (named, save_area) = (incoming.cursor, T::save_variadic(self, &registers));
@@ -135,7 +138,13 @@ impl<T: Target> Selector<'_, T> {
             _ => {
                 let string = |key| attributes.string(set, key);
                 let [cpu, features] = ["target-cpu", "target-features"].map(string);
-                let features = T::features(cpu.unwrap_or_default(), features.unwrap_or_default());
+                let processor = self.processor;
+                let lists = [features.unwrap_or_default(), processor.features.as_bytes()];
+                let features = T::features(
+                    cpu.unwrap_or(processor.name.as_bytes()),
+                    lists,
+                    processor.is_host,
+                );
                 let refusal = || Error::unsupported("code without floating-point registers");
                 (
                     features.ok_or_else(refusal)?,
@@ -145,6 +154,13 @@ impl<T: Target> Selector<'_, T> {
         };
         self.tables.last_attributes = Some((set, features, probes));
         (self.features, self.code.frame.probes) = (features, probes);
+
+        if self.optimizes {
+            self.code.frame.needs_pointer = matches!(
+                attributes.string(set, "frame-pointer"),
+                Some(b"all" | b"non-leaf" | b"non-leaf-no-reserve" | b"reserved")
+            );
+        }
 
         let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
         let if_needed =
@@ -160,7 +176,7 @@ impl<T: Target> Selector<'_, T> {
         let mut pieces = PieceTypes::new();
         self.piece_types(ty, &mut pieces);
         for piece in pieces {
-            let stack = Address::frame(T::INCOMING_OFFSET);
+            let stack = Address::incoming(T::INCOMING_OFFSET);
             let arrival = match (
                 self.place_argument(&mut incoming.cursor, piece, passing),
                 passing,

@@ -1,9 +1,9 @@
 //! From each opcode to the operation on terms that does its work.
 
-use lindworm_ir::{Error, Flags, Inst, Opcode, Result};
+use lindworm_ir::{Error, Flags, Inst, Opcode, Result, Type};
 
 use super::{Place, Terms};
-use crate::{Selector, Target, Term};
+use crate::{Selector, Step, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     #[inline]
@@ -14,10 +14,15 @@ impl<T: Target> Selector<'_, T> {
             Opcode::Load => {
                 let ([pointer], access) = (self.operands(inst), body.access(inst));
                 let address = self.address(pointer);
-                if access.ordering.is_atomic() {
-                    self.atomic_load(ty, address, access)
-                } else {
+                if access.is_plain() {
                     self.load(ty, address)
+                } else {
+                    let loaded = match access.ordering.is_atomic() {
+                        true => self.atomic_load(ty, address, access),
+                        false => self.load(ty, address),
+                    };
+                    self.step(Step::Define, &[], &[]);
+                    loaded
                 }
             }
             Opcode::Store => {
@@ -75,9 +80,21 @@ impl<T: Target> Selector<'_, T> {
                 self.append_operands(inst, &mut operands);
                 self.element_pointer(body.source_type(inst), &operands, ty)
             }
-            Opcode::ICmp => {
+            Opcode::ICmp => self.select_compare(inst),
+            Opcode::Select => {
+                let [condition, then, otherwise] = body.first_operands(inst);
+                let (then, otherwise) = (self.term(then), self.term(otherwise));
+                let condition = self.deciding_term(condition);
+                self.choose(condition, then, otherwise)
+            }
+            // An address can take in an addition.
+            Opcode::Or
+                if self.optimizes
+                    && ty == Type::I64
+                    && body.flags(inst).contains(Flags::DISJOINT) =>
+            {
                 let [lhs, rhs] = self.operands(inst);
-                self.compare(body.int_predicate(inst), lhs, rhs)
+                self.binary(Opcode::Add, lhs, rhs)
             }
             Opcode::SDiv if body.flags(inst).contains(Flags::EXACT) => {
                 let [lhs, rhs] = self.operands(inst);
@@ -104,9 +121,7 @@ impl<T: Target> Selector<'_, T> {
             (Opcode::FCmp, &[lhs, rhs]) => {
                 self.compare_floats(self.body.float_predicate(inst), lhs, rhs)
             }
-            (Opcode::Select, &[condition, then, otherwise]) => {
-                self.choose(condition, then, otherwise)
-            }
+
             // Each use of a constant computes it again, and `undef` may then differ.
             (Opcode::Freeze, &[operand]) if matches!(operand.place(), Place::Register(_)) => {
                 operand

@@ -2,10 +2,12 @@
 
 use lindworm_ir::{Block, Inst, LayoutError, Opcode, Result, Type, TypeKind};
 
+use super::Place;
 use crate::{Address, Base, MAX_FRAME_BYTES, STACK_ALIGN, Selector, Target, Term};
 
-/// How far from a symbol an address may be folded. The linker needs the sum within 2 GiB of the code.
-const SYMBOL_REACH: u64 = 1 << 24;
+/// How far from a symbol or the frame an address may be folded. Their own distance is added later,
+/// and the sum must still fit in 32 bits.
+const FOLDED_REACH: u64 = 1 << 24;
 
 /// Room in the frame that one IR instruction uses and the next takes over.
 #[derive(Default)]
@@ -63,6 +65,9 @@ impl<T: Target> Selector<'_, T> {
         if layout.scalable || allocation.swift_error {
             return Ok(self.refuse("a scalable or `swifterror` `alloca`", ty));
         }
+        if let Some(&offset) = self.tables.shared_allocas.get(&inst) {
+            return Ok(Term::at(ty, Place::Frame(offset)));
+        }
         let align = allocation.align.bytes();
         if self.block == Block::ENTRY
             && let Some(count) = self.module.as_unsigned(self.body.operand(inst, 0))
@@ -79,6 +84,7 @@ impl<T: Target> Selector<'_, T> {
         let bytes = self.binary_with(Opcode::Add, bytes, slack as i64);
         let bytes = self.align_up(bytes, STACK_ALIGN.into());
         let bytes = self.register(bytes);
+        self.code.frame.needs_pointer = true;
         let room = Term::new(ty, T::grow_stack(self, bytes));
         Ok(if slack == 0 {
             room
@@ -138,11 +144,30 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// `address + index * stride`, with a signed index.
-    pub(crate) fn indexed(&mut self, mut address: Address, index: Term, stride: u64) -> Address {
+    pub(crate) fn indexed(
+        &mut self,
+        mut address: Address,
+        index: Term,
+        mut stride: u64,
+    ) -> Address {
         if address.index.is_some() {
             address = Address::new(Base::Register(T::address_of(self, address)), 0);
         }
         let mut index = self.resize(index, Type::I64, true);
+        match index.place() {
+            Place::Scaled(word, shift)
+                if stride << shift <= 8 && stride.is_power_of_two() && stride <= 8 =>
+            {
+                (index, stride) = (Term::new(Type::I64, word), stride << shift);
+            }
+            Place::Offset(word, offset)
+                if let Some(near) =
+                    nearby(address, i64::from(offset).wrapping_mul(stride as i64)) =>
+            {
+                (index, address) = (Term::new(Type::I64, word), near);
+            }
+            _ => {}
+        }
         let scale = if matches!(stride, 1 | 2 | 4 | 8) {
             stride
         } else {
@@ -158,15 +183,21 @@ impl<T: Target> Selector<'_, T> {
     /// `address + bytes`, for any number of bytes.
     #[inline]
     pub(crate) fn displaced(&mut self, address: Address, bytes: i64) -> Address {
-        let reach = match address.base {
-            Base::Symbol(_) => SYMBOL_REACH,
-            _ => MAX_FRAME_BYTES,
-        };
-        let sum = bytes.wrapping_add(address.offset.into());
-        if sum.unsigned_abs() > reach {
-            return self.indexed(address, self.int(Type::I64, bytes), 1);
-        }
-        let offset = sum as i32;
-        Address { offset, ..address }
+        nearby(address, bytes)
+            .unwrap_or_else(|| self.indexed(address, self.int(Type::I64, bytes), 1))
     }
+}
+
+/// `address + bytes`, if the offset can hold that.
+#[inline]
+fn nearby(address: Address, bytes: i64) -> Option<Address> {
+    let reach = match address.base {
+        Base::Register(_) => MAX_FRAME_BYTES,
+        _ => FOLDED_REACH,
+    };
+    let sum = bytes.wrapping_add(address.offset.into());
+    (sum.unsigned_abs() <= reach).then_some(Address {
+        offset: sum as i32,
+        ..address
+    })
 }

@@ -1,17 +1,23 @@
 //! The walk over a body that turns its instructions into machine instructions.
 //!
 //! Each value gets a [`Term`]. Constants, addresses and comparisons stay symbolic until something
-//! needs them in a register, which is how they fold into their users. Blocks are taken in layout
-//! order and handed to the tier one at a time.
+//! needs them in a register, which is how they fold into their users. Blocks are handed to the
+//! tier one at a time: in layout order or, if it optimizes, in reverse postorder.
 
 mod asm;
+mod branch;
 mod call;
 mod constant;
 mod control;
+mod edges;
 mod entry;
+mod exceptions;
+mod induction;
 mod instruction;
+mod lifetimes;
 mod memory;
 mod pieces;
+mod plan;
 mod shape;
 mod survey;
 mod switch;
@@ -19,17 +25,19 @@ mod term;
 mod values;
 
 use lindworm_code::SymbolModel;
-use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Module, Result, Type};
+use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Inst, Module, Result, Type};
+use rustc_hash::FxHashMap;
 
 pub use entry::Variadic;
+pub(crate) use plan::is_optimizable;
 pub use shape::MAX_PARTS;
 pub(crate) use shape::{Packing, scalar_class, word_bits};
 pub use term::{Address, Base, Condition, Term, Test};
 pub(crate) use term::{Parts, Place, Terms};
 
 use crate::{
-    Assembler, Class, CodeLabel, Encode, Operand, RegisterSet, Run, Step, Target, Tier, Virtual,
-    VirtualData,
+    Assembler, Class, CodeLabel, Context, Encode, Operand, Processor, RegisterSet, Run, Step,
+    Target, Tier, Virtual, VirtualData,
 };
 
 /// What the selector knows about the function's values.
@@ -42,8 +50,12 @@ struct Tables<F> {
     addresses: Vec<Address>,
     conditions: Vec<Condition>,
     survey: survey::Survey,
-    /// The index among the landing pads of each block that is one.
-    pads: Vec<u32>,
+    edges: edges::Edges,
+    /// Where a computed goto enters a block, if that is not the block's own label.
+    entrances: FxHashMap<Block, CodeLabel>,
+    /// The frame offsets of allocas that may share their slots.
+    shared_allocas: FxHashMap<Inst, i32>,
+    inductions: induction::Inductions,
     /// Indexed by compound type. It holds for the whole module.
     part_counts: Vec<Option<u32>>,
     /// The last function's attributes, with the features and the stack probes that they ask for.
@@ -77,9 +89,14 @@ pub struct Selector<'a, T: Encode> {
     pub features: T::Features,
     /// The function's frame, labels and constant pool. Only the tier adds instructions to it.
     pub code: Assembler,
+    /// Whether the tier wants better code rather than sooner code.
+    pub optimizes: bool,
+    processor: &'a Processor,
     function: Global,
     body: &'a Body,
     block: Block,
+    /// The block that control reaches by running off the end of this one.
+    following: Option<Block>,
     run: Run<T::Form>,
     tables: Tables<T::Features>,
     entry: entry::Entry,
@@ -90,15 +107,17 @@ pub struct Selector<'a, T: Encode> {
 
 impl<'a, T: Target> Selector<'a, T> {
     pub(crate) fn new(
-        module: &'a Module,
-        model: SymbolModel,
+        context: Context<'a>,
         function: Global,
         body: &'a Body,
         buffers: Buffers<T>,
     ) -> Self {
         Self {
-            module,
-            model,
+            module: context.module,
+            model: context.model,
+            optimizes: false,
+            processor: context.processor,
+            following: None,
             features: T::Features::default(),
             code: buffers.code,
             function,
@@ -120,27 +139,55 @@ impl<'a, T: Target> Selector<'a, T> {
         }
     }
 
-    pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<()> {
+    /// False if the tier leaves the function to another.
+    pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<bool> {
+        self.optimizes = tier.optimizes();
         self.reset();
         self.survey()?;
         tier.start(&mut self.code);
-        for block in self.body.blocks() {
-            self.run.instructions.clear();
-            self.run.operands.clear();
-            self.select_block(block)?;
-            self.refusal.take().map_or(Ok(()), Err)?;
-            if self.run.virtuals.len() > term::MAX_VIRTUALS {
-                return Err(Error::new(
-                    "the function is past the limit of 2^28 registers",
-                ));
+        if self.optimizes {
+            self.find_inductions();
+            for block in plan::reverse_postorder(self.body) {
+                self.hand_over(block, tier)?;
             }
-            tier.add_run(&self.run, &mut self.code);
+        } else {
+            for block in self.body.blocks() {
+                self.following = Some(Block::from_index(block.index() + 1));
+                self.hand_over(block, tier)?;
+            }
         }
         self.code.frame.check()?;
-        tier.finish(&mut self.code);
+        if !tier.finish(&mut self.code) {
+            return Ok(false);
+        }
         self.code.frame.check()?;
         self.code.finish(T::PADDING);
-        self.place_pads_and_labels();
+        for &(label, block) in &self.body.labels {
+            let entrance = self
+                .tables
+                .entrances
+                .get(&block)
+                .map_or(block.into(), |&label| label);
+            let offset = self
+                .code
+                .label_offset(entrance)
+                .expect("every block is placed");
+            self.code.function.labels.push((label, offset));
+        }
+        Ok(true)
+    }
+
+    fn hand_over(&mut self, block: Block, tier: &mut dyn Tier<T>) -> Result<()> {
+        self.run.instructions.clear();
+        self.run.operands.clear();
+        self.select_block(block)?;
+        self.refusal.take().map_or(Ok(()), Err)?;
+        if self.run.virtuals.len() > term::MAX_VIRTUALS {
+            return Err(Error::new(
+                "the function is past the limit of 2^28 registers",
+            ));
+        }
+        tier.add_run(&self.run, &mut self.code);
         Ok(())
     }
 
@@ -153,7 +200,8 @@ impl<'a, T: Target> Selector<'a, T> {
         tables.parts.clear();
         tables.addresses.clear();
         tables.conditions.clear();
-        tables.pads.clear();
+        tables.entrances.clear();
+        tables.shared_allocas.clear();
     }
 
     fn select_block(&mut self, block: Block) -> Result<()> {
@@ -267,12 +315,18 @@ impl<T: Target> Selector<'_, T> {
 
     /// Notes that a word's bits from `bits` up are zero.
     #[inline]
-    pub(crate) fn note_zero_from(&mut self, word: Virtual, bits: u32) {
+    pub fn note_zero_from(&mut self, word: Virtual, bits: u32) {
         self.run.virtuals[word.index()].zero_from = bits as u8;
+    }
+
+    /// The bit from which a word is known to be zero; at least 64 if there is none.
+    #[inline]
+    pub fn zero_from(&self, word: Virtual) -> u32 {
+        self.run.virtuals[word.index()].zero_from.into()
     }
 
     #[inline]
     pub(crate) fn is_zero_from(&self, word: Virtual, bits: u32) -> bool {
-        u32::from(self.run.virtuals[word.index()].zero_from) <= bits
+        self.zero_from(word) <= bits
     }
 }

@@ -16,11 +16,17 @@ pub(super) struct Usage {
     pub count: u8,
     /// Whether another block uses it. A phi's operand is used in the block that it comes from.
     pub escapes: bool,
+    /// Whether it is used other than as an address or in one. Known only when optimizing.
+    pub as_number: bool,
+    /// Whether a phi uses it.
+    pub by_phi: bool,
 }
 
 /// What a block must do for one phi of a successor.
 #[derive(Clone, Copy)]
 pub(super) struct EdgeMove {
+    pub to: Block,
+    pub phi: Inst,
     pub variable: Variable,
     pub value: Value,
     next: u32,
@@ -32,14 +38,18 @@ pub(super) struct Survey {
     /// The start of each block's list in `moves`.
     first_moves: Vec<u32>,
     moves: Vec<EdgeMove>,
-    /// The variable of each phi, last phi first. Selection pops them.
-    pub phi_variables: Vec<Variable>,
+    /// The variable of each phi and, when optimizing, each landing pad; in layout order.
+    variables: Vec<(Inst, Variable)>,
 }
 
 impl Survey {
     #[inline]
     pub fn usage(&self, inst: Inst) -> Usage {
         self.usage[inst.index()]
+    }
+
+    pub fn variable(&self, inst: Inst) -> Variable {
+        self.variables[self.variables.partition_point(|&(other, _)| other < inst)].1
     }
 
     /// Takes the next move off a block's list.
@@ -73,7 +83,7 @@ impl<T: Target> Selector<'_, T> {
         survey.first_moves.clear();
         survey.first_moves.resize(body.block_count(), END);
         survey.moves.clear();
-        survey.phi_variables.clear();
+        survey.variables.clear();
         for block in body.blocks() {
             let range = self.defined_in(block);
             for inst in range.clone().map(Inst::from_index) {
@@ -82,7 +92,7 @@ impl<T: Target> Selector<'_, T> {
                     self.check_use(opcode, body.ty(inst))?;
                 }
                 if opcode == Opcode::Phi {
-                    self.survey_phi(inst);
+                    self.survey_phi(block, inst);
                     continue;
                 }
                 for &operand in body.operands(inst) {
@@ -91,12 +101,15 @@ impl<T: Target> Selector<'_, T> {
                         None => self.check_constant(opcode, operand)?,
                     }
                 }
+                if self.optimizes {
+                    self.survey_roles(inst);
+                }
                 if opcode.is_call() {
                     self.check_arguments(inst)?;
                 }
             }
         }
-        self.tables.survey.phi_variables.reverse();
+
         Ok(())
     }
 
@@ -110,9 +123,25 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    fn survey_phi(&mut self, phi: Inst) {
+    fn survey_roles(&mut self, inst: Inst) {
+        let (opcode, operands) = (self.body.opcode(inst), self.body.operands(inst));
+        let numbers = match opcode {
+            Opcode::Load | Opcode::GetElementPtr => &[],
+            Opcode::Store => &operands[..1],
+            _ => operands,
+        };
+        for used in numbers.iter().filter_map(|operand| operand.as_inst()) {
+            self.tables.survey.usage[used.index()].as_number = true;
+        }
+        if opcode == Opcode::LandingPad {
+            let variable = self.new_variable(self.body.ty(inst));
+            self.tables.survey.variables.push((inst, variable));
+        }
+    }
+
+    fn survey_phi(&mut self, to: Block, phi: Inst) {
         let variable = self.new_variable(self.body.ty(phi));
-        self.tables.survey.phi_variables.push(variable);
+        self.tables.survey.variables.push((phi, variable));
         for (value, from) in self.body.incoming(phi) {
             let range = self.defined_in(from);
             let survey = &mut self.tables.survey;
@@ -121,18 +150,22 @@ impl<T: Target> Selector<'_, T> {
             if survey
                 .moves
                 .get(next as usize)
-                .is_some_and(|last| last.variable == variable)
+                .is_some_and(|last| last.phi == phi)
             {
                 continue;
             }
             survey.first_moves[from.index()] = survey.moves.len() as u32;
             survey.moves.push(EdgeMove {
+                to,
+                phi,
                 variable,
                 value,
                 next,
             });
             if let Some(used) = value.as_inst() {
                 survey.note_use(used, &range);
+                let usage = &mut survey.usage[used.index()];
+                (usage.as_number, usage.by_phi) = (true, true);
             }
         }
     }

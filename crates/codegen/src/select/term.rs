@@ -13,8 +13,10 @@ pub(crate) type Terms = SmallVec<[Term; 4]>;
 pub enum Base {
     /// A word.
     Register(Virtual),
-    /// The frame pointer.
+    /// The top of the frame's locals.
     Frame,
+    /// What the caller left on the stack: where a frame pointer would point, if the function has none.
+    Incoming,
     /// The area for a call's stack arguments.
     Outgoing,
     /// The function's constant pool.
@@ -46,6 +48,11 @@ impl Address {
         }
     }
 
+    /// What the caller left on the stack.
+    pub fn incoming(offset: i32) -> Self {
+        Self::new(Base::Incoming, offset)
+    }
+
     /// A slot of the frame.
     #[inline]
     pub fn frame(offset: i32) -> Self {
@@ -70,6 +77,8 @@ pub enum Test {
     Float(FloatPredicate),
     /// Whether the lowest bit of the left operand is this.
     Bit(bool),
+    /// Whether two words have a bit in common; or, if false, whether they have none.
+    Mask(bool),
 }
 
 /// Something that a branch or select can depend on.
@@ -91,6 +100,7 @@ impl Condition {
             Test::Int(predicate) => Test::Int(predicate.inverse()),
             Test::Float(predicate) => Test::Float(predicate.inverse()),
             Test::Bit(bit) => Test::Bit(!bit),
+            Test::Mask(any) => Test::Mask(!any),
         };
         Self { test, ..self }
     }
@@ -120,6 +130,8 @@ pub(crate) enum Place {
     Frame(i32),
     /// It is a word plus a number.
     Offset(Virtual, i32),
+    /// It is a word shifted left by 1, 2 or 3.
+    Scaled(Virtual, u8),
     /// It is any other address, listed in a table.
     Address(u32),
     /// It is the outcome of a condition, listed in a table.
@@ -154,7 +166,8 @@ impl Place {
             Self::Offset(word, offset) => (6, word.0, offset as u32),
             Self::Address(index) => (7, 0, index),
             Self::Condition(index) => (8, 0, index),
-            Self::Stored(offset) => (9, 0, offset as u32),
+            Self::Scaled(word, shift) => (9, word.0, shift as u32),
+            Self::Stored(offset) => (10, 0, offset as u32),
         };
         (long as u64) << 32 | (short << KIND_BITS | kind) as u64
     }
@@ -173,6 +186,7 @@ impl Place {
             6 => Self::Offset(Virtual(short), long as i32),
             7 => Self::Address(long),
             8 => Self::Condition(long),
+            9 => Self::Scaled(Virtual(short), long as u8),
             _ => Self::Stored(long as i32),
         }
     }

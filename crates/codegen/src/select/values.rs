@@ -1,8 +1,9 @@
 //! The terms of a function's values, and the ways to get them into registers.
 
-use lindworm_ir::{Inst, Type, Value};
+use lindworm_ir::{Inst, Opcode, Type, Value};
 use smallvec::smallvec;
 
+use super::survey::Usage;
 use super::term::Variable;
 use super::{Parts, Place};
 use crate::{Address, Base, Condition, Selector, Step, Target, Term, Test, Virtual};
@@ -53,13 +54,30 @@ impl<T: Target> Selector<'_, T> {
     #[inline(always)]
     pub(super) fn define(&mut self, inst: Inst, mut term: Term) {
         let usage = self.tables.survey.usage(inst);
-        if usage.escapes || usage.count > 1 && term.is_costly() {
+        if self.optimizes {
+            term = self.optimized(term, usage);
+        } else if usage.escapes || usage.count > 1 && term.is_costly() {
             term = self.settled(term, usage.escapes);
         }
         let old = std::mem::replace(&mut self.tables.terms[inst.index()], term);
         if let Place::Awaited(variable) = old.place() {
             self.set_variable(variable, term);
         }
+    }
+
+    /// An address stays symbolic while only addresses use it, so that each access can fold it.
+    fn optimized(&mut self, term: Term, usage: Usage) -> Term {
+        let is_alone = usage.count == 1 && !usage.escapes;
+        let waits = match term.place() {
+            Place::Offset(..) => !usage.as_number,
+            Place::Address(index) if self.tables.addresses[index as usize].index.is_some() => {
+                !usage.as_number && !usage.escapes
+            }
+            Place::Scaled(..) => is_alone && !usage.by_phi || !usage.as_number && !usage.escapes,
+            Place::Condition(_) => is_alone,
+            _ => true,
+        };
+        if waits { term } else { self.computed(term) }
     }
 
     fn settled(&mut self, term: Term, escapes: bool) -> Term {
@@ -101,6 +119,21 @@ impl<T: Target> Selector<'_, T> {
                 Some((_, value)) => self.small_integer(term.ty, value),
                 None => self.constant_parts(constant)[0],
             },
+            Place::Scaled(word, shift) => {
+                let operands = [
+                    Term::new(Type::I64, word),
+                    self.int(Type::I64, shift.into()),
+                ];
+                T::binary(self, Opcode::Shl, 64, operands)
+            }
+            // An addition can be tied, and so lets a loop's counter keep its register.
+            Place::Offset(word, offset) if self.optimizes => {
+                let operands = [
+                    Term::new(Type::I64, word),
+                    self.int(Type::I64, offset.into()),
+                ];
+                T::binary(self, Opcode::Add, 64, operands)
+            }
             Place::Frame(_) | Place::Offset(..) | Place::Address(_) => {
                 let address = self.address(term);
                 T::address_of(self, address)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lindworm_code::SymbolModel;
+use lindworm_codegen::OptimizingTier;
 use lindworm_driver::{Settings, Target, Timings};
 use tempfile::TempDir;
 
@@ -13,12 +14,14 @@ use crate::spill_all::SpillAll;
 #[derive(Clone, Copy, Debug)]
 pub enum BackEnd {
     Fast,
+    /// With each allocation checked.
+    Optimizing,
     SpillAll,
     Llc,
 }
 
 /// The back ends that need no other program.
-pub const OURS: [BackEnd; 2] = [BackEnd::Fast, BackEnd::SpillAll];
+pub const OURS: [BackEnd; 3] = [BackEnd::Fast, BackEnd::Optimizing, BackEnd::SpillAll];
 
 /// Where seeded tests start. Set `LINDWORM_SEED` to try other inputs.
 pub fn seed() -> u64 {
@@ -28,9 +31,8 @@ pub fn seed() -> u64 {
 pub fn object(text: &str, back_end: BackEnd, threads: usize) -> lindworm_ir::Result<Vec<u8>> {
     let (mut module, source) = lindworm_driver::open(text.as_bytes())?;
     let settings = Settings {
-        target: Target::X86_64,
-        model: SymbolModel::Pic,
         threads: threads.try_into().ok(),
+        ..Settings::new(Target::X86_64, SymbolModel::Pic)
     };
     settings.target.adopt(&mut module)?;
     let timings = Timings::default();
@@ -38,6 +40,11 @@ pub fn object(text: &str, back_end: BackEnd, threads: usize) -> lindworm_ir::Res
         BackEnd::SpillAll => {
             lindworm_driver::compile_with(&module, Some(&source), settings, &timings, || {
                 Box::new(SpillAll::default())
+            })
+        }
+        BackEnd::Optimizing => {
+            lindworm_driver::compile_with(&module, Some(&source), settings, &timings, || {
+                Box::new(OptimizingTier::checked())
             })
         }
         _ => lindworm_driver::compile(&module, Some(&source), settings, &timings),

@@ -167,6 +167,12 @@ impl Suite {
                 self.add(ty, ty, &format!("%r = {opcode} {ty} %a, {rhs}"));
             }
         }
+        // The operand lives on, so the sum cannot take its register.
+        self.add(
+            ty,
+            ty,
+            &format!("%sum = add {ty} %a, {} %r = mul {ty} %sum, %a", numbers[2]),
+        );
         for rhs in [numbers[2].as_str(), "zeroinitializer", "%b"] {
             for predicate in [
                 "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle",

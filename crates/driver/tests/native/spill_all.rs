@@ -35,7 +35,7 @@ impl Tier<X86> for SpillAll {
             .extend(&run.virtuals[recorded.virtuals.len()..]);
     }
 
-    fn finish(&mut self, code: &mut Assembler) {
+    fn finish(&mut self, code: &mut Assembler) -> bool {
         let slot = |class: Class| Location::Slot(code.frame.allocate(class.bytes().into(), 16));
         self.slots = self
             .recorded
@@ -48,11 +48,12 @@ impl Tier<X86> for SpillAll {
         for (instruction, operands) in self.recorded.iter() {
             match instruction.step {
                 Step::Label(label) => code.bind(label),
-                Step::Source(_) => {}
+                Step::Source(_) | Step::Unlikely => {}
                 _ => self.run(instruction, operands, code),
             }
         }
         X86::finish_function(code);
+        true
     }
 }
 

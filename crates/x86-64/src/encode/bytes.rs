@@ -1,10 +1,10 @@
 //! The byte layout of one instruction: prefixes, opcode, ModRM, SIB, displacement, immediate.
 
 use lindworm_code::{Referent, RelocationKind};
-use lindworm_codegen::{Assembler, CodeLabel, Late, Location};
+use lindworm_codegen::{Assembler, CodeLabel, FrameAnchor, Late, Location};
 
 use crate::form::{Anchor, Flag, Grouped, Immediate, Memory, Op};
-use crate::registers::{RBP, RSP};
+use crate::registers::RSP;
 
 /// What the ModRM byte's second field names. Registers go by their numbers.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub enum Place {
         scale: u8,
         offset: i32,
     },
+    /// At an offset from the frame's locals.
+    Slot(i32),
     /// At an offset in the function's pool.
     Pool(i32),
     /// At an offset from a symbol, or in the table entry for one.
@@ -29,7 +31,7 @@ impl From<Location> for Place {
     #[inline]
     fn from(location: Location) -> Self {
         match location {
-            Location::Slot(offset) => Self::Based(RBP.number(), offset),
+            Location::Slot(offset) => Self::Slot(offset),
             _ => Self::Register(location.number()),
         }
     }
@@ -38,11 +40,20 @@ impl From<Location> for Place {
 impl Place {
     /// A memory operand, whose registers end the list.
     #[inline]
-    pub fn memory(memory: Memory, operands: &[Location]) -> Self {
-        let Memory { scale, offset, .. } = memory;
+    pub fn memory(memory: Memory, operands: &[Location], frame: FrameAnchor) -> Self {
+        let Memory {
+            scale, mut offset, ..
+        } = memory;
         let from_end = |back: usize| operands[operands.len() - back].number();
         let base = match memory.anchor {
-            Anchor::FramePointer => RBP.number(),
+            Anchor::Locals | Anchor::Incoming => {
+                offset += if memory.anchor == Anchor::Locals {
+                    frame.locals
+                } else {
+                    frame.incoming
+                };
+                frame.register.number()
+            }
             Anchor::Operand => from_end(1 + usize::from(scale != 0)),
             Anchor::StackPointer => RSP.number(),
             Anchor::Pool => return Self::Pool(offset),
@@ -61,13 +72,21 @@ impl Place {
         }
     }
 
+    #[inline]
+    fn resolved(self, frame: FrameAnchor) -> Self {
+        match self {
+            Self::Slot(offset) => Self::Based(frame.register.number(), offset + frame.locals),
+            _ => self,
+        }
+    }
+
     /// The bits that REX.X and REX.B hold.
     #[inline]
     fn high_bits(self) -> u8 {
         match self {
             Self::Register(base) | Self::Based(base, _) => base >> 3,
             Self::Indexed { base, index, .. } => index >> 3 << 1 | base >> 3,
-            Self::Pool(_) | Self::Symbol(..) => 0,
+            _ => 0,
         }
     }
 }
@@ -96,6 +115,7 @@ impl Head {
 /// `op register, place, immediate`
 #[inline]
 pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
+    let place = place.resolved(code.frame.anchor);
     let rex = u8::from(op.wide) << 3 | register >> 3 << 2 | place.high_bits();
     let names_high_byte = register >= 4 || matches!(place, Place::Register(4..));
     let mut head = Head::default();
@@ -138,7 +158,7 @@ pub fn vex(
     place: Place,
     immediate: Immediate,
 ) {
-    let Vex(map, prefix, opcode) = op;
+    let (Vex(map, prefix, opcode), place) = (op, place.resolved(code.frame.anchor));
     let mut head = Head::default();
     head.push(0xc4);
     head.push(!(register >> 3 << 2 | place.high_bits()) << 5 | map);
@@ -170,6 +190,7 @@ fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, imme
             Some((scale.ilog2() as u8) << 6 | (index & 7) << 3),
             offset,
         ),
+        Place::Slot(_) => unreachable!("it has been resolved"),
         Place::Pool(offset) | Place::Symbol(_, _, offset) => {
             head.push(register | RIP_RELATIVE);
             code.word(head.bytes, head.length);
@@ -203,14 +224,22 @@ pub fn with_register_in_opcode(code: &mut Assembler, op: Op, register: u8) {
     code.word(head.bytes, head.length);
 }
 
-/// A jump, if a flag is set or always. It is short only if it goes a little way back.
+/// A jump, if a flag is set or always. It is short if it is known to go only a little way.
 #[inline]
 pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
+    let short = flag.map_or(0xeb, |flag| 0x70 | flag.0);
+    if code.is_short_jump(to) {
+        code.bytes(&[short]);
+        return code.short_field(to);
+    }
     let behind = code
         .label_offset(to)
         .map(|target| i64::from(target) - i64::from(code.offset() + 2));
-    if let Some(distance) = behind.and_then(|distance| i8::try_from(distance).ok()) {
-        return code.bytes(&[flag.map_or(0xeb, |flag| 0x70 | flag.0), distance as u8]);
+    if let Some(distance) = behind
+        .and_then(|distance| i8::try_from(distance).ok())
+        .filter(|_| !code.frame.is_final)
+    {
+        return code.bytes(&[short, distance as u8]);
     }
     match flag {
         Some(flag) => code.bytes(&[0x0f, 0x80 | flag.0]),

@@ -9,13 +9,24 @@ use crate::registers::SCRATCH;
 
 #[inline]
 fn compare(code: &mut Assembler, comparison: Comparison, operands: &[Location]) {
-    let (first, last) = (operands[0], operands[operands.len() - 1]);
+    let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
     match comparison {
-        Comparison::Registers(op) => binary(code, op, first.number(), last),
-        Comparison::Immediate(op, immediate) => grouped(code, (op, immediate), first),
+        Comparison::Registers(op) => binary(code, op, operands[0].number(), last()),
+        Comparison::Immediate(op, immediate) => grouped(code, (op, immediate), operands[0]),
+        Comparison::Memory(op, memory) => binary(
+            code,
+            op,
+            operands[0].number(),
+            Place::memory(memory, operands, frame),
+        ),
+        Comparison::MemoryImmediate(op, memory, immediate) => grouped(
+            code,
+            (op, immediate),
+            Place::memory(memory, operands, frame),
+        ),
         Comparison::X87 => {
-            unary(code, FLD_EXTENDED, last);
-            unary(code, FLD_EXTENDED, first);
+            unary(code, FLD_EXTENDED, last());
+            unary(code, FLD_EXTENDED, operands[0]);
             code.bytes(&[0xdf, 0xe9, 0xdd, 0xd8]); // fucomip st, st(1); fstp st(0)
         }
     }

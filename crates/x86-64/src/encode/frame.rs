@@ -1,45 +1,124 @@
 //! The sequences that move the stack pointer: the prologue, calls, returns and dynamic allocas.
 //!
-//! `rbp` is always the frame pointer, so the unwind rules change only at the very start and end.
+//! From the top, a frame holds the return address, the caller's `rbp` if there is a frame pointer,
+//! the saved registers, the locals, and the outgoing arguments.
 
 use lindworm_code::{Referent, RelocationKind, UnwindStep};
-use lindworm_codegen::{Assembler, Late, Location, STACK_ALIGN};
+use lindworm_codegen::{Assembler, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN};
 
-use super::bytes::{Place, binary, grouped, jump, unary};
+use super::bytes::{Place, binary, grouped, jump, unary, with_register_in_opcode};
 use super::move_integer;
 use crate::form::{
     Alu, FLD_EXTENDED, FSTP_EXTENDED, Flag, Grouped, JUMP_INDIRECT, LEA, LOAD, Op, Size, TEST,
 };
 use crate::registers::{RAX, RBP, RSP, SCRATCH};
 
-const DWARF_RBP: u8 = 6;
-const DWARF_RSP: u8 = 7;
 const PAGE: i32 = 4096;
+const PUSH: Op = Op::plain(0x50);
+const POP: Op = Op::plain(0x58);
 
-/// Where the prologue's `sub rsp, size` lies, and its length.
+/// Where the `sub rsp, size` lies in the prologue of a frame that is not final, and its length.
 const ADJUSTMENT: usize = 4;
 const ADJUSTMENT_BYTES: usize = 7;
 
-fn frame_address(code: &mut Assembler, register: u8, offset: u32) {
+fn dwarf_number(register: Register) -> u8 {
+    [0, 2, 1, 3, 7, 6, 4, 5]
+        .get(usize::from(register.0))
+        .copied()
+        .unwrap_or(register.0)
+}
+
+fn frame_address(code: &mut Assembler, base: Register, offset: i32) {
+    let (register, offset) = (dwarf_number(base), offset as u32);
     code.unwind(UnwindStep::FrameAddress { register, offset });
 }
 
-pub fn prologue(code: &mut Assembler) {
-    code.bytes(&[0x55]); // push rbp
-    frame_address(code, DWARF_RSP, 16);
-    code.unwind(UnwindStep::Saved {
-        register: DWARF_RBP,
-        below: 16,
-    });
-    code.bytes(&[0x48, 0x89, 0xe5]); // mov rbp, rsp
-    frame_address(code, DWARF_RBP, 16);
-    code.bytes(&[0x48, 0x81, 0xec, 0, 0, 0, 0]); // sub rsp, size
+/// Saves a register, `depth` bytes below the caller's stack pointer.
+fn push(code: &mut Assembler, saved: Register, depth: i32) {
+    with_register_in_opcode(code, PUSH, saved.number());
+    if code.frame.omits_pointer || saved == RBP {
+        frame_address(code, RSP, depth);
+    }
+    let (register, below) = (dwarf_number(saved), depth as u32);
+    code.unwind(UnwindStep::Saved { register, below });
 }
 
-/// Fills in the frame's size. If more than a subtraction is needed, the prologue takes a detour.
+/// The bytes of the saved registers, and those that the prologue reserves below them.
+fn extent(frame: &Frame) -> (i32, i32) {
+    let (saved, bytes) = (8 * frame.saved.count() as i32, frame.bytes() as i32);
+    let above = saved + if frame.omits_pointer { 8 } else { 16 };
+    let needs_alignment = bytes > 0 || frame.has_calls || !frame.omits_pointer;
+    (
+        saved,
+        if needs_alignment {
+            bytes + above % 16
+        } else {
+            0
+        },
+    )
+}
+
+fn is_plain(frame: &Frame) -> bool {
+    frame.stack_align() == STACK_ALIGN && !(frame.probes && frame.bytes() >= PAGE as u64)
+}
+
+pub fn prologue(code: &mut Assembler) {
+    let mut depth = 8;
+    if !code.frame.omits_pointer {
+        depth += 8;
+        push(code, RBP, depth);
+        code.bytes(&[0x48, 0x89, 0xe5]); // mov rbp, rsp
+        frame_address(code, RBP, depth);
+        code.frame.anchor.register = RBP;
+    }
+    if !code.frame.is_final {
+        return code.bytes(&[0x48, 0x81, 0xec, 0, 0, 0, 0]); // sub rsp, size
+    }
+    for register in code.frame.saved {
+        depth += 8;
+        push(code, register, depth);
+    }
+    let ((saved, reserved), bytes) = (extent(&code.frame), code.frame.bytes() as i32);
+    if code.frame.omits_pointer {
+        for page in (1..=reserved / PAGE)
+            .filter(|_| code.frame.probes)
+            .collect::<Vec<_>>()
+        {
+            touch(code, -page * PAGE);
+        }
+        code.frame.anchor = FrameAnchor {
+            register: RSP,
+            locals: bytes,
+            incoming: reserved + saved - 8,
+        };
+    } else {
+        code.frame.anchor.locals = bytes - reserved - saved;
+        if !is_plain(&code.frame) {
+            binary(
+                code,
+                LEA,
+                SCRATCH.number(),
+                Place::Based(RSP.number(), -reserved),
+            );
+            return lower_stack_to_scratch(code);
+        }
+    }
+    if reserved > 0 {
+        grouped(code, Alu::Sub.with(Size::Quad, reserved), RSP);
+        if code.frame.omits_pointer {
+            frame_address(code, RSP, depth + reserved);
+        }
+    }
+}
+
+/// Fills in the size of a frame that was not final. If more than a subtraction is needed, the
+/// prologue takes a detour.
 pub fn complete_prologue(code: &mut Assembler) {
     let size = code.frame.bytes() as i32;
-    if code.frame.stack_align() == STACK_ALIGN && !(code.frame.probes && size >= PAGE) {
+    if code.frame.is_final {
+        return;
+    }
+    if is_plain(&code.frame) {
         code.function.bytes[ADJUSTMENT + 3..][..4].copy_from_slice(&size.to_le_bytes());
         return;
     }
@@ -60,23 +139,25 @@ pub fn complete_prologue(code: &mut Assembler) {
     code.bytes(&back.to_le_bytes());
 }
 
+fn touch(code: &mut Assembler, offset: i32) {
+    binary(code, TEST, RAX.number(), Place::Based(RSP.number(), offset));
+}
+
 /// Aligns the scratch register and makes it the stack pointer, touching each page if asked.
 fn lower_stack_to_scratch(code: &mut Assembler) {
     code.bytes(&[0x49, 0x81, 0xe3]); // and r11, mask
     code.late_field(Late::StackMask, 0);
-    let touch =
-        |code: &mut Assembler| binary(code, TEST, RAX.number(), Place::Based(RSP.number(), 0));
     if code.frame.probes {
         let again = code.new_label();
         code.bind(again);
-        touch(code);
+        touch(code, 0);
         grouped(code, Alu::Sub.with(Size::Quad, PAGE), RSP);
         binary(code, Alu::Cmp.op(Size::Quad), RSP.number(), SCRATCH);
         jump(code, Some(Flag::ABOVE), again);
     }
     binary(code, LOAD.wide(), RSP.number(), SCRATCH);
     if code.frame.probes {
-        touch(code);
+        touch(code, 0);
     }
 }
 
@@ -102,9 +183,32 @@ fn slots(operands: &[Location]) -> impl DoubleEndedIterator<Item = Location> {
 
 /// Pops the frame, and goes where `last` says.
 fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
-    code.bytes(&[0xc9]); // leave
+    let (omits_pointer, (saved, reserved)) = (code.frame.omits_pointer, extent(&code.frame));
+    if omits_pointer && saved + reserved == 0 {
+        return last(code);
+    }
     code.unwind(UnwindStep::Remember);
-    frame_address(code, DWARF_RSP, 8);
+    if omits_pointer && reserved > 0 {
+        grouped(code, Alu::Add.with(Size::Quad, reserved), RSP);
+        frame_address(code, RSP, 8 + saved);
+    } else if !omits_pointer && saved > 0 {
+        binary(code, LEA, RSP.number(), Place::Based(RBP.number(), -saved));
+    }
+    for (below, register) in (0..saved / 8)
+        .zip(code.frame.saved)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+    {
+        with_register_in_opcode(code, POP, register.number());
+        if omits_pointer {
+            frame_address(code, RSP, 8 + 8 * below);
+        }
+    }
+    if !omits_pointer {
+        code.bytes(&[0xc9]); // leave
+        frame_address(code, RSP, 8);
+    }
     last(code);
     code.unwind(UnwindStep::Restore);
 }

@@ -39,15 +39,28 @@ impl Encode for X86 {
     #[inline]
     fn encode(code: &mut Assembler, form: &Form, operands: &[Location]) {
         let first = || operands[0].number();
-        let last = || operands[operands.len() - 1].number();
-        let memory = |memory| Place::memory(memory, operands);
+        let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
+        let memory = |memory| Place::memory(memory, operands, frame);
         // Nearly all instructions share this one copy of the encoder.
         let (op, register, place, immediate) = match *form {
-            Form::WithMemory(op, at) => (op, first(), memory(at), Immediate::NONE),
-            Form::Registers(op, immediate) => (op, first(), Place::Register(last()), immediate),
+            Form::Load(op, at) | Form::Store(op, at) | Form::Combine(op, at) => {
+                (op, first(), memory(at), Immediate::NONE)
+            }
+            Form::Registers(op, immediate) => (op, first(), last().into(), immediate),
             Form::Single(op, immediate) => (op.0, op.1, Place::Register(first()), immediate),
             Form::OnMemory(op, at, immediate) => (op.0, op.1, memory(at), immediate),
-            Form::Reversed(op) => (op, last(), Place::Register(first()), Immediate::NONE),
+            Form::Zero => (
+                Op::escaped(0x57),
+                first(),
+                Place::Register(first()),
+                Immediate::NONE,
+            ),
+            Form::Reversed(op) => (
+                op,
+                last().number(),
+                Place::Register(first()),
+                Immediate::NONE,
+            ),
             _ => return encode_sequence(code, form, operands),
         };
         instruction(code, op, register, place, immediate);
@@ -58,8 +71,16 @@ impl Encode for X86 {
             (Location::Register(register), _) => (register.number(), from.into(), true),
             (_, Location::Register(register)) => (register.number(), to.into(), false),
             _ => {
-                binary(code, MOVUPS_LOAD, VECTOR_SCRATCH.number(), from);
-                return binary(code, MOVUPS_STORE, VECTOR_SCRATCH.number(), to);
+                let (through, class) = (
+                    Location::Register(VECTOR_SCRATCH),
+                    if class == Class::Int {
+                        Class::Float
+                    } else {
+                        class
+                    },
+                );
+                Self::encode_move(code, class, through, from);
+                return Self::encode_move(code, class, to, through);
             }
         };
         let [store, load] = match class {
@@ -79,9 +100,10 @@ impl Encode for X86 {
 /// Encodes the forms that are not one instruction with a ModRM byte.
 fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
     let number = |position: usize| operands[position].number();
-    let last = || operands[operands.len() - 1];
+    let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
     match *form {
         Form::Bytes(bytes) => code.bytes(bytes),
+        Form::Integer(0) => binary(code, Alu::Xor.op(Size::Double), number(0), operands[0]),
         Form::Integer(bits) => move_integer(code, number(0), bits),
         Form::Symbol(referent, kind) => {
             let op = if kind == RelocationKind::Relative32 {
@@ -91,10 +113,20 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             };
             binary(code, op, number(0), Place::Symbol(referent, kind, 0));
         }
-        Form::ByteSwap => with_register_in_opcode(code, Op::escaped(0xc8).wide(), number(0)),
+        Form::ByteSwap(size) => {
+            with_register_in_opcode(code, Op::escaped(0xc8).sized(size), number(0))
+        }
         Form::CountZeros { leading } => count_zeros(code, leading, operands[0], last()),
-        Form::Multiply { size, checked } => {
-            unary(code, Grouped(UNARY.sized(size), 4), last());
+        Form::Multiply {
+            size,
+            signed,
+            checked,
+        } => {
+            unary(
+                code,
+                Grouped(UNARY.sized(size), 4 + u8::from(signed)),
+                last(),
+            );
             if checked {
                 condition::set(code, Flag::OVERFLOW, RDX);
             }
@@ -131,11 +163,14 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             vectors,
             tail,
         } => frame::call(code, callee, vectors, tail, operands),
+        Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
+        Form::Trap => code.bytes(&[0x0f, 0x0b]),
+        Form::SetStack => binary(code, LOAD.wide(), RSP.number(), operands[0]),
         Form::Return => frame::leave(code, operands),
         Form::GrowStack => frame::grow_stack(code, number(0), last()),
         Form::CompareExchange(size, memory) => {
             let op = Op::escaped(0xb1).sized(size).locked();
-            binary(code, op, number(3), Place::memory(memory, operands));
+            binary(code, op, number(3), Place::memory(memory, operands, frame));
             condition::set(code, Flag::EQUAL, operands[1]);
         }
         Form::CompareExchangePair => {
@@ -149,12 +184,12 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         Form::ThreadWord(offset) => thread_word(code, number(0), offset),
         Form::ThreadLocal(variable, kind) => thread_local(code, number(0), variable, kind),
         Form::X87Load(op, memory) => {
-            unary(code, op, Place::memory(memory, operands));
+            unary(code, op, Place::memory(memory, operands, frame));
             unary(code, FSTP_EXTENDED, operands[0]);
         }
         Form::X87Store(op, memory) => {
             unary(code, FLD_EXTENDED, operands[0]);
-            unary(code, op, Place::memory(memory, operands));
+            unary(code, op, Place::memory(memory, operands, frame));
         }
         Form::X87Binary(opcode) => {
             unary(code, FLD_EXTENDED, operands[1]);
@@ -177,13 +212,69 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             let (wide, half) = (number(1), operands[0].into());
             vex(code, Vex(3, 1, 0x19), [wide, 0], half, Immediate::byte(1));
         }
-        Form::WithMemory(..)
+        Form::Load(..)
+        | Form::Store(..)
+        | Form::Combine(..)
+        | Form::Zero
         | Form::Registers(..)
         | Form::Single(..)
         | Form::OnMemory(..)
         | Form::Reversed(_) => {
             unreachable!("the caller encodes these")
         }
+    }
+}
+
+/// `lea result, [base + index + offset]`
+pub fn sum(
+    code: &mut Assembler,
+    size: Size,
+    result: Location,
+    base: Register,
+    index: Option<Register>,
+    offset: i32,
+) {
+    let place = match index.map(Register::number) {
+        None => Place::Based(base.number(), offset),
+        // As a base, `rbp` and `r13` need an offset.
+        Some(other) if base.number() & 7 == 5 => Place::Indexed {
+            base: other,
+            index: base.number(),
+            scale: 1,
+            offset,
+        },
+        Some(index) => Place::Indexed {
+            base: base.number(),
+            index,
+            scale: 1,
+            offset,
+        },
+    };
+    binary(
+        code,
+        Op::plain(LEA.code).sized(size),
+        result.number(),
+        place,
+    );
+}
+
+/// The fewest instructions that fill some bytes and do nothing.
+pub fn no_operations(code: &mut Assembler, mut bytes: usize) {
+    const BY_LENGTH: [&[u8]; 9] = [
+        &[0x90],
+        &[0x66, 0x90],
+        &[0x0f, 0x1f, 0],
+        &[0x0f, 0x1f, 0x40, 0],
+        &[0x0f, 0x1f, 0x44, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+    ];
+    while bytes > 0 {
+        let length = bytes.min(BY_LENGTH.len());
+        code.bytes(BY_LENGTH[length - 1]);
+        bytes -= length;
     }
 }
 

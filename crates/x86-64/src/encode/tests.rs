@@ -13,6 +13,7 @@ fn decode(code: &Assembler) -> Vec<Instruction> {
 
 fn listing(form: Form, operands: &[Location]) -> String {
     let (mut code, mut formatter) = (Assembler::default(), IntelFormatter::new());
+    code.frame.anchor.register = RBP;
     X86::encode(&mut code, &form, operands);
     let line = |instruction: &Instruction| {
         let mut text = String::new();
@@ -131,7 +132,7 @@ fn sequences_are_what_their_forms_say() {
         offset: 0,
     };
     let cases: [(Form, &[Location], &str); 11] = [
-        (Form::ByteSwap, &[r9, r9], "bswap r9"),
+        (Form::ByteSwap(size), &[r9, r9], "bswap r9"),
         (
             Form::Divide { size, signed },
             &[rax, rdx, rax, r9],

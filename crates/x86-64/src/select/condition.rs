@@ -15,6 +15,7 @@ pub fn compare(selector: &mut Selector, Condition { test, lhs, rhs }: Condition)
     match test {
         Test::Int(predicate) => compare_words(selector, predicate, [lhs, rhs]),
         Test::Float(predicate) => compare_floats(selector, predicate, [lhs, rhs]),
+        Test::Mask(any) => test_mask(selector, any, [lhs, rhs]),
         Test::Bit(set) => {
             let op = Grouped(UNARY.sized(Size::Byte), 0);
             let outcome = Outcome::Flag(if set { Flag::NOT_EQUAL } else { Flag::EQUAL });
@@ -62,6 +63,36 @@ fn compare_words(
         IntPredicate::Sle => Flag::LESS_OR_EQUAL,
     };
     (comparison, Outcome::Flag(flag), uses)
+}
+
+fn test_mask(selector: &mut Selector, any: bool, operands: [Term; 2]) -> Compared {
+    let (size, [lhs, rhs]) = match Size::exactly(selector.bits(operands[0].ty)) {
+        Some(size) => (size, operands),
+        None => (
+            Size::Quad,
+            operands.map(|word| selector.extend(word, false)),
+        ),
+    };
+    let mut uses = smallvec![selector.register(lhs).read()];
+    let comparison = match immediate(selector, rhs) {
+        Some(mask) => {
+            let size = if (0..256).contains(&mask) {
+                Size::Byte
+            } else {
+                size
+            };
+            Comparison::Immediate(Grouped(UNARY.sized(size), 0), Immediate::sized(size, mask))
+        }
+        None => {
+            uses.push(selector.register(rhs).read());
+            Comparison::Registers(TEST.sized(size))
+        }
+    };
+    (
+        comparison,
+        Outcome::Flag(if any { Flag::NOT_EQUAL } else { Flag::EQUAL }),
+        uses,
+    )
 }
 
 /// Unordered operands set the flags for equal, below and parity all at once.

@@ -1,8 +1,8 @@
 //! Branches, selects, calls and returns.
 
 use lindworm_codegen::{
-    Callee, Class, CodeLabel, Condition, Encode, MachineCall, Operand, Register, SelectControl,
-    Term, Virtual,
+    Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl, Term,
+    Virtual,
 };
 use lindworm_ir::{Intrinsic, Type};
 use smallvec::SmallVec;
@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 use super::condition::compare;
 use super::{Selector, intrinsic, variadic};
 use crate::X86;
-use crate::form::{Form, Immediate, JUMP_INDIRECT};
-use crate::registers::{self, SCRATCH};
+use crate::form::Form;
+use crate::registers::{self, CALL_CLOBBERS, SCRATCH};
 
 fn with_targets(word: Virtual, labels: &[CodeLabel]) -> Vec<Operand> {
     let targets = labels.iter().map(|label| label.target());
@@ -31,7 +31,12 @@ impl SelectControl for X86 {
     ) -> Virtual {
         let (comparison, outcome, mut uses) = compare(selector, condition);
         uses.insert_from_slice(0, &[otherwise.read(), then.read()]);
-        selector.update(Form::Choose(comparison, outcome), &uses)
+        let result = selector.update(Form::Choose(comparison, outcome), &uses);
+        selector.note_zero_from(
+            result,
+            selector.zero_from(then).max(selector.zero_from(otherwise)),
+        );
+        result
     }
 
     fn branch(selector: &mut Selector, condition: Condition, to: CodeLabel) {
@@ -50,8 +55,7 @@ impl SelectControl for X86 {
     }
 
     fn jump_to_address(selector: &mut Selector, address: Virtual, labels: &[CodeLabel]) {
-        let form = Form::Single(JUMP_INDIRECT, Immediate::NONE);
-        selector.emit(form, &[], &with_targets(address, labels));
+        selector.emit(Form::JumpToAddress, &[], &with_targets(address, labels));
     }
 
     fn call(selector: &mut Selector, call: MachineCall) {
@@ -69,7 +73,7 @@ impl SelectControl for X86 {
             vectors: call.cursor.variadic.then_some(call.cursor.vectors),
             tail: call.tail,
         };
-        selector.emit_clobbering(form, call.results, &uses, Self::CALLER_SAVED);
+        selector.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);
     }
 
     fn leave(selector: &mut Selector, results: &[Operand]) {
@@ -77,7 +81,7 @@ impl SelectControl for X86 {
     }
 
     fn trap(selector: &mut Selector) {
-        selector.emit(Form::Bytes(&[0x0f, 0x0b]), &[], &[]); // ud2
+        selector.emit(Form::Trap, &[], &[]);
     }
 
     fn save_variadic(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {

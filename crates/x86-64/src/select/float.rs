@@ -6,7 +6,7 @@ use lindworm_ir::{Opcode, Type};
 use super::memory::{load_extended, store_extended};
 use super::{Selector, from_source, two_address};
 use crate::X86;
-use crate::form::{Form, Grouped, Immediate, MOVAPS, Op};
+use crate::form::{Form, Grouped, MOVAPS, Op};
 
 /// The scalar SSE instruction with this opcode, for a `float` or a `double`.
 pub fn scalar(ty: Type, code: u8) -> Op {
@@ -76,13 +76,8 @@ impl SelectFloat for X86 {
             }
             // It keeps the rest of its register, so it would wait for whatever was there.
             (false, _) => {
-                let (blank, result) = (
-                    Self::zero_vector(selector),
-                    selector.temporary(Class::Float),
-                );
-                let form = Form::Registers(scalar(to, 0x2a).wide(), Immediate::NONE);
-                selector.emit(form, &[result.tied()], &[blank.read(), source.read()]);
-                result
+                let blank = Self::zero_vector(selector, Class::Float);
+                two_address(selector, scalar(to, 0x2a).wide(), [blank, source])
             }
         }
     }

@@ -1,8 +1,9 @@
 //! Arithmetic on words.
 
-use lindworm_codegen::{Class, SelectInteger, Term, Virtual, WordOperation};
+use lindworm_codegen::{Address, Base, Class, SelectInteger, Term, Virtual, WordOperation};
 use lindworm_ir::Opcode;
 
+use super::memory::read;
 use super::{Selector, from_source, immediate, two_address};
 use crate::X86;
 use crate::form::*;
@@ -67,6 +68,15 @@ fn filled(selector: &mut Selector, word: Term, bits: u32, signed: bool) -> Virtu
 #[inline]
 fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
     let lhs = selector.register(lhs);
+    let movzx = match selector.immediate(rhs).filter(|_| alu == Alu::And) {
+        Some(0xff) => Some(MOVZX_BYTE),
+        Some(0xffff) => Some(MOVZX_WORD),
+        Some(0xffff_ffff) => Some(LOAD),
+        _ => None,
+    };
+    if let Some(op) = movzx {
+        return from_source(selector, Class::Int, op, lhs);
+    }
     if let Some(value) = immediate(selector, rhs) {
         let (op, immediate) = alu.with(size, value);
         return selector.update(Form::Single(op, immediate), &[lhs.read()]);
@@ -77,6 +87,19 @@ fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 
 
 fn multiply(selector: &mut Selector, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
     let lhs = selector.register(lhs);
+    if let Some(factor @ (3 | 5 | 9)) = immediate(selector, rhs) {
+        let (base, index) = (Base::Register(lhs), Some((lhs, factor as u8 - 1)));
+        return read(
+            selector,
+            Class::Int,
+            Op::plain(LEA.code).sized(size),
+            Address {
+                base,
+                index,
+                offset: 0,
+            },
+        );
+    }
     if let Some(value) = immediate(selector, rhs) {
         let form = Form::Registers(Op::plain(0x69).sized(size), Immediate::sized(size, value));
         return selector.compute(Class::Int, form, &[lhs.read()]);
@@ -97,6 +120,50 @@ fn divide(selector: &mut Selector, signed: bool, bits: u32, operands: [Term; 2])
     let operands = operands.map(|word| filled(selector, word, bits, signed));
     let size = Size::holding(bits);
     accumulate(selector, Form::Divide { size, signed }, operands)
+}
+
+/// The bit from which the result of a binary instruction is sure to be zero.
+fn zero_from(selector: &Selector, opcode: Opcode, bits: u32, rhs: Term) -> u32 {
+    let held = 8 * u32::from(Size::holding(bits).bytes());
+    match (opcode, selector.immediate(rhs)) {
+        (Opcode::And, Some(mask @ 0..)) => held.min(64 - mask.leading_zeros()),
+        (Opcode::LShr, Some(amount @ 0..64)) => bits.saturating_sub(amount as u32),
+        (Opcode::LShr | Opcode::UDiv | Opcode::URem, _) => bits,
+        _ => held,
+    }
+}
+
+#[inline]
+fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
+    let (size, [lhs, rhs]) = (Size::holding(bits), operands);
+    let alu = match opcode {
+        Opcode::Add => Alu::Add,
+        Opcode::Sub => Alu::Sub,
+        Opcode::And => Alu::And,
+        Opcode::Or => Alu::Or,
+        Opcode::Xor => Alu::Xor,
+        Opcode::Mul => return multiply(selector, size, operands),
+        Opcode::Shl => {
+            let word = selector.register(lhs);
+            return shift(selector, Shift::Left, size, word, rhs);
+        }
+        Opcode::LShr | Opcode::AShr => {
+            let signed = opcode == Opcode::AShr;
+            let word = filled(selector, lhs, bits, signed);
+            let direction = if signed {
+                Shift::RightSigned
+            } else {
+                Shift::Right
+            };
+            return shift(selector, direction, size, word, rhs);
+        }
+        Opcode::UDiv => return divide(selector, false, bits, operands)[0],
+        Opcode::URem => return divide(selector, false, bits, operands)[1],
+        Opcode::SDiv => return divide(selector, true, bits, operands)[0],
+        Opcode::SRem => return divide(selector, true, bits, operands)[1],
+        _ => unreachable!("`{}` does not take words", opcode.keyword()),
+    };
+    arithmetic(selector, alu, size, operands)
 }
 
 impl SelectInteger for X86 {
@@ -133,43 +200,35 @@ impl SelectInteger for X86 {
 
     #[inline]
     fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
-        let (size, [lhs, rhs]) = (Size::holding(bits), operands);
-        let alu = match opcode {
-            Opcode::Add => Alu::Add,
-            Opcode::Sub => Alu::Sub,
-            Opcode::And => Alu::And,
-            Opcode::Or => Alu::Or,
-            Opcode::Xor => Alu::Xor,
-            Opcode::Mul => return multiply(selector, size, operands),
-            Opcode::Shl => {
-                let word = selector.register(lhs);
-                return shift(selector, Shift::Left, size, word, rhs);
-            }
-            Opcode::LShr | Opcode::AShr => {
-                let signed = opcode == Opcode::AShr;
-                let word = filled(selector, lhs, bits, signed);
-                let direction = if signed {
-                    Shift::RightSigned
-                } else {
-                    Shift::Right
-                };
-                return shift(selector, direction, size, word, rhs);
-            }
-            Opcode::UDiv => return divide(selector, false, bits, operands)[0],
-            Opcode::URem => return divide(selector, false, bits, operands)[1],
-            Opcode::SDiv => return divide(selector, true, bits, operands)[0],
-            Opcode::SRem => return divide(selector, true, bits, operands)[1],
-            _ => unreachable!("`{}` does not take words", opcode.keyword()),
-        };
-        arithmetic(selector, alu, size, operands)
+        let result = binary(selector, opcode, bits, operands);
+        selector.note_zero_from(result, zero_from(selector, opcode, bits, operands[1]));
+        result
     }
 
     fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {
-        if operation == WordOperation::ByteSwap {
-            return selector.update(Form::ByteSwap, &[word.read()]);
-        }
-        let leading = operation == WordOperation::LeadingZeros;
-        selector.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
+        let count = match operation {
+            WordOperation::ByteSwap => {
+                return selector.update(Form::ByteSwap(Size::Quad), &[word.read()]);
+            }
+            WordOperation::HalfByteSwap => {
+                return selector.update(Form::ByteSwap(Size::Double), &[word.read()]);
+            }
+            // This is `tzcnt` where there is one, and elsewhere `bsf`.
+            WordOperation::TrailingZerosOfNonZero => {
+                from_source(selector, Class::Int, Op::sse(0xf3, 0xbc).wide(), word)
+            }
+            WordOperation::LeadingZerosOfNonZero => {
+                let position = from_source(selector, Class::Int, Op::escaped(0xbd).wide(), word);
+                let (op, mask) = Alu::Xor.with(Size::Double, 63);
+                selector.update(Form::Single(op, mask), &[position.read()])
+            }
+            WordOperation::LeadingZeros | WordOperation::TrailingZeros => {
+                let leading = operation == WordOperation::LeadingZeros;
+                selector.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
+            }
+        };
+        selector.note_zero_from(count, 32);
+        count
     }
 
     fn rotate(
@@ -206,6 +265,7 @@ impl SelectInteger for X86 {
                     selector,
                     Form::Multiply {
                         size,
+                        signed,
                         checked: true,
                     },
                     [lhs, rhs],
@@ -238,8 +298,20 @@ impl SelectInteger for X86 {
         sum
     }
 
-    fn multiply_wide(selector: &mut Selector, lhs: Virtual, rhs: Virtual) -> [Virtual; 2] {
+    fn multiply_wide(
+        selector: &mut Selector,
+        signed: bool,
+        operands: [Virtual; 2],
+    ) -> [Virtual; 2] {
         let (size, checked) = (Size::Quad, false);
-        accumulate(selector, Form::Multiply { size, checked }, [lhs, rhs])
+        accumulate(
+            selector,
+            Form::Multiply {
+                size,
+                signed,
+                checked,
+            },
+            operands,
+        )
     }
 }

@@ -6,8 +6,8 @@ use lindworm_ir::{Intrinsic, Opcode, Type};
 use super::memory::access;
 use super::{Selector, float, from_source, variadic};
 use crate::X86;
-use crate::form::{FNSTCW, Form, Grouped, Immediate, LOAD, Op};
-use crate::registers::{RAX, RDX, RSP};
+use crate::form::{FNSTCW, Form, Grouped, Immediate, Op};
+use crate::registers::{RAX, RDX};
 
 /// Where glibc and musl keep the stack protector's guard, from the thread pointer.
 const STACK_GUARD: i32 = 0x28;
@@ -26,7 +26,10 @@ pub fn select(
             let source = selector.register(number);
             from_source(selector, Class::Float, float::scalar(ty, 0x51), source)
         }
-        (StackSave, _) => X86::address_of(selector, Address::new(Base::Outgoing, 0)),
+        (StackSave, _) => {
+            selector.code.frame.needs_pointer = true;
+            X86::address_of(selector, Address::new(Base::Outgoing, 0))
+        }
         (FrameAddress, &[depth]) => {
             let frame = outer_frame(selector, depth)?;
             X86::address_of(selector, frame)
@@ -36,7 +39,7 @@ pub fn select(
             X86::load(selector, Class::Int, 8, frame.plus(RETURN_ADDRESS))
         }
         (AddressOfReturnAddress, _) => {
-            X86::address_of(selector, Address::frame(0).plus(RETURN_ADDRESS))
+            X86::address_of(selector, Address::incoming(0).plus(RETURN_ADDRESS))
         }
         (ThreadPointer, _) => selector.compute(Class::Int, Form::ThreadWord(0), &[]),
         (StackGuard, _) => selector.compute(Class::Int, Form::ThreadWord(STACK_GUARD), &[]),
@@ -57,9 +60,9 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
         // The processor keeps its instruction cache coherent by itself.
         (ClearCache, _) => {}
         (StackRestore, &[saved]) => {
-            let form = Form::Single(Grouped(LOAD.wide(), RSP.number()), Immediate::NONE);
+            selector.code.frame.needs_pointer = true;
             let saved = selector.register(saved);
-            selector.emit(form, &[], &[saved.read()]);
+            selector.emit(Form::SetStack, &[], &[saved.read()]);
         }
         (Prefetch, &[pointer, _, locality, _]) => {
             // Locality 0 is `prefetchnta`, and 1 to 3 are `prefetcht2` to `prefetcht0`.
@@ -89,9 +92,10 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
 /// The frame that lies `depth` calls out, by the chain of frame pointers.
 fn outer_frame(selector: &mut Selector, depth: Term) -> Option<Address> {
     let depth = u8::try_from(selector.immediate(depth)?).ok()?;
+    selector.code.frame.needs_pointer = true;
     let outer =
         |frame, _| Address::new(Base::Register(X86::load(selector, Class::Int, 8, frame)), 0);
-    Some((0..depth).fold(Address::frame(0), outer))
+    Some((0..depth).fold(Address::incoming(0), outer))
 }
 
 /// C's `FLT_ROUNDS`, from the two bits of the x87 control word.

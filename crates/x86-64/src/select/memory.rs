@@ -1,13 +1,13 @@
 //! Addresses, loads, stores and atomics.
 
 use lindworm_code::{Referent, RelocationKind, SymbolModel, THREAD_LOCAL_HELPER};
-use lindworm_codegen::{Address, Base, Class, Encode, Operand, SelectMemory, Term, Virtual};
+use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, Virtual};
 use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, ThreadLocalModel, Type};
 
 use super::{Selector, immediate};
 use crate::X86;
 use crate::form::*;
-use crate::registers::{RAX, RCX, RDX, RSI, SCRATCH};
+use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
 
 /// Emits an instruction with a memory operand, whose registers follow the other uses.
 #[inline(always)]
@@ -23,7 +23,8 @@ pub fn access<const N: usize>(
     }
     let (anchor, base) = match address.base {
         Base::Register(base) => (Anchor::Operand, Some(base)),
-        Base::Frame => (Anchor::FramePointer, None),
+        Base::Frame => (Anchor::Locals, None),
+        Base::Incoming => (Anchor::Incoming, None),
         Base::Outgoing => (Anchor::StackPointer, None),
         Base::Pool => (Anchor::Pool, None),
         Base::Symbol(global) => (Anchor::Symbol(global), None),
@@ -72,11 +73,11 @@ pub fn store_extended(selector: &mut Selector, op: Grouped, source: Virtual, add
 
 /// `op result, [address]`
 #[inline]
-fn read(selector: &mut Selector, class: Class, op: Op, address: Address) -> Virtual {
+pub fn read(selector: &mut Selector, class: Class, op: Op, address: Address) -> Virtual {
     let result = selector.temporary(class);
     access(
         selector,
-        |memory| Form::WithMemory(op, memory),
+        |memory| Form::Load(op, memory),
         &[result.def()],
         [],
         address,
@@ -90,7 +91,7 @@ fn exchange(selector: &mut Selector, op: Op, value: Term, address: Address) -> T
     let (new, old) = (selector.register(value), selector.temporary(Class::Int));
     access(
         selector,
-        |memory| Form::WithMemory(op, memory),
+        |memory| Form::Store(op, memory),
         &[old.tied()],
         [new.read()],
         address,
@@ -158,7 +159,7 @@ impl SelectMemory for X86 {
             _ => {
                 let result = selector.temporary(Class::Int);
                 let form = Form::ThreadLocal(variable, RelocationKind::ThreadDescriptor32);
-                selector.emit_clobbering(form, &[result.def().at(RAX)], &[], Self::CALLER_SAVED);
+                selector.emit_clobbering(form, &[result.def().at(RAX)], &[], CALL_CLOBBERS);
                 return result;
             }
         };
@@ -197,7 +198,7 @@ impl SelectMemory for X86 {
         };
         access(
             selector,
-            |memory| Form::WithMemory(op, memory),
+            |memory| Form::Store(op, memory),
             &[],
             [source.read()],
             address,

@@ -40,7 +40,7 @@ pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
 pub fn start(selector: &mut Selector, list: Term) -> Option<()> {
     let (variadic, list) = (selector.variadic()?, selector.address(list));
     let named = variadic.named;
-    let stack_area = Address::frame(X86::INCOMING_OFFSET).plus(named.stack_bytes);
+    let stack_area = Address::incoming(X86::INCOMING_OFFSET).plus(named.stack_bytes);
     let vector_offset = i64::from(INTEGERS_END) + 16 * i64::from(named.vectors);
     for (field, value) in [
         (

@@ -59,7 +59,7 @@ impl SelectVector for X86 {
             }
             _ => {
                 let opposite = Self::compare_bytes(selector, predicate.inverse(), [lhs, rhs])?;
-                let zero = Self::zero_vector(selector);
+                let zero = Self::zero_vector(selector, Class::Vector);
                 two_address(selector, PCMPEQB, [opposite, zero])
             }
         })
@@ -71,8 +71,8 @@ impl SelectVector for X86 {
         Some(from_source(selector, Class::Int, packed(0xd7), signs))
     }
 
-    fn zero_vector(selector: &mut Selector) -> Virtual {
-        selector.compute(Class::Vector, Form::Registers(PXOR, Immediate::NONE), &[])
+    fn zero_vector(selector: &mut Selector, class: Class) -> Virtual {
+        selector.compute(class, Form::Zero, &[])
     }
 
     fn join_halves(selector: &mut Selector, halves: [Virtual; 2]) -> Virtual {

@@ -1,0 +1,113 @@
+//! Merges the two sides of copies and ties into groups, hottest first, where they are never live
+//! at once. A group has one place at a time, so a merged copy needs no move.
+
+use std::borrow::Cow;
+
+use super::Describe;
+use super::function::{Function, Kind};
+use super::liveness::{Liveness, Span};
+use crate::Virtual;
+
+/// A group with this many spans takes in no more, which bounds the cost of each merge.
+const MOST_SPANS: usize = 8192;
+
+type Spans<'a> = Vec<Cow<'a, [Span]>>;
+
+pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
+    let values = (0..function.classes.len() as u32).map(Virtual);
+    let mut spans: Spans = values
+        .clone()
+        .map(|value| liveness.spans(value).into())
+        .collect();
+    commute(function, &mut spans);
+
+    let mut pairs = Vec::new();
+    for block in &function.blocks {
+        for inst in &function.insts[block.insts.clone()] {
+            let pair = |(def, used)| (block.frequency, function.value(def), function.value(used));
+            pairs.extend(function.ties(inst).map(pair));
+        }
+    }
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (_, def, used) in pairs {
+        let mut sides = [def, used].map(|value| leader(&mut function.groups, value).index());
+        sides.sort_by_key(|&side| spans[side].len());
+        let [small, large] = sides;
+        let is_alike = function.classes[small] == function.classes[large];
+        if small != large
+            && is_alike
+            && spans[large].len() < MOST_SPANS
+            && are_apart(&spans[small], &spans[large])
+        {
+            let moved = std::mem::take(&mut spans[small]);
+            merge(spans[large].to_mut(), &moved);
+            function.groups[small] = Virtual(large as u32);
+        }
+    }
+    for value in values {
+        function.groups[value.index()] = leader(&mut function.groups, value);
+    }
+}
+
+fn leader(groups: &mut [Virtual], mut value: Virtual) -> Virtual {
+    while groups[value.index()] != value {
+        groups[value.index()] = groups[groups[value.index()].index()];
+        value = groups[value.index()];
+    }
+    value
+}
+
+fn are_apart(small: &[Span], large: &[Span]) -> bool {
+    small.iter().all(|span| {
+        let next = large.get(large.partition_point(|other| other.end <= span.start));
+        next.is_none_or(|other| other.start >= span.end)
+    })
+}
+
+/// Adds spans, joining those that touch so that a chain of ties stays one span.
+fn merge(spans: &mut Vec<Span>, new: &[Span]) {
+    for &span in new {
+        let at = spans.partition_point(|other| other.start < span.start);
+        match spans[..at].last_mut() {
+            Some(before) if before.end == span.start => before.end = span.end,
+            _ => match spans.get_mut(at) {
+                Some(after) if after.start == span.end => after.start = span.start,
+                _ => spans.insert(at, span),
+            },
+        }
+    }
+}
+
+/// Ties a commutative instruction to the operand that dies there; if both do, to the one that
+/// comes from a phi, as an accumulator does.
+fn commute<T: Describe>(function: &mut Function<T>, spans: &mut Spans) {
+    let mut from_phi = vec![false; function.classes.len()];
+    for (reads, inst) in (0..).step_by(2).zip(&function.insts) {
+        if matches!(inst.kind, Kind::Copy) {
+            inst.defs()
+                .for_each(|def| from_phi[function.value(def).index()] = true);
+        }
+        let Some((def, tied)) = inst.form().and(function.ties(inst).next()) else {
+            continue;
+        };
+        if inst.use_count == 2 && inst.form().is_some_and(T::commutes) {
+            let [left, right] = [tied, tied + 1].map(|used| function.value(used).index());
+            let ending = |value: usize, end: u32| {
+                spans[value]
+                    .binary_search_by_key(&end, |span| span.end)
+                    .ok()
+            };
+            // An end at a gap inside a block is a death; this instruction does not start its block.
+            let (left_ends, right_ends) = (ending(left, reads), ending(right, reads + 1));
+            let prefers_right = left_ends.is_none() || from_phi[right] && !from_phi[left];
+            if let Some(span) = right_ends.filter(|_| left != right && prefers_right) {
+                function.operands.swap(tied, tied + 1);
+                spans[right].to_mut()[span].end -= 1;
+                if let Some(span) = left_ends {
+                    spans[left].to_mut()[span].end += 1;
+                }
+            }
+        }
+        from_phi[function.value(def).index()] = from_phi[function.value(tied).index()];
+    }
+}

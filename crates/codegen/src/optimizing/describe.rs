@@ -1,0 +1,96 @@
+//! What the `-O2` tier needs to know about a target's forms and registers.
+
+use crate::{Assembler, Class, Encode, Location, Register, RegisterSet};
+
+/// What an instruction does besides writing its defs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing, and it has no uses, so it can be run again anywhere in place of a reload.
+    Constant {
+        /// Whether it is worth a register to keep it out of a loop.
+        costly: bool,
+    },
+    /// Nothing.
+    Pure,
+    /// It reads memory.
+    Reads,
+    /// Anything else.
+    Writes,
+}
+
+/// Where control goes after an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    /// To the next instruction. If it has a target, an exception may go there.
+    Continues,
+    /// To its target.
+    Jumps,
+    /// To its target or to the next instruction.
+    Branches,
+    /// To one of its targets, through a table of its own.
+    Switches,
+    /// To one of its targets, whose address is in a register.
+    Dispatches,
+    /// Out of the function.
+    Returns,
+    /// Nowhere.
+    Traps,
+}
+
+/// A target's answers to the `-O2` tier. Positions count all of an instruction's operands.
+pub trait Describe: Encode {
+    /// Every register that may hold a value, in the order in which to try them.
+    const ALLOCATION_ORDER: &[Register];
+    /// Among those, the one that is reserved when the frame needs a pointer.
+    const FRAME_POINTER: Register;
+    /// Among those, the ones that a function must save before it uses them.
+    const CALLEE_SAVED: RegisterSet;
+    /// The form that [`Flow::Jumps`].
+    const JUMP: Self::Form;
+
+    /// What a form does besides writing its defs.
+    fn effect(form: &Self::Form) -> Effect;
+
+    /// Where control goes after a form.
+    fn flow(form: &Self::Form) -> Flow;
+
+    /// The allocatable registers that a form overwrites at any time.
+    fn scratch(form: &Self::Form) -> RegisterSet;
+
+    /// The branch that is taken when this one is not.
+    fn inverse(branch: &Self::Form) -> Self::Form;
+
+    /// Whether the tied use and the one after it may change places.
+    fn commutes(form: &Self::Form) -> bool;
+
+    /// Whether the last use, of this class and not tied, may be a slot.
+    fn accepts_slot(form: &Self::Form, class: Class, use_count: usize) -> bool;
+
+    /// The form that reads the use at `position` from memory as `load` does. That use goes, and the
+    /// load's uses follow the others.
+    fn fold_load(
+        form: &Self::Form,
+        position: usize,
+        use_count: usize,
+        load: &Self::Form,
+    ) -> Option<Self::Form>;
+
+    /// The form that does a load, an operation with the loaded value tied, and the store of the
+    /// result to the same place. It has the operation's other uses, then the load's.
+    fn fold_update(
+        load: &Self::Form,
+        operation: &Self::Form,
+        store: &Self::Form,
+    ) -> Option<Self::Form>;
+
+    /// Encodes a form whose tied use is still in `source`, if that is better than a move first.
+    fn encode_untied(
+        code: &mut Assembler,
+        form: &Self::Form,
+        operands: &[Location],
+        source: Register,
+    ) -> bool;
+
+    /// Encodes this many bytes that do nothing.
+    fn encode_padding(code: &mut Assembler, bytes: usize);
+}

@@ -1,0 +1,267 @@
+//! Encodes an allocated program.
+//!
+//! Blocks without code are skipped, branches are turned to fall through, and a jump to a small block
+//! that branches is replaced by a copy of it. That rotates loops, and gives each handler of an
+//! interpreter its own dispatch. The whole function is encoded more than once, each time with more
+//! of its jumps known to be short.
+
+use lindworm_ir::{Block, Inst};
+
+use super::function::{Function, target_block};
+use super::moves::{Move, Source};
+use super::record::Recorder;
+use super::resolve::{Action, Program};
+use super::{Describe, Flow};
+use crate::{Assembler, CodeLabel, Location, RegisterSet, Role};
+
+const TRIALS: usize = 2;
+const LOOP_ALIGN: usize = 16;
+/// The most instructions that are copied to save a jump to a branch, and to a computed goto.
+const COPIED_FOR_BRANCH: usize = 4;
+const COPIED_FOR_DISPATCH: usize = 24;
+
+struct Emitter<'a, T: Describe> {
+    function: &'a Function<T>,
+    program: &'a Program,
+    /// For each block, the first with code that control reaches from it.
+    destinations: Vec<Block>,
+    labels: Vec<CodeLabel>,
+    /// The blocks with code, and whether each is aligned.
+    emitted: Vec<(Block, bool)>,
+    operands: Vec<Location>,
+    source: Option<Inst>,
+}
+
+pub fn emit<T: Describe>(
+    function: &Function<T>,
+    program: &Program,
+    recorder: &Recorder,
+    code: &mut Assembler,
+) {
+    let selected = code.labels();
+    let mut emitter = Emitter {
+        function,
+        program,
+        destinations: Vec::new(),
+        labels: function.blocks.iter().map(|_| code.new_label()).collect(),
+        emitted: Vec::new(),
+        operands: Vec::new(),
+        source: None,
+    };
+    emitter.skip_empty_blocks();
+    code.frame.is_final = true;
+    code.frame.has_calls = function.insts.iter().any(|inst| {
+        inst.clobbers != RegisterSet::EMPTY
+            && inst
+                .form()
+                .is_some_and(|form| T::flow(form) != Flow::Returns)
+    });
+
+    // The selector's labels are for landing pads and addresses of blocks, and follow their blocks.
+    let mut laid_out = vec![None; recorder.block_count()];
+    for (block, data) in function.block_ids().zip(&function.blocks) {
+        if let Some(recorded) = data.recorded {
+            laid_out[recorded.index()] = Some(emitter.label(block));
+        }
+    }
+    for _ in 0..TRIALS {
+        let start = code.checkpoint();
+        emitter.encode(code, true);
+        if !code.shorten_jumps_and_rewind(start) {
+            break;
+        }
+    }
+    emitter.encode(code, false);
+    for label in selected {
+        // A block that is never reached may still have its address taken.
+        let block = recorder
+            .block_at(label)
+            .and_then(|block| laid_out[block.index()]);
+        code.bind_with(label, block.unwrap_or(emitter.label(Block::ENTRY)));
+    }
+}
+
+impl<'a, T: Describe> Emitter<'a, T> {
+    /// A block's actions that have code.
+    fn actions(&self, block: Block) -> impl DoubleEndedIterator<Item = Action> + use<'a, T> {
+        let function = self.function;
+        let has_code = move |action: &Action| match *action {
+            Action::Move(_) => true,
+            Action::Run(index) => function.insts[index].form().is_some(),
+        };
+        let actions = &self.program.actions[self.program.blocks[block.index()].clone()];
+        actions.iter().copied().filter(has_code)
+    }
+
+    fn skip_empty_blocks(&mut self) {
+        let function = self.function;
+        let mut destinations: Vec<Option<Block>> = vec![None; function.blocks.len()];
+        destinations[0] = Some(Block::ENTRY);
+        let mut chain = Vec::new();
+        for mut block in function.block_ids() {
+            // A cycle of empty blocks ends at the one that is met again, which jumps to itself.
+            while destinations[block.index()].is_none() {
+                destinations[block.index()] = Some(block);
+                if let Some(next) = function
+                    .block(block)
+                    .next
+                    .filter(|_| self.actions(block).next().is_none())
+                {
+                    chain.push(block);
+                    block = next;
+                }
+            }
+            let end = destinations[block.index()];
+            chain
+                .drain(..)
+                .for_each(|skipped| destinations[skipped.index()] = end);
+        }
+        self.destinations = destinations.into_iter().flatten().collect();
+        let mut is_aligned = vec![false; function.blocks.len()];
+        for (data, destination) in function.blocks.iter().zip(&self.destinations) {
+            is_aligned[destination.index()] |= data.is_aligned;
+        }
+        let kept = function
+            .block_ids()
+            .filter(|block| self.destinations[block.index()] == *block);
+        self.emitted = kept
+            .map(|block| (block, is_aligned[block.index()]))
+            .collect();
+    }
+
+    fn label(&self, block: Block) -> CodeLabel {
+        self.labels[self.destinations[block.index()].index()]
+    }
+
+    /// A trial pads as much as it ever could, so that no jump is longer in the end.
+    fn encode(&mut self, code: &mut Assembler, is_trial: bool) {
+        self.source = None;
+        T::start_function(code);
+        for position in 0..self.emitted.len() {
+            let (block, is_aligned) = self.emitted[position];
+            if is_aligned {
+                let needed = (code.offset() as usize).wrapping_neg() % LOOP_ALIGN;
+                T::encode_padding(code, if is_trial { LOOP_ALIGN - 1 } else { needed });
+            }
+            code.bind(self.labels[block.index()]);
+            let following = self
+                .emitted
+                .get(position + 1)
+                .map(|&(following, _)| following);
+            let mut onward = self.encode_block(block, following, code);
+            if let Some(next) = onward.filter(|&next| self.is_worth_copying(block, next, following))
+            {
+                onward = self.encode_block(next, following, code);
+            }
+            if let Some(next) = onward {
+                T::encode(code, &T::JUMP, &[Location::Label(self.label(next))]);
+            }
+        }
+        T::finish_function(code);
+    }
+
+    fn is_worth_copying(&self, from: Block, block: Block, following: Option<Block>) -> bool {
+        let function = self.function;
+        let falls_through = || {
+            function
+                .successors(block)
+                .any(|to| Some(self.destinations[to.index()]) == following)
+        };
+        let most = match function.flow(block) {
+            _ if function.block(from).is_cold => 0,
+            Flow::Dispatches => COPIED_FOR_DISPATCH,
+            Flow::Branches if falls_through() => COPIED_FOR_BRANCH,
+            _ => 0,
+        };
+        most > 0 && self.actions(block).nth(most).is_none()
+    }
+
+    /// Encodes a block, and says where it still has to jump to.
+    fn encode_block(
+        &mut self,
+        block: Block,
+        following: Option<Block>,
+        code: &mut Assembler,
+    ) -> Option<Block> {
+        let function = self.function;
+        let mut next = function
+            .block(block)
+            .next
+            .map(|next| self.destinations[next.index()]);
+        let mut actions = self.actions(block).peekable();
+        while let Some(action) = actions.next() {
+            match (action, actions.peek()) {
+                (Action::Move(each), Some(&Action::Run(index)))
+                    if self.encode_untied(each, index, code) =>
+                {
+                    actions.next();
+                }
+                (Action::Move(Move { class, to, from }), _) => match from {
+                    Source::At(from) => T::encode_move(code, class, to, from),
+                    Source::Remade(inst) => T::encode(
+                        code,
+                        function.insts[inst as usize].form().expect("a constant"),
+                        &[to],
+                    ),
+                },
+                (Action::Run(index), _) => {
+                    let mut form = *self.prepare(index, code);
+                    if T::flow(&form) == Flow::Branches {
+                        let target = &function.operands[function.insts[index].targets().start];
+                        let (taken, other) = (
+                            target_block(target),
+                            function.block(block).next.expect("a way on"),
+                        );
+                        let is_likelier =
+                            function.block(other).frequency > function.block(taken).frequency;
+                        let taken = Some(self.destinations[taken.index()]);
+                        if taken == following || next != following && is_likelier {
+                            *self.operands.last_mut().expect("a target") =
+                                Location::Label(self.label(other));
+                            (form, next) = (T::inverse(&form), taken);
+                        }
+                    }
+                    T::encode(code, &form, &self.operands);
+                }
+            }
+        }
+        next.filter(|_| next != following)
+    }
+
+    /// Gathers an instruction's operands, and notes its source.
+    fn prepare(&mut self, index: usize, code: &mut Assembler) -> &'a T::Form {
+        let (function, inst) = (self.function, &self.function.insts[index]);
+        if let Some(source) = inst.source.filter(|_| inst.source != self.source) {
+            code.sources.push((code.offset(), source));
+            self.source = inst.source;
+        }
+        self.operands.clear();
+        self.operands
+            .extend(&self.program.locations[inst.defs().start..inst.uses().end]);
+        for target in &function.operands[inst.targets()] {
+            // The tables of exceptions know a landing pad by the selector's label.
+            self.operands.push(Location::Label(
+                match function.block(target_block(target)).pad {
+                    Some(label) => label,
+                    None => self.label(target_block(target)),
+                },
+            ));
+        }
+        inst.form().expect("it has code")
+    }
+
+    /// Encodes a move and the instruction whose tied def it sets up as one, if the target can.
+    fn encode_untied(&mut self, each: Move, index: usize, code: &mut Assembler) -> bool {
+        let inst = &self.function.insts[index];
+        let is_tied =
+            inst.def_count == 1 && self.function.operands[inst.defs().start].role == Role::TiedDef;
+        let Source::At(Location::Register(source)) = each.from else {
+            return false;
+        };
+        if !is_tied || self.program.locations[inst.defs().start] != each.to {
+            return false;
+        }
+        let form = self.prepare(index, code);
+        T::encode_untied(code, form, &self.operands, source)
+    }
+}

@@ -1,0 +1,140 @@
+//! Folds a load into its only user, and a load, operation and store into one instruction.
+//!
+//! A load moves down only within its block, a short way, and never past anything that may write.
+
+use smallvec::SmallVec;
+
+use super::function::{Function, MachineInst};
+use super::{Describe, Effect};
+use crate::{Operand, Role};
+
+/// How far a load may move. Its address stays in registers all that way.
+const REACH: usize = 24;
+
+struct Folder<'a, T: Describe> {
+    function: &'a mut Function<T>,
+    counts: Vec<u32>,
+    /// The instruction that defines each virtual register, once it has been passed.
+    definitions: Vec<usize>,
+    /// The first instruction after the last one that no load may pass.
+    horizon: usize,
+}
+
+pub fn fold_memory<T: Describe>(function: &mut Function<T>) {
+    let (counts, definitions) = (
+        function.use_counts(),
+        vec![usize::MAX; function.classes.len()],
+    );
+    let mut folder = Folder {
+        function,
+        counts,
+        definitions,
+        horizon: 0,
+    };
+    // Updates go first, or their loads would be taken for the operation alone.
+    folder.sweep(Folder::fold_update);
+    folder.sweep(Folder::fold_load);
+}
+
+impl<T: Describe> Folder<'_, T> {
+    fn sweep(&mut self, fold: impl Fn(&mut Self, usize) -> Option<()>) {
+        for block in self.function.block_ids() {
+            let range = self.function.block(block).insts.clone();
+            self.horizon = range.start;
+            for index in range {
+                fold(self, index);
+                let inst = &self.function.insts[index];
+                for def in inst.defs() {
+                    self.definitions[self.function.value(def).index()] = index;
+                }
+                if self.function.effect(inst) == Effect::Writes {
+                    self.horizon = index + 1;
+                }
+            }
+        }
+    }
+
+    /// The instruction that computes an operand only for `user`, if it may move there.
+    fn movable(&self, operand: usize, user: usize) -> Option<(usize, MachineInst<T::Form>)> {
+        let value = self.function.value(operand).index();
+        let (index, nearest) = (
+            self.definitions[value],
+            self.horizon.max(user.saturating_sub(REACH)),
+        );
+        let is_free = self.counts[value] == 1 && self.function.operands[operand].fixed.is_none();
+        let inst =
+            (is_free && (nearest..user).contains(&index)).then(|| self.function.insts[index])?;
+        (inst.def_count == 1).then_some((index, inst))
+    }
+
+    fn operands(&self, indices: impl Iterator<Item = usize>) -> SmallVec<[Operand; 6]> {
+        indices.map(|index| self.function.operands[index]).collect()
+    }
+
+    fn is_tied(&self, inst: &MachineInst<T::Form>, used: usize) -> bool {
+        let def = inst.defs().nth(used - inst.uses().start);
+        def.is_some_and(|def| self.function.operands[def].role == Role::TiedDef)
+    }
+
+    /// The tied use of an instruction, and then the one that could take its place.
+    fn tied_candidates(&self, inst: &MachineInst<T::Form>) -> impl Iterator<Item = usize> + use<T> {
+        let commutes = inst.use_count == 2 && inst.form().is_some_and(T::commutes);
+        let is_tied = inst.use_count > 0 && self.is_tied(inst, inst.uses().start);
+        inst.uses().take(if is_tied {
+            1 + usize::from(commutes)
+        } else {
+            0
+        })
+    }
+
+    fn fold_update(&mut self, index: usize) -> Option<()> {
+        let store = self.function.insts[index];
+        let mut stored = store.uses();
+        let (store_form, value) = (
+            store.form().filter(|_| store.def_count == 0)?,
+            stored.next()?,
+        );
+        let (operation_index, operation) = self.movable(value, index)?;
+        for loaded in self.tied_candidates(&operation) {
+            let Some((load_index, load)) = self.movable(loaded, index) else {
+                continue;
+            };
+            let value = |operand| self.function.value(operand);
+            if load.uses().map(value).eq(stored.clone().map(value))
+                && let Some(form) = T::fold_update(load.form()?, operation.form()?, store_form)
+            {
+                let others = operation.uses().filter(|&used| used != loaded);
+                let uses = self.operands(others.chain(load.uses()));
+                self.function.rewrite(index, form, &uses);
+                self.function.remove(operation_index);
+                self.function.remove(load_index);
+                return Some(());
+            }
+        }
+        None
+    }
+
+    fn fold_load(&mut self, index: usize) -> Option<()> {
+        let user = self.function.insts[index];
+        let (form, use_count) = (user.form()?, user.use_count as usize);
+        let commutes = self.tied_candidates(&user).count() == 2;
+        for (position, used) in user.uses().enumerate().rev() {
+            let position = match self.is_tied(&user, used) {
+                true if commutes => 1,
+                true => continue,
+                false => position,
+            };
+            if let Some((load_index, load)) = self.movable(used, index)
+                && self.function.effect(&load) == Effect::Reads
+                && let Some(folded) = T::fold_load(form, position, use_count, load.form()?)
+            {
+                let others = user.uses().filter(|&other| other != used);
+                let uses = self.operands(others.chain(load.uses()));
+                self.function.rewrite(index, folded, &uses);
+                self.function.remove(load_index);
+                return Some(());
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,113 @@
+//! The `-O2` tier: records a whole function, improves it, allocates registers over all of it, and
+//! only then encodes.
+
+mod allocate;
+mod check;
+mod coalesce;
+mod describe;
+mod emit;
+mod flow;
+mod fold;
+mod function;
+mod layout;
+mod liveness;
+mod moves;
+mod occupancy;
+mod record;
+mod resolve;
+mod simplify;
+mod split;
+
+pub use describe::{Describe, Effect, Flow};
+
+use self::function::Function;
+use crate::{Assembler, Run, Tier};
+
+/// The `-O2` tier for the target `T`.
+pub struct OptimizingTier<T: Describe> {
+    function: Function<T>,
+    recorder: record::Recorder,
+    flow: flow::Analysis,
+    liveness: liveness::Liveness,
+    occupancy: occupancy::Occupancy,
+    checks: bool,
+}
+
+impl<T: Describe> Default for OptimizingTier<T> {
+    fn default() -> Self {
+        Self {
+            function: Function::default(),
+            recorder: record::Recorder::default(),
+            flow: flow::Analysis::default(),
+            liveness: liveness::Liveness::default(),
+            occupancy: occupancy::Occupancy::default(),
+            checks: false,
+        }
+    }
+}
+
+impl<T: Describe> OptimizingTier<T> {
+    /// A tier that proves each allocation right, and panics if it cannot. The proof is slow.
+    pub fn checked() -> Self {
+        Self {
+            checks: true,
+            ..Self::default()
+        }
+    }
+
+    fn compile(&mut self, code: &mut Assembler) -> Option<()> {
+        let (function, liveness) = (&mut self.function, &mut self.liveness);
+        self.recorder.finish(function);
+        simplify::remove_dead_code(function);
+        fold::fold_memory(function);
+        simplify::sink_steps(function);
+
+        flow::split_critical_edges(function);
+        self.flow.analyze(function);
+        let hoisted = simplify::hoist_constants(function, &self.flow);
+        let arrangement = layout::arrange(function, &self.flow, hoisted);
+
+        liveness.compute(function, &arrangement.graph)?;
+        coalesce::coalesce(function, liveness);
+        liveness.compute(function, &arrangement.graph)?;
+
+        self.occupancy.reset(function);
+        allocate::allocate(
+            function,
+            &arrangement,
+            liveness,
+            &mut self.occupancy,
+            &mut code.frame,
+        );
+        let program = resolve::resolve(
+            function,
+            &arrangement.graph,
+            liveness,
+            &self.occupancy,
+            &mut code.frame,
+        );
+        if self.checks {
+            check::check(function, &arrangement.graph, &program);
+        }
+        emit::emit(function, &program, &self.recorder, code);
+        Some(())
+    }
+}
+
+impl<T: Describe> Tier<T> for OptimizingTier<T> {
+    fn optimizes(&self) -> bool {
+        true
+    }
+
+    fn start(&mut self, _: &mut Assembler) {
+        self.recorder.start(&mut self.function);
+    }
+
+    fn add_run(&mut self, run: &Run<T::Form>, _: &mut Assembler) {
+        self.recorder.add(run, &mut self.function);
+    }
+
+    fn finish(&mut self, code: &mut Assembler) -> bool {
+        self.compile(code).is_some()
+    }
+}

@@ -1,0 +1,121 @@
+//! Phis, and the edges that set them.
+//!
+//! A phi has a variable, which each predecessor sets and which the phi's block copies at its start.
+//! So moves never conflict. At `-O0` a block sets the phis of all its successors before it leaves.
+//! An optimizing selector gives each edge that has work to do a block of its own instead.
+
+use lindworm_ir::{Block, Inst, Insts, Opcode};
+use smallvec::SmallVec;
+
+use super::survey::EdgeMove;
+use crate::{CodeLabel, Selector, Target, Term};
+
+/// The edges that leave the present block through blocks of their own.
+#[derive(Default)]
+pub(super) struct Edges {
+    /// By falling destination.
+    moves: Vec<EdgeMove>,
+    /// The same.
+    labels: Vec<(Block, CodeLabel)>,
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// Selects a block's phis and landing pad, and gives the instructions after them.
+    #[inline]
+    pub(super) fn start_block(&mut self, block: Block) -> impl Insts + use<T> {
+        let body = self.body;
+        let mut rest = body.block_range(block);
+        let phis = rest.start..rest.start + body.phis(block).count();
+        rest.start = phis.end;
+        // The unwinder's registers come first: nothing may run before they are taken.
+        let first = Inst::from_index(rest.start);
+        if body.opcode(first) == Opcode::LandingPad {
+            let value = match self.optimizes {
+                true => self.read_variable(self.tables.survey.variable(first), body.ty(first)),
+                false => self.land(first, block.into()),
+            };
+            self.define(first, value);
+            rest.start += 1;
+        }
+        for phi in phis.map(Inst::from_index) {
+            let value = self.read_variable(self.tables.survey.variable(phi), body.ty(phi));
+            self.define(phi, value);
+            self.read_multiples(phi, value);
+        }
+        rest.map(Inst::from_index)
+    }
+
+    /// Sets phis. Their values are all computed first, so that a tier sees the moves side by side.
+    pub(super) fn set_phis(&mut self, moves: &[EdgeMove]) {
+        let mut values = SmallVec::<[_; 8]>::new();
+        for edge in moves {
+            let value = self.term(edge.value);
+            if !self.optimizes {
+                self.set_variable(edge.variable, value);
+                continue;
+            }
+            self.step_multiples(edge, value, &mut values);
+            values.push((edge.variable, self.computed(value)));
+        }
+        for (variable, value) in values {
+            self.set_variable(variable, value);
+        }
+    }
+
+    /// The moves for all edges from the present block.
+    #[inline]
+    pub(super) fn take_moves(&mut self, moves: &mut SmallVec<[EdgeMove; 4]>) {
+        while let Some(edge) = self.tables.survey.pop_move(self.block) {
+            moves.push(edge);
+        }
+    }
+
+    /// Gives a block of its own to each edge that has moves, and to each of `others`.
+    pub(super) fn open_edges(&mut self, moves: &[EdgeMove], others: impl Iterator<Item = Block>) {
+        let mut destinations: Vec<Block> = moves.iter().map(|edge| edge.to).chain(others).collect();
+        destinations.sort_unstable_by(|a, b| b.cmp(a));
+        destinations.dedup();
+        let edges = &mut self.tables.edges;
+        edges.moves.extend_from_slice(moves);
+        edges.labels.extend(
+            destinations
+                .into_iter()
+                .map(|to| (to, self.code.new_label())),
+        );
+    }
+
+    /// Where to jump to get to a successor.
+    #[inline]
+    pub(super) fn edge(&self, to: Block) -> CodeLabel {
+        let labels = &self.tables.edges.labels;
+        labels
+            .binary_search_by(|(other, _)| to.cmp(other))
+            .map_or(to.into(), |found| labels[found].1)
+    }
+
+    /// Selects the blocks that [`open_edges`](Self::open_edges) made.
+    pub(super) fn close_edges(&mut self, terminator: Opcode) {
+        let Edges {
+            mut moves,
+            mut labels,
+        } = std::mem::take(&mut self.tables.edges);
+        let mut rest = &moves[..];
+        for (to, label) in labels.drain(..) {
+            self.label(label);
+            let first =
+                Inst::from_index(self.body.block_range(to).start + self.body.phis(to).count());
+            if self.body.opcode(first) == Opcode::LandingPad {
+                let value: Term = self.land(first, label);
+                self.set_variable(self.tables.survey.variable(first), value);
+            }
+            if terminator == Opcode::IndirectBr {
+                self.tables.entrances.insert(to, label);
+            }
+            let own = rest.iter().take_while(|edge| edge.to == to).count();
+            self.set_phis(rest.split_off(..own).expect("counted"));
+            T::jump(self, to.into());
+        }
+        moves.clear();
+        self.tables.edges = Edges { moves, labels };
+    }
+}

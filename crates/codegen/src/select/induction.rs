@@ -1,0 +1,163 @@
+//! Strength reduction of induction variables.
+//!
+//! Where a loop multiplies its counter by a constant, the product gets a variable of its own that
+//! is stepped beside the counter. Powers of two are left alone: a shift or an address does those.
+
+use lindworm_ir::{Inst, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Place;
+use super::survey::EdgeMove;
+use super::term::Variable;
+use crate::{Selector, Target, Term, Virtual};
+
+/// Each product takes a register for the whole loop.
+const MOST_PER_COUNTER: usize = 2;
+
+#[derive(Clone, Copy)]
+struct Multiple {
+    factor: i64,
+    variable: Variable,
+    /// Its value in the present round, once the counter's block has been reached.
+    value: Option<Term>,
+}
+
+#[derive(Default)]
+pub(super) struct Inductions {
+    multiples: FxHashMap<Inst, SmallVec<[Multiple; MOST_PER_COUNTER]>>,
+    /// The counter that each register holds.
+    counters: FxHashMap<Virtual, Inst>,
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// What a value adds to a phi, if it is that phi plus a literal.
+    fn step_of(&self, phi: Inst, value: Value) -> Option<i64> {
+        let next = value
+            .as_inst()
+            .filter(|&next| self.body.opcode(next) == Opcode::Add)?;
+        let [old, step] = self.body.first_operands(next);
+        (old == phi.into()).then_some(step.as_small()?.1.into())
+    }
+
+    /// The value that an instruction multiplies, and by what.
+    fn product(&self, inst: Inst) -> Option<(Value, i64)> {
+        match (self.body.opcode(inst), self.body.operands(inst)) {
+            (Opcode::Mul, &[value, factor]) => Some((value, factor.as_small()?.1.into())),
+            (Opcode::GetElementPtr, &[_, index, ..]) => {
+                let layout = self.module.types.layout(self.body.source_type(inst)).ok()?;
+                Some((index, layout.size as i64))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn find_inductions(&mut self) {
+        let body = self.body;
+        self.tables.inductions = Inductions::default();
+        for inst in body.insts() {
+            let Some((value, factor)) = self
+                .product(inst)
+                .filter(|&(_, factor)| factor > 1 && factor.count_ones() > 1)
+            else {
+                continue;
+            };
+            let is_counter = |&phi: &Inst| {
+                body.opcode(phi) == Opcode::Phi
+                    && body.ty(phi) == Type::I64
+                    && body.operands(phi).len() == 4
+            };
+            let Some(phi) = value.as_inst().filter(is_counter) else {
+                continue;
+            };
+            // Only a product in the counter's block or its step's is sure to be in the loop.
+            let Some((_, latch)) = body
+                .incoming(phi)
+                .find(|&(value, _)| self.step_of(phi, value).is_some())
+            else {
+                continue;
+            };
+            let known = self
+                .tables
+                .inductions
+                .multiples
+                .get(&phi)
+                .map_or(&[][..], |known| known);
+            let is_new =
+                known.len() < MOST_PER_COUNTER && known.iter().all(|other| other.factor != factor);
+            if is_new && [body.block_of(phi), latch].contains(&body.block_of(inst)) {
+                let (variable, value) = (self.new_variable(Type::I64), None);
+                self.tables
+                    .inductions
+                    .multiples
+                    .entry(phi)
+                    .or_default()
+                    .push(Multiple {
+                        factor,
+                        variable,
+                        value,
+                    });
+            }
+        }
+    }
+
+    fn multiples(&self, phi: Inst) -> SmallVec<[Multiple; MOST_PER_COUNTER]> {
+        let known = self
+            .tables
+            .inductions
+            .multiples
+            .get(&phi)
+            .filter(|_| self.optimizes);
+        known.cloned().unwrap_or_default()
+    }
+
+    /// Reads the products of a phi, right after the phi itself.
+    pub(super) fn read_multiples(&mut self, phi: Inst, counter: Term) {
+        let mut multiples = self.multiples(phi);
+        if multiples.is_empty() {
+            return;
+        }
+        for multiple in &mut multiples {
+            multiple.value = Some(self.read_variable(multiple.variable, Type::I64));
+        }
+        let register = self.register(counter);
+        self.tables.inductions.counters.insert(register, phi);
+        self.tables.inductions.multiples.insert(phi, multiples);
+    }
+
+    /// Adds the values that the products of a phi take on an edge.
+    pub(super) fn step_multiples(
+        &mut self,
+        edge: &EdgeMove,
+        counter: Term,
+        values: &mut SmallVec<[(Variable, Term); 8]>,
+    ) {
+        for Multiple {
+            factor,
+            variable,
+            value,
+        } in self.multiples(edge.phi)
+        {
+            let next = match (value, self.step_of(edge.phi, edge.value)) {
+                (Some(old), Some(step)) => {
+                    self.binary_with(Opcode::Add, old, step.wrapping_mul(factor))
+                }
+                _ => self.binary_with(Opcode::Mul, counter, factor),
+            };
+            values.push((variable, self.computed(next)));
+        }
+    }
+
+    /// The product of a word and a number, if a loop keeps it up to date.
+    pub(crate) fn known_multiple(&self, word: Term, factor: i64) -> Option<Term> {
+        let Place::Register(register) = word.place() else {
+            return None;
+        };
+        let inductions = &self.tables.inductions;
+        let multiples = &inductions.multiples[inductions.counters.get(&register)?];
+        multiples
+            .iter()
+            .find(|multiple| multiple.factor == factor)?
+            .value
+    }
+}

@@ -1,0 +1,257 @@
+//! What each form does, as far as the `-O2` tier needs to know, and how memory folds into it.
+
+use lindworm_codegen::{Assembler, Class, Describe, Effect, Flow, Location, Register, RegisterSet};
+
+use crate::form::*;
+use crate::registers::*;
+use crate::{X86, encode};
+
+/// How many bytes an instruction reads through its ModRM byte, if that may be anywhere in memory.
+fn bytes_read(op: Op) -> Option<u8> {
+    let is_arithmetic = !op.escaped && op.code < 0x40;
+    match (op.prefix, op.escaped, op.code) {
+        _ if is_arithmetic => Some(op.size().bytes()),
+        (_, false, 0x84 | 0x85 | 0x8b) | (_, true, 0xaf) => Some(op.size().bytes()),
+        (0, false, 0x63) => Some(4),
+        (0, true, 0xb6 | 0xbe) => Some(1),
+        (0, true, 0xb7 | 0xbf) => Some(2),
+        (0xf2 | 0xf3, true, 0x2a) => Some(8),
+        (0xf3, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0, true, 0x2e) => Some(4),
+        (0xf2, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0x66, true, 0x2e) => Some(8),
+        _ => None,
+    }
+}
+
+/// The memory operand and size of a load that changes nothing but the bits above that size.
+fn plain_load(form: &Form) -> Option<(Memory, u8)> {
+    match *form {
+        Form::Load(op, memory) if matches!(op.code, 0x8b | 0xb6 | 0xb7 | 0x10) => {
+            Some((memory, bytes_read(op)?))
+        }
+        _ => None,
+    }
+}
+
+/// The arithmetic instruction that a form is, and its immediate if it has one.
+fn arithmetic(form: &Form) -> Option<(Alu, Size, Option<i32>)> {
+    match *form {
+        Form::Registers(op, _) if !op.escaped && op.code < 0x40 => {
+            Some((Alu::ALL[usize::from(op.code >> 3)], op.size(), None))
+        }
+        Form::Single(Grouped(op, number), immediate)
+            if !op.escaped && matches!(op.code, 0x80 | 0x81 | 0x83) =>
+        {
+            Some((
+                Alu::ALL[usize::from(number)],
+                op.size(),
+                Some(immediate.value),
+            ))
+        }
+        _ => None,
+    }
+}
+
+/// The comparison with one of its `count` operands read from memory.
+fn fold_into_comparison(
+    comparison: Comparison,
+    position: usize,
+    count: usize,
+    (memory, bytes): (Memory, u8),
+) -> Option<Comparison> {
+    let (folded, size) = match (comparison, position, count) {
+        (Comparison::Immediate(op, immediate), 0, 1) => (
+            Comparison::MemoryImmediate(op, memory, immediate),
+            op.0.size().bytes(),
+        ),
+        // A register is tested against itself to compare it with zero.
+        (Comparison::Registers(op), 0, 1) => {
+            let (compare, zero) = Alu::Cmp.with(op.size(), 0);
+            (
+                Comparison::MemoryImmediate(compare, memory, zero),
+                op.size().bytes(),
+            )
+        }
+        (Comparison::Registers(op), 1, 2) => (Comparison::Memory(op, memory), bytes_read(op)?),
+        (Comparison::Registers(op), 0, 2) if op == Alu::Cmp.op(op.size()) => (
+            Comparison::Memory(Alu::Cmp.into_place(op.size()), memory),
+            op.size().bytes(),
+        ),
+        _ => return None,
+    };
+    (size <= bytes).then_some(folded)
+}
+
+impl Describe for X86 {
+    /// Those that arguments want come late, and those that must be saved last.
+#[rustfmt::skip]
+    const ALLOCATION_ORDER: &[Register] = &[
+        RAX, R10, SCRATCH, R9, R8, RCX, RDX, RSI, RDI, RBX, R14, R15, R12, R13, RBP,
+        xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7),
+        xmm(8), xmm(9), xmm(10), xmm(11), xmm(12), xmm(13), xmm(14),
+    ];
+    const FRAME_POINTER: Register = RBP;
+    const CALLEE_SAVED: RegisterSet = RegisterSet::of(&[RBX, RBP, R12, R13, R14, R15]);
+    const JUMP: Form = Form::Jump;
+
+    fn effect(form: &Form) -> Effect {
+        match *form {
+            Form::Integer(bits) => Effect::Constant {
+                costly: i32::try_from(bits as i64).is_err() && u32::try_from(bits).is_err(),
+            },
+            Form::Zero => Effect::Constant { costly: false },
+            Form::Symbol(..) => Effect::Constant { costly: true },
+            Form::Load(op, Memory { anchor, scale, .. }) => match anchor {
+                Anchor::Pool => Effect::Constant { costly: true },
+                // The stack pointer moves.
+                Anchor::StackPointer => Effect::Writes,
+                _ if op.code != LEA.code => Effect::Reads,
+                _ if anchor == Anchor::Operand || scale != 0 => Effect::Pure,
+                _ => Effect::Constant {
+                    costly: matches!(anchor, Anchor::Symbol(_)),
+                },
+            },
+            Form::Set(comparison, _) | Form::Choose(comparison, _) => match comparison {
+                Comparison::Memory(..) | Comparison::MemoryImmediate(..) => Effect::Reads,
+                _ => Effect::Pure,
+            },
+            Form::Combine(..) | Form::ThreadWord(_) | Form::X87Load(..) => Effect::Reads,
+            Form::Registers(..)
+            | Form::Reversed(_)
+            | Form::Single(..)
+            | Form::ByteSwap(_)
+            | Form::CountZeros { .. }
+            | Form::Multiply { .. }
+            | Form::Divide { .. }
+            | Form::Checked(..)
+            | Form::Carrying(..)
+            | Form::X87Binary(_)
+            | Form::JoinHalves
+            | Form::UpperHalf => Effect::Pure,
+            _ => Effect::Writes,
+        }
+    }
+
+    fn flow(form: &Form) -> Flow {
+        match form {
+            Form::Jump => Flow::Jumps,
+            Form::Branch(..) => Flow::Branches,
+            Form::JumpThroughTable => Flow::Switches,
+            Form::JumpToAddress => Flow::Dispatches,
+            Form::Return | Form::Call { tail: true, .. } => Flow::Returns,
+            Form::Trap => Flow::Traps,
+            _ => Flow::Continues,
+        }
+    }
+
+    fn scratch(form: &Form) -> RegisterSet {
+        match form {
+            Form::CountZeros { .. }
+            | Form::JumpThroughTable
+            | Form::GrowStack
+            | Form::Set(_, Outcome::OrderedEqual | Outcome::UnorderedUnequal) => {
+                RegisterSet::of(&[SCRATCH])
+            }
+            _ => RegisterSet::EMPTY,
+        }
+    }
+
+    fn inverse(branch: &Form) -> Form {
+        match *branch {
+            Form::Branch(comparison, outcome) => Form::Branch(comparison, outcome.inverse()),
+            _ => unreachable!("only a branch has an inverse"),
+        }
+    }
+
+    fn commutes(form: &Form) -> bool {
+        match (arithmetic(form), *form) {
+            (Some((alu, _, None)), _) => matches!(alu, Alu::Add | Alu::And | Alu::Or | Alu::Xor),
+            // `imul`, and floating-point addition and multiplication.
+            (_, Form::Registers(op, Immediate::NONE)) => {
+                op.escaped && matches!(op.code, 0xaf | 0x58 | 0x59)
+            }
+            _ => false,
+        }
+    }
+
+    fn accepts_slot(form: &Form, class: Class, use_count: usize) -> bool {
+        let compares_last = |comparison, count| match comparison {
+            Comparison::Registers(_) => count == 2,
+            Comparison::Immediate(..) => true,
+            _ => false,
+        };
+        match *form {
+            Form::Registers(op, _) => class == Class::Int || bytes_read(op).is_some(),
+            Form::Set(comparison, _) | Form::Branch(comparison, _) => {
+                compares_last(comparison, use_count)
+            }
+            Form::Choose(comparison, _) => compares_last(comparison, use_count - 2),
+            Form::Multiply { .. }
+            | Form::Divide { .. }
+            | Form::Checked(..)
+            | Form::CountZeros { .. } => true,
+            _ => false,
+        }
+    }
+
+    fn fold_load(form: &Form, position: usize, use_count: usize, load: &Form) -> Option<Form> {
+        let (memory, bytes) = plain_load(load)?;
+        let fold = |comparison, others: usize| {
+            fold_into_comparison(
+                comparison,
+                position.checked_sub(others)?,
+                use_count - others,
+                (memory, bytes),
+            )
+        };
+        match *form {
+            Form::Registers(op, Immediate::NONE)
+                if position + 1 == use_count && bytes_read(op)? <= bytes =>
+            {
+                Some(if use_count == 1 {
+                    Form::Load(op, memory)
+                } else {
+                    Form::Combine(op, memory)
+                })
+            }
+            Form::Set(comparison, outcome) => Some(Form::Set(fold(comparison, 0)?, outcome)),
+            Form::Branch(comparison, outcome) => Some(Form::Branch(fold(comparison, 0)?, outcome)),
+            Form::Choose(comparison, outcome) => Some(Form::Choose(fold(comparison, 2)?, outcome)),
+            _ => None,
+        }
+    }
+
+    fn fold_update(load: &Form, operation: &Form, store: &Form) -> Option<Form> {
+        let ((memory, bytes), (alu, computed, literal)) =
+            (plain_load(load)?, arithmetic(operation)?);
+        let size = Size::exactly(8 * u32::from(bytes))?;
+        if *store != Form::Store(STORE.sized(size), memory) || computed.bytes() < bytes {
+            return None;
+        }
+        Some(match literal.map(|value| alu.with(size, value)) {
+            Some((op, immediate)) => Form::OnMemory(op, memory, immediate),
+            None => Form::Store(alu.into_place(size), memory),
+        })
+    }
+
+    fn encode_untied(
+        code: &mut Assembler,
+        form: &Form,
+        operands: &[Location],
+        source: Register,
+    ) -> bool {
+        let (size, index, offset) = match (arithmetic(form), operands) {
+            (Some((Alu::Add, size, None)), &[_, _, Location::Register(other)]) => {
+                (size, Some(other), 0)
+            }
+            (Some((Alu::Add, size, Some(value))), _) => (size, None, value),
+            (Some((Alu::Sub, size, Some(value))), _) if value != i32::MIN => (size, None, -value),
+            _ => return false,
+        };
+        encode::sum(code, size, operands[0], source, index, offset);
+        true
+    }
+
+    fn encode_padding(code: &mut Assembler, bytes: usize) {
+        encode::no_operations(code, bytes);
+    }
+}
