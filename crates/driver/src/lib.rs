@@ -1,10 +1,12 @@
 //! The way from a file or a module to compiled code: the reader, the target, and the threads.
 
+#[cfg(feature = "readers")]
 mod input;
 mod pipeline;
 mod target;
 mod timings;
 
+#[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;
 pub use pipeline::{Settings, compile, compile_with};

@@ -17,6 +17,10 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // Most modules spell it so, and a JIT asks for each of them.
+        if text == Self::X86_64.triple() {
+            return Ok(Self::X86_64);
+        }
         let known = Triple::from_str(&without_vendor(text)).ok();
         known
             .as_ref()

@@ -77,6 +77,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<Error> for lindworm_frontend::Error {
+    fn from(error: Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// A symbol's name, for a message.
 pub(crate) fn shown(name: &[u8]) -> String {
     String::from_utf8_lossy(name).into_owned()

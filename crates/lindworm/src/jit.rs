@@ -37,7 +37,20 @@ impl Jit {
         Ok(unsafe { self.linker.load_library(path) }?)
     }
 
+    /// Sets whether gdb is told of modules added from now on: their functions and frames, and
+    /// their source lines and variables if they have debug information.
+    pub fn set_debugger_support(&self, enabled: bool) {
+        self.linker.set_debugger_support(enabled);
+    }
+
+    /// Sets whether functions added from now on are listed in `/tmp/perf-PID.map`, for `perf`.
+    pub fn set_perf_map(&self, enabled: bool) {
+        self.linker.set_perf_map(enabled);
+    }
+
     /// Compiles and links a module, without running any of its code.
+    ///
+    /// A module for another target is refused. Later modules can refer to this one while it lives.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
         let settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
         Ok(self.linker.load(&module.to_code(settings)?)?)

@@ -21,14 +21,34 @@
 //! assert_eq!(unsafe { twice(21) }, 42);
 //! # Ok::<(), lindworm::Error>(())
 //! ```
+//!
+//! To generate code, start from [`ModuleBuilder`]. [`ModuleBuilder::declare_c`] calls and defines
+//! C functions by their source signature.
+//!
+//! # Features
+//!
+//! Both are on by default. The builder and the JIT need neither.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `formats` | Reading and writing LLVM's text and bitcode |
+//! | `objects` | Writing ELF objects |
 
-mod error;
 mod jit;
 mod module;
+#[cfg(feature = "objects")]
 mod options;
 
-pub use error::{Error, Result};
 pub use jit::Jit;
-pub use lindworm_jit::{LoadedModule, Routine, Signature};
-pub use module::{Module, compile};
+pub use lindworm_frontend::{
+    AsmOptions, Attribute, Block, CSignature, CType, ComdatSelection, Convention, DebugType,
+    DebugVariable, Disposition, Error, Flags, FloatPredicate, Function, FunctionBuilder, Global,
+    IntPredicate, Linkage, Lowering, Metadata, ModuleBuilder, Ordering, Passing, Position, Result,
+    RmwOperation, Tail, ThreadLocalModel, Type, Value, Variable, Visibility,
+};
+pub use lindworm_jit::{Error as LinkError, LoadedModule, Routine, Signature};
+pub use module::Module;
+#[cfg(all(feature = "formats", feature = "objects"))]
+pub use module::compile;
+#[cfg(feature = "objects")]
 pub use options::Options;

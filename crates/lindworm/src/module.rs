@@ -1,44 +1,93 @@
-//! Modules, and objects from them.
+//! Finished modules, and what can be made of them.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use lindworm_code::Code;
-use lindworm_driver::{Settings, Timings};
+use lindworm_code::{Code, SymbolModel};
+use lindworm_driver::{Settings, Target, Timings};
 
-use crate::{Options, Result};
+#[cfg(feature = "objects")]
+use crate::Options;
+use crate::{Error, ModuleBuilder, Result};
 
-/// A verified unit of LLVM IR.
+/// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
-pub struct Module(lindworm_ir::Module);
+pub struct Module {
+    ir: lindworm_ir::Module,
+    /// Whether a builder has worked one target's sizes and C calls into it.
+    is_built: bool,
+}
 
 impl Module {
+    /// Finishes and verifies what a builder holds, or gives the first misuse of it.
+    pub fn build(builder: ModuleBuilder) -> Result<Self> {
+        let ir = lindworm_frontend::finish(builder)?;
+        Ok(Self { ir, is_built: true })
+    }
+
     /// Reads and verifies LLVM IR, as text or bitcode.
+    #[cfg(feature = "formats")]
     pub fn read(input: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self(lindworm_driver::read(input.as_ref())?.0))
+        Ok(Self {
+            ir: lindworm_driver::read(input.as_ref())?.0,
+            is_built: false,
+        })
+    }
+
+    /// The module as LLVM 22's bitcode.
+    ///
+    /// ```
+    /// let module = lindworm::Module::read("@answer = global i32 42")?;
+    /// let again = lindworm::Module::read(module.to_bitcode()?)?;
+    /// assert!(again.to_string().contains("@answer = global i32 42"));
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    #[cfg(feature = "formats")]
+    pub fn to_bitcode(&self) -> Result<Vec<u8>> {
+        Ok(lindworm_bitcode::write(&self.ir)?)
     }
 
     /// Compiles the module to the bytes of an ELF object.
+    #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
-        Ok(lindworm_elf::write(
-            &self.to_code(options.settings(&self.0)?)?,
-        ))
+        let code = self.to_code(options.settings(&self.ir)?)?;
+        Ok(lindworm_elf::write(&code))
     }
 
     pub(crate) fn ir(&self) -> &lindworm_ir::Module {
-        &self.0
+        &self.ir
     }
 
     pub(crate) fn to_code(&self, settings: Settings) -> Result<Code> {
-        let mut module = Cow::Borrowed(&self.0);
+        let required = match settings.model {
+            SymbolModel::Jit => Some(Target::host()?),
+            _ => self.is_built.then_some(settings.target),
+        };
+        if let Some(target) = required
+            && Target::choose(None, &self.ir)? != target
+        {
+            let (own, other) = (&self.ir.triple, target.triple());
+            return Err(Error::new(format!("the module is for {own}, not {other}")));
+        }
+        let mut module = Cow::Borrowed(&self.ir);
         if !settings.target.fits(&module) {
             settings.target.adopt(module.to_mut())?;
         }
-        Ok(lindworm_driver::compile(
-            &module,
-            None,
-            settings,
-            &Timings::default(),
-        )?)
+        let timings = Timings::default();
+        Ok(lindworm_driver::compile(&module, None, settings, &timings)?)
+    }
+}
+
+#[cfg(feature = "formats")]
+impl fmt::Display for Module {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&lindworm_text::print(&self.ir))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Module").finish_non_exhaustive()
     }
 }
 
@@ -52,6 +101,7 @@ impl Module {
 /// assert!(object.starts_with(b"\x7fELF"));
 /// # Ok::<(), lindworm::Error>(())
 /// ```
+#[cfg(all(feature = "formats", feature = "objects"))]
 pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
     let (mut module, source) = lindworm_driver::open(input.as_ref())?;
     let settings = options.settings(&module)?;

@@ -20,7 +20,8 @@ impl Options {
         Self::default()
     }
 
-    /// Compiles for this triple, such as `x86_64-linux-gnu`, whatever the module says.
+    /// Compiles for this triple, such as `x86_64-linux-gnu`, whatever a module that was read
+    /// says. One that was built must have been built for it.
     #[must_use]
     pub fn target(mut self, triple: &str) -> Self {
         self.target = Some(triple.to_owned());

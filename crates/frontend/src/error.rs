@@ -5,12 +5,17 @@ use std::fmt;
 /// A result with lindworm's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why something could not be read, compiled or loaded.
+/// Why something could not be read, built, compiled or loaded.
 ///
 /// It prints as a compiler's message does, with the place and the source line where they are known.
 pub struct Error(lindworm_ir::Error);
 
 impl Error {
+    /// An error with no place.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(lindworm_ir::Error::new(message))
+    }
+
     /// What is wrong, without the place.
     pub fn message(&self) -> &str {
         self.0.message()
@@ -37,13 +42,6 @@ impl Error {
 impl From<lindworm_ir::Error> for Error {
     fn from(error: lindworm_ir::Error) -> Self {
         Self(error)
-    }
-}
-
-#[doc(hidden)]
-impl From<lindworm_jit::Error> for Error {
-    fn from(error: lindworm_jit::Error) -> Self {
-        Self(lindworm_ir::Error::new(error.to_string()))
     }
 }
 
