@@ -31,6 +31,10 @@ pub struct Assembler {
     pub function: CompiledFunction,
     /// Its frame.
     pub frame: Frame,
+    /// Whether instructions have the target's extended encoding, such as x86's VEX.
+    pub is_extended: bool,
+    /// Whether any value is a [`Class::WideVector`](crate::Class::WideVector). Known only when optimizing.
+    pub has_wide_vectors: bool,
     /// Where the code of each IR instruction with a source location starts.
     pub sources: Vec<(u32, Inst)>,
     label_offsets: Vec<u32>,
@@ -39,8 +43,8 @@ pub struct Assembler {
     pool: Vec<u8>,
     /// Each jump table entry's offset in the pool, its table's, and its label.
     table_entries: Vec<(u32, u32, CodeLabel)>,
-    /// The offset in the pool of each constant of up to 16 bytes.
-    pooled: FxHashMap<u128, i32>,
+    /// The offset in the pool of each constant, by its bits and whether it is wide.
+    pooled: FxHashMap<([u128; 2], bool), i32>,
     /// The label of each landing pad.
     pad_labels: Vec<CodeLabel>,
     /// Where each jump starts and goes, if the frame is final; and which of them can be short.
@@ -62,6 +66,7 @@ impl Assembler {
         self.function.exceptions.pads.clear();
         self.function.exceptions.types.clear();
         self.frame = Frame::default();
+        (self.is_extended, self.has_wide_vectors) = (false, false);
         self.pool.clear();
         self.pooled.clear();
         self.pad_labels.clear();
@@ -210,11 +215,14 @@ impl Assembler {
         self.label_offsets[label.0 as usize] = self.label_offsets[other.0 as usize];
     }
 
-    /// The offset in the pool of a constant of up to 16 bytes, which is added only once.
-    pub fn pool_constant(&mut self, bits: u128) -> i32 {
-        let known = self.pooled.get(&bits).copied();
-        let offset = known.unwrap_or_else(|| self.add_to_pool(&bits.to_le_bytes()));
-        self.pooled.insert(bits, offset);
+    /// The offset in the pool of a constant of 32 bytes, or of their first 16. It is added only once.
+    pub fn pool_constant(&mut self, [low, high]: [u128; 2], is_wide: bool) -> i32 {
+        let key = ([low, if is_wide { high } else { 0 }], is_wide);
+        let known = self.pooled.get(&key).copied();
+        let bytes = [low, high].map(u128::to_le_bytes);
+        let offset = known
+            .unwrap_or_else(|| self.add_to_pool(bytes[..=usize::from(is_wide)].as_flattened()));
+        self.pooled.insert(key, offset);
         offset
     }
 

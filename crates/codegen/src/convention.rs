@@ -101,6 +101,9 @@ pub trait Convention {
     /// Reads a processor's name and lists of features, unless they take away what the code needs.
     fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self::Features>;
 
+    /// Whether optimized code for these features is encoded in the target's extended way.
+    fn is_extended(features: Self::Features) -> bool;
+
     /// The registers that a convention keeps beyond those that C keeps; `None` if unsupported.
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet>;
 

@@ -26,5 +26,5 @@ pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
 pub use select::{Address, Base, Condition, MAX_PARTS, Selector, Term, Test, Variadic};
 pub use target::{
     Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
-    SelectVector, Target, WordOperation,
+    SelectVector, Target, VectorOperation, WordOperation,
 };

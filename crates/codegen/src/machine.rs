@@ -176,7 +176,7 @@ pub struct VirtualData {
     pub class: Class,
     /// Whether a later run may read it.
     pub outlives_run: bool,
-    /// The bits from this one up are known to be zero.
+    /// The bits from this one up are known to be zero: of a word, or of each 16 bits of a vector.
     pub(crate) zero_from: u8,
 }
 

@@ -4,7 +4,9 @@
 //! A *native float* is a `float`, `double` or `x86_fp80`. Everything else is legalized first.
 
 use lindworm_code::Referent;
-use lindworm_ir::{Global, IntPredicate, Intrinsic, Opcode, Ordering, RmwOperation, Type};
+use lindworm_ir::{
+    FloatPredicate, Global, IntPredicate, Intrinsic, Opcode, Ordering, RmwOperation, Type,
+};
 
 use crate::{
     Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Location, Operand,
@@ -48,6 +50,8 @@ pub enum WordOperation {
     LeadingZerosOfNonZero,
     /// Counts the trailing zeros of a word that is not zero.
     TrailingZerosOfNonZero,
+    /// Counts the ones, where [`SelectInteger::counts_ones`] says so.
+    CountOnes,
     /// Reverses the low four bytes.
     HalfByteSwap,
     /// Counts leading zeros; 64 for zero.
@@ -73,6 +77,9 @@ pub trait SelectInteger: Encode {
         bits: u32,
         operands: [Term; 2],
     ) -> Virtual;
+
+    /// Whether there is an instruction for [`WordOperation::CountOnes`].
+    fn counts_ones(selector: &Selector<Self>) -> bool;
 
     /// An operation on a whole word.
     fn unary(selector: &mut Selector<Self>, operation: WordOperation, word: Virtual) -> Virtual;
@@ -122,30 +129,103 @@ pub trait SelectFloat: Encode {
     fn transfer(selector: &mut Selector<Self>, part: Virtual, to: Class) -> Virtual;
 }
 
-/// Selection for 16-byte parts of vectors. What answers `None` goes lane by lane.
+/// Something that is done to each lane of vector parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VectorOperation {
+    /// A binary instruction.
+    Binary(Opcode),
+    /// A shift of every lane by one number, which is less than its width.
+    Shift(Opcode, u8),
+    /// An `icmp`, which gives all ones or all zeros.
+    Compare(IntPredicate),
+    /// An `fcmp`, likewise.
+    CompareFloats(FloatPredicate),
+    /// Where the first part's lane is all ones, the second's; where it is all zeros, the third's.
+    Choose,
+    /// A cast between integers and floats of one width.
+    Convert(Opcode),
+    /// An intrinsic, with those of its arguments that are vectors.
+    Intrinsic(Intrinsic),
+}
+
+/// Selection for parts of vectors. What answers `None` goes lane by lane.
+///
+/// A *half* is a part of [`Class::Vector`], whether or not it was ever half of a wide one. The lanes
+/// that go in and out of one are `i8` to `i64`, `float` or `double`.
 pub trait SelectVector: Encode {
-    /// A binary instruction on lanes of type `lane`.
-    fn vector_binary(
+    /// Whether optimized code keeps long vectors in parts of [`Class::WideVector`].
+    fn has_wide_parts(features: Self::Features) -> bool;
+
+    /// An operation on parts of one class, whose lanes have the type `lane`.
+    fn vector(
+        selector: &mut Selector<Self>,
+        operation: VectorOperation,
+        lane: Type,
+        parts: &[Virtual],
+    ) -> Option<Virtual>;
+
+    /// Gathers the top bit of each lane into a word.
+    fn sign_bits(selector: &mut Selector<Self>, lane_bits: u32, part: Virtual) -> Option<Virtual>;
+
+    /// Casts the first lanes of a half from one type to a wider one, enough to fill a class.
+    fn widen(
         selector: &mut Selector<Self>,
         opcode: Opcode,
+        lanes: [Type; 2],
+        half: Virtual,
+        class: Class,
+    ) -> Option<Virtual>;
+
+    /// Truncates the lanes of two halves to half their width, into one.
+    fn narrow(selector: &mut Selector<Self>, lane: Type, halves: [Virtual; 2]) -> Option<Virtual>;
+
+    /// A half of these among the 32 bytes of two. A byte that is not given may be anything.
+    fn shuffle(
+        selector: &mut Selector<Self>,
+        halves: [Virtual; 2],
+        bytes: [Option<u8>; 16],
+    ) -> Option<Virtual>;
+
+    /// A part with one scalar in every lane.
+    fn splat(selector: &mut Selector<Self>, scalar: Virtual, lane: Type, class: Class) -> Virtual;
+
+    /// A half with these scalars in its first lanes.
+    fn build(selector: &mut Selector<Self>, lane: Type, scalars: &[Option<Virtual>]) -> Virtual;
+
+    /// One lane of a half.
+    fn extract(selector: &mut Selector<Self>, half: Virtual, lane: Type, index: u32) -> Virtual;
+
+    /// A half with one lane replaced by a scalar.
+    fn insert(
+        selector: &mut Selector<Self>,
+        operands: [Virtual; 2],
+        lane: Type,
+        index: u32,
+    ) -> Option<Virtual>;
+
+    /// Loads the lanes whose mask is all ones, and makes the others zero.
+    fn masked_load(
+        selector: &mut Selector<Self>,
+        lane: Type,
+        mask: Virtual,
+        address: Address,
+    ) -> Option<Virtual>;
+
+    /// Stores the lanes of a part whose lanes in a mask are all ones.
+    fn masked_store(
+        selector: &mut Selector<Self>,
         lane: Type,
         operands: [Virtual; 2],
-    ) -> Option<Virtual>;
+        address: Address,
+    ) -> Option<()>;
 
-    /// Compares bytes. The low bit of each byte of the result is the answer.
-    fn compare_bytes(
-        selector: &mut Selector<Self>,
-        predicate: IntPredicate,
-        operands: [Virtual; 2],
-    ) -> Option<Virtual>;
-
-    /// Gathers the low bit of each byte into a word.
-    fn gather_bits(selector: &mut Selector<Self>, bytes: Virtual) -> Option<Virtual>;
+    /// Replaces the four lanes of a part, where a mask says, with what a wide part's pointers point to.
+    fn gather(selector: &mut Selector<Self>, operands: [Virtual; 3]) -> Option<Virtual>;
 
     /// A vector register of this class whose bits are all zero.
     fn zero_vector(selector: &mut Selector<Self>, class: Class) -> Virtual;
 
-    /// Joins two parts into a [`Class::WideVector`], for a convention that asks for one.
+    /// Joins two parts into a [`Class::WideVector`].
     fn join_halves(selector: &mut Selector<Self>, halves: [Virtual; 2]) -> Virtual;
 
     /// Splits a [`Class::WideVector`].
@@ -163,7 +243,7 @@ pub trait SelectMemory: Encode {
     /// The address of a thread-local in the running thread.
     fn thread_local(selector: &mut Selector<Self>, variable: Global) -> Virtual;
 
-    /// Loads 1, 2, 4 or 8 bytes into a word, zero-extended; 4, 8 or 16 into a vector register; or
+    /// Loads 1, 2, 4 or 8 bytes into a word, zero-extended; 4, 8, 16 or 32 into a vector register; or
     /// an `x86_fp80`.
     fn load(selector: &mut Selector<Self>, class: Class, bytes: u32, address: Address) -> Virtual;
 

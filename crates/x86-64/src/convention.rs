@@ -4,33 +4,12 @@ use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot,
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
 use crate::X86;
+use crate::features::{Extensions, Features};
 use crate::registers::*;
 
 pub(crate) const INTEGER_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub(crate) const VECTOR_ARGUMENTS: u8 = 8;
 const INTEGER_RESULTS: [Register; 3] = [RAX, RDX, RCX];
-
-/// The processors whose name alone says that they have AVX, and those that have AVX-512 too.
-const AVX_PROCESSORS: &str = "x86-64-v3 sandybridge corei7-avx ivybridge core-avx-i haswell \
-    core-avx2 broadwell skylake alderlake raptorlake meteorlake gracemont arrowlake arrowlake-s \
-    lunarlake pantherlake wildcatlake sierraforest grandridge clearwaterforest btver2 bdver1 bdver2 \
-    bdver3 bdver4 znver1 znver2 znver3";
-const AVX_512_PROCESSORS: &str = "x86-64-v4 skylake-avx512 skx cascadelake cooperlake cannonlake \
-    icelake-client icelake-server rocketlake tigerlake sapphirerapids emeraldrapids graniterapids \
-    graniterapids-d diamondrapids novalake knl knm znver4 znver5";
-
-/// What a function may assume about the processor.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Features {
-    avx: bool,
-    avx_512: bool,
-}
-
-impl Features {
-    fn widest_vector(self) -> u32 {
-        16 << (u32::from(self.avx) + u32::from(self.avx_512))
-    }
-}
 
 fn next_integer(cursor: &mut Cursor, registers: &[Register]) -> Option<Spot> {
     let register = *registers.get(usize::from(cursor.integers))?;
@@ -74,34 +53,12 @@ impl Convention for X86 {
         !matches!(address_space, 256..=258 | 270 | 271)
     }
 
-    fn features(cpu: &[u8], lists: [&[u8]; 2], _is_host: bool) -> Option<Features> {
-        let is_among = |names: &str| names.split(' ').any(|name| name.as_bytes() == cpu);
-        let is_baseline = matches!(cpu, b"" | b"x86-64");
-        let avx_512 = !is_baseline && is_among(AVX_512_PROCESSORS);
-        let avx = avx_512 || !is_baseline && is_among(AVX_PROCESSORS);
-        let mut features = Features { avx, avx_512 };
-        for feature in lists
-            .into_iter()
-            .flat_map(|list| list.split(|&byte| byte == b','))
-        {
-            match feature {
-                b"+soft-float" | b"-sse" | b"-sse2" => return None,
-                b"-avx" | b"-sse3" | b"-ssse3" | b"-sse4.1" | b"-sse4.2" => {
-                    features = Features::default()
-                }
-                b"-avx2" | b"-avx512f" => features.avx_512 = false,
-                b"+fma" | b"+fma4" | b"+xop" | b"+f16c" | b"+vaes" | b"+vpclmulqdq" => {
-                    features.avx = true
-                }
-                _ if feature.starts_with(b"+avx") => {
-                    features.avx = true;
-                    features.avx_512 |=
-                        feature.starts_with(b"+avx512") || feature.starts_with(b"+avx10");
-                }
-                _ => {}
-            }
-        }
-        Some(features)
+    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Features> {
+        Features::parse(cpu, lists, is_host)
+    }
+
+    fn is_extended(features: Features) -> bool {
+        features.has(Extensions::AVX)
     }
 
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet> {
@@ -120,7 +77,7 @@ impl Convention for X86 {
 
     fn vector_passing(features: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {
         let bytes = |lane_bits: u32| vector.lanes.next_power_of_two() * lane_bits / 8;
-        let fills_register = |&bits: &u32| (16..=features.widest_vector()).contains(&bytes(bits));
+        let fills_register = |&bits: &u32| (16..=features.widest_argument()).contains(&bytes(bits));
         let (is_whole, widths) = (vector.lanes.is_power_of_two(), [8, 16, 32, 64]);
         let few_halves = vector.element.is_float() && lane_bits == 16 && vector.lanes < 8;
         let packed_bits = if vector.lanes == 1 && !few_halves {
@@ -133,7 +90,7 @@ impl Convention for X86 {
         };
         packed_bits.map_or(VectorPassing::Lanes, |lane_bits| VectorPassing::Packed {
             lane_bits,
-            register_bytes: bytes(lane_bits).clamp(16, features.widest_vector()),
+            register_bytes: bytes(lane_bits).clamp(16, features.widest_argument()),
         })
     }
 

@@ -8,11 +8,14 @@ use crate::{X86, encode};
 
 /// How many bytes an instruction reads through its ModRM byte, if that may be anywhere in memory.
 fn bytes_read(op: Op) -> Option<u8> {
-    let is_arithmetic = !op.escaped && op.code < 0x40;
-    match (op.prefix, op.escaped, op.code) {
+    let is_arithmetic = op.map == 0 && op.code < 0x40;
+    match (op.prefix, op.map == 1, op.code) {
+        _ if op.reads != 0 => Some(op.reads),
+        _ if op.map > 1 => None,
         _ if is_arithmetic => Some(op.size().bytes()),
         (_, false, 0x84 | 0x85 | 0x8b) | (_, true, 0xaf) => Some(op.size().bytes()),
         (0, false, 0x63) => Some(4),
+        (0, true, 0x10) => Some(if op.has(Traits::LONG) { 32 } else { 16 }),
         (0, true, 0xb6 | 0xbe) => Some(1),
         (0, true, 0xb7 | 0xbf) => Some(2),
         (0xf2 | 0xf3, true, 0x2a) => Some(8),
@@ -25,7 +28,7 @@ fn bytes_read(op: Op) -> Option<u8> {
 /// The memory operand and size of a load that changes nothing but the bits above that size.
 fn plain_load(form: &Form) -> Option<(Memory, u8)> {
     match *form {
-        Form::Load(op, memory) if matches!(op.code, 0x8b | 0xb6 | 0xb7 | 0x10) => {
+        Form::Load(op, memory) if op.map <= 1 && matches!(op.code, 0x8b | 0xb6 | 0xb7 | 0x10) => {
             Some((memory, bytes_read(op)?))
         }
         _ => None,
@@ -35,11 +38,11 @@ fn plain_load(form: &Form) -> Option<(Memory, u8)> {
 /// The arithmetic instruction that a form is, and its immediate if it has one.
 fn arithmetic(form: &Form) -> Option<(Alu, Size, Option<i32>)> {
     match *form {
-        Form::Registers(op, _) if !op.escaped && op.code < 0x40 => {
+        Form::Registers(op, _) if op.map == 0 && op.code < 0x40 => {
             Some((Alu::ALL[usize::from(op.code >> 3)], op.size(), None))
         }
         Form::Single(Grouped(op, number), immediate)
-            if !op.escaped && matches!(op.code, 0x80 | 0x81 | 0x83) =>
+            if op.map == 0 && matches!(op.code, 0x80 | 0x81 | 0x83) =>
         {
             Some((
                 Alu::ALL[usize::from(number)],
@@ -104,7 +107,7 @@ impl Describe for X86 {
                 Anchor::Pool => Effect::Constant { costly: true },
                 // The stack pointer moves.
                 Anchor::StackPointer => Effect::Writes,
-                _ if op.code != LEA.code => Effect::Reads,
+                _ if (op.map, op.code) != (0, LEA.code) => Effect::Reads,
                 _ if anchor == Anchor::Operand || scale != 0 => Effect::Pure,
                 _ => Effect::Constant {
                     costly: matches!(anchor, Anchor::Symbol(_)),
@@ -114,7 +117,9 @@ impl Describe for X86 {
                 Comparison::Memory(..) | Comparison::MemoryImmediate(..) => Effect::Reads,
                 _ => Effect::Pure,
             },
-            Form::Combine(..) | Form::ThreadWord(_) | Form::X87Load(..) => Effect::Reads,
+            Form::Combine(..) | Form::Gather(_) | Form::ThreadWord(_) | Form::X87Load(..) => {
+                Effect::Reads
+            }
             Form::Registers(..)
             | Form::Reversed(_)
             | Form::Single(..)
@@ -125,6 +130,8 @@ impl Describe for X86 {
             | Form::Checked(..)
             | Form::Carrying(..)
             | Form::X87Binary(_)
+            | Form::Three(_)
+            | Form::Blend(_)
             | Form::JoinHalves
             | Form::UpperHalf => Effect::Pure,
             _ => Effect::Writes,
@@ -137,7 +144,7 @@ impl Describe for X86 {
             Form::Branch(..) => Flow::Branches,
             Form::JumpThroughTable => Flow::Switches,
             Form::JumpToAddress => Flow::Dispatches,
-            Form::Return | Form::Call { tail: true, .. } => Flow::Returns,
+            Form::Return { .. } | Form::Call { tail: true, .. } => Flow::Returns,
             Form::Trap => Flow::Traps,
             _ => Flow::Continues,
         }
@@ -167,7 +174,7 @@ impl Describe for X86 {
             (Some((alu, _, None)), _) => matches!(alu, Alu::Add | Alu::And | Alu::Or | Alu::Xor),
             // `imul`, and floating-point addition and multiplication.
             (_, Form::Registers(op, Immediate::NONE)) => {
-                op.escaped && matches!(op.code, 0xaf | 0x58 | 0x59)
+                op.has(Traits::COMMUTES) || op.map == 1 && matches!(op.code, 0xaf | 0x58 | 0x59)
             }
             _ => false,
         }
@@ -180,7 +187,10 @@ impl Describe for X86 {
             _ => false,
         };
         match *form {
-            Form::Registers(op, _) => class == Class::Int || bytes_read(op).is_some(),
+            Form::Registers(op, _) => {
+                class == Class::Int
+                    || bytes_read(op).is_some_and(|bytes| u32::from(bytes) <= class.bytes())
+            }
             Form::Set(comparison, _) | Form::Branch(comparison, _) => {
                 compares_last(comparison, use_count)
             }
@@ -245,7 +255,7 @@ impl Describe for X86 {
             }
             (Some((Alu::Add, size, Some(value))), _) => (size, None, value),
             (Some((Alu::Sub, size, Some(value))), _) if value != i32::MIN => (size, None, -value),
-            _ => return false,
+            _ => return encode::encode_untied(code, form, operands, source.number()),
         };
         encode::sum(code, size, operands[0], source, index, offset);
         true

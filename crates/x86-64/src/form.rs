@@ -37,69 +37,101 @@ impl Size {
     }
 }
 
+bitflags::bitflags! {
+    /// What an opcode needs, and allows, beyond its bytes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// `REX.W` or `VEX.W`
+        const WIDE = 1;
+        /// A register operand may be a byte, so that 4 to 7 need a REX prefix.
+        const BYTES = 1 << 1;
+        const LOCKED = 1 << 2;
+        /// It is an SSE instruction, and takes VEX in a function that has AVX.
+        const VECTOR = 1 << 3;
+        /// With VEX, it names its first source apart from its result.
+        const MERGES = 1 << 4;
+        /// `VEX.L`: it works on 256 bits.
+        const LONG = 1 << 5;
+        /// It is a packed instruction whose operands may change places.
+        const COMMUTES = 1 << 6;
+    }
+}
+
 /// An opcode with its prefixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Op {
     /// `66`, `F2`, `F3`, or zero.
     pub prefix: u8,
-    /// Whether the opcode follows `0F`.
-    pub escaped: bool,
+    /// What the opcode follows: nothing, `0F`, `0F 38` or `0F 3A`.
+    pub map: u8,
     pub code: u8,
-    /// `REX.W`
-    pub wide: bool,
-    /// Whether a register operand may be a byte, so that 4 to 7 need a REX prefix.
-    pub bytes: bool,
-    pub locked: bool,
+    pub traits: Traits,
+    /// For a packed instruction, how many bytes it can read from any address; or zero.
+    pub reads: u8,
 }
 
 impl Op {
     pub const fn plain(code: u8) -> Self {
         Self {
             prefix: 0,
-            escaped: false,
+            map: 0,
             code,
-            wide: false,
-            bytes: false,
-            locked: false,
+            traits: Traits::empty(),
+            reads: 0,
         }
     }
 
     pub const fn escaped(code: u8) -> Self {
-        Self::sse(0, code)
+        Self {
+            map: 1,
+            ..Self::plain(code)
+        }
+    }
+
+    /// `F3 0F code`, on integer registers.
+    pub const fn repeated(code: u8) -> Self {
+        Self {
+            prefix: 0xf3,
+            ..Self::escaped(code)
+        }
     }
 
     pub const fn sse(prefix: u8, code: u8) -> Self {
         Self {
             prefix,
-            escaped: true,
-            ..Self::plain(code)
+            ..Self::escaped(code).with(Traits::VECTOR)
         }
+    }
+
+    pub const fn with(self, more: Traits) -> Self {
+        Self {
+            traits: self.traits.union(more),
+            ..self
+        }
+    }
+
+    pub const fn has(self, traits: Traits) -> bool {
+        self.traits.contains(traits)
     }
 
     pub const fn wide(self) -> Self {
-        Self { wide: true, ..self }
+        self.with(Traits::WIDE)
     }
 
     pub const fn on_bytes(self) -> Self {
-        Self {
-            bytes: true,
-            ..self
-        }
+        self.with(Traits::BYTES)
     }
 
     pub const fn locked(self) -> Self {
-        Self {
-            locked: true,
-            ..self
-        }
+        self.with(Traits::LOCKED)
     }
 
     /// The size of an integer instruction that was made by [`sized`](Self::sized).
     pub const fn size(self) -> Size {
-        match self {
-            Self { wide: true, .. } => Size::Quad,
-            Self { prefix: 0x66, .. } => Size::Word,
-            Self { bytes: true, .. } => Size::Byte,
+        match self.prefix {
+            _ if self.has(Traits::WIDE) => Size::Quad,
+            0x66 => Size::Word,
+            _ if self.has(Traits::BYTES) => Size::Byte,
             _ => Size::Double,
         }
     }
@@ -131,9 +163,9 @@ pub const IMUL: Op = Op::escaped(0xaf);
 pub const MOVZX_BYTE: Op = Op::escaped(0xb6).on_bytes();
 pub const MOVZX_WORD: Op = Op::escaped(0xb7);
 pub const MOVSXD: Op = Op::plain(0x63).wide();
-pub const MOVAPS: Op = Op::escaped(0x28);
-pub const MOVUPS_LOAD: Op = Op::escaped(0x10);
-pub const MOVUPS_STORE: Op = Op::escaped(0x11);
+pub const MOVAPS: Op = Op::sse(0, 0x28);
+pub const MOVUPS_LOAD: Op = Op::sse(0, 0x10);
+pub const MOVUPS_STORE: Op = Op::sse(0, 0x11);
 pub const MOVSD_LOAD: Op = Op::sse(0xf2, 0x10);
 pub const MOVSD_STORE: Op = Op::sse(0xf2, 0x11);
 /// The group of `not`, `neg`, `mul` and `div`.
@@ -349,14 +381,16 @@ pub enum Form {
     /// `ud2`
     Trap,
     /// Calls a symbol or the scratch register, with `vectors` in `al` if it is variadic.
-    /// Operands in slots are results, which it pops from the x87 stack.
+    /// Operands in slots are results, which it pops from the x87 stack. If `is_wide`, an argument is
+    /// in a 256-bit register.
     Call {
         callee: Option<Referent>,
         vectors: Option<u8>,
         tail: bool,
+        is_wide: bool,
     },
     /// Returns. Operands in slots are results, which it pushes on the x87 stack.
-    Return,
+    Return { is_wide: bool },
 
     /// `lock cmpxchg [memory], fourth`; the second operand says whether it swapped.
     CompareExchange(Size, Memory),
@@ -380,6 +414,14 @@ pub enum Form {
     /// Stores the operand, rounded toward zero, at this frame offset. It uses 12 bytes there.
     X87Truncate(i32),
 
+    /// `op first, last but one, last`, with VEX.
+    Three(Op),
+    /// `vblendv first, second, third, fourth`
+    Blend(Op),
+    /// `vmaskmov` between the first operand and memory, under the second.
+    MaskedMove(Op, Memory),
+    /// `vpgatherq first, [last], second`, where the first two are tied.
+    Gather(Op),
     /// `vinsertf128 first, second, third, 1`
     JoinHalves,
     /// `vextractf128 first, second, 1`

@@ -5,11 +5,12 @@
 mod convention;
 mod describe;
 mod encode;
+mod features;
 mod form;
 mod registers;
 mod select;
 
-pub use convention::Features;
+pub use features::Features;
 pub use form::Form;
 
 /// The data layout of `x86_64-linux-gnu`.

@@ -59,9 +59,18 @@ impl<T: Target> Selector<'_, T> {
         } else if ty.is_float() && bytes > 2 {
             return Term::new(ty, T::load(self, scalar_class(ty), bytes, address));
         } else if ty.is_vector() && self.packing(ty).is_exact() {
-            let part =
-                |offset: u32| self.load_vector_part((bytes - offset).min(16), address.plus(offset));
-            (0..bytes).step_by(16).map(part).collect()
+            let class = self.packing(ty).class;
+            let part = |offset: u32| {
+                self.load_vector_part(
+                    class,
+                    (bytes - offset).min(class.bytes()),
+                    address.plus(offset),
+                )
+            };
+            (0..bytes)
+                .step_by(class.bytes() as usize)
+                .map(part)
+                .collect()
         } else {
             let bits = self.load(Type::int(self.bits(ty)), address);
             return self.bitcast(bits, ty);
@@ -69,13 +78,17 @@ impl<T: Target> Selector<'_, T> {
         self.join_parts(ty, &parts)
     }
 
-    fn load_vector_part(&mut self, bytes: u32, address: Address) -> Virtual {
-        if matches!(bytes, 4 | 8 | 16) {
-            return T::load(self, Class::Vector, bytes, address);
+    fn load_vector_part(&mut self, class: Class, bytes: u32, address: Address) -> Virtual {
+        if matches!(bytes, 4 | 8 | 16 | 32) {
+            return T::load(self, class, bytes, address);
         }
-        let room = self.scratch(16);
+        if bytes < 8 {
+            let word = self.load_word(bytes, address);
+            return T::transfer(self, word, class);
+        }
+        let room = self.scratch(class.bytes().into());
         self.copy_bytes(room, address, bytes.into());
-        T::load(self, Class::Vector, 16, room)
+        T::load(self, class, class.bytes(), room)
     }
 
     /// A store that is not atomic.
@@ -109,8 +122,9 @@ impl<T: Target> Selector<'_, T> {
         } else if ty.is_float() && bytes > 2 {
             T::store(self, term, bytes, address);
         } else if ty.is_vector() && self.packing(ty).is_exact() {
-            for (offset, part) in (0..bytes).step_by(16).zip(self.parts(term)) {
-                self.store_vector_part(part, (bytes - offset).min(16), address.plus(offset));
+            let each = self.packing(ty).class.bytes();
+            for (offset, part) in (0..bytes).step_by(each as usize).zip(self.parts(term)) {
+                self.store_vector_part(part, (bytes - offset).min(each), address.plus(offset));
             }
         } else {
             let bits = self.as_integer(term);
@@ -121,11 +135,16 @@ impl<T: Target> Selector<'_, T> {
     /// Stores the low bytes of a vector register.
     pub(super) fn store_vector_part(&mut self, part: Virtual, bytes: u32, address: Address) {
         let term = Term::new(Type::FP128, part);
-        if matches!(bytes, 4 | 8 | 16) {
+        if matches!(bytes, 4 | 8 | 16 | 32) {
             return T::store(self, term, bytes, address);
         }
-        let room = self.scratch(16);
-        T::store(self, term, 16, room);
+        if bytes < 8 {
+            let word = Term::new(Type::int(8 * bytes), T::transfer(self, part, Class::Int));
+            return self.store(word, address);
+        }
+        let whole = self.class(part).bytes();
+        let room = self.scratch(whole.into());
+        T::store(self, term, whole, room);
         self.copy_bytes(address, room, bytes.into());
     }
 }

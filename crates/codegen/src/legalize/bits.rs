@@ -27,6 +27,11 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn count_ones(&mut self, term: Term) -> Term {
         let mut total = self.zero(Type::I64);
         for mut limb in self.exact_limbs(term, false) {
+            if T::counts_ones(self) {
+                let count = self.on_limb(WordOperation::CountOnes, limb);
+                total = self.binary(Opcode::Add, total, count);
+                continue;
+            }
             for group in LOWER_GROUPS {
                 let [lower, upper] = self.groups(limb, group);
                 limb = self.binary(Opcode::Add, lower, upper);

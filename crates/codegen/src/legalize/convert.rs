@@ -52,6 +52,11 @@ impl<T: Target> Selector<'_, T> {
         match opcode {
             _ if term.ty == to => term,
             BitCast => self.bitcast(term, to),
+            _ if to.is_vector()
+                && let Some(packed) = self.packed_cast(opcode, term, to) =>
+            {
+                packed
+            }
             _ if to.is_vector() => self.map_lanes(&[term], to, |selector, lanes, to| {
                 selector.cast(opcode, lanes[0], to)
             }),
@@ -99,7 +104,9 @@ impl<T: Target> Selector<'_, T> {
     /// The class of a type's parts, if they hold its bits in order and without gaps.
     fn plain_class(&self, ty: Type) -> Option<Class> {
         match ty.is_vector() {
-            true => self.packing(ty).is_exact().then_some(Class::Vector),
+            true => Some(self.packing(ty))
+                .filter(|packing| packing.is_exact())
+                .map(|packing| packing.class),
             false => Some(scalar_class(ty)),
         }
     }

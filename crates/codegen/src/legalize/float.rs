@@ -2,7 +2,7 @@
 
 use lindworm_ir::{FloatPredicate, IntPredicate, Opcode, Type};
 
-use crate::{Condition, Selector, Target, Term, Test};
+use crate::{Condition, Selector, Target, Term, Test, VectorOperation};
 
 /// The fields of a floating-point format.
 #[derive(Clone, Copy)]
@@ -92,6 +92,11 @@ impl<T: Target> Selector<'_, T> {
         rhs: Term,
     ) -> Term {
         if lhs.ty.is_vector() {
+            if let Some(packed) =
+                self.packed_compare(VectorOperation::CompareFloats(predicate), lhs, rhs)
+            {
+                return packed;
+            }
             let ty = self.module.types.with_scalar(lhs.ty, Type::I1);
             return self.map_lanes(&[lhs, rhs], ty, |selector, lanes, _| {
                 selector.compare_floats(predicate, lanes[0], lanes[1])

@@ -3,7 +3,7 @@
 use lindworm_ir::{IntPredicate, Opcode, Type, truncate};
 
 use crate::select::{Parts, Place, word_bits};
-use crate::{Address, Base, Condition, Selector, Target, Term, Test};
+use crate::{Address, Base, Class, Condition, Selector, Target, Term, Test};
 
 impl<T: Target> Selector<'_, T> {
     /// Any binary instruction.
@@ -142,6 +142,9 @@ impl<T: Target> Selector<'_, T> {
     /// A `select`.
     pub fn choose(&mut self, condition: Term, then: Term, otherwise: Term) -> Term {
         if condition.ty.is_vector() {
+            if let Some(packed) = self.packed_choose(condition, then, otherwise) {
+                return packed;
+            }
             return self.map_lanes(
                 &[condition, then, otherwise],
                 then.ty,
@@ -150,6 +153,12 @@ impl<T: Target> Selector<'_, T> {
         }
         if let Some(known) = self.immediate(condition) {
             return if known & 1 != 0 { then } else { otherwise };
+        }
+        // A target's own select is for parts of up to 16 bytes.
+        if then.ty.compound_index().is_some() && self.classes(then.ty).contains(&Class::WideVector)
+        {
+            let then = self.computed(then);
+            return self.when(condition, otherwise, |_| then);
         }
         let condition = self.condition(condition);
         let pairs = self.parts(then).into_iter().zip(self.parts(otherwise));

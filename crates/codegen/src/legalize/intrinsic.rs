@@ -96,7 +96,12 @@ impl<T: Target> Selector<'_, T> {
         matches!(kind, Some(Int(_) | WideInt(_) | Float(_) | Zero | Data(_)))
     }
 
-    fn on_each_lane(&mut self, intrinsic: Intrinsic, arguments: &[Term], ty: Type) -> Option<Term> {
+    pub(super) fn on_each_lane(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
         let types = &self.module.types;
         let Some(vector) = arguments
             .first()
@@ -104,6 +109,9 @@ impl<T: Target> Selector<'_, T> {
         else {
             return self.arithmetic(intrinsic, arguments, ty);
         };
+        if let Some(packed) = self.packed_intrinsic(intrinsic, arguments, ty) {
+            return Some(packed);
+        }
         let has_same_lanes =
             |&ty: &Type| types.as_vector(ty).is_some_and(|v| v.lanes == vector.lanes);
         let results = types

@@ -17,6 +17,8 @@ mod integer;
 mod intrinsic;
 mod math;
 mod overflow;
+mod packed;
+mod shuffle;
 mod vector;
 mod vector_intrinsic;
 mod wide;

@@ -1,17 +1,17 @@
 //! Vector instructions. The target is asked first; what it declines goes lane by lane.
 //!
-//! Lanes leave and enter a vector through scratch room in the frame, which needs nothing from the
-//! target but loads and stores.
+//! At `-O0`, lanes leave and enter a vector through scratch room in the frame, which needs nothing
+//! from the target but loads and stores.
 
-use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type};
+use lindworm_ir::{IntPredicate, Opcode, Type};
 
-use crate::select::{Packing, Parts, Terms};
-use crate::{Address, Class, Selector, Target, Term, Virtual};
+use crate::select::{Packing, Parts, Place, Terms};
+use crate::{Address, Class, Selector, Target, Term, VectorOperation};
 
 impl<T: Target> Selector<'_, T> {
     /// Puts a vector with packed lanes into scratch room.
     fn spread(&mut self, vector: Term) -> Address {
-        let parts = self.parts(vector);
+        let parts = self.halves(vector);
         let room = self.scratch(16 * parts.len() as u64);
         for (offset, part) in (0_u32..).step_by(16).zip(parts) {
             self.store_vector_part(part, 16, room.plus(offset));
@@ -21,10 +21,10 @@ impl<T: Target> Selector<'_, T> {
 
     /// The vector with packed lanes that lies in scratch room.
     fn collect(&mut self, ty: Type, room: Address) -> Term {
-        let count = self.part_count(ty);
+        let count = self.packing(ty).bytes().div_ceil(16);
         let part = |index: u32| T::load(self, Class::Vector, 16, room.plus(16 * index));
         let parts: Parts = (0..count).map(part).collect();
-        self.join_parts(ty, &parts)
+        self.join_halves(ty, &parts)
     }
 
     /// The type as which a packed lane is loaded and stored: it fills the lane's whole stride.
@@ -48,9 +48,10 @@ impl<T: Target> Selector<'_, T> {
     pub fn lanes(&mut self, vector: Term) -> Terms {
         let (module, packing) = (self.module, self.packing(vector.ty));
         let indices = 0..packing.count;
-        let is_listed =
-            |&constant: &_| !matches!(module.constant(constant), ConstantKind::Expression(_));
-        if let Some(constant) = vector.as_constant().filter(is_listed) {
+        if let Place::Lanes(first) = vector.place() {
+            return Terms::from_slice(self.listed(first, packing.count));
+        }
+        if let Some(constant) = vector.as_constant().filter(|_| self.is_listed(vector)) {
             let lane = |index: u32| module.element(constant, index.into()).expect("a lane");
             return indices.map(|index| self.constant(lane(index))).collect();
         }
@@ -60,6 +61,12 @@ impl<T: Target> Selector<'_, T> {
                 .map(|index| self.slice(vector, index * each, packing.lane))
                 .collect();
         };
+        if self.optimizes {
+            let halves = self.halves(vector);
+            return indices
+                .map(|index| self.take_lane(packing, stride, &halves, index))
+                .collect();
+        }
         let room = self.spread(vector);
         indices
             .map(|index| self.load_lane(packing, room.plus(index * stride)))
@@ -72,6 +79,9 @@ impl<T: Target> Selector<'_, T> {
         let Some(stride) = packing.stride else {
             return self.join(ty, lanes);
         };
+        if self.optimizes {
+            return self.build_vector(ty, stride, lanes);
+        }
         let room = self.scratch((stride * packing.count).into());
         for (index, &lane) in (0..).zip(lanes) {
             self.store_lane(packing, lane, room.plus(index * stride));
@@ -120,28 +130,22 @@ impl<T: Target> Selector<'_, T> {
         self.join(ty, &fields)
     }
 
-    /// Applies an operation of the target's to each pair of parts, unless it declines.
-    fn map_parts(
-        &mut self,
-        [lhs, rhs]: [Term; 2],
-        ty: Type,
-        operation: impl Fn(&mut Self, [Virtual; 2]) -> Option<Virtual>,
-    ) -> Option<Term> {
-        let pairs = self.parts(lhs).into_iter().zip(self.parts(rhs));
-        let parts: Option<Parts> = pairs.map(|pair| operation(self, pair.into())).collect();
-        Some(self.join_parts(ty, &parts?))
-    }
-
     pub(super) fn vector_binary(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Term {
         use Opcode::*;
+        if let Some(result) = self
+            .combine_masks(opcode, lhs, rhs)
+            .or_else(|| self.packed_shift(opcode, lhs, rhs))
+        {
+            return result;
+        }
         let packing = self.packing(lhs.ty);
         // These never let the undefined bits above a narrow lane's width reach the ones below.
         let ignores_upper_bits = matches!(opcode, Add | Sub | Mul | And | Or | Xor);
         if packing.is_exact() || packing.stride.is_some() && ignores_upper_bits {
             let lane = Self::container(packing);
-            let native =
-                |selector: &mut Self, parts| T::vector_binary(selector, opcode, lane, parts);
-            if let Some(result) = self.map_parts([lhs, rhs], lhs.ty, native) {
+            if let Some(result) =
+                self.on_parts(VectorOperation::Binary(opcode), lane, &[lhs, rhs], lhs.ty)
+            {
                 return result;
             }
         }
@@ -157,9 +161,13 @@ impl<T: Target> Selector<'_, T> {
         rhs: Term,
     ) -> Term {
         let ty = self.module.types.with_scalar(lhs.ty, Type::I1);
-        let native = |selector: &mut Self, parts| T::compare_bytes(selector, predicate, parts);
+        let operation = VectorOperation::Compare(predicate);
+        if let Some(packed) = self.packed_compare(operation, lhs, rhs) {
+            return packed;
+        }
+        // A mask of bytes is a vector of `i1` as it stands.
         if self.packing(lhs.ty).lane == Type::I8
-            && let Some(result) = self.map_parts([lhs, rhs], ty, native)
+            && let Some(result) = self.on_parts(operation, Type::I8, &[lhs, rhs], ty)
         {
             return result;
         }
@@ -194,8 +202,18 @@ impl<T: Target> Selector<'_, T> {
         (0..count).map(test).collect()
     }
 
+    /// A lane's index, if it is known and in range and we optimize.
+    fn known_lane(&self, packing: Packing, index: Term) -> Option<u32> {
+        let index = self.module.as_unsigned(index.as_constant()?)?;
+        (self.optimizes && index < packing.count.into()).then_some(index as u32)
+    }
+
     pub(crate) fn extract_lane(&mut self, vector: Term, index: Term) -> Term {
         let packing = self.packing(vector.ty);
+        if let (Some(stride), Some(index)) = (packing.stride, self.known_lane(packing, index)) {
+            let halves = self.halves(vector);
+            return self.take_lane(packing, stride, &halves, index);
+        }
         if let Some(stride) = packing.stride {
             let room = self.spread(vector);
             let address = self.lane_address(packing, stride, room, index);
@@ -208,6 +226,12 @@ impl<T: Target> Selector<'_, T> {
 
     pub(crate) fn insert_lane(&mut self, vector: Term, new: Term, index: Term) -> Term {
         let packing = self.packing(vector.ty);
+        if let Some(result) = self
+            .known_lane(packing, index)
+            .and_then(|index| self.put_lane(vector, new, index))
+        {
+            return result;
+        }
         if let Some(stride) = packing.stride {
             let room = self.spread(vector);
             let address = self.lane_address(packing, stride, room, index);
@@ -222,10 +246,20 @@ impl<T: Target> Selector<'_, T> {
 
     pub(crate) fn shuffle(&mut self, sources: [Term; 2], mask: Term, ty: Type) -> Term {
         let count = self.vector_type(sources[0].ty).lanes as usize;
+        let indices: Vec<_> = self
+            .lanes(mask)
+            .into_iter()
+            .map(|index| Some(self.immediate(index)? as u32))
+            .collect();
+        if self.optimizes
+            && let Some(result) = self.packed_shuffle(sources, &indices, ty)
+        {
+            return result;
+        }
         let mut spread: [Option<Terms>; 2] = [None, None];
         let mut lanes = Terms::new();
-        for index in self.lanes(mask) {
-            let index = self.immediate(index).unwrap_or(0) as usize;
+        for index in indices {
+            let index = index.unwrap_or(0) as usize;
             let source =
                 spread[index / count].get_or_insert_with(|| self.lanes(sources[index / count]));
             lanes.push(source[index % count]);
@@ -236,7 +270,10 @@ impl<T: Target> Selector<'_, T> {
     /// The integer whose bits are a vector's lanes, side by side.
     pub(super) fn pack_lanes(&mut self, vector: Term) -> Term {
         let ty = Type::int(self.bits(vector.ty));
-        let fields = match self.gather_bits(vector) {
+        let fields = match self
+            .mask_fields(vector)
+            .or_else(|| self.gather_bits(vector))
+        {
             Some(groups) => groups,
             None => self
                 .lanes(vector)
@@ -262,10 +299,17 @@ impl<T: Target> Selector<'_, T> {
         if self.packing(vector.ty).lane != Type::I1 {
             return None;
         }
-        let parts = self.parts(vector).into_iter();
-        parts
-            .map(|part| Some(Term::new(Type::I16, T::gather_bits(self, part)?)))
-            .collect()
+        let halves = self.halves(vector);
+        let gather = |half| {
+            let raised = T::vector(
+                self,
+                VectorOperation::Shift(Opcode::Shl, 7),
+                Type::I16,
+                &[half],
+            )?;
+            Some(Term::new(Type::I16, T::sign_bits(self, 8, raised)?))
+        };
+        halves.into_iter().map(gather).collect()
     }
 
     /// The vector whose lanes lie side by side in an integer.

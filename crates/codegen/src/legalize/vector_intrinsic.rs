@@ -45,6 +45,19 @@ impl<T: Target> Selector<'_, T> {
         if let Some(combiner) = combiner(intrinsic) {
             return self.reduce(&combiner, arguments, ty);
         }
+        let packed = match (intrinsic, arguments) {
+            (MaskedLoad, &[pointer, mask, others]) => {
+                self.packed_masked_load(pointer, mask, others)
+            }
+            (MaskedStore, &[values, pointer, mask]) => {
+                self.packed_masked_store(values, pointer, mask)
+            }
+            (MaskedGather, &[pointers, mask, others]) => self.packed_gather(pointers, mask, others),
+            _ => None,
+        };
+        if packed.is_some() {
+            return packed;
+        }
         let lanes = match (intrinsic, arguments) {
             (MaskedLoad | MaskedGather | MaskedExpandLoad, &[pointers, mask, others]) => {
                 let others = self.lanes(others);
@@ -86,7 +99,23 @@ impl<T: Target> Selector<'_, T> {
 
     /// Combines the lanes in order, after the start value if there is one.
     fn reduce(&mut self, combiner: &Combiner, arguments: &[Term], ty: Type) -> Option<Term> {
-        let (&vector, start) = arguments.split_last()?;
+        let (&(mut vector), start) = arguments.split_last()?;
+        if let Combiner::Instruction(opcode) = *combiner
+            && let Some(result) = self.reduce_bits(opcode, vector)
+        {
+            return Some(result);
+        }
+        // Integers may be combined in any order, so the upper lanes fold onto the lower.
+        while ty.is_int()
+            && let Some([lower, upper]) = self.split_lanes(vector)
+        {
+            vector = match *combiner {
+                Combiner::Instruction(opcode) => self.binary(opcode, lower, upper),
+                Combiner::Intrinsic(intrinsic) => {
+                    self.on_each_lane(intrinsic, &[lower, upper], lower.ty)?
+                }
+            };
+        }
         let mut lanes = start.iter().copied().chain(self.lanes(vector));
         let first = lanes.next()?;
         lanes.try_fold(first, |result, lane| match *combiner {

@@ -12,7 +12,7 @@ use super::moves::{Move, Source};
 use super::record::Recorder;
 use super::resolve::{Action, Program};
 use super::{Describe, Flow};
-use crate::{Assembler, CodeLabel, Location, RegisterSet, Role};
+use crate::{Assembler, Class, CodeLabel, Location, RegisterSet, Role};
 
 const TRIALS: usize = 2;
 const LOOP_ALIGN: usize = 16;
@@ -50,6 +50,7 @@ pub fn emit<T: Describe>(
     };
     emitter.skip_empty_blocks();
     code.frame.is_final = true;
+    code.has_wide_vectors = function.classes.contains(&Class::WideVector);
     code.frame.has_calls = function.insts.iter().any(|inst| {
         inst.clobbers != RegisterSet::EMPTY
             && inst

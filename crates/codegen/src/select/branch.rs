@@ -1,7 +1,7 @@
 //! Conditions and two-way branches, with what an optimizing selector adds: it compares again at
 //! each user, takes `and` and `or` apart into branches, and says which way is likelier.
 
-use lindworm_ir::{Block, Inst, IntPredicate, MetadataKind, Opcode, Type, Value};
+use lindworm_ir::{Block, Flags, Inst, IntPredicate, MetadataKind, Opcode, Type, Value};
 
 use super::word_bits;
 use crate::{CodeLabel, Condition, Selector, Target, Term, Test};
@@ -37,7 +37,19 @@ impl<T: Target> Selector<'_, T> {
             return self.outcome(Condition { test, lhs, rhs });
         }
         let (lhs, rhs) = (self.term(left), self.term(right));
-        self.compare(predicate, lhs, rhs)
+        // Vectors have only signed comparisons.
+        let may_be_signed = lhs.ty.is_vector() && self.body.flags(inst).contains(Flags::SAME_SIGN);
+        let signed = || {
+            IntPredicate::ALL
+                .iter()
+                .copied()
+                .rfind(|other| other.unsigned() == predicate.unsigned())
+        };
+        self.compare(
+            may_be_signed.then(signed).flatten().unwrap_or(predicate),
+            lhs,
+            rhs,
+        )
     }
 
     /// The instruction that a value is, if it has one use, in its own block.

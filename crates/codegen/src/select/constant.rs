@@ -1,7 +1,7 @@
 //! Constants as operands. Each use computes its own copy, so none stays in a register for long.
 
 use lindworm_code::{Referent, is_near};
-use lindworm_ir::{Constant, ConstantKind, Expression, Global, Opcode, Type};
+use lindworm_ir::{Constant, ConstantKind, Expression, Global, Opcode, Type, truncate};
 use smallvec::smallvec;
 
 use super::shape::scalar_class;
@@ -79,10 +79,14 @@ impl<T: Target> Selector<'_, T> {
                 let limbs = self.limbs(term);
                 limbs.into_iter().map(|limb| self.register(limb)).collect()
             }
-            ConstantKind::Float(bits) => smallvec![self.part_with_bits(scalar_class(ty), bits)],
+            ConstantKind::Float(bits) => {
+                smallvec![self.part_with_bits(scalar_class(ty), [bits, 0])]
+            }
             ConstantKind::Zero => {
                 let classes = self.classes(ty).into_iter();
-                classes.map(|class| self.part_with_bits(class, 0)).collect()
+                classes
+                    .map(|class| self.part_with_bits(class, [0; 2]))
+                    .collect()
             }
             ConstantKind::Undef | ConstantKind::Poison => {
                 let undefined = self.undefined(ty);
@@ -122,7 +126,9 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    pub(crate) fn part_with_bits(&mut self, class: Class, bits: u128) -> Virtual {
+    /// A part with as many of these bits, the low ones first, as its class holds.
+    pub fn part_with_bits(&mut self, class: Class, both: [u128; 2]) -> Virtual {
+        let bits = both[0];
         match class {
             Class::Int => T::integer(self, bits as u64),
             Class::Float if self.optimizes && bits == 0 => T::zero_vector(self, class),
@@ -130,9 +136,10 @@ impl<T: Target> Selector<'_, T> {
                 let word = T::integer(self, bits as u64);
                 T::transfer(self, word, class)
             }
+            Class::WideVector if both == [0; 2] => T::zero_vector(self, class),
             Class::Vector if bits == 0 => T::zero_vector(self, class),
             _ => {
-                let offset = self.code.pool_constant(bits);
+                let offset = self.code.pool_constant(both, class == Class::WideVector);
                 T::load(self, class, class.bytes(), Address::new(Base::Pool, offset))
             }
         }
@@ -140,19 +147,31 @@ impl<T: Target> Selector<'_, T> {
 
     fn vector_constant(&mut self, vector: Term) -> Parts {
         let lanes = self.lanes(vector);
-        if let Some(parts) = self.packed_literals(vector.ty, &lanes) {
-            let part = |bits| self.part_with_bits(Class::Vector, bits);
-            return parts.into_iter().map(part).collect();
+        if let Some(parts) = self.literal_parts(vector.ty, &lanes) {
+            return parts;
         }
         let built = self.join_lanes(vector.ty, &lanes);
         self.parts(built)
     }
 
-    /// The bits of each part of a vector whose lanes are packed and all known.
+    /// The parts of a vector whose lanes are packed and all known.
+    pub(crate) fn literal_parts(&mut self, ty: Type, lanes: &[Term]) -> Option<Parts> {
+        let (halves, class) = (self.packed_literals(ty, lanes)?, self.packing(ty).class);
+        let parts = halves.chunks(class.bytes() as usize / 16);
+        Some(
+            parts
+                .map(|bits| self.part_with_bits(class, [bits[0], bits[bits.len() - 1]]))
+                .collect(),
+        )
+    }
+
+    /// The bits of each 16 bytes of a vector whose lanes are packed and all known.
     fn packed_literals(&self, ty: Type, lanes: &[Term]) -> Option<Vec<u128>> {
         let stride = self.packing(ty).stride? as usize;
         let literal = |lane: &Term| match self.module.constant(lane.as_constant()?) {
-            ConstantKind::Int(bits) | ConstantKind::Float(bits) => Some(bits),
+            ConstantKind::Int(bits) | ConstantKind::Float(bits) => {
+                Some(truncate(bits, 8 * stride as u32))
+            }
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Some(0),
             _ => None,
         };

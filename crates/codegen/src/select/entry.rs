@@ -68,7 +68,7 @@ impl<T: Target> Selector<'_, T> {
         let signature = module
             .types
             .signature(module.globals[self.function].value_type);
-        self.read_function_attributes(module.attributes.function(function.attributes))?;
+
         if function.prologue.is_some() {
             return Err(Error::unsupported("prologue data"));
         }
@@ -123,9 +123,10 @@ impl<T: Target> Selector<'_, T> {
         Ok(())
     }
 
-    fn read_function_attributes(&mut self, set: AttributeSet) -> Result<()> {
+    pub(super) fn read_function_attributes(&mut self) -> Result<()> {
         use AttributeKind::*;
         let attributes = &self.module.attributes;
+        let set = attributes.function(self.module.function(self.function).attributes);
         let refused = [Naked, SafeStack, ShadowCallStack, SpeculativeLoadHardening];
         if let Some(kind) = refused.into_iter().find(|&kind| attributes.has(set, kind)) {
             return Err(Error::unsupported(format!(
@@ -154,6 +155,11 @@ impl<T: Target> Selector<'_, T> {
         };
         self.tables.last_attributes = Some((set, features, probes));
         (self.features, self.code.frame.probes) = (features, probes);
+        self.code.is_extended = self.optimizes && T::is_extended(features);
+        let has_wide_parts = self.optimizes && T::has_wide_parts(features);
+        if std::mem::replace(&mut self.tables.has_wide_parts, has_wide_parts) != has_wide_parts {
+            self.tables.part_counts.clear();
+        }
 
         if self.optimizes {
             self.code.frame.needs_pointer = matches!(

@@ -49,6 +49,7 @@ struct Tables<F> {
     parts: Vec<Virtual>,
     addresses: Vec<Address>,
     conditions: Vec<Condition>,
+    lists: Vec<Term>,
     survey: survey::Survey,
     edges: edges::Edges,
     /// Where a computed goto enters a block, if that is not the block's own label.
@@ -58,6 +59,8 @@ struct Tables<F> {
     inductions: induction::Inductions,
     /// Indexed by compound type. It holds for the whole module.
     part_counts: Vec<Option<u32>>,
+    /// Whether those counts are for long vectors in wide parts.
+    has_wide_parts: bool,
     /// The last function's attributes, with the features and the stack probes that they ask for.
     last_attributes: Option<(AttributeSet, F, bool)>,
 }
@@ -143,6 +146,7 @@ impl<'a, T: Target> Selector<'a, T> {
     pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<bool> {
         self.optimizes = tier.optimizes();
         self.reset();
+        self.read_function_attributes()?;
         self.survey()?;
         tier.start(&mut self.code);
         if self.optimizes {
@@ -200,6 +204,7 @@ impl<'a, T: Target> Selector<'a, T> {
         tables.parts.clear();
         tables.addresses.clear();
         tables.conditions.clear();
+        tables.lists.clear();
         tables.entrances.clear();
         tables.shared_allocas.clear();
     }

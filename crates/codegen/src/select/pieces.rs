@@ -158,8 +158,9 @@ impl<T: Target> Selector<'_, T> {
             }
         } else if let Some(packed) = self.packed(ty) {
             let count = self
-                .part_count(packed.widened)
-                .div_ceil(packed.parts_per_piece);
+                .packing(packed.widened)
+                .bytes()
+                .div_ceil(16 * packed.parts_per_piece);
             pieces.extend((0..count).map(|_| packed.piece));
         } else {
             let vector = self.vector_type(ty);
@@ -180,6 +181,21 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
+    /// A vector's parts if they are wide, as the other type's are; and otherwise its halves.
+    fn parts_like(&mut self, vector: Term, other: Type) -> (Parts, bool) {
+        let is_wide = [vector.ty, other]
+            .iter()
+            .all(|&ty| self.packing(ty).class == Class::WideVector);
+        (
+            if is_wide {
+                self.parts(vector)
+            } else {
+                self.halves(vector)
+            },
+            is_wide,
+        )
+    }
+
     fn cut_compound(&mut self, term: Term, pieces: &mut Terms) {
         let members = if term.ty.is_int() {
             self.limbs(term)
@@ -187,7 +203,12 @@ impl<T: Target> Selector<'_, T> {
             self.split(term)
         } else if let Some(packed) = self.packed(term.ty) {
             let widened = self.cast(Opcode::ZExt, term, packed.widened);
-            for parts in self.parts(widened).chunks(packed.parts_per_piece as usize) {
+            let (parts, is_alike) = self.parts_like(widened, packed.piece);
+            for parts in parts.chunks(if is_alike {
+                1
+            } else {
+                packed.parts_per_piece as usize
+            }) {
                 let piece = self.join_parts(packed.piece, parts);
                 pieces.push(piece);
             }
@@ -226,21 +247,33 @@ impl<T: Target> Selector<'_, T> {
             let lanes: Terms = lanes.collect();
             return self.join_lanes(ty, &lanes);
         }
-        let whole = packed.map_or(ty, |packed| packed.widened);
-        let mut parts = Parts::new();
-        while parts.len() < self.part_count(whole) as usize {
-            parts.extend(self.parts(pieces.next().expect("a piece")));
-        }
-        let whole = self.join_parts(whole, &parts);
+        let Some(Packed {
+            widened,
+            piece,
+            parts_per_piece,
+        }) = packed
+        else {
+            let limbs: Terms = pieces.take(self.part_count(ty) as usize).collect();
+            return self.join(ty, &limbs);
+        };
+        let count = self.packing(widened).bytes().div_ceil(16 * parts_per_piece) as usize;
+        let parts: Parts = pieces
+            .take(count)
+            .flat_map(|piece| self.parts_like(piece, widened).0)
+            .collect();
+        let whole = match self.packing(piece).class {
+            Class::WideVector => self.join_parts(widened, &parts),
+            _ => self.join_halves(widened, &parts),
+        };
         self.cast(Opcode::Trunc, whole, ty)
     }
 
     /// The class of the register that a piece is passed in.
     #[inline]
     pub(super) fn piece_class(&mut self, piece: Type) -> Class {
-        match piece.is_vector().then(|| self.part_count(piece)) {
+        match piece.is_vector().then(|| self.packing(piece).bytes()) {
             None => scalar_class(piece),
-            Some(1) => Class::Vector,
+            Some(16) => Class::Vector,
             Some(_) => Class::WideVector,
         }
     }
@@ -279,7 +312,8 @@ impl<T: Target> Selector<'_, T> {
             let extended = self.cast(Opcode::FpExt, piece, Type::X86_FP80);
             return self.register(extended).read();
         };
-        let part = if self.piece_class(piece.ty) == Class::WideVector {
+        let part = if self.piece_class(piece.ty) == Class::WideVector && !self.tables.has_wide_parts
+        {
             let halves = self.parts(piece);
             T::join_halves(self, [halves[0], halves[1]])
         } else {
@@ -304,7 +338,7 @@ impl<T: Target> Selector<'_, T> {
     #[inline]
     pub(super) fn receive(&mut self, piece: Type, part: Virtual) -> Term {
         match self.class(part) {
-            Class::WideVector => {
+            Class::WideVector if !self.tables.has_wide_parts => {
                 let halves = T::split_halves(self, part);
                 self.join_parts(piece, &halves)
             }

@@ -1,7 +1,7 @@
 //! How each type is cut into register-sized parts.
 //!
 //! An integer is its 64-bit limbs, lowest first. An aggregate is the parts of its members. A vector
-//! whose lanes fit in words is packed into 16-byte parts, each lane in a power of two of bytes with
+//! whose lanes fit in words is packed into vector parts, each lane in a power of two of bytes with
 //! undefined bits above its width; any other vector is the parts of its lanes.
 
 use lindworm_ir::{Error, Result, Type, TypeKind, VectorType};
@@ -42,9 +42,16 @@ pub(crate) struct Packing {
     pub lane_bits: u32,
     /// The bytes from one lane to the next, if they are packed.
     pub stride: Option<u32>,
+    /// The class of the parts, if the lanes are packed.
+    pub class: Class,
 }
 
 impl Packing {
+    /// The bytes that packed lanes take.
+    pub fn bytes(self) -> u32 {
+        self.stride.unwrap_or(0) * self.count
+    }
+
     /// Whether the parts hold the same bytes as memory does.
     pub fn is_exact(self) -> bool {
         self.stride.is_some_and(|bytes| 8 * bytes == self.lane_bits)
@@ -66,11 +73,19 @@ impl<'a, T: Target> Selector<'a, T> {
     pub(crate) fn packing(&self, ty: Type) -> Packing {
         let vector = self.vector_type(ty);
         let lane_bits = self.bits(vector.element);
+        let stride = (lane_bits <= 64).then(|| lane_bits.div_ceil(8).next_power_of_two());
+        let is_wide =
+            self.tables.has_wide_parts && stride.is_some_and(|stride| stride * vector.lanes > 16);
         Packing {
             lane: vector.element,
             count: vector.lanes,
             lane_bits,
-            stride: (lane_bits <= 64).then(|| lane_bits.div_ceil(8).next_power_of_two()),
+            stride,
+            class: if is_wide {
+                Class::WideVector
+            } else {
+                Class::Vector
+            },
         }
     }
 
@@ -166,8 +181,9 @@ impl<'a, T: Target> Selector<'a, T> {
                 if lanes > MAX_PARTS.into() || bits > 64 * u64::from(MAX_PARTS) {
                     return Err(too_many_parts());
                 }
-                match self.packing(ty).stride {
-                    Some(stride) => (lanes * u64::from(stride)).div_ceil(16),
+                let packing = self.packing(ty);
+                match packing.stride {
+                    Some(_) => packing.bytes().div_ceil(packing.class.bytes()).into(),
                     None => lanes * u64::from(each),
                 }
             }
@@ -198,7 +214,7 @@ impl<'a, T: Target> Selector<'a, T> {
             return;
         }
         let class = match ty.is_vector().then(|| self.packing(ty)) {
-            Some(packing) if packing.stride.is_some() => Class::Vector,
+            Some(packing) if packing.stride.is_some() => packing.class,
             Some(packing) => scalar_class(packing.lane),
             None => scalar_class(ty),
         };

@@ -136,6 +136,10 @@ pub(crate) enum Place {
     Address(u32),
     /// It is the outcome of a condition, listed in a table.
     Condition(u32),
+    /// It is a vector of `i1`, for which the mask listed in a table stands.
+    Mask(u32),
+    /// It is a vector, whose lanes are listed in a table from here.
+    Lanes(u32),
     /// It is a large aggregate, which lies at this frame offset.
     Stored(i32),
 }
@@ -167,7 +171,9 @@ impl Place {
             Self::Address(index) => (7, 0, index),
             Self::Condition(index) => (8, 0, index),
             Self::Scaled(word, shift) => (9, word.0, shift as u32),
-            Self::Stored(offset) => (10, 0, offset as u32),
+            Self::Mask(index) => (10, 0, index),
+            Self::Lanes(index) => (11, 0, index),
+            Self::Stored(offset) => (12, 0, offset as u32),
         };
         (long as u64) << 32 | (short << KIND_BITS | kind) as u64
     }
@@ -187,6 +193,8 @@ impl Place {
             7 => Self::Address(long),
             8 => Self::Condition(long),
             9 => Self::Scaled(Virtual(short), long as u8),
+            10 => Self::Mask(long),
+            11 => Self::Lanes(long),
             _ => Self::Stored(long as i32),
         }
     }

@@ -75,6 +75,7 @@ impl<T: Target> Selector<'_, T> {
             }
             Place::Scaled(..) => is_alone && !usage.by_phi || !usage.as_number && !usage.escapes,
             Place::Condition(_) => is_alone,
+            Place::Lanes(_) => is_alone && !usage.by_phi,
             _ => true,
         };
         if waits { term } else { self.computed(term) }
@@ -143,6 +144,7 @@ impl<T: Target> Selector<'_, T> {
                 self.note_zero_from(outcome, 1);
                 outcome
             }
+            Place::Mask(_) | Place::Lanes(_) => self.parts(term)[0],
             place => unreachable!("{place:?} is not one part"),
         }
     }
@@ -154,9 +156,21 @@ impl<T: Target> Selector<'_, T> {
                 Parts::from_slice(&self.tables.parts[first as usize..][..count as usize])
             }
             Place::Constant(constant) => self.constant_parts(constant),
+            Place::Mask(_) => self.mask_parts(term),
+            Place::Lanes(_) => self.listed_parts(term),
             Place::Stored(offset) => self.load_members(term.ty, Address::frame(offset)),
             _ => smallvec![self.register(term)],
         }
+    }
+
+    /// Keeps terms for a place to point to, and gives the index of the first.
+    pub(crate) fn list(&mut self, terms: &[Term]) -> u32 {
+        self.tables.lists.extend_from_slice(terms);
+        (self.tables.lists.len() - terms.len()) as u32
+    }
+
+    pub(crate) fn listed(&self, first: u32, count: u32) -> &[Term] {
+        &self.tables.lists[first as usize..][..count as usize]
     }
 
     /// The term that has these parts.

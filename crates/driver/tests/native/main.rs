@@ -1,5 +1,6 @@
 //! Compiles modules to objects, links them with the C compiler, and runs them.
 
+mod allocation;
 mod build;
 mod operations;
 mod programs;

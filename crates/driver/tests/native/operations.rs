@@ -5,7 +5,9 @@
 
 use std::fmt::{self, Write};
 
-use crate::build::{BackEnd, OURS, Workshop, assert_same_lines};
+use fastrand::Rng;
+
+use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 
 /// A scalar type, or a vector of one.
 #[derive(Clone, Copy, PartialEq)]
@@ -132,7 +134,7 @@ impl Suite {
         };
         writeln!(
             self.text,
-            "define void @f{number}(ptr %out, ptr %a.in, ptr %b.in, ptr %c.in) \"target-features\"=\"+cx16\" {{
+            "define void @f{number}(ptr %out, ptr %a.in, ptr %b.in, ptr %c.in) #0 {{
                {loads}{code}
                {settle}
                store {result} %kept, ptr %out, align 1
@@ -317,6 +319,53 @@ impl Suite {
                 &format!("%r = shufflevector {ty} %a, {ty} %b, {mask}"),
             );
         }
+        let mut dice = Rng::with_seed(seed() + u64::from(ty.total_bits()));
+        for round in 0..12 {
+            let (sources, run) = (lanes << (round % 2), 1 << (round / 2 % 3));
+            let starts: Vec<_> = (0..lanes)
+                .map(|_| dice.u32(..sources) / run * run)
+                .collect();
+            let index =
+                |at: u32| format!("i32 {}", (starts[(at / run) as usize] + at % run) % sources);
+            let mask: Vec<_> = (0..lanes).map(index).collect();
+            self.add(
+                ty,
+                ty,
+                &format!(
+                    "%r = shufflevector {ty} %a, {ty} %b, <{lanes} x i32> <{}>",
+                    mask.join(", ")
+                ),
+            );
+        }
+        let one = format!(
+            "%x = extractelement {ty} %a, i32 0 %one = insertelement {ty} poison, {lane} %x, i32 0"
+        );
+        self.add(
+            ty,
+            ty,
+            &format!(
+                "{one} %r = shufflevector {ty} %one, {ty} poison, <{lanes} x i32> zeroinitializer"
+            ),
+        );
+        if ty.float.is_empty() {
+            let (bits, tests) = (
+                ty.with_bits(1),
+                format!("%p = icmp slt {ty} %a, %b %q = icmp ult {ty} %b, %c"),
+            );
+            self.add(
+                ty,
+                int(lanes),
+                &format!("{tests} %both = xor {bits} %p, %q %r = bitcast {bits} %both to i{lanes}"),
+            );
+            self.add(
+                ty,
+                int(1),
+                &format!("{tests} %r = call i1 @llvm.vector.reduce.or({bits} %p)"),
+            );
+            for to in [8, 32].map(|width| ty.with_bits(width)) {
+                self.add(ty, to, &format!("{tests} %both = select {bits} %p, {bits} %q, {bits} zeroinitializer %r = zext {bits} %both to {to}"));
+            }
+        }
         self.add(ty, whole, &format!("%r = bitcast {ty} %a to {whole}"));
         self.add(whole, ty, &format!("%r = bitcast {whole} %a to {ty}"));
         for name in [
@@ -337,6 +386,14 @@ impl Suite {
                     "fcmp olt"
                 }
             );
+            let spread: Vec<_> = (0..lanes)
+                .map(|at| format!("i64 {}", 5 * at % 13))
+                .collect();
+            let spread = format!(
+                "%pointers = getelementptr i8, ptr %c.in, <{lanes} x i64> <{}>\n",
+                spread.join(", ")
+            );
+            self.add(ty, ty, &format!("{enable}{spread}%r = call {ty} @llvm.masked.gather(<{lanes} x ptr> align 1 %pointers, {mask}, {ty} %a)"));
             for name in ["load", "expandload"] {
                 self.add(ty, ty, &format!("{enable}%r = call {ty} @llvm.masked.{name}(ptr align 1 %c.in, {mask}, {ty} %a)"));
             }
@@ -388,6 +445,9 @@ impl Suite {
             .filter(|_| ty.bits <= 64);
         for name in orders.chain(["copysign"]) {
             self.call(ty, ty, name, &["%a", "%b"], "");
+        }
+        if matches!(ty.bits, 32 | 64) {
+            self.call(ty, ty, "fma", &["%a", "%b", "%c"], "");
         }
         for class in (0..10).map(|bit| 1 << bit).chain([3, 504, 516]) {
             self.call(ty, mask, "is.fpclass", &["%a"], &format!(", i32 {class}"));
@@ -488,7 +548,8 @@ fn module(widths: &[u32], vectors: &[(u32, u32)], floats: &[Shape]) -> String {
     suite.module()
 }
 
-fn check(text: &str, judge: BackEnd, others: &[BackEnd]) {
+fn check(text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
+    let text = &format!("{text}attributes #0 = {{ \"target-features\"=\"+cx16{features}\" }}");
     let mut workshop = Workshop::new();
     let host = workshop.file("c", include_str!("operations.c"));
     let mut printed = |back_end| {
@@ -504,13 +565,13 @@ fn check(text: &str, judge: BackEnd, others: &[BackEnd]) {
 #[test]
 fn the_tiers_agree() {
     let text = module(&[1, 8, 24, 32, 64, 128, 129], &[(16, 8), (3, 32)], &FLOATS);
-    check(&text, BackEnd::SpillAll, &OURS[..OURS.len() - 1]);
+    check(&text, "", BackEnd::SpillAll, &OURS[..OURS.len() - 1]);
 }
 
 #[test]
 #[ignore = "needs llc-22"]
 fn integers_agree_with_llc() {
-    check(&module(&WIDTHS, &[], &[]), BackEnd::Llc, &OURS);
+    check(&module(&WIDTHS, &[], &[]), "", BackEnd::Llc, &OURS);
 }
 
 #[test]
@@ -518,6 +579,7 @@ fn integers_agree_with_llc() {
 fn integer_vectors_agree_with_llc() {
     check(
         &module(&[], &VECTORS, &[]),
+        "",
         BackEnd::Llc,
         &OURS[..OURS.len() - 1],
     );
@@ -534,7 +596,46 @@ fn floats_agree_with_llc() {
     ];
     check(
         &module(&[], &[], &[&FLOATS[..], &vectors].concat()),
+        "",
         BackEnd::Llc,
         &OURS,
     );
+}
+
+/// `-O0` goes lane by lane, and `-O2` uses every instruction that the features allow.
+fn check_against_lanes(features: &str) {
+    let vectors = [
+        (8, 8),
+        (32, 8),
+        (16, 16),
+        (3, 32),
+        (8, 32),
+        (2, 64),
+        (4, 64),
+        (12, 32),
+    ];
+    let floats = [FLOATS[1], FLOATS[2], FLOATS[1].times(8), FLOATS[2].times(4)];
+    check(
+        &module(&[16, 32, 64], &vectors, &floats),
+        features,
+        BackEnd::Fast,
+        &[BackEnd::Optimizing],
+    );
+}
+
+#[test]
+fn sse2_agrees_with_going_lane_by_lane() {
+    check_against_lanes("");
+}
+
+#[test]
+#[ignore = "needs a processor with SSE4.2"]
+fn sse4_agrees_with_going_lane_by_lane() {
+    check_against_lanes(",+sse4.2,+popcnt");
+}
+
+#[test]
+#[ignore = "needs a processor with AVX2, FMA and BMI2"]
+fn avx2_agrees_with_going_lane_by_lane() {
+    check_against_lanes(",+avx2,+fma,+bmi,+bmi2,+lzcnt");
 }

@@ -236,7 +236,7 @@ fn we_call_llc_and_llc_calls_us() {
 }
 
 #[test]
-#[ignore = "needs llc-22, and a processor with AVX"]
+#[ignore = "needs llc-22, and a processor with AVX2"]
 fn long_vectors_go_in_wide_registers_with_avx() {
-    check(300, r#""target-features"="+avx""#, BackEnd::Llc, &OURS);
+    check(300, r#""target-features"="+avx2""#, BackEnd::Llc, &OURS);
 }

@@ -3,7 +3,7 @@
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, CodeLabel, FrameAnchor, Late, Location};
 
-use crate::form::{Anchor, Flag, Grouped, Immediate, Memory, Op};
+use crate::form::{Anchor, Flag, Grouped, Immediate, Memory, Op, Traits};
 use crate::registers::RSP;
 
 /// What the ModRM byte's second field names. Registers go by their numbers.
@@ -115,14 +115,22 @@ impl Head {
 /// `op register, place, immediate`
 #[inline]
 pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
+    if op.has(Traits::VECTOR) && (code.is_extended || op.has(Traits::LONG)) {
+        let source = if op.has(Traits::MERGES) { register } else { 0 };
+        return vex(code, op, [register, source], place, immediate);
+    }
     let place = place.resolved(code.frame.anchor);
-    let rex = u8::from(op.wide) << 3 | register >> 3 << 2 | place.high_bits();
+    let rex = u8::from(op.has(Traits::WIDE)) << 3 | register >> 3 << 2 | place.high_bits();
     let names_high_byte = register >= 4 || matches!(place, Place::Register(4..));
     let mut head = Head::default();
-    head.push_if(op.locked, 0xf0);
+    head.push_if(op.has(Traits::LOCKED), 0xf0);
     head.push_if(op.prefix != 0, op.prefix);
-    head.push_if(rex != 0 || op.bytes && names_high_byte, 0x40 | rex);
-    head.push_if(op.escaped, 0x0f);
+    head.push_if(
+        rex != 0 || op.has(Traits::BYTES) && names_high_byte,
+        0x40 | rex,
+    );
+    head.push_if(op.map != 0, 0x0f);
+    head.push_if(op.map > 1, 0x34 + 2 * op.map);
     head.push(op.code);
     finish(code, head, register, place, immediate);
 }
@@ -146,25 +154,45 @@ pub fn unary(code: &mut Assembler, op: Grouped, place: impl Into<Place>) {
     grouped(code, (op, Immediate::NONE), place);
 }
 
-/// The opcode of a 256-bit instruction: its map, its implied prefix, and its byte.
-#[derive(Clone, Copy)]
-pub struct Vex(pub u8, pub u8, pub u8);
-
 /// `op register, second, place, immediate`, with zero for a `second` that the instruction lacks.
 pub fn vex(
     code: &mut Assembler,
-    op: Vex,
+    op: Op,
     [register, second]: [u8; 2],
     place: Place,
     immediate: Immediate,
 ) {
-    let (Vex(map, prefix, opcode), place) = (op, place.resolved(code.frame.anchor));
-    let mut head = Head::default();
-    head.push(0xc4);
-    head.push(!(register >> 3 << 2 | place.high_bits()) << 5 | map);
-    head.push((!second & 15) << 3 | 1 << 2 | prefix);
-    head.push(opcode);
+    let (place, mut head) = (place.resolved(code.frame.anchor), Head::default());
+    vex_head(&mut head, op, [register, second], place.high_bits());
     finish(code, head, register, place, immediate);
+}
+
+fn vex_head(head: &mut Head, op: Op, [register, second]: [u8; 2], high_bits: u8) {
+    let prefix = [0, 0x66, 0xf3, 0xf2]
+        .iter()
+        .position(|&each| each == op.prefix)
+        .expect("a known prefix") as u8;
+    let last = (!second & 15) << 3 | u8::from(op.has(Traits::LONG)) << 2 | prefix;
+    let inverted = !(register >> 3 << 2 | high_bits) << 5;
+    if op.map == 1 && high_bits == 0 && !op.has(Traits::WIDE) {
+        head.push(0xc5);
+        head.push(inverted & 0x80 | last);
+    } else {
+        head.push(0xc4);
+        head.push(inverted | op.map);
+        head.push(u8::from(op.has(Traits::WIDE)) << 7 | last);
+    }
+    head.push(op.code);
+}
+
+/// `op register, [pointers], mask`, where the pointers are a vector and there is no base.
+pub fn gather(code: &mut Assembler, op: Op, [register, mask, pointers]: [u8; 3]) {
+    let mut head = Head::default();
+    vex_head(&mut head, op, [register, mask], pointers >> 3 << 1);
+    head.push((register & 7) << 3 | 4);
+    head.push((pointers & 7) << 3 | 5);
+    code.word(head.bytes, head.length);
+    code.bytes(&[0; 4]);
 }
 
 /// Writes the head, and all that follows the opcode.
@@ -216,10 +244,10 @@ fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, imme
 
 /// An instruction whose register is the low bits of its last opcode byte.
 pub fn with_register_in_opcode(code: &mut Assembler, op: Op, register: u8) {
-    let rex = u8::from(op.wide) << 3 | register >> 3;
+    let rex = u8::from(op.has(Traits::WIDE)) << 3 | register >> 3;
     let mut head = Head::default();
     head.push_if(rex != 0, 0x40 | rex);
-    head.push_if(op.escaped, 0x0f);
+    head.push_if(op.map != 0, 0x0f);
     head.push(op.code | register & 7);
     code.word(head.bytes, head.length);
 }

@@ -10,7 +10,7 @@ use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, Class, Encode, Location, Register, RegisterSet};
 use lindworm_ir::Global;
 
-use self::bytes::{Place, Vex, binary, grouped, instruction, unary, vex, with_register_in_opcode};
+use self::bytes::{Place, binary, grouped, instruction, unary, vex, with_register_in_opcode};
 use crate::X86;
 use crate::form::*;
 use crate::registers::*;
@@ -47,10 +47,14 @@ impl Encode for X86 {
                 (op, first(), memory(at), Immediate::NONE)
             }
             Form::Registers(op, immediate) => (op, first(), last().into(), immediate),
+            Form::Single(op, _) if op.0.has(Traits::VECTOR) && code.is_extended => {
+                encode_untied(code, form, operands, first());
+                return;
+            }
             Form::Single(op, immediate) => (op.0, op.1, Place::Register(first()), immediate),
             Form::OnMemory(op, at, immediate) => (op.0, op.1, memory(at), immediate),
             Form::Zero => (
-                Op::escaped(0x57),
+                Op::sse(0, 0x57).with(Traits::MERGES),
                 first(),
                 Place::Register(first()),
                 Immediate::NONE,
@@ -85,10 +89,7 @@ impl Encode for X86 {
         };
         let [store, load] = match class {
             Class::Int => [STORE.wide(), LOAD.wide()],
-            Class::WideVector => {
-                let vmovups = Vex(1, 0, if is_load { 0x10 } else { 0x11 });
-                return vex(code, vmovups, [register, 0], place, Immediate::NONE);
-            }
+            Class::WideVector => [MOVUPS_STORE, MOVUPS_LOAD].map(|op| op.with(Traits::LONG)),
             _ if matches!(place, Place::Register(_)) => [MOVAPS; 2],
             Class::Float => [MOVSD_STORE, MOVSD_LOAD],
             Class::Vector | Class::Memory => [MOVUPS_STORE, MOVUPS_LOAD],
@@ -162,11 +163,18 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             callee,
             vectors,
             tail,
-        } => frame::call(code, callee, vectors, tail, operands),
+            is_wide,
+        } => {
+            clear_upper_halves(code, is_wide);
+            frame::call(code, callee, vectors, tail, operands);
+        }
         Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
         Form::Trap => code.bytes(&[0x0f, 0x0b]),
         Form::SetStack => binary(code, LOAD.wide(), RSP.number(), operands[0]),
-        Form::Return => frame::leave(code, operands),
+        Form::Return { is_wide } => {
+            clear_upper_halves(code, is_wide);
+            frame::leave(code, operands);
+        }
         Form::GrowStack => frame::grow_stack(code, number(0), last()),
         Form::CompareExchange(size, memory) => {
             let op = Op::escaped(0xb1).sized(size).locked();
@@ -198,11 +206,33 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             unary(code, FSTP_EXTENDED, operands[0]);
         }
         Form::X87Truncate(offset) => truncate_extended(code, operands[0], offset),
+        Form::Three(op) => vex(
+            code,
+            op,
+            [number(0), number(operands.len() - 2)],
+            last().into(),
+            Immediate::NONE,
+        ),
+        Form::Blend(op) => vex(
+            code,
+            op,
+            [number(0), number(1)],
+            operands[2].into(),
+            Immediate::byte(number(3) << 4),
+        ),
+        Form::MaskedMove(op, memory) => vex(
+            code,
+            op,
+            [number(0), number(1)],
+            Place::memory(memory, operands, frame),
+            Immediate::NONE,
+        ),
+        Form::Gather(op) => bytes::gather(code, op, [0, 1, 4].map(number)),
         Form::JoinHalves => {
             let registers = [number(0), number(1)];
             vex(
                 code,
-                Vex(3, 1, 0x18),
+                on_halves(0x18),
                 registers,
                 last().into(),
                 Immediate::byte(1),
@@ -210,7 +240,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         }
         Form::UpperHalf => {
             let (wide, half) = (number(1), operands[0].into());
-            vex(code, Vex(3, 1, 0x19), [wide, 0], half, Immediate::byte(1));
+            vex(code, on_halves(0x19), [wide, 0], half, Immediate::byte(1));
         }
         Form::Load(..)
         | Form::Store(..)
@@ -223,6 +253,44 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             unreachable!("the caller encodes these")
         }
     }
+}
+
+/// `vinsertf128` or `vextractf128`
+fn on_halves(code: u8) -> Op {
+    Op {
+        map: 3,
+        ..Op::sse(0x66, code).with(Traits::LONG)
+    }
+}
+
+/// SSE code runs slowly while upper halves are in use, so they are cleared before other code runs.
+fn clear_upper_halves(code: &mut Assembler, are_needed: bool) {
+    if code.has_wide_vectors && !are_needed {
+        code.bytes(&[0xc5, 0xf8, 0x77]); // vzeroupper
+    }
+}
+
+/// Encodes a tied SSE form with VEX, which reads the tied operand from any register.
+pub fn encode_untied(code: &mut Assembler, form: &Form, operands: &[Location], source: u8) -> bool {
+    let (first, frame) = (operands[0].number(), code.frame.anchor);
+    let (op, registers, place, immediate) = match *form {
+        Form::Registers(op, immediate) => (op, [first, source], operands[2].into(), immediate),
+        Form::Combine(op, memory) => (
+            op,
+            [first, source],
+            Place::memory(memory, operands, frame),
+            Immediate::NONE,
+        ),
+        Form::Single(Grouped(op, number), immediate) => {
+            (op, [number, first], Place::Register(source), immediate)
+        }
+        _ => return false,
+    };
+    let is_possible = code.is_extended && op.has(Traits::VECTOR);
+    if is_possible {
+        vex(code, op, registers, place, immediate);
+    }
+    is_possible
 }
 
 /// `lea result, [base + index + offset]`

@@ -171,7 +171,7 @@ fn sequences_are_what_their_forms_say() {
         ),
         (Form::UpperHalf, &[xmm1, xmm9], "vextractf128 xmm1,ymm9,1"),
         (
-            Form::Return,
+            Form::Return { is_wide: false },
             &[rax, near],
             "fld st,tbyte ptr [rbp-10h]; leave; ret",
         ),

@@ -117,7 +117,7 @@ fn compare_floats(
         False | True => unreachable!("these are constants"),
     };
     let comparison = match lhs.ty {
-        Type::FLOAT => Comparison::Registers(Op::escaped(0x2e)),
+        Type::FLOAT => Comparison::Registers(Op::sse(0, 0x2e)),
         Type::DOUBLE => Comparison::Registers(Op::sse(0x66, 0x2e)),
         _ => Comparison::X87,
     };

@@ -18,6 +18,13 @@ fn with_targets(word: Virtual, labels: &[CodeLabel]) -> Vec<Operand> {
     std::iter::once(word.read()).chain(targets).collect()
 }
 
+fn has_wide(selector: &Selector, operands: &[Operand]) -> bool {
+    selector.optimizes
+        && operands
+            .iter()
+            .any(|operand| selector.class(operand.virtual_register()) == Class::WideVector)
+}
+
 impl SelectControl for X86 {
     fn test(selector: &mut Selector, condition: Condition) -> Virtual {
         let (comparison, outcome, uses) = compare(selector, condition);
@@ -72,12 +79,14 @@ impl SelectControl for X86 {
             callee,
             vectors: call.cursor.variadic.then_some(call.cursor.vectors),
             tail: call.tail,
+            is_wide: has_wide(selector, call.arguments),
         };
         selector.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);
     }
 
     fn leave(selector: &mut Selector, results: &[Operand]) {
-        selector.emit(Form::Return, &[], results);
+        let is_wide = has_wide(selector, results);
+        selector.emit(Form::Return { is_wide }, &[], results);
     }
 
     fn trap(selector: &mut Selector) {

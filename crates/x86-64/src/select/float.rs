@@ -1,12 +1,14 @@
 //! `float` and `double` in SSE registers, and `x86_fp80` on the x87 stack.
 
 use lindworm_codegen::{Class, SelectFloat, SelectVector, Term, Virtual};
-use lindworm_ir::{Opcode, Type};
+use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::{load_extended, store_extended};
+use super::packed::{has, later, with_byte};
 use super::{Selector, from_source, two_address};
 use crate::X86;
-use crate::form::{Form, Grouped, MOVAPS, Op};
+use crate::features::Extensions;
+use crate::form::{Form, Grouped, Immediate, MOVAPS, Op, Traits};
 
 /// The scalar SSE instruction with this opcode, for a `float` or a `double`.
 pub fn scalar(ty: Type, code: u8) -> Op {
@@ -22,6 +24,60 @@ pub fn sse_code(opcode: Opcode) -> Option<u8> {
         Opcode::FDiv => Some(0x5e),
         _ => None,
     }
+}
+
+/// `a * b + addend`, rounded once, by the `231` form of an instruction for `float`.
+pub fn fused_multiply_add(
+    selector: &mut Selector,
+    op: Op,
+    lane: Type,
+    [a, b, addend]: [Virtual; 3],
+) -> Option<Virtual> {
+    let form = Form::Three(if lane == Type::DOUBLE { op.wide() } else { op });
+    has(selector, Extensions::FMA)
+        .then(|| selector.update(form, &[addend, a, b].map(Virtual::read)))
+}
+
+/// The byte that makes a `round` instruction do an intrinsic, if there is that instruction.
+pub fn rounding_mode(selector: &Selector, intrinsic: Intrinsic) -> Option<u8> {
+    let mode = match intrinsic {
+        Intrinsic::RoundEven => 8,
+        Intrinsic::Floor => 9,
+        Intrinsic::Ceil => 10,
+        Intrinsic::Trunc => 11,
+        Intrinsic::Rint => 4,
+        Intrinsic::NearbyInt => 12,
+        _ => return None,
+    };
+    has(selector, Extensions::SSE4_1).then_some(mode)
+}
+
+/// An intrinsic on a `float` or `double` that is one instruction.
+pub fn intrinsic(
+    selector: &mut Selector,
+    intrinsic: Intrinsic,
+    arguments: &[Term],
+    ty: Type,
+) -> Option<Virtual> {
+    let (op, immediate) = match (intrinsic, arguments) {
+        (Intrinsic::Fma | Intrinsic::FMulAdd, &[a, b, addend])
+            if has(selector, Extensions::FMA) =>
+        {
+            let parts = [a, b, addend].map(|term| selector.register(term));
+            return fused_multiply_add(selector, later(0xb9), ty, parts);
+        }
+        (Intrinsic::Sqrt, _) => (scalar(ty, 0x51), Immediate::NONE),
+        _ => (
+            with_byte(10 + u8::from(ty == Type::DOUBLE)),
+            Immediate::byte(rounding_mode(selector, intrinsic)?),
+        ),
+    };
+    let source = selector.register(arguments[0]);
+    Some(selector.compute(
+        Class::Float,
+        Form::Registers(op.with(Traits::MERGES), immediate),
+        &[source.read()],
+    ))
 }
 
 /// The x87 reads and writes other formats only in memory.
@@ -70,7 +126,12 @@ impl SelectFloat for X86 {
         }
         let source = selector.register(term);
         match (term.ty.is_float(), to.is_float()) {
-            (true, true) => from_source(selector, Class::Float, scalar(term.ty, 0x5a), source),
+            (true, true) => from_source(
+                selector,
+                Class::Float,
+                scalar(term.ty, 0x5a).with(Traits::MERGES),
+                source,
+            ),
             (true, false) => {
                 from_source(selector, Class::Int, scalar(term.ty, 0x2c).wide(), source)
             }

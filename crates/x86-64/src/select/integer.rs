@@ -4,8 +4,10 @@ use lindworm_codegen::{Address, Base, Class, SelectInteger, Term, Virtual, WordO
 use lindworm_ir::Opcode;
 
 use super::memory::read;
+use super::packed::has;
 use super::{Selector, from_source, immediate, two_address};
 use crate::X86;
+use crate::features::Extensions;
 use crate::form::*;
 use crate::registers::{RAX, RCX, RDX};
 
@@ -50,6 +52,22 @@ fn shift(
     } else {
         amount
     };
+    let prefix = match shift {
+        Shift::Left => Some(0x66),
+        Shift::Right => Some(0xf2),
+        Shift::RightSigned => Some(0xf3),
+        _ => None,
+    };
+    if let Some(prefix) = prefix.filter(|_| has(selector, Extensions::BMI2)) {
+        // `shlx`, `shrx` and `sarx` take the amount in any register.
+        let op = Op {
+            prefix,
+            map: 2,
+            ..Op::plain(0xf7).sized(size)
+        };
+        let uses = [selector.register(amount).read(), word.read()];
+        return selector.compute(Class::Int, Form::Three(op), &uses);
+    }
     let uses = [word.read(), selector.register(amount).read().at(RCX)];
     let op = Grouped(Op::plain(0xd3).sized(size), shift as u8);
     selector.update(Form::Single(op, Immediate::NONE), &uses)
@@ -205,6 +223,10 @@ impl SelectInteger for X86 {
         result
     }
 
+    fn counts_ones(selector: &Selector) -> bool {
+        has(selector, Extensions::POPCNT)
+    }
+
     fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {
         let count = match operation {
             WordOperation::ByteSwap => {
@@ -213,9 +235,20 @@ impl SelectInteger for X86 {
             WordOperation::HalfByteSwap => {
                 return selector.update(Form::ByteSwap(Size::Double), &[word.read()]);
             }
+            WordOperation::CountOnes => {
+                from_source(selector, Class::Int, Op::repeated(0xb8).wide(), word)
+            }
+            WordOperation::LeadingZeros | WordOperation::LeadingZerosOfNonZero
+                if has(selector, Extensions::LZCNT) =>
+            {
+                from_source(selector, Class::Int, Op::repeated(0xbd).wide(), word)
+            }
+            WordOperation::TrailingZeros if has(selector, Extensions::BMI1) => {
+                Self::unary(selector, WordOperation::TrailingZerosOfNonZero, word)
+            }
             // This is `tzcnt` where there is one, and elsewhere `bsf`.
             WordOperation::TrailingZerosOfNonZero => {
-                from_source(selector, Class::Int, Op::sse(0xf3, 0xbc).wide(), word)
+                from_source(selector, Class::Int, Op::repeated(0xbc).wide(), word)
             }
             WordOperation::LeadingZerosOfNonZero => {
                 let position = from_source(selector, Class::Int, Op::escaped(0xbd).wide(), word);

@@ -4,7 +4,7 @@ use lindworm_codegen::{Address, Base, Class, SelectControl, SelectMemory, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
-use super::{Selector, float, from_source, variadic};
+use super::{Selector, float, variadic};
 use crate::X86;
 use crate::form::{FNSTCW, Form, Grouped, Immediate, Op};
 use crate::registers::{RAX, RDX};
@@ -22,9 +22,8 @@ pub fn select(
 ) -> Option<Term> {
     use Intrinsic::*;
     let part = match (intrinsic, arguments) {
-        (Sqrt, &[number]) if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
-            let source = selector.register(number);
-            from_source(selector, Class::Float, float::scalar(ty, 0x51), source)
+        _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
+            float::intrinsic(selector, intrinsic, arguments, ty)?
         }
         (StackSave, _) => {
             selector.code.frame.needs_pointer = true;

@@ -176,6 +176,7 @@ impl SelectMemory for X86 {
             (Class::Memory, _) => return load_extended(selector, FLD_EXTENDED, address),
             (_, 4) => Op::sse(0xf3, 0x10),
             (_, 8) => MOVSD_LOAD,
+            (_, 32) => MOVUPS_LOAD.with(Traits::LONG),
             _ => MOVUPS_LOAD,
         };
         read(selector, class, op, address)
@@ -194,6 +195,7 @@ impl SelectMemory for X86 {
             (Class::Memory, _) => return store_extended(selector, FSTP_EXTENDED, source, address),
             (_, 4) => Op::sse(0xf3, 0x11),
             (_, 8) => MOVSD_STORE,
+            (_, 32) => MOVUPS_STORE.with(Traits::LONG),
             _ => MOVUPS_STORE,
         };
         access(

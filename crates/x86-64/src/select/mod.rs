@@ -5,14 +5,17 @@ mod control;
 mod float;
 mod integer;
 mod intrinsic;
+mod lanewise;
 mod memory;
+mod packed;
+mod shuffle;
 mod variadic;
 mod vector;
 
 use lindworm_codegen::{Class, Term, Virtual};
 
 use crate::X86;
-use crate::form::{Form, Immediate, Op};
+use crate::form::{Form, Immediate, Op, Traits};
 
 type Selector<'a> = lindworm_codegen::Selector<'a, X86>;
 
@@ -25,6 +28,11 @@ fn immediate(selector: &Selector, word: Term) -> Option<i32> {
 /// `op lhs, rhs`, which overwrites a copy of its left operand.
 #[inline]
 fn two_address(selector: &mut Selector, op: Op, [lhs, rhs]: [Virtual; 2]) -> Virtual {
+    let op = if op.has(Traits::VECTOR) {
+        op.with(Traits::MERGES)
+    } else {
+        op
+    };
     selector.update(
         Form::Registers(op, Immediate::NONE),
         &[lhs.read(), rhs.read()],

@@ -1,74 +1,306 @@
-//! The vector operations that are one or two SSE2 instructions.
+//! Vector registers: changing the width of their lanes, moving scalars in and out, masked memory.
 
-use lindworm_codegen::{Class, SelectVector, Virtual};
+use lindworm_codegen::{Address, Class, SelectFloat, SelectVector, Term, VectorOperation, Virtual};
 use lindworm_ir::{IntPredicate, Opcode, Type};
 
-use super::float::sse_code;
-use super::{Selector, from_source, two_address};
+use super::memory::access;
+use super::packed::*;
+use super::shuffle::{Bytes, interleave, shuffle};
+use super::{Selector, from_source, lanewise};
 use crate::X86;
-use crate::form::{Form, Grouped, Immediate, MOVAPS, Op};
+use crate::features::Extensions;
+use crate::form::{Form, Immediate, MOVAPS, Op, Traits};
 
-const fn packed(code: u8) -> Op {
-    Op::sse(0x66, code)
+/// `vmaskmovps` or `vmaskmovpd`, as a load; the store is two opcodes on.
+fn masked_move(selector: &Selector, lane: Type, mask: Virtual, store: bool) -> Option<Op> {
+    let code = 0x2c
+        + [Type::I32, Type::I64]
+            .iter()
+            .position(|&each| each == lane)? as u8
+        + 2 * u8::from(store);
+    has(selector, Extensions::AVX).then(|| sized(selector, later(code), selector.class(mask)))
 }
 
-const PXOR: Op = packed(0xef);
-const PCMPEQB: Op = packed(0x74);
-const PCMPGTB: Op = packed(0x64);
-const PMINUB: Op = packed(0xda);
-
-fn binary_op(opcode: Opcode, lane: Type) -> Option<Op> {
-    let by_width = |codes: [u8; 4]| Some(packed(codes[lane.int_bits()?.ilog2() as usize - 3]));
-    match (opcode, lane) {
-        (Opcode::And, _) => Some(packed(0xdb)),
-        (Opcode::Or, _) => Some(packed(0xeb)),
-        (Opcode::Xor, _) => Some(PXOR),
-        (Opcode::Add, _) => by_width([0xfc, 0xfd, 0xfe, 0xd4]),
-        (Opcode::Sub, _) => by_width([0xf8, 0xf9, 0xfa, 0xfb]),
-        (Opcode::Mul, Type::I16) => Some(packed(0xd5)),
-        (_, Type::FLOAT) => sse_code(opcode).map(Op::escaped),
-        (_, Type::DOUBLE) => sse_code(opcode).map(packed),
-        _ => None,
+fn extend_lanes(
+    selector: &mut Selector,
+    signed: bool,
+    [from, to]: [u32; 2],
+    mut source: Virtual,
+    class: Class,
+) -> Option<Virtual> {
+    if has(selector, Extensions::SSE4_1) {
+        let pairs = [[8, 16], [8, 32], [8, 64], [16, 32], [16, 64], [32, 64]];
+        let code = pairs.iter().position(|&pair| pair == [from, to])? as u8
+            + if signed { 0x20 } else { 0x30 };
+        let op = Op {
+            reads: (class.bytes() * from / to) as u8,
+            ..sized(selector, later(code), class)
+        };
+        return Some(from_source(selector, class, op, source));
     }
+    for bits in (from.ilog2()..to.ilog2()).map(|log| 1 << log) {
+        let mut upper = X86::zero_vector(selector, class);
+        if signed {
+            upper = lanewise::select(
+                selector,
+                VectorOperation::Compare(IntPredicate::Sgt),
+                Type::int(bits),
+                &[upper, source],
+            )?;
+        }
+        source = binary(selector, interleave(bits / 8, false), [source, upper]);
+    }
+    Some(source)
 }
 
 impl SelectVector for X86 {
-    fn vector_binary(
-        selector: &mut Selector,
-        opcode: Opcode,
-        lane: Type,
-        operands: [Virtual; 2],
-    ) -> Option<Virtual> {
-        Some(two_address(selector, binary_op(opcode, lane)?, operands))
+    fn has_wide_parts(features: Self::Features) -> bool {
+        features.has(Extensions::AVX2)
     }
 
-    fn compare_bytes(
+    fn vector(
         selector: &mut Selector,
-        predicate: IntPredicate,
-        [lhs, rhs]: [Virtual; 2],
+        operation: VectorOperation,
+        lane: Type,
+        parts: &[Virtual],
     ) -> Option<Virtual> {
-        Some(match predicate {
-            IntPredicate::Eq => two_address(selector, PCMPEQB, [lhs, rhs]),
-            IntPredicate::Sgt => two_address(selector, PCMPGTB, [lhs, rhs]),
-            IntPredicate::Ule => {
-                let least = two_address(selector, PMINUB, [lhs, rhs]);
-                two_address(selector, PCMPEQB, [least, lhs])
+        lanewise::select(selector, operation, lane, parts)
+    }
+
+    fn sign_bits(selector: &mut Selector, lane_bits: u32, part: Virtual) -> Option<Virtual> {
+        let op = match lane_bits {
+            8 => integer(0xd7),
+            32 => Op::sse(0, 0x50),
+            64 => integer(0x50),
+            _ => return None,
+        };
+        let class = selector.class(part);
+        let bits = from_source(
+            selector,
+            Class::Int,
+            Op {
+                reads: 0,
+                ..sized(selector, op, class)
+            },
+            part,
+        );
+        selector.note_zero_from(bits, 8 * class.bytes() / lane_bits);
+        Some(bits)
+    }
+
+    fn widen(
+        selector: &mut Selector,
+        opcode: Opcode,
+        lanes: [Type; 2],
+        half: Virtual,
+        class: Class,
+    ) -> Option<Virtual> {
+        let op = match (opcode, lanes) {
+            (Opcode::ZExt | Opcode::SExt, _) => {
+                let widths = lanes.map(|lane| selector.bits(lane));
+                return extend_lanes(selector, opcode == Opcode::SExt, widths, half, class);
             }
-            IntPredicate::Slt | IntPredicate::Uge => {
-                Self::compare_bytes(selector, predicate.swapped(), [rhs, lhs])?
+            (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Op::sse(0, 0x5a),
+            (Opcode::SiToFp, [Type::I32, Type::DOUBLE]) => Op::sse(0xf3, 0xe6),
+            _ => return None,
+        };
+        let op = Op {
+            reads: class.bytes() as u8 / 2,
+            ..sized(selector, op, class)
+        };
+        Some(from_source(selector, class, op, half))
+    }
+
+    fn narrow(selector: &mut Selector, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
+        // The instructions that pack also saturate, so the lanes are brought into range first.
+        let mut prepare = |half| match lane {
+            Type::I16 if selector.zero_from(half) <= 8 => half,
+            Type::I16 => with_constant(selector, PAND, half, 16, 0xff),
+            Type::I32 => {
+                let raised = shift(selector, Shift::Left, 32, half, 16);
+                shift(selector, Shift::RightSigned, 32, raised, 16)
             }
-            _ => {
-                let opposite = Self::compare_bytes(selector, predicate.inverse(), [lhs, rhs])?;
-                let zero = Self::zero_vector(selector, Class::Vector);
-                two_address(selector, PCMPEQB, [opposite, zero])
-            }
+            Type::DOUBLE => unary(selector, integer(0x5a), half),
+            _ => half,
+        };
+        let first = prepare(halves[0]);
+        let halves = [
+            first,
+            if halves[0] == halves[1] {
+                first
+            } else {
+                prepare(halves[1])
+            },
+        ];
+        Some(match lane {
+            Type::I16 => binary(selector, integer(0x67), halves),
+            Type::I32 => binary(selector, integer(0x6b), halves),
+            Type::I64 => binary_with(selector, SHUFPS, halves, 0b10_00_10_00),
+            Type::DOUBLE => binary(selector, interleave(8, false), halves),
+            _ => return None,
         })
     }
 
-    fn gather_bits(selector: &mut Selector, bytes: Virtual) -> Option<Virtual> {
-        let psllw = Form::Single(Grouped(packed(0x71), 6), Immediate::byte(7));
-        let signs = selector.update(psllw, &[bytes.read()]);
-        Some(from_source(selector, Class::Int, packed(0xd7), signs))
+    fn shuffle(selector: &mut Selector, halves: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
+        shuffle(selector, halves, bytes)
+    }
+
+    fn splat(selector: &mut Selector, scalar: Virtual, lane: Type, class: Class) -> Virtual {
+        let (mut vector, lane_bytes) = (
+            Self::transfer(selector, scalar, Class::Vector),
+            selector.bits(lane) / 8,
+        );
+        if has(selector, Extensions::AVX2) {
+            let op = later([0x78, 0x79, 0x58, 0x59][lane_bytes.ilog2() as usize]);
+            return from_source(
+                selector,
+                class,
+                Op {
+                    reads: 0,
+                    ..sized(selector, op, class)
+                },
+                vector,
+            );
+        }
+        for size in [1, 2].into_iter().filter(|&size| size >= lane_bytes) {
+            vector = binary(selector, interleave(size, false), [vector; 2]);
+        }
+        unary_with(
+            selector,
+            PSHUFD,
+            vector,
+            if lane_bytes == 8 { 0b01_00_01_00 } else { 0 },
+        )
+    }
+
+    fn build(selector: &mut Selector, lane: Type, scalars: &[Option<Virtual>]) -> Virtual {
+        let mut size = selector.bits(lane) / 8;
+        let mut groups: Vec<_> = scalars
+            .iter()
+            .map(|scalar| Some(Self::transfer(selector, (*scalar)?, Class::Vector)))
+            .collect();
+        while groups.len() > 1 {
+            let join = |pair: &[Option<Virtual>]| match *pair {
+                [first, Some(second)] => Some(binary(
+                    selector,
+                    interleave(size, false),
+                    [first.unwrap_or(second), second],
+                )),
+                _ => pair[0],
+            };
+            groups = groups.chunks(2).map(join).collect();
+            size *= 2;
+        }
+        groups[0].unwrap_or_else(|| Self::zero_vector(selector, Class::Vector))
+    }
+
+    fn extract(selector: &mut Selector, half: Virtual, lane: Type, index: u32) -> Virtual {
+        let (offset, class) = (
+            index * selector.bits(lane) / 8,
+            if lane.is_float() {
+                Class::Float
+            } else {
+                Class::Int
+            },
+        );
+        if selector.bits(lane) >= 32 || offset == 0 {
+            let picks = (0b11_10_01_00 >> (offset / 2)) as u8;
+            let low = if offset == 0 {
+                half
+            } else {
+                unary_with(selector, PSHUFD, half, picks)
+            };
+            return Self::transfer(selector, low, class);
+        }
+        let pextrw = Form::Registers(integer(0xc5), Immediate::byte(offset as u8 / 2));
+        let word = Term::new(Type::I32, selector.compute(class, pextrw, &[half.read()]));
+        let shifted = selector.binary_with(Opcode::LShr, word, (offset % 2 * 8).into());
+        selector.register(shifted)
+    }
+
+    fn insert(
+        selector: &mut Selector,
+        [half, scalar]: [Virtual; 2],
+        lane: Type,
+        index: u32,
+    ) -> Option<Virtual> {
+        let op = match lane {
+            Type::I16 => integer(0xc4),
+            Type::I8 if has(selector, Extensions::SSE4_1) => with_byte(0x20),
+            Type::I32 if has(selector, Extensions::SSE4_1) => with_byte(0x22),
+            Type::I64 if has(selector, Extensions::SSE4_1) => with_byte(0x22).wide(),
+            _ => {
+                let (size, new) = (
+                    selector.bits(lane) as u8 / 8,
+                    Self::transfer(selector, scalar, Class::Vector),
+                );
+                let pick = |at: usize| {
+                    Some(if at as u8 / size == index as u8 {
+                        16 + at as u8 % size
+                    } else {
+                        at as u8
+                    })
+                };
+                return shuffle(selector, [half, new], std::array::from_fn(pick));
+            }
+        };
+        let form = Form::Registers(op.with(Traits::MERGES), Immediate::byte(index as u8));
+        Some(selector.update(form, &[half.read(), scalar.read()]))
+    }
+
+    fn masked_load(
+        selector: &mut Selector,
+        lane: Type,
+        mask: Virtual,
+        address: Address,
+    ) -> Option<Virtual> {
+        let (op, result) = (
+            masked_move(selector, lane, mask, false)?,
+            selector.temporary(selector.class(mask)),
+        );
+        access(
+            selector,
+            |memory| Form::MaskedMove(op, memory),
+            &[result.def()],
+            [mask.read()],
+            address,
+        );
+        Some(result)
+    }
+
+    fn masked_store(
+        selector: &mut Selector,
+        lane: Type,
+        operands: [Virtual; 2],
+        address: Address,
+    ) -> Option<()> {
+        let op = masked_move(selector, lane, operands[1], true)?;
+        access(
+            selector,
+            |memory| Form::MaskedMove(op, memory),
+            &[],
+            operands.map(Virtual::read),
+            address,
+        );
+        Some(())
+    }
+
+    fn gather(selector: &mut Selector, operands: [Virtual; 3]) -> Option<Virtual> {
+        let class = selector.class(operands[0]);
+        let op = later(0x91).with(Traits::LONG);
+        let op = if class == Class::WideVector {
+            op.wide()
+        } else {
+            op
+        };
+        // It clears the mask as it goes.
+        let defs = [(); 2].map(|()| selector.temporary(class));
+        selector.emit(
+            Form::Gather(op),
+            &defs.map(Virtual::tied),
+            &operands.map(Virtual::read),
+        );
+        Some(defs[0])
     }
 
     fn zero_vector(selector: &mut Selector, class: Class) -> Virtual {
@@ -85,6 +317,10 @@ impl SelectVector for X86 {
 
     fn split_halves(selector: &mut Selector, wide: Virtual) -> [Virtual; 2] {
         let upper = selector.compute(Class::Vector, Form::UpperHalf, &[wide.read()]);
-        [from_source(selector, Class::Vector, MOVAPS, wide), upper]
+        let halves = [from_source(selector, Class::Vector, MOVAPS, wide), upper];
+        for half in halves {
+            selector.note_zero_from(half, selector.zero_from(wide));
+        }
+        halves
     }
 }

@@ -1,0 +1,380 @@
+//! Vector operations on whole parts, for an optimizing selector. Each answers `None` where the
+//! target has nothing better than going lane by lane.
+//!
+//! A comparison gives a *mask*: a vector of the operands' lane width whose lanes are all ones or
+//! all zeros. It stands for its vector of `i1` until something needs that.
+
+use lindworm_ir::{ConstantKind, IntPredicate, Intrinsic, Opcode, Type};
+use smallvec::SmallVec;
+
+use crate::select::{Parts, Place, Terms};
+use crate::{Class, Selector, Target, Term, VectorOperation, Virtual};
+
+impl<T: Target> Selector<'_, T> {
+    /// Whether a type is a vector whose parts hold its lanes as memory does, and we optimize.
+    pub(super) fn is_packed(&self, ty: Type) -> bool {
+        self.optimizes && ty.is_vector() && self.packing(ty).is_exact()
+    }
+
+    /// The vector of as many integers of `bits` as a vector type has lanes.
+    fn integers_like(&self, ty: Type, bits: u32) -> Type {
+        self.module.types.with_scalar(ty, Type::int(bits))
+    }
+
+    /// Applies an operation of the target's to the corresponding parts of operands of one size.
+    pub(super) fn on_parts(
+        &mut self,
+        operation: VectorOperation,
+        lane: Type,
+        operands: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        let parts: SmallVec<[Parts; 3]> = operands.iter().map(|&term| self.parts(term)).collect();
+        let apply = |index: usize| {
+            let own: Parts = parts.iter().map(|parts| parts[index]).collect();
+            T::vector(self, operation, lane, &own)
+        };
+        let results: Parts = (0..parts[0].len()).map(apply).collect::<Option<_>>()?;
+        Some(self.join_parts(ty, &results))
+    }
+
+    pub(super) fn packed_shift(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Option<Term> {
+        let packing = self.is_packed(lhs.ty).then(|| self.packing(lhs.ty))?;
+        let ConstantKind::Splat(amount) = self.module.constant(rhs.as_constant()?) else {
+            return None;
+        };
+        let amount = self.module.as_unsigned(amount)?;
+        let (opcode, amount) = match opcode {
+            Opcode::Shl | Opcode::LShr | Opcode::AShr => {
+                (opcode, amount.min((packing.lane_bits - 1).into()) as u32)
+            }
+            Opcode::Mul if amount.is_power_of_two() => (Opcode::Shl, amount.ilog2()),
+            Opcode::UDiv if amount.is_power_of_two() => (Opcode::LShr, amount.ilog2()),
+            _ => return None,
+        };
+        self.on_parts(
+            VectorOperation::Shift(opcode, amount as u8),
+            packing.lane,
+            &[lhs],
+            lhs.ty,
+        )
+    }
+
+    fn stand_for(&mut self, mask: Term) -> Term {
+        Term::at(
+            self.integers_like(mask.ty, 1),
+            Place::Mask(self.list(&[mask])),
+        )
+    }
+
+    /// The mask that a vector of `i1` has at hand.
+    pub(super) fn own_mask(&self, term: Term) -> Option<Term> {
+        match term.place() {
+            Place::Mask(index) => Some(self.listed(index, 1)[0]),
+            _ => None,
+        }
+    }
+
+    /// A vector of `i1` as a mask with lanes of `bits`.
+    pub(super) fn mask(&mut self, term: Term, bits: u32) -> Term {
+        let ty = self.integers_like(term.ty, bits);
+        if let Some(mask) = self.own_mask(term) {
+            let narrows = bits < self.packing(mask.ty).lane_bits;
+            return self.cast(if narrows { Opcode::Trunc } else { Opcode::SExt }, mask, ty);
+        }
+        if term.as_constant().is_some() {
+            return self.map_lanes(&[term], ty, |selector, lanes, ty| {
+                selector.resize(lanes[0], ty, true)
+            });
+        }
+        let bytes = self.computed(term).retyped(self.integers_like(term.ty, 8));
+        let ones = self.binary_with(Opcode::And, bytes, 1);
+        let mask = self.negate(ones);
+        self.cast(Opcode::SExt, mask, ty)
+    }
+
+    /// The parts of the vector of `i1` that a mask stands for.
+    pub(crate) fn mask_parts(&mut self, term: Term) -> Parts {
+        let bytes = self.mask(term, 8);
+        self.parts(bytes)
+    }
+
+    pub(super) fn packed_compare(
+        &mut self,
+        operation: VectorOperation,
+        lhs: Term,
+        rhs: Term,
+    ) -> Option<Term> {
+        let packing = self.is_packed(lhs.ty).then(|| self.packing(lhs.ty))?;
+        let ty = self.integers_like(lhs.ty, packing.lane_bits);
+        let lane = if packing.lane.is_pointer() {
+            Type::I64
+        } else {
+            packing.lane
+        };
+        let mask = self.on_parts(operation, lane, &[lhs, rhs], ty)?;
+        Some(self.stand_for(mask))
+    }
+
+    /// The lane width of the first mask that any of these vectors of `i1` has.
+    fn mask_bits(&self, terms: &[Term]) -> Option<u32> {
+        let mask = terms.iter().find_map(|&term| self.own_mask(term))?;
+        Some(self.packing(mask.ty).lane_bits)
+    }
+
+    /// `and`, `or` or `xor`, if an operand has a mask.
+    pub(super) fn combine_masks(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Option<Term> {
+        let bits = self
+            .mask_bits(&[lhs, rhs])
+            .filter(|_| matches!(opcode, Opcode::And | Opcode::Or | Opcode::Xor))?;
+        let (lhs, rhs) = (self.mask(lhs, bits), self.mask(rhs, bits));
+        let mask = self.binary(opcode, lhs, rhs);
+        Some(self.stand_for(mask))
+    }
+
+    pub(super) fn packed_choose(
+        &mut self,
+        condition: Term,
+        then: Term,
+        otherwise: Term,
+    ) -> Option<Term> {
+        let packing = self.packing(then.ty);
+        if packing.lane == Type::I1 {
+            let bits = self.mask_bits(&[condition, then, otherwise])?;
+            let is_false = otherwise == self.zero(otherwise.ty);
+            let then = self.mask(then, bits);
+            let otherwise = if is_false {
+                self.zero(then.ty)
+            } else {
+                self.mask(otherwise, bits)
+            };
+            let mask = self.packed_choose(condition, then, otherwise)?;
+            return Some(self.stand_for(mask));
+        }
+        let mask = self
+            .is_packed(then.ty)
+            .then(|| self.mask(condition, packing.lane_bits))?;
+        let lane = Type::int(packing.lane_bits);
+        if otherwise == self.zero(otherwise.ty) {
+            return self.on_parts(
+                VectorOperation::Binary(Opcode::And),
+                lane,
+                &[mask, then],
+                then.ty,
+            );
+        }
+        self.on_parts(
+            VectorOperation::Choose,
+            lane,
+            &[mask, then, otherwise],
+            then.ty,
+        )
+    }
+
+    pub(super) fn packed_cast(&mut self, opcode: Opcode, term: Term, to: Type) -> Option<Term> {
+        let (source, result) = (self.packing(term.ty), self.packing(to));
+        if !self.is_packed(to) || term.as_constant().is_some() {
+            return None;
+        }
+        match opcode {
+            Opcode::SExt if source.lane == Type::I1 => Some(self.mask(term, result.lane_bits)),
+            Opcode::ZExt if source.lane == Type::I1 => {
+                let mask = self.mask(term, result.lane_bits);
+                Some(self.binary_with(Opcode::LShr, mask, (result.lane_bits - 1).into()))
+            }
+            _ if !source.is_exact() => None,
+            Opcode::PtrToInt | Opcode::IntToPtr if source.lane_bits == result.lane_bits => {
+                Some(self.computed(term).retyped(to))
+            }
+            _ if source.lane_bits == result.lane_bits => {
+                self.on_parts(VectorOperation::Convert(opcode), source.lane, &[term], to)
+            }
+            _ if source.lane_bits < result.lane_bits => self.widen_lanes(opcode, term, to),
+            Opcode::Trunc | Opcode::FpTrunc => self.narrow_lanes(term, to),
+            _ => None,
+        }
+    }
+
+    fn widen_lanes(&mut self, opcode: Opcode, term: Term, to: Type) -> Option<Term> {
+        let (source, result, halves) = (self.packing(term.ty), self.packing(to), self.halves(term));
+        let taken = result.class.bytes() * source.lane_bits / result.lane_bits;
+        let widen = |index: u32| {
+            let (half, start) = (halves[(index * taken / 16) as usize], index * taken % 16);
+            let bytes =
+                std::array::from_fn(|at| (at < taken as usize).then_some(start as u8 + at as u8));
+            let low = T::shuffle(self, [half; 2], bytes)?;
+            T::widen(self, opcode, [source.lane, result.lane], low, result.class)
+        };
+        let count = (result.count * result.lane_bits / 8).div_ceil(result.class.bytes());
+        let parts: Parts = (0..count).map(widen).collect::<Option<_>>()?;
+        Some(self.join_parts(to, &parts))
+    }
+
+    fn narrow_lanes(&mut self, term: Term, to: Type) -> Option<Term> {
+        let (mut lane, wanted, mut halves) = (
+            self.packing(term.ty).lane,
+            self.packing(to).lane,
+            self.halves(term),
+        );
+        while lane != wanted {
+            let narrow = |pair: &[Virtual]| T::narrow(self, lane, [pair[0], pair[pair.len() - 1]]);
+            halves = halves.chunks(2).map(narrow).collect::<Option<_>>()?;
+            lane = lane
+                .int_bits()
+                .map_or(Type::FLOAT, |bits| Type::int(bits / 2));
+        }
+        Some(self.join_halves(to, &halves))
+    }
+
+    /// The sign bits of a mask's parts, each part's as one integer.
+    pub(super) fn mask_fields(&mut self, term: Term) -> Option<Terms> {
+        let mut mask = self.own_mask(term)?;
+        if self.packing(mask.ty).lane_bits == 16 {
+            mask = self.mask(term, 8);
+        }
+        let packing = self.packing(mask.ty);
+        let field = Type::int(8 * packing.class.bytes() / packing.lane_bits);
+        let parts = self.parts(mask).into_iter();
+        parts
+            .map(|part| {
+                Some(Term::new(
+                    field,
+                    T::sign_bits(self, packing.lane_bits, part)?,
+                ))
+            })
+            .collect()
+    }
+
+    /// An intrinsic that is the same operation on each lane.
+    pub(super) fn packed_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        use Intrinsic::*;
+        let lane = self.is_packed(ty).then(|| self.packing(ty).lane)?;
+        let vectors: Terms = arguments
+            .iter()
+            .copied()
+            .take_while(|argument| argument.ty == ty)
+            .collect();
+        if vectors.is_empty() {
+            return None;
+        }
+        let native = self.on_parts(VectorOperation::Intrinsic(intrinsic), lane, &vectors, ty);
+        match (intrinsic, &vectors[..]) {
+            _ if native.is_some() => native,
+            // What these are written in works on vectors too.
+            (SMax | SMin | UMax | UMin | Abs | FAbs | FMulAdd, _) => {
+                self.arithmetic(intrinsic, arguments, ty)
+            }
+            (USubSat, &[lhs, rhs]) => {
+                let larger = self.packed_intrinsic(UMax, &[lhs, rhs], ty)?;
+                Some(self.binary(Opcode::Sub, larger, rhs))
+            }
+            (UAddSat, &[lhs, rhs]) => {
+                let room = self.not(rhs);
+                let smaller = self.packed_intrinsic(UMin, &[lhs, room], ty)?;
+                Some(self.binary(Opcode::Add, smaller, rhs))
+            }
+            _ => None,
+        }
+    }
+
+    /// `or` or `and` over a vector of `i1`.
+    pub(super) fn reduce_bits(&mut self, opcode: Opcode, vector: Term) -> Option<Term> {
+        let (predicate, against) = match opcode {
+            Opcode::Or => (IntPredicate::Ne, 0),
+            Opcode::And => (IntPredicate::Eq, -1),
+            _ => return None,
+        };
+        let bits = self.own_mask(vector).map(|_| self.as_integer(vector))?;
+        Some(self.compare_with(predicate, bits, against))
+    }
+
+    /// The parts of a packed vector whose lanes fill them, with those of the mask for it.
+    fn with_mask(&mut self, vector: Term, enabled: Term) -> Option<(Type, Parts, Parts)> {
+        let packing = self.is_packed(vector.ty).then(|| self.packing(vector.ty))?;
+        let is_full = self
+            .bits(vector.ty)
+            .is_multiple_of(8 * packing.class.bytes());
+        let mask = is_full.then(|| self.mask(enabled, packing.lane_bits))?;
+        Some((
+            Type::int(packing.lane_bits),
+            self.parts(vector),
+            self.parts(mask),
+        ))
+    }
+
+    pub(super) fn packed_masked_load(
+        &mut self,
+        pointer: Term,
+        enabled: Term,
+        others: Term,
+    ) -> Option<Term> {
+        let ((lane, _, masks), address) = (self.with_mask(others, enabled)?, self.address(pointer));
+        let bytes = self.class(masks[0]).bytes();
+        let load =
+            |(index, mask): (u32, _)| T::masked_load(self, lane, mask, address.plus(index * bytes));
+        let parts: Parts = (0..).zip(masks).map(load).collect::<Option<_>>()?;
+        let loaded = self.join_parts(others.ty, &parts);
+        let is_done = others == self.zero(others.ty)
+            || others
+                .as_constant()
+                .is_some_and(|it| self.module.is_undefined(it));
+        Some(if is_done {
+            loaded
+        } else {
+            self.choose(enabled, loaded, others)
+        })
+    }
+
+    pub(super) fn packed_masked_store(
+        &mut self,
+        values: Term,
+        pointer: Term,
+        enabled: Term,
+    ) -> Option<Term> {
+        let ((lane, parts, masks), address) =
+            (self.with_mask(values, enabled)?, self.address(pointer));
+        let bytes = self.class(masks[0]).bytes();
+        for (index, (part, mask)) in (0_u32..).zip(parts.into_iter().zip(masks)) {
+            T::masked_store(self, lane, [part, mask], address.plus(index * bytes))?;
+        }
+        Some(Term::VOID)
+    }
+
+    pub(super) fn packed_gather(
+        &mut self,
+        pointers: Term,
+        enabled: Term,
+        others: Term,
+    ) -> Option<Term> {
+        let (packing, wide) = (self.packing(others.ty), self.packing(pointers.ty));
+        if wide.class != Class::WideVector
+            || !wide.count.is_multiple_of(4)
+            || !packing.is_exact()
+            || packing.lane_bits < 32
+        {
+            return None;
+        }
+        let mask = self.mask(enabled, packing.lane_bits);
+        // Four pointers fill a wide part, and what they point to a wide part or a half.
+        let [old, masks] = [others, mask].map(|term| {
+            if packing.lane_bits == 64 {
+                self.parts(term)
+            } else {
+                self.halves(term)
+            }
+        });
+        let operands = self.parts(pointers).into_iter().zip(masks).zip(old);
+        let gather = |((pointers, mask), old)| T::gather(self, [old, mask, pointers]);
+        let parts: Parts = operands.map(gather).collect::<Option<_>>()?;
+        Some(if packing.lane_bits == 64 {
+            self.join_parts(others.ty, &parts)
+        } else {
+            self.join_halves(others.ty, &parts)
+        })
+    }
+}

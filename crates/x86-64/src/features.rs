@@ -1,0 +1,207 @@
+//! What a function may assume about the processor.
+
+use bitflags::bitflags;
+
+bitflags! {
+    /// Sets of instructions beyond SSE2. Each includes those that it implies.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Extensions: u16 {
+        const SSSE3 = 1;
+        const SSE4_1 = 1 << 1 | Self::SSSE3.bits();
+        const SSE4_2 = 1 << 2 | Self::SSE4_1.bits();
+        const AVX = 1 << 3 | Self::SSE4_2.bits();
+        const AVX2 = 1 << 4 | Self::AVX.bits();
+        const FMA = 1 << 5 | Self::AVX.bits();
+        const AVX_512 = 1 << 6 | Self::AVX2.bits() | Self::FMA.bits();
+        const POPCNT = 1 << 7;
+        const LZCNT = 1 << 8;
+        const BMI1 = 1 << 9;
+        const BMI2 = 1 << 10;
+    }
+}
+
+const NAMES: [(&str, Extensions); 11] = [
+    ("ssse3", Extensions::SSSE3),
+    ("sse4.1", Extensions::SSE4_1),
+    ("sse4.2", Extensions::SSE4_2),
+    ("avx", Extensions::AVX),
+    ("avx2", Extensions::AVX2),
+    ("fma", Extensions::FMA),
+    ("avx512f", Extensions::AVX_512),
+    ("popcnt", Extensions::POPCNT),
+    ("lzcnt", Extensions::LZCNT),
+    ("bmi", Extensions::BMI1),
+    ("bmi2", Extensions::BMI2),
+];
+
+const LEVEL_2: Extensions = Extensions::SSE4_2.union(Extensions::POPCNT);
+const LEVEL_3: Extensions = Extensions::all()
+    .difference(Extensions::AVX_512)
+    .union(Extensions::AVX2)
+    .union(Extensions::FMA);
+
+/// The processors whose name alone says that they have more than SSE2.
+const PROCESSORS: [(Extensions, &str); 4] = [
+    (
+        LEVEL_2,
+        "x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont",
+    ),
+    (
+        LEVEL_2.union(Extensions::AVX),
+        "sandybridge corei7-avx ivybridge core-avx-i btver2 bdver1 bdver2 bdver3",
+    ),
+    (
+        LEVEL_3,
+        "x86-64-v3 haswell core-avx2 broadwell skylake alderlake raptorlake meteorlake gracemont \
+         arrowlake arrowlake-s lunarlake pantherlake wildcatlake sierraforest grandridge \
+         clearwaterforest bdver4 znver1 znver2 znver3",
+    ),
+    (
+        Extensions::all(),
+        "x86-64-v4 skylake-avx512 skx cascadelake cooperlake cannonlake icelake-client \
+         icelake-server rocketlake tigerlake sapphirerapids emeraldrapids graniterapids \
+         graniterapids-d diamondrapids novalake knl knm znver4 znver5",
+    ),
+];
+
+/// What a function may assume about the processor.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Features {
+    /// What was stated, which decides how vectors are passed.
+    stated: Extensions,
+    /// What instructions may use.
+    usable: Extensions,
+}
+
+impl Extensions {
+    fn named(name: &[u8]) -> Self {
+        match NAMES.iter().find(|(known, _)| known.as_bytes() == name) {
+            Some(&(_, extensions)) => extensions,
+            None => Self::empty(),
+        }
+    }
+
+    /// What a feature that we have no use for still implies.
+    fn implied_by(name: &[u8]) -> Self {
+        match name {
+            _ if name.starts_with(b"avx512") || name.starts_with(b"avx10") => Self::AVX_512,
+            b"fma4" | b"xop" | b"f16c" | b"vaes" | b"vpclmulqdq" => Self::AVX,
+            _ if name.starts_with(b"avx") => Self::AVX,
+            _ => Self::empty(),
+        }
+    }
+
+    /// These, less one and all that imply it.
+    fn without(self, removed: Self) -> Self {
+        let kept = NAMES
+            .iter()
+            .map(|&(_, each)| each)
+            .filter(|&each| self.contains(each) && !each.contains(removed));
+        if removed.is_empty() {
+            self
+        } else {
+            kept.collect()
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn of_host() -> Self {
+        macro_rules! detect {
+            ($($name:tt => $extensions:ident),*) => {
+                [$((std::is_x86_feature_detected!($name), Self::$extensions)),*]
+            };
+        }
+        let detected = detect!(
+            "ssse3" => SSSE3, "sse4.1" => SSE4_1, "sse4.2" => SSE4_2, "avx" => AVX, "avx2" => AVX2,
+            "fma" => FMA, "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI1, "bmi2" => BMI2
+        );
+        detected
+            .into_iter()
+            .filter_map(|(is_there, extensions)| is_there.then_some(extensions))
+            .collect()
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    fn of_host() -> Self {
+        Self::empty()
+    }
+}
+
+impl Features {
+    /// `None` if SSE2 has been taken away.
+    pub(crate) fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self> {
+        let is_named =
+            |(_, names): &&(_, &str)| names.split(' ').any(|name| name.as_bytes() == cpu);
+        let candidates = if matches!(cpu, b"" | b"x86-64") {
+            &[][..]
+        } else {
+            &PROCESSORS
+        };
+        let mut stated = candidates
+            .iter()
+            .find(is_named)
+            .map_or(Extensions::empty(), |&(extensions, _)| extensions);
+        let mut usable = if is_host {
+            stated | Extensions::of_host()
+        } else {
+            stated
+        };
+        for feature in lists
+            .into_iter()
+            .flat_map(|list| list.split(|&byte| byte == b','))
+        {
+            for set in [&mut stated, &mut usable] {
+                match feature {
+                    b"+soft-float" | b"-sse" | b"-sse2" => return None,
+                    b"-sse3" => *set = set.without(Extensions::SSSE3),
+                    [b'-', name @ ..] => *set = set.without(Extensions::named(name)),
+                    [b'+', name @ ..] => {
+                        *set |= Extensions::named(name) | Extensions::implied_by(name)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Some(Self { stated, usable })
+    }
+
+    pub(crate) fn has(self, extensions: Extensions) -> bool {
+        self.usable.contains(extensions)
+    }
+
+    /// The size of the widest register in which a vector is passed.
+    pub(crate) fn widest_argument(self) -> u32 {
+        16 << [Extensions::AVX, Extensions::AVX_512]
+            .iter()
+            .filter(|&&each| self.stated.contains(each))
+            .count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn taking_a_feature_away_takes_those_that_need_it() {
+        let features = Features::parse(b"x86-64-v3", [b"-avx", b""], false).unwrap();
+        assert!(features.has(Extensions::SSE4_2 | Extensions::BMI2));
+        assert!(!features.has(Extensions::AVX) && !features.has(Extensions::FMA));
+    }
+
+    #[test]
+    fn the_host_never_changes_how_vectors_are_passed() {
+        assert_eq!(
+            Features::parse(b"", [b"", b""], true)
+                .unwrap()
+                .widest_argument(),
+            16
+        );
+        assert_eq!(
+            Features::parse(b"", [b"", b"+avx2"], false)
+                .unwrap()
+                .widest_argument(),
+            32
+        );
+    }
+}
