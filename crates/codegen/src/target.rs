@@ -125,7 +125,7 @@ pub trait SelectFloat: Encode {
     /// Converts between native floats, or between one and a signed `i64`, rounding as the casts do.
     fn convert(selector: &mut Selector<Self>, term: Term, to: Type) -> Virtual;
 
-    /// Moves 64 bits between [`Class::Int`] and [`Class::Float`] or [`Class::Vector`].
+    /// Moves a part's low bits, as many as both classes hold, to a register of another class.
     fn transfer(selector: &mut Selector<Self>, part: Virtual, to: Class) -> Virtual;
 }
 
@@ -134,6 +134,8 @@ pub trait SelectFloat: Encode {
 pub enum VectorOperation {
     /// A binary instruction.
     Binary(Opcode),
+    /// A `mul` of `i32` lanes that all fit in 16 signed bits; the first operand's are not negative.
+    MultiplyShort,
     /// A shift of every lane by one number, which is less than its width.
     Shift(Opcode, u8),
     /// An `icmp`, which gives all ones or all zeros.

@@ -122,6 +122,7 @@ impl Describe for X86 {
             }
             Form::Registers(..)
             | Form::Reversed(_)
+            | Form::Reclass
             | Form::Single(..)
             | Form::ByteSwap(_)
             | Form::CountZeros { .. }

@@ -347,6 +347,8 @@ pub enum Form {
     Integer(u64),
     /// The first operand gets an address, by `lea`, or from a table by `mov`.
     Symbol(Referent, RelocationKind),
+    /// No code: the first operand, which is tied, is the last under another class.
+    Reclass,
     /// `xorps first, first`
     Zero,
     /// `bswap first`

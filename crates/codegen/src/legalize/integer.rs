@@ -34,6 +34,13 @@ impl<T: Target> Selector<'_, T> {
             (Xor, Some(-1), _) if matches!(lhs.place(), Place::Condition(_)) && bits == 1 => {
                 self.outcome(self.condition(lhs).inverse())
             }
+            (Mul, Some(factor), _)
+                if self.optimizes
+                    && bits == 64
+                    && let Some(kept) = self.known_multiple(lhs, factor) =>
+            {
+                kept
+            }
             (Mul, _, Some(power)) => self.binary_with(Shl, lhs, power.ilog2().into()),
             (UDiv, _, Some(power)) => self.binary_with(LShr, lhs, power.ilog2().into()),
             (URem, _, Some(power)) => self.binary_with(And, lhs, power - 1),
@@ -56,7 +63,7 @@ impl<T: Target> Selector<'_, T> {
             (UDiv | SDiv | URem | SRem, Some(divisor), ..) => {
                 return self.divide_by_constant(opcode, bits, lhs, divisor);
             }
-            (Mul, Some(factor), ..) if bits == 64 => return self.known_multiple(lhs, factor),
+
             // These wait, for an address may be able to do them.
             (Shl, Some(shift @ 1..=3), ..) if bits == 64 => {
                 Place::Scaled(self.register(lhs), shift as u8)

@@ -22,7 +22,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// Applies an operation of the target's to the corresponding parts of operands of one size.
-    pub(super) fn on_parts(
+    pub(crate) fn on_parts(
         &mut self,
         operation: VectorOperation,
         lane: Type,

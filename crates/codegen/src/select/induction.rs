@@ -1,7 +1,7 @@
 //! Strength reduction of induction variables.
 //!
 //! Where a loop multiplies its counter by a constant, the product gets a variable of its own that
-//! is stepped beside the counter. Powers of two are left alone: a shift or an address does those.
+//! is stepped beside the counter. Factors of 2, 4 and 8 are left alone: an address does those.
 
 use lindworm_ir::{Inst, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
@@ -58,7 +58,7 @@ impl<T: Target> Selector<'_, T> {
         for inst in body.insts() {
             let Some((value, factor)) = self
                 .product(inst)
-                .filter(|&(_, factor)| factor > 1 && factor.count_ones() > 1)
+                .filter(|&(_, factor)| factor > 8 || factor > 1 && factor.count_ones() > 1)
             else {
                 continue;
             };

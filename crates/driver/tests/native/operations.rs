@@ -212,6 +212,14 @@ impl Suite {
                 );
             }
         }
+        if ty.bits == 32 {
+            let short = format!(
+                "%x = ashr {ty} %a, {} %y = and {ty} %b, {}",
+                ty.literal(16),
+                ty.literal(32767)
+            );
+            self.add(ty, ty, &format!("{short} %r = mul {ty} %x, %y"));
+        }
         let safe = format!(
             "%next = add {ty} %b, {one}
              %unsafe = icmp ule {ty} %next, {one}

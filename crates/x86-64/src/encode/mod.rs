@@ -103,6 +103,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
     let number = |position: usize| operands[position].number();
     let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
     match *form {
+        Form::Reclass => {}
         Form::Bytes(bytes) => code.bytes(bytes),
         Form::Integer(0) => binary(code, Alu::Xor.op(Size::Double), number(0), operands[0]),
         Form::Integer(bits) => move_integer(code, number(0), bits),

@@ -8,7 +8,7 @@ use super::packed::{has, later, with_byte};
 use super::{Selector, from_source, two_address};
 use crate::X86;
 use crate::features::Extensions;
-use crate::form::{Form, Grouped, Immediate, MOVAPS, Op, Traits};
+use crate::form::{Form, Grouped, Immediate, Op, Traits};
 
 /// The scalar SSE instruction with this opcode, for a `float` or a `double`.
 pub fn scalar(ty: Type, code: u8) -> Op {
@@ -151,7 +151,11 @@ impl SelectFloat for X86 {
                 Form::Reversed(Op::sse(0x66, 0x7e).wide()),
                 &[part.read()],
             ),
-            _ => from_source(selector, to, MOVAPS, part),
+            _ => {
+                let result = selector.temporary(to);
+                selector.emit(Form::Reclass, &[result.tied()], &[part.read()]);
+                result
+            }
         }
     }
 }

@@ -19,6 +19,11 @@ pub fn select(
         (VectorOperation::Binary(opcode), Some(bits), &[lhs, rhs]) => {
             arithmetic(selector, opcode, bits, [lhs, rhs])
         }
+        (VectorOperation::MultiplyShort, _, &[lhs, rhs]) => Some(binary(
+            selector,
+            integer(0xf5).with(Traits::COMMUTES),
+            [lhs, rhs],
+        )),
         (VectorOperation::Shift(opcode, amount), Some(bits), &[source]) => {
             shift_lanes(selector, opcode, bits, source, amount)
         }

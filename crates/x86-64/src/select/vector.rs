@@ -9,7 +9,7 @@ use super::shuffle::{Bytes, interleave, shuffle};
 use super::{Selector, from_source, lanewise};
 use crate::X86;
 use crate::features::Extensions;
-use crate::form::{Form, Immediate, MOVAPS, Op, Traits};
+use crate::form::{Form, Immediate, Op, Traits};
 
 /// `vmaskmovps` or `vmaskmovpd`, as a load; the store is two opcodes on.
 fn masked_move(selector: &Selector, lane: Type, mask: Virtual, store: bool) -> Option<Op> {
@@ -317,7 +317,7 @@ impl SelectVector for X86 {
 
     fn split_halves(selector: &mut Selector, wide: Virtual) -> [Virtual; 2] {
         let upper = selector.compute(Class::Vector, Form::UpperHalf, &[wide.read()]);
-        let halves = [from_source(selector, Class::Vector, MOVAPS, wide), upper];
+        let halves = [Self::transfer(selector, wide, Class::Vector), upper];
         for half in halves {
             selector.note_zero_from(half, selector.zero_from(wide));
         }
