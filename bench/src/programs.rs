@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::corpus::{Corpus, Program};
 use crate::measure::{Cost, least_of, run, table};
@@ -12,7 +12,7 @@ const LLVM: usize = 0;
 const OURS: usize = 1;
 
 /// Compiles a module to one side's object. Only ours verifies its input.
-fn compile(corpus: &Corpus, side: usize, module: &Path) -> Result<Cost> {
+fn compile(corpus: &Corpus, side: usize, level: &str, module: &Path) -> Result<Cost> {
     let mut command = Command::new(if side == LLVM {
         Path::new("llc-22")
     } else {
@@ -26,7 +26,7 @@ fn compile(corpus: &Corpus, side: usize, module: &Path) -> Result<Cost> {
     if object.exists() {
         std::fs::remove_file(&object)?;
     }
-    run(command.arg("-O0").arg(module).arg("-o").arg(object))
+    run(command.arg(level).arg(module).arg("-o").arg(object))
 }
 
 fn compare(
@@ -52,7 +52,7 @@ pub fn baseline(corpus: &Corpus) -> Result<()> {
             &format!("Compile time from {name}, in seconds: llc -O0 / ours"),
             |program| {
                 let module = corpus.module(program, "O0", kind);
-                least_of(5, |side| Ok(compile(corpus, side, &module)?.seconds))
+                least_of(5, |side| Ok(compile(corpus, side, "-O0", &module)?.seconds))
             },
         )?;
     }
@@ -61,17 +61,81 @@ pub fn baseline(corpus: &Corpus) -> Result<()> {
         "Peak memory, in megabytes: ours / llc -O0",
         |program| {
             let module = corpus.module(program, "O0", "bc");
-            least_of(1, |side| Ok(compile(corpus, side, &module)?.peak_megabytes)).map(ours_first)
+            least_of(1, |side| {
+                Ok(compile(corpus, side, "-O0", &module)?.peak_megabytes)
+            })
+            .map(ours_first)
         },
     )?;
+    run_time(corpus, "O0")
+}
+
+fn run_time(corpus: &Corpus, form: &str) -> Result<()> {
     compare(
         corpus,
-        "Run time of the code, in seconds: ours / llc -O0",
+        &format!("Run time of the code, in seconds: ours / llc -{form}"),
         |program| {
             for side in [LLVM, OURS] {
-                compile(corpus, side, &corpus.module(program, "O0", "bc"))?;
+                compile(
+                    corpus,
+                    side,
+                    &format!("-{form}"),
+                    &corpus.module(program, form, "bc"),
+                )?;
             }
             least_of(3, |side| Ok(corpus.execute(program, side)?.seconds)).map(ours_first)
         },
+    )
+}
+
+pub fn back_end(corpus: &Corpus) -> Result<()> {
+    compare(
+        corpus,
+        "Compile time of optimized bitcode, in seconds: llc -O2 / ours",
+        |program| {
+            let module = corpus.module(program, "O2", "bc");
+            least_of(2, |side| Ok(compile(corpus, side, "-O2", &module)?.seconds))
+        },
+    )?;
+    run_time(corpus, "O2")?;
+    vector_run_time(corpus)
+}
+
+/// Kernels in 256-bit vectors, which clang has optimized for AVX2.
+fn vector_run_time(corpus: &Corpus) -> Result<()> {
+    let (source, module) = (
+        concat!(env!("CARGO_MANIFEST_DIR"), "/kernels.c"),
+        corpus.object(OURS).with_extension("bc"),
+    );
+    let flags = [
+        "-O2",
+        "-march=x86-64-v3",
+        "-ffp-contract=off",
+        "-c",
+        "-emit-llvm",
+        source,
+        "-o",
+    ];
+    run(Command::new("clang-22").args(flags).arg(&module))?;
+    let executable = |side| corpus.object(side).with_extension("");
+    for side in [LLVM, OURS] {
+        compile(corpus, side, "-O2", &module)?;
+        run(Command::new("cc")
+            .arg(corpus.object(side))
+            .arg("-o")
+            .arg(executable(side)))?;
+    }
+    let row = |kernel| {
+        let expected = run(Command::new(executable(LLVM)).arg(kernel))?.output;
+        let both = least_of(5, |side| {
+            let cost = run(Command::new(executable(side)).arg(kernel))?;
+            ensure!(cost.output == expected, "{kernel} printed something else");
+            Ok(cost.seconds)
+        })?;
+        Ok((kernel, ours_first(both)))
+    };
+    table(
+        "Run time of vector kernels, in seconds: ours / llc -O2",
+        ["mandelbrot", "filter", "blend"].into_iter().map(row),
     )
 }

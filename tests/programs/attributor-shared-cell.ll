@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/attributor-shared-cell.expected
+; RUN: lindworm run -O0 %s | diff - %S/attributor-shared-cell.expected
+; RUN: lindworm run -O2 %s | diff - %S/attributor-shared-cell.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/attributor-shared-cell.expected
 ; Attribute inference must see that two distinct boxes can point at one cell, and that a pointer

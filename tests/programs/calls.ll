@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/calls.expected
+; RUN: lindworm run -O0 %s | diff - %S/calls.expected
+; RUN: lindworm run -O2 %s | diff - %S/calls.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/calls.expected
 ; Variadic definitions, musttail with stack, byval and unnamed arguments, and empty inline assembly.

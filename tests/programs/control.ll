@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/control.expected
+; RUN: lindworm run -O0 %s | diff - %S/control.expected
+; RUN: lindworm run -O2 %s | diff - %S/control.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/control.expected
 ; Switches of each shape, computed goto with phis, and a use that is laid out before its definition.

@@ -1,4 +1,5 @@
-; RUN: lindworm run --load libstdc++.so.6 %s | diff - %S/exceptions.expected
+; RUN: lindworm run -O0 --load libstdc++.so.6 %s | diff - %S/exceptions.expected
+; RUN: lindworm run -O2 --load libstdc++.so.6 %s | diff - %S/exceptions.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lstdc++ -lm -o %t
 ; RUN: %t | diff - %S/exceptions.expected
 ; C++ exceptions reach the right clause, run cleanups on the way, and leave values intact:

@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/extract-cold-region-phis.expected
+; RUN: lindworm run -O0 %s | diff - %S/extract-cold-region-phis.expected
+; RUN: lindworm run -O2 %s | diff - %S/extract-cold-region-phis.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/extract-cold-region-phis.expected
 ; Outlining a cold region whose entry phi is its only result, and one with two exits feeding the

@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/frames.expected
+; RUN: lindworm run -O0 %s | diff - %S/frames.expected
+; RUN: lindworm run -O2 %s | diff - %S/frames.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/frames.expected
 ; Dynamic and over-aligned allocas, stack probes, the stack protector, setjmp, and huge aggregates.

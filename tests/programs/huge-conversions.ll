@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/huge-conversions.expected
+; RUN: lindworm run -O0 %s | diff - %S/huge-conversions.expected
+; RUN: lindworm run -O2 %s | diff - %S/huge-conversions.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/huge-conversions.expected
 ; Conversions between floats and integers of more than 128 bits, and to bfloat, round only once.

@@ -1,3 +1,4 @@
+; RUN: lindworm run -O0 %s | diff - %S/loops.expected
 ; RUN: lindworm run -O2 %s | diff - %S/loops.expected
 ; Products of a loop's counter that are kept up to date, and allocas that share slots.
 

@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/out-arguments.expected
+; RUN: lindworm run -O0 %s | diff - %S/out-arguments.expected
+; RUN: lindworm run -O2 %s | diff - %S/out-arguments.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/out-arguments.expected
 ; Output parameters become returned struct fields, and aliased, conditional, reread, byval,

@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/parse-front-end-syntax.expected
+; RUN: lindworm run -O0 %s | diff - %S/parse-front-end-syntax.expected
+; RUN: lindworm run -O2 %s | diff - %S/parse-front-end-syntax.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/parse-front-end-syntax.expected
 ; The reader accepts what real front ends print: quoted and escaped names, comdats, forward

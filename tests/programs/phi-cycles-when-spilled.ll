@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/phi-cycles-when-spilled.expected
+; RUN: lindworm run -O0 %s | diff - %S/phi-cycles-when-spilled.expected
+; RUN: lindworm run -O2 %s | diff - %S/phi-cycles-when-spilled.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/phi-cycles-when-spilled.expected
 ; Phis that permute 34 integers and 34 doubles across a call act in parallel even when the cycles

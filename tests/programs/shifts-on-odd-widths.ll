@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/shifts-on-odd-widths.expected
+; RUN: lindworm run -O0 %s | diff - %S/shifts-on-odd-widths.expected
+; RUN: lindworm run -O2 %s | diff - %S/shifts-on-odd-widths.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/shifts-on-odd-widths.expected
 ; Shifts and funnel shifts on i8, i16, i24, i33 and i128 ignore stale upper bits and handle amounts

@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/thread-locals.expected
+; RUN: lindworm run -O0 %s | diff - %S/thread-locals.expected
+; RUN: lindworm run -O2 %s | diff - %S/thread-locals.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/thread-locals.expected
 ; Each thread has its own initialized copy, and constructors run before main.

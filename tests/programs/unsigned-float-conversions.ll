@@ -1,4 +1,5 @@
-; RUN: lindworm run %s | diff - %S/unsigned-float-conversions.expected
+; RUN: lindworm run -O0 %s | diff - %S/unsigned-float-conversions.expected
+; RUN: lindworm run -O2 %s | diff - %S/unsigned-float-conversions.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/unsigned-float-conversions.expected
 ; Conversions between floats and unsigned or narrow integers are right above 2^63, round once

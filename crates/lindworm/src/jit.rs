@@ -6,7 +6,7 @@ use lindworm_code::SymbolModel;
 use lindworm_driver::{Settings, Target};
 use lindworm_jit::Linker;
 
-use crate::{LoadedModule, Module, Result};
+use crate::{Level, LoadedModule, Module, Result};
 
 /// Compiles modules into this process, and links them to each other and to the host.
 ///
@@ -14,12 +14,21 @@ use crate::{LoadedModule, Module, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Jit {
     linker: Linker,
+    level: Level,
 }
 
 impl Jit {
-    /// A JIT whose modules see the symbols of the process.
+    /// A JIT whose modules see the symbols of the process, and are compiled at [`Level::O0`].
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The same at another level. Optimized code uses every instruction that this processor has.
+    pub fn with_level(level: Level) -> Self {
+        Self {
+            level,
+            ..Self::default()
+        }
     }
 
     /// Gives a name to a function or variable of the host's, for modules added from now on.
@@ -52,7 +61,9 @@ impl Jit {
     ///
     /// A module for another target is refused. Later modules can refer to this one while it lives.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        let settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
+        let mut settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
+        settings.optimizes = self.level != Level::O0;
+        settings.processor.is_host = settings.optimizes;
         Ok(self.linker.load(&module.to_code(settings)?)?)
     }
 }

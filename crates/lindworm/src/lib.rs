@@ -51,4 +51,4 @@ pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;
 #[cfg(feature = "objects")]
-pub use options::Options;
+pub use options::{Level, Options};

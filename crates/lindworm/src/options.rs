@@ -3,15 +3,28 @@
 use std::num::NonZeroUsize;
 
 use lindworm_code::SymbolModel;
-use lindworm_driver::{Settings, Target};
+use lindworm_driver::{Processor, Settings, Target};
 
 use crate::Result;
+
+/// How much time to spend on better code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// The code is ready soonest.
+    #[default]
+    O0,
+    /// Values stay in registers, and vectors use the processor's vector instructions.
+    O2,
+}
 
 /// How to compile an object. Objects are position-independent.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     target: Option<String>,
     threads: Option<NonZeroUsize>,
+    level: Level,
+    processor: Processor,
 }
 
 impl Options {
@@ -28,6 +41,27 @@ impl Options {
         self
     }
 
+    /// Compiles at this level, in place of [`Level::O0`].
+    #[must_use]
+    pub fn level(mut self, level: Level) -> Self {
+        self.level = level;
+        self
+    }
+
+    /// Compiles for this processor, such as `x86-64-v3`, the functions that name none.
+    #[must_use]
+    pub fn cpu(mut self, name: &str) -> Self {
+        self.processor.name = name.to_owned();
+        self
+    }
+
+    /// Adds features to, or takes them from, every function's own, as in `+avx2,-fma`.
+    #[must_use]
+    pub fn features(mut self, list: &str) -> Self {
+        self.processor.features = list.to_owned();
+        self
+    }
+
     /// Uses at most this many threads; zero means one for each processor. The output is the same.
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
@@ -39,6 +73,8 @@ impl Options {
         let asked = self.target.as_deref().map(str::parse).transpose()?;
         Ok(Settings {
             threads: self.threads,
+            optimizes: self.level != Level::O0,
+            processor: self.processor.clone(),
             ..Settings::new(Target::choose(asked, module)?, SymbolModel::Pic)
         })
     }
