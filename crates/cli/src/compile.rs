@@ -28,6 +28,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Result<()> {
+    crate::heap::use_huge_pages();
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let mut request = build.request(SymbolModel::Pic);
     request.target = arguments.target.as_deref().map(str::parse).transpose()?;

@@ -5,6 +5,7 @@ mod compile;
 mod crash;
 mod files;
 mod graph;
+mod heap;
 mod llvm;
 mod run;
 mod testing;

@@ -101,12 +101,13 @@ impl<T: Target> Selector<'_, T> {
                         None => self.check_constant(opcode, operand)?,
                     }
                 }
-                if self.optimizes {
-                    self.survey_roles(inst);
-                }
                 if opcode.is_call() {
                     self.check_arguments(inst)?;
                 }
+            }
+            if self.optimizes {
+                body.block_insts(block)
+                    .for_each(|inst| self.survey_roles(inst));
             }
         }
 

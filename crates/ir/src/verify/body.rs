@@ -92,6 +92,11 @@ impl BodyVerifier {
             let range = body.block_range(block);
             for index in range.clone() {
                 let inst = Inst::from_index(index);
+                if index + 1 < range.end
+                    && is_plain_access(body, inst, range.start, entry_end.min(index))
+                {
+                    continue;
+                }
                 let site = Site {
                     module,
                     function,
@@ -267,6 +272,30 @@ impl BodyVerifier {
         }
         Ok(())
     }
+}
+
+/// Whether an instruction is a valid load or store of the kind that makes up half of all unoptimized
+/// code. Its block begins at `start`, and values below `everywhere` dominate it.
+#[inline(always)]
+fn is_plain_access(body: &Body, inst: Inst, start: usize, everywhere: usize) -> bool {
+    let is_at_hand =
+        |value: &Inst| value.index() < everywhere || (start..inst.index()).contains(&value.index());
+    let local_type = |value: Value| {
+        value
+            .as_inst()
+            .filter(is_at_hand)
+            .map_or(Type::VOID, |it| body.ty(it))
+    };
+    let is_typed = match (body.opcode(inst), body.operands(inst)) {
+        (Opcode::Load, &[address]) => body.ty(inst).is_scalar() && local_type(address).is_pointer(),
+        (Opcode::Store, &[value, address]) => {
+            body.ty(inst) == Type::VOID
+                && (value.as_small().is_some() || local_type(value).is_scalar())
+                && local_type(address).is_pointer()
+        }
+        _ => return false,
+    };
+    is_typed && !body.access(inst).ordering.is_atomic()
 }
 
 fn name_function(module: &Module, function: Global, fault: Fault) -> Fault {

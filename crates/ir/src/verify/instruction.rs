@@ -37,34 +37,7 @@ fn expect_value(module: &Module, body: &Body, value: Value, wanted: Type) -> Res
 ///
 /// Its operands must name instructions that the body has. Nothing else in the body is looked at,
 /// so a `ret` is not compared with its function.
-#[inline(always)]
 pub fn check_instruction(module: &Module, body: &Body, inst: Inst) -> Result<()> {
-    // Half of all unoptimized code is these three, at their plainest.
-    let local_type = |value: Value| value.as_inst().map_or(Type::VOID, |it| body.ty(it));
-    let is_plain = || body.access(inst).ordering == Ordering::NotAtomic;
-    let ty = body.ty(inst);
-    let is_valid = match (body.opcode(inst), body.operands(inst)) {
-        (Opcode::Load, &[address]) => {
-            ty.is_scalar() && local_type(address).is_pointer() && is_plain()
-        }
-        (Opcode::Store, &[value, address]) => {
-            ty == Type::VOID
-                && local_type(value).is_scalar()
-                && local_type(address).is_pointer()
-                && is_plain()
-        }
-        (Opcode::Br, &[target]) => ty == Type::VOID && target.as_block().is_some(),
-        _ => false,
-    };
-    if is_valid {
-        Ok(())
-    } else {
-        check_common(module, body, inst)
-    }
-}
-
-#[inline(never)]
-fn check_common(module: &Module, body: &Body, inst: Inst) -> Result<()> {
     let (opcode, ty, types) = (body.opcode(inst), body.ty(inst), &module.types);
     let type_of = |value| body.type_of(module, value);
     let expect = |value, wanted| expect_value(module, body, value, wanted);

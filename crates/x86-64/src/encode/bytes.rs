@@ -115,22 +115,45 @@ impl Head {
 /// `op register, place, immediate`
 #[inline]
 pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
+    if op.prefix != 0 || op.traits.intersects(Traits::VECTOR | Traits::LOCKED) {
+        return prefixed(code, op, register, place, immediate);
+    }
+    unprefixed(code, Head::default(), op, register, place, immediate);
+}
+
+#[inline(never)]
+fn prefixed(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
     if op.has(Traits::VECTOR) && (code.is_extended || op.has(Traits::LONG)) {
         let source = if op.has(Traits::MERGES) { register } else { 0 };
         return vex(code, op, [register, source], place, immediate);
     }
-    let place = place.resolved(code.frame.anchor);
-    let rex = u8::from(op.has(Traits::WIDE)) << 3 | register >> 3 << 2 | place.high_bits();
-    let names_high_byte = register >= 4 || matches!(place, Place::Register(4..));
     let mut head = Head::default();
     head.push_if(op.has(Traits::LOCKED), 0xf0);
     head.push_if(op.prefix != 0, op.prefix);
+    unprefixed(code, head, op, register, place, immediate);
+}
+
+/// All that follows the prefixes, which are in `head`.
+#[inline(always)]
+fn unprefixed(
+    code: &mut Assembler,
+    mut head: Head,
+    op: Op,
+    register: u8,
+    place: Place,
+    immediate: Immediate,
+) {
+    let place = place.resolved(code.frame.anchor);
+    let rex = u8::from(op.has(Traits::WIDE)) << 3 | register >> 3 << 2 | place.high_bits();
+    let names_high_byte = register >= 4 || matches!(place, Place::Register(4..));
     head.push_if(
         rex != 0 || op.has(Traits::BYTES) && names_high_byte,
         0x40 | rex,
     );
     head.push_if(op.map != 0, 0x0f);
-    head.push_if(op.map > 1, 0x34 + 2 * op.map);
+    if op.map > 1 {
+        head.push(0x34 + 2 * op.map);
+    }
     head.push(op.code);
     finish(code, head, register, place, immediate);
 }
@@ -196,11 +219,20 @@ pub fn gather(code: &mut Assembler, op: Op, [register, mask, pointers]: [u8; 3])
 }
 
 /// Writes the head, and all that follows the opcode.
-#[inline]
+#[inline(always)]
 fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, immediate: Immediate) {
     const HAS_SIB: u8 = 4;
     const RIP_RELATIVE: u8 = 5;
     let register = (register & 7) << 3;
+    // Most instructions that touch memory have a near offset from a plain base, and nothing more.
+    if let (Place::Based(base, offset @ -128..128), 0) = (place, immediate.bytes)
+        && base & 7 != HAS_SIB
+        && offset != 0
+    {
+        head.push(0x40 | register | base & 7);
+        head.push(offset as u8);
+        return code.word(head.bytes, head.length);
+    }
     let (base, sib, offset) = match place {
         Place::Register(number) => {
             head.push(0xc0 | register | number & 7);

@@ -1,0 +1,30 @@
+//! Huge pages for the heap of a command that compiles and then ends.
+//!
+//! A small compilation spends a fifth of its time in the faults that bring in its heap, 4 KB at a
+//! time. This is only advice: whatever the system makes of it, the command does the same.
+
+/// Asks for huge pages for the next allocations.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn use_huge_pages() {
+    const HUGE_PAGE: usize = 2 << 20;
+    const RESERVED: usize = 32 << 20;
+    // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
+    // that the first allocation makes the allocator reserve, and changes no memory's content.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVED as i32);
+        libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);
+        let next = std::hint::black_box(libc::malloc(HUGE_PAGE));
+        let skipped = next.addr().wrapping_neg() % HUGE_PAGE;
+        libc::madvise(
+            next.wrapping_byte_add(skipped),
+            RESERVED,
+            libc::MADV_HUGEPAGE,
+        );
+        // What lies below the first whole page stays allocated, and is never touched.
+        std::hint::black_box(libc::realloc(next, skipped));
+    }
+}
+
+/// Other allocators are left as they are.
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn use_huge_pages() {}
