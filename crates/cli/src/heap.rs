@@ -7,14 +7,16 @@
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub fn use_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;
+    /// More than the heap has free at the start, so that it grows.
+    const FIRST: usize = 256 << 10;
     const RESERVED: usize = 32 << 20;
     // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
     // that the first allocation makes the allocator reserve, and changes no memory's content.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVED as i32);
         libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);
-        let next = std::hint::black_box(libc::malloc(HUGE_PAGE));
-        let skipped = next.addr().wrapping_neg() % HUGE_PAGE;
+        let next = std::hint::black_box(libc::malloc(FIRST));
+        let skipped = (next.addr() + FIRST + 64).next_multiple_of(HUGE_PAGE) - next.addr();
         libc::madvise(
             next.wrapping_byte_add(skipped),
             RESERVED,
