@@ -16,6 +16,8 @@ pub(crate) struct Facts {
     pub no_operation: &'static [u8],
     /// The DWARF column of the return address.
     pub return_address: u8,
+    /// The DWARF number of the frame pointer.
+    pub frame_pointer: u8,
     /// How to find the caller's frame at a function's first instruction.
     pub at_entry: &'static [UnwindStep],
 }
@@ -27,6 +29,7 @@ impl Architecture {
                 trap: 0xcc,
                 no_operation: &[0x90],
                 return_address: 16,
+                frame_pointer: 6,
                 at_entry: &[
                     UnwindStep::FrameAddress {
                         register: 7,

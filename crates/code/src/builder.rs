@@ -4,6 +4,7 @@
 //! So only the order of the calls and of the module's globals shapes the result.
 
 mod aliases;
+mod debug;
 mod evaluate;
 mod functions;
 mod initializer;
@@ -11,6 +12,7 @@ mod sections;
 mod symbols;
 mod variables;
 
+use crate::debug_info::DescribedFunction;
 use crate::eh_frame::FrameWriter;
 use crate::except_table::ExceptionTableWriter;
 use crate::{Architecture, Code, Place, RelocationKind, SymbolId, SymbolKind, SymbolModel};
@@ -36,6 +38,7 @@ pub struct CodeBuilder<'a> {
     rendered: Rendered,
     /// Fields that wait until every symbol has its place.
     differences: Vec<Difference>,
+    described: Vec<DescribedFunction>,
 }
 
 impl<'a> CodeBuilder<'a> {
@@ -55,6 +58,7 @@ impl<'a> CodeBuilder<'a> {
             evaluated: Evaluated::default(),
             rendered: Rendered::default(),
             differences: Vec::new(),
+            described: Vec::new(),
         }
     }
 
@@ -90,6 +94,7 @@ impl<'a> CodeBuilder<'a> {
         self.define_aliases(&aliases)?;
         self.resolve_differences()?;
         self.name_groups();
+        self.add_debug_sections()?;
         resolve_local_distances(&mut self.code);
         Ok(self.code)
     }

@@ -1,6 +1,6 @@
 //! What a back end hands over for one function: bytes, and what the tables about them need.
 
-use lindworm_ir::{Global, Label};
+use lindworm_ir::{Global, Label, Metadata};
 
 /// How compiled code reaches symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +130,30 @@ pub struct Exceptions {
     pub types: Vec<Option<Global>>,
 }
 
+/// What one debug record says about a source variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameVariable {
+    /// The `DILocalVariable`.
+    pub variable: Metadata,
+    /// The record's `DILocation`.
+    pub location: Metadata,
+    /// The `DIExpression` that applies to the address.
+    pub expression: Option<Metadata>,
+    /// The address, from the frame pointer, if it holds for the whole function.
+    pub offset: Option<i32>,
+}
+
+/// How a function's code relates to its source.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DebugFacts {
+    /// Its `DISubprogram`. Without one, the rest is ignored.
+    pub subprogram: Option<Metadata>,
+    /// Each `DILocation` with the offset from which it holds, in rising order.
+    pub locations: Vec<(u32, Metadata)>,
+    /// In the order of the records.
+    pub variables: Vec<FrameVariable>,
+}
+
 /// One compiled function. A worker reuses the buffers from one function to the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CompiledFunction {
@@ -147,4 +171,6 @@ pub struct CompiledFunction {
     pub unwind: Vec<(u32, UnwindStep)>,
     /// Empty unless the function has landing pads.
     pub exceptions: Exceptions,
+    /// Empty unless the function has debug information.
+    pub debug: DebugFacts,
 }

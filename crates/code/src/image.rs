@@ -69,6 +69,8 @@ pub enum SectionKind {
     Note,
     /// The `.eh_frame` records, without a terminator. Only this crate's encoder writes them.
     Unwind,
+    /// DWARF, which is never loaded.
+    Debug,
 }
 
 impl SectionKind {

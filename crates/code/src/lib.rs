@@ -1,10 +1,11 @@
-//! Compiled code: bytes, relocations, data, and the tables for unwinding.
+//! Compiled code: bytes, relocations, data, and the tables for unwinding and debugging.
 //!
 //! A back end hands each [`CompiledFunction`] to a [`CodeBuilder`], which adds the module's
 //! variables and makes a [`Code`]. That is all that the ELF writer and the JIT see.
 
 mod architecture;
 mod builder;
+mod debug_info;
 mod dwarf;
 mod eh_frame;
 mod except_table;

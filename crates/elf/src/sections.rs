@@ -250,6 +250,7 @@ pub fn type_and_flags(kind: SectionKind, machine: &Machine) -> (SectionType, Sec
         SectionKind::ThreadZeros => (elf::SHT_NOBITS, writable | elf::SHF_TLS),
         SectionKind::Constructors(_) => (elf::SHT_INIT_ARRAY, writable),
         SectionKind::Destructors(_) => (elf::SHT_FINI_ARRAY, writable),
+        SectionKind::Debug => (elf::SHT_PROGBITS, SectionFlags(0)),
         SectionKind::Note => (elf::SHT_NOTE, elf::SHF_ALLOC),
         SectionKind::Unwind => (machine.unwind_section_type, elf::SHF_ALLOC),
     }

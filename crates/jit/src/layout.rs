@@ -52,7 +52,8 @@ impl Layout {
         };
         // Zeros go last, where a huge array puts nothing else out of reach. Sections of
         // one set go together.
-        let mut order: Vec<usize> = (0..sections.len()).collect();
+        let is_loaded = |&index: &usize| sections[index].kind != SectionKind::Debug;
+        let mut order: Vec<usize> = (0..sections.len()).filter(is_loaded).collect();
         order.sort_by_key(|&index| {
             let section = &sections[index];
             (section.kind.is_zeros(), set_name(code, section))

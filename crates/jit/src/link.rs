@@ -34,7 +34,10 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
     }
     let sections = code.sections();
     let object = is_debugged.then(|| {
-        let addresses = (0..sections.len()).map(|index| writer.section_address(index) as u64);
+        let addresses = (0..sections.len()).map(|index| match sections[index].kind {
+            SectionKind::Debug => 0,
+            _ => writer.section_address(index) as u64,
+        });
         lindworm_elf::write_loaded(code, &addresses.collect::<Vec<_>>())
     });
     let frames = sections

@@ -67,6 +67,7 @@ impl CodeBuilder<'_> {
             steps: &compiled.unwind,
             handler: self.add_exception_table(function.personality, compiled)?,
         };
+        self.note_debug_facts(frame.start, compiled);
         let (frames, architecture) = (
             self.shared_section(SectionKind::Unwind),
             self.code.architecture,

@@ -62,6 +62,7 @@ fn dotted_name(kind: SectionKind) -> &'static str {
         SectionKind::Destructors(_) => ".fini_array.",
         SectionKind::Note => ".note.",
         SectionKind::Unwind => ".eh_frame.",
+        SectionKind::Debug => ".debug.",
     }
 }
 

@@ -9,6 +9,7 @@ mod branch;
 mod call;
 mod constant;
 mod control;
+mod debug;
 mod edges;
 mod entry;
 mod exceptions;
@@ -178,6 +179,7 @@ impl<'a, T: Target> Selector<'a, T> {
                 .expect("every block is placed");
             self.code.function.labels.push((label, offset));
         }
+        self.note_debug_facts();
         Ok(true)
     }
 

@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
 
     fn write_section(&mut self, index: usize) -> Result<(), Error> {
         let section = &self.code.sections()[index];
-        if section.bytes.is_empty() {
+        if section.bytes.is_empty() || section.kind == SectionKind::Debug {
             return Ok(());
         }
         self.bytes(index).copy_from_slice(&section.bytes);

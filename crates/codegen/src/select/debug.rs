@@ -1,0 +1,54 @@
+//! What a debugger needs to know of the finished function. Nothing here changes its code.
+
+use lindworm_code::FrameVariable;
+use lindworm_ir::{DebugRecord, DebugRecordKind, MetadataKind};
+
+use super::{Base, Place, Selector};
+use crate::Target;
+
+impl<T: Target> Selector<'_, T> {
+    pub(super) fn note_debug_facts(&mut self) {
+        let (body, mut facts) = (self.body, std::mem::take(&mut self.code.function.debug));
+        let own = &self.module.globals[self.function].metadata;
+        let subprogram = (own.iter().chain(&body.metadata)).find(|it| it.0 == MetadataKind::DBG);
+        facts.subprogram = subprogram.map(|it| it.1);
+
+        facts.locations.clear();
+        let sources = self.code.sources.iter();
+        let located = sources.filter_map(|&(offset, inst)| Some((offset, body.location(inst)?)));
+        facts.locations.extend(located);
+        facts.locations.dedup_by_key(|row| row.1);
+
+        facts.variables.clear();
+        let variable = |record: &DebugRecord| FrameVariable {
+            variable: record.variable,
+            location: record.location,
+            expression: record.expression,
+            offset: self.declared_offset(record),
+        };
+        facts
+            .variables
+            .extend(body.debug_records.iter().map(variable));
+        self.code.function.debug = facts;
+    }
+
+    /// How far from the frame pointer a `#dbg_declare`'s address is, if that never changes.
+    fn declared_offset(&self, record: &DebugRecord) -> Option<i32> {
+        let frame = &self.code.frame;
+        let (DebugRecordKind::Declare, [address]) = (record.kind, record.operand.values()) else {
+            return None;
+        };
+        if frame.omits_pointer || frame.anchor.locals != 0 || frame.anchor.incoming != 0 {
+            return None;
+        }
+        match self.tables.terms[address.as_inst()?.index()].place() {
+            Place::Frame(offset) => Some(offset),
+            Place::Address(index) => {
+                let address = self.tables.addresses[index as usize];
+                let is_in_frame = matches!(address.base, Base::Frame | Base::Incoming);
+                (is_in_frame && address.index.is_none()).then_some(address.offset)
+            }
+            _ => None,
+        }
+    }
+}
