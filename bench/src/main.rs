@@ -1,6 +1,7 @@
 //! The benchmarks behind the figures in `docs/performance.md`. Each figure is a ratio in one run.
 
 mod corpus;
+mod jit;
 mod measure;
 mod programs;
 
@@ -10,10 +11,13 @@ use clap::Parser;
 enum Benchmark {
     /// `-O0` against `llc -O0` on real programs: compile time, memory and run time
     Baseline(corpus::Arguments),
+    /// A small loop built, compiled and made callable, against cranelift-jit
+    Jit,
 }
 
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
+        Benchmark::Jit => jit::compare(),
     }
 }

@@ -1,0 +1,179 @@
+//! DWARF, as gdb and LLVM's verifier see it.
+
+use std::path::Path;
+use std::process::Command;
+
+use lindworm::{CSignature, CType, DebugVariable, Jit, Module, ModuleBuilder, Options, Type};
+
+use crate::output;
+
+fn gdb(commands: &[&str], program: &Path, arguments: &[&str]) -> String {
+    let commands = commands.iter().map(|command| format!("-ex={command}"));
+    let mut gdb = Command::new("gdb");
+    gdb.args(["-batch", "-nx", "-ex=set breakpoint pending on"]);
+    output(
+        gdb.args(commands)
+            .arg("--args")
+            .arg(program)
+            .args(arguments),
+    )
+}
+
+fn assert_shows(seen: &str, expected: &[&str]) {
+    for text in expected {
+        assert!(seen.contains(text), "no `{text}` in\n{seen}");
+    }
+}
+
+/// `volume(box)`, with a `byval` parameter, a variable in a scope, and a global.
+fn described() -> Module {
+    let layout = CType::structure(&[CType::I64, CType::I64, CType::PTR]);
+    let mut module = ModuleBuilder::new();
+    let (long, shown) = (
+        module.debug_scalar("long", &CType::I64),
+        module.debug_struct("box"),
+    );
+    let next = module.debug_pointer(Some(shown));
+    module.set_debug_fields(
+        shown,
+        &layout,
+        &[("width", long), ("height", long), ("next", next)],
+    );
+    let depth = module.global("depth", module.int(Type::I64, 7));
+    module.describe_global(depth, "depth", long, ("shapes.toy", 1));
+
+    let volume = module.declare_c(
+        "volume",
+        &CSignature::new(CType::I64, std::slice::from_ref(&layout)),
+    );
+    let mut f = module.define(volume);
+    f.describe("volume", Some(long), ("shapes.toy", 2));
+    f.describe_memory(f.parameter(0), DebugVariable::parameter(0, "box", shown));
+    f.set_location(3, 1);
+    f.enter_scope();
+    let fields = [0, 1].map(|index| f.c_field(&layout, f.parameter(0), index));
+    let [width, height] = fields.map(|field| f.load(Type::I64, field));
+    let base = f.variable(width);
+    f.describe_variable(base, DebugVariable::local("base", long));
+    let area = f.mul(width, height);
+    f.set(base, area);
+    f.set_location(4, 1);
+    let depth = f.load(Type::I64, depth);
+    let result = f.mul(area, depth);
+    f.leave_scope();
+    f.ret(result);
+    f.finish().unwrap();
+    Module::build(module).unwrap()
+}
+
+#[test]
+fn described_code_runs() {
+    #[repr(C)]
+    struct Shape(i64, i64, usize);
+    let jit = Jit::new();
+    jit.set_debugger_support(true);
+    let loaded = jit.add(&described()).unwrap();
+    let volume = loaded
+        .routine::<unsafe extern "C" fn(Shape) -> i64>("volume")
+        .unwrap();
+    // SAFETY: The function has this signature.
+    assert_eq!(unsafe { volume(Shape(3, 5, 0)) }, 105);
+}
+
+#[test]
+#[ignore = "needs gdb"]
+fn gdb_shows_the_variables_of_built_code_in_the_jit() {
+    let commands = [
+        "break shapes.toy:4",
+        "run",
+        "print box",
+        "print base",
+        "print depth",
+        "bt",
+    ];
+    let (tests, only) = (
+        std::env::current_exe().unwrap(),
+        "debugger::described_code_runs",
+    );
+    assert_shows(
+        &gdb(&commands, &tests, &[only]),
+        &[
+            "{width = 3, height = 5, next = 0x0}",
+            "$2 = 15",
+            "$3 = 7",
+            "in library::debugger::",
+        ],
+    );
+}
+
+const CXX: &str = "struct Base { virtual ~Base() {} int bits : 3; static int shared; };
+int Base::shared = 4;
+struct Derived : virtual Base { int grid[2][2] = {{1, 2}, {3, 4}}; };
+enum class Sign : char { Minus = -1, Plus };
+namespace space { double ratio = 2.5; }
+[[gnu::always_inline]] inline int twice(int n) { return n + n; }
+int main() {
+    static int calls = 6;
+    Derived derived; derived.bits = -2;
+    Sign sign = Sign::Minus;
+    for (int index = 9; index < 10; index++)
+        calls += twice(index);
+}";
+
+const RUST: &str = "pub enum Shape { Dot, Line(u8), Box { width: i64 } }
+#[inline(never)] pub fn pick(all: &[Shape]) -> Option<&Shape> { all.iter().last() }";
+
+fn object(directory: &Path, name: &str, source: &str, compiler: &[&str]) -> std::path::PathBuf {
+    let [input, bitcode, object] = [name, "a.bc", "a.o"].map(|name| directory.join(name));
+    std::fs::write(&input, source).unwrap();
+    output(
+        Command::new(compiler[0])
+            .args(&compiler[1..])
+            .args(["-g", "-o"])
+            .args([&bitcode, &input]),
+    );
+    let bytes = lindworm::compile(std::fs::read(bitcode).unwrap(), &Options::new());
+    std::fs::write(&object, bytes.unwrap()).unwrap();
+    output(
+        Command::new("llvm-dwarfdump-22")
+            .arg("--verify")
+            .arg(&object),
+    );
+    object
+}
+
+#[test]
+#[ignore = "needs clang 22, llvm-dwarfdump and gdb"]
+fn clang_and_rustc_give_valid_dwarf_that_gdb_reads() {
+    let directory = tempfile::tempdir().unwrap();
+    let directory = directory.path();
+    for level in ["-Copt-level=0", "-O"] {
+        let rustc = ["rustc", "--crate-type=lib", "--emit=llvm-bc", level];
+        object(directory, "a.rs", RUST, &rustc);
+    }
+    let object = object(directory, "a.cpp", CXX, &["clang++-22", "-c", "-emit-llvm"]);
+    let program = directory.join("program");
+    output(Command::new("g++").arg(object).arg("-o").arg(&program));
+    let commands = [
+        "break twice",
+        "run",
+        "bt",
+        "up",
+        "info locals",
+        "print space::ratio",
+    ];
+    assert_shows(
+        &gdb(&commands, &program, &[]),
+        &[
+            "a.cpp:6",
+            "a.cpp:12",
+            "index = 9",
+            "calls = 6",
+            "bits = -2",
+            "shared = 4",
+            "grid = {{1, 2}, {3, 4}}",
+            "sign = Sign::Minus",
+            "$1 = 2.5",
+        ],
+    );
+}
