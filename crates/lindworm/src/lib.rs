@@ -35,11 +35,13 @@
 //! | `objects` | Writing ELF objects |
 
 mod jit;
+mod level;
 mod module;
 #[cfg(feature = "objects")]
 mod options;
 
 pub use jit::Jit;
+pub use level::Level;
 pub use lindworm_frontend::{
     AsmOptions, Attribute, Block, CSignature, CType, ComdatSelection, Convention, DebugType,
     DebugVariable, Disposition, Error, Flags, FloatPredicate, Function, FunctionBuilder, Global,
@@ -51,4 +53,4 @@ pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;
 #[cfg(feature = "objects")]
-pub use options::{Level, Options};
+pub use options::Options;

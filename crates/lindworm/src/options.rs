@@ -5,18 +5,7 @@ use std::num::NonZeroUsize;
 use lindworm_code::SymbolModel;
 use lindworm_driver::{Processor, Settings, Target};
 
-use crate::Result;
-
-/// How much time to spend on better code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Level {
-    /// The code is ready soonest.
-    #[default]
-    O0,
-    /// Values stay in registers, and vectors use the processor's vector instructions.
-    O2,
-}
+use crate::{Level, Result};
 
 /// How to compile an object. Objects are position-independent.
 #[derive(Clone, Debug, Default)]
