@@ -11,6 +11,8 @@ use clap::Parser;
 enum Benchmark {
     /// `-O0` against `llc -O0` on real programs: compile time, memory and run time
     Baseline(corpus::Arguments),
+    /// `-O2` against `llc -O2` on optimized programs and vector kernels: compile time and run time
+    BackEnd(corpus::Arguments),
     /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
 }
@@ -18,6 +20,7 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
+        Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Jit => jit::compare(),
     }
 }

@@ -8,7 +8,7 @@ use lindworm_ir::{Block, Inst, Insts, Opcode};
 use smallvec::SmallVec;
 
 use super::survey::EdgeMove;
-use crate::{CodeLabel, Selector, Target, Term};
+use crate::{CodeLabel, Selector, Target};
 
 /// The edges that leave the present block through blocks of their own.
 #[derive(Default)]
@@ -17,6 +17,13 @@ pub(super) struct Edges {
     moves: Vec<EdgeMove>,
     /// The same.
     labels: Vec<(Block, CodeLabel)>,
+}
+
+impl Edges {
+    pub fn clear(&mut self) {
+        self.moves.clear();
+        self.labels.clear();
+    }
 }
 
 impl<T: Target> Selector<'_, T> {
@@ -105,7 +112,7 @@ impl<T: Target> Selector<'_, T> {
             let first =
                 Inst::from_index(self.body.block_range(to).start + self.body.phis(to).count());
             if self.body.opcode(first) == Opcode::LandingPad {
-                let value: Term = self.land(first, label);
+                let value = self.land(first, label);
                 self.set_variable(self.tables.survey.variable(first), value);
             }
             if terminator == Opcode::IndirectBr {

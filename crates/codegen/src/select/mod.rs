@@ -207,6 +207,7 @@ impl<'a, T: Target> Selector<'a, T> {
         tables.addresses.clear();
         tables.conditions.clear();
         tables.lists.clear();
+        tables.edges.clear();
         tables.entrances.clear();
         tables.shared_allocas.clear();
     }
