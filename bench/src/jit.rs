@@ -189,3 +189,20 @@ pub fn compare() -> Result<()> {
     println!("jit speedup {speedup:.2}");
     Ok(())
 }
+
+fn resident_kilobytes() -> Result<u64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let number = line.unwrap_or_default().trim_end_matches("kB").trim();
+    Ok(number.parse()?)
+}
+
+pub fn memory() -> Result<()> {
+    let (jit, mut done) = (Jit::new(), 0);
+    for count in [1000, 10_000, 100_000, 1_000_000] {
+        (done..count).try_for_each(|seed| with_lindworm(&jit, seed))?;
+        println!("{} kB resident after {count}", resident_kilobytes()?);
+        done = count;
+    }
+    Ok(())
+}

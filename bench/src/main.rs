@@ -15,6 +15,8 @@ enum Benchmark {
     BackEnd(corpus::Arguments),
     /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
+    /// Resident memory while a million such loops are compiled and dropped
+    JitMemory,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -22,5 +24,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Jit => jit::compare(),
+        Benchmark::JitMemory => jit::memory(),
     }
 }
