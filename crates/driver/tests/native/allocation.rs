@@ -9,6 +9,9 @@ use fastrand::Rng;
 
 use crate::build::{BackEnd, Workshop, assert_same_lines, seed};
 
+/// Where an edge comes from, the fuel that is left on it, and the values that it carries.
+type Edge = (String, String, Vec<String>);
+
 const PRELUDE: &str = r#"
 @line = private constant [10 x i8] c"%d %016lx\00"
 @cells = global [16 x i64] zeroinitializer
@@ -165,7 +168,7 @@ impl Writer {
 
         self.text = head;
         for (block, (edges, body)) in entries.iter().zip(bodies).enumerate() {
-            let listed = |value: &dyn Fn(&(String, String, Vec<String>)) -> String| {
+            let listed = |value: &dyn Fn(&Edge) -> String| {
                 edges
                     .iter()
                     .map(|edge| format!("[{}, {}]", value(edge), edge.0))
