@@ -1,0 +1,164 @@
+//! Branches and loops. Each closure runs once, while recording.
+
+use lindworm_frontend::IntPredicate;
+
+use crate::emitter::Context;
+use crate::{Integer, Lane, Operand, Recorder, Typed, Val};
+
+impl Context {
+    #[track_caller]
+    pub(crate) fn when(&self, condition: impl Operand<bool>, then: impl FnOnce()) {
+        let condition = condition.record(self);
+        let skip = self.emit().guard(condition);
+        self.scoped(then);
+        self.state().join(skip);
+    }
+}
+
+/// Control flow. Rust's own `if` and `for` run while recording, and so specialise the routine;
+/// these run when it does.
+impl<'f, R> Recorder<'f, R> {
+    /// `if condition { then }`
+    ///
+    /// ```compile_fail,E0277
+    /// # use lindworm::reactor::*;
+    /// fn check(f: Recorder, n: Val<i32>) { f.when(n, || f.ret(())) }
+    /// ```
+    #[track_caller]
+    pub fn when(self, condition: impl Operand<bool>, then: impl FnOnce()) {
+        self.context.when(condition, then);
+    }
+
+    /// `if condition { then } else { otherwise }`
+    #[track_caller]
+    pub fn if_else(
+        self,
+        condition: impl Operand<bool>,
+        then: impl FnOnce(),
+        otherwise: impl FnOnce(),
+    ) {
+        let context = self.context;
+        let condition = condition.record(context);
+        let to_otherwise = context.emit().guard(condition);
+        context.scoped(then);
+        let to_end = context.state().jump();
+        context.state().join(to_otherwise);
+        context.scoped(otherwise);
+        context.state().join(to_end);
+    }
+
+    /// `loop { body }`
+    pub fn repeat(self, body: impl FnOnce()) {
+        self.context.emit().open_loop();
+        self.context.scoped(body);
+        let mut f = self.context.state();
+        f.end_pass();
+        f.close_loop(None);
+    }
+
+    /// `while condition() { body }`
+    pub fn while_loop<C: Operand<bool>>(self, condition: impl FnOnce() -> C, body: impl FnOnce()) {
+        self.repeat(|| {
+            let condition = condition().record(self.context);
+            let mut f = self.context.emit();
+            let exit = f.guard(condition);
+            f.innermost().breaks.extend(exit);
+            drop(f);
+            body();
+        });
+    }
+
+    /// Runs `body`, and again until `condition()` holds.
+    pub fn do_until<C: Operand<bool>>(self, body: impl FnOnce(), condition: impl FnOnce() -> C) {
+        let context = self.context;
+        context.emit().open_loop();
+        context.scoped(body);
+        context.state().end_pass();
+        let is_done = context.scoped(|| condition().record(context));
+        let mut f = context.emit();
+        let yes = f.bool(true);
+        let goes_on = f.xor(is_done, yes);
+        f.close_loop(Some(goes_on));
+    }
+
+    /// `for index in start..end { body(index) }`
+    #[track_caller]
+    pub fn for_range<T: Integer + Lane>(
+        self,
+        start: impl Operand<T>,
+        end: impl Typed<Type = T>,
+        body: impl FnOnce(Val<'f, T>),
+    ) {
+        self.count(start, self.val(end), body, |index, end| {
+            let next: Val<T> = index.map(|f, index| {
+                let one = f.int_like(index, 1);
+                f.add(index, one)
+            });
+            (next, next.lt(end))
+        });
+    }
+
+    /// `for index in (start..end).step_by(step) { body(index) }`, where `step` is positive.
+    #[track_caller]
+    pub fn for_step<T: Integer + Lane>(
+        self,
+        start: impl Operand<T>,
+        end: impl Typed<Type = T>,
+        step: impl Operand<T>,
+        body: impl FnOnce(Val<'f, T>),
+    ) {
+        let end = self.val(end);
+        let step: Val<T> = end.sibling(step);
+        self.count(start, end, body, |index, end| {
+            // The distance left cannot overflow, as the next index can.
+            let is_greater = IntPredicate::Ugt;
+            let goes_on = (end - index).zip::<T, _>(step, |f, a, b| f.icmp(is_greater, a, b));
+            (index + step, goes_on)
+        });
+    }
+
+    /// A counted loop, with its test at the bottom. `advance` gives the next index and that test.
+    #[track_caller]
+    fn count<T: Integer + Lane>(
+        self,
+        start: impl Operand<T>,
+        end: Val<'f, T>,
+        body: impl FnOnce(Val<'f, T>),
+        advance: impl FnOnce(Val<'f, T>, Val<'f, T>) -> (Val<'f, T>, Val<'f, bool>),
+    ) {
+        let (context, start) = (self.context, end.sibling::<T>(start));
+        self.when(start.lt(end), || {
+            let counter = self.var(start);
+            context.emit().open_loop();
+            let index = counter.get();
+            context.scoped(|| body(index));
+            context.state().end_pass();
+            let (next, goes_on) = advance(index, end);
+            counter.set(next);
+            let goes_on = goes_on.raw();
+            context.emit().close_loop(Some(goes_on));
+        });
+    }
+
+    /// Leaves the innermost loop.
+    #[track_caller]
+    pub fn break_loop(self) {
+        let mut f = self.context.state();
+        let edge = f.jump();
+        match f.flow.loops.last_mut() {
+            Some(innermost) => innermost.breaks.extend(edge),
+            None => f.fail("break_loop", "this is not in a loop"),
+        }
+    }
+
+    /// Goes on with the next pass of the innermost loop.
+    #[track_caller]
+    pub fn continue_loop(self) {
+        let mut f = self.context.state();
+        let edge = f.jump();
+        match f.flow.loops.last_mut().and_then(|it| it.continues.as_mut()) {
+            Some(continues) => continues.extend(edge),
+            None => f.fail("continue_loop", "this is not in a loop's body"),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Functions, whose signatures come from the closures that record them.
+
+use std::marker::PhantomData;
+
+use lindworm_frontend::{
+    Attribute, Error, Function, ModuleBuilder, Position, Result, Value,
+};
+use lindworm_jit::{LoadedModule, Routine, Signature};
+
+use crate::data::Sealed;
+use crate::emitter::Context;
+use crate::layout::Layout;
+use crate::{Callable, Data, Operand, Recorder, Typed, Val};
+
+/// Slots that take this much might, with the spills, step over a guard page.
+const PROBED_BYTES: usize = 2048;
+
+/// A tuple of up to twelve [`Data`] types.
+pub trait Parameters: Sealed + 'static {
+    /// The `unsafe extern "C" fn` with these parameters and the result `R`.
+    type Signature<R: Data>: Signature + Callable<Parameters = Self, Result = R>;
+
+    #[doc(hidden)]
+    const LAYOUTS: &'static [&'static Layout];
+
+    /// Calls a function that takes these values and then a pointer, and returns nothing.
+    #[doc(hidden)]
+    unsafe fn call_with(self, function: *const u8, last: *const u8);
+}
+
+/// A closure that records a function: it takes a [`Recorder<R>`], then a [`Val`] for each type in
+/// the tuple `P`. The type of every parameter must be written out.
+#[diagnostic::on_unimplemented(
+    note = "write the closure as `|f: Recorder<Result>, a: Val<A>, b: Val<B>| { ...; }`"
+)]
+pub trait Body<P, R> {
+    #[doc(hidden)]
+    fn record(self, context: &Context);
+}
+
+/// Records a function into a module, which can then be printed, written to an object or given to
+/// a JIT. The module may also hold functions from the builder.
+///
+/// ```
+/// use lindworm::reactor::{self, Recorder, Val};
+/// use lindworm::{Jit, Module, ModuleBuilder, Options};
+///
+/// let mut module = ModuleBuilder::new();
+/// let square = reactor::define(&mut module, "square", |f: Recorder<i32>, x: Val<i32>| {
+///     f.ret(x * x);
+/// })?;
+/// let module = Module::build(module)?;
+/// assert!(module.to_string().contains("mul i32 %0, %0"));
+/// assert!(module.compile(&Options::new())?.starts_with(b"\x7fELF"));
+///
+/// let square = square.routine(&Jit::new().add(&module)?)?;
+/// assert_eq!(unsafe { square(7) }, 49);
+/// # Ok::<(), lindworm::Error>(())
+/// ```
+#[track_caller]
+pub fn define<P: Parameters, R: Data>(
+    module: &mut ModuleBuilder,
+    name: &str,
+    body: impl Body<P, R>,
+) -> Result<Defined<P::Signature<R>>> {
+    let body = |context: &Context| body.record(context);
+    Ok(Defined {
+        function: record(module, name, P::LAYOUTS, R::LAYOUT, body)?,
+        name: name.to_owned(),
+        signature: PhantomData,
+    })
+}
+
+#[track_caller]
+pub(crate) fn record(
+    module: &mut ModuleBuilder,
+    name: &str,
+    parameters: &[&Layout],
+    result: &Layout,
+    body: impl FnOnce(&Context),
+) -> Result<Function> {
+    let function = module.declare_c(name, &crate::call::signature(parameters, result));
+    // SAFETY: The context holds the only copy of this borrow, never gives it out, and is gone when
+    // this function returns. Hiding the lifetime lets a `Val` have just one, which is covariant.
+    let module: &'static mut ModuleBuilder = unsafe { &mut *std::ptr::from_mut(module) };
+    let context = Context::new(module.define(function));
+    body(&context);
+    finish(context, name, result)?;
+    Ok(function)
+}
+
+#[track_caller]
+fn finish(context: Context, name: &str, result: &Layout) -> Result<()> {
+    let mut f = context.into_emitter();
+    if f.flow.is_dead {
+        f.jump();
+    } else if result.size == 0 {
+        f.ret_void();
+    } else {
+        f.fail(
+            "Recorder",
+            &format!("`{name}` can reach its end without a `ret`"),
+        );
+    }
+    if f.stack_bytes >= PROBED_BYTES {
+        let (function, probe) = (f.function(), Attribute::string("probe-stack", "inline-asm"));
+        f.add_attribute(function, Position::Function, probe);
+    }
+    f.ir.finish()
+}
+
+/// A function that [`define`] has recorded, with the type `S`. A reference to it can be
+/// [called](Recorder::call) by later functions of its module.
+#[derive(Clone, Debug)]
+pub struct Defined<S> {
+    function: Function,
+    name: String,
+    signature: PhantomData<S>,
+}
+
+impl<S: Signature> Defined<S> {
+    /// The function as the module's builder knows it, to set its linkage or to call it from there.
+    pub fn function(&self) -> Function {
+        self.function
+    }
+
+    /// Its code, once a JIT has added its module.
+    pub fn routine(&self, module: &LoadedModule) -> Result<Routine<S>> {
+        find(module, &self.name)
+    }
+}
+
+pub(crate) fn find<S: Signature>(module: &LoadedModule, name: &str) -> Result<Routine<S>> {
+    (module.routine(name)).map_err(|error| Error::new(error.to_string()))
+}
+
+impl<S: Callable> Operand<S> for &Defined<S> {
+    fn record(self, _: &Context) -> Value {
+        self.function.into()
+    }
+}
+
+impl<S: Callable> Typed for &Defined<S> {
+    type Type = S;
+}
+
+impl Context {
+    fn next_parameter<T: Data>(&self, count: &mut usize) -> Val<'_, T> {
+        *count += 1;
+        self.make(|f| {
+            let parameter = f.parameter(*count - 1);
+            f.receive(T::LAYOUT, parameter)
+        })
+    }
+}
+
+/// Calls a macro for each number of parameters, with two type names and a value's name for each.
+macro_rules! for_each_arity {
+    ($apply:ident) => {
+        crate::function::for_each_arity! {
+            $apply []
+            A AO a B BO b C CO c D DO d E EO e F FO f G GO g H HO h I IO i J JO j K KO k L LO l
+        }
+    };
+    ($apply:ident [$($done:ident)*]) => {
+        $apply!($($done)*);
+    };
+    ($apply:ident [$($done:ident)*] $ty:ident $operand:ident $name:ident $($rest:ident)*) => {
+        $apply!($($done)*);
+        crate::function::for_each_arity!($apply [$($done)* $ty $operand $name] $($rest)*);
+    };
+}
+
+pub(crate) use for_each_arity;
+
+macro_rules! bodies {
+    ($($parameter:ident $operand:ident $name:ident)*) => {
+        impl<$($parameter: Data),*> Sealed for ($($parameter,)*) {}
+
+        impl<$($parameter: Data),*> Parameters for ($($parameter,)*) {
+            type Signature<R: Data> = unsafe extern "C" fn($($parameter),*) -> R;
+
+            const LAYOUTS: &'static [&'static Layout] = &[$($parameter::LAYOUT),*];
+
+            unsafe fn call_with(self, function: *const u8, last: *const u8) {
+                let ($($name,)*) = self;
+                // SAFETY: The caller vouches for the function and its type.
+                unsafe {
+                    let function: unsafe extern "C" fn($($parameter,)* *const u8) =
+                        std::mem::transmute(function);
+                    function($($name,)* last);
+                }
+            }
+        }
+
+        impl<Closure, R, $($parameter: Data),*> Body<($($parameter,)*), R> for Closure
+        where
+            Closure: for<'f> FnOnce(Recorder<'f, R>, $(Val<'f, $parameter>),*),
+        {
+            fn record(self, context: &Context) {
+                let _count = &mut 0;
+                self(Recorder::new(context), $(context.next_parameter::<$parameter>(_count)),*);
+            }
+        }
+    };
+}
+
+for_each_arity!(bodies);

@@ -1,0 +1,191 @@
+//! Rust's operators, on values and variables, with a literal on either side.
+
+use std::ops;
+
+use lindworm_frontend::Value;
+
+use crate::emitter::Emitter;
+use crate::layout::{Class, Layout};
+use crate::{Bits, Integer, Number, Operand, Signed, Val, Var};
+
+#[derive(Clone, Copy)]
+enum Operator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+}
+
+impl Emitter {
+    fn operate(&mut self, operator: Operator, layout: &Layout, a: Value, mut b: Value) -> Value {
+        if let Operator::Shl | Operator::Shr = operator {
+            b = self.shift_count(layout, b);
+        }
+        match (operator, layout.class()) {
+            (Operator::Add, Some(Class::Float)) => self.fadd(a, b),
+            (Operator::Add, _) => self.add(a, b),
+            (Operator::Sub, Some(Class::Float)) => self.fsub(a, b),
+            (Operator::Sub, _) => self.sub(a, b),
+            (Operator::Mul, Some(Class::Float)) => self.fmul(a, b),
+            (Operator::Mul, _) => self.mul(a, b),
+            (Operator::Div, Some(Class::Float)) => self.fdiv(a, b),
+            (Operator::Div, Some(Class::Signed)) => self.sdiv(a, b),
+            (Operator::Div, _) => self.udiv(a, b),
+            (Operator::Rem, Some(Class::Float)) => self.frem(a, b),
+            (Operator::Rem, Some(Class::Signed)) => self.srem(a, b),
+            (Operator::Rem, _) => self.urem(a, b),
+            (Operator::BitAnd, _) => self.and(a, b),
+            (Operator::BitOr, _) => self.or(a, b),
+            (Operator::BitXor, _) => self.xor(a, b),
+            (Operator::Shl, _) => self.shl(a, b),
+            (Operator::Shr, Some(Class::Signed)) => self.ashr(a, b),
+            (Operator::Shr, _) => self.lshr(a, b),
+        }
+    }
+
+    /// The count modulo the width. A constant that is in range needs no mask.
+    fn shift_count(&mut self, layout: &Layout, count: Value) -> Value {
+        let (ty, bits) = (self.ty(layout), i64::from(layout.lane_bits()));
+        if count.is_constant() && (0..bits).any(|valid| self.int(ty, valid) == count) {
+            return count;
+        }
+        let mask = self.int(ty, bits - 1);
+        self.and(count, mask)
+    }
+}
+
+macro_rules! operators {
+    ($bound:ident, $literals:tt: $($name:ident $method:ident $assign:ident $update:ident),*) => {$(
+        impl<'f, T: $bound, B: Operand<T>> ops::$name<B> for Val<'f, T> {
+            type Output = Self;
+
+            #[track_caller]
+            fn $method(self, other: B) -> Self {
+                self.zip(other, |f, a, b| f.operate(Operator::$name, T::LAYOUT, a, b))
+            }
+        }
+
+        impl<'f, T: $bound, B: Operand<T>> ops::$name<B> for Var<'f, T> {
+            type Output = Val<'f, T>;
+
+            #[track_caller]
+            fn $method(self, other: B) -> Val<'f, T> {
+                ops::$name::$method(self.get(), other)
+            }
+        }
+
+        impl<T: $bound, B: Operand<T>> ops::$assign<B> for Var<'_, T> {
+            #[track_caller]
+            fn $update(&mut self, other: B) {
+                self.set(ops::$name::$method(self.get(), other));
+            }
+        }
+
+        operators!(@left $bound $name $method $literals);
+    )*};
+    (@left $bound:ident $name:ident $method:ident [$($literal:ident)*]) => {$(
+        impl<'f, T: $bound<Lane = $literal>> ops::$name<Val<'f, T>> for $literal {
+            type Output = Val<'f, T>;
+
+            #[track_caller]
+            fn $method(self, other: Val<'f, T>) -> Val<'f, T> {
+                other.map(|f, b| {
+                    let a = f.repeated(T::LAYOUT, f.literal(self));
+                    f.operate(Operator::$name, T::LAYOUT, a, b)
+                })
+            }
+        }
+
+        impl<'f, T: $bound<Lane = $literal>> ops::$name<Var<'f, T>> for $literal {
+            type Output = Val<'f, T>;
+
+            #[track_caller]
+            fn $method(self, other: Var<'f, T>) -> Val<'f, T> {
+                ops::$name::$method(self, other.get())
+            }
+        }
+    )*};
+}
+
+impl Emitter {
+    /// A constant lane in every lane of a type.
+    fn repeated(&self, layout: &Layout, lane: Value) -> Value {
+        match layout.is_scalar() {
+            true => lane,
+            false => self.aggregate(self.ty(layout), &vec![lane; layout.parts().count()]),
+        }
+    }
+}
+
+operators! {
+    Number, [i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64]:
+    Add add AddAssign add_assign,
+    Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign,
+    Div div DivAssign div_assign,
+    Rem rem RemAssign rem_assign
+}
+
+operators! {
+    Bits, [i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize bool]:
+    BitAnd bitand BitAndAssign bitand_assign,
+    BitOr bitor BitOrAssign bitor_assign,
+    BitXor bitxor BitXorAssign bitxor_assign
+}
+
+operators! {
+    Integer, [i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize]:
+    Shl shl ShlAssign shl_assign,
+    Shr shr ShrAssign shr_assign
+}
+
+impl<T: Signed> ops::Neg for Val<'_, T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn neg(self) -> Self {
+        self.map(|f, value| {
+            if T::LAYOUT.is(Class::Float) {
+                return f.fneg(value);
+            }
+            let zero = f.int_like(value, 0);
+            f.sub(zero, value)
+        })
+    }
+}
+
+impl<T: Bits> ops::Not for Val<'_, T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn not(self) -> Self {
+        self.map(|f, value| {
+            let ones = f.int_like(value, -1);
+            f.xor(value, ones)
+        })
+    }
+}
+
+impl<'f, T: Signed> ops::Neg for Var<'f, T> {
+    type Output = Val<'f, T>;
+
+    #[track_caller]
+    fn neg(self) -> Val<'f, T> {
+        -self.get()
+    }
+}
+
+impl<'f, T: Bits> ops::Not for Var<'f, T> {
+    type Output = Val<'f, T>;
+
+    #[track_caller]
+    fn not(self) -> Val<'f, T> {
+        !self.get()
+    }
+}

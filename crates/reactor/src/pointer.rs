@@ -1,0 +1,202 @@
+//! Pointers: arithmetic, loads and stores, whole and under a mask.
+
+use lindworm_frontend::{IntPredicate, Type, Value};
+
+use crate::emitter::Emitter;
+use crate::layout::Layout;
+use crate::{Atomic, Data, Field, Index, Lane, Number, Operand, Val, Vector};
+
+macro_rules! pointers {
+    ($($kind:tt)*) => {$(
+        /// Pointers. Nothing is checked: whoever calls the routine vouches for each access.
+        impl<'f, T: 'static> Val<'f, *$kind T> {
+            /// The address `index` elements further on, or back if it is negative.
+            #[track_caller]
+            pub fn at(self, index: impl Index) -> Self {
+                let index = self.context.index(index);
+                self.map(|f, base| f.element(base, size_of::<T>(), index))
+            }
+
+            /// The address some bytes further on, or back.
+            #[track_caller]
+            pub fn byte_offset(self, bytes: impl Index) -> Self {
+                self.cast::<u8>().at(bytes).cast()
+            }
+
+            /// The same address, as that of another type.
+            #[track_caller]
+            pub fn cast<U: 'static>(self) -> Val<'f, *$kind U> {
+                self.map(|_, address| address)
+            }
+
+            /// The address as a number.
+            #[track_caller]
+            pub fn addr(self) -> Val<'f, usize> {
+                self.map(|f, address| f.ptrtoint(address, Type::I64))
+            }
+
+            /// Whether the pointer is null.
+            #[track_caller]
+            pub fn is_null(self) -> Val<'f, bool> {
+                self.map(|f, address| {
+                    let null = f.zero(Type::PTR);
+                    f.icmp(IntPredicate::Eq, address, null)
+                })
+            }
+        }
+
+        impl<'f, T: Data> Val<'f, *$kind T> {
+            /// Reads the value, which must be aligned as Rust aligns it.
+            #[track_caller]
+            pub fn load(self) -> Val<'f, T> {
+                self.load_aligned(align_of::<T>())
+            }
+
+            /// Reads a value whose address is a multiple of this power of two, which may be 1.
+            #[track_caller]
+            pub fn load_aligned(self, bytes: usize) -> Val<'f, T> {
+                self.context.state().check_align("load_aligned", bytes);
+                self.map(|f, address| f.read(T::LAYOUT, address, bytes.max(1)))
+            }
+
+            /// The address of a field.
+            #[track_caller]
+            pub fn field<U: Data>(self, field: Field<T, U>) -> Val<'f, *$kind U> {
+                self.map(|f, address| f.offset(address, field.offset()))
+            }
+        }
+
+        /// Reads under a mask. A lane that is off is zero, and its memory is not touched.
+        impl<'f, T: Lane + Number> Val<'f, *$kind T> {
+            /// Reads the next `N` elements.
+            #[track_caller]
+            pub fn masked_load<const N: usize>(
+                self,
+                mask: Val<Vector<bool, N>>,
+            ) -> Val<'f, Vector<T, N>> {
+                self.zip::<Vector<bool, N>, _>(mask, |f, address, mask| {
+                    f.read_masked("llvm.masked.load", Vector::<T, N>::LAYOUT, address, mask)
+                })
+            }
+
+            /// Reads each lane at its own offset in **bytes**, which need not be aligned.
+            #[track_caller]
+            pub fn gather<I: Atomic, const N: usize>(
+                self,
+                offsets: Val<Vector<I, N>>,
+                mask: impl Operand<Vector<bool, N>>,
+            ) -> Val<'f, Vector<T, N>> {
+                let mask = mask.record(self.context);
+                self.zip::<Vector<I, N>, _>(offsets, |f, base, offsets| {
+                    let addresses = f.addresses(base, Vector::<I, N>::LAYOUT, offsets);
+                    f.read_masked("llvm.masked.gather", Vector::<T, N>::LAYOUT, addresses, mask)
+                })
+            }
+        }
+    )*};
+}
+
+pointers!(const mut);
+
+impl<'f, T: 'static> Val<'f, *const T> {
+    /// The same address, for writing.
+    #[track_caller]
+    pub fn cast_mut(self) -> Val<'f, *mut T> {
+        self.map(|_, address| address)
+    }
+}
+
+impl<'f, T: 'static> Val<'f, *mut T> {
+    /// The same address, only for reading.
+    #[track_caller]
+    pub fn cast_const(self) -> Val<'f, *const T> {
+        self.map(|_, address| address)
+    }
+}
+
+impl<T: Data> Val<'_, *mut T> {
+    /// Writes a value, at an address that is aligned as Rust aligns it.
+    ///
+    /// ```compile_fail,E0599
+    /// # use lindworm::reactor::*;
+    /// fn clear(place: Val<*const i32>) { place.store(0) }
+    /// ```
+    #[track_caller]
+    pub fn store(self, value: impl Operand<T>) {
+        self.store_aligned(value, align_of::<T>());
+    }
+
+    /// Writes a value at a multiple of this power of two, which may be 1.
+    #[track_caller]
+    pub fn store_aligned(self, value: impl Operand<T>, bytes: usize) {
+        let (address, value) = (self.raw(), value.record(self.context));
+        let mut f = self.context.emit();
+        f.check_align("store_aligned", bytes);
+        f.write(T::LAYOUT, value, address, bytes.max(1));
+    }
+}
+
+/// Writes under a mask. The memory of a lane that is off is not touched.
+impl<T: Lane + Number> Val<'_, *mut T> {
+    /// Writes the next `N` elements.
+    #[track_caller]
+    pub fn masked_store<const N: usize>(
+        self,
+        values: impl Operand<Vector<T, N>>,
+        mask: Val<Vector<bool, N>>,
+    ) {
+        let values = values.record(self.context);
+        self.zip::<Vector<bool, N>, ()>(mask, |f, address, mask| {
+            f.write_masked("llvm.masked.store", values, address, mask)
+        });
+    }
+
+    /// Writes each lane in turn at its own offset in **bytes**, which need not be aligned.
+    #[track_caller]
+    pub fn scatter<I: Atomic, const N: usize>(
+        self,
+        offsets: Val<Vector<I, N>>,
+        values: impl Operand<Vector<T, N>>,
+        mask: impl Operand<Vector<bool, N>>,
+    ) {
+        let (values, mask) = (values.record(self.context), mask.record(self.context));
+        self.zip::<Vector<I, N>, ()>(offsets, |f, base, offsets| {
+            let addresses = f.addresses(base, Vector::<I, N>::LAYOUT, offsets);
+            f.write_masked("llvm.masked.scatter", values, addresses, mask)
+        });
+    }
+}
+
+impl Emitter {
+    #[inline]
+    #[track_caller]
+    fn check_align(&self, method: &'static str, bytes: usize) {
+        if !bytes.is_power_of_two() {
+            self.fail(method, "an alignment must be a power of two");
+        }
+    }
+
+    fn element(&mut self, base: Value, size: usize, index: Value) -> Value {
+        let stride = match size {
+            1 | 2 | 4 | 8 => Type::int(8 * size as u32),
+            _ => self.array_type(Type::I8, size as u64),
+        };
+        self.gep(stride, base, &[index])
+    }
+
+    fn addresses(&mut self, base: Value, layout: &Layout, offsets: Value) -> Value {
+        let offsets = self.convert(offsets, layout, i64::LAYOUT);
+        self.gep(Type::I8, base, &[offsets])
+    }
+
+    fn read_masked(&mut self, name: &str, layout: &Layout, from: Value, mask: Value) -> Value {
+        let types = [self.ty(layout), self.type_of(from)];
+        let zero = self.zero(types[0]);
+        self.intrinsic(name, &types, &[from, mask, zero])
+    }
+
+    fn write_masked(&mut self, name: &str, values: Value, to: Value, mask: Value) -> Value {
+        let types = [self.type_of(values), self.type_of(to)];
+        self.intrinsic(name, &types, &[values, to, mask])
+    }
+}
