@@ -27,18 +27,21 @@
 //!
 //! # Features
 //!
-//! Both are on by default. The builder and the JIT need neither.
+//! All are on by default. The builder and the JIT need none.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `objects` | Writing ELF objects |
+//! | `reactor` | The typed embedded language in the module `reactor` |
 
 mod jit;
 mod level;
 mod module;
 #[cfg(feature = "objects")]
 mod options;
+#[cfg(feature = "reactor")]
+pub mod reactor;
 
 pub use jit::Jit;
 pub use level::Level;

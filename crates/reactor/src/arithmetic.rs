@@ -34,13 +34,19 @@ impl<'f, T: Number> Val<'f, T> {
     /// The lesser of two numbers. A NaN gives way to the other.
     #[track_caller]
     pub fn min(self, other: impl Operand<T>) -> Self {
-        self.apply(T::LAYOUT.choose("llvm.smin", "llvm.umin", "llvm.minnum"), other)
+        self.apply(
+            T::LAYOUT.choose("llvm.smin", "llvm.umin", "llvm.minnum"),
+            other,
+        )
     }
 
     /// The greater of two numbers. A NaN gives way to the other.
     #[track_caller]
     pub fn max(self, other: impl Operand<T>) -> Self {
-        self.apply(T::LAYOUT.choose("llvm.smax", "llvm.umax", "llvm.maxnum"), other)
+        self.apply(
+            T::LAYOUT.choose("llvm.smax", "llvm.umax", "llvm.maxnum"),
+            other,
+        )
     }
 
     /// `self.max(low).min(high)`, so a NaN becomes `low`.
@@ -60,7 +66,9 @@ impl<'f> Val<'f, bool> {
     #[track_caller]
     pub fn select<V: Typed>(self, if_true: V, if_false: impl Operand<V::Type>) -> Val<'f, V::Type> {
         let if_true = if_true.record(self.context);
-        self.zip(if_false, |f, test, if_false| f.select(test, if_true, if_false))
+        self.zip(if_false, |f, test, if_false| {
+            f.select(test, if_true, if_false)
+        })
     }
 }
 

@@ -84,7 +84,9 @@ impl Emitter {
         let change = to.lane_bits().cmp(&from.lane_bits());
         let zero = self.zero(source);
         match (from.class(), to.class(), change) {
-            (Some(Class::Float), Some(Class::Bool), _) => self.fcmp(FloatPredicate::Une, value, zero),
+            (Some(Class::Float), Some(Class::Bool), _) => {
+                self.fcmp(FloatPredicate::Une, value, zero)
+            }
             (_, Some(Class::Bool), _) => self.icmp(IntPredicate::Ne, value, zero),
             (Some(Class::Float), Some(Class::Float), Ordering::Less) => self.fptrunc(value, ty),
             (Some(Class::Float), Some(Class::Float), Ordering::Equal) => value,

@@ -2,9 +2,7 @@
 
 use std::marker::PhantomData;
 
-use lindworm_frontend::{
-    Attribute, Error, Function, ModuleBuilder, Position, Result, Value,
-};
+use lindworm_frontend::{Attribute, Error, Function, ModuleBuilder, Position, Result, Value};
 use lindworm_jit::{LoadedModule, Routine, Signature};
 
 use crate::data::Sealed;
@@ -31,7 +29,7 @@ pub trait Parameters: Sealed + 'static {
 /// A closure that records a function: it takes a [`Recorder<R>`], then a [`Val`] for each type in
 /// the tuple `P`. The type of every parameter must be written out.
 #[diagnostic::on_unimplemented(
-    note = "write the closure as `|f: Recorder<Result>, a: Val<A>, b: Val<B>| { ...; }`"
+    note = "write the closure as `|f: Recorder<Result>, a: Val<A>, b: Val<B>| {{ ...; }}`"
 )]
 pub trait Body<P, R> {
     #[doc(hidden)]

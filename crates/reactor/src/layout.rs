@@ -113,7 +113,9 @@ impl Layout {
             Shape::Scalar(Class::Float) => Type::DOUBLE,
             Shape::Scalar(_) => Type::int(self.lane_bits()),
             Shape::Vector(lane, _) => self.with_lane(module, lane.ir_type(module)),
-            Shape::Array(element, count) => module.array_type(element.ir_type(module), count as u64),
+            Shape::Array(element, count) => {
+                module.array_type(element.ir_type(module), count as u64)
+            }
             Shape::Struct(fields) => {
                 let fields: Vec<_> = fields.iter().map(|it| it.1.ir_type(module)).collect();
                 module.struct_type(&fields)

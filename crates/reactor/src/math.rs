@@ -81,7 +81,9 @@ impl<'f, T: Float> Val<'f, T> {
     #[track_caller]
     pub fn mul_add(self, factor: impl Operand<T>, addend: impl Operand<T>) -> Self {
         let factor = factor.record(self.context);
-        self.zip(addend, |f, a, addend| f.apply("llvm.fma", &[a, factor, addend]))
+        self.zip(addend, |f, a, addend| {
+            f.apply("llvm.fma", &[a, factor, addend])
+        })
     }
 
     /// `1.0 / self`

@@ -117,7 +117,8 @@ pub(crate) fn bytes_of<T: Data>(values: &[T]) -> Vec<u8> {
         // SAFETY: The parts lie inside the value, and a plain one has no padding.
         unsafe {
             if layout.is_plain() || layout.is(Class::Bool) {
-                return to[..layout.size].copy_from_slice(std::slice::from_raw_parts(from, layout.size));
+                return to[..layout.size]
+                    .copy_from_slice(std::slice::from_raw_parts(from, layout.size));
             }
             for (offset, part) in layout.parts() {
                 copy(part, from.add(offset), &mut to[offset..]);

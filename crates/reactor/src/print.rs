@@ -53,7 +53,9 @@ impl<R> Recorder<'_, R> {
             format: String::new(),
             arguments: Vec::new(),
         };
-        prefix.chars().for_each(|character| message.character(character));
+        prefix
+            .chars()
+            .for_each(|character| message.character(character));
         match message.expand(format, &recorded) {
             Ok(()) => message.send(file),
             Err(reason) => f.fail("print", &reason),
@@ -62,9 +64,8 @@ impl<R> Recorder<'_, R> {
 }
 
 /// [Logs](Recorder::log) values with their source text: `watch!(f, x, y + 1)`.
-#[doc(hidden)]
 #[macro_export]
-macro_rules! reactor_watch {
+macro_rules! watch {
     ($recorder:expr, $($value:expr),+ $(,)?) => {{
         let names = [$(::core::stringify!($value)),+];
         let items = names.map(|name| name.replace('{', "{{").replace('}', "}}") + " = {}");
@@ -97,7 +98,8 @@ impl Message<'_> {
                         _ => name.parse().ok(),
                     };
                     let missing = || format!("`{{{name}}}` is none of the {} values", values.len());
-                    let &(layout, value) = index.and_then(|it| values.get(it)).ok_or_else(missing)?;
+                    let &(layout, value) =
+                        index.and_then(|it| values.get(it)).ok_or_else(missing)?;
                     self.value(layout, value);
                     characters = rest.chars();
                 }
@@ -186,7 +188,9 @@ impl Message<'_> {
     fn send(self, file: i32) {
         let (types, values): (Vec<_>, Vec<_>) = self.arguments.into_iter().unzip();
         let signature = CSignature::new(CType::I32, &[CType::I32, CType::PTR]);
-        let dprintf = self.f.declare_c("dprintf", &signature.clone().variadic(&[]));
+        let dprintf = self
+            .f
+            .declare_c("dprintf", &signature.clone().variadic(&[]));
         let named = [self.f.literal(file), self.f.c_string(self.format)];
         let arguments = [&named, &values[..]].concat();
         (self.f).call_c(&signature.variadic(&types), dprintf, &arguments);

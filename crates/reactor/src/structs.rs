@@ -79,7 +79,9 @@ impl<'f, S: Data> Val<'f, S> {
     /// This struct with another value in one field.
     #[track_caller]
     pub fn with<T>(self, field: Field<S, T>, value: impl Operand<T>) -> Self {
-        self.zip(value, |f, whole, part| f.insert_value(whole, part, &[field.index]))
+        self.zip(value, |f, whole, part| {
+            f.insert_value(whole, part, &[field.index])
+        })
     }
 }
 
@@ -88,6 +90,8 @@ impl<'f, T: Data, const N: usize> Val<'f, [T; N]> {
     #[track_caller]
     pub fn elements(self) -> [Val<'f, T>; N] {
         let whole = self.raw();
-        std::array::from_fn(|index| (self.context).make(|f| f.extract_value(whole, &[index as u32])))
+        std::array::from_fn(|index| {
+            (self.context).make(|f| f.extract_value(whole, &[index as u32]))
+        })
     }
 }

@@ -71,7 +71,12 @@ impl Variables {
 }
 
 impl Emitter {
-    fn new_variable(&mut self, layout: &'static Layout, value: Value, slot: Option<Value>) -> usize {
+    fn new_variable(
+        &mut self,
+        layout: &'static Layout,
+        value: Value,
+        slot: Option<Value>,
+    ) -> usize {
         let (ssa, now) = (self.variable(value), self.variables.time);
         self.variables.all.push(State {
             layout,

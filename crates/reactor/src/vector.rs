@@ -219,7 +219,9 @@ impl<'f, const N: usize> Val<'f, Vector<bool, N>> {
         V: Typed<Type: Primitive<Mask = Vector<bool, N>>>,
     {
         let if_true = if_true.record(self.context);
-        self.zip(if_false, |f, test, if_false| f.select(test, if_true, if_false))
+        self.zip(if_false, |f, test, if_false| {
+            f.select(test, if_true, if_false)
+        })
     }
 
     /// Whether any lane is true.
