@@ -4,6 +4,7 @@ mod corpus;
 mod jit;
 mod measure;
 mod programs;
+mod reactor;
 
 use clap::Parser;
 
@@ -17,6 +18,8 @@ enum Benchmark {
     Jit,
     /// Resident memory while a million such loops are compiled and dropped
     JitMemory,
+    /// Reactor: recording against the builder, and a query against an interpreter and Rust
+    Reactor,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -25,5 +28,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),
+        Benchmark::Reactor => reactor::compare(),
     }
 }

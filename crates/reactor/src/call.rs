@@ -37,7 +37,7 @@ impl<'f, R> Recorder<'f, R> {
     /// }
     ///
     /// let triple = Jit::new().function(|f: Recorder<f64>, x: Val<f64>| {
-    ///     f.ret(f.call(scale as extern "C" fn(_, _) -> _, (x, 3)));
+    ///     f.ret(f.call(scale as extern "C" fn(f64, i32) -> f64, (x, 3)));
     /// })?;
     /// assert_eq!(unsafe { triple(1.5) }, 4.5);
     /// # Ok::<(), lindworm::Error>(())

@@ -37,3 +37,7 @@ pub use structs::Field;
 pub use value::{Index, Operand, Typed, Val};
 pub use variable::Var;
 pub use vector::Selector;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reactor.md")]
+struct Guide;

@@ -59,7 +59,7 @@ fn structs_go_to_and_from_the_host_by_value() {
             .with(Small::ID, id)
             .with(Small::IS_SET, !small.get(Small::IS_SET));
         let changed = Large::changed as extern "C" fn(_, _, _) -> _;
-        let result = f.var(f.call(changed, (large, small, 4)));
+        let result = f.var(f.call(changed, (large, small, 4_u8)));
         let bump: extern "C" fn(*mut Large) =
             unsafe { std::mem::transmute(Large::bump as *const ()) };
         f.call(bump, (result.address(),));
