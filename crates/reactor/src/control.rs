@@ -127,9 +127,12 @@ impl<'f, R> Recorder<'f, R> {
         advance: impl FnOnce(Val<'f, T>, Val<'f, T>) -> (Val<'f, T>, Val<'f, bool>),
     ) {
         let (context, start) = (self.context, end.sibling::<T>(start));
-        self.when(start.lt(end), || {
+        let has_any = start.lt(end).raw();
+        let skip = context.emit().guard(has_any);
+        context.scoped(|| {
             let counter = self.var(start);
             context.emit().open_loop();
+            context.state().innermost().breaks.extend(skip);
             let index = counter.get();
             context.scoped(|| body(index));
             context.state().end_pass();
