@@ -7,6 +7,7 @@ use lindworm_ir::{
 
 use super::Printer;
 use super::numbering::attached_to_inst;
+use super::numbering::record_nodes;
 
 /// What continues an instruction on the next line.
 const CONTINUED: &str = "\n          ";
@@ -355,17 +356,7 @@ impl Printer<'_> {
                 self.text("), ");
             }
         }
-        let nodes = [Some(record.variable), record.expression]
-            .into_iter()
-            .flatten()
-            .map(Value::from);
-        let rest = record
-            .assignment
-            .iter()
-            .flat_map(|it| [it.id.into(), it.address, it.address_expression.into()]);
-        nodes
-            .chain(rest)
-            .for_each(|value| self.described(body, value));
+        record_nodes(record).for_each(|value| self.described(body, value));
         self.metadata(record.location);
         self.text(")\n");
     }

@@ -46,8 +46,8 @@ pub fn attached_to_inst(body: &Body, inst: Inst) -> Attached {
     attached
 }
 
-/// The values and nodes of a debug record, in the order of its text.
-fn record_parts(record: &DebugRecord) -> impl Iterator<Item = Value> {
+/// What a debug record's text has between its operand and its location.
+pub fn record_nodes(record: &DebugRecord) -> impl Iterator<Item = Value> {
     let nodes = [Some(record.variable), record.expression]
         .into_iter()
         .flatten()
@@ -56,13 +56,17 @@ fn record_parts(record: &DebugRecord) -> impl Iterator<Item = Value> {
         .assignment
         .iter()
         .flat_map(|it| [it.id.into(), it.address, it.address_expression.into()]);
+    nodes.chain(rest)
+}
+
+/// The values and nodes of a debug record, in the order of its text.
+fn record_parts(record: &DebugRecord) -> impl Iterator<Item = Value> {
     record
         .operand
         .values()
         .iter()
         .copied()
-        .chain(nodes)
-        .chain(rest)
+        .chain(record_nodes(record))
         .chain([record.location.into()])
 }
 
