@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use lindworm_ir::{MAX_NESTING, Type};
+use lindworm_ir::{MAX_NESTING, Type, gc};
 
 /// No convention looks inside a larger aggregate, unless it has at most [`FEW_LEAVES`].
 const FLATTENED_SIZE: u64 = 64;
@@ -60,6 +60,7 @@ pub(crate) struct Aggregate {
     /// By offset, without repeats; `None` if there are too many to matter.
     pub leaves: Option<Vec<Leaf>>,
     pub holds_union: bool,
+    pub holds_managed: bool,
     depth: u32,
 }
 
@@ -120,6 +121,10 @@ impl CType {
     pub const FP128: Self = Self::scalar(Type::FP128, true);
     /// Any pointer.
     pub const PTR: Self = Self::scalar(Type::PTR, false);
+
+    /// A pointer to an object that a collector may move. It keeps its type however it is passed,
+    /// and cannot be in a union.
+    pub const MANAGED: Self = Self::scalar(gc::POINTER, false);
 
     pub(crate) const fn scalar(lane: Type, is_signed: bool) -> Self {
         Self(Kind::Scalar(Scalar {
@@ -285,8 +290,15 @@ impl Aggregate {
         if depth > MAX_NESTING {
             return Err("a C type nests past the limit of 256 levels");
         }
+        let is_managed = |field: &CType| field.as_scalar().is_some_and(|it| it.lane == gc::POINTER);
+        let holds_managed =
+            fields.iter().any(is_managed) || inner.clone().any(|it| it.holds_managed);
+        if holds_managed && form == Form::Union {
+            return Err("a union cannot hold a managed pointer, since no collector could find it");
+        }
         Ok(Self {
             form,
+            holds_managed,
             leaves: flatten(form, &members, size),
             members,
             size,

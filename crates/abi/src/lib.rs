@@ -7,6 +7,7 @@ mod aapcs;
 mod c_type;
 mod ir_types;
 mod lowering;
+mod managed;
 mod riscv;
 mod signature;
 mod sysv;

@@ -5,7 +5,7 @@ use lindworm_ir::{AttributeList, AttributeSet, Error, Module, Result, Type, Type
 use smallvec::{SmallVec, smallvec};
 
 use crate::c_type::{Kind, Scalar};
-use crate::{Abi, CSignature, CType, TypeMap, aapcs, riscv, sysv, win64};
+use crate::{Abi, CSignature, CType, TypeMap, aapcs, managed, riscv, sysv, win64};
 
 /// How a parameter or result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,7 @@ pub struct Passing {
     /// The alignment that `byval` or `alignstack` states.
     pub stack_align: Option<u64>,
     extension: Option<AttributeKind>,
+    pub(crate) holds_managed: bool,
 }
 
 /// The IR form of a C signature.
@@ -92,13 +93,22 @@ impl Passing {
             let align = Attribute::Int(AttributeKind::Align, align);
             smallvec![Attribute::Type(kind, self.ty), align]
         };
-        match (self.disposition, self.stack_align) {
+        let mut attributes: SmallVec<[Attribute; 2]> = match (self.disposition, self.stack_align) {
             (Disposition::ResultPointer, _) => in_memory(AttributeKind::StructRet, self.align),
             (Disposition::ByValue, Some(align)) => in_memory(AttributeKind::ByVal, align),
             (Disposition::ByReference, _) => smallvec![AttributeKind::DeadOnReturn.into()],
             (_, Some(align)) => smallvec![Attribute::Int(AttributeKind::AlignStack, align)],
             (_, None) => self.extension.map(Attribute::from).into_iter().collect(),
+        };
+        // So the caller's memory stops being a root once the caller is done with it.
+        let is_lent = matches!(
+            self.disposition,
+            Disposition::ResultPointer | Disposition::ByReference
+        );
+        if self.holds_managed && is_lent {
+            attributes.push(Attribute::Int(AttributeKind::Captures, 0));
         }
+        attributes
     }
 }
 
@@ -146,6 +156,7 @@ impl Question<'_> {
             align: self.c_type.align(),
             stack_align: None,
             extension: None,
+            holds_managed: false,
         }
     }
 
@@ -205,7 +216,7 @@ pub fn lower(
             ty,
             role,
         };
-        Ok(match (&c_type.0, abi) {
+        let mut passing = match (&c_type.0, abi) {
             _ if is_chain => question.as_is(),
             (Kind::Void, _) if role == Role::Result => question.answer(Disposition::Ignore),
             (Kind::Void, _) => return Err(Error::new("a parameter cannot be `void`")),
@@ -214,7 +225,9 @@ pub fn lower(
             (_, Abi::SysV) => sysv::classify(&question, &mut registers),
             (_, Abi::Aapcs64 | Abi::AppleArm64) => aapcs::classify(&question, abi),
             (_, Abi::Lp64d) => riscv::classify(&question, &mut registers),
-        })
+        };
+        managed::keep_typed(types, c_type, &mut passing)?;
+        Ok(passing)
     };
     let result = classify(signature.result(), Role::Result, false)?;
     let mut parameters = Vec::with_capacity(signature.parameters().len());

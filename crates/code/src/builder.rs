@@ -9,6 +9,7 @@ mod evaluate;
 mod functions;
 mod initializer;
 mod sections;
+mod stack_maps;
 mod symbols;
 mod variables;
 
@@ -39,6 +40,7 @@ pub struct CodeBuilder<'a> {
     /// Fields that wait until every symbol has its place.
     differences: Vec<Difference>,
     described: Vec<DescribedFunction>,
+    stack_maps: stack_maps::StackMaps,
 }
 
 impl<'a> CodeBuilder<'a> {
@@ -59,6 +61,7 @@ impl<'a> CodeBuilder<'a> {
             rendered: Rendered::default(),
             differences: Vec::new(),
             described: Vec::new(),
+            stack_maps: stack_maps::StackMaps::default(),
         }
     }
 
@@ -92,6 +95,7 @@ impl<'a> CodeBuilder<'a> {
         }
         self.check_functions_were_added()?;
         self.define_aliases(&aliases)?;
+        self.add_stack_maps()?;
         self.resolve_differences()?;
         self.name_groups();
         self.add_debug_sections()?;

@@ -173,4 +173,6 @@ pub struct CompiledFunction {
     pub exceptions: Exceptions,
     /// Empty unless the function has debug information.
     pub debug: DebugFacts,
+    /// Without records unless the function has statepoints.
+    pub stack_map: crate::StackMap,
 }

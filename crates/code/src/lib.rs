@@ -12,9 +12,11 @@ mod except_table;
 mod function;
 mod image;
 mod reach;
+mod stack_map;
 
 pub use architecture::Architecture;
 pub use builder::CodeBuilder;
 pub use function::*;
 pub use image::*;
 pub use reach::is_near;
+pub use stack_map::{STACK_MAPS_SYMBOL, StackLocation, StackMap, StackRecord};

@@ -1,5 +1,7 @@
 //! The bytes of one function as they are written: labels, the constant pool and what waits for them.
 
+use std::num::NonZeroU32;
+
 use lindworm_code::{
     CallSite, CompiledFunction, Fixup, LandingPad, Referent, RelocationKind, UnwindStep,
 };
@@ -37,6 +39,8 @@ pub struct Assembler {
     pub has_wide_vectors: bool,
     /// Where the code of each IR instruction with a source location starts.
     pub sources: Vec<(u32, Inst)>,
+    /// Where each call that is a safepoint returns to.
+    pub(crate) safepoints: Vec<(u32, NonZeroU32)>,
     label_offsets: Vec<u32>,
     /// 32-bit fields to which a late number is yet to be added.
     late_fields: Vec<(u32, Late)>,
@@ -79,6 +83,7 @@ impl Assembler {
         self.function.unwind.clear();
         self.function.exceptions.call_sites.clear();
         self.sources.clear();
+        self.safepoints.clear();
         self.label_offsets.clear();
         self.label_offsets.resize(label_count, UNBOUND);
         self.late_fields.clear();
@@ -140,6 +145,15 @@ impl Assembler {
         let (end, pad) = (self.offset(), label.0);
         let sites = &mut self.function.exceptions.call_sites;
         sites.push(CallSite { start, end, pad });
+    }
+
+    /// Notes that a call with this [`MachineCall::safepoint`](crate::MachineCall::safepoint)
+    /// returns to here.
+    #[inline]
+    pub fn safepoint(&mut self, safepoint: Option<NonZeroU32>) {
+        if let Some(safepoint) = safepoint {
+            self.safepoints.push((self.offset(), safepoint));
+        }
     }
 
     pub(crate) fn add_landing_pad(&mut self, label: CodeLabel, pad: LandingPad) {

@@ -315,6 +315,8 @@ pub struct MachineCall<'a> {
     pub tail: bool,
     /// Where exceptions go.
     pub unwind: Option<CodeLabel>,
+    /// What to give to [`Assembler::safepoint`] right after the call instruction.
+    pub safepoint: Option<std::num::NonZeroU32>,
 }
 
 /// Selection for conditions, jumps, calls, and the intrinsics that need the target.

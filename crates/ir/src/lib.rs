@@ -12,6 +12,7 @@ mod crash;
 mod data_layout;
 mod debug_records;
 mod error;
+pub mod gc;
 mod globals;
 pub mod graph;
 mod instruction;

@@ -80,6 +80,7 @@ fn directory(code: &Code, meanings: &[Meaning], links: &[Link]) -> Directory {
                 name: start..start + code.name(symbol.name).len(),
                 kind: symbol.kind,
                 address: link.address,
+                size: symbol.size as usize,
                 is_exported: !symbol.binding.is_local() && matches!(meaning, Meaning::Own),
             });
         }

@@ -8,7 +8,7 @@ use crate::runtime::Handle;
 use crate::thread_local::{self, Variable};
 use crate::unwinder::Frames;
 use crate::{Routine, Shared, Signature};
-use lindworm_code::SymbolKind;
+use lindworm_code::{STACK_MAPS_SYMBOL, SymbolKind};
 use std::ffi::{CString, OsStr, c_char, c_int};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -34,6 +34,7 @@ pub(crate) struct Defined {
     pub name: Range<usize>,
     pub kind: SymbolKind,
     pub address: usize,
+    pub size: usize,
     pub is_exported: bool,
 }
 
@@ -105,6 +106,19 @@ impl LoadedModule {
         Some(thread_local::address_in_this_thread(unsafe {
             &*address.cast()
         }))
+    }
+
+    /// The stack maps of the module's safepoints, in version 3 of LLVM's format and with their
+    /// addresses filled in; empty if it has none. `lindworm-gc-runtime` reads them.
+    pub fn stack_maps(&self) -> &[u8] {
+        let table = self.0.directory.find(STACK_MAPS_SYMBOL.as_bytes());
+        table
+            .filter(|it| it.kind == SymbolKind::Data)
+            .map_or(&[], |table| {
+                let start = ptr::with_exposed_provenance(table.address);
+                // SAFETY: The table lies in the module's memory, and is never written again.
+                unsafe { std::slice::from_raw_parts(start, table.size) }
+            })
     }
 
     /// A handle for one of the module's functions.

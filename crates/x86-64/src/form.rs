@@ -390,6 +390,7 @@ pub enum Form {
         vectors: Option<u8>,
         tail: bool,
         is_wide: bool,
+        safepoint: Option<std::num::NonZeroU32>,
     },
     /// Returns. Operands in slots are results, which it pushes on the x87 stack.
     Return { is_wide: bool },

@@ -68,6 +68,7 @@ impl CodeBuilder<'_> {
             handler: self.add_exception_table(function.personality, compiled)?,
         };
         self.note_debug_facts(frame.start, compiled);
+        self.note_stack_map(section, frame.start, &compiled.stack_map);
         let (frames, architecture) = (
             self.shared_section(SectionKind::Unwind),
             self.code.architecture,

@@ -246,10 +246,11 @@ impl<T: Target> Selector<'_, T> {
 
     pub(crate) fn shuffle(&mut self, sources: [Term; 2], mask: Term, ty: Type) -> Term {
         let count = self.vector_type(sources[0].ty).lanes as usize;
+        let unspecified = self.may_be_root(ty).then_some(0);
         let indices: Vec<_> = self
             .lanes(mask)
             .into_iter()
-            .map(|index| Some(self.immediate(index)? as u32))
+            .map(|index| Some(self.immediate(index).or(unspecified)? as u32))
             .collect();
         if self.optimizes
             && let Some(result) = self.packed_shuffle(sources, &indices, ty)

@@ -1,6 +1,7 @@
 //! Calls: to functions of the IR, and to those of the runtime that legalization needs.
 
 use lindworm_code::Referent;
+use lindworm_ir::Intrinsic::{GcRelocate, GcResult, GcStatepoint};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{
     AttributeList, CallingConvention, ConstantKind, Error, Inst, Result, Tail, Type,
@@ -14,18 +15,19 @@ use crate::{
     RegisterSet, Selector, Spot, Step, Target, Term,
 };
 
-type Arguments = SmallVec<[(Term, Treatment); 8]>;
+pub(super) type Arguments = SmallVec<[(Term, Treatment); 8]>;
 pub(super) type Operands = SmallVec<[Operand; 8]>;
 
 /// A call, apart from its arguments.
 #[derive(Clone, Copy)]
-struct Outgoing {
-    callee: Callee,
-    result: Type,
-    convention: CallingConvention,
-    variadic: bool,
-    tail: bool,
-    unwind: Option<CodeLabel>,
+pub(super) struct Outgoing {
+    pub callee: Callee,
+    pub result: Type,
+    pub convention: CallingConvention,
+    pub variadic: bool,
+    pub tail: bool,
+    pub unwind: Option<CodeLabel>,
+    pub safepoint: Option<std::num::NonZeroU32>,
 }
 
 /// What a convention keeps beyond C's registers, or a refusal.
@@ -51,6 +53,9 @@ impl<T: Target> Selector<'_, T> {
         if let Some((data, function)) = function
             && data.is_reserved()
         {
+            if let Some(id @ (GcStatepoint | GcResult | GcRelocate)) = function.intrinsic {
+                return self.statepoint_intrinsic(id, inst, unwind);
+            }
             let name = || String::from_utf8_lossy(data.name());
             let selected = function
                 .intrinsic
@@ -98,6 +103,7 @@ impl<T: Target> Selector<'_, T> {
             variadic: module.types.signature(call.function_type).variadic,
             tail: call.tail == Some(Tail::Must),
             unwind,
+            safepoint: None,
         };
         outgoing.tail |= self.optimizes
             && self.is_in_tail_position(inst)
@@ -133,12 +139,13 @@ impl<T: Target> Selector<'_, T> {
             variadic: false,
             tail: false,
             unwind: None,
+            safepoint: None,
         };
         let plain = |&term: &Term| (term, Treatment::plain(term.ty));
         self.emit_call(&outgoing, &mut arguments.iter().map(plain).collect())
     }
 
-    fn emit_call(&mut self, outgoing: &Outgoing, arguments: &mut Arguments) -> Term {
+    pub(super) fn emit_call(&mut self, outgoing: &Outgoing, arguments: &mut Arguments) -> Term {
         let mut spots = ResultSpots::new();
         let fits = self.place_result(outgoing.result, outgoing.convention, &mut spots);
         let buffer = (!fits).then(|| self.result_buffer(outgoing));
@@ -169,6 +176,7 @@ impl<T: Target> Selector<'_, T> {
             cursor,
             tail: outgoing.tail,
             unwind: outgoing.unwind,
+            safepoint: outgoing.safepoint,
         };
         T::call(self, call);
 

@@ -88,6 +88,9 @@ impl<T: Target> Selector<'_, T> {
                     .map(|class| self.part_with_bits(class, [0; 2]))
                     .collect()
             }
+            ConstantKind::Undef | ConstantKind::Poison if self.may_be_root(ty) => {
+                self.constant_parts(self.module.zero(ty))
+            }
             ConstantKind::Undef | ConstantKind::Poison => {
                 let undefined = self.undefined(ty);
                 self.parts(undefined)

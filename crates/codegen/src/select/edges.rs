@@ -42,6 +42,7 @@ impl<T: Target> Selector<'_, T> {
                 false => self.land(first, block.into()),
             };
             self.define(first, value);
+            self.restore_last_frame();
             rest.start += 1;
         }
         for phi in phis.map(Inst::from_index) {

@@ -20,6 +20,7 @@ mod memory;
 mod pieces;
 mod plan;
 mod shape;
+mod statepoint;
 mod survey;
 mod switch;
 mod term;
@@ -105,6 +106,8 @@ pub struct Selector<'a, T: Encode> {
     tables: Tables<T::Features>,
     entry: entry::Entry,
     scratch: memory::Scratch,
+    /// Set if the function has a `gc` strategy.
+    safepoints: Option<Box<statepoint::Safepoints>>,
     /// The first construct that could not be selected. The block that has it is never encoded.
     refusal: Option<Error>,
 }
@@ -131,6 +134,7 @@ impl<'a, T: Target> Selector<'a, T> {
             tables: buffers.tables,
             entry: entry::Entry::default(),
             scratch: memory::Scratch::default(),
+            safepoints: None,
             refusal: None,
         }
     }
@@ -179,6 +183,7 @@ impl<'a, T: Target> Selector<'a, T> {
                 .expect("every block is placed");
             self.code.function.labels.push((label, offset));
         }
+        self.finish_stack_map();
         self.note_debug_facts();
         Ok(true)
     }
@@ -218,6 +223,7 @@ impl<'a, T: Target> Selector<'a, T> {
         self.label(block.into());
         if block == Block::ENTRY {
             self.enter()?;
+            self.enter_managed()?;
         }
         for inst in self.start_block(block) {
             if body.location(inst).is_some() {

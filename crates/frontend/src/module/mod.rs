@@ -1,6 +1,7 @@
 //! The builder of a module: its state, its one error, and the checks on ids.
 
 mod c_abi;
+mod collector;
 mod constants;
 mod debug;
 mod globals;
@@ -59,6 +60,8 @@ pub struct ModuleBuilder {
     depths: RefCell<FxHashMap<ir::Constant, u32>>,
     structs: FxHashMap<Box<str>, ir::Type>,
     constructors: [Vec<ir::Constant>; 2],
+    /// The variables in which managed functions record their frames.
+    last_frames: Vec<ir::Constant>,
     unit: Option<debug::Unit>,
     pub(crate) verifier: BodyVerifier,
     /// Whether a function has changed since a body that depends on it was verified.
@@ -113,6 +116,7 @@ impl ModuleBuilder {
             depths: RefCell::default(),
             structs: FxHashMap::default(),
             constructors: Default::default(),
+            last_frames: Vec::new(),
             unit: None,
             verifier: BodyVerifier::default(),
             needs_verifying: false,
@@ -252,6 +256,7 @@ pub fn finish(mut builder: ModuleBuilder) -> Result<ir::Module> {
         return Err(error.in_function(builder.ir.globals[function].name()));
     }
     builder.list_constructors()?;
+    builder.keep_last_frames()?;
     builder.complete_unit();
     match builder.needs_verifying {
         true => verify::verify(&builder.ir)?,

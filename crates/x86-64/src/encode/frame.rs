@@ -233,6 +233,7 @@ pub fn call(
     callee: Option<Referent>,
     vectors: Option<u8>,
     tail: bool,
+    safepoint: Option<std::num::NonZeroU32>,
     operands: &[Location],
 ) {
     if let Some(count) = vectors {
@@ -243,6 +244,7 @@ pub fn call(
     }
     let start = code.offset();
     transfer(code, callee, 0xe8, Grouped(Op::plain(0xff), 2));
+    code.safepoint(safepoint);
     if let Some(&Location::Label(pad)) = operands.last() {
         code.call_site(start, pad);
     }

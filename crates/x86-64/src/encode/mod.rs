@@ -165,9 +165,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             vectors,
             tail,
             is_wide,
+            safepoint,
         } => {
             clear_upper_halves(code, is_wide);
-            frame::call(code, callee, vectors, tail, operands);
+            frame::call(code, callee, vectors, tail, safepoint, operands);
         }
         Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
         Form::Trap => code.bytes(&[0x0f, 0x0b]),

@@ -79,6 +79,7 @@ impl SelectControl for X86 {
             callee,
             vectors: call.cursor.variadic.then_some(call.cursor.vectors),
             tail: call.tail,
+            safepoint: call.safepoint,
             is_wide: has_wide(selector, call.arguments),
         };
         selector.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);

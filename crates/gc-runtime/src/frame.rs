@@ -1,0 +1,83 @@
+//! Managed frames, and the list of those that have called the host.
+
+use core::ptr;
+use core::sync::atomic::{AtomicPtr, Ordering};
+
+/// A managed function that is waiting for a call to return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Its frame pointer.
+    pub pointer: *mut u8,
+    /// Where in it the call returns to.
+    pub return_address: usize,
+}
+
+impl Frame {
+    /// A frame that the runtime has found by its own means.
+    pub const fn new(pointer: *mut u8, return_address: usize) -> Self {
+        Self {
+            pointer,
+            return_address,
+        }
+    }
+
+    /// The frame of its caller. Its pointer means nothing unless the caller is managed too.
+    ///
+    /// # Safety
+    ///
+    /// This must be a live managed frame.
+    pub(crate) unsafe fn caller(self) -> Self {
+        let saved = self.pointer.cast::<*mut u8>();
+        // SAFETY: On both targets a frame pointer points to the caller's, then the return address.
+        unsafe { Self::new(*saved, saved.add(1).read().addr()) }
+    }
+}
+
+/// What a managed function keeps in its frame while it calls the host.
+#[repr(C)]
+pub(crate) struct Exit {
+    pub previous: *const Exit,
+    pub pointer: *mut u8,
+    pub return_address: usize,
+}
+
+/// The variable in which managed code records its last frame when it calls the host.
+///
+/// It is one pointer, which starts as null. Each stack that runs managed code needs its own.
+#[derive(Debug, Default)]
+#[repr(transparent)]
+pub struct LastFrame(AtomicPtr<Exit>);
+
+impl LastFrame {
+    /// The variable while no managed code runs.
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    /// Its address, for the JIT to give to generated code.
+    pub const fn address(&self) -> *const u8 {
+        self.0.as_ptr().cast()
+    }
+
+    /// Calls `work`, and then puts the variable back as it was, even if `work` unwinds.
+    ///
+    /// A panic or exception that passes through managed frames leaves them recorded. So a host that
+    /// catches one must call managed code through this. Managed landing pads need nothing.
+    pub fn preserved<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore<'a>(&'a LastFrame, *mut Exit);
+
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                self.0.0.store(self.1, Ordering::Relaxed);
+            }
+        }
+
+        let _restore = Restore(self, self.0.load(Ordering::Relaxed));
+        work()
+    }
+
+    pub(crate) fn latest(&self) -> *const Exit {
+        self.0.load(Ordering::Relaxed)
+    }
+}
