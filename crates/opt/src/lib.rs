@@ -12,8 +12,11 @@
 
 mod c_abi;
 mod checks;
+mod editing;
+pub mod ipo;
 mod names;
 mod pipeline;
+pub mod scalar;
 mod syntax;
 mod table;
 

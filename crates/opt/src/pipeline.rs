@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
+use crate::editing::{edit, is_optimizable};
 use crate::syntax::{self, Step};
 use crate::{Pass, Run};
 
@@ -51,7 +52,7 @@ impl fmt::Display for Pipeline {
             let passes = group.iter().map(spell).collect::<Vec<_>>().join(",");
             match group[0].pass.run {
                 Run::Module(_) => passes,
-                Run::Function(_) => format!("function({passes})"),
+                _ => format!("function({passes})"),
             }
         };
         out.write_str(&self.groups().map(spell_group).collect::<Vec<_>>().join(","))
@@ -61,7 +62,7 @@ impl fmt::Display for Pipeline {
 impl Pipeline {
     /// Each module pass alone, and neighbouring function passes together.
     fn groups(&self) -> impl Iterator<Item = &[Step]> {
-        let on_function = |step: &Step| matches!(step.pass.run, Run::Function(_));
+        let on_function = |step: &Step| step.pass.run.is_on_function();
         self.0
             .chunk_by(move |a, b| on_function(a) && on_function(b))
     }
@@ -73,7 +74,7 @@ impl Pipeline {
         for group in self.groups() {
             let functions = match group[0].pass.run {
                 Run::Module(_) => vec![None],
-                Run::Function(_) => module.defined_functions().map(Some).collect(),
+                _ => module.defined_functions().map(Some).collect(),
             };
             for function in functions {
                 for step in group {
@@ -99,6 +100,16 @@ fn run_step(step: &Step, module: &mut Module, function: Option<Global>) -> Resul
             drop(note);
             module.set_body(function, body);
             outcome.map_err(|error| error.in_function(module.globals[function].name()))
+        }
+        Run::Edit(run) => {
+            let function = function.expect("a function pass has a function");
+            if is_optimizable(module, function) {
+                edit(module, function, |editor, flow| {
+                    let _note = note.on(editor.module, function);
+                    run(editor, flow, &step.parameters);
+                });
+            }
+            Ok(())
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The table of passes.
 
+use lindworm_analysis::Flow;
+use lindworm_ir::edit::Editor;
 use lindworm_ir::{Body, Global, Module, Result};
 
-use crate::{c_abi, checks, names};
+use crate::{c_abi, checks, names, scalar};
 
 /// What a pass works on, and the function that does the work.
 #[derive(Clone, Copy)]
@@ -11,6 +13,15 @@ pub enum Run {
     Module(fn(&mut Module, &Parameters) -> Result<()>),
     /// One body, which has been taken out of its function meanwhile.
     Function(fn(&Module, Global, &mut Body, &Parameters) -> Result<()>),
+    /// One function, open for editing. Functions that are `optnone` or `naked` are left alone.
+    Edit(fn(&mut Editor, &mut Flow, &Parameters)),
+}
+
+impl Run {
+    /// Whether it works on one function at a time.
+    pub fn is_on_function(self) -> bool {
+        !matches!(self, Self::Module(_))
+    }
 }
 
 /// A row of [`PASSES`].
@@ -38,6 +49,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Gives functions and calls marked \"c-abi\" the signatures that clang would",
         parameters: &[],
         run: Run::Module(c_abi::lower_c_abi),
+    },
+    Pass {
+        name: "mem2reg",
+        summary: "Turns stack slots that are loaded and stored whole into values",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| scalar::mem2reg::run(editor, flow)),
     },
     Pass {
         name: "no-op-function",

@@ -72,7 +72,8 @@ fn repeated_names_are_told_apart() {
     let mut module = read(text.as_bytes()).unwrap();
     let function = module.globals.find(b"f").unwrap();
     let mut body = module.take_body(function).unwrap();
-    body.set_name(body.insts().next().unwrap(), b"x");
+    let first = body.insts().next().unwrap();
+    body.set_name(first, b"x");
     module.set_body(function, body);
     assert_eq!(
         BlockPrinter::new(&module).blocks(function),

@@ -31,7 +31,8 @@ impl BodyReader<'_> {
             .with_number(Field::AtomRank, fields.or_zero() & 0xff);
             self.location = Some(self.module.metadata.add(location));
         }
-        self.body.set_location(self.last_inst()?, self.location);
+        let inst = self.last_inst()?;
+        self.body.set_location(inst, self.location);
         Ok(())
     }
 

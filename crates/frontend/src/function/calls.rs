@@ -314,7 +314,8 @@ impl FunctionBuilder<'_> {
         let inst = self.draft.staged.next_inst();
         let value = self.push(operation, &operands)?;
         // In a described function, the verifier wants a location on every call.
-        self.draft.staged.set_location(inst, self.some_location());
+        let location = self.some_location();
+        self.draft.staged.set_location(inst, location);
         self.last_call = Some(inst);
         Ok(value)
     }

@@ -135,8 +135,9 @@ impl FunctionBuilder<'_> {
             let (old, targets) = (staged.operands(inst), staged.call_parts(inst).destinations);
             let operands = [&old[..old.len() - targets.len()], &added, targets].concat();
             let bundles = [staged.bundles(inst), &[bundle]].concat();
-            let detail = staged.add_call(*staged.call(inst), &bundles);
-            staged.set_operation(inst, staged.operation(inst).with(detail));
+            let (call, operation) = (*staged.call(inst), staged.operation(inst));
+            let detail = staged.add_call(call, &bundles);
+            staged.set_operation(inst, operation.with(detail));
             staged.set_operands(inst, &operands);
             Ok(())
         })
@@ -191,7 +192,8 @@ impl FunctionBuilder<'_> {
             .access(self.instruction_of(inst, opcodes)?);
         change(&mut access);
         let staged = &mut self.draft.staged;
-        staged.set_operation(inst, staged.operation(inst).with(access));
+        let operation = staged.operation(inst).with(access);
+        staged.set_operation(inst, operation);
         Ok(())
     }
 

@@ -140,7 +140,8 @@ impl Body {
     }
 }
 
-fn copy_record(record: &DebugRecord, before: Inst, map: &mut impl Mapping) -> DebugRecord {
+/// A copy of a debug record that stands before another instruction.
+pub fn copy_record(record: &DebugRecord, before: Inst, map: &mut impl Mapping) -> DebugRecord {
     let mut copy = DebugRecord {
         before,
         variable: map.metadata(record.variable),

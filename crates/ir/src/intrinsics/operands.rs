@@ -2,11 +2,11 @@
 
 use super::Intrinsic;
 use crate::attributes::AttributeKind;
-use crate::{Block, Body, ConstantKind, Inst, Module, Opcode, Type, Value};
+use crate::{ConstantKind, Inst, InstTable, Module, Opcode, Type, Value};
 
 /// Whether an operand may be replaced by any other value of its type, such as a phi, a select or
 /// a new parameter. Every pass that merges, sinks or outlines instructions asks this.
-pub fn may_become_variable(module: &Module, body: &Body, inst: Inst, position: usize) -> bool {
+pub fn may_become_variable(module: &Module, body: &InstTable, inst: Inst, position: usize) -> bool {
     let operands = body.operands(inst);
     let operand = operands[position];
     let ty = body.type_of(module, operand);
@@ -21,7 +21,7 @@ pub fn may_become_variable(module: &Module, body: &Body, inst: Inst, position: u
         Opcode::ShuffleVector | Opcode::InsertValue => position < 2,
         Opcode::Switch | Opcode::ExtractValue => position == 0,
         Opcode::LandingPad => false,
-        Opcode::Alloca => operand.as_constant().is_none() || body.block_of(inst) != Block::ENTRY,
+        Opcode::Alloca => operand.as_constant().is_none(),
         Opcode::GetElementPtr if position >= 2 => {
             let step = |ty: Type, &index: &Value| {
                 let field = module.as_unsigned(index).filter(|_| ty.is_struct());
@@ -36,12 +36,12 @@ pub fn may_become_variable(module: &Module, body: &Body, inst: Inst, position: u
     }
 }
 
-fn is_swift_error(body: &Body, operand: Value) -> bool {
+fn is_swift_error(body: &InstTable, operand: Value) -> bool {
     let is_it = |inst| body.opcode(inst) == Opcode::Alloca && body.allocation(inst).swift_error;
     operand.as_inst().is_some_and(is_it)
 }
 
-fn call_operand_may_vary(module: &Module, body: &Body, inst: Inst, position: usize) -> bool {
+fn call_operand_may_vary(module: &Module, body: &InstTable, inst: Inst, position: usize) -> bool {
     let (call, parts) = (body.call(inst), body.call_parts(inst));
     let callee = parts.callee.as_constant().map(|it| module.constant(it));
     let is_intrinsic = match callee {

@@ -141,13 +141,8 @@ fn upgrade_call(
     body.set_operands(inst, &operands);
     *body.call_mut(inst) = call;
     let ty = module.types.signature(call.function_type).result;
-    body.set_operation(
-        inst,
-        Operation {
-            ty,
-            ..body.operation(inst)
-        },
-    );
+    let operation = body.operation(inst);
+    body.set_operation(inst, Operation { ty, ..operation });
     Ok(true)
 }
 

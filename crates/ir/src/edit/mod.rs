@@ -1,0 +1,340 @@
+//! The editor through which passes change a body.
+//!
+//! Opening a [`Body`] links its instructions, its blocks and the uses of each into lists, in linear
+//! time. Every edit then keeps those right, in time that follows the size of the edit. Ids stay
+//! valid until [`finish`](Editor::finish), which numbers what is left in layout order.
+//!
+//! Edits keep lists right, not meaning: after changing a terminator, the caller changes the phis,
+//! unless a method says that it does.
+
+mod attachments;
+mod build;
+mod control;
+mod copy;
+mod finish;
+mod order;
+mod records;
+mod uses;
+
+use std::ops::{Deref, Range};
+
+pub use build::Cursor;
+pub use copy::Copies;
+pub use order::Place;
+pub use uses::Use;
+
+use crate::{
+    Allocation, Attachment, Block, Body, Bundle, Call, Detail, Flags, Global, Inst, InstTable,
+    Intrinsic, Label, Metadata, MetadataKind, Module, Opcode, Operation, Type, Value,
+};
+use records::Records;
+
+/// Ends a list.
+const NONE: u32 = u32::MAX;
+
+/// Where an argument or instruction stands, and who uses it.
+#[derive(Clone, Copy)]
+struct Node {
+    /// [`NONE`] once it is removed.
+    block: u32,
+    previous: u32,
+    next: u32,
+    first_use: u32,
+    /// How many operands fit where its operands lie.
+    room: u32,
+    first_attachment: u32,
+    attachment_count: u16,
+    is_touched: bool,
+}
+
+impl Node {
+    const UNPLACED: Self = Self {
+        block: NONE,
+        previous: NONE,
+        next: NONE,
+        first_use: NONE,
+        room: 0,
+        first_attachment: 0,
+        attachment_count: 0,
+        is_touched: false,
+    };
+}
+
+#[derive(Clone, Copy)]
+struct BlockNode {
+    first: u32,
+    last: u32,
+    previous: u32,
+    next: u32,
+    /// Its uses by terminators, which are its incoming edges.
+    first_edge: u32,
+    /// Its uses by phis.
+    first_mention: u32,
+    is_present: bool,
+    has_label: bool,
+}
+
+impl BlockNode {
+    const EMPTY: Self = Self {
+        first: NONE,
+        last: NONE,
+        previous: NONE,
+        next: NONE,
+        first_edge: NONE,
+        first_mention: NONE,
+        is_present: true,
+        has_label: false,
+    };
+}
+
+/// An operand's place in the list of uses of what it names.
+#[derive(Clone, Copy)]
+struct Link {
+    user: Inst,
+    previous: u32,
+    next: u32,
+}
+
+impl Link {
+    const UNUSED: Self = Self {
+        user: Inst::from_index(0),
+        previous: NONE,
+        next: NONE,
+    };
+}
+
+/// A body that is open for change. It reads as an [`InstTable`].
+pub struct Editor<'m> {
+    /// The module that the function is in.
+    pub module: &'m Module,
+    /// The function whose body this is.
+    pub function: Global,
+    table: InstTable,
+    nodes: Vec<Node>,
+    blocks: Vec<BlockNode>,
+    /// One for each operand in the pool.
+    links: Vec<Link>,
+    /// Lists that never change, so that copies can share them.
+    attachments: Vec<Attachment>,
+    records: Records,
+    labels: Vec<(Label, Block)>,
+    metadata: Vec<(MetadataKind, Metadata)>,
+    touched: Vec<Inst>,
+    size: usize,
+    flow_version: u32,
+}
+
+impl Deref for Editor<'_> {
+    type Target = InstTable;
+
+    #[inline]
+    fn deref(&self) -> &InstTable {
+        &self.table
+    }
+}
+
+impl<'m> Editor<'m> {
+    /// Opens a verified body. Every instruction starts out [touched](Self::touch).
+    pub fn open(module: &'m Module, function: Global, mut body: Body) -> Self {
+        let ranges: Vec<Range<usize>> = body.blocks().map(|it| body.block_range(it)).collect();
+        let table = std::mem::take(&mut body.table);
+        let mut editor = Self {
+            module,
+            function,
+            nodes: vec![Node::UNPLACED; table.inst_count()],
+            blocks: Vec::with_capacity(ranges.len()),
+            links: vec![Link::UNUSED; table.operand_pool().len()],
+            attachments: body.attachments,
+            records: Records::default(),
+            labels: body.labels,
+            metadata: body.metadata,
+            touched: Vec::new(),
+            size: table.inst_count() - table.argument_count(),
+            flow_version: 0,
+            table,
+        };
+        editor.link_order(&ranges);
+        editor.link_operands();
+        editor.index_attachments();
+        for record in body.debug_records {
+            editor.add_record(record);
+        }
+        for &(_, block) in &editor.labels {
+            editor.blocks[block.index()].has_label = true;
+        }
+        editor
+    }
+
+    fn link_order(&mut self, ranges: &[Range<usize>]) {
+        let before = |index: usize, start| {
+            if index > start {
+                index as u32 - 1
+            } else {
+                NONE
+            }
+        };
+        let after = |index: usize, end| {
+            if index + 1 < end {
+                index as u32 + 1
+            } else {
+                NONE
+            }
+        };
+        for argument in self.table.arguments() {
+            self.nodes[argument.index()].block = 0;
+        }
+        for (block, range) in ranges.iter().enumerate() {
+            self.blocks.push(BlockNode {
+                first: range.start as u32,
+                last: range.end as u32 - 1,
+                previous: before(block, 0),
+                next: after(block, ranges.len()),
+                ..BlockNode::EMPTY
+            });
+            for index in range.clone() {
+                let node = &mut self.nodes[index];
+                (node.block, node.is_touched) = (block as u32, true);
+                (node.previous, node.next) = (before(index, range.start), after(index, range.end));
+            }
+        }
+    }
+
+    /// Goes backwards, so that each list of uses starts out in layout order.
+    fn link_operands(&mut self) {
+        for inst in (self.argument_count()..self.inst_count()).rev() {
+            let (inst, node) = (Inst::from_index(inst), &mut self.nodes[inst]);
+            let slots = self.table.operand_range(inst);
+            node.room = slots.len() as u32;
+            for slot in slots.rev() {
+                self.link(inst, slot);
+            }
+        }
+    }
+
+    /// The number of instructions that are in blocks.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Changes whenever a block or an edge comes or goes.
+    pub fn flow_version(&self) -> u32 {
+        self.flow_version
+    }
+
+    /// The type of any operand.
+    #[inline]
+    pub fn value_type(&self, value: Value) -> Type {
+        self.table.type_of(self.module, value)
+    }
+
+    /// The instruction that `value` is, if it has this opcode.
+    #[inline]
+    pub fn made_by(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+        value.as_inst().filter(|&inst| self.opcode(inst) == opcode)
+    }
+
+    /// The intrinsic that a `call` calls.
+    #[inline]
+    pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
+        match self.opcode(inst) {
+            Opcode::Call => self.module.intrinsic(self.operand(inst, 0)),
+            _ => None,
+        }
+    }
+
+    /// Changes what an instruction does, keeping its operands. It must not become or stop being a
+    /// phi.
+    #[inline]
+    pub fn set_operation(&mut self, inst: Inst, operation: Operation) {
+        debug_assert_eq!(
+            self.opcode(inst) == Opcode::Phi,
+            operation.opcode == Opcode::Phi
+        );
+        self.table.set_operation(inst, operation);
+        self.touch(inst);
+    }
+
+    /// Changes an instruction's promises and permissions.
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        let operation = self.operation(inst).with_flags(flags);
+        self.table.set_operation(inst, operation);
+    }
+
+    /// The detail for a call in this function.
+    pub fn add_call(&mut self, call: Call, bundles: &[Bundle]) -> Detail {
+        self.table.add_call(call, bundles)
+    }
+
+    /// What a call says, to change.
+    pub fn call_mut(&mut self, inst: Inst) -> &mut Call {
+        self.table.call_mut(inst)
+    }
+
+    /// What an `alloca` reserves, to change.
+    pub fn allocation_mut(&mut self, inst: Inst) -> &mut Allocation {
+        self.table.allocation_mut(inst)
+    }
+
+    /// Names an argument or instruction.
+    pub fn set_name(&mut self, inst: Inst, name: &[u8]) {
+        self.table.set_name(inst, name);
+    }
+
+    /// Names `inst` after `original` and a suffix, if that has a name.
+    pub fn name_after(&mut self, inst: Inst, original: Inst, suffix: &str) {
+        if !self.name(original).is_empty() {
+            let name = [self.name(original), suffix.as_bytes()].concat();
+            self.table.set_name(inst, &name);
+        }
+    }
+
+    /// Names a block.
+    pub fn set_block_name(&mut self, block: Block, name: &[u8]) {
+        self.table.set_block_name(block, name);
+    }
+
+    /// Names `block` after `original` and a suffix, if that has a name.
+    pub fn name_block_after(&mut self, block: Block, original: Block, suffix: &str) {
+        if !self.block_name(original).is_empty() {
+            let name = [self.block_name(original), suffix.as_bytes()].concat();
+            self.table.set_block_name(block, &name);
+        }
+    }
+
+    /// Sets or removes an instruction's `!dbg`.
+    #[inline]
+    pub fn set_location(&mut self, inst: Inst, location: Option<Metadata>) {
+        self.table.set_location(inst, location);
+    }
+
+    /// Notes that an instruction may now be simplified. Edits do so for what they make, for what
+    /// gets another operand, and for what is left with one use or none.
+    #[inline]
+    pub fn touch(&mut self, inst: Inst) {
+        if !std::mem::replace(&mut self.nodes[inst.index()].is_touched, true) {
+            self.touched.push(inst);
+        }
+    }
+
+    /// Whether an instruction was touched, which it then no longer is.
+    #[inline]
+    pub fn take_touch(&mut self, inst: Inst) -> bool {
+        std::mem::take(&mut self.nodes[inst.index()].is_touched)
+    }
+
+    /// Takes one of the instructions that edits have touched, the latest first.
+    pub fn pop_touched(&mut self) -> Option<Inst> {
+        loop {
+            let inst = self.touched.pop()?;
+            if self.take_touch(inst) && self.is_placed(inst) {
+                return Some(inst);
+            }
+        }
+    }
+
+    /// Whether any edit has touched an instruction that has not been popped since.
+    pub fn has_touched(&self) -> bool {
+        !self.touched.is_empty()
+    }
+}

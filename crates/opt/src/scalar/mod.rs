@@ -1,0 +1,3 @@
+//! Passes on one function.
+
+pub mod mem2reg;
