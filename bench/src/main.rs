@@ -5,6 +5,7 @@ mod jit;
 mod measure;
 mod programs;
 mod reactor;
+mod statepoints;
 
 use clap::Parser;
 
@@ -20,6 +21,8 @@ enum Benchmark {
     JitMemory,
     /// Reactor: recording against the builder, and a query against an interpreter and Rust
     Reactor,
+    /// The statepoint rewrite against LLVM's, at 1,000 and 10,000 safepoints in one function
+    Statepoints,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -29,5 +32,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),
+        Benchmark::Statepoints => statepoints::compare(),
     }
 }

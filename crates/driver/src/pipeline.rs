@@ -84,6 +84,7 @@ pub fn compile_with(
     let new_worker = || Worker {
         module,
         decoder: source.map(|source| source.decoder(false)),
+        naming_decoder: source.map(|source| source.decoder(true)),
         body: Body::default(),
         compiler: Compiler::new(context, new_tier()),
         timings,
@@ -130,6 +131,7 @@ fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {
 struct Worker<'a> {
     module: &'a Module,
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
+    naming_decoder: Option<Box<dyn BodyDecoder + 'a>>,
     body: Body,
     compiler: Compiler<'a, X86>,
     timings: &'a Timings,
@@ -138,17 +140,29 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
         let _note = lindworm_ir::CrashNote::stage("the back end").on(self.module, function);
+        let is_managed = lindworm_ir::gc::is_managed_function(self.module, function);
         let body = match self.module.globals[function].body() {
             Some(loaded) => loaded,
             None => {
-                let decoder = self.decoder.as_mut().expect("a deferred body has a source");
+                // The errors of the statepoint rewrite name values.
+                let decoder = match is_managed {
+                    true => self.naming_decoder.as_mut(),
+                    false => self.decoder.as_mut(),
+                };
+                let decoder = decoder.expect("a deferred body has a source");
                 let decode = || decoder.decode(self.module, function, &mut self.body);
                 self.timings.measure(Stage::ReadBodies, decode)?;
                 &self.body
             }
         };
-        self.timings
-            .measure(Stage::Generate, || self.compiler.compile(function, body))
+        self.timings.measure(Stage::Generate, || {
+            let rewritten = match is_managed {
+                true => lindworm_opt::with_statepoints(self.module, function, body)?,
+                false => None,
+            };
+            self.compiler
+                .compile(function, rewritten.as_ref().unwrap_or(body))
+        })
     }
 }
 

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::attributes::AttributeKind;
-use crate::{Body, Global, Inst, Intrinsic, Module, Opcode, Type, TypeKind, Types, Value};
+use crate::{Global, Inst, InstTable, Intrinsic, Module, Opcode, Type, TypeKind, Types, Value};
 
 /// The type of a managed pointer.
 pub const POINTER: Type = Type::pointer(1);
@@ -23,8 +23,11 @@ pub const LAST_FRAME: &str = "gc-last-frame";
 /// On a call: the callee is managed, though the module cannot see that.
 pub const MANAGED_CALLEE: &str = "gc-managed-callee";
 
-/// On a managed function: an `alloca` or `byval` argument in `gc-live` stands for the managed words
-/// of its type.
+/// On a statepoint: the callee is variadic, though the type that is stated for it is not.
+pub const VARIADIC_CALLEE: &str = "gc-variadic-callee";
+
+/// On a statepoint: an `alloca` or `byval` argument in `gc-live` stands for the managed words of its
+/// type.
 pub const TYPED_SLOTS: &str = "gc-typed-slots";
 
 /// The most locations that one record of a stack map can list.
@@ -44,13 +47,18 @@ pub fn is_managed(types: &Types, ty: Type) -> bool {
 }
 
 /// Whether an instruction is a call or invoke of `gc.statepoint`.
-pub fn is_statepoint(module: &Module, body: &Body, inst: Inst) -> bool {
+pub fn is_statepoint(module: &Module, body: &InstTable, inst: Inst) -> bool {
     body.opcode(inst).is_call()
         && module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::GcStatepoint)
 }
 
 /// The operands of a call's bundle, if it has one with this tag.
-pub fn bundle<'a>(module: &Module, body: &'a Body, call: Inst, tag: &str) -> Option<&'a [Value]> {
+pub fn bundle<'a>(
+    module: &Module,
+    body: &'a InstTable,
+    call: Inst,
+    tag: &str,
+) -> Option<&'a [Value]> {
     let mut bundles = body.call_parts(call).each_bundle();
     let found = bundles.find(|&(text, _)| module.text(text) == tag.as_bytes());
     found.map(|(_, operands)| operands)
@@ -58,7 +66,7 @@ pub fn bundle<'a>(module: &Module, body: &'a Body, call: Inst, tag: &str) -> Opt
 
 /// The type of the stack memory that a value is the address of: an `alloca` of a literal count,
 /// or a `byval` argument.
-pub fn slot_type(module: &Module, function: Global, body: &Body, slot: Inst) -> Option<Type> {
+pub fn slot_type(module: &Module, function: Global, body: &InstTable, slot: Inst) -> Option<Type> {
     match body.opcode(slot) {
         Opcode::Argument => {
             let list = module.function(function).attributes;

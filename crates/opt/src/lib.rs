@@ -13,6 +13,7 @@
 mod c_abi;
 mod checks;
 mod editing;
+mod gc;
 pub mod ipo;
 mod names;
 mod pipeline;
@@ -20,5 +21,6 @@ pub mod scalar;
 mod syntax;
 mod table;
 
+pub use gc::with_statepoints;
 pub use pipeline::{Observer, Pipeline};
 pub use table::{PASSES, Parameters, Pass, Run};

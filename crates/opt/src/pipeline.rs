@@ -60,6 +60,13 @@ impl fmt::Display for Pipeline {
 }
 
 impl Pipeline {
+    /// Gives each run of a pass a parameter, unless it states otherwise.
+    pub fn add_parameter(&mut self, pass: &str, word: &str) {
+        for step in self.0.iter_mut().filter(|step| step.pass.name == pass) {
+            step.parameters.0.insert(0, word.to_owned());
+        }
+    }
+
     /// Each module pass alone, and neighbouring function passes together.
     fn groups(&self) -> impl Iterator<Item = &[Step]> {
         let on_function = |step: &Step| step.pass.run.is_on_function();

@@ -131,6 +131,9 @@ impl<'a> Parser<'a> {
             "default" => return self.preset(parameters),
             // Each pass computes the analyses that it needs, so none is ever cached.
             "require" | "invalidate" => return Ok(()),
+            "verify" if parameters == "safepoint-ir" => {
+                return self.pass("verify-safepoint-ir", "", in_function);
+            }
             "verify" if in_function => &VERIFY_FUNCTION,
             _ => find(name)?,
         };

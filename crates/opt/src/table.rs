@@ -4,7 +4,7 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Body, Global, Module, Result};
 
-use crate::{c_abi, checks, names, scalar};
+use crate::{c_abi, checks, gc, names, scalar};
 
 /// What a pass works on, and the function that does the work.
 #[derive(Clone, Copy)]
@@ -69,6 +69,18 @@ pub const PASSES: &[Pass] = &[
         run: Run::Module(|_, _| Ok(())),
     },
     Pass {
+        name: "place-safepoints",
+        summary: "Inlines polls for the collector at entries and in loops",
+        parameters: &["counted-loop-trip-width", "split-backedge"],
+        run: Run::Function(gc::place_safepoints),
+    },
+    Pass {
+        name: "rewrite-statepoints-for-gc",
+        summary: "Makes calls statepoints, which relocate managed pointers",
+        parameters: &["rematerialization-threshold"],
+        run: Run::Module(gc::rewrite_statepoints),
+    },
+    Pass {
         name: "strip",
         summary: "Removes debug information, and the names that linking does not need",
         parameters: &[],
@@ -97,6 +109,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Checks that the IR is valid",
         parameters: &[],
         run: Run::Module(checks::verify),
+    },
+    Pass {
+        name: "verify-safepoint-ir",
+        summary: "Checks that no managed pointer is used unrelocated",
+        parameters: &[],
+        run: Run::Function(gc::verify_safepoints),
     },
 ];
 

@@ -7,6 +7,7 @@ mod link;
 mod llc;
 mod lli;
 mod opt;
+mod safepoints;
 
 use std::ffi::OsString;
 use std::path::Path;

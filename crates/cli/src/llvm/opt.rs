@@ -66,6 +66,8 @@ pub struct Arguments {
     aa_pipeline: Option<String>,
 
     #[command(flatten)]
+    safepoints: super::safepoints::Safepoints,
+    #[command(flatten)]
     watch: Watch,
 }
 
@@ -104,7 +106,8 @@ pub fn main(arguments: Arguments) -> Result<()> {
     }
     let preset = (arguments.level.as_ref()).map(|level| format!("default<O{level}>"));
     let text = preset.or(arguments.passes.clone()).unwrap_or_default();
-    let pipeline: Pipeline = text.parse()?;
+    let mut pipeline: Pipeline = text.parse()?;
+    arguments.safepoints.configure(&mut pipeline);
     if arguments.print_pipeline_passes {
         return files::print(&format!("{pipeline}\n"));
     }
@@ -119,6 +122,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
         lindworm_ir::upgrade::strip_debug_info(&mut module);
     }
     set_processor(&mut module, &arguments.machine);
+    arguments.safepoints.disable_builtins(&mut module);
     let mut watcher = Watcher {
         watch,
         started: Instant::now(),

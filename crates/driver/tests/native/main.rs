@@ -2,6 +2,7 @@
 
 mod allocation;
 mod build;
+mod collector;
 mod operations;
 mod programs;
 mod signatures;

@@ -1,6 +1,7 @@
 //! The library, used as a front end would use it.
 
 mod c_compiler;
+mod collector;
 mod debugger;
 mod instructions;
 mod jit;

@@ -147,7 +147,10 @@ impl<T: Target> Selector<'_, T> {
             callee: self.wrapped_callee(own[2]),
             result: signature.result,
             convention: call.convention,
-            variadic: signature.variadic,
+            variadic: signature.variadic
+                || table
+                    .string(table.function(call.attributes), gc::VARIADIC_CALLEE)
+                    .is_some(),
             tail: false,
             unwind,
             safepoint: Some(safepoint),

@@ -100,9 +100,7 @@ impl<T: Target> Selector<'_, T> {
         for &slot in planned.pairs.as_flattened() {
             records.add_slot(Base::Frame, slot);
         }
-        let own = module
-            .attributes
-            .function(module.function(self.function).attributes);
+        let own = module.attributes.function(body.call(inst).attributes);
         let is_typed = module.attributes.string(own, gc::TYPED_SLOTS).is_some();
         for &value in gc::bundle(module, body, inst, "gc-live").unwrap_or_default() {
             match value.as_inst().filter(|_| self.is_static_slot(value)) {

@@ -1,0 +1,49 @@
+//! Passes for precise, moving garbage collection. `docs/statepoints.md` describes their output.
+
+mod aggregates;
+mod bases;
+mod calls;
+mod check;
+mod emit;
+mod liveness;
+mod names;
+mod polls;
+mod prepare;
+mod rematerialize;
+mod repair;
+mod rewrite;
+mod slots;
+mod strip;
+
+pub(crate) use check::verify_safepoints;
+pub(crate) use polls::place_safepoints;
+pub(crate) use rewrite::rewrite_statepoints;
+pub use rewrite::with_statepoints;
+
+use lindworm_analysis::Flow;
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Error, Inst, Opcode, Result};
+
+use crate::Parameters;
+
+/// The control flow of a function as it is now, which loses its unreachable blocks.
+fn flow_of(editor: &mut Editor) -> Flow {
+    let mut flow = Flow::default();
+    flow.update(editor);
+    flow
+}
+
+/// The first instruction that a value is available to. An invoke must have its own successor.
+fn place_after(editor: &Editor, value: Inst) -> Inst {
+    match editor.opcode(value) {
+        Opcode::Argument | Opcode::Phi => editor.insertion_point(editor.block_of(value)),
+        _ => editor.next(value).unwrap_or_else(|| {
+            editor.insertion_point(editor.destinations(value).next().expect("a way on"))
+        }),
+    }
+}
+
+fn number(parameters: &Parameters, word: &str, default: u32) -> Result<u32> {
+    let wrong = |_| Error::new(format!("`{word}` needs a whole number"));
+    (parameters.value(word)).map_or(Ok(default), |text| text.parse().map_err(wrong))
+}
