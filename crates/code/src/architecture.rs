@@ -7,6 +7,8 @@ use crate::UnwindStep;
 pub enum Architecture {
     /// AMD64, with the System V ABI.
     X86_64,
+    /// 64-bit Arm, little-endian, with the AAPCS64.
+    AArch64,
 }
 
 pub(crate) struct Facts {
@@ -40,6 +42,16 @@ impl Architecture {
                         below: 8,
                     },
                 ],
+            },
+            Architecture::AArch64 => &Facts {
+                trap: 0,
+                no_operation: &[0x1f, 0x20, 0x03, 0xd5],
+                return_address: 30,
+                frame_pointer: 29,
+                at_entry: &[UnwindStep::FrameAddress {
+                    register: 31,
+                    offset: 0,
+                }],
             },
         }
     }

@@ -16,7 +16,9 @@ mod variables;
 use crate::debug_info::DescribedFunction;
 use crate::eh_frame::FrameWriter;
 use crate::except_table::ExceptionTableWriter;
-use crate::{Architecture, Code, Place, RelocationKind, SymbolId, SymbolKind, SymbolModel};
+use crate::{
+    Architecture, Code, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel,
+};
 use evaluate::Evaluated;
 use initializer::{Difference, Rendered};
 use lindworm_ir::{Error, GlobalKind, Linkage, Module, Result};
@@ -41,12 +43,14 @@ pub struct CodeBuilder<'a> {
     differences: Vec<Difference>,
     described: Vec<DescribedFunction>,
     stack_maps: stack_maps::StackMaps,
+    /// Where the instructions of the last function end.
+    instructions_end: Option<(SectionId, u32)>,
 }
 
 impl<'a> CodeBuilder<'a> {
     /// Starts on a module whose functions are compiled for `model`.
-    pub fn new(module: &'a Module, model: SymbolModel) -> Self {
-        let mut code = Code::new(Architecture::X86_64);
+    pub fn new(module: &'a Module, architecture: Architecture, model: SymbolModel) -> Self {
+        let mut code = Code::new(architecture);
         code.source_file = code.add_name(&[&module.source_filename]);
         CodeBuilder {
             module,
@@ -62,6 +66,7 @@ impl<'a> CodeBuilder<'a> {
             differences: Vec::new(),
             described: Vec::new(),
             stack_maps: stack_maps::StackMaps::default(),
+            instructions_end: None,
         }
     }
 

@@ -11,6 +11,8 @@ const ADVANCE_2: u8 = 0x03;
 const ADVANCE_4: u8 = 0x04;
 const OFFSET: u8 = 0x80;
 const OFFSET_EXTENDED: u8 = 0x05;
+const RELOAD: u8 = 0xc0;
+const RELOAD_EXTENDED: u8 = 0x06;
 const REMEMBER_STATE: u8 = 0x0a;
 const RESTORE_STATE: u8 = 0x0b;
 const DEFINE_FRAME_ADDRESS: u8 = 0x0c;
@@ -144,6 +146,8 @@ fn push_step(bytes: &mut Vec<u8>, step: UnwindStep) {
             }
             dwarf::push_unsigned(bytes, (below / SLOT_SIZE).into());
         }
+        UnwindStep::Reloaded(register @ ..0x40) => bytes.push(RELOAD | register),
+        UnwindStep::Reloaded(register) => bytes.extend([RELOAD_EXTENDED, register]),
         UnwindStep::Remember => bytes.push(REMEMBER_STATE),
         UnwindStep::Restore => bytes.push(RESTORE_STATE),
     }

@@ -47,6 +47,61 @@ pub enum RelocationKind {
     ThreadOffsetEntry32,
     /// The distance to the argument for `__tls_get_addr`: `R_X86_64_TLSGD`.
     ThreadDescriptor32,
+    /// A field of an AArch64 instruction.
+    AArch64(InstructionField),
+}
+
+/// What goes into an AArch64 instruction. An address takes two: one for the distance to its page of
+/// 4 KiB, and one for its offset in that page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstructionField {
+    /// The distance to a function or to a stub for it, in a `bl`.
+    Call,
+    /// The same in a `b`.
+    Jump,
+    /// The page of the address.
+    Page,
+    /// Its offset, in an `add`.
+    Offset,
+    /// Its offset, in a load or store. The number is the logarithm of the size.
+    AccessOffset(u8),
+    /// The page of a table entry that holds the address, as for [`RelocationKind::TableEntry32`].
+    EntryPage,
+    /// That entry's offset.
+    EntryOffset,
+    /// Bits 12 to 23 of a thread-local's offset from the thread pointer.
+    ThreadHigh,
+    /// Its low 12 bits.
+    ThreadLow,
+    /// The page of a table entry that holds that offset.
+    ThreadEntryPage,
+    /// That entry's offset.
+    ThreadEntryOffset,
+    /// The page of a thread-local's descriptor.
+    DescriptorPage,
+    /// Its offset, in the load of its function.
+    DescriptorLoad,
+    /// Its offset, in an `add`.
+    DescriptorOffset,
+    /// Nothing: it marks the call of that function.
+    DescriptorCall,
+}
+
+impl RelocationKind {
+    /// Whether it points to a table entry that holds the address.
+    pub fn needs_table_entry(self) -> bool {
+        use InstructionField::{EntryOffset, EntryPage};
+        matches!(
+            self,
+            Self::TableEntry32 | Self::AArch64(EntryPage | EntryOffset)
+        )
+    }
+
+    /// Whether a stub that jumps to the address does as well.
+    pub fn accepts_stub(self) -> bool {
+        use InstructionField::{Call, Jump};
+        matches!(self, Self::Call32 | Self::AArch64(Call | Jump))
+    }
 }
 
 /// The C function that JIT code calls for a thread-local's address in the running thread.
@@ -82,6 +137,8 @@ pub enum UnwindStep {
         /// How many bytes below the canonical frame address it lies.
         below: u32,
     },
+    /// The register with this number holds the caller's value again.
+    Reloaded(u8),
     /// Remembers the rules, ahead of an epilogue.
     Remember,
     /// Brings back the remembered rules, after an epilogue.

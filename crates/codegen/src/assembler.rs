@@ -8,7 +8,7 @@ use lindworm_code::{
 use lindworm_ir::Inst;
 use rustc_hash::FxHashMap;
 
-use crate::{CodeLabel, Frame};
+use crate::{CodeLabel, Encode, Frame};
 
 const UNBOUND: u32 = u32::MAX;
 const POOL_ALIGN: usize = 16;
@@ -41,6 +41,13 @@ pub struct Assembler {
     pub sources: Vec<(u32, Inst)>,
     /// Where each call that is a safepoint returns to.
     pub(crate) safepoints: Vec<(u32, NonZeroU32)>,
+    /// A length that the function, with its pool, is taken not to exceed. If it does, and a field is
+    /// too small for that, the function is compiled again.
+    pub expected_bytes: u32,
+    /// Where an instruction ends that the next one may be merged into. A label forbids that.
+    pub mergeable_end: Option<u32>,
+    /// Instructions that [`Encode::complete`] is yet to give a late number, plus an addend.
+    late_instructions: Vec<(u32, Late, i32)>,
     label_offsets: Vec<u32>,
     /// 32-bit fields to which a late number is yet to be added.
     late_fields: Vec<(u32, Late)>,
@@ -87,6 +94,8 @@ impl Assembler {
         self.label_offsets.clear();
         self.label_offsets.resize(label_count, UNBOUND);
         self.late_fields.clear();
+        self.late_instructions.clear();
+        self.mergeable_end = None;
         self.table_entries.clear();
         self.jumps.clear();
         self.short_fields.clear();
@@ -120,9 +129,15 @@ impl Assembler {
         self.bytes(&addend.to_le_bytes());
     }
 
-    /// Appends a 32-bit field that the linker fills.
+    /// Notes that the next instruction is incomplete without `addend` plus a late number.
     #[inline]
-    pub fn relocated_field(&mut self, kind: RelocationKind, referent: Referent, addend: i32) {
+    pub fn late_instruction(&mut self, late: Late, addend: i32) {
+        self.late_instructions.push((self.offset(), late, addend));
+    }
+
+    /// Has the linker fill in what comes next.
+    #[inline]
+    pub fn relocate(&mut self, kind: RelocationKind, referent: Referent, addend: i32) {
         let offset = self.offset();
         self.function.fixups.push(Fixup {
             offset,
@@ -130,6 +145,12 @@ impl Assembler {
             referent,
             addend,
         });
+    }
+
+    /// Appends a 32-bit field that the linker fills.
+    #[inline]
+    pub fn relocated_field(&mut self, kind: RelocationKind, referent: Referent, addend: i32) {
+        self.relocate(kind, referent, addend);
         self.bytes(&[0; 4]);
     }
 
@@ -251,6 +272,12 @@ impl Assembler {
     #[inline]
     pub fn bind(&mut self, label: CodeLabel) {
         self.label_offsets[label.0 as usize] = self.offset();
+        self.mergeable_end = None;
+    }
+
+    /// Puts a label at an earlier offset.
+    pub fn bind_at(&mut self, label: CodeLabel, offset: u32) {
+        self.label_offsets[label.0 as usize] = offset;
     }
 
     /// Where a label lies, if it has been bound.
@@ -280,8 +307,8 @@ impl Assembler {
         offset as i32
     }
 
-    /// Appends the pool and fills every late field.
-    pub(crate) fn finish(&mut self, padding: u8) {
+    /// Appends the pool and fills in every late number. False if one does not fit.
+    pub(crate) fn finish<T: Encode>(&mut self) -> bool {
         if !self.pad_labels.is_empty() {
             self.place_landing_pads();
         }
@@ -291,10 +318,11 @@ impl Assembler {
                 i8::try_from(distance).expect("no longer than in the trial") as u8;
         }
         self.function.instruction_bytes = self.offset();
-        self.function.alignment = POOL_ALIGN as u32;
+        self.function.alignment = T::FUNCTION_ALIGN;
         let bytes = &mut self.function.bytes;
         if !self.pool.is_empty() {
-            bytes.resize(bytes.len().next_multiple_of(POOL_ALIGN), padding);
+            self.function.alignment = T::FUNCTION_ALIGN.max(POOL_ALIGN as u32);
+            bytes.resize(bytes.len().next_multiple_of(POOL_ALIGN), T::PADDING);
         }
         let pool_start = bytes.len() as u32;
         bytes.extend_from_slice(&self.pool);
@@ -309,18 +337,22 @@ impl Assembler {
             assert!(offset != UNBOUND, "every target is bound");
             offset
         };
+        let number = |late| match late {
+            Late::Label(label) => label_offset(label),
+            Late::Pool => pool_start,
+            Late::OutgoingBytes => self.frame.outgoing_bytes() as u32,
+            Late::StackMask => self.frame.stack_align().wrapping_neg(),
+        };
         for &(field, late) in &self.late_fields {
-            let number = match late {
-                Late::Label(label) => label_offset(label),
-                Late::Pool => pool_start,
-                Late::OutgoingBytes => self.frame.outgoing_bytes() as u32,
-                Late::StackMask => self.frame.stack_align().wrapping_neg(),
-            };
-            add(field, number);
+            add(field, number(late));
         }
         for &(entry, table, label) in &self.table_entries {
             let distance = label_offset(label).wrapping_sub(pool_start + table);
             add(pool_start + entry, distance);
         }
+        self.late_instructions.iter().all(|&(start, late, addend)| {
+            let number = (number(late) as i32).wrapping_add(addend);
+            T::complete(&mut bytes[start as usize..], number)
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! One function from IR to bytes.
 
 use lindworm_code::{CompiledFunction, SymbolModel};
-use lindworm_ir::{Body, Global, Module, Result};
+use lindworm_ir::{Body, Error, Global, Module, Result};
 
-use crate::select::{Buffers, is_optimizable};
+use crate::select::{Attempt, Buffers, is_optimizable};
 use crate::{Assembler, Encode, FastTier, Run, Selector, Target};
 
 /// Gives machine instructions their registers and has them encoded.
@@ -71,18 +71,36 @@ impl<'a, T: Target> Compiler<'a, T> {
 
     /// Compiles the verified body of a function.
     pub fn compile(&mut self, function: Global, body: &Body) -> Result<&CompiledFunction> {
-        let (context, buffers) = (self.context, &mut self.buffers);
-        let mut attempt = |tier: &mut dyn Tier<T>| {
-            let mut selector = Selector::new(context, function, body, std::mem::take(buffers));
-            let outcome = selector.select_function(tier);
-            *buffers = selector.into_buffers();
-            outcome.map_err(|error| error.in_function(context.module.globals[function].name()))
-        };
-        let is_suited =
-            !self.tier.optimizes() || is_optimizable::<T>(context.module, function, body);
-        if !(is_suited && attempt(&mut *self.tier)?) {
-            attempt(&mut FastTier::default())?;
-        }
+        let module = self.context.module;
+        let is_suited = !self.tier.optimizes() || is_optimizable::<T>(module, function, body);
+        self.attempt(function, body, is_suited)
+            .map_err(|error| error.in_function(module.globals[function].name()))?;
         Ok(&self.buffers.code.function)
+    }
+
+    fn attempt(&mut self, function: Global, body: &Body, mut is_suited: bool) -> Result<()> {
+        /// Few functions have more code than this for each IR instruction.
+        const USUAL_BYTES: u32 = 8;
+        self.buffers.code.expected_bytes = USUAL_BYTES.saturating_mul(body.inst_count() as u32);
+        loop {
+            let buffers = std::mem::take(&mut self.buffers);
+            let mut selector = Selector::new(self.context, function, body, buffers);
+            let attempt = match is_suited {
+                true => selector.select_function(&mut *self.tier),
+                false => selector.select_function(&mut FastTier::default()),
+            };
+            self.buffers = selector.into_buffers();
+            let code = &mut self.buffers.code;
+            match attempt? {
+                Attempt::Done => return Ok(()),
+                Attempt::Declined => is_suited = false,
+                Attempt::TooLong if code.offset() > code.expected_bytes => {
+                    code.expected_bytes = code.offset().saturating_add(code.offset() / 4);
+                }
+                Attempt::TooLong => {
+                    return Err(Error::new("the function is longer than a jump can reach"));
+                }
+            }
+        }
     }
 }

@@ -14,6 +14,15 @@ pub enum Passing {
     Plain,
     /// It is a half of an `i128` argument.
     Half,
+    /// It is the first of the several words of an integer or vector.
+    Leading,
+    /// It is the first of an array whose pieces are all alike, as C's small structs become.
+    Block {
+        /// How many pieces the array has.
+        count: u32,
+        /// The alignment of its copy on the stack.
+        align: u32,
+    },
     /// `nest`
     Nest,
     /// `sret`, or the hidden pointer to a result that does not fit in registers.
@@ -55,6 +64,8 @@ pub struct Cursor {
     pub stack_align: u32,
     /// Where the second half of an `i128` goes, once the first is placed.
     pub second_half: Option<Spot>,
+    /// How many pieces of a [`Passing::Block`] are yet to be packed on the stack.
+    pub packed_left: u32,
 }
 
 impl Cursor {
@@ -72,6 +83,8 @@ impl Cursor {
 pub enum VectorPassing {
     /// Each lane goes as a scalar.
     Lanes,
+    /// Each lane, of 64 bits, goes as a `double`.
+    Doubles,
     /// The lanes are widened to `lane_bits`, then packed into registers of `register_bytes`.
     Packed {
         /// The width of a lane in the register.
@@ -94,6 +107,12 @@ pub trait Convention {
     const EXCEPTION_REGISTERS: [Register; 2];
     /// Where a function hands back the pointer to its result, if it does.
     const RETURNED_POINTER: Option<Register>;
+    /// C's `long double`. No other target's is supported.
+    const LONG_DOUBLE: Type;
+    /// Whether an `i1` is passed and returned as 0 or 1, even without `zeroext`.
+    const EXTENDS_BOOLEANS: bool;
+    /// Whether a function that calls others joins the chain of frame pointers without being asked.
+    const LINKS_FRAMES: bool;
 
     /// Whether pointers into an address space are ordinary 64-bit addresses.
     fn is_flat(address_space: u32) -> bool;
@@ -102,7 +121,9 @@ pub trait Convention {
     fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self::Features>;
 
     /// Whether optimized code for these features is encoded in the target's extended way.
-    fn is_extended(features: Self::Features) -> bool;
+    fn is_extended(_features: Self::Features) -> bool {
+        false
+    }
 
     /// The registers that a convention keeps beyond those that C keeps; `None` if unsupported.
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet>;

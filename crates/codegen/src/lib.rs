@@ -23,7 +23,9 @@ pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, STACK_ALIGN};
 pub use machine::*;
 pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
-pub use select::{Address, Base, Condition, MAX_PARTS, Selector, Term, Test, Variadic};
+pub use select::{
+    Address, Base, Condition, MAX_PARTS, Selector, Term, Test, ThreadAccess, Variadic,
+};
 pub use target::{
     Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
     SelectVector, Target, VectorOperation, WordOperation,

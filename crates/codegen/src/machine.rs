@@ -50,6 +50,17 @@ impl RegisterSet {
         }
     }
 
+    /// The registers from `first` to `last`.
+    pub const fn range(first: Register, last: Register) -> Self {
+        Self(u64::MAX >> (63 - last.0) & u64::MAX << first.0)
+    }
+
+    /// As `|`, for constants.
+    #[must_use]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// Whether it has a register.
     #[inline]
     pub fn contains(self, register: Register) -> bool {
@@ -288,6 +299,12 @@ impl Virtual {
     #[inline]
     pub fn tied(self) -> Operand {
         Operand::new(self.0, Role::TiedDef)
+    }
+
+    /// The operands of a jump that this word sends to one of the labels.
+    pub fn with_targets(self, labels: &[CodeLabel]) -> Vec<Operand> {
+        let targets = labels.iter().map(|label| label.target());
+        std::iter::once(self.read()).chain(targets).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use lindworm_ir::{
 
 use crate::{
     Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Location, Operand,
-    Register, RegisterSet, Selector, Term, Virtual,
+    Register, RegisterSet, Selector, Term, ThreadAccess, Virtual,
 };
 
 /// A processor that we compile for.
@@ -29,6 +29,8 @@ pub trait Encode: Convention + Sized + 'static {
     const CALLER_SAVED: RegisterSet;
     /// The byte that fills the gap between the instructions and the constant pool.
     const PADDING: u8;
+    /// The alignment of every function.
+    const FUNCTION_ALIGN: u32;
 
     /// Encodes the prologue, before the frame's size is known.
     fn start_function(code: &mut Assembler);
@@ -38,6 +40,11 @@ pub trait Encode: Convention + Sized + 'static {
 
     /// Encodes a form, whose operands are in the order in which it was selected.
     fn encode(code: &mut Assembler, form: &Self::Form, operands: &[Location]);
+
+    /// Puts its number into a [late instruction](Assembler::late_instruction), unless it does not fit.
+    fn complete(_instruction: &mut [u8], _number: i32) -> bool {
+        unreachable!("this target has only whole late fields")
+    }
 
     /// Encodes a move.
     fn encode_move(code: &mut Assembler, class: Class, to: Location, from: Location);
@@ -119,6 +126,29 @@ pub trait SelectInteger: Encode {
 
 /// Selection for native floats.
 pub trait SelectFloat: Encode {
+    /// Whether [`convert`](Self::convert) also takes and gives a `half`.
+    const CONVERTS_HALF: bool = false;
+
+    /// An `fneg`, if there is an instruction for its type.
+    fn negate(_selector: &mut Selector<Self>, _term: Term) -> Option<Virtual> {
+        None
+    }
+
+    /// Any cast between an integer and a float, if there is an instruction for just these types.
+    fn convert_directly(
+        _selector: &mut Selector<Self>,
+        _term: Term,
+        _to: Type,
+        _signed: bool,
+    ) -> Option<Virtual> {
+        None
+    }
+
+    /// A vector register with these bits, if that needs no load.
+    fn literal(_selector: &mut Selector<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
+        None
+    }
+
     /// An `fadd`, `fsub`, `fmul` or `fdiv`.
     fn float_binary(selector: &mut Selector<Self>, opcode: Opcode, operands: [Term; 2]) -> Virtual;
 
@@ -156,7 +186,9 @@ pub enum VectorOperation {
 /// that go in and out of one are `i8` to `i64`, `float` or `double`.
 pub trait SelectVector: Encode {
     /// Whether optimized code keeps long vectors in parts of [`Class::WideVector`].
-    fn has_wide_parts(features: Self::Features) -> bool;
+    fn has_wide_parts(_features: Self::Features) -> bool {
+        false
+    }
 
     /// An operation on parts of one class, whose lanes have the type `lane`.
     fn vector(
@@ -207,31 +239,41 @@ pub trait SelectVector: Encode {
 
     /// Loads the lanes whose mask is all ones, and makes the others zero.
     fn masked_load(
-        selector: &mut Selector<Self>,
-        lane: Type,
-        mask: Virtual,
-        address: Address,
-    ) -> Option<Virtual>;
+        _selector: &mut Selector<Self>,
+        _lane: Type,
+        _mask: Virtual,
+        _address: Address,
+    ) -> Option<Virtual> {
+        None
+    }
 
     /// Stores the lanes of a part whose lanes in a mask are all ones.
     fn masked_store(
-        selector: &mut Selector<Self>,
-        lane: Type,
-        operands: [Virtual; 2],
-        address: Address,
-    ) -> Option<()>;
+        _selector: &mut Selector<Self>,
+        _lane: Type,
+        _operands: [Virtual; 2],
+        _address: Address,
+    ) -> Option<()> {
+        None
+    }
 
     /// Replaces the four lanes of a part, where a mask says, with what a wide part's pointers point to.
-    fn gather(selector: &mut Selector<Self>, operands: [Virtual; 3]) -> Option<Virtual>;
+    fn gather(_selector: &mut Selector<Self>, _operands: [Virtual; 3]) -> Option<Virtual> {
+        None
+    }
 
     /// A vector register of this class whose bits are all zero.
     fn zero_vector(selector: &mut Selector<Self>, class: Class) -> Virtual;
 
     /// Joins two parts into a [`Class::WideVector`].
-    fn join_halves(selector: &mut Selector<Self>, halves: [Virtual; 2]) -> Virtual;
+    fn join_halves(_selector: &mut Selector<Self>, _halves: [Virtual; 2]) -> Virtual {
+        unreachable!("this target has no wide parts")
+    }
 
     /// Splits a [`Class::WideVector`].
-    fn split_halves(selector: &mut Selector<Self>, wide: Virtual) -> [Virtual; 2];
+    fn split_halves(_selector: &mut Selector<Self>, _wide: Virtual) -> [Virtual; 2] {
+        unreachable!("this target has no wide parts")
+    }
 }
 
 /// Selection for addresses and memory.
@@ -243,7 +285,11 @@ pub trait SelectMemory: Encode {
     fn symbol(selector: &mut Selector<Self>, referent: Referent) -> Virtual;
 
     /// The address of a thread-local in the running thread.
-    fn thread_local(selector: &mut Selector<Self>, variable: Global) -> Virtual;
+    fn thread_local(
+        selector: &mut Selector<Self>,
+        variable: Global,
+        access: ThreadAccess,
+    ) -> Virtual;
 
     /// Loads 1, 2, 4 or 8 bytes into a word, zero-extended; 4, 8, 16 or 32 into a vector register; or
     /// an `x86_fp80`.
@@ -326,6 +372,15 @@ pub trait SelectControl: Encode {
 
     /// The first part if a condition holds, and otherwise the second.
     fn choose(selector: &mut Selector<Self>, condition: Condition, parts: [Virtual; 2]) -> Virtual;
+
+    /// The same between two words, if it is better done before they are in registers.
+    fn choose_words(
+        _selector: &mut Selector<Self>,
+        _condition: Condition,
+        _words: [Term; 2],
+    ) -> Option<Virtual> {
+        None
+    }
 
     /// Jumps if a condition holds.
     fn branch(selector: &mut Selector<Self>, condition: Condition, to: CodeLabel);

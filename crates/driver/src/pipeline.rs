@@ -4,8 +4,11 @@ use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use lindworm_aarch64::AArch64;
 use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
-use lindworm_codegen::{Compiler, Context, FastTier, OptimizingTier, Processor, Tier};
+use lindworm_codegen::{
+    self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Processor, Tier,
+};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, BodyDecoder, BodySource, Error, Global, Linkage, Module, Result};
 use lindworm_x86_64::X86;
@@ -50,20 +53,28 @@ pub fn compile(
     settings: Settings,
     timings: &Timings,
 ) -> Result<Code> {
-    let new_tier: fn() -> Box<dyn Tier<X86>> = match settings.optimizes {
-        true => || Box::new(OptimizingTier::default()),
-        false => || Box::new(FastTier::default()),
-    };
-    compile_with(module, source, settings, timings, new_tier)
+    fn tier<T: Describe>(optimizes: bool) -> fn() -> Box<dyn Tier<T>> {
+        match optimizes {
+            true => || Box::new(OptimizingTier::default()),
+            false => || Box::new(FastTier::default()),
+        }
+    }
+    let optimizes = settings.optimizes;
+    match settings.target {
+        Target::X86_64 => compile_with::<X86>(module, source, settings, timings, tier(optimizes)),
+        Target::AArch64 => {
+            compile_with::<AArch64>(module, source, settings, timings, tier(optimizes))
+        }
+    }
 }
 
 /// The same with a tier of the caller's. Each thread makes its own.
-pub fn compile_with(
+pub fn compile_with<T: codegen::Target>(
     module: &Module,
     source: Option<&dyn BodySource>,
     settings: Settings,
     timings: &Timings,
-    new_tier: fn() -> Box<dyn Tier<X86>>,
+    new_tier: fn() -> Box<dyn Tier<T>>,
 ) -> Result<Code> {
     assert!(
         settings.target.fits(module),
@@ -89,7 +100,7 @@ pub fn compile_with(
         compiler: Compiler::new(context, new_tier()),
         timings,
     };
-    let mut builder = CodeBuilder::new(module, settings.model);
+    let mut builder = CodeBuilder::new(module, settings.target.architecture(), settings.model);
     let mut add = |function, compiled: &CompiledFunction| {
         timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
     };
@@ -128,16 +139,16 @@ fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {
 }
 
 /// Decodes and compiles one function after another in the same buffers.
-struct Worker<'a> {
+struct Worker<'a, T: codegen::Target> {
     module: &'a Module,
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     naming_decoder: Option<Box<dyn BodyDecoder + 'a>>,
     body: Body,
-    compiler: Compiler<'a, X86>,
+    compiler: Compiler<'a, T>,
     timings: &'a Timings,
 }
 
-impl Worker<'_> {
+impl<T: codegen::Target> Worker<'_, T> {
     fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
         let _note = lindworm_ir::CrashNote::stage("the back end").on(self.module, function);
         let is_managed = lindworm_ir::gc::is_managed_function(self.module, function);
@@ -167,10 +178,10 @@ impl Worker<'_> {
 }
 
 /// Each function's outcome in order, at least up to the first error.
-fn compile_in_parallel<'a>(
+fn compile_in_parallel<'a, T: codegen::Target>(
     functions: &[Global],
     threads: usize,
-    new_worker: impl Fn() -> Worker<'a> + Sync,
+    new_worker: impl Fn() -> Worker<'a, T> + Sync,
 ) -> impl Iterator<Item = Result<CompiledFunction>> {
     let batches: Vec<_> = functions
         .chunks(BATCH)

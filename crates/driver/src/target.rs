@@ -4,13 +4,15 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use lindworm_ir::{DataLayout, Error, Module, Result};
-use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
+use target_lexicon::{Aarch64Architecture, Architecture, Environment, OperatingSystem, Triple};
 
 /// A system that we compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     /// x86-64 Linux.
     X86_64,
+    /// AArch64 Linux.
+    AArch64,
 }
 
 impl FromStr for Target {
@@ -18,8 +20,8 @@ impl FromStr for Target {
 
     fn from_str(text: &str) -> Result<Self> {
         // Most modules spell it so, and a JIT asks for each of them.
-        if text == Self::X86_64.triple() {
-            return Ok(Self::X86_64);
+        if let Some(usual) = Self::ALL.into_iter().find(|it| it.triple() == text) {
+            return Ok(usual);
         }
         let known = Triple::from_str(&without_vendor(text)).ok();
         known
@@ -43,19 +45,34 @@ fn without_vendor(triple: &str) -> String {
 
 fn unsupported(triple: &str) -> Error {
     Error::new(format!(
-        "the target `{triple}` is not supported; lindworm compiles for x86_64-linux-gnu"
+        "the target `{triple}` is not supported; lindworm compiles for x86_64-linux-gnu and aarch64-linux-gnu"
     ))
 }
 
 impl Target {
+    /// Every target.
+    pub const ALL: [Self; 2] = [Self::X86_64, Self::AArch64];
+
     fn of(triple: &Triple) -> Option<Self> {
         let is_linux = matches!(
             triple.operating_system,
             OperatingSystem::Linux | OperatingSystem::Unknown
         );
-        let is_64_bit = triple.environment != Environment::Gnux32;
-        (triple.architecture == Architecture::X86_64 && is_linux && is_64_bit)
-            .then_some(Self::X86_64)
+        match (triple.architecture, triple.environment) {
+            _ if !is_linux => None,
+            (_, Environment::Gnux32 | Environment::GnuIlp32) => None,
+            (Architecture::X86_64, _) => Some(Self::X86_64),
+            (Architecture::Aarch64(Aarch64Architecture::Aarch64), _) => Some(Self::AArch64),
+            _ => None,
+        }
+    }
+
+    /// Its processor.
+    pub fn architecture(self) -> lindworm_code::Architecture {
+        match self {
+            Self::X86_64 => lindworm_code::Architecture::X86_64,
+            Self::AArch64 => lindworm_code::Architecture::AArch64,
+        }
     }
 
     /// The system that this process runs on.
@@ -75,14 +92,19 @@ impl Target {
 
     /// Its usual triple.
     pub fn triple(self) -> &'static str {
-        "x86_64-unknown-linux-gnu"
+        match self {
+            Self::X86_64 => "x86_64-unknown-linux-gnu",
+            Self::AArch64 => "aarch64-unknown-linux-gnu",
+        }
     }
 
     /// Its sizes and alignments.
     pub fn data_layout(self) -> DataLayout {
-        static X86_64: LazyLock<DataLayout> =
-            LazyLock::new(|| DataLayout::parse(lindworm_x86_64::DATA_LAYOUT).expect("well formed"));
-        X86_64.clone()
+        static LAYOUTS: LazyLock<[DataLayout; 2]> = LazyLock::new(|| {
+            [lindworm_x86_64::DATA_LAYOUT, lindworm_aarch64::DATA_LAYOUT]
+                .map(|text| DataLayout::parse(text).expect("well formed"))
+        });
+        LAYOUTS[self as usize].clone()
     }
 
     /// Whether a module already has this target's data layout.
@@ -130,6 +152,8 @@ mod tests {
             "sparc-sun-solaris",
             "x86_64-pc-windows-msvc",
             "x86_64-linux-gnux32",
+            "aarch64_be-linux-gnu",
+            "arm64-apple-macosx",
             "?",
         ] {
             assert!(

@@ -1,6 +1,6 @@
 //! What each processor's ELF supplement decides.
 
-use lindworm_code::{Architecture, RelocationKind};
+use lindworm_code::{Architecture, InstructionField, RelocationKind};
 use object::elf;
 
 pub struct Machine {
@@ -17,6 +17,11 @@ impl Machine {
                 unwind_section_type: elf::SHT_X86_64_UNWIND,
                 relocation_type: x86_64_relocation_type,
             },
+            Architecture::AArch64 => Machine {
+                number: elf::EM_AARCH64,
+                unwind_section_type: elf::SHT_PROGBITS,
+                relocation_type: |kind| aarch64_relocation(kind).0,
+            },
         }
     }
 }
@@ -32,5 +37,46 @@ fn x86_64_relocation_type(kind: RelocationKind) -> elf::RelocationType {
         RelocationKind::ThreadOffset32 => elf::R_X86_64_TPOFF32,
         RelocationKind::ThreadOffsetEntry32 => elf::R_X86_64_GOTTPOFF,
         RelocationKind::ThreadDescriptor32 => elf::R_X86_64_TLSGD,
+        RelocationKind::AArch64(_) => unreachable!("a field of another processor"),
+    }
+}
+
+/// A relocation's number and name.
+pub fn aarch64_relocation(kind: RelocationKind) -> (elf::RelocationType, &'static str) {
+    use InstructionField::*;
+    macro_rules! named {
+        ($name:ident) => {
+            (elf::$name, stringify!($name))
+        };
+    }
+    let field = match kind {
+        RelocationKind::Absolute64 => return named!(R_AARCH64_ABS64),
+        RelocationKind::Absolute32 => return named!(R_AARCH64_ABS32),
+        RelocationKind::Relative64 => return named!(R_AARCH64_PREL64),
+        RelocationKind::Relative32 => return named!(R_AARCH64_PREL32),
+        RelocationKind::Call32 => return (elf::RelocationType(314), "R_AARCH64_PLT32"),
+        RelocationKind::AArch64(field) => field,
+        _ => unreachable!("a field of another processor"),
+    };
+    match field {
+        Call => named!(R_AARCH64_CALL26),
+        Jump => named!(R_AARCH64_JUMP26),
+        Page => named!(R_AARCH64_ADR_PREL_PG_HI21),
+        Offset => named!(R_AARCH64_ADD_ABS_LO12_NC),
+        AccessOffset(0) => named!(R_AARCH64_LDST8_ABS_LO12_NC),
+        AccessOffset(1) => named!(R_AARCH64_LDST16_ABS_LO12_NC),
+        AccessOffset(2) => named!(R_AARCH64_LDST32_ABS_LO12_NC),
+        AccessOffset(3) => named!(R_AARCH64_LDST64_ABS_LO12_NC),
+        AccessOffset(_) => named!(R_AARCH64_LDST128_ABS_LO12_NC),
+        EntryPage => named!(R_AARCH64_ADR_GOT_PAGE),
+        EntryOffset => named!(R_AARCH64_LD64_GOT_LO12_NC),
+        ThreadHigh => named!(R_AARCH64_TLSLE_ADD_TPREL_HI12),
+        ThreadLow => named!(R_AARCH64_TLSLE_ADD_TPREL_LO12_NC),
+        ThreadEntryPage => named!(R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21),
+        ThreadEntryOffset => named!(R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC),
+        DescriptorPage => named!(R_AARCH64_TLSDESC_ADR_PAGE21),
+        DescriptorLoad => named!(R_AARCH64_TLSDESC_LD64_LO12),
+        DescriptorOffset => named!(R_AARCH64_TLSDESC_ADD_LO12),
+        DescriptorCall => named!(R_AARCH64_TLSDESC_CALL),
     }
 }

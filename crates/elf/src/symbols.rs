@@ -1,7 +1,7 @@
 //! Builds the symbol table: local symbols first, as ELF demands, and private ones left out.
 
 use crate::sections::Numbering;
-use lindworm_code::{Binding, Code, Name, Place, RelocationKind};
+use lindworm_code::{Binding, Code, Name, Place};
 use lindworm_code::{Symbol, SymbolKind, SymbolVisibility};
 use object::{LittleEndian, U32, elf};
 
@@ -153,7 +153,7 @@ pub fn symbols_with_table_entries(code: &Code) -> Vec<bool> {
     let mut has_entry = vec![false; code.symbols().len()];
     for section in code.sections() {
         for relocation in &section.relocations {
-            if relocation.kind == RelocationKind::TableEntry32 {
+            if relocation.kind.needs_table_entry() {
                 has_entry[relocation.symbol.index()] = true;
             }
         }

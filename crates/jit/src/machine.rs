@@ -1,39 +1,38 @@
-//! The few instructions that the JIT writes itself. They are x86-64's.
+//! What the JIT must know of the processor that it runs on: the few instructions that it writes
+//! itself, and how new code reaches the instruction cache.
+
+#[cfg_attr(
+    not(target_arch = "aarch64"),
+    allow(dead_code, reason = "tested on every host")
+)]
+pub mod aarch64;
+#[cfg(not(target_arch = "aarch64"))]
+mod x86_64;
 
 use lindworm_code::Architecture;
+
+#[cfg(target_arch = "aarch64")]
+pub use aarch64::{ADAPTER_SIZE, STUB_SIZE, adapter, stub};
+#[cfg(not(target_arch = "aarch64"))]
+pub use x86_64::{ADAPTER_SIZE, STUB_SIZE, adapter, stub};
 
 /// The architecture whose code this process can run, if lindworm has it.
 pub const HOST: Option<Architecture> = if cfg!(target_arch = "x86_64") {
     Some(Architecture::X86_64)
+} else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
+    Some(Architecture::AArch64)
 } else {
     None
 };
 
-pub const STUB_SIZE: usize = 8;
-pub const ADAPTER_SIZE: usize = 32;
-
-/// Code for the address `at` that jumps to whatever a nearby pointer holds.
-pub fn stub(at: usize, pointer: usize) -> Option<[u8; STUB_SIZE]> {
-    let distance = i32::try_from(pointer.wrapping_sub(at + 6) as isize).ok()?;
-    let mut stub = [0xff, 0x25, 0, 0, 0, 0, 0xcc, 0xcc];
-    stub[2..6].copy_from_slice(&distance.to_le_bytes());
-    Some(stub)
-}
-
-/// Code that jumps to `function` with `extra` added after the caller's `given` arguments.
-pub fn adapter(function: usize, given: usize, extra: &[usize]) -> [u8; ADAPTER_SIZE] {
-    const RAX: u8 = 0;
-    const ARGUMENT_REGISTERS: [u8; 4] = [7, 6, 2, 1];
-    let registers = ARGUMENT_REGISTERS[given..].iter().zip(extra);
-    let mut adapter = [0xcc; ADAPTER_SIZE];
-    let mut rest = &mut adapter[..];
-    for (register, value) in registers.chain([(&RAX, &function)]) {
-        // movabs register, value
-        rest[..2].copy_from_slice(&[0x48, 0xb8 + register]);
-        rest[2..10].copy_from_slice(&(*value as u64).to_le_bytes());
-        rest = &mut rest[10..];
+/// Makes every core fetch these addresses afresh. On x86-64 the processor sees to that.
+pub fn publish(_code: std::ops::Range<usize>) {
+    #[cfg(target_arch = "aarch64")]
+    {
+        unsafe extern "C" {
+            fn __clear_cache(start: usize, end: usize);
+        }
+        // SAFETY: The range is mapped and readable, and cleaning a cache changes no contents.
+        unsafe { __clear_cache(_code.start, _code.end) };
     }
-    // jmp rax
-    rest[..2].copy_from_slice(&[0xff, 0xe0]);
-    adapter
 }

@@ -136,6 +136,7 @@ impl Draft {
         if let Memory::Own(mapping) = &mut self.memory {
             mapping.make_executable(self.code_address..self.data_address)?;
         }
+        crate::machine::publish(self.code_address..self.code_address + self.code_size);
         Ok(self.memory)
     }
 }

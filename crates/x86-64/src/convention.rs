@@ -41,12 +41,14 @@ impl Convention for X86 {
 
     /// Past the saved frame pointer and the return address.
     const INCOMING_OFFSET: i32 = 16;
-    const VARIADIC_REGISTERS: RegisterSet = union(
-        union(RegisterSet::of(&INTEGER_ARGUMENTS), RegisterSet::of(&[RAX])),
-        first_vectors(VECTOR_ARGUMENTS),
-    );
+    const VARIADIC_REGISTERS: RegisterSet = RegisterSet::of(&INTEGER_ARGUMENTS)
+        .union(RegisterSet::of(&[RAX]))
+        .union(first_vectors(VECTOR_ARGUMENTS));
     const EXCEPTION_REGISTERS: [Register; 2] = [RAX, RDX];
     const RETURNED_POINTER: Option<Register> = Some(RAX);
+    const LONG_DOUBLE: Type = Type::X86_FP80;
+    const EXTENDS_BOOLEANS: bool = false;
+    const LINKS_FRAMES: bool = false;
 
     fn is_flat(address_space: u32) -> bool {
         // Segment-relative pointers, and 32-bit ones.

@@ -95,6 +95,8 @@ impl Describe for X86 {
     const FRAME_POINTER: Register = RBP;
     const CALLEE_SAVED: RegisterSet = RegisterSet::of(&[RBX, RBP, R12, R13, R14, R15]);
     const JUMP: Form = Form::Jump;
+    const LOOP_ALIGN: usize = 16;
+    const HAS_SHORT_JUMPS: bool = true;
 
     fn effect(form: &Form) -> Effect {
         match *form {
@@ -204,7 +206,7 @@ impl Describe for X86 {
         }
     }
 
-    fn fold_load(form: &Form, position: usize, use_count: usize, load: &Form) -> Option<Form> {
+    fn fold_operand(form: &Form, position: usize, use_count: usize, load: &Form) -> Option<Form> {
         let (memory, bytes) = plain_load(load)?;
         let fold = |comparison, others: usize| {
             fold_into_comparison(

@@ -33,18 +33,13 @@ pub const fn first_vectors(count: u8) -> RegisterSet {
     RegisterSet(((1 << count) - 1) << 32)
 }
 
-pub const fn union(first: RegisterSet, second: RegisterSet) -> RegisterSet {
-    RegisterSet(first.0 | second.0)
-}
-
 pub const CALLER_SAVED_INTEGERS: RegisterSet =
     RegisterSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10]);
 
 /// What a call destroys.
-pub const CALL_CLOBBERS: RegisterSet = union(
-    union(CALLER_SAVED_INTEGERS, RegisterSet::of(&[SCRATCH])),
-    first_vectors(16),
-);
+pub const CALL_CLOBBERS: RegisterSet = CALLER_SAVED_INTEGERS
+    .union(RegisterSet::of(&[SCRATCH]))
+    .union(first_vectors(16));
 
 /// The register that a name of any width stands for.
 pub fn named(name: &[u8]) -> Option<Register> {

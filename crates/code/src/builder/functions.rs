@@ -2,7 +2,10 @@
 
 use super::CodeBuilder;
 use crate::eh_frame::{Frame, Handler};
-use crate::{CompiledFunction, Place, Relocation, SectionId, SectionKind, SymbolId, SymbolKind};
+use crate::{
+    Architecture, Binding, CompiledFunction, Place, Relocation, SectionId, SectionKind, SymbolId,
+    SymbolKind,
+};
 use lindworm_ir::{Align, Constant, Error, Global, Result};
 
 impl CodeBuilder<'_> {
@@ -41,6 +44,10 @@ impl CodeBuilder<'_> {
         };
         self.define(global, SymbolKind::Function, place, size)?;
 
+        if self.code.architecture == Architecture::AArch64 {
+            self.mark_instructions(section, start, compiled);
+        }
+
         for &(label, offset) in &compiled.labels {
             let symbol = self.label_symbol(label);
             let offset = u64::from(start + offset);
@@ -76,6 +83,24 @@ impl CodeBuilder<'_> {
         self.frames
             .add(self.code.section_mut(frames), architecture, &frame);
         Ok(())
+    }
+
+    /// Adds Arm's mapping symbols, which tell instructions from data. Disassemblers read them, and so
+    /// does a linker that works around a processor's errata.
+    fn mark_instructions(&mut self, section: SectionId, start: u32, compiled: &CompiledFunction) {
+        let mut mark = |name: &[u8], offset: u32| {
+            let (name, offset) = (self.code.add_name(&[name]), offset.into());
+            let symbol = self.code.add_symbol(name, Binding::Local);
+            self.code.symbol_mut(symbol).place = Place::Section { section, offset };
+        };
+        let end = start + compiled.instruction_bytes;
+        if self.instructions_end != Some((section, start)) {
+            mark(b"$x", start);
+        }
+        if compiled.bytes.len() as u32 > compiled.instruction_bytes {
+            mark(b"$d", end);
+        }
+        self.instructions_end = Some((section, end));
     }
 
     /// Pads the section so that the entry point, which follows any prefix data, is aligned.

@@ -115,6 +115,15 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn convert_float(&mut self, term: Term, to: Type) -> Term {
         match (term.ty, to) {
             (from, _) if from == to => term,
+            (Type::HALF, Type::FLOAT | Type::DOUBLE) | (Type::FLOAT | Type::DOUBLE, Type::HALF)
+                if T::CONVERTS_HALF =>
+            {
+                Term::new(to, T::convert(self, term, to))
+            }
+            (Type::HALF, _) if T::CONVERTS_HALF => {
+                let single = self.convert_float(term, Type::FLOAT);
+                self.convert_float(single, to)
+            }
             (Type::HALF, _) => {
                 let single = self.call_runtime("__extendhfsf2", &[term], Type::FLOAT);
                 self.convert_float(single, to)
@@ -165,6 +174,9 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn int_to_float(&mut self, term: Term, to: Type, signed: bool) -> Term {
+        if let Some(converted) = T::convert_directly(self, term, to, signed) {
+            return Term::new(to, converted);
+        }
         let bits = self.bits(term.ty);
         if is_short(to) {
             // Whatever a `float` would round is too large for a `half` anyway.
@@ -254,6 +266,9 @@ impl<T: Target> Selector<'_, T> {
 
     fn float_to_int(&mut self, term: Term, to: Type, signed: bool) -> Term {
         let (term, bits) = (self.promoted(term), self.bits(to));
+        if let Some(converted) = T::convert_directly(self, term, to, signed) {
+            return Term::new(to, converted);
+        }
         if bits > 128 {
             return self.float_to_huge_int(term, to);
         }

@@ -158,7 +158,10 @@ impl<T: Target> Selector<'_, T> {
     }
 
     pub(crate) fn negate_float(&mut self, term: Term) -> Term {
-        self.with_pattern(Opcode::Xor, term, self.sign_bit(term))
+        match T::negate(self, term) {
+            Some(negated) => Term::new(term.ty, negated),
+            None => self.with_pattern(Opcode::Xor, term, self.sign_bit(term)),
+        }
     }
 
     pub(super) fn magnitude(&mut self, term: Term) -> Term {

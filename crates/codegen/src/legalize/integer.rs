@@ -3,7 +3,7 @@
 use lindworm_ir::{IntPredicate, Opcode, Type, truncate};
 
 use crate::select::{Parts, Place, word_bits};
-use crate::{Address, Base, Class, Condition, Selector, Target, Term, Test};
+use crate::{Address, Base, Class, Condition, Selector, Target, Term, Test, Virtual};
 
 impl<T: Target> Selector<'_, T> {
     /// Any binary instruction.
@@ -168,6 +168,11 @@ impl<T: Target> Selector<'_, T> {
             return self.when(condition, otherwise, |_| then);
         }
         let condition = self.condition(condition);
+        if word_bits(then.ty).is_some()
+            && let Some(chosen) = T::choose_words(self, condition, [then, otherwise])
+        {
+            return Term::new(then.ty, chosen);
+        }
         let pairs = self.parts(then).into_iter().zip(self.parts(otherwise));
         let parts: Parts = pairs
             .map(|pair| T::choose(self, condition, pair.into()))
@@ -206,6 +211,31 @@ impl<T: Target> Selector<'_, T> {
             self.note_zero_from(extended, bits);
         }
         Term::new(Type::I64, extended)
+    }
+
+    /// The register of a word whose upper bits must be right: 32 of them if it has that width, and
+    /// otherwise all 64.
+    #[inline]
+    pub fn filled(&mut self, word: Term, signed: bool) -> Virtual {
+        let word = if word.ty == Type::I32 {
+            word
+        } else {
+            self.extend(word, signed)
+        };
+        self.register(word)
+    }
+
+    /// The bit from which the result of a binary instruction is sure to be zero, where words of up
+    /// to 32 bits are computed in 32, and that clears the rest.
+    #[inline]
+    pub fn result_zero_from(&self, opcode: Opcode, bits: u32, rhs: Term) -> u32 {
+        let held = if bits <= 32 { 32 } else { 64 };
+        match (opcode, self.immediate(rhs)) {
+            (Opcode::And, Some(mask @ 0..)) => held.min(64 - mask.leading_zeros()),
+            (Opcode::LShr, Some(amount @ 0..64)) => bits.saturating_sub(amount as u32),
+            (Opcode::LShr | Opcode::UDiv | Opcode::URem, _) => bits,
+            _ => held,
+        }
     }
 
     /// The low bits of a word, as a word that is no wider.

@@ -62,6 +62,9 @@ impl<T: Target> Selector<'_, T> {
             }
             (_, &[first, ..]) if is_identity(intrinsic) => first,
             (ThreadLocalAddress, &[variable]) => self.computed(variable),
+            (StackSave | FrameAddress | ReturnAddress | AddressOfReturnAddress, _) => {
+                self.frame_intrinsic(intrinsic, &arguments, ty)?
+            }
             (InvariantStart, _) => self.zero(ty),
             (AllowRuntimeCheck | AllowUbsanCheck | WidenableCondition, _) => self.int(ty, 1),
             (VScale, _) => self.int(ty, 1),

@@ -6,7 +6,7 @@ use super::float::is_short;
 use crate::select::Terms;
 use crate::{Selector, Target, Term};
 
-/// A function's names for `float`, `double`, `x86_fp80` and `fp128`.
+/// A function's names for `float`, `double`, `long double` and `fp128`.
 type Names = [&'static str; 4];
 
 macro_rules! names {
@@ -61,7 +61,7 @@ impl<T: Target> Selector<'_, T> {
     /// Calls the function for the first argument's format. The result has the type `ty`.
     pub(super) fn call_math(&mut self, names: Names, arguments: &[Term], ty: Type) -> Term {
         let arguments: Terms = arguments.iter().map(|&term| self.promoted(term)).collect();
-        let formats = [Type::FLOAT, Type::DOUBLE, Type::X86_FP80, Type::FP128];
+        let formats = [Type::FLOAT, Type::DOUBLE, T::LONG_DOUBLE, Type::FP128];
         let format = formats.iter().position(|&format| format == arguments[0].ty);
         let name = names[format.expect("a floating-point argument")];
         if !is_short(ty) {
@@ -91,7 +91,12 @@ impl<T: Target> Selector<'_, T> {
                 self.resize(rounded, ty, true)
             }
             (Powi, &[base, exponent]) => {
-                let names = ["__powisf2", "__powidf2", "__powixf2", "__powitf2"];
+                let long = if ty == Type::FP128 {
+                    "__powitf2"
+                } else {
+                    "__powixf2"
+                };
+                let names = ["__powisf2", "__powidf2", long, long];
                 let exponent = self.resize(exponent, Type::I32, true);
                 self.call_math(names, &[base, exponent], ty)
             }

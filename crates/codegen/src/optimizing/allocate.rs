@@ -130,6 +130,9 @@ impl<'a, T: Describe> Allocator<'a, T> {
 
     fn allocate(&mut self, group: Virtual, weight: f32, splitter: &mut Splitter) {
         let mut allowed = self.allocatable & self.function.classes[group.index()].bank();
+        if self.function.classes[group.index()] != Class::Float {
+            allowed = allowed - T::HALF_SAVED;
+        }
         if weight < SAVE_COST {
             allowed = allowed - (T::CALLEE_SAVED - self.occupancy.used);
         }

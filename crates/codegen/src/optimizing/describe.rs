@@ -47,6 +47,14 @@ pub trait Describe: Encode {
     const CALLEE_SAVED: RegisterSet;
     /// The form that [`Flow::Jumps`].
     const JUMP: Self::Form;
+    /// The callee-saved registers of which calls keep only a [`Class::Float`].
+    const HALF_SAVED: RegisterSet = RegisterSet::EMPTY;
+    /// The alignment of a hot loop.
+    const LOOP_ALIGN: usize = 1;
+    /// Whether the encoder asks [`Assembler::is_short_jump`], and so gains from a trial.
+    const HAS_SHORT_JUMPS: bool = false;
+    /// Whether [`fold_operand`](Self::fold_operand) is offered more than loads.
+    const FOLDS_COMPUTATIONS: bool = false;
 
     /// What a form does besides writing its defs.
     fn effect(form: &Self::Form) -> Effect;
@@ -55,42 +63,54 @@ pub trait Describe: Encode {
     fn flow(form: &Self::Form) -> Flow;
 
     /// The allocatable registers that a form overwrites at any time.
-    fn scratch(form: &Self::Form) -> RegisterSet;
+    fn scratch(_form: &Self::Form) -> RegisterSet {
+        RegisterSet::EMPTY
+    }
 
     /// The branch that is taken when this one is not.
     fn inverse(branch: &Self::Form) -> Self::Form;
 
     /// Whether the tied use and the one after it may change places.
-    fn commutes(form: &Self::Form) -> bool;
+    fn commutes(_form: &Self::Form) -> bool {
+        false
+    }
 
     /// Whether the last use, of this class and not tied, may be a slot.
-    fn accepts_slot(form: &Self::Form, class: Class, use_count: usize) -> bool;
+    fn accepts_slot(_form: &Self::Form, _class: Class, _use_count: usize) -> bool {
+        false
+    }
 
-    /// The form that reads the use at `position` from memory as `load` does. That use goes, and the
-    /// load's uses follow the others.
-    fn fold_load(
+    /// The form that also does what `source` does to make the use at `position`. That use goes, and
+    /// the source's uses follow the others.
+    fn fold_operand(
         form: &Self::Form,
         position: usize,
         use_count: usize,
-        load: &Self::Form,
+        source: &Self::Form,
     ) -> Option<Self::Form>;
 
     /// The form that does a load, an operation with the loaded value tied, and the store of the
     /// result to the same place. It has the operation's other uses, then the load's.
     fn fold_update(
-        load: &Self::Form,
-        operation: &Self::Form,
-        store: &Self::Form,
-    ) -> Option<Self::Form>;
+        _load: &Self::Form,
+        _operation: &Self::Form,
+        _store: &Self::Form,
+    ) -> Option<Self::Form> {
+        None
+    }
 
     /// Encodes a form whose tied use is still in `source`, if that is better than a move first.
     fn encode_untied(
-        code: &mut Assembler,
-        form: &Self::Form,
-        operands: &[Location],
-        source: Register,
-    ) -> bool;
+        _code: &mut Assembler,
+        _form: &Self::Form,
+        _operands: &[Location],
+        _source: Register,
+    ) -> bool {
+        false
+    }
 
     /// Encodes this many bytes that do nothing.
-    fn encode_padding(code: &mut Assembler, bytes: usize);
+    fn encode_padding(_code: &mut Assembler, bytes: usize) {
+        assert_eq!(bytes, 0, "a target that aligns loops can pad");
+    }
 }

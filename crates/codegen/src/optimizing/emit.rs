@@ -15,7 +15,7 @@ use super::{Describe, Flow};
 use crate::{Assembler, Class, CodeLabel, Location, RegisterSet, Role};
 
 const TRIALS: usize = 2;
-const LOOP_ALIGN: usize = 16;
+
 /// The most instructions that are copied to save a jump to a branch, and to a computed goto.
 const COPIED_FOR_BRANCH: usize = 4;
 const COPIED_FOR_DISPATCH: usize = 24;
@@ -65,7 +65,7 @@ pub fn emit<T: Describe>(
             laid_out[recorded.index()] = Some(emitter.label(block));
         }
     }
-    for _ in 0..TRIALS {
+    for _ in (0..TRIALS).filter(|_| T::HAS_SHORT_JUMPS) {
         let start = code.checkpoint();
         emitter.encode(code, true);
         if !code.shorten_jumps_and_rewind(start) {
@@ -141,8 +141,8 @@ impl<'a, T: Describe> Emitter<'a, T> {
         for position in 0..self.emitted.len() {
             let (block, is_aligned) = self.emitted[position];
             if is_aligned {
-                let needed = (code.offset() as usize).wrapping_neg() % LOOP_ALIGN;
-                T::encode_padding(code, if is_trial { LOOP_ALIGN - 1 } else { needed });
+                let needed = (code.offset() as usize).wrapping_neg() % T::LOOP_ALIGN;
+                T::encode_padding(code, if is_trial { T::LOOP_ALIGN - 1 } else { needed });
             }
             code.bind(self.labels[block.index()]);
             let following = self

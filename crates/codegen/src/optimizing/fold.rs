@@ -1,4 +1,5 @@
-//! Folds a load into its only user, and a load, operation and store into one instruction.
+//! Folds a load or a computation into its only user, and a load, operation and store into one
+//! instruction.
 //!
 //! A load moves down only within its block, a short way, and never past anything that may write.
 
@@ -18,6 +19,7 @@ struct Folder<'a, T: Describe> {
     definitions: Vec<usize>,
     /// The first instruction after the last one that no load may pass.
     horizon: usize,
+    block_start: usize,
 }
 
 pub fn fold_memory<T: Describe>(function: &mut Function<T>) {
@@ -30,19 +32,22 @@ pub fn fold_memory<T: Describe>(function: &mut Function<T>) {
         counts,
         definitions,
         horizon: 0,
+        block_start: 0,
     };
     // Updates go first, or their loads would be taken for the operation alone.
-    folder.sweep(Folder::fold_update);
-    folder.sweep(Folder::fold_load);
+    if !T::FOLDS_COMPUTATIONS {
+        folder.sweep(Folder::fold_update);
+    }
+    folder.sweep(Folder::fold_operand);
 }
 
 impl<T: Describe> Folder<'_, T> {
     fn sweep(&mut self, fold: impl Fn(&mut Self, usize) -> Option<()>) {
         for block in self.function.block_ids() {
             let range = self.function.block(block).insts.clone();
-            self.horizon = range.start;
+            (self.horizon, self.block_start) = (range.start, range.start);
             for index in range {
-                fold(self, index);
+                while fold(self, index).is_some() && T::FOLDS_COMPUTATIONS {}
                 let inst = &self.function.insts[index];
                 for def in inst.defs() {
                     self.definitions[self.function.value(def).index()] = index;
@@ -59,12 +64,14 @@ impl<T: Describe> Folder<'_, T> {
         let value = self.function.value(operand).index();
         let (index, nearest) = (
             self.definitions[value],
-            self.horizon.max(user.saturating_sub(REACH)),
+            self.block_start.max(user.saturating_sub(REACH)),
         );
         let is_free = self.counts[value] == 1 && self.function.operands[operand].fixed.is_none();
         let inst =
             (is_free && (nearest..user).contains(&index)).then(|| self.function.insts[index])?;
-        (inst.def_count == 1).then_some((index, inst))
+        let may_move = index >= self.horizon
+            || T::FOLDS_COMPUTATIONS && self.function.effect(&inst) != Effect::Reads;
+        (inst.def_count == 1 && may_move).then_some((index, inst))
     }
 
     fn operands(&self, indices: impl Iterator<Item = usize>) -> SmallVec<[Operand; 6]> {
@@ -114,7 +121,15 @@ impl<T: Describe> Folder<'_, T> {
         None
     }
 
-    fn fold_load(&mut self, index: usize) -> Option<()> {
+    fn is_offered(&self, source: &MachineInst<T::Form>) -> bool {
+        match self.function.effect(source) {
+            Effect::Reads => true,
+            Effect::Writes => false,
+            _ => T::FOLDS_COMPUTATIONS && source.form().is_some(),
+        }
+    }
+
+    fn fold_operand(&mut self, index: usize) -> Option<()> {
         let user = self.function.insts[index];
         let (form, use_count) = (user.form()?, user.use_count as usize);
         let commutes = self.tied_candidates(&user).count() == 2;
@@ -124,14 +139,14 @@ impl<T: Describe> Folder<'_, T> {
                 true => continue,
                 false => position,
             };
-            if let Some((load_index, load)) = self.movable(used, index)
-                && self.function.effect(&load) == Effect::Reads
-                && let Some(folded) = T::fold_load(form, position, use_count, load.form()?)
+            if let Some((source_index, source)) = self.movable(used, index)
+                && self.is_offered(&source)
+                && let Some(folded) = T::fold_operand(form, position, use_count, source.form()?)
             {
                 let others = user.uses().filter(|&other| other != used);
-                let uses = self.operands(others.chain(load.uses()));
+                let uses = self.operands(others.chain(source.uses()));
                 self.function.rewrite(index, folded, &uses);
-                self.function.remove(load_index);
+                self.function.remove(source_index);
                 return Some(());
             }
         }

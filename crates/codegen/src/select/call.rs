@@ -150,11 +150,7 @@ impl<T: Target> Selector<'_, T> {
         let fits = self.place_result(outgoing.result, outgoing.convention, &mut spots);
         let buffer = (!fits).then(|| self.result_buffer(outgoing));
         if let Some(buffer) = buffer {
-            let treatment = Treatment {
-                passing: Passing::ResultPointer,
-                extension: None,
-            };
-            arguments.insert(0, (buffer, treatment));
+            arguments.insert(0, (buffer, Treatment::RESULT_POINTER));
         }
         if outgoing.tail {
             self.prepare_tail_call(arguments);
@@ -241,8 +237,10 @@ impl<T: Target> Selector<'_, T> {
         let mut in_registers = SmallVec::<[(Term, Spot); 8]>::new();
         for &(term, treatment) in arguments {
             let term = self.extended(term, treatment);
+            let mut marks = self.marks(term.ty, treatment).into_iter();
             self.cut(term, |selector, piece| {
-                match selector.place_argument(cursor, piece.ty, treatment.passing) {
+                let passing = marks.next().unwrap_or(treatment.passing);
+                match selector.place_argument(cursor, piece.ty, passing) {
                     // The frame's own check refuses the function.
                     Spot::Stack(_) if cursor.stack_bytes > MAX_FRAME_BYTES => {}
                     Spot::Stack(offset) => {

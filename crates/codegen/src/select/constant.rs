@@ -1,12 +1,25 @@
 //! Constants as operands. Each use computes its own copy, so none stays in a register for long.
 
-use lindworm_code::{Referent, is_near};
-use lindworm_ir::{Constant, ConstantKind, Expression, Global, Opcode, Type, truncate};
+use lindworm_code::{Referent, SymbolModel, THREAD_LOCAL_HELPER, is_near};
+use lindworm_ir::{
+    Constant, ConstantKind, Expression, Global, Opcode, ThreadLocalModel, Type, truncate,
+};
 use smallvec::smallvec;
 
 use super::shape::scalar_class;
 use super::{Parts, Place, Terms, word_bits};
 use crate::{Address, Base, Class, Selector, Target, Term, Virtual};
+
+/// How code in an object finds a thread-local.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ThreadAccess {
+    /// The linker knows its offset from the thread pointer.
+    Offset,
+    /// A table entry holds that offset.
+    OffsetEntry,
+    /// A function of the loader's finds it.
+    Descriptor,
+}
 
 impl<T: Target> Selector<'_, T> {
     /// The term for a constant.
@@ -121,7 +134,7 @@ impl<T: Target> Selector<'_, T> {
 
     fn global_address(&mut self, global: Global) -> Virtual {
         if self.module.globals[global].thread_local.is_some() {
-            T::thread_local(self, global)
+            self.thread_local_address(global)
         } else if is_near(self.module, global, self.model) {
             T::address_of(self, Address::new(Base::Symbol(global), 0))
         } else {
@@ -129,11 +142,28 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
+    fn thread_local_address(&mut self, variable: Global) -> Virtual {
+        let access = match (self.model, self.module.globals[variable].thread_local) {
+            (SymbolModel::Jit, _) => {
+                let key = Term::new(Type::PTR, T::symbol(self, Referent::Global(variable)));
+                let address = self.call_runtime(THREAD_LOCAL_HELPER, &[key], Type::PTR);
+                return self.register(address);
+            }
+            (_, Some(ThreadLocalModel::LocalExec)) => ThreadAccess::Offset,
+            (SymbolModel::Static, _) | (_, Some(ThreadLocalModel::InitialExec)) => {
+                ThreadAccess::OffsetEntry
+            }
+            _ => ThreadAccess::Descriptor,
+        };
+        T::thread_local(self, variable, access)
+    }
+
     /// A part with as many of these bits, the low ones first, as its class holds.
     pub fn part_with_bits(&mut self, class: Class, both: [u128; 2]) -> Virtual {
         let bits = both[0];
         match class {
             Class::Int => T::integer(self, bits as u64),
+            Class::Float | Class::Vector if let Some(part) = T::literal(self, class, bits) => part,
             Class::Float if self.optimizes && bits == 0 => T::zero_vector(self, class),
             Class::Float if !self.optimizes => {
                 let word = T::integer(self, bits as u64);

@@ -85,19 +85,17 @@ impl<T: Target> Selector<'_, T> {
         let hidden = !self.place_result(signature.result, function.convention, &mut spots);
         self.entry.result_spots = (!hidden).then_some(spots);
         if hidden {
-            self.expect_argument(&mut incoming, Type::PTR, Passing::ResultPointer);
+            self.expect_argument(&mut incoming, Type::PTR, Treatment::RESULT_POINTER);
         }
         let mut stated_result = None;
         for argument in body.arguments() {
             let set = module
                 .attributes
                 .parameter(function.attributes, argument.index());
-            let passing = self
-                .treatment(body.ty(argument), [set, AttributeSet::EMPTY])?
-                .passing;
-            self.expect_argument(&mut incoming, body.ty(argument), passing);
-            stated_result =
-                stated_result.or((passing == Passing::ResultPointer).then_some(argument));
+            let treatment = self.treatment(body.ty(argument), [set, AttributeSet::EMPTY])?;
+            self.expect_argument(&mut incoming, body.ty(argument), treatment);
+            let is_result = treatment.passing == Passing::ResultPointer;
+            stated_result = stated_result.or(is_result.then_some(argument));
         }
         if incoming.cursor.stack_bytes > MAX_FRAME_BYTES {
             return Err(Error::new("the arguments are past the limit of 1 GiB"));
@@ -146,7 +144,11 @@ impl<T: Target> Selector<'_, T> {
                     lists,
                     processor.is_host,
                 );
-                let refusal = || Error::unsupported("code without floating-point registers");
+                let refusal = || {
+                    Error::unsupported(
+                        "code without floating-point registers, or with reserved ones",
+                    )
+                };
                 (
                     features.ok_or_else(refusal)?,
                     string("probe-stack").is_some(),
@@ -162,10 +164,11 @@ impl<T: Target> Selector<'_, T> {
         }
 
         if self.optimizes {
-            self.code.frame.needs_pointer = matches!(
-                attributes.string(set, "frame-pointer"),
-                Some(b"all" | b"non-leaf" | b"non-leaf-no-reserve" | b"reserved")
-            );
+            self.code.frame.needs_pointer = match attributes.string(set, "frame-pointer") {
+                Some(b"all") => true,
+                Some(b"non-leaf" | b"non-leaf-no-reserve" | b"reserved") => !T::LINKS_FRAMES,
+                _ => false,
+            };
         }
 
         let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
@@ -178,10 +181,12 @@ impl<T: Target> Selector<'_, T> {
         Ok(())
     }
 
-    fn expect_argument(&mut self, incoming: &mut Incoming, ty: Type, passing: Passing) {
+    fn expect_argument(&mut self, incoming: &mut Incoming, ty: Type, treatment: Treatment) {
         let mut pieces = PieceTypes::new();
         self.piece_types(ty, &mut pieces);
+        let mut marks = self.marks(ty, treatment).into_iter();
         for piece in pieces {
+            let passing = marks.next().unwrap_or(treatment.passing);
             let stack = Address::incoming(T::INCOMING_OFFSET);
             let arrival = match (
                 self.place_argument(&mut incoming.cursor, piece, passing),
@@ -243,8 +248,8 @@ impl<T: Target> Selector<'_, T> {
         let mut uses = Operands::new();
         if self.entry.result_spots.is_some() {
             let treatment = Treatment {
-                passing: Passing::Plain,
                 extension: self.entry.result_extension,
+                ..Treatment::plain(result.ty)
             };
             let result = self.extended(result, treatment);
             self.cut(result, |selector, piece| {

@@ -19,7 +19,7 @@ impl<T: Target> Selector<'_, T> {
                 } else {
                     let loaded = match access.ordering.is_atomic() {
                         true => self.atomic_load(ty, address, access),
-                        false => self.load(ty, address),
+                        false => self.as_volatile(|selector| selector.load(ty, address)),
                     };
                     self.step(Step::Define, &[], &[]);
                     loaded
@@ -28,10 +28,12 @@ impl<T: Target> Selector<'_, T> {
             Opcode::Store => {
                 let ([value, pointer], access) = (self.operands(inst), body.access(inst));
                 let address = self.address(pointer);
-                if access.ordering.is_atomic() {
+                if access.is_plain() {
+                    self.store(value, address);
+                } else if access.ordering.is_atomic() {
                     self.atomic_store(value, address, access);
                 } else {
-                    self.store(value, address);
+                    self.as_volatile(|selector| selector.store(value, address));
                 }
                 return Ok(());
             }
@@ -55,6 +57,14 @@ impl<T: Target> Selector<'_, T> {
         };
         self.define(inst, result);
         Ok(())
+    }
+
+    /// Selects accesses that must each stay one instruction of their own.
+    pub fn as_volatile<R>(&mut self, access: impl FnOnce(&mut Self) -> R) -> R {
+        self.is_volatile = true;
+        let result = access(self);
+        self.is_volatile = false;
+        result
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ mod debug;
 mod edges;
 mod entry;
 mod exceptions;
+mod frames;
 mod induction;
 mod instruction;
 mod lifetimes;
@@ -30,6 +31,7 @@ use lindworm_code::SymbolModel;
 use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Inst, Module, Result, Type};
 use rustc_hash::FxHashMap;
 
+pub use constant::ThreadAccess;
 pub use entry::Variadic;
 pub(crate) use plan::is_optimizable;
 pub use shape::MAX_PARTS;
@@ -84,6 +86,15 @@ impl<T: Encode> Default for Buffers<T> {
     }
 }
 
+/// How far a tier got with a function.
+pub(crate) enum Attempt {
+    Done,
+    /// The tier leaves it to another.
+    Declined,
+    /// It is longer than [`Assembler::expected_bytes`], and a distance does not fit its field.
+    TooLong,
+}
+
 /// The state of selection for one function.
 pub struct Selector<'a, T: Encode> {
     /// The function's module.
@@ -96,6 +107,8 @@ pub struct Selector<'a, T: Encode> {
     pub code: Assembler,
     /// Whether the tier wants better code rather than sooner code.
     pub optimizes: bool,
+    /// Whether the access that is being selected is `volatile`, and so may not be merged.
+    pub is_volatile: bool,
     processor: &'a Processor,
     function: Global,
     body: &'a Body,
@@ -123,6 +136,7 @@ impl<'a, T: Target> Selector<'a, T> {
             module: context.module,
             model: context.model,
             optimizes: false,
+            is_volatile: false,
             processor: context.processor,
             following: None,
             features: T::Features::default(),
@@ -147,8 +161,7 @@ impl<'a, T: Target> Selector<'a, T> {
         }
     }
 
-    /// False if the tier leaves the function to another.
-    pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<bool> {
+    pub(crate) fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<Attempt> {
         self.optimizes = tier.optimizes();
         self.reset();
         self.read_function_attributes()?;
@@ -167,10 +180,12 @@ impl<'a, T: Target> Selector<'a, T> {
         }
         self.code.frame.check()?;
         if !tier.finish(&mut self.code) {
-            return Ok(false);
+            return Ok(Attempt::Declined);
         }
         self.code.frame.check()?;
-        self.code.finish(T::PADDING);
+        if !self.code.finish::<T>() {
+            return Ok(Attempt::TooLong);
+        }
         for &(label, block) in &self.body.labels {
             let entrance = self
                 .tables
@@ -185,7 +200,7 @@ impl<'a, T: Target> Selector<'a, T> {
         }
         self.finish_stack_map();
         self.note_debug_facts();
-        Ok(true)
+        Ok(Attempt::Done)
     }
 
     fn hand_over(&mut self, block: Block, tier: &mut dyn Tier<T>) -> Result<()> {

@@ -6,7 +6,7 @@ use lindworm_ir::{AttributeSet, CallingConvention, Error, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::shape::scalar_class;
-use super::{Parts, Terms, word_bits};
+use super::{Packing, Parts, Terms, word_bits};
 use crate::{
     Class, Cursor, Operand, Passing, Selector, Spot, Target, Term, VectorPassing, Virtual,
 };
@@ -29,6 +29,8 @@ pub(super) struct Treatment {
     pub passing: Passing,
     /// Whether it is extended, and if so whether by its sign.
     pub extension: Option<bool>,
+    /// The logarithm of its `alignstack`, if it has one.
+    pub stack_align: Option<u8>,
 }
 
 /// Whether a value is passed as it is.
@@ -37,13 +39,13 @@ pub(super) fn is_one_piece(ty: Type) -> bool {
     word_bits(ty).is_some() || ty.is_float()
 }
 
-/// `llc` gives a lane of several words as many as the next power of two.
-fn lane_as_passed(lane: Type) -> Type {
-    let wide = lane.int_bits().filter(|&bits| bits > 64);
-    wide.map_or(lane, |bits| Type::int(bits.next_power_of_two()))
-}
-
 impl Treatment {
+    pub const RESULT_POINTER: Self = Self {
+        passing: Passing::ResultPointer,
+        extension: None,
+        stack_align: None,
+    };
+
     pub fn plain(ty: Type) -> Self {
         Self {
             passing: if ty == Type::I128 {
@@ -52,6 +54,7 @@ impl Treatment {
                 Passing::Plain
             },
             extension: None,
+            stack_align: None,
         }
     }
 }
@@ -64,7 +67,8 @@ impl<T: Target> Selector<'_, T> {
         const REFUSED: AttributeKinds =
             AttributeKinds::of(&[InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync]);
         const SPECIAL: AttributeKinds =
-            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest]).union(REFUSED);
+            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack])
+                .union(REFUSED);
 
         let attributes = &self.module.attributes;
         let mut kinds = attributes.kinds(sets[0]);
@@ -82,6 +86,10 @@ impl<T: Target> Selector<'_, T> {
         if kinds.contains(SignExt) || kinds.contains(ZeroExt) {
             treatment.extension = Some(kinds.contains(SignExt));
         }
+        let stack_align = sets
+            .into_iter()
+            .find_map(|set| attributes.int(set, AlignStack));
+        treatment.stack_align = stack_align.and_then(|bytes| Some(bytes.checked_ilog2()? as u8));
         if let Some(pointee) = sets.into_iter().find_map(|set| attributes.ty(set, ByVal)) {
             let layout = self.module.types.layout(pointee)?;
             let stated = |set| {
@@ -113,6 +121,67 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
+    /// The type as which each lane of a vector that is not packed is passed.
+    fn lane_as_passed(&self, ty: Type) -> Type {
+        let Packing {
+            lane, lane_bits, ..
+        } = self.packing(ty);
+        match T::vector_passing(self.features, self.vector_type(ty), lane_bits) {
+            VectorPassing::Doubles => Type::DOUBLE,
+            // `llc` gives a lane of several words as many as the next power of two.
+            _ if lane.is_int() && lane_bits > 64 => Type::int(lane_bits.next_power_of_two()),
+            _ => lane,
+        }
+    }
+
+    /// How each piece of an argument is passed. Empty if each goes as the whole does.
+    #[inline]
+    pub(super) fn marks(&mut self, ty: Type, treatment: Treatment) -> Vec<Passing> {
+        let mut marks = Vec::new();
+        if !is_one_piece(ty) && treatment.passing == Passing::Plain {
+            self.mark_block(ty, treatment, &mut marks);
+            if marks.is_empty() {
+                self.mark_members(ty, &mut marks);
+            }
+        }
+        marks
+    }
+
+    fn mark_block(&mut self, ty: Type, treatment: Treatment, marks: &mut Vec<Passing>) {
+        if !ty.is_array() {
+            return;
+        }
+        let (mut pending, mut leaves) = (vec![ty], Vec::new());
+        while let Some(next) = pending.pop() {
+            match next.is_aggregate() {
+                true => pending.extend(self.members(next).map(|(member, _)| member)),
+                false => leaves.push(if next.is_pointer() { Type::I64 } else { next }),
+            }
+        }
+        if leaves.iter().all(|&leaf| leaf == leaves[0]) {
+            let mut pieces = PieceTypes::new();
+            self.piece_types(ty, &mut pieces);
+            let own = self.module.types.layout(ty).expect("a checked type").align;
+            let align = treatment.stack_align.map_or(own, |log| 1 << log).min(16) as u32;
+            let count = pieces.len() as u32;
+            marks.push(Passing::Block { count, align });
+        }
+    }
+
+    fn mark_members(&mut self, ty: Type, marks: &mut Vec<Passing>) {
+        if ty.is_aggregate() {
+            return self
+                .members(ty)
+                .for_each(|(member, _)| self.mark_members(member, marks));
+        }
+        let (mut pieces, first) = (PieceTypes::new(), marks.len());
+        self.piece_types(ty, &mut pieces);
+        marks.resize(first + pieces.len(), Passing::Plain);
+        if pieces.len() > 1 && word_bits(pieces[0]) > Some(32) {
+            marks[first] = Passing::Leading;
+        }
+    }
+
     fn packed(&mut self, ty: Type) -> Option<Packed> {
         let (types, packing) = (&self.module.types, self.packing(ty));
         let passing = T::vector_passing(self.features, self.vector_type(ty), packing.lane_bits);
@@ -135,7 +204,7 @@ impl<T: Target> Selector<'_, T> {
                 widened()
             },
             piece: types.vector(Type::I64, register_bytes / 8),
-            parts_per_piece: register_bytes / 16,
+            parts_per_piece: register_bytes.div_ceil(16),
         })
     }
 
@@ -163,16 +232,18 @@ impl<T: Target> Selector<'_, T> {
                 .div_ceil(16 * packed.parts_per_piece);
             pieces.extend((0..count).map(|_| packed.piece));
         } else {
-            let vector = self.vector_type(ty);
-            (0..vector.lanes)
-                .for_each(|_| self.piece_types(lane_as_passed(vector.element), pieces));
+            let lane = self.lane_as_passed(ty);
+            (0..self.vector_type(ty).lanes).for_each(|_| self.piece_types(lane, pieces));
         }
     }
 
     /// Hands over each piece of a term.
     #[inline(always)]
     pub(super) fn cut(&mut self, term: Term, mut take: impl FnMut(&mut Self, Term)) {
-        if is_one_piece(term.ty) {
+        if T::EXTENDS_BOOLEANS && term.ty == Type::I1 {
+            let exact = self.resize(term, Type::I32, false);
+            take(self, exact);
+        } else if is_one_piece(term.ty) {
             take(self, term);
         } else if term.ty != Type::VOID {
             let mut pieces = Terms::new();
@@ -214,8 +285,13 @@ impl<T: Target> Selector<'_, T> {
             }
             return;
         } else {
-            let lanes = self.lanes(term);
-            let widen = |lane: Term| self.cast(Opcode::ZExt, lane, lane_as_passed(lane.ty));
+            let (lanes, passed) = (self.lanes(term), self.lane_as_passed(term.ty));
+            let opcode = if passed.is_int() {
+                Opcode::ZExt
+            } else {
+                Opcode::BitCast
+            };
+            let widen = |lane: Term| self.cast(opcode, lane, passed);
             lanes.into_iter().map(widen).collect()
         };
         for member in members {
@@ -239,10 +315,15 @@ impl<T: Target> Selector<'_, T> {
             None
         };
         if ty.is_vector() && packed.is_none() {
-            let vector = self.vector_type(ty);
+            let (vector, passed) = (self.vector_type(ty), self.lane_as_passed(ty));
+            let opcode = if passed.is_int() {
+                Opcode::Trunc
+            } else {
+                Opcode::BitCast
+            };
             let lanes = (0..vector.lanes).map(|_| {
-                let lane = self.assemble(lane_as_passed(vector.element), pieces);
-                self.cast(Opcode::Trunc, lane, vector.element)
+                let lane = self.assemble(passed, pieces);
+                self.cast(opcode, lane, vector.element)
             });
             let lanes: Terms = lanes.collect();
             return self.join_lanes(ty, &lanes);
@@ -273,7 +354,7 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn piece_class(&mut self, piece: Type) -> Class {
         match piece.is_vector().then(|| self.packing(piece).bytes()) {
             None => scalar_class(piece),
-            Some(16) => Class::Vector,
+            Some(..=16) => Class::Vector,
             Some(_) => Class::WideVector,
         }
     }
@@ -285,7 +366,10 @@ impl<T: Target> Selector<'_, T> {
         piece: Type,
         how: Passing,
     ) -> Spot {
-        let bytes = self.piece_class(piece).bytes();
+        let bytes = match piece.is_vector() {
+            true => self.packing(piece).bytes(),
+            false => scalar_class(piece).bytes(),
+        };
         T::argument(cursor, piece, bytes, how)
     }
 

@@ -149,6 +149,9 @@ impl<'a, T: Target> Selector<'a, T> {
         let Some(index) = ty.compound_index() else {
             return match (ty, ty.address_space()) {
                 (Type::PPC_FP128 | Type::X86_AMX, _) => Err(Error::unsupported(format!("{ty:?}"))),
+                (Type::X86_FP80, _) if T::LONG_DOUBLE != ty => {
+                    Err(Error::unsupported("`x86_fp80` on this target"))
+                }
                 (_, Some(space)) if !T::is_flat(space) => {
                     Err(Error::unsupported(format!("{ty:?}")))
                 }

@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use lindworm_driver::Target;
 
 use crate::build::{BackEnd, Workshop, assert_same_lines, seed};
 
@@ -198,6 +199,16 @@ impl Writer {
 
 #[test]
 fn random_functions_are_proved_and_give_what_the_fast_tier_gives() {
+    check(Target::X86_64);
+}
+
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn they_also_do_on_aarch64() {
+    check(Target::AArch64);
+}
+
+fn check(target: Target) {
     let mut writer = Writer {
         dice: Rng::with_seed(seed()),
         text: PRELUDE.to_owned(),
@@ -217,7 +228,7 @@ fn random_functions_are_proved_and_give_what_the_fast_tier_gives() {
     }
     let (text, mut workshop) = (
         format!("{}define i32 @main() {{\n{calls}ret i32 0\n}}", writer.text),
-        Workshop::new(),
+        Workshop::new(target),
     );
     let [fast, optimized] = [BackEnd::Fast, BackEnd::Optimizing].map(|back_end| {
         let object = workshop.compile(&text, back_end);

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lindworm_aarch64::AArch64;
 use lindworm_code::SymbolModel;
-use lindworm_codegen::OptimizingTier;
-use lindworm_driver::{Settings, Target, Timings};
+use lindworm_codegen::{FastTier, OptimizingTier, Tier};
+use lindworm_driver::{Settings, Target, Timings, compile_with};
+use lindworm_x86_64::X86;
 use tempfile::TempDir;
 
-use crate::spill_all::SpillAll;
+use crate::spill_all::{Hostile, SpillAll};
 
 /// Something that makes an object from IR.
 #[derive(Clone, Copy, Debug)]
@@ -28,26 +30,42 @@ pub fn seed() -> u64 {
     std::env::var("LINDWORM_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
-pub fn object(text: &str, back_end: BackEnd, threads: usize) -> lindworm_ir::Result<Vec<u8>> {
+fn tier<T: Hostile>(back_end: BackEnd) -> fn() -> Box<dyn Tier<T>> {
+    match back_end {
+        BackEnd::SpillAll => || Box::new(SpillAll::default()),
+        BackEnd::Optimizing => || Box::new(OptimizingTier::checked()),
+        _ => || Box::new(FastTier::default()),
+    }
+}
+
+pub fn object(
+    text: &str,
+    target: Target,
+    back_end: BackEnd,
+    threads: usize,
+) -> lindworm_ir::Result<Vec<u8>> {
     let (mut module, source) = lindworm_driver::open(text.as_bytes())?;
     let settings = Settings {
         threads: threads.try_into().ok(),
-        ..Settings::new(Target::X86_64, SymbolModel::Pic)
+        ..Settings::new(target, SymbolModel::Pic)
     };
-    settings.target.adopt(&mut module)?;
+    target.adopt(&mut module)?;
     let timings = Timings::default();
-    let code = match back_end {
-        BackEnd::SpillAll => {
-            lindworm_driver::compile_with(&module, Some(&source), settings, &timings, || {
-                Box::new(SpillAll::default())
-            })
-        }
-        BackEnd::Optimizing => {
-            lindworm_driver::compile_with(&module, Some(&source), settings, &timings, || {
-                Box::new(OptimizingTier::checked())
-            })
-        }
-        _ => lindworm_driver::compile(&module, Some(&source), settings, &timings),
+    let code = match target {
+        Target::X86_64 => compile_with(
+            &module,
+            Some(&source),
+            settings,
+            &timings,
+            tier::<X86>(back_end),
+        ),
+        Target::AArch64 => compile_with(
+            &module,
+            Some(&source),
+            settings,
+            &timings,
+            tier::<AArch64>(back_end),
+        ),
     };
     Ok(lindworm_elf::write(&code?))
 }
@@ -66,8 +84,9 @@ fn output(command: &mut Command) -> String {
     out.into_owned()
 }
 
-/// A directory for one test's files.
+/// A directory for one test's files. Code for AArch64 is linked by a cross compiler and run by qemu.
 pub struct Workshop {
+    pub target: Target,
     directory: TempDir,
     files: usize,
 }
@@ -80,9 +99,10 @@ impl Drop for Workshop {
 }
 
 impl Workshop {
-    pub fn new() -> Self {
+    pub fn new(target: Target) -> Self {
         let directory = TempDir::new().unwrap();
         Self {
+            target,
             directory,
             files: 0,
         }
@@ -100,14 +120,15 @@ impl Workshop {
 
     pub fn compile(&mut self, text: &str, back_end: BackEnd) -> PathBuf {
         if !matches!(back_end, BackEnd::Llc) {
-            return self.file("o", object(text, back_end, 1).unwrap());
+            return self.file("o", object(text, self.target, back_end, 1).unwrap());
         }
         let (source, object) = (self.file("ll", text), self.file("o", ""));
         let flags = [
             "-O1",
             "-filetype=obj",
             "-relocation-model=pic",
-            "-mtriple=x86_64-linux-gnu",
+            "-mtriple",
+            self.target.triple(),
             "-o",
         ];
         output(Command::new("llc-22").args(flags).args([&object, &source]));
@@ -118,8 +139,12 @@ impl Workshop {
     pub fn link(&mut self, inputs: &[&Path], flags: &[&str]) -> PathBuf {
         self.files += 1;
         let linked = self.directory.path().join(format!("linked{}", self.files));
+        let compiler = match self.target {
+            Target::X86_64 => "cc",
+            Target::AArch64 => "aarch64-linux-gnu-gcc",
+        };
         output(
-            Command::new("cc")
+            Command::new(compiler)
                 .args(inputs)
                 .args(flags)
                 .args(["-lm", "-o"])
@@ -129,7 +154,15 @@ impl Workshop {
     }
 
     pub fn run(&mut self, inputs: &[&Path], flags: &[&str]) -> String {
-        output(&mut Command::new(self.link(inputs, flags)))
+        let program = self.link(inputs, flags);
+        match self.target {
+            Target::X86_64 => output(&mut Command::new(program)),
+            Target::AArch64 => output(
+                Command::new("qemu-aarch64")
+                    .args(["-L", "/usr/aarch64-linux-gnu"])
+                    .arg(program),
+            ),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod build;
 mod collector;
 mod operations;
 mod programs;
+mod reach;
 mod signatures;
 mod spill_all;
 mod threads;

@@ -6,6 +6,7 @@
 use std::fmt::{self, Write};
 
 use fastrand::Rng;
+use lindworm_driver::Target::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 
@@ -112,6 +113,7 @@ fn load(name: &str, shape: Shape) -> String {
 struct Suite {
     text: String,
     names: Vec<String>,
+    has_x87: bool,
 }
 
 impl Suite {
@@ -465,7 +467,7 @@ impl Suite {
             .into_iter()
             .filter(|to| to.lanes == 0 || to.bits <= 64)
         {
-            if to != ty {
+            if to != ty && (self.has_x87 || to != FLOATS[3]) {
                 let cast = if to.bits < ty.bits {
                     "fptrunc"
                 } else {
@@ -536,7 +538,11 @@ impl Suite {
 }
 
 fn module(widths: &[u32], vectors: &[(u32, u32)], floats: &[Shape]) -> String {
-    let mut suite = Suite::default();
+    let has_x87 = floats.contains(&FLOATS[3]);
+    let mut suite = Suite {
+        has_x87,
+        ..Suite::default()
+    };
     let vectors = vectors.iter().map(|&(lanes, bits)| int(bits).times(lanes));
     for ty in widths.iter().map(|&bits| int(bits)).chain(vectors) {
         suite.integer_arithmetic(ty);
@@ -557,8 +563,12 @@ fn module(widths: &[u32], vectors: &[(u32, u32)], floats: &[Shape]) -> String {
 }
 
 fn check(text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
-    let text = &format!("{text}attributes #0 = {{ \"target-features\"=\"+cx16{features}\" }}");
-    let mut workshop = Workshop::new();
+    check_on(X86_64, text, &format!("+cx16{features}"), judge, others);
+}
+
+fn check_on(target: Target, text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
+    let text = &format!("{text}attributes #0 = {{ \"target-features\"=\"{features}\" }}");
+    let mut workshop = Workshop::new(target);
     let host = workshop.file("c", include_str!("operations.c"));
     let mut printed = |back_end| {
         let object = workshop.compile(text, back_end);
@@ -646,4 +656,27 @@ fn sse4_agrees_with_going_lane_by_lane() {
 #[ignore = "needs a processor with AVX2, FMA and BMI2"]
 fn avx2_agrees_with_going_lane_by_lane() {
     check_against_lanes(",+avx2,+fma,+bmi,+bmi2,+lzcnt");
+}
+
+#[test]
+#[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
+fn scalars_agree_with_llc_on_aarch64() {
+    let floats = [FLOATS[0], FLOATS[1], FLOATS[2], FLOATS[4]];
+    let text = module(&[1, 3, 8, 16, 24, 32, 33, 64, 128, 129], &[], &floats);
+    check_on(AArch64, &text, "+neon", BackEnd::Llc, &OURS);
+}
+
+#[test]
+#[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
+fn neon_agrees_with_llc() {
+    let vectors = [(4, 1), (8, 8), (16, 8), (16, 16), (3, 32), (4, 32), (2, 64)];
+    let floats = [FLOATS[1].times(4), FLOATS[2].times(2), FLOATS[2].times(4)];
+    let text = module(&[], &vectors, &floats);
+    check_on(
+        AArch64,
+        &text,
+        "+neon",
+        BackEnd::Llc,
+        &OURS[..OURS.len() - 1],
+    );
 }

@@ -6,6 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lindworm_driver::Target::{self, AArch64, X86_64};
+
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines};
 
 fn modules() -> Vec<PathBuf> {
@@ -27,8 +29,8 @@ enum Linking {
     SharedLibrary,
 }
 
-fn check(path: &Path, back_end: BackEnd, linking: Linking) {
-    let (text, mut workshop) = (fs::read_to_string(path).unwrap(), Workshop::new());
+fn check(target: Target, path: &Path, back_end: BackEnd, linking: Linking) {
+    let (text, mut workshop) = (fs::read_to_string(path).unwrap(), Workshop::new(target));
     let (object, host) = (workshop.compile(&text, back_end), path.with_extension("c"));
     let stated = text.lines().filter_map(|line| line.strip_prefix("; LINK:"));
     let mut flags: Vec<_> = stated.flat_map(str::split_whitespace).collect();
@@ -49,22 +51,22 @@ fn check(path: &Path, back_end: BackEnd, linking: Linking) {
         }
     };
     let expected = fs::read_to_string(path.with_extension("expected")).unwrap();
-    assert_same_lines(&printed, &expected, (path, back_end, linking));
+    assert_same_lines(&printed, &expected, (path, target, back_end, linking));
 }
 
 #[test]
 fn each_program_prints_the_expected_lines_on_each_tier() {
     for path in modules() {
         OURS.into_iter()
-            .for_each(|back_end| check(&path, back_end, Linking::Pie));
+            .for_each(|back_end| check(X86_64, &path, back_end, Linking::Pie));
     }
 }
 
 #[test]
 fn objects_also_link_at_a_fixed_address_and_into_shared_libraries() {
     for path in modules() {
-        check(&path, BackEnd::Fast, Linking::FixedAddress);
-        check(&path, BackEnd::Fast, Linking::SharedLibrary);
+        check(X86_64, &path, BackEnd::Fast, Linking::FixedAddress);
+        check(X86_64, &path, BackEnd::Fast, Linking::SharedLibrary);
     }
 }
 
@@ -73,6 +75,18 @@ fn objects_also_link_at_a_fixed_address_and_into_shared_libraries() {
 fn llc_agrees_with_the_expected_lines() {
     let is_for_llc = |path: &PathBuf| !fs::read_to_string(path).unwrap().contains("; NO-LLC:");
     for path in modules().into_iter().filter(is_for_llc) {
-        check(&path, BackEnd::Llc, Linking::Pie);
+        check(X86_64, &path, BackEnd::Llc, Linking::Pie);
+    }
+}
+
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn each_program_prints_the_same_on_aarch64() {
+    for path in modules() {
+        for back_end in OURS {
+            check(AArch64, &path, back_end, Linking::Pie);
+        }
+        check(AArch64, &path, BackEnd::Fast, Linking::FixedAddress);
+        check(AArch64, &path, BackEnd::Optimizing, Linking::SharedLibrary);
     }
 }

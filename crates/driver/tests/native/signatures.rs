@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use lindworm_driver::Target::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 
@@ -25,10 +26,15 @@ void show(const char *signature) {
 /// A type, and a constant of it.
 type Sample = (String, String);
 
-fn scalar_type(dice: &mut Rng) -> &'static str {
+fn scalar_type(dice: &mut Rng, target: Target) -> &'static str {
     let common = ["i1", "i8", "i16", "i32", "i64", "ptr", "float", "double"];
+    let long = if target == X86_64 {
+        "x86_fp80"
+    } else {
+        "fp128"
+    };
     let rare = [
-        "i128", "i128", "i7", "i24", "i48", "i65", "i192", "half", "x86_fp80", "fp128",
+        "i128", "i128", "i7", "i24", "i48", "i65", "i192", "half", long, "fp128",
     ];
     if dice.u8(..3) > 0 {
         common[dice.usize(..common.len())]
@@ -60,11 +66,11 @@ fn listed(samples: &[Sample]) -> String {
     typed.join(", ")
 }
 
-fn sample(dice: &mut Rng, depth: u32) -> Sample {
+fn sample(dice: &mut Rng, target: Target, depth: u32) -> Sample {
     match dice.u8(..10) {
         0 | 1 => {
             let (ty, lanes) = (
-                scalar_type(dice),
+                scalar_type(dice, target),
                 [1, 2, 2, 3, 4, 4, 5, 7, 8, 16, 32][dice.usize(..11)],
             );
             let ty = if ty == "x86_fp80" { "float" } else { ty };
@@ -78,7 +84,7 @@ fn sample(dice: &mut Rng, depth: u32) -> Sample {
         }
         2 if depth > 0 => {
             let fields: Vec<_> = (0..dice.usize(..5))
-                .map(|_| sample(dice, depth - 1))
+                .map(|_| sample(dice, target, depth - 1))
                 .collect();
             let types: Vec<_> = fields.iter().map(|(ty, _)| ty.as_str()).collect();
             (
@@ -87,7 +93,7 @@ fn sample(dice: &mut Rng, depth: u32) -> Sample {
             )
         }
         3 if depth > 0 => {
-            let ty = scalar_type(dice);
+            let ty = scalar_type(dice, target);
             let elements: Vec<_> = (0..dice.usize(1..5))
                 .map(|_| (ty.to_owned(), literal(dice, ty)))
                 .collect();
@@ -97,7 +103,7 @@ fn sample(dice: &mut Rng, depth: u32) -> Sample {
             )
         }
         _ => {
-            let ty = scalar_type(dice);
+            let ty = scalar_type(dice, target);
             (ty.to_owned(), literal(dice, ty))
         }
     }
@@ -111,8 +117,13 @@ struct Modules {
 }
 
 /// An argument as the callee declares it, as the caller passes it, and the code that stores it.
-fn argument(dice: &mut Rng, modules: &mut Modules, [number, position]: [usize; 2]) -> [String; 3] {
-    let (ty, value) = sample(dice, 2);
+fn argument(
+    dice: &mut Rng,
+    target: Target,
+    modules: &mut Modules,
+    [number, position]: [usize; 2],
+) -> [String; 3] {
+    let (ty, value) = sample(dice, target, 2);
     let place = format!(
         "ptr getelementptr (i8, ptr @seen, i64 {})",
         4096 * (position + 1)
@@ -156,19 +167,19 @@ fn argument(dice: &mut Rng, modules: &mut Modules, [number, position]: [usize; 2
     }
 }
 
-fn modules(count: usize, attributes: &str) -> Modules {
+fn modules(target: Target, count: usize, attributes: &str) -> Modules {
     let (mut dice, mut modules, mut calls) =
         (Rng::with_seed(seed()), Modules::default(), String::new());
     for number in 0..count {
         let arguments = (0..dice.usize(..14))
-            .map(|position| argument(&mut dice, &mut modules, [number, position]));
+            .map(|position| argument(&mut dice, target, &mut modules, [number, position]));
         let (mut declared, mut passed, mut stores) = (Vec::new(), Vec::new(), String::new());
         for (position, [parameter, argument, store]) in arguments.enumerate() {
             declared.push(format!("{parameter} %a{position}"));
             passed.push(argument);
             stores += &store;
         }
-        let (ty, result) = sample(&mut dice, 2);
+        let (ty, result) = sample(&mut dice, target, 2);
         let convention =
             ["", "", "fastcc", "coldcc"][dice.usize(..if ty == "i64" { 4 } else { 3 })];
         let head = format!("{convention} {ty} @f{number}({})", declared.join(", "));
@@ -202,8 +213,8 @@ fn modules(count: usize, attributes: &str) -> Modules {
 }
 
 /// Checks that each of `others` can call `judge` and be called by it.
-fn check(count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
-    let (modules, mut workshop) = (modules(count, attributes), Workshop::new());
+fn check(target: Target, count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
+    let (modules, mut workshop) = (modules(target, count, attributes), Workshop::new(target));
     let host = workshop.file("c", HOST);
     let [caller, callee] =
         [&modules.caller, &modules.callee].map(|text| workshop.compile(text, judge));
@@ -226,17 +237,29 @@ fn check(count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
 
 #[test]
 fn the_tiers_call_each_other() {
-    check(100, "", BackEnd::SpillAll, &OURS);
+    check(X86_64, 100, "", BackEnd::SpillAll, &OURS);
 }
 
 #[test]
 #[ignore = "needs llc-22"]
 fn we_call_llc_and_llc_calls_us() {
-    check(600, "", BackEnd::Llc, &OURS);
+    check(X86_64, 600, "", BackEnd::Llc, &OURS);
 }
 
 #[test]
 #[ignore = "needs llc-22, and a processor with AVX2"]
 fn long_vectors_go_in_wide_registers_with_avx() {
-    check(300, r#""target-features"="+avx2""#, BackEnd::Llc, &OURS);
+    check(
+        X86_64,
+        300,
+        r#""target-features"="+avx2""#,
+        BackEnd::Llc,
+        &OURS,
+    );
+}
+
+#[test]
+#[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
+fn we_call_llc_and_llc_calls_us_on_aarch64() {
+    check(AArch64, 600, "", BackEnd::Llc, &OURS);
 }

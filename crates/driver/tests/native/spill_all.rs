@@ -4,29 +4,53 @@
 //! contract allows: a plain def shares a use's register, and between instructions every register
 //! and the flags are overwritten.
 
+use lindworm_aarch64::AArch64;
 use lindworm_codegen::{
-    Assembler, Class, Encode, Instruction, Location, Operand, Register, RegisterSet, Role, Run,
-    Step, Tier,
+    Assembler, Class, Describe, Instruction, Location, Operand, Register, RegisterSet, Role, Run,
+    Step, Target, Tier,
 };
-use lindworm_x86_64::{Form, X86};
+use lindworm_x86_64::X86;
 
-/// `r11` and `xmm15`.
-const SCRATCH: RegisterSet = RegisterSet::of(&[Register(11), Register(47)]);
-/// `cmp rbp, rsp`
-const SPOIL_FLAGS: Form = Form::Bytes(&[0x48, 0x39, 0xe5]);
+/// What it takes to overwrite everything on a target.
+pub trait Hostile: Describe + Target {
+    const SCRATCH: RegisterSet;
+    const SPOIL_FLAGS: Self::Form;
+}
 
-#[derive(Default)]
-pub struct SpillAll {
-    recorded: Run<Form>,
+impl Hostile for X86 {
+    /// `r11` and `xmm15`.
+    const SCRATCH: RegisterSet = RegisterSet::of(&[Register(11), Register(47)]);
+    /// `cmp rbp, rsp`
+    const SPOIL_FLAGS: Self::Form = lindworm_x86_64::Form::Bytes(&[0x48, 0x39, 0xe5]);
+}
+
+impl Hostile for AArch64 {
+    /// `x16`, `x17` and `v31`.
+    const SCRATCH: RegisterSet = RegisterSet::of(&[Register(16), Register(17), Register(63)]);
+    /// `cmp x29, x30`
+    const SPOIL_FLAGS: Self::Form = lindworm_aarch64::Form::Fixed(0xeb1e_03bf);
+}
+
+pub struct SpillAll<T: Hostile> {
+    recorded: Run<T::Form>,
     slots: Vec<Location>,
 }
 
-impl Tier<X86> for SpillAll {
+impl<T: Hostile> Default for SpillAll<T> {
+    fn default() -> Self {
+        Self {
+            recorded: Run::default(),
+            slots: Vec::new(),
+        }
+    }
+}
+
+impl<T: Hostile> Tier<T> for SpillAll<T> {
     fn start(&mut self, _: &mut Assembler) {
         *self = Self::default();
     }
 
-    fn add_run(&mut self, run: &Run<Form>, _: &mut Assembler) {
+    fn add_run(&mut self, run: &Run<T::Form>, _: &mut Assembler) {
         let recorded = &mut self.recorded;
         recorded.instructions.extend(&run.instructions);
         recorded.operands.extend(&run.operands);
@@ -44,7 +68,7 @@ impl Tier<X86> for SpillAll {
             .map(|data| data.class)
             .map(slot)
             .collect();
-        X86::start_function(code);
+        T::start_function(code);
         for (instruction, operands) in self.recorded.iter() {
             match instruction.step {
                 Step::Label(label) => code.bind(label),
@@ -52,48 +76,48 @@ impl Tier<X86> for SpillAll {
                 _ => self.run(instruction, operands, code),
             }
         }
-        X86::finish_function(code);
+        T::finish_function(code);
         true
     }
 }
 
-impl SpillAll {
+impl<T: Hostile> SpillAll<T> {
     fn home(&self, operand: &Operand) -> (Class, Location) {
         let index = operand.virtual_register().index();
         (self.recorded.virtuals[index].class, self.slots[index])
     }
 
-    fn run(&self, instruction: &Instruction<Form>, operands: &[Operand], code: &mut Assembler) {
+    fn run(&self, instruction: &Instruction<T::Form>, operands: &[Operand], code: &mut Assembler) {
         let def_count = usize::from(instruction.def_count);
         let locations = self.assign(operands, def_count);
         for (operand, &location) in operands.iter().zip(&locations) {
             if let (Role::Use, Location::Register(_)) = (operand.role, location) {
                 let (class, slot) = self.home(operand);
-                X86::encode_move(code, class, location, slot);
+                T::encode_move(code, class, location, slot);
             }
         }
         let is_move = matches!(instruction.step, Step::Assign | Step::Copy);
         for (position, def) in operands[..def_count].iter().enumerate() {
             if is_move || def.role == Role::TiedDef {
                 let (to, from) = (locations[position], locations[def_count + position]);
-                X86::encode_move(code, self.home(def).0, to, from);
+                T::encode_move(code, self.home(def).0, to, from);
             }
         }
         if let Step::Machine(form) = &instruction.step {
-            X86::encode(code, form, &locations);
+            T::encode(code, form, &locations);
         }
         for (def, &location) in operands[..def_count].iter().zip(&locations) {
             if let Location::Register(_) = location {
                 let (class, slot) = self.home(def);
-                X86::encode_move(code, class, slot, location);
+                T::encode_move(code, class, slot, location);
             }
         }
-        for register in X86::CALLER_SAVED | SCRATCH {
+        for register in T::CALLER_SAVED | T::SCRATCH {
             // The saved frame pointer and the return address serve as junk.
             let to = Location::Register(register);
-            X86::encode_move(code, register.whole_class(), to, Location::Slot(0));
+            T::encode_move(code, register.whole_class(), to, Location::Slot(0));
         }
-        X86::encode(code, &SPOIL_FLAGS, &[]);
+        T::encode(code, &T::SPOIL_FLAGS, &[]);
     }
 
     /// Gives each operand the highest register that the contract allows.
@@ -112,7 +136,7 @@ impl SpillAll {
                 return Location::Label(operand.label());
             }
             let (class, slot) = self.home(operand);
-            let free = (X86::CALLER_SAVED & class.bank()) - *taken - also_taken;
+            let free = (T::CALLER_SAVED & class.bank()) - *taken - also_taken;
             let register = operand.fixed.or(free.last());
             register
                 .inspect(|&register| taken.insert(register))

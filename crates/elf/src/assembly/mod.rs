@@ -3,18 +3,19 @@
 //! Instructions are given as bytes with their disassembly in comments, and addresses as symbolic
 //! relocations, so the assembler has nothing to choose and builds the same program.
 
+mod aarch64;
 mod data;
-mod instructions;
 mod names;
+mod x86_64;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use lindworm_code::{Binding, Code, Place, Relocation, Section, SectionKind};
+use lindworm_code::{Architecture, Binding, Code, Place, Relocation, Section, SectionKind};
 use lindworm_code::{SymbolKind, SymbolVisibility};
 use object::elf;
 
-use crate::machine::Machine;
+use crate::machine::{Machine, aarch64_relocation};
 use crate::sections::type_and_flags;
 use names::{quoted, spelled, symbol_names};
 
@@ -135,17 +136,19 @@ impl Writer<'_> {
                 bytes,
                 relocations,
             };
-            if holds_code {
-                self.instructions(&stretch)?;
-            } else {
-                self.data(&stretch)?;
+            match self.code.architecture() {
+                _ if !holds_code => self.data(&stretch)?,
+                Architecture::X86_64 => self.x86_64_instructions(&stretch)?,
+                Architecture::AArch64 => self.aarch64_instructions(&stretch)?,
             }
             let zeros = end - start - bytes.len() as u64;
             if zeros > 0 {
                 writeln!(self.out, "\t.zero {zeros}")?;
             }
             start = end;
-            if let Some(symbol) = symbol {
+            if let Some(starts_code) = symbol.and_then(|symbol| self.mapping(symbol)) {
+                holds_code = starts_code;
+            } else if let Some(symbol) = symbol {
                 self.describe(symbol)?;
                 writeln!(self.out, "{}:", self.names[symbol])?;
                 let is_data = self.code.symbols()[symbol].kind == SymbolKind::Data;
@@ -207,7 +210,12 @@ impl Writer<'_> {
     /// Asks for a relocation of any kind, when the assembler has got as far as `here`.
     fn relocation(&mut self, relocation: &Relocation, here: u64) -> io::Result<()> {
         let distance = u64::from(relocation.offset) - here;
-        let kind = relocation_name((self.machine.relocation_type)(relocation.kind));
+        let kind = match self.code.architecture() {
+            Architecture::X86_64 => {
+                relocation_name((self.machine.relocation_type)(relocation.kind))
+            }
+            Architecture::AArch64 => aarch64_relocation(relocation.kind).1.into(),
+        };
         let target = self.target(relocation, relocation.addend);
         writeln!(self.out, "\t.reloc .+{distance}, {kind}, {target}")
     }

@@ -168,6 +168,7 @@ impl<'a> Writer<'a> {
                 RelocationKind::Absolute64 | RelocationKind::Relative64 => {
                     field[..8].copy_from_slice(&value);
                 }
+                RelocationKind::AArch64(_) => (0..4).for_each(|at| field[at] |= value[at]),
                 _ => field[..4].copy_from_slice(&value[..4]),
             }
         }
@@ -188,11 +189,15 @@ impl<'a> Writer<'a> {
 
     /// What goes in the field at an address, which is checked to fit.
     fn value(&self, relocation: &Relocation, field: usize) -> Result<i64, Error> {
+        use lindworm_code::InstructionField::*;
         let index = relocation.symbol.index();
         let link = self.links[index];
         let absolute = |address: usize| (address as i64).wrapping_add(relocation.addend);
         let relative = |address: usize| absolute(address).wrapping_sub(field as i64);
         let near = |address: usize| i32::try_from(relative(address)).ok().map(i64::from);
+        let bits = |part, address| {
+            machine::aarch64::field_bits(part, absolute(address), field).map(i64::from)
+        };
         let stub = link.stub.map(|stub| self.draft.code_address + stub);
         let value = match relocation.kind {
             RelocationKind::Absolute64 => Some(absolute(link.address)),
@@ -201,7 +206,17 @@ impl<'a> Writer<'a> {
             RelocationKind::Relative32 => near(link.address),
             RelocationKind::Call32 => near(link.address).or_else(|| near(stub?)),
             RelocationKind::TableEntry32 => stub.and_then(|stub| near(stub + STUB_SIZE)),
-            RelocationKind::ThreadOffset32
+            RelocationKind::AArch64(part @ (Page | Offset | AccessOffset(_))) => {
+                bits(part, link.address)
+            }
+            RelocationKind::AArch64(part @ (Call | Jump)) => {
+                bits(part, link.address).or_else(|| bits(part, stub?))
+            }
+            RelocationKind::AArch64(part @ (EntryPage | EntryOffset)) => {
+                stub.and_then(|stub| bits(part, stub + STUB_SIZE))
+            }
+            RelocationKind::AArch64(_)
+            | RelocationKind::ThreadOffset32
             | RelocationKind::ThreadOffsetEntry32
             | RelocationKind::ThreadDescriptor32 => {
                 return Err(Error::WrongSymbolModel(self.name(index)));
@@ -259,9 +274,8 @@ fn plan_links(code: &Code, meanings: &[Meaning], layout: &mut Layout) -> Vec<Lin
         .flat_map(|section| &section.relocations)
     {
         let index = relocation.symbol.index();
-        if let (RelocationKind::TableEntry32, _) | (RelocationKind::Call32, Meaning::Foreign(_)) =
-            (relocation.kind, meanings[index])
-        {
+        let is_foreign = matches!(meanings[index], Meaning::Foreign(_));
+        if relocation.kind.needs_table_entry() || relocation.kind.accepts_stub() && is_foreign {
             add_stub(&mut links[index], layout);
         }
     }

@@ -86,7 +86,8 @@ impl Program {
     }
 
     pub fn compile(&self, model: SymbolModel) -> Result<Code> {
-        let mut builder = CodeBuilder::new(&self.module, model);
+        let mut builder =
+            CodeBuilder::new(&self.module, lindworm_code::Architecture::X86_64, model);
         for (global, compiled) in &self.functions {
             builder.add_function(*global, compiled)?;
         }

@@ -24,9 +24,10 @@ impl From<Register> for Place {
 impl Encode for X86 {
     type Form = Form;
 
-    const CALLER_SAVED: RegisterSet = union(CALLER_SAVED_INTEGERS, first_vectors(15));
+    const CALLER_SAVED: RegisterSet = CALLER_SAVED_INTEGERS.union(first_vectors(15));
     /// `int3`
     const PADDING: u8 = 0xcc;
+    const FUNCTION_ALIGN: u32 = 16;
 
     fn start_function(code: &mut Assembler) {
         frame::prologue(code);

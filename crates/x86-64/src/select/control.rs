@@ -13,11 +13,6 @@ use crate::X86;
 use crate::form::Form;
 use crate::registers::{self, CALL_CLOBBERS, SCRATCH};
 
-fn with_targets(word: Virtual, labels: &[CodeLabel]) -> Vec<Operand> {
-    let targets = labels.iter().map(|label| label.target());
-    std::iter::once(word.read()).chain(targets).collect()
-}
-
 fn has_wide(selector: &Selector, operands: &[Operand]) -> bool {
     selector.optimizes
         && operands
@@ -58,11 +53,11 @@ impl SelectControl for X86 {
     }
 
     fn jump_through_table(selector: &mut Selector, index: Virtual, table: &[CodeLabel]) {
-        selector.update(Form::JumpThroughTable, &with_targets(index, table));
+        selector.update(Form::JumpThroughTable, &index.with_targets(table));
     }
 
     fn jump_to_address(selector: &mut Selector, address: Virtual, labels: &[CodeLabel]) {
-        selector.emit(Form::JumpToAddress, &[], &with_targets(address, labels));
+        selector.emit(Form::JumpToAddress, &[], &address.with_targets(labels));
     }
 
     fn call(selector: &mut Selector, call: MachineCall) {

@@ -73,16 +73,6 @@ fn shift(
     selector.update(Form::Single(op, Immediate::NONE), &uses)
 }
 
-/// The register of a word whose upper bits must be right, for an instruction of its holding size.
-fn filled(selector: &mut Selector, word: Term, bits: u32, signed: bool) -> Virtual {
-    let word = if bits == 32 {
-        word
-    } else {
-        selector.extend(word, signed)
-    };
-    selector.register(word)
-}
-
 #[inline]
 fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
     let lhs = selector.register(lhs);
@@ -135,20 +125,9 @@ fn accumulate(selector: &mut Selector, form: Form, [lhs, rhs]: [Virtual; 2]) -> 
 }
 
 fn divide(selector: &mut Selector, signed: bool, bits: u32, operands: [Term; 2]) -> [Virtual; 2] {
-    let operands = operands.map(|word| filled(selector, word, bits, signed));
+    let operands = operands.map(|word| selector.filled(word, signed));
     let size = Size::holding(bits);
     accumulate(selector, Form::Divide { size, signed }, operands)
-}
-
-/// The bit from which the result of a binary instruction is sure to be zero.
-fn zero_from(selector: &Selector, opcode: Opcode, bits: u32, rhs: Term) -> u32 {
-    let held = 8 * u32::from(Size::holding(bits).bytes());
-    match (opcode, selector.immediate(rhs)) {
-        (Opcode::And, Some(mask @ 0..)) => held.min(64 - mask.leading_zeros()),
-        (Opcode::LShr, Some(amount @ 0..64)) => bits.saturating_sub(amount as u32),
-        (Opcode::LShr | Opcode::UDiv | Opcode::URem, _) => bits,
-        _ => held,
-    }
 }
 
 #[inline]
@@ -167,7 +146,7 @@ fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2
         }
         Opcode::LShr | Opcode::AShr => {
             let signed = opcode == Opcode::AShr;
-            let word = filled(selector, lhs, bits, signed);
+            let word = selector.filled(lhs, signed);
             let direction = if signed {
                 Shift::RightSigned
             } else {
@@ -219,7 +198,7 @@ impl SelectInteger for X86 {
     #[inline]
     fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
         let result = binary(selector, opcode, bits, operands);
-        selector.note_zero_from(result, zero_from(selector, opcode, bits, operands[1]));
+        selector.note_zero_from(result, selector.result_zero_from(opcode, bits, operands[1]));
         result
     }
 

@@ -1,6 +1,6 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
-use lindworm_codegen::{Address, Base, Class, SelectControl, SelectMemory, Term};
+use lindworm_codegen::{Class, SelectControl, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
@@ -11,8 +11,6 @@ use crate::registers::{RAX, RDX};
 
 /// Where glibc and musl keep the stack protector's guard, from the thread pointer.
 const STACK_GUARD: i32 = 0x28;
-/// Where the return address lies, from the frame pointer.
-const RETURN_ADDRESS: u32 = 8;
 
 pub fn select(
     selector: &mut Selector,
@@ -24,21 +22,6 @@ pub fn select(
     let part = match (intrinsic, arguments) {
         _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
             float::intrinsic(selector, intrinsic, arguments, ty)?
-        }
-        (StackSave, _) => {
-            selector.code.frame.needs_pointer = true;
-            X86::address_of(selector, Address::new(Base::Outgoing, 0))
-        }
-        (FrameAddress, &[depth]) => {
-            let frame = outer_frame(selector, depth)?;
-            X86::address_of(selector, frame)
-        }
-        (ReturnAddress, &[depth]) => {
-            let frame = outer_frame(selector, depth)?;
-            X86::load(selector, Class::Int, 8, frame.plus(RETURN_ADDRESS))
-        }
-        (AddressOfReturnAddress, _) => {
-            X86::address_of(selector, Address::incoming(0).plus(RETURN_ADDRESS))
         }
         (ThreadPointer, _) => selector.compute(Class::Int, Form::ThreadWord(0), &[]),
         (StackGuard, _) => selector.compute(Class::Int, Form::ThreadWord(STACK_GUARD), &[]),
@@ -86,15 +69,6 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
         _ => return None,
     }
     Some(())
-}
-
-/// The frame that lies `depth` calls out, by the chain of frame pointers.
-fn outer_frame(selector: &mut Selector, depth: Term) -> Option<Address> {
-    let depth = u8::try_from(selector.immediate(depth)?).ok()?;
-    selector.code.frame.needs_pointer = true;
-    let outer =
-        |frame, _| Address::new(Base::Register(X86::load(selector, Class::Int, 8, frame)), 0);
-    Some((0..depth).fold(Address::incoming(0), outer))
 }
 
 /// C's `FLT_ROUNDS`, from the two bits of the x87 control word.

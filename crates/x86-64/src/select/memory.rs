@@ -1,8 +1,8 @@
 //! Addresses, loads, stores and atomics.
 
-use lindworm_code::{Referent, RelocationKind, SymbolModel, THREAD_LOCAL_HELPER};
-use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, Virtual};
-use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, ThreadLocalModel, Type};
+use lindworm_code::{Referent, RelocationKind};
+use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, ThreadAccess, Virtual};
+use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
 
 use super::{Selector, immediate};
 use crate::X86;
@@ -139,24 +139,11 @@ impl SelectMemory for X86 {
         selector.compute(Class::Int, Form::Symbol(referent, kind), &[])
     }
 
-    fn thread_local(selector: &mut Selector, variable: Global) -> Virtual {
-        let kind = match (
-            selector.model,
-            selector.module.globals[variable].thread_local,
-        ) {
-            (SymbolModel::Jit, _) => {
-                let key = Term::new(
-                    Type::PTR,
-                    Self::symbol(selector, Referent::Global(variable)),
-                );
-                let address = selector.call_runtime(THREAD_LOCAL_HELPER, &[key], Type::PTR);
-                return selector.register(address);
-            }
-            (_, Some(ThreadLocalModel::LocalExec)) => RelocationKind::ThreadOffset32,
-            (SymbolModel::Static, _) | (_, Some(ThreadLocalModel::InitialExec)) => {
-                RelocationKind::ThreadOffsetEntry32
-            }
-            _ => {
+    fn thread_local(selector: &mut Selector, variable: Global, access: ThreadAccess) -> Virtual {
+        let kind = match access {
+            ThreadAccess::Offset => RelocationKind::ThreadOffset32,
+            ThreadAccess::OffsetEntry => RelocationKind::ThreadOffsetEntry32,
+            ThreadAccess::Descriptor => {
                 let result = selector.temporary(Class::Int);
                 let form = Form::ThreadLocal(variable, RelocationKind::ThreadDescriptor32);
                 selector.emit_clobbering(form, &[result.def().at(RAX)], &[], CALL_CLOBBERS);

@@ -1,7 +1,7 @@
 //! Variadic functions: the register save area and `va_list` (System V ABI, section 3.5.7).
 
 use lindworm_codegen::{Address, Convention, Register, Term, Virtual};
-use lindworm_ir::{IntPredicate, Opcode, Type};
+use lindworm_ir::Type;
 
 use super::Selector;
 use crate::X86;
@@ -67,23 +67,6 @@ pub fn next(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
         _ => return None,
     };
     let list = selector.address(list);
-    let offset = selector.load(Type::I32, list.plus(field));
-    let on_stack = selector.load(Type::PTR, list.plus(STACK_AREA));
-    let is_saved = selector.compare_with(IntPredicate::Ult, offset, end.into());
-
-    let next_offset = selector.binary_with(Opcode::Add, offset, step);
-    let next_offset = selector.choose(is_saved, next_offset, offset);
-    selector.store(next_offset, list.plus(field));
-    let next_on_stack = selector.binary_with(Opcode::Add, on_stack, 8);
-    let next_on_stack = selector.choose(is_saved, on_stack, next_on_stack);
-    selector.store(next_on_stack, list.plus(STACK_AREA));
-
-    let (area, offset) = (
-        selector.load(Type::PTR, list.plus(SAVE_AREA)),
-        selector.extend(offset, false),
-    );
-    let saved = selector.binary(Opcode::Add, area, offset);
-    let pointer = selector.choose(is_saved, saved, on_stack);
-    let address = selector.address(pointer);
-    Some(selector.load(ty, address))
+    let fields = [field, SAVE_AREA, STACK_AREA].map(|field| list.plus(field));
+    Some(selector.next_saved_argument(ty, fields, end.into(), step))
 }

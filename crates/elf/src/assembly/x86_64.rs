@@ -35,7 +35,7 @@ fn formatter() -> GasFormatter {
 }
 
 impl Writer<'_> {
-    pub(super) fn instructions(&mut self, stretch: &Stretch) -> io::Result<()> {
+    pub(super) fn x86_64_instructions(&mut self, stretch: &Stretch) -> io::Result<()> {
         let decoded: Vec<_> = Decoder::with_ip(64, stretch.bytes, stretch.start, 0)
             .into_iter()
             .collect();

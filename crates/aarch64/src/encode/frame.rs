@@ -1,0 +1,242 @@
+//! The sequences that move the stack pointer: the prologue, calls, returns and dynamic allocas.
+//!
+//! From the top, a frame holds the record of the caller's `x29` and the return address, the saved
+//! registers, the locals, and the outgoing arguments. A small function that calls nothing has no
+//! record. Locals are reached from `sp` where that stays put, for positive offsets reach farther.
+
+use lindworm_code::{InstructionField, Referent, UnwindStep};
+use lindworm_codegen::{
+    Assembler, Class, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN,
+};
+use smallvec::SmallVec;
+
+use super::integer::{add, add_second_scratch, extended, modified};
+use super::memory::{self, WORD};
+use super::{emit, fields, late};
+use crate::form::{Access, Alu, Extension, Flag, Modifier, Size};
+use crate::opcodes::*;
+use crate::registers::*;
+
+const PAGE: i32 = 4096;
+/// Where the `sub sp, sp, size` lies in the prologue of a frame that is not final.
+const ADJUSTMENT: usize = 8;
+
+/// One or two registers of a bank, which take 16 bytes of the stack.
+type Saved = (Register, Option<Register>);
+
+const RECORD: Saved = (x(FRAME_POINTER), Some(x(LINK)));
+
+fn has_record(frame: &Frame) -> bool {
+    !frame.omits_pointer || frame.has_calls || frame.bytes() >= PAGE as u64
+}
+
+/// Whether one subtraction makes the frame.
+fn is_plain(frame: &Frame) -> bool {
+    frame.stack_align() == STACK_ALIGN && frame.bytes() < PAGE as u64
+}
+
+/// What the prologue pushes, in order.
+fn pushed(frame: &Frame) -> SmallVec<[Saved; 10]> {
+    let mut pushed = SmallVec::from_iter(has_record(frame).then_some(RECORD));
+    for class in [Class::Int, Class::Float] {
+        let mut registers = frame.saved & class.bank();
+        while let Some(first) = registers.next() {
+            pushed.push((first, registers.next()));
+        }
+    }
+    pushed
+}
+
+fn frame_address(code: &mut Assembler, register: u8, offset: i32) {
+    let offset = offset as u32;
+    code.unwind(UnwindStep::FrameAddress { register, offset });
+}
+
+/// A store that first lowers `sp` by 16, or a load that then raises it.
+fn push_or_pop(code: &mut Assembler, is_pop: bool, (first, second): Saved) {
+    let access = Access {
+        is_vector: first.whole_class() != Class::Int,
+        ..WORD
+    };
+    let (offset, when) = if is_pop { (16, 0b01) } else { (-16, 0b11) };
+    let word = match second {
+        Some(second) => {
+            memory::pair(
+                is_pop,
+                access,
+                [first.number(), second.number()],
+                STACK_POINTER,
+                offset,
+            ) | when << 23
+        }
+        None => {
+            let place = (offset as u32 & 0x1ff) << 12 | when << 10;
+            memory::single(is_pop, access) | place | fields(first.number(), STACK_POINTER, 0)
+        }
+    };
+    emit(code, word);
+}
+
+fn dwarf_numbers((first, second): Saved) -> impl Iterator<Item = u8> {
+    std::iter::once(first).chain(second).map(dwarf_number)
+}
+
+pub fn prologue(code: &mut Assembler) {
+    let (has_record, mut depth) = (has_record(&code.frame), 0);
+    for saved in pushed(&code.frame) {
+        depth += 16;
+        push_or_pop(code, false, saved);
+        if saved == RECORD || !has_record {
+            frame_address(code, STACK_POINTER, depth);
+        }
+        for (register, below) in dwarf_numbers(saved).zip([depth as u32, depth as u32 - 8]) {
+            code.unwind(UnwindStep::Saved { register, below });
+        }
+        if saved == RECORD {
+            add(code, Size::X, FRAME_POINTER, STACK_POINTER, 0);
+            frame_address(code, FRAME_POINTER, depth);
+        }
+    }
+    let bytes = code.frame.bytes() as i32;
+    code.frame.anchor = match code.frame.omits_pointer {
+        true => FrameAnchor {
+            register: x(STACK_POINTER),
+            locals: bytes,
+            incoming: bytes + depth - 16,
+        },
+        false => FrameAnchor {
+            register: x(FRAME_POINTER),
+            locals: 16 - depth,
+            incoming: 0,
+        },
+    };
+    if !code.frame.is_final {
+        emit(code, 0);
+    } else if bytes > 0 {
+        reserve(code);
+        if !has_record {
+            frame_address(code, STACK_POINTER, depth + bytes);
+        }
+    }
+}
+
+/// Lowers the stack pointer past the locals and the outgoing arguments.
+fn reserve(code: &mut Assembler) {
+    let (frame, bytes) = (&code.frame, code.frame.bytes() as i32);
+    if is_plain(frame) || frame.stack_align() == STACK_ALIGN && !frame.probes {
+        return add(code, Size::X, STACK_POINTER, STACK_POINTER, -bytes);
+    }
+    add(code, Size::X, SCRATCH, STACK_POINTER, -bytes);
+    lower_stack_to_scratch(code);
+}
+
+/// Fills in the size of a frame that was not final. If more than a subtraction is needed, the
+/// prologue takes a detour.
+pub fn complete_prologue(code: &mut Assembler) {
+    if code.frame.is_final {
+        return;
+    }
+    let jump = |from: usize, to: usize| B | (to.wrapping_sub(from) >> 2) as u32 & 0x3ff_ffff;
+    let word = if is_plain(&code.frame) {
+        let size = (code.frame.bytes() as u32) << 10;
+        Size::X.of(SUB_IMMEDIATE) | size | fields(STACK_POINTER, STACK_POINTER, 0)
+    } else {
+        let (detour, back) = (code.offset() as usize, code.new_label());
+        reserve(code);
+        // The way back is as long as the way there, and is checked to be in reach.
+        code.bind_at(back, ADJUSTMENT as u32 + 4);
+        late::jump(code, B, back);
+        jump(ADJUSTMENT, detour)
+    };
+    code.function.bytes[ADJUSTMENT..][..4].copy_from_slice(&word.to_le_bytes());
+}
+
+/// Aligns the scratch register and makes it the stack pointer, touching each page if asked.
+fn lower_stack_to_scratch(code: &mut Assembler) {
+    late::number(code, Late::StackMask, 0);
+    let signed = extended(
+        Extension {
+            bits: 32,
+            signed: true,
+        },
+        0,
+    );
+    emit(code, signed | fields(SECOND_SCRATCH, SECOND_SCRATCH, 0));
+    emit(
+        code,
+        Size::X.of(Alu::And as u32) | fields(SCRATCH, SCRATCH, SECOND_SCRATCH),
+    );
+    let touch = |code: &mut Assembler| memory::based(code, true, WORD, ZERO, STACK_POINTER, 0);
+    if code.frame.probes {
+        touch(code);
+        add(code, Size::X, STACK_POINTER, STACK_POINTER, -PAGE);
+        let compare = modified(
+            Alu::SubWithFlags,
+            Size::X,
+            Modifier::Extended(Extension::NONE, 0),
+        );
+        emit(code, compare | fields(ZERO, STACK_POINTER, SCRATCH));
+        emit(code, B_IF | late::skipping(-3) | u32::from(Flag::HIGHER.0));
+    }
+    add(code, Size::X, STACK_POINTER, SCRATCH, 0);
+    if code.frame.probes {
+        touch(code);
+    }
+}
+
+/// The new room lies above the area for outgoing arguments, which moves down with the stack pointer.
+pub fn grow_stack(code: &mut Assembler, result: u8, bytes: u8) {
+    let subtract = modified(Alu::Sub, Size::X, Modifier::Extended(Extension::NONE, 0));
+    emit(code, subtract | fields(SCRATCH, STACK_POINTER, bytes));
+    lower_stack_to_scratch(code);
+    late::number(code, Late::OutgoingBytes, 0);
+    add_second_scratch(code, Size::X, result, STACK_POINTER);
+}
+
+/// Pops the frame, and goes where `last` says.
+pub fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
+    let (pushed, bytes) = (pushed(&code.frame), code.frame.bytes() as i32);
+    let (has_record, mut depth) = (has_record(&code.frame), 16 * pushed.len() as i32);
+    if depth + bytes == 0 {
+        return last(code);
+    }
+    code.unwind(UnwindStep::Remember);
+    if !code.frame.omits_pointer || has_record && bytes > 0 {
+        add(code, Size::X, STACK_POINTER, FRAME_POINTER, 16 - depth);
+    } else if bytes > 0 {
+        add(code, Size::X, STACK_POINTER, STACK_POINTER, bytes);
+        frame_address(code, STACK_POINTER, depth);
+    }
+    for &saved in pushed.iter().rev() {
+        depth -= 16;
+        push_or_pop(code, true, saved);
+        if saved == RECORD || !has_record {
+            frame_address(code, STACK_POINTER, depth);
+        }
+        dwarf_numbers(saved).for_each(|register| code.unwind(UnwindStep::Reloaded(register)));
+    }
+    last(code);
+    code.unwind(UnwindStep::Restore);
+}
+
+pub fn call(code: &mut Assembler, callee: Option<Referent>, tail: bool, operands: &[Location]) {
+    let (pad, operands) = match operands {
+        [rest @ .., Location::Label(pad)] => (Some(*pad), rest),
+        _ => (None, operands),
+    };
+    let transfer = |code: &mut Assembler, direct, indirect| match callee {
+        Some(referent) => memory::relocated(code, referent, 0, [direct]),
+        None => emit(
+            code,
+            indirect | fields(0, operands[operands.len() - 1].number(), 0),
+        ),
+    };
+    if tail {
+        return epilogue(code, |code| transfer(code, (InstructionField::Jump, B), BR));
+    }
+    let start = code.offset();
+    transfer(code, (InstructionField::Call, BL), BLR);
+    if let Some(pad) = pad {
+        code.call_site(start, pad);
+    }
+}

@@ -1,0 +1,300 @@
+//! Addresses, loads, stores and atomics.
+
+use lindworm_code::Referent;
+use lindworm_codegen::{
+    Address, Base, Class, Operand, RegisterSet, SelectMemory, Term, ThreadAccess, Virtual,
+};
+use lindworm_ir::{Align, Global, Ordering, RmwOperation, Type};
+
+use super::Selector;
+use super::integer::combine;
+use crate::AArch64;
+use crate::form::*;
+use crate::opcodes::{DMB, DMB_LOADS, LDAR, STLR};
+use crate::registers::x;
+
+#[inline]
+fn anchor(base: Base) -> (Anchor, Option<Virtual>) {
+    match base {
+        Base::Register(base) => (Anchor::Operand, Some(base)),
+        Base::Frame => (Anchor::Locals, None),
+        Base::Incoming => (Anchor::Incoming, None),
+        Base::Outgoing => (Anchor::StackPointer, None),
+        Base::Pool => (Anchor::Pool, None),
+        Base::Symbol(global) => (Anchor::Symbol(global), None),
+    }
+}
+
+fn without_index(selector: &mut Selector, base: Base, offset: i32) -> Virtual {
+    match anchor(base) {
+        (_, Some(base)) if offset == 0 => base,
+        (_, Some(base)) => selector.compute(
+            Class::Int,
+            Form::AddImmediate(Size::X, offset),
+            &[base.read()],
+        ),
+        (anchor, None) => {
+            selector.compute(Class::Int, Form::Address(Memory { anchor, offset }), &[])
+        }
+    }
+}
+
+/// An address with an index as a register, the index and its shift, and an offset that is left.
+fn with_index(selector: &mut Selector, address: Address) -> Option<([Virtual; 2], u8, i32)> {
+    let (index, scale) = address.index?;
+    let (base, offset) = match address.base {
+        Base::Register(base) => (base, address.offset),
+        other => (without_index(selector, other, address.offset), 0),
+    };
+    Some(([base, index], scale.ilog2() as u8, offset))
+}
+
+fn sum(selector: &mut Selector, words: [Virtual; 2], shift: u8) -> Base {
+    Base::Register(combine(
+        selector,
+        Alu::Add,
+        Size::X,
+        Modifier::Shifted(Shift::Left, shift),
+        words,
+    ))
+}
+
+/// The memory operand for an access of `1 << log` bytes, and its registers.
+#[inline(always)]
+fn operand(selector: &mut Selector, log: u8, address: Address) -> (Memory, [Option<Virtual>; 2]) {
+    let (base, offset) = match (with_index(selector, address), address.base) {
+        (Some((words, shift, 0)), _) if shift == 0 || shift == log => {
+            let anchor = Anchor::Indexed {
+                extension: Extension::NONE,
+                is_scaled: shift != 0,
+            };
+            return (Memory { anchor, offset: 0 }, words.map(Some));
+        }
+        (Some((words, shift, offset)), _) => (sum(selector, words, shift), offset),
+        (None, Base::Symbol(global)) if !is_aligned(selector, global, address.offset, log) => (
+            Base::Register(without_index(selector, address.base, 0)),
+            address.offset,
+        ),
+        (None, base) => (base, address.offset),
+    };
+    let (anchor, base) = anchor(base);
+    (Memory { anchor, offset }, [base, None])
+}
+
+/// Whether the linker can put the address into a load or store, which scales its offset.
+fn is_aligned(selector: &Selector, global: Global, offset: i32, log: u8) -> bool {
+    let align = selector.module.globals[global]
+        .align
+        .map_or(1, Align::bytes);
+    (align | offset as u64).trailing_zeros() >= log.into()
+}
+
+#[inline(always)]
+fn access(
+    selector: &mut Selector,
+    form: fn(Access, Memory) -> Form,
+    class: Class,
+    bytes: u32,
+    [defs, uses]: [&[Operand]; 2],
+    address: Address,
+) {
+    let access = Access {
+        log: bytes.trailing_zeros() as u8,
+        is_vector: class != Class::Int,
+        signed: false,
+        may_pair: !selector.is_volatile,
+    };
+    let (memory, registers) = operand(selector, access.log, address);
+    selector.emit_with_address(form(access, memory), defs, uses, registers);
+}
+
+fn log(selector: &Selector, ty: Type) -> u8 {
+    (selector.bits(ty) / 8).ilog2() as u8
+}
+
+fn compare_exchange_pair(
+    selector: &mut Selector,
+    [expected, new]: [Term; 2],
+    address: Address,
+) -> [Term; 2] {
+    let (expected, new) = (selector.parts(expected), selector.parts(new));
+    let pointer = AArch64::address_of(selector, address);
+    let defs = [(); 3].map(|()| selector.temporary(Class::Int));
+    let uses = [pointer, expected[0], expected[1], new[0], new[1]];
+    selector.emit(
+        Form::CompareExchangePair,
+        &defs.map(Virtual::early),
+        &uses.map(Virtual::read),
+    );
+    [
+        selector.join_parts(Type::I128, &defs[..2]),
+        Term::new(Type::I1, defs[2]),
+    ]
+}
+
+impl SelectMemory for AArch64 {
+    fn address_of(selector: &mut Selector, address: Address) -> Virtual {
+        let (base, offset) = match with_index(selector, address) {
+            Some((words, shift, offset)) => (sum(selector, words, shift), offset),
+            None => (address.base, address.offset),
+        };
+        without_index(selector, base, offset)
+    }
+
+    fn symbol(selector: &mut Selector, referent: Referent) -> Virtual {
+        selector.compute(Class::Int, Form::Symbol(referent), &[])
+    }
+
+    fn thread_local(selector: &mut Selector, variable: Global, access: ThreadAccess) -> Virtual {
+        let form = Form::ThreadLocal(variable, access);
+        if access != ThreadAccess::Descriptor {
+            return selector.compute(Class::Int, form, &[]);
+        }
+        let result = selector.temporary(Class::Int);
+        selector.emit_clobbering(
+            form,
+            &[result.def().at(x(0))],
+            &[],
+            RegisterSet::range(x(0), x(1)),
+        );
+        result
+    }
+
+    #[inline]
+    fn load(selector: &mut Selector, class: Class, bytes: u32, address: Address) -> Virtual {
+        let result = selector.temporary(class);
+        access(
+            selector,
+            Form::Load,
+            class,
+            bytes,
+            [&[result.def()], &[]],
+            address,
+        );
+        result
+    }
+
+    #[inline]
+    fn store(selector: &mut Selector, term: Term, bytes: u32, address: Address) {
+        if selector.immediate(term) == Some(0) && bytes <= 8 {
+            return access(
+                selector,
+                Form::StoreZero,
+                Class::Int,
+                bytes,
+                [&[]; 2],
+                address,
+            );
+        }
+        let source = selector.register(term);
+        access(
+            selector,
+            Form::Store,
+            selector.class(source),
+            bytes,
+            [&[], &[source.read()]],
+            address,
+        );
+    }
+
+    fn grow_stack(selector: &mut Selector, bytes: Virtual) -> Virtual {
+        selector.compute(Class::Int, Form::GrowStack, &[bytes.read()])
+    }
+
+    fn atomic_load(
+        selector: &mut Selector,
+        ty: Type,
+        address: Address,
+        ordering: Ordering,
+    ) -> Term {
+        if ty == Type::I128 {
+            // Whether or not it finds zero, memory keeps its value.
+            return compare_exchange_pair(selector, [selector.zero(ty); 2], address)[0];
+        }
+        if matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
+            return selector.as_volatile(|selector| selector.load(ty, address));
+        }
+        let word = Word::new(LDAR | u32::from(log(selector, ty)) << 30);
+        let pointer = Self::address_of(selector, address);
+        Term::new(
+            ty,
+            selector.compute(Class::Int, Form::Effect(word), &[pointer.read()]),
+        )
+    }
+
+    fn atomic_store(selector: &mut Selector, value: Term, address: Address, ordering: Ordering) {
+        if matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
+            return selector.as_volatile(|selector| selector.store(value, address));
+        }
+        let word = Word::new(STLR | u32::from(log(selector, value.ty)) << 30);
+        let uses = [
+            selector.register(value),
+            Self::address_of(selector, address),
+        ];
+        selector.emit(Form::Effect(word), &[], &uses.map(Virtual::read));
+    }
+
+    fn atomic_update(
+        selector: &mut Selector,
+        operation: RmwOperation,
+        value: Term,
+        address: Address,
+    ) -> Option<Term> {
+        let operation = match operation {
+            _ if value.ty == Type::I128 => return None,
+            RmwOperation::Xchg => None,
+            RmwOperation::Add => Some(Alu::Add),
+            RmwOperation::Sub => Some(Alu::Sub),
+            RmwOperation::And => Some(Alu::And),
+            RmwOperation::Or => Some(Alu::Or),
+            RmwOperation::Xor => Some(Alu::Xor),
+            _ => return None,
+        };
+        let uses = [
+            Self::address_of(selector, address),
+            selector.register(value),
+        ];
+        let (log, old) = (log(selector, value.ty), selector.temporary(Class::Int));
+        selector.emit(
+            Form::AtomicUpdate { log, operation },
+            &[old.early()],
+            &uses.map(Virtual::read),
+        );
+        Some(Term::new(value.ty, old))
+    }
+
+    fn compare_exchange(
+        selector: &mut Selector,
+        expected: Term,
+        new: Term,
+        address: Address,
+    ) -> [Term; 2] {
+        if expected.ty == Type::I128 {
+            return compare_exchange_pair(selector, [expected, new], address);
+        }
+        let uses = [
+            Self::address_of(selector, address),
+            selector.register(expected),
+            selector.register(new),
+        ];
+        let [old, swapped] = [(); 2].map(|()| selector.temporary(Class::Int));
+        let form = Form::CompareExchange {
+            log: log(selector, expected.ty),
+        };
+        selector.emit(
+            form,
+            &[old.early(), swapped.def()],
+            &uses.map(Virtual::read),
+        );
+        [Term::new(expected.ty, old), Term::new(Type::I1, swapped)]
+    }
+
+    fn fence(selector: &mut Selector, ordering: Ordering) {
+        let barrier = if ordering == Ordering::Acquire {
+            DMB_LOADS
+        } else {
+            DMB
+        };
+        selector.emit(Form::Fixed(barrier), &[], &[]);
+    }
+}
