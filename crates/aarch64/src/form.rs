@@ -3,6 +3,8 @@
 //! A form has everything but its register operands. Those come in the order in which they were
 //! selected: defs, uses, the registers of a memory operand or a comparison, jump targets.
 
+use std::num::NonZeroU32;
+
 use lindworm_code::Referent;
 use lindworm_codegen::ThreadAccess;
 use lindworm_ir::Global;
@@ -277,6 +279,7 @@ pub enum Form {
     Call {
         callee: Option<Referent>,
         tail: bool,
+        safepoint: Option<NonZeroU32>,
     },
     /// Returns.
     Return,

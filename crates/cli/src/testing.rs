@@ -11,12 +11,13 @@ use lindworm_testkit::runner::Runner;
 use crate::{files, llvm};
 
 /// What conditions in tests may ask about, besides the host's system and processor.
-const FEATURES: [&str; 5] = [
+const FEATURES: [&str; 6] = [
     "lindworm",
     "shell",
     "native",
     "default_triple",
     "x86-registered-target",
+    "aarch64-registered-target",
 ];
 
 fn explain(error: impl ToString) -> Error {

@@ -169,7 +169,14 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         Form::Branch(comparison, flag) => condition::branch(code, comparison, flag, operands),
         Form::Jump => late::jump(code, B, operands[0].label()),
         Form::JumpThroughTable => memory::jump_through_table(code, number(0), &operands[1..]),
-        Form::Call { callee, tail } => frame::call(code, callee, tail, operands),
+        Form::Call {
+            callee,
+            tail,
+            safepoint,
+        } => {
+            frame::call(code, callee, tail, operands);
+            code.safepoint(safepoint);
+        }
         Form::Return => frame::epilogue(code, |code| emit(code, RET)),
         Form::Address(at) => memory::address(code, number(0), at),
         Form::Symbol(referent) => memory::symbol(code, number(0), referent),

@@ -128,12 +128,12 @@ impl SelectControl for AArch64 {
             }
         };
         uses.extend(call.unwind.map(CodeLabel::target));
-        selector.emit_clobbering(
-            Form::Call { callee, tail },
-            call.results,
-            &uses,
-            CALLER_SAVED,
-        );
+        let form = Form::Call {
+            callee,
+            tail,
+            safepoint: call.safepoint,
+        };
+        selector.emit_clobbering(form, call.results, &uses, CALLER_SAVED);
     }
 
     fn leave(selector: &mut Selector, results: &[Operand]) {

@@ -31,6 +31,12 @@ enum Linking {
 
 fn check(target: Target, path: &Path, back_end: BackEnd, linking: Linking) {
     let (text, mut workshop) = (fs::read_to_string(path).unwrap(), Workshop::new(target));
+    // The one register that a program names.
+    let text = if target == AArch64 {
+        text.replace("{cx}", "{w3}")
+    } else {
+        text
+    };
     let (object, host) = (workshop.compile(&text, back_end), path.with_extension("c"));
     let stated = text.lines().filter_map(|line| line.strip_prefix("; LINK:"));
     let mut flags: Vec<_> = stated.flat_map(str::split_whitespace).collect();

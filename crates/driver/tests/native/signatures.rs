@@ -179,9 +179,18 @@ fn modules(target: Target, count: usize, attributes: &str) -> Modules {
             passed.push(argument);
             stores += &store;
         }
-        let (ty, result) = sample(&mut dice, target, 2);
+        // A large struct is copied with its padding, which may hold anything.
+        let mut samples = std::iter::repeat_with(|| sample(&mut dice, target, 2));
+        let (ty, result) = samples
+            .find(|(ty, value)| !ty.starts_with('{') || value.len() < 1000)
+            .unwrap();
+        let keeps_more = if target == X86_64 {
+            "coldcc"
+        } else {
+            "preserve_mostcc"
+        };
         let convention =
-            ["", "", "fastcc", "coldcc"][dice.usize(..if ty == "i64" { 4 } else { 3 })];
+            ["", "", "fastcc", keeps_more][dice.usize(..if ty == "i64" { 4 } else { 3 })];
         let head = format!("{convention} {ty} @f{number}({})", declared.join(", "));
         writeln!(
             modules.callee,

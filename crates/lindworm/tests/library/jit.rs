@@ -72,7 +72,7 @@ fn a_host_panic_unwinds_through_generated_frames_and_runs_their_cleanups() {
 
 #[test]
 fn a_module_for_another_target_is_refused() {
-    for triple in ["riscv64-linux-gnu", "x86_64-pc-windows-msvc"] {
+    for triple in ["aarch64-linux-gnu", "x86_64-pc-windows-msvc"] {
         let built = Module::build(ModuleBuilder::for_target(triple)).unwrap();
         let read = Module::read(format!("target triple = \"{triple}\"")).unwrap();
         for module in [&built, &read] {

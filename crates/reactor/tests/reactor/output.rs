@@ -7,7 +7,21 @@ use lindworm::{Level, Module, ModuleBuilder, Options};
 
 #[test]
 fn an_object_links_and_prints() {
-    let mut module = ModuleBuilder::new();
+    check(ModuleBuilder::new(), "cc", &["env"]);
+}
+
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn an_object_for_aarch64_prints_the_same() {
+    let emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
+    check(
+        ModuleBuilder::for_target("aarch64-linux-gnu"),
+        "aarch64-linux-gnu-gcc",
+        &emulator,
+    );
+}
+
+fn check(mut module: ModuleBuilder, linker: &str, runner: &[&str]) {
     let mut line = 0;
     define(&mut module, "main", |f: Recorder<i32>, count: Val<i32>| {
         let (vector, total) = (count.cast::<f32>() * 0.5, f.var(-count));
@@ -40,13 +54,17 @@ fn an_object_links_and_prints() {
             module.compile(&Options::new().level(level)).unwrap(),
         )
         .unwrap();
-        let linked = Command::new("cc")
+        let linked = Command::new(linker)
             .arg(&object)
             .arg("-o")
             .arg(&program)
             .status();
         assert!(linked.unwrap().success());
-        let output = Command::new(program).output().unwrap();
+        let output = Command::new(runner[0])
+            .args(&runner[1..])
+            .arg(program)
+            .output()
+            .unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
         let watched = format!("{}:{line}: count = 1, total + 5 = 4\n", file!());
         assert_eq!(String::from_utf8_lossy(&output.stderr), watched);

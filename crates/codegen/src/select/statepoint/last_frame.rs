@@ -87,8 +87,8 @@ impl<T: Target> Selector<'_, T> {
             self.copy_word(record, head);
         }
         let level = self.int(Type::I32, 0);
-        let frame = T::intrinsic(self, Intrinsic::FrameAddress, &[level], Type::PTR);
-        self.store(frame.expect("every target has one"), record.plus(8_u32));
+        let frame = self.frame_intrinsic(Intrinsic::FrameAddress, &[level], Type::PTR);
+        self.store(frame.expect("the function's own"), record.plus(8_u32));
         let label = module.new_label();
         self.managed().records.label_latest(label);
         let return_address = T::symbol(self, Referent::Label(label));
