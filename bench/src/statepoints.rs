@@ -66,7 +66,7 @@ pub fn compare() -> Result<()> {
     for (shape, branches) in [("straight", false), ("branching", true)] {
         for safepoints in [1_000, 10_000] {
             std::fs::write(&input, module(safepoints, branches)?)?;
-            let [llvm, own] = least_of(2, |side| {
+            let [llvm, own] = least_of(1, |side| {
                 let mut command = Command::new(if side == 0 {
                     Path::new("opt-22")
                 } else {

@@ -33,6 +33,9 @@ pub const TYPED_SLOTS: &str = "gc-typed-slots";
 /// The most locations that one record of a stack map can list.
 pub const MAX_LOCATIONS: usize = u16::MAX as usize;
 
+/// The largest stack object whose managed words are listed.
+const MAX_SLOT_BYTES: u64 = 1 << 24;
+
 /// Whether a global is a function whose strategy uses statepoints.
 pub fn is_managed_function(module: &Module, global: Global) -> bool {
     let function = module.globals[global].as_function();
@@ -129,7 +132,10 @@ impl ManagedTypes {
     /// stack map could not list them.
     pub fn words(&mut self, types: &Types, ty: Type) -> Option<Vec<Words>> {
         let mut words = Vec::new();
-        types.layout(ty).ok().filter(|layout| !layout.scalable)?;
+        types
+            .layout(ty)
+            .ok()
+            .filter(|it| !it.scalable && it.size <= MAX_SLOT_BYTES)?;
         self.append_words(types, ty, 0, &mut words)?;
         Some(words)
     }
@@ -186,7 +192,7 @@ mod tests {
             words(types.array(pair, 2)).unwrap(),
             [(0, 1), (16, 2), (40, 1)]
         );
-        assert_eq!(words(types.array(Type::PTR, 1 << 40)).unwrap(), []);
+        assert_eq!(words(types.array(Type::PTR, 1 << 20)).unwrap(), []);
         assert_eq!(words(types.array(pair, 1 << 40)), None);
     }
 }

@@ -100,6 +100,15 @@ fn rewrite(editor: &mut Editor, names: &mut Names, threshold: u32) -> Result<boo
             && (is_safepoint(editor, inst) || types.holds(&editor.module.types, ty))
     };
     let invokes = Vec::from_iter(editor.insts().filter(|it| is_isolated(it)));
+    let mut jumps = editor
+        .insts()
+        .filter(|&it| editor.opcode(it) == Opcode::CallBr);
+    if jumps.any(|it| types.holds(&editor.module.types, editor.ty(it))) {
+        return Err(Error::unsupported(
+            "a `callbr` that gives a managed pointer",
+        ));
+    }
+    drop(jumps);
     slots::promote(editor, &mut types);
     prepare::simplify(editor, names);
     prepare::isolate_successors(editor, names, &invokes)?;

@@ -1,7 +1,7 @@
 //! Follows the addresses of a function's stack slots, to see who uses each and what goes into it.
 //!
 //! A slot's type need not show its managed words: bytes that a managed pointer is stored to, or
-//! copied to from another slot, are managed words too.
+//! copied to from a known place in another slot, are managed words too.
 
 use std::collections::BTreeSet;
 
@@ -181,10 +181,8 @@ impl Tracer<'_> {
                         .range(start..start.saturating_add(length));
                     Vec::from_iter(words.map(|word| target.wrapping_add(word - start)))
                 };
-                match start.zip(target).zip(length).map(copied) {
-                    Some(words) => self.traces[to].words.extend(words),
-                    None => self.traces[to].has_hidden_words = true,
-                }
+                let words = start.zip(target).zip(length).map(copied);
+                self.traces[to].words.extend(words.unwrap_or_default());
                 if !self.traces[to].words.is_empty() && !std::mem::replace(&mut is_queued[to], true)
                 {
                     pending.push(to);
