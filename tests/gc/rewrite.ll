@@ -1,4 +1,8 @@
 ; RUN: opt -passes='rewrite-statepoints-for-gc,verify-safepoint-ir' -S %s | FileCheck %s
+; RUN: lindworm compile -S --target x86_64-linux-gnu %s -o - | FileCheck %s --check-prefix=MAPS
+; MAPS: .section .llvm_stackmaps,"awR"
+; MAPS: .weak __LLVM_StackMaps
+; MAPS: .section lindworm_stack_maps,"awR"
 
 declare void @collect()
 declare void @keep(ptr addrspace(1)) "gc-leaf-function"

@@ -34,7 +34,9 @@ define void @set(ptr %slot) noinline MANAGED {
 
 define i64 @run() MANAGED {
   %result = alloca %triple
-  %promoted = alloca MP
+  %fields = alloca %triple
+  %promoted = getelementptr %triple, ptr %fields, i64 0, i32 2
+  store MP null, ptr %fields
   %escaping = alloca [3 x MP]
   %bytes = alloca [24 x i8], align 8
   %copied = alloca [24 x i8], align 8

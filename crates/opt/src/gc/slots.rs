@@ -18,14 +18,51 @@ use trace::Trace;
 /// The strictest alignment that a fixed distance from the frame pointer can give.
 const MAX_ALIGN: u64 = 16;
 
-/// Turns the slots that hold managed pointers into values, where that is possible.
+/// Turns the slots that hold managed pointers into values, where that is possible. Only then does
+/// a derived pointer in one keep its base.
 pub fn promote(editor: &mut Editor, types: &mut gc::ManagedTypes) {
-    let is_wanted = |&slot: &Inst| {
-        mem2reg::is_promotable(editor, slot)
-            && types.holds(&editor.module.types, editor.allocation(slot).ty)
-    };
-    let slots = Vec::from_iter(editor.block_insts(Block::ENTRY).filter(is_wanted));
+    let mut slots = Vec::new();
+    for mut trace in trace::managed_slots(editor, types) {
+        if editor.opcode(trace.slot) != Opcode::Alloca
+            || editor.block_of(trace.slot) != Block::ENTRY
+        {
+            continue;
+        }
+        match mem2reg::is_promotable(editor, trace.slot) {
+            true => slots.push(trace.slot),
+            false => slots.extend(split(editor, &mut trace)),
+        }
+    }
     mem2reg::promote(editor, &mut lindworm_analysis::Flow::default(), &slots);
+}
+
+/// Gives each part of a slot one of its own, if each is only loaded and stored whole.
+fn split(editor: &mut Editor, trace: &mut Trace) -> Vec<Inst> {
+    trace.accesses.sort_by_key(|&(offset, ..)| offset);
+    let size = |ty| {
+        editor
+            .module
+            .types
+            .layout(ty)
+            .ok()
+            .filter(|it| !it.scalable)
+            .map(|it| it.size)
+    };
+    let are_apart = |&[(start, ty, _), (next, other, _)]: &[(u64, Type, Inst); 2]| {
+        (start, ty) == (next, other) || size(ty).is_some_and(|size| size.max(1) <= next - start)
+    };
+    if trace.accesses.len() != trace.users.len() || !trace.accesses.array_windows().all(are_apart) {
+        return Vec::new();
+    }
+    let parts = trace.accesses.chunk_by(|a, b| a.0 == b.0).map(|accesses| {
+        let part = editor.add_alloca(accesses[0].1, Align::ONE);
+        editor.name_after(part, trace.slot, ".part");
+        for &(_, _, access) in accesses {
+            editor.set_operand(access, editor.operands(access).len() - 1, part);
+        }
+        part
+    });
+    parts.collect()
 }
 
 /// For each safepoint, the slots that hold roots during it.

@@ -19,6 +19,8 @@ pub struct Trace {
     /// The instructions that touch it or hand it on.
     pub users: Vec<Inst>,
     pub markers: Vec<Inst>,
+    /// Those of the users that are plain loads and stores at known offsets, with offset and type.
+    pub accesses: Vec<(u64, Type, Inst)>,
     /// Whether others than those may touch it later.
     pub escapes: bool,
     /// The offsets of its managed words, by its type and by its uses.
@@ -72,6 +74,7 @@ impl Tracer<'_> {
             slot,
             users: Vec::new(),
             markers: Vec::new(),
+            accesses: Vec::new(),
             escapes: false,
             words: BTreeSet::new(),
             has_hidden_words: false,
@@ -119,19 +122,28 @@ impl Tracer<'_> {
         holds
     }
 
+    /// The same for the value of a load or store.
+    fn moves(&mut self, access: Inst, place @ (index, offset): Place, ty: Type) -> bool {
+        let offset = offset.filter(|_| self.editor.access(access).is_plain());
+        self.traces[index]
+            .accesses
+            .extend(offset.map(|offset| (offset, ty, access)));
+        self.holds(place, ty)
+    }
+
     /// Notes what an instruction does at a place. False if the address may outlive it.
     fn access(&mut self, Use { user, position }: Use, place: Place) -> bool {
         use Intrinsic::{MemCpy, MemCpyInline, MemMove, MemSet, MemSetInline};
         let editor = self.editor;
         match (editor.opcode(user), editor.intrinsic(user), position) {
-            (Opcode::Load, ..) => _ = self.holds(place, editor.ty(user)),
+            (Opcode::Load, ..) => _ = self.moves(user, place, editor.ty(user)),
             (Opcode::Store, _, 1) => {
                 let value = editor.operand(user, 0);
                 let ty = editor.value_type(value);
                 let is_zero = value
                     .as_constant()
                     .is_some_and(|it| editor.module.is_zero(it));
-                if !self.holds(place, ty) && !is_zero {
+                if !self.moves(user, place, ty) && !is_zero {
                     let size = editor.module.types.layout(ty).map_or(0, |it| it.store_size);
                     self.traces[place.0]
                         .plain_stores
