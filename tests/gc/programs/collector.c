@@ -14,6 +14,9 @@ typedef struct { const char *start; size_t size; } Table;
 
 extern const Table __start_lindworm_stack_maps[], __stop_lindworm_stack_maps[];
 extern int64_t run(void);
+#ifdef PER_THREAD
+_Thread_local
+#endif
 Exit *last_frame;
 
 static Object spaces[SPACES][OBJECTS], *moved[OBJECTS];

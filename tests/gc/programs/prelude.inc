@@ -4,3 +4,4 @@
 declare ptr addrspace(1) @allocate()
 declare void @collect()
 declare i64 @call_back(ptr)
+@llvm.compiler.used = appending global [1 x ptr] [ptr @last_frame], section "llvm.metadata"

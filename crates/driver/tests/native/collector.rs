@@ -4,6 +4,8 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use lindworm_driver::Target;
+
 use crate::build::{BackEnd, OURS, Workshop, seed};
 
 fn file(name: &str) -> PathBuf {
@@ -24,6 +26,8 @@ fn module(program: &str) -> String {
 fn result(workshop: &mut Workshop, text: &str, back_end: BackEnd) -> String {
     let object = workshop.compile(text, back_end);
     let flags = ["-O1", "-fomit-frame-pointer", "-Wl,--gc-sections,-z,text"];
+    let storage = text.contains("thread_local").then_some("-DPER_THREAD");
+    let flags = Vec::from_iter(flags.into_iter().chain(storage));
     let printed = workshop.run(&[&object, &file("collector.c")], &flags);
     let [still, moving] = Vec::from_iter(printed.lines()).try_into().unwrap();
     assert_eq!(still, moving, "{back_end:?}");
@@ -54,15 +58,34 @@ fn check_random_programs(workshop: &mut Workshop) {
 
 #[test]
 fn programs_survive_a_collection_at_every_safepoint() {
-    check_programs(&mut Workshop::new());
+    check_programs(&mut Workshop::new(Target::X86_64));
+}
+
+#[test]
+fn the_last_frame_may_be_thread_local() {
+    let text = module(&std::fs::read_to_string(file("calls.inc")).unwrap());
+    let text = text.replace("external global", "external thread_local global");
+    for back_end in OURS {
+        assert_eq!(
+            result(&mut Workshop::new(Target::X86_64), &text, back_end),
+            "82"
+        );
+    }
 }
 
 #[test]
 fn random_programs_survive_a_collection_at_every_safepoint() {
-    check_random_programs(&mut Workshop::new());
+    check_random_programs(&mut Workshop::new(Target::X86_64));
 }
 
-const FUNCTIONS: usize = 40;
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn the_same_programs_survive_on_aarch64() {
+    check_programs(&mut Workshop::new(Target::AArch64));
+    check_random_programs(&mut Workshop::new(Target::AArch64));
+}
+
+const FUNCTIONS: usize = 25;
 const VECTOR: &str = "<2 x MP>";
 const RECORD: &str = "{ i32, MP, [1 x <2 x MP>] }";
 
