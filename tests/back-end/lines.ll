@@ -1,6 +1,8 @@
 ; RUN: lindworm run -O0 %s
 ; RUN: lindworm compile -O0 %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
 ; RUN: lindworm compile -O2 %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s --check-prefix=MOVED
+; RUN: lindworm compile -O0 --target aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
+; RUN: lindworm compile -O2 --target aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s --check-prefix=MOVED
 ; Each line keeps its code when -O2 moves the cold block to the end.
 
 ; CHECK: lines.c 2{{ }}
