@@ -39,18 +39,25 @@ pub struct Corpus {
 
 impl Arguments {
     /// Builds the command and the corpus, as far as they are out of date.
-    pub fn prepare(self) -> Result<Corpus> { self.build(&[]) }
+    pub fn prepare(self) -> Result<Corpus> {
+        self.build(&[])
+    }
 
-/// The same, with a corpus for AArch64 in a directory beside the host's.
-pub fn prepare_for_aarch64(mut self) -> Result<Corpus> { self.directory.as_mut_os_string().push("-aarch64"); self.build(&["--target", "aarch64-linux-gnu"]) }
+    /// The same, with a corpus for AArch64 in a directory beside the host's.
+    pub fn prepare_for_aarch64(mut self) -> Result<Corpus> {
+        self.directory.as_mut_os_string().push("-aarch64");
+        self.build(&["--target", "aarch64-linux-gnu"])
+    }
 
-fn build(self, flags: &[&str]) -> Result<Corpus> {
+    fn build(self, flags: &[&str]) -> Result<Corpus> {
         let (bench, directory) = (Path::new(env!("CARGO_MANIFEST_DIR")), self.directory);
         run(Command::new("cargo")
             .args(["build", "--release"])
             .current_dir(bench.join("..")))?;
         run(Command::new(bench.join("corpus/build.py"))
-            .arg(&directory).args(flags).args(["--reference-opt", "0"]))?;
+            .arg(&directory)
+            .args(flags)
+            .args(["--reference-opt", "0"]))?;
         let manifest: Manifest =
             serde_json::from_slice(&std::fs::read(directory.join("manifest.json"))?)?;
         Ok(Corpus {
@@ -73,21 +80,34 @@ impl Corpus {
     }
 
     /// Links one side's object, runs it, and checks what it prints.
-pub fn execute(&self, program: &Program, side: usize) -> Result<Cost> {
-self.check(program, &mut Command::new(self.link("cc", program, side)?)) }
+    pub fn execute(&self, program: &Program, side: usize) -> Result<Cost> {
+        self.check(program, &mut Command::new(self.link("cc", program, side)?))
+    }
 
-/// The same for AArch64, under qemu, where times mean nothing.
-pub fn emulate(&self, program: &Program, side: usize) -> Result<()> {
-let executable = self.link("aarch64-linux-gnu-gcc", program, side)?;
-self.check(program, Command::new("qemu-aarch64").args(["-L", "/usr/aarch64-linux-gnu"]).arg(executable)).map(drop) }
+    /// The same for AArch64, under qemu, where times mean nothing.
+    pub fn emulate(&self, program: &Program, side: usize) -> Result<()> {
+        let executable = self.link("aarch64-linux-gnu-gcc", program, side)?;
+        self.check(
+            program,
+            Command::new("qemu-aarch64")
+                .args(["-L", "/usr/aarch64-linux-gnu"])
+                .arg(executable),
+        )
+        .map(drop)
+    }
 
-fn link(&self, compiler: &str, program: &Program, side: usize) -> Result<PathBuf> {
-let (object, executable) = (self.object(side), self.object(side).with_extension(""));
-run(Command::new(compiler).arg(object).args(&program.link).args(["-lm", "-o"]).arg(&executable))?;
-Ok(executable) }
+    fn link(&self, compiler: &str, program: &Program, side: usize) -> Result<PathBuf> {
+        let (object, executable) = (self.object(side), self.object(side).with_extension(""));
+        run(Command::new(compiler)
+            .arg(object)
+            .args(&program.link)
+            .args(["-lm", "-o"])
+            .arg(&executable))?;
+        Ok(executable)
+    }
 
-fn check(&self, program: &Program, command: &mut Command) -> Result<Cost> {
-let cost = run(command.args(&program.args))?;
+    fn check(&self, program: &Program, command: &mut Command) -> Result<Cost> {
+        let cost = run(command.args(&program.args))?;
         let expected = std::fs::read(self.directory.join(&program.expected))?;
         ensure!(
             cost.output == expected,

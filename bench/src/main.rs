@@ -16,8 +16,8 @@ enum Benchmark {
     /// `-O2` against `llc -O2` on optimized programs and vector kernels: compile time and run time
     BackEnd(corpus::Arguments),
     /// Both tiers against `llc` for AArch64: compile time and code size
-Aarch64(corpus::Arguments),
-/// A small loop built, compiled and made callable, against cranelift-jit
+    Aarch64(corpus::Arguments),
+    /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
     /// Resident memory while a million such loops are compiled and dropped
     JitMemory,
@@ -32,7 +32,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),
-Benchmark::Jit => jit::compare(),
+        Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),
         Benchmark::Statepoints => statepoints::compare(),

@@ -105,25 +105,36 @@ pub fn back_end(corpus: &Corpus) -> Result<()> {
 pub fn aarch64(corpus: &Corpus) -> Result<()> {
     for (form, rounds) in [("O0", 5), ("O2", 2)] {
         let level = format!("-{form}");
-        compare(corpus, &format!("Compile time from bitcode, in seconds: llc {level} / ours"), |program| {
-            let module = corpus.module(program, form, "bc");
-            least_of(rounds, |side| Ok(compile(corpus, side, &level, &module)?.seconds))
-        })?;
+        compare(
+            corpus,
+            &format!("Compile time from bitcode, in seconds: llc {level} / ours"),
+            |program| {
+                let module = corpus.module(program, form, "bc");
+                least_of(rounds, |side| {
+                    Ok(compile(corpus, side, &level, &module)?.seconds)
+                })
+            },
+        )?;
     }
-    compare(corpus, "Code size, in kilobytes: ours / llc -O2", |program| {
-        let module = corpus.module(program, "O2", "bc");
-        let sizes = least_of(1, |side| {
-            compile(corpus, side, "-O2", &module)?;
-            text_kilobytes(&corpus.object(side))
-        })?;
-        corpus.emulate(program, OURS)?;
-        Ok(ours_first(sizes))
-    })
+    compare(
+        corpus,
+        "Code size, in kilobytes: ours / llc -O2",
+        |program| {
+            let module = corpus.module(program, "O2", "bc");
+            let sizes = least_of(1, |side| {
+                compile(corpus, side, "-O2", &module)?;
+                text_kilobytes(&corpus.object(side))
+            })?;
+            corpus.emulate(program, OURS)?;
+            Ok(ours_first(sizes))
+        },
+    )
 }
 
 /// The size of an object's `.text` sections. Ours also hold the jump tables and pooled constants.
 fn text_kilobytes(object: &Path) -> Result<f64> {
-    let listing = String::from_utf8(run(Command::new("llvm-size-22").arg("-A").arg(object))?.output)?;
+    let listing =
+        String::from_utf8(run(Command::new("llvm-size-22").arg("-A").arg(object))?.output)?;
     let sections = listing.lines().filter(|line| line.starts_with(".text"));
     let sizes = sections.filter_map(|line| line.split_whitespace().nth(1));
     Ok(sizes.map(str::parse::<f64>).sum::<Result<f64, _>>()? / 1000.0)

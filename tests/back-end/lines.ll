@@ -1,4 +1,5 @@
 ; RUN: lindworm run -O0 %s
+; RUN: %if qemu %{ lindworm compile --target aarch64-linux-gnu %s -o %t.o && %cross %t.o -o %t && %qemu %t %}
 ; RUN: lindworm compile -O0 %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
 ; RUN: lindworm compile -O2 %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s --check-prefix=MOVED
 ; RUN: lindworm compile -O0 --target aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s

@@ -1,6 +1,7 @@
 ; Names stay text, however much they look like assembly.
 ; RUN: lindworm compile -S %s -o %t.s && FileCheck %s < %t.s
 ; RUN: cc %t.s -o %t && %t; test $? = 42
+; RUN: %if qemu %{ lindworm compile --target aarch64-linux-gnu -S %s -o %t.s && %cross %t.s -o %t && %qemu %t; test $? = 42 %}
 ; RUN: echo '@"a\0A.abort" = global i8 1' | not llc 2>&1 | grep 'cannot spell the name'
 
 ; CHECK-LABEL: main:

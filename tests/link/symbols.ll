@@ -1,6 +1,7 @@
 ; RUN: llvm-link -S %s %S/Inputs/symbols.ll -o %t
 ; RUN: FileCheck %s --implicit-check-not=unused < %t
 ; RUN: lli %t; test $? = 111
+; RUN: %if qemu %{ lindworm compile --target aarch64-linux-gnu %t -o %t.o && %cross %t.o -o %t.x && %qemu %t.x; test $? = 111 %}
 ; RUN: lli -extra-module=%S/Inputs/symbols.ll %s; test $? = 111
 ; RUN: not llvm-link %s %s -o %t 2>&1 | grep 'multiply defined'
 ; RUN: llvm-link -S %s %S/Inputs/symbols.ll --override %s | grep '@strong = weak global i32 0'

@@ -2,6 +2,7 @@
 ; RUN: lindworm run -O2 %s | diff - %S/control.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/control.expected
+; RUN: %if qemu %{ lindworm compile -O2 --target aarch64-linux-gnu -S %s -o %t.s && %cross %t.s -lstdc++ -lm -o %t && %qemu %t | diff - %S/control.expected %}
 ; Switches of each shape, computed goto with phis, and a use that is laid out before its definition.
 
 @number = private constant [4 x i8] c"%d\0A\00"

@@ -2,6 +2,7 @@
 ; RUN: lindworm run -O2 --load libstdc++.so.6 %s | diff - %S/exceptions.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lstdc++ -lm -o %t
 ; RUN: %t | diff - %S/exceptions.expected
+; RUN: %if qemu %{ lindworm compile -O2 --target aarch64-linux-gnu -S %s -o %t.s && %cross %t.s -lstdc++ -lm -o %t && %qemu %t | diff - %S/exceptions.expected %}
 ; C++ exceptions reach the right clause, run cleanups on the way, and leave values intact:
 ; those that live across the invoke, those that phis bring, and stack arguments.
 ; LINK: -lstdc++

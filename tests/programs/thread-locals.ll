@@ -2,6 +2,7 @@
 ; RUN: lindworm run -O2 %s | diff - %S/thread-locals.expected
 ; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
 ; RUN: %t | diff - %S/thread-locals.expected
+; RUN: %if qemu %{ lindworm compile -O2 --target aarch64-linux-gnu -S %s -o %t.s && %cross %t.s -lstdc++ -lm -o %t && %qemu %t | diff - %S/thread-locals.expected %}
 ; Each thread has its own initialized copy, and constructors run before main.
 
 @count = thread_local global i32 5

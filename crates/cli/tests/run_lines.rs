@@ -22,6 +22,20 @@ fn every_test_passes() {
     run("tests", &[]);
 }
 
+/// With these, the lines under `%if qemu` also build for AArch64 and run the result.
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn every_test_passes_with_its_lines_for_aarch64() {
+    run(
+        "tests",
+        &[
+            "--feature=qemu",
+            "--substitute=%cross=aarch64-linux-gnu-gcc",
+            "--substitute=%qemu=qemu-aarch64 -L /usr/aarch64-linux-gnu",
+        ],
+    );
+}
+
 /// The expectations about FileCheck and linking are LLVM's own.
 #[test]
 #[ignore = "needs LLVM 22"]
