@@ -278,6 +278,10 @@ pub trait SelectVector: Encode {
 
 /// Selection for addresses and memory.
 pub trait SelectMemory: Encode {
+    /// With more uses than this, an address with an index is better computed once. That is so where
+    /// an access cannot have both an index and an offset.
+    const MOST_INDEXED_USES: u8 = u8::MAX;
+
     /// An address as a word.
     fn address_of(selector: &mut Selector<Self>, address: Address) -> Virtual;
 

@@ -133,6 +133,9 @@ fn compare_exchange_pair(
 }
 
 impl SelectMemory for AArch64 {
+    /// A load and a store.
+    const MOST_INDEXED_USES: u8 = 2;
+
     fn address_of(selector: &mut Selector, address: Address) -> Virtual {
         let (base, offset) = match with_index(selector, address) {
             Some((words, shift, offset)) => (sum(selector, words, shift), offset),

@@ -71,7 +71,7 @@ impl<T: Target> Selector<'_, T> {
         let waits = match term.place() {
             Place::Offset(..) => !usage.as_number,
             Place::Address(index) if self.tables.addresses[index as usize].index.is_some() => {
-                !usage.as_number && !usage.escapes
+                !usage.as_number && !usage.escapes && usage.count <= T::MOST_INDEXED_USES
             }
             Place::Scaled(..) => is_alone && !usage.by_phi || !usage.as_number && !usage.escapes,
             Place::Condition(_) => is_alone,
