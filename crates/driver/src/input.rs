@@ -64,6 +64,18 @@ impl Source<'_> {
         }
     }
 
+    /// The same for the optimizer. Only the errors of the statepoint rewrite need names.
+    pub fn load_for_compiling(&self, module: &mut Module) -> Result<()> {
+        let needs_names = module
+            .globals
+            .ids()
+            .any(|it| lindworm_ir::gc::is_managed_function(module, it));
+        match self {
+            Self::Text(source) => source.load_with(module, needs_names),
+            Self::Bitcode(source) => source.load_with(module, needs_names),
+        }
+    }
+
     /// The warning to show, if debug information has been dropped so far.
     pub fn warning(&self) -> Option<String> {
         match self {

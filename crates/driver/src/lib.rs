@@ -2,6 +2,7 @@
 
 #[cfg(feature = "readers")]
 mod input;
+mod optimizer;
 mod pipeline;
 mod target;
 mod timings;
@@ -9,6 +10,7 @@ mod timings;
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;
+pub use optimizer::{Passes, optimize};
 pub use pipeline::{Settings, compile, compile_with};
 pub use target::Target;
 pub use timings::{Stage, Timings};

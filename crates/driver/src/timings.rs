@@ -11,6 +11,8 @@ pub enum Stage {
     ReadModule,
     /// Decoding and verifying bodies.
     ReadBodies,
+    /// Running the optimizer's passes.
+    Optimize,
     /// Selecting, assigning registers and encoding.
     Generate,
     /// Laying out functions, data and tables.
@@ -19,9 +21,10 @@ pub enum Stage {
     Output,
 }
 
-const NAMES: [&str; 5] = [
+const NAMES: [&str; 6] = [
     "read the module level",
     "read and verify bodies",
+    "optimize",
     "generate code",
     "lay out data and tables",
     "write or link",

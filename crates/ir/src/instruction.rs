@@ -622,6 +622,18 @@ impl Operation {
         }
     }
 
+    /// The test, if it is an `icmp`.
+    #[inline]
+    pub fn int_predicate(self) -> Option<IntPredicate> {
+        (self.opcode == Opcode::ICmp).then(|| IntPredicate::ALL[self.detail.0 as usize])
+    }
+
+    /// How a `load`, `store`, `fence`, `cmpxchg` or `atomicrmw` touches memory.
+    #[inline]
+    pub fn access(self) -> Access {
+        self.detail.access()
+    }
+
     /// The same with these flags.
     #[inline]
     #[must_use]

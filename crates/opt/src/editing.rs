@@ -3,16 +3,33 @@
 use lindworm_analysis::Flow;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Global, Module};
+use lindworm_ir::{Global, Module, Opcode, Type};
+
+/// Whether the optimizer understands a function. It does not deal with funclets, coroutines that
+/// are not split yet, preallocated arguments, or code whose safepoints are already explicit.
+pub fn can_edit(module: &Module, function: Global) -> bool {
+    let data = module.function(function);
+    let has = |kind| module.attributes.function_has(data.attributes, kind);
+    let body = module.globals[function].body().expect("bodies are loaded");
+    let is_unusual = |inst| {
+        body.ty(inst) == Type::TOKEN
+            || body.opcode(inst) == Opcode::Alloca && body.allocation(inst).in_alloca
+    };
+    !has(AttributeKind::Naked)
+        && !has(AttributeKind::PresplitCoroutine)
+        && !body.insts().any(is_unusual)
+}
+
+/// Whether a function asks not to be optimized.
+pub fn is_optnone(module: &Module, function: Global) -> bool {
+    module
+        .attributes
+        .function_has(module.function(function).attributes, AttributeKind::OptNone)
+}
 
 /// Whether optional passes may change a function.
 pub fn is_optimizable(module: &Module, function: Global) -> bool {
-    let has = |kind| {
-        module
-            .attributes
-            .function_has(module.function(function).attributes, kind)
-    };
-    !has(AttributeKind::OptNone) && !has(AttributeKind::Naked)
+    !is_optnone(module, function) && can_edit(module, function)
 }
 
 /// Edits a loaded body, whose unreachable blocks are removed before and after.

@@ -12,15 +12,19 @@
 
 mod c_abi;
 mod checks;
+mod combine;
 mod editing;
 mod gc;
-pub mod ipo;
+mod ipo;
+mod loops;
 mod names;
 mod pipeline;
-pub mod scalar;
+mod presets;
+mod scalar;
 mod syntax;
 mod table;
 
 pub use gc::with_statepoints;
 pub use pipeline::{Observer, Pipeline};
+pub use presets::{Level, optimize};
 pub use table::{PASSES, Parameters, Pass, Run};

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use lindworm_ir::edit::Editor;
 use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
 use crate::editing::{edit, is_optimizable};
 use crate::syntax::{self, Step};
-use crate::{Pass, Run};
+use crate::{Level, Pass, Run, optimize};
 
 /// Watches passes run, to time them, print the IR or verify it. `()` watches nothing.
 ///
@@ -23,6 +24,14 @@ pub trait Observer {
         _module: &Module,
         _function: Option<Global>,
     ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called before each pass inside `default`. The function's body is in the editor alone.
+    fn before_edit(&mut self, _pass: &'static str, _editor: &Editor) {}
+
+    /// Called after each pass inside `default`. An error stops the pipeline.
+    fn after_edit(&mut self, _pass: &'static str, _editor: &Editor) -> Result<()> {
         Ok(())
     }
 }
@@ -51,7 +60,7 @@ impl fmt::Display for Pipeline {
         let spell_group = |group: &[Step]| {
             let passes = group.iter().map(spell).collect::<Vec<_>>().join(",");
             match group[0].pass.run {
-                Run::Module(_) => passes,
+                run if !run.is_on_function() => passes,
                 _ => format!("function({passes})"),
             }
         };
@@ -80,13 +89,13 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module, observer: &mut dyn Observer) -> Result<()> {
         for group in self.groups() {
             let functions = match group[0].pass.run {
-                Run::Module(_) => vec![None],
+                run if !run.is_on_function() => vec![None],
                 _ => module.defined_functions().map(Some).collect(),
             };
             for function in functions {
                 for step in group {
                     observer.before(step.pass, module, function);
-                    run_step(step, module, function)?;
+                    run_step(step, module, function, observer)?;
                     observer.after(step.pass, module, function)?;
                 }
             }
@@ -95,10 +104,23 @@ impl Pipeline {
     }
 }
 
-fn run_step(step: &Step, module: &mut Module, function: Option<Global>) -> Result<()> {
+fn run_step(
+    step: &Step,
+    module: &mut Module,
+    function: Option<Global>,
+    observer: &mut dyn Observer,
+) -> Result<()> {
     let note = CrashNote::pass(step.pass.name);
     match step.pass.run {
         Run::Module(run) => run(module, &step.parameters),
+        Run::Transform(run) => {
+            run(module);
+            Ok(())
+        }
+        Run::Preset if step.parameters.switch("O1").is_some() => {
+            optimize(module, Level::O1, observer)
+        }
+        Run::Preset => optimize(module, Level::O2, observer),
         Run::Function(run) => {
             let function = function.expect("a function pass has a function");
             let mut body = module.take_body(function).expect("bodies are loaded");

@@ -3,7 +3,7 @@
 use lindworm_ir::{Error, Result};
 
 use crate::table::VERIFY_FUNCTION;
-use crate::{PASSES, Parameters, Pass, Run};
+use crate::{PASSES, Parameters, Pass};
 
 const MAX_NESTING: usize = 64;
 
@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
     fn pass(&mut self, name: &str, parameters: &str, in_function: bool) -> Result<()> {
         let pass = match name {
             "" => return Err(Error::new("the pipeline lacks the name of a pass")),
-            "default" => return self.preset(parameters),
+            "default" => return self.preset(parameters, in_function),
             // Each pass computes the analyses that it needs, so none is ever cached.
             "require" | "invalidate" => return Ok(()),
             "verify" if parameters == "safepoint-ir" => {
@@ -137,7 +137,12 @@ impl<'a> Parser<'a> {
             "verify" if in_function => &VERIFY_FUNCTION,
             _ => find(name)?,
         };
-        if in_function && matches!(pass.run, Run::Module(_)) {
+        self.step(pass, parameters, in_function)
+    }
+
+    fn step(&mut self, pass: &'static Pass, parameters: &str, in_function: bool) -> Result<()> {
+        let name = pass.name;
+        if in_function && !pass.run.is_on_function() {
             return Err(Error::new(format!(
                 "`{name}` works on a module, so it cannot be nested in a function's pipeline"
             )));
@@ -158,12 +163,11 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn preset(&mut self, level: &str) -> Result<()> {
+    fn preset(&mut self, level: &str, in_function: bool) -> Result<()> {
         match level {
             "O0" => Ok(()),
-            "O1" | "O2" | "O3" | "Os" | "Oz" => Err(Error::new(format!(
-                "`default<{level}>` needs an optimizer, which lindworm does not have yet"
-            ))),
+            "O1" => self.step(find("default")?, "O1", in_function),
+            "O2" | "O3" | "Os" | "Oz" => self.step(find("default")?, "O2", in_function),
             _ => Err(Error::new(
                 "`default` needs one of the levels O0, O1, O2, O3, Os and Oz",
             )),
@@ -178,7 +182,7 @@ fn find(name: &str) -> Result<&'static Pass> {
                 "lindworm does not have LLVM's pass `{name}`; -print-passes lists ours"
             );
         }
-        let names = PASSES.iter().map(|pass| pass.name).chain(["default"]);
+        let names = PASSES.iter().map(|pass| pass.name);
         format!("unknown pass `{name}`{}", suggestion(name, names))
     };
     let found = PASSES.iter().find(|pass| pass.name == name);

@@ -4,23 +4,30 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Body, Global, Module, Result};
 
-use crate::{c_abi, checks, gc, names, scalar};
+use crate::combine::{self, Reach};
+use crate::ipo::{self, inline::Choice};
+use crate::scalar::gvn::{self, Effort};
+use crate::{c_abi, checks, gc, loops, names, scalar};
 
 /// What a pass works on, and the function that does the work.
 #[derive(Clone, Copy)]
 pub enum Run {
     /// The whole module, with every body loaded.
     Module(fn(&mut Module, &Parameters) -> Result<()>),
+    /// The same, without parameters or failures.
+    Transform(fn(&mut Module)),
+    /// The optimizer as a whole, which shows the observer each pass that it runs.
+    Preset,
     /// One body, which has been taken out of its function meanwhile.
     Function(fn(&Module, Global, &mut Body, &Parameters) -> Result<()>),
-    /// One function, open for editing. Functions that are `optnone` or `naked` are left alone.
+    /// One function, open for editing. One that is `optnone` is left alone.
     Edit(fn(&mut Editor, &mut Flow, &Parameters)),
 }
 
 impl Run {
     /// Whether it works on one function at a time.
     pub fn is_on_function(self) -> bool {
-        !matches!(self, Self::Module(_))
+        matches!(self, Self::Function(_) | Self::Edit(_))
     }
 }
 
@@ -39,10 +46,136 @@ pub struct Pass {
 /// Every pass, in order of name.
 pub const PASSES: &[Pass] = &[
     Pass {
+        name: "adce",
+        summary: "Removes what nothing observable needs, dead cycles included",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::dce::remove_unneeded(editor)),
+    },
+    Pass {
+        name: "always-inline",
+        summary: "Inlines the calls that are marked `alwaysinline`",
+        parameters: &[],
+        run: Run::Transform(|module| ipo::inline_calls(module, Choice::Required)),
+    },
+    Pass {
+        name: "dce",
+        summary: "Removes unused instructions",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::dce::remove_unused(editor)),
+    },
+    Pass {
+        name: "default",
+        summary: "Optimizes: `default<O1>` cheaply, `default<O2>` fully",
+        parameters: &["O1", "O2"],
+        run: Run::Preset,
+    },
+    Pass {
+        name: "dse",
+        summary: "Removes stores that nothing can read",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| scalar::dse::run(editor, flow)),
+    },
+    Pass {
+        name: "early-cse",
+        summary: "Reuses values and nearby loads",
+        parameters: &["memssa"],
+        run: Run::Edit(|editor, flow, _| gvn::run(editor, flow, Effort::Early)),
+    },
+    Pass {
+        name: "elim-avail-extern",
+        summary: "Forgets `available_externally` bodies",
+        parameters: &[],
+        run: Run::Transform(ipo::globaldce::forget_available_bodies),
+    },
+    Pass {
+        name: "function-attrs",
+        summary: "States in attributes what each function's code shows",
+        parameters: &[],
+        run: Run::Transform(ipo::infer_attributes),
+    },
+    Pass {
+        name: "globaldce",
+        summary: "Removes the functions and variables that nothing needs",
+        parameters: &[],
+        run: Run::Transform(ipo::globaldce::run),
+    },
+    Pass {
+        name: "gvn",
+        summary: "Reuses values and loads, across branches and loops",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| gvn::run(editor, flow, Effort::Full)),
+    },
+    Pass {
+        name: "indvars",
+        summary: "Widens the counters of loops that index memory",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| loops::indvars::run(editor, flow)),
+    },
+    Pass {
+        name: "inferattrs",
+        summary: "Describes the C library's functions in attributes",
+        parameters: &[],
+        run: Run::Transform(ipo::library::infer_attributes),
+    },
+    Pass {
+        name: "inline",
+        summary: "Inlines the calls that are worth it",
+        parameters: &[],
+        run: Run::Transform(|module| ipo::inline_calls(module, Choice::Profitable)),
+    },
+    Pass {
+        name: "instcombine",
+        summary: "Rewrites instructions by many small rules",
+        parameters: &["verify-fixpoint", "max-iterations"],
+        run: Run::Edit(|editor, flow, _| combine::run(editor, flow, Reach::Combine)),
+    },
+    Pass {
         name: "instnamer",
         summary: "Names the arguments, blocks and results that go by numbers",
         parameters: &[],
         run: Run::Function(names::name_locals),
+    },
+    Pass {
+        name: "instsimplify",
+        summary: "Applies the rules that make no instruction",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| combine::run(editor, flow, Reach::Simplify)),
+    },
+    Pass {
+        name: "jump-threading",
+        summary: "Leads edges past branches whose outcome is known on them",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| _ = scalar::jump_threading::run(editor, flow)),
+    },
+    Pass {
+        name: "licm",
+        summary: "Moves invariant code out of loops",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| loops::licm::run(editor, flow)),
+    },
+    Pass {
+        name: "loop-deletion",
+        summary: "Removes loops that do nothing",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| loops::deletion::run(editor, flow)),
+    },
+    Pass {
+        name: "loop-rotate",
+        summary: "Moves a loop's test to its end",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| loops::rotate::run(editor, flow)),
+    },
+    Pass {
+        name: "loop-simplify",
+        summary: "Gives each loop one way in and one way round",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| loops::simplify(editor, flow)),
+    },
+    Pass {
+        name: "loop-unroll",
+        summary: "Unrolls short loops that run a known few times",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| _ = loops::unroll::run(editor, flow)),
     },
     Pass {
         name: "lower-c-abi",
@@ -51,10 +184,28 @@ pub const PASSES: &[Pass] = &[
         run: Run::Module(c_abi::lower_c_abi),
     },
     Pass {
+        name: "lower-constant-intrinsics",
+        summary: "Gives up on `llvm.is.constant` and `llvm.objectsize`",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::hints::lower_constant_intrinsics(editor)),
+    },
+    Pass {
+        name: "lower-expect",
+        summary: "Turns `llvm.expect` into branch weights",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::weights::lower_expect(editor)),
+    },
+    Pass {
         name: "mem2reg",
         summary: "Turns stack slots that are loaded and stored whole into values",
         parameters: &[],
         run: Run::Edit(|editor, flow, _| scalar::mem2reg::run(editor, flow)),
+    },
+    Pass {
+        name: "memcpyopt",
+        summary: "Saves copies through temporaries",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| _ = scalar::memcpyopt::run(editor, flow)),
     },
     Pass {
         name: "no-op-function",
@@ -75,10 +226,44 @@ pub const PASSES: &[Pass] = &[
         run: Run::Function(gc::place_safepoints),
     },
     Pass {
+        name: "reassociate",
+        summary: "Regroups chains of one integer operation",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| scalar::reassociate::run(editor, flow)),
+    },
+    Pass {
         name: "rewrite-statepoints-for-gc",
         summary: "Makes calls statepoints, which relocate managed pointers",
         parameters: &["rematerialization-threshold"],
         run: Run::Module(gc::rewrite_statepoints),
+    },
+    Pass {
+        name: "sccp",
+        summary: "Propagates constants through branches and loops",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::sccp::run(editor)),
+    },
+    Pass {
+        name: "simplifycfg",
+        summary: "Joins and bypasses blocks, and turns short branches into selects",
+        parameters: &[
+            "hoist-common-insts",
+            "sink-common-insts",
+            "speculate-blocks",
+        ],
+        run: Run::Edit(scalar::simplifycfg::run_with),
+    },
+    Pass {
+        name: "sink",
+        summary: "Moves instructions to the block that uses them",
+        parameters: &[],
+        run: Run::Edit(|editor, flow, _| scalar::sink::run(editor, flow)),
+    },
+    Pass {
+        name: "sroa",
+        summary: "Cuts stack slots into pieces, and makes values of those",
+        parameters: &["modify-cfg", "preserve-cfg"],
+        run: Run::Edit(|editor, flow, _| scalar::sroa::run(editor, flow)),
     },
     Pass {
         name: "strip",
@@ -91,6 +276,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Removes the names that linking does not need",
         parameters: &[],
         run: Run::Module(names::strip_names),
+    },
+    Pass {
+        name: "tailcallelim",
+        summary: "Marks the calls that can become jumps",
+        parameters: &[],
+        run: Run::Edit(|editor, _, _| scalar::tail_calls::run(editor)),
     },
     Pass {
         name: "trigger-crash-function",

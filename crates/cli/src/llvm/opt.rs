@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use lindworm_driver::Target;
 use lindworm_ir::attributes::Attribute;
-use lindworm_ir::verify::{BodyVerifier, verify};
+use lindworm_ir::edit::Editor;
+use lindworm_ir::verify::{BodyVerifier, Fault, verify};
 use lindworm_ir::{Error, Global, Module, Result};
 use lindworm_opt::{Observer, PASSES, Pass, Pipeline};
 
@@ -193,7 +194,7 @@ struct Watcher<'a> {
     times: BTreeMap<&'static str, Duration>,
 }
 
-fn dump(moment: &str, pass: &Pass, module: &Module, function: Option<Global>) {
+fn dump(moment: &str, name: &str, module: &Module, function: Option<Global>) {
     let (subject, text) = match function {
         Some(function) => (
             lindworm_ir::spelling::name(module.globals[function].name()).to_string(),
@@ -201,16 +202,32 @@ fn dump(moment: &str, pass: &Pass, module: &Module, function: Option<Global>) {
         ),
         None => ("[module]".into(), lindworm_text::print(module)),
     };
-    let name = pass.name;
     report(format_args!(
         "; *** IR Dump {moment} {name} on {subject} ***\n{text}"
     ));
 }
 
+/// The printer takes bodies from a module, so an open one goes into a copy.
+fn dump_open(moment: &str, name: &str, editor: &Editor) {
+    let mut module = editor.module.clone();
+    module.set_body(editor.function, Box::new(editor.finish()));
+    dump(moment, name, &module, Some(editor.function));
+}
+
+impl Watch {
+    fn prints_before(&self, pass: &str) -> bool {
+        self.print_before_all || self.print_before.iter().any(|name| name == pass)
+    }
+
+    fn prints_after(&self, pass: &str) -> bool {
+        self.print_after_all || self.print_after.iter().any(|name| name == pass)
+    }
+}
+
 impl Observer for Watcher<'_> {
     fn before(&mut self, pass: &'static Pass, module: &Module, function: Option<Global>) {
-        if self.watch.print_before_all || self.watch.print_before.iter().any(|n| n == pass.name) {
-            dump("Before", pass, module, function);
+        if self.watch.prints_before(pass.name) {
+            dump("Before", pass.name, module, function);
         }
         self.started = Instant::now();
     }
@@ -221,25 +238,55 @@ impl Observer for Watcher<'_> {
         module: &Module,
         function: Option<Global>,
     ) -> Result<()> {
-        *self.times.entry(pass.name).or_default() += self.started.elapsed();
-        if self.watch.print_after_all || self.watch.print_after.iter().any(|n| n == pass.name) {
-            dump("After", pass, module, function);
+        self.charge(pass.name);
+        if self.watch.prints_after(pass.name) {
+            dump("After", pass.name, module, function);
         }
-        if !self.watch.verify_each {
-            return Ok(());
-        }
-        let verified = match function {
+        self.check(pass.name, || match function {
             Some(function) => {
                 let body = module.globals[function].body().expect("a loaded function");
                 BodyVerifier::default().verify(module, function, body)
             }
             None => verify(module),
-        };
-        verified.map_err(|fault| broken(&format!("the pass `{}`", pass.name), &fault.error))
+        })
+    }
+
+    fn before_edit(&mut self, pass: &'static str, editor: &Editor) {
+        self.charge("default");
+        if self.watch.prints_before(pass) {
+            dump_open("Before", pass, editor);
+        }
+    }
+
+    fn after_edit(&mut self, pass: &'static str, editor: &Editor) -> Result<()> {
+        self.charge(pass);
+        if self.watch.prints_after(pass) {
+            dump_open("After", pass, editor);
+        }
+        self.check(pass, || {
+            BodyVerifier::default().verify(editor.module, editor.function, &editor.finish())
+        })
     }
 }
 
 impl Watcher<'_> {
+    /// Counts the time since the last event toward a pass.
+    fn charge(&mut self, pass: &'static str) {
+        if self.watch.time_passes {
+            let started = std::mem::replace(&mut self.started, Instant::now());
+            *self.times.entry(pass).or_default() += self.started - started;
+        }
+    }
+
+    fn check(&self, pass: &str, verify: impl FnOnce() -> Result<(), Fault>) -> Result<()> {
+        let verified = if self.watch.verify_each {
+            verify()
+        } else {
+            Ok(())
+        };
+        verified.map_err(|fault| broken(&format!("the pass `{pass}`"), &fault.error))
+    }
+
     fn report_times(self) {
         if !self.watch.time_passes {
             return;

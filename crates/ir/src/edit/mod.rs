@@ -317,6 +317,12 @@ impl<'m> Editor<'m> {
         }
     }
 
+    /// Whether an instruction is touched.
+    #[inline]
+    pub fn is_touched(&self, inst: Inst) -> bool {
+        self.nodes[inst.index()].is_touched
+    }
+
     /// Whether an instruction was touched, which it then no longer is.
     #[inline]
     pub fn take_touch(&mut self, inst: Inst) -> bool {

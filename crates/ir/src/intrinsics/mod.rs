@@ -244,7 +244,7 @@ pub fn is_target_specific(name: &[u8]) -> bool {
 }
 
 /// A name with a suffix for each type.
-pub(crate) fn mangled(types: &Types, name: &[u8], overloads: &[Type]) -> Vec<u8> {
+pub fn mangled(types: &Types, name: &[u8], overloads: &[Type]) -> Vec<u8> {
     let mut name = name.to_vec();
     for &ty in overloads {
         name.push(b'.');

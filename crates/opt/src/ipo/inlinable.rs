@@ -72,6 +72,11 @@ pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static 
         let set = module.attributes.function(list);
         module.attributes.string(set, "gc-leaf-function").is_some()
     };
+    let protection = |list| {
+        STACK_PROTECTION
+            .iter()
+            .rposition(|&kind| module.attributes.function_has(list, kind))
+    };
     Some(match () {
         () if site.function_type != module.globals[callee].value_type => {
             "the call has another type"
@@ -109,6 +114,9 @@ pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static 
         () if MUST_AGREE.iter().copied().any(differs) => {
             "the two differ in an attribute that changes their code"
         }
+        () if protection(inner.attributes) > protection(outer.attributes) => {
+            "the caller has less stack protection"
+        }
         () if !shares_processor(module, callee, editor.function) => {
             "it needs other processor features"
         }
@@ -120,6 +128,12 @@ const UNUSUAL_PASSING: [AttributeKind; 3] = [
     AttributeKind::InAlloca,
     AttributeKind::Preallocated,
     AttributeKind::SwiftError,
+];
+
+const STACK_PROTECTION: [AttributeKind; 3] = [
+    AttributeKind::StackProtect,
+    AttributeKind::StackProtectStrong,
+    AttributeKind::StackProtectReq,
 ];
 
 const MUST_AGREE: [AttributeKind; 10] = [
@@ -151,5 +165,7 @@ fn shares_processor(module: &Module, callee: Global, caller: Global) -> bool {
     inner == outer
         || (agree("target-cpu") || text(inner, "target-cpu").is_empty())
             && agree("denormal-fp-math")
+            && module.attributes.string(inner, "no-builtins")
+                <= module.attributes.string(outer, "no-builtins")
             && (agree("target-features") || features(inner).all(is_shared))
 }

@@ -1,0 +1,13 @@
+//! Runs the optimizer before the back end.
+
+use lindworm_ir::{Module, Result};
+pub use lindworm_opt::Level as Passes;
+
+use crate::{Stage, Timings};
+
+/// Optimizes a module whose bodies are loaded, and which its target has adopted.
+pub fn optimize(module: &mut Module, passes: Passes, timings: &Timings) -> Result<()> {
+    timings.measure(Stage::Optimize, || {
+        lindworm_opt::optimize(module, passes, &mut ())
+    })
+}

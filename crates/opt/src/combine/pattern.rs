@@ -1,0 +1,177 @@
+//! What rules look at, and the shapes that they look for.
+
+use lindworm_analysis::integers::{Width, literal};
+use lindworm_analysis::known_bits::Known;
+use lindworm_analysis::ranges::Range;
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Constant, Flags, IntPredicate, Opcode, Operation, Type, Value};
+
+pub const NONE: Flags = Flags::empty();
+pub const NUW: Flags = Flags::NO_UNSIGNED_WRAP;
+pub const NSW: Flags = Flags::NO_SIGNED_WRAP;
+
+/// An operation and its first operands, which need not be an instruction.
+#[derive(Clone, Copy)]
+pub struct Op {
+    pub opcode: Opcode,
+    pub flags: Flags,
+    pub ty: Type,
+    /// Meaningful for `icmp` only.
+    pub predicate: IntPredicate,
+    pub lhs: Value,
+    pub rhs: Value,
+    pub third: Value,
+    /// Whether it works on integers of at most 64 bits: its result, or the operands of an `icmp`.
+    pub is_narrow: bool,
+    /// The width of those.
+    pub width: Width,
+    /// The number that `rhs` is.
+    pub literal: Option<u64>,
+}
+
+impl Op {
+    #[inline]
+    pub fn new(editor: &Editor, operation: Operation, operands: &[Value]) -> Self {
+        let operand = |index: usize| {
+            operands
+                .get(index)
+                .copied()
+                .unwrap_or(Constant::NULL.into())
+        };
+        let (predicate, width) = match operation.int_predicate() {
+            Some(predicate) => (predicate, Width::of_value(editor, operand(0))),
+            None => (IntPredicate::Eq, Width::of(editor.module, operation.ty)),
+        };
+        Self {
+            opcode: operation.opcode,
+            flags: operation.flags,
+            ty: operation.ty,
+            predicate,
+            lhs: operand(0),
+            rhs: operand(1),
+            third: operand(2),
+            is_narrow: width.is_some(),
+            width: width.unwrap_or(Width(64)),
+            literal: literal(editor.module, operand(1)),
+        }
+    }
+
+    /// The first answer for the first two operands, taken either way round.
+    #[inline]
+    pub fn either_way<T>(&self, mut rule: impl FnMut(Value, Value) -> Option<T>) -> Option<T> {
+        rule(self.lhs, self.rhs).or_else(|| rule(self.rhs, self.lhs))
+    }
+}
+
+/// Takes values apart.
+pub trait Patterns {
+    fn editor(&self) -> &Editor<'_>;
+
+    /// The operands and flags of a binary operation.
+    #[inline]
+    fn as_binary(&self, value: Value, opcode: Opcode) -> Option<(Value, Value, Flags)> {
+        let inst = self.editor().made_by(value, opcode)?;
+        let [lhs, rhs] = self.editor().first_operands(inst);
+        Some((lhs, rhs, self.editor().flags(inst)))
+    }
+
+    /// The same, if the right operand is a literal.
+    #[inline]
+    fn as_binary_with(&self, value: Value, opcode: Opcode) -> Option<(Value, u64, Flags)> {
+        let (lhs, rhs, flags) = self.as_binary(value, opcode)?;
+        Some((lhs, self.literal(rhs)?, flags))
+    }
+
+    /// The other operand of a commutative operation that has `known` as one.
+    #[inline]
+    fn other_operand(&self, value: Value, opcode: Opcode, known: Value) -> Option<Value> {
+        let (lhs, rhs, _) = self.as_binary(value, opcode)?;
+        (lhs == known)
+            .then_some(rhs)
+            .or((rhs == known).then_some(lhs))
+    }
+
+    /// The operand of a cast.
+    #[inline]
+    fn as_cast(&self, value: Value, opcode: Opcode) -> Option<Value> {
+        Some(
+            self.editor()
+                .operand(self.editor().made_by(value, opcode)?, 0),
+        )
+    }
+
+    /// The operand of a `zext` or `sext`, and which it is.
+    #[inline]
+    fn as_extension(&self, value: Value) -> Option<(Value, Opcode)> {
+        let (editor, inst) = (self.editor(), value.as_inst()?);
+        let opcode = editor.opcode(inst);
+        matches!(opcode, Opcode::ZExt | Opcode::SExt).then(|| (editor.operand(inst, 0), opcode))
+    }
+
+    /// The condition and the arms of a `select`.
+    #[inline]
+    fn as_select(&self, value: Value) -> Option<[Value; 3]> {
+        Some(
+            self.editor()
+                .first_operands(self.editor().made_by(value, Opcode::Select)?),
+        )
+    }
+
+    /// `x` in `xor x, -1`.
+    #[inline]
+    fn as_not(&self, value: Value) -> Option<Value> {
+        let (inner, mask, _) = self.as_binary_with(value, Opcode::Xor)?;
+        (mask == self.width(value)?.mask()).then_some(inner)
+    }
+
+    /// `x` in `sub 0, x`.
+    #[inline]
+    fn as_negation(&self, value: Value) -> Option<Value> {
+        let (zero, inner, _) = self.as_binary(value, Opcode::Sub)?;
+        (self.literal(zero) == Some(0)).then_some(inner)
+    }
+
+    /// The value, if it has one use.
+    #[inline]
+    fn sole(&self, value: Value) -> Option<Value> {
+        self.editor().has_one_use(value).then_some(value)
+    }
+
+    #[inline]
+    fn literal(&self, value: Value) -> Option<u64> {
+        literal(self.editor().module, value)
+    }
+
+    #[inline]
+    fn width(&self, value: Value) -> Option<Width> {
+        Width::of_value(self.editor(), value)
+    }
+
+    /// Whether a value is `i1` or a vector of them.
+    #[inline]
+    fn is_boolean(&self, value: Value) -> bool {
+        self.width(value) == Some(Width(1))
+    }
+
+    /// A literal of a type of at most 64 bits, cut to its width.
+    #[inline]
+    fn int(&self, ty: Type, number: u64) -> Value {
+        self.editor().module.int(ty, number as i64).into()
+    }
+
+    #[inline]
+    fn known(&self, value: Value, width: Width) -> Known {
+        Known::of(self.editor(), value, width)
+    }
+
+    fn range(&self, value: Value, width: Width) -> Range {
+        Range::of(self.editor(), value, width)
+    }
+}
+
+impl Patterns for Editor<'_> {
+    #[inline]
+    fn editor(&self) -> &Editor<'_> {
+        self
+    }
+}

@@ -1,0 +1,151 @@
+//! Rules for `select`. An arm that is not chosen may be poison, so none may come to count.
+
+use lindworm_analysis::conditions::Comparison;
+use lindworm_ir::IntPredicate::*;
+use lindworm_ir::Opcode::*;
+use lindworm_ir::{Constant, Intrinsic, MetadataKind, Value};
+
+use super::bitwise::merge_tests;
+use super::pattern::{NONE, Op, Patterns};
+use super::{Combiner, is_never_poison};
+
+rules! {
+    &mut Combiner;
+    select {
+        arm_repeats_condition "select a (select a x y) z" "select a x (select a y z)" "select a a b";
+        boolean_arms "select a 0 (trunc.1 1)" "select a 0 b" "select a b 1";
+        logical_is_bitwise "select (icmp x C) (icmp x D) 0" "select a 1 (freeze b)" "select (icmp x y) 1 (icmp x y)"
+            "select (ne (and x C) 0) 1 (ne (and x D) 0)" "select (icmp x C) (icmp (and x D) E) 0";
+        condition_is_inverted "select (xor a 1) x y";
+        literals_extend_condition "select a (add C 0) D";
+        picks_an_extreme "select (icmp x y) x y" "select (icmp x y) y x" "select (icmp x C) x D" "select (icmp x C) D x";
+        picks_magnitude "select (slt x 0) (sub 0 x) x" "select (sgt x -1) x (sub 0 x)";
+        arms_share_a_cast "select a (zext.4 n) (zext.4 m)";
+    }
+}
+
+/// `select a, (select a, x, y), z` => `select a, x, z`; and in its first arm, `a` is true
+fn arm_repeats_condition(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (position, simpler) =
+        [(1, op.rhs), (2, op.third)]
+            .into_iter()
+            .find_map(|(position, arm)| {
+                let inner = cx
+                    .as_select(arm)
+                    .filter(|it| it[0] == op.lhs)
+                    .map(|it| it[position]);
+                let itself = (arm == op.lhs).then(|| cx.int(op.ty, (position == 1).into()));
+                Some((position, inner.or(itself).filter(|&it| it != arm)?))
+            })?;
+    cx.change_operand(position, simpler)
+}
+
+/// `select a, false, b` => `!a && b`, `select a, b, true` => `!a || b`
+fn boolean_arms(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let is_backwards = op.rhs == Constant::FALSE.into() || op.third == Constant::TRUE.into();
+    let inverse = is_backwards.then(|| cx.not(op.lhs))?;
+    Some(cx.select(inverse, op.third, op.rhs))
+}
+
+/// Whether `value` can be poison only if `condition` is.
+fn is_poison_only_with(cx: &Combiner, value: Value, condition: Value, depth: u32) -> bool {
+    let tested = Comparison::of(cx, condition).is_some_and(|it| value == it.lhs || value == it.rhs);
+    let passes_on = |inst| {
+        matches!(cx.opcode(inst), ICmp | And | Or | Xor | Add | ZExt | Trunc)
+            && cx.flags(inst).is_empty()
+    };
+    tested
+        || is_never_poison(cx, value)
+        || value.as_inst().is_some_and(|inst| {
+            depth < 2
+                && passes_on(inst)
+                && cx
+                    .operands(inst)
+                    .iter()
+                    .all(|&it| is_poison_only_with(cx, it, condition, depth + 1))
+        })
+}
+
+/// `a && b` => one test for both, or `a & b` if `b` adds no poison; dually for `||`
+fn logical_is_bitwise(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (second, is_and) = match () {
+        () if op.third == Constant::FALSE.into() => (op.rhs, true),
+        () if op.rhs == Constant::TRUE.into() => (op.third, false),
+        () => return None,
+    };
+    if is_poison_only_with(cx, second, op.lhs, 0) {
+        return Some(cx.binary(if is_and { And } else { Or }, NONE, op.lhs, second));
+    }
+    merge_tests(cx, [op.lhs, second], is_and, false)
+}
+
+/// `select !a, x, y` => `select a, y, x`, except in a logical `&&` or `||`
+fn condition_is_inverted(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let condition = cx.as_not(op.lhs).filter(|_| op.width.0 != 1)?;
+    cx.editor.set_attachment(cx.inst, MetadataKind::PROF, None);
+    cx.change_operands(&[condition, op.third, op.rhs])
+}
+
+/// `select a, 1, 0` => `zext a`, `select a, -1, 0` => `sext a`, and so for the inverse
+fn literals_extend_condition(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (yes, no) = (op.literal?, cx.literal(op.third)?);
+    let extension = match yes | no {
+        _ if yes != 0 && no != 0 || op.ty.is_vector() != cx.value_type(op.lhs).is_vector() => {
+            return None;
+        }
+        1 => ZExt,
+        all if all == op.width.mask() => SExt,
+        _ => return None,
+    };
+    let condition = if no == 0 { op.lhs } else { cx.not(op.lhs) };
+    Some(cx.cast(extension, condition, op.ty))
+}
+
+/// `select (x < y), x, y` => `min(x, y)`, and so on. A literal arm may be next to the bound.
+fn picks_an_extreme(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let test = Comparison::of(cx, op.lhs).filter(|_| op.is_narrow && op.width.0 > 1)?;
+    let (test, other) = match () {
+        () if op.rhs == test.lhs => (test, op.third),
+        () if op.third == test.lhs => (test.being(false), op.rhs),
+        () => return None,
+    };
+    let (intrinsic, step, edge) = match test.predicate {
+        Ult => (Intrinsic::UMin, u64::MAX, 0),
+        Ule => (Intrinsic::UMin, 1, op.width.mask()),
+        Ugt => (Intrinsic::UMax, 1, op.width.mask()),
+        Uge => (Intrinsic::UMax, u64::MAX, 0),
+        Slt => (Intrinsic::SMin, u64::MAX, op.width.sign()),
+        Sle => (Intrinsic::SMin, 1, op.width.sign() - 1),
+        Sgt => (Intrinsic::SMax, 1, op.width.sign() - 1),
+        Sge => (Intrinsic::SMax, u64::MAX, op.width.sign()),
+        Eq | Ne => return None,
+    };
+    let neighbour = cx
+        .literal(test.rhs)
+        .filter(|&it| it != edge)
+        .map(|it| cx.int(op.ty, it.wrapping_add(step)));
+    (other == test.rhs || Some(other) == neighbour)
+        .then(|| cx.intrinsic(intrinsic, &[test.lhs, other]))
+}
+
+/// `select (x < 0), -x, x` => `abs(x)`
+fn picks_magnitude(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let test = Comparison::of(cx, op.lhs)?;
+    let (negated, x) = match (test.predicate, op.width.signed(cx.literal(test.rhs)?)) {
+        (Slt, 0 | 1) => (op.rhs, op.third),
+        (Sgt, -1 | 0) => (op.third, op.rhs),
+        _ => return None,
+    };
+    let fits = x == test.lhs && cx.as_negation(negated) == Some(x);
+    fits.then(|| cx.intrinsic(Intrinsic::Abs, &[x, Constant::FALSE.into()]))
+}
+
+/// `select a, ext x, ext y` => `ext (select a, x, y)`
+fn arms_share_a_cast(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (x, extension) = cx.as_extension(cx.sole(op.rhs)?)?;
+    let y = cx
+        .as_cast(cx.sole(op.third)?, extension)
+        .filter(|&y| cx.value_type(y) == cx.value_type(x))?;
+    let narrow = cx.select(op.lhs, x, y);
+    Some(cx.cast(extension, narrow, op.ty))
+}

@@ -1,0 +1,1 @@
+pub fn note_use(_: &str) {}

@@ -1,0 +1,285 @@
+//! `inline` and `always-inline`: choose the calls to inline.
+//!
+//! Functions are finished callees first, and only a finished one is inlined. So its cost is that of
+//! its simplified code, and recursion ends. Limits on growth and on nesting keep the time linear.
+
+use lindworm_analysis::Flow;
+use lindworm_analysis::address::size_of;
+use lindworm_analysis::call_graph::{CallGraph, References};
+use lindworm_analysis::effects::CallFacts;
+use lindworm_ir::attributes::AttributeKind;
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Body, Constant, Global, Inst, Module, Opcode};
+
+use super::inlinable::{body_obstacle, obstacle};
+use super::inline_cost::{CALL, cost, fits};
+use super::splice::inline_call;
+
+/// What a callee may cost beyond the call that it replaces.
+const USUAL: u32 = 40;
+const HINTED: u32 = 65;
+const IN_LOOP: u32 = 90;
+const COLD: u32 = 4;
+
+/// The same for the only call of a function that then goes.
+const ONLY_CALL: u32 = 2000;
+
+/// How often such a function's code may have been copied already, since each copy is optimized again.
+const MAX_NESTING: u32 = 10;
+
+/// A caller takes only tiny callees once it has so many instructions more than it had.
+const MAX_GROWTH: usize = 12_000;
+
+/// Even `alwaysinline` gives way at this size, which only an exponential chain reaches.
+const MAX_SIZE: usize = 1 << 20;
+
+/// The most stack that a recursive function takes over from a callee.
+const MAX_RECURSIVE_FRAME: u64 = 512;
+
+/// Which calls a round takes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Choice {
+    /// Those marked `alwaysinline`.
+    Required,
+    /// Those of tiny functions, whatever their arguments turn out to be.
+    Tiny,
+    /// Both of those.
+    Cheap,
+    /// All that are worth it.
+    Profitable,
+}
+
+/// What is known of a finished function that can be inlined.
+#[derive(Clone, Copy)]
+struct Summary {
+    cost: u32,
+    frame: u64,
+    nesting: u32,
+}
+
+pub struct Inliner {
+    summaries: Vec<Option<Summary>>,
+    /// How often each global is named, as far as is known. It only guides choices.
+    mentions: Vec<u32>,
+    /// The function at hand: its first size, the deepest nesting in it, and whether it is recursive.
+    first_size: usize,
+    nesting: u32,
+    is_recursive: bool,
+    /// The personality that it has only in case it needs it.
+    has_borrowed_personality: bool,
+}
+
+impl Inliner {
+    pub fn new(module: &Module, graph: &CallGraph) -> Self {
+        let (mut mentions, mut references) =
+            (vec![0; module.globals.id_count()], References::default());
+        for global in module.globals.ids() {
+            references.in_header(module, global, &mut |named| mentions[named.index()] += 1);
+            graph
+                .callees(global)
+                .iter()
+                .for_each(|callee| mentions[callee.index()] += 1);
+        }
+        let summaries = vec![None; module.globals.id_count()];
+        Self {
+            summaries,
+            mentions,
+            first_size: 0,
+            nesting: 0,
+            is_recursive: false,
+            has_borrowed_personality: false,
+        }
+    }
+
+    /// Starts on a function, and lends it a callee's personality if it has none.
+    pub fn start(
+        &mut self,
+        module: &mut Module,
+        graph: &CallGraph,
+        function: Global,
+        is_recursive: bool,
+    ) {
+        self.first_size = module.globals[function]
+            .body()
+            .map_or(0, |body| body.inst_count());
+        (self.nesting, self.is_recursive) = (0, is_recursive);
+        let callees = graph
+            .callees(function)
+            .iter()
+            .filter(|it| self.summaries[it.index()].is_some());
+        let borrowed: Option<Constant> = callees
+            .filter_map(|&it| module.function(it).personality)
+            .next();
+        let personality = &mut module.function_mut(function).personality;
+        self.has_borrowed_personality = personality.is_none();
+        *personality = personality.or(borrowed);
+    }
+
+    /// Takes note of a function that will not change again.
+    pub fn finish(&mut self, module: &mut Module, graph: &CallGraph, function: Global) {
+        let body = module.globals[function].body().expect("it is loaded");
+        let (mut summary, mut has_pads) = (
+            Summary {
+                cost: 0,
+                frame: 0,
+                nesting: self.nesting,
+            },
+            false,
+        );
+        for inst in body.insts() {
+            summary.cost += cost(module, body, inst);
+            match body.opcode(inst) {
+                Opcode::Alloca => {
+                    summary.frame = summary.frame.saturating_add(slot_size(module, body, inst))
+                }
+                opcode => has_pads |= opcode.is_pad() || opcode == Opcode::Resume,
+            }
+        }
+        for named in body.operand_pool().iter().filter_map(|it| it.as_global()) {
+            self.mentions
+                .get_mut(named.index())
+                .into_iter()
+                .for_each(|count| *count += 1);
+        }
+        for callee in graph.callees(function) {
+            self.mentions[callee.index()] = self.mentions[callee.index()].saturating_sub(1);
+        }
+        self.summaries[function.index()] = body_obstacle(module, function, body)
+            .is_none()
+            .then_some(summary);
+        if self.has_borrowed_personality && !has_pads {
+            module.function_mut(function).personality = None;
+        }
+    }
+
+    /// Inlines the chosen calls among those from `first` on, and says whether there were any.
+    pub fn round(
+        &mut self,
+        editor: &mut Editor,
+        flow: &mut Flow,
+        choice: Choice,
+        first: Inst,
+    ) -> bool {
+        let callee_of = |call: Inst| {
+            let callee = editor
+                .opcode(call)
+                .is_call()
+                .then(|| editor.operand(call, 0).as_global())??;
+            Some((call, callee, (*self.summaries.get(callee.index())?)?)).filter(|_| call >= first)
+        };
+        let mut calls: Vec<(Inst, Global, Summary)> =
+            editor.insts().filter_map(callee_of).collect();
+        if choice == Choice::Profitable && !calls.is_empty() {
+            flow.update_loops(editor);
+        }
+        calls.retain(|&(call, callee, summary)| {
+            editor.is_placed(call)
+                && self.is_chosen(editor, flow, call, callee, summary, choice)
+                && is_allowed(editor, call, callee)
+        });
+        // From the last, so that splitting a block at each call moves each instruction once.
+        for &(call, callee, summary) in calls.iter().rev() {
+            let is_required =
+                CallFacts::of(editor.module, editor, call).has(AttributeKind::AlwaysInline);
+            let room = if is_required || summary.cost <= 2 * CALL {
+                MAX_SIZE
+            } else {
+                MAX_GROWTH
+            };
+            if editor.size() < self.first_size + room {
+                inline_call(
+                    editor,
+                    call,
+                    editor.module.globals[callee]
+                        .body()
+                        .expect("it is finished"),
+                );
+                self.nesting = self.nesting.max(if summary.cost > HINTED {
+                    summary.nesting + 1
+                } else {
+                    0
+                });
+            }
+        }
+        !calls.is_empty()
+    }
+
+    fn is_chosen(
+        &self,
+        editor: &Editor,
+        flow: &Flow,
+        call: Inst,
+        callee: Global,
+        summary: Summary,
+        choice: Choice,
+    ) -> bool {
+        let (module, facts) = (editor.module, CallFacts::of(editor.module, editor, call));
+        let saved = CALL + editor.call(call).argument_count;
+        let is_required = facts.has(AttributeKind::AlwaysInline);
+        let is_tiny = summary.cost <= saved + COLD && summary.frame <= MAX_RECURSIVE_FRAME;
+        match choice {
+            _ if module
+                .attributes
+                .function_has(editor.call(call).attributes, AttributeKind::NoInline) =>
+            {
+                return false;
+            }
+            Choice::Required => return is_required,
+            _ if facts.has(AttributeKind::NoInline) && !is_required => return false,
+            Choice::Tiny => return is_tiny,
+            _ if is_required || is_tiny => return true,
+            Choice::Cheap => return false,
+            _ if summary.frame == u64::MAX
+                || self.is_recursive && summary.frame > MAX_RECURSIVE_FRAME =>
+            {
+                return false;
+            }
+            Choice::Profitable => {}
+        }
+        let block = editor.block_of(call);
+        let wants_small = |kind| {
+            module
+                .attributes
+                .function_has(module.function(editor.function).attributes, kind)
+        };
+        let is_cold = facts.has(AttributeKind::Cold)
+            || editor.opcode(editor.terminator(block)) == Opcode::Unreachable;
+        let is_only_call =
+            module.globals[callee].linkage.is_local() && self.mentions[callee.index()] <= 1;
+        let allowance = match () {
+            () if is_cold => COLD,
+            () if is_only_call && summary.nesting < MAX_NESTING => ONLY_CALL,
+            () if wants_small(AttributeKind::OptSize) || wants_small(AttributeKind::MinSize) => {
+                COLD
+            }
+            () if flow.nest.depth(block) > 0 => IN_LOOP,
+            () if facts.has(AttributeKind::InlineHint) => HINTED,
+            () => USUAL,
+        };
+        let (limit, body) = (
+            saved + allowance,
+            module.globals[callee].body().expect("it is finished"),
+        );
+        summary.cost <= limit
+            || summary.cost <= 8 * limit
+                && editor.call(call).function_type == module.globals[callee].value_type
+                && fits(editor, call, body, limit)
+    }
+}
+
+/// A slot of unknown size counts as the largest.
+fn slot_size(module: &Module, body: &Body, slot: Inst) -> u64 {
+    let count = module
+        .as_unsigned(body.operand(slot, 0))
+        .filter(|_| body.block_of(slot).index() == 0);
+    let size = count.and_then(|count| {
+        size_of(module, body.allocation(slot).ty)?.checked_mul(count.try_into().ok()?)
+    });
+    size.unwrap_or(u64::MAX)
+}
+
+fn is_allowed(editor: &Editor, call: Inst, callee: Global) -> bool {
+    let personality = |function| editor.module.function(function).personality;
+    (personality(callee).is_none() || personality(editor.function).is_some())
+        && obstacle(editor, call, callee).is_none()
+}

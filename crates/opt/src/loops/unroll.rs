@@ -1,0 +1,131 @@
+//! `loop-unroll`: replaces a short innermost loop that runs a known few times by copies of its body.
+
+use lindworm_analysis::Flow;
+use lindworm_analysis::effects::is_duplicable;
+use lindworm_analysis::integers::{Width, literal};
+use lindworm_ir::edit::{Copies, Editor};
+use lindworm_ir::fold::compare_integers;
+use lindworm_ir::{Inst, MetadataKind, Opcode};
+
+use super::Loop;
+use crate::scalar::duplicate::{add_entries_for_copy, demote_escaping};
+use crate::scalar::mem2reg::promote;
+
+const MAX_TRIPS: usize = 32;
+
+/// The most instructions that all the copies may have, before they are simplified.
+const MAX_SIZE: usize = 256;
+
+/// What goes in each copy anyway: the counter's phi, its step, the test and the branch.
+const OVERHEAD: usize = 4;
+
+/// Says whether any loop was unrolled.
+pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
+    super::simplify(editor, flow);
+    let (version, mut slots) = (editor.flow_version(), Vec::new());
+    for &header in flow.nest.headers() {
+        if let Some(cycle) = Loop::new(editor, flow, header)
+            && let Some(trips) = trip_count(editor, &cycle)
+            && cycle.is_innermost()
+            && can_unroll(editor, &cycle, trips)
+        {
+            demote_escaping(
+                editor,
+                cycle.blocks(),
+                |block| cycle.contains(block),
+                &mut slots,
+            );
+            unroll(editor, &cycle, trips);
+        }
+    }
+    let changed = editor.flow_version() != version;
+    promote(editor, flow, &slots);
+    changed
+}
+
+/// How often the latch is reached, unless the loop is left sooner.
+fn trip_count(editor: &Editor, cycle: &Loop) -> Option<usize> {
+    let (counter, test) = cycle.latch_test(editor)?;
+    let (width, bound) = (
+        Width::of(editor.module, editor.ty(counter.phi))?,
+        literal(editor.module, test.rhs)?,
+    );
+    let first =
+        literal(editor.module, counter.start)?.wrapping_add(if test.lhs == counter.next.into() {
+            counter.step
+        } else {
+            0
+        });
+    let tested =
+        |trip: usize| width.wrap(first.wrapping_add(counter.step.wrapping_mul(trip as u64 - 1)));
+    (1..=MAX_TRIPS)
+        .find(|&trip| !compare_integers(test.predicate, width.0, tested(trip).into(), bound.into()))
+}
+
+fn can_unroll(editor: &Editor, cycle: &Loop, trips: usize) -> bool {
+    let metadata = &editor.module.metadata;
+    let hints = editor.attachment(editor.terminator(cycle.latch), MetadataKind::LOOP);
+    let mut names = hints
+        .iter()
+        .flat_map(|&it| metadata.operands(it))
+        .filter_map(|&hint| metadata.string((*metadata.operands(hint?).first()?)?));
+    let is_forbidden = names.any(|name| name == b"llvm.loop.unroll.disable");
+    let can_copy = |inst: Inst| {
+        is_duplicable(editor.module, editor, inst) && editor.opcode(inst) != Opcode::Invoke
+    };
+    let cost = |inst| {
+        if editor.opcode(inst) == Opcode::Call && editor.intrinsic(inst).is_none() {
+            8
+        } else {
+            1
+        }
+    };
+    let size: usize = cycle
+        .insts(editor)
+        .take(MAX_SIZE + OVERHEAD + 1)
+        .map(cost)
+        .sum();
+    !is_forbidden
+        && size.saturating_sub(OVERHEAD) * trips <= MAX_SIZE
+        && cycle.insts(editor).all(can_copy)
+}
+
+/// Chains the copies after the preheader, which leaves the loop itself unreachable.
+fn unroll(editor: &mut Editor, cycle: &Loop, trips: usize) {
+    let phis = editor.phi_list(cycle.header);
+    let mut values: Vec<_> = phis
+        .iter()
+        .map(|&phi| editor.incoming_value(phi, cycle.preheader))
+        .collect();
+    let exit = editor
+        .successors(cycle.latch)
+        .find(|&to| to != cycle.header)
+        .expect("the latch has a test");
+    let mut previous = cycle.preheader;
+    for trip in 1..=trips {
+        let mut copies = Copies::default();
+        for (&phi, &value) in phis.iter().zip(&values) {
+            copies.set(phi, value);
+        }
+        editor.duplicate_blocks(cycle.blocks(), previous, &mut copies);
+        for &block in cycle.blocks() {
+            let copy = copies.of_block(block);
+            let outside: Vec<_> = editor
+                .successors(block)
+                .filter(|&to| !cycle.contains(to))
+                .collect();
+            add_entries_for_copy(editor, block, copy, &copies, |to| outside.contains(&to));
+        }
+        editor.remove_terminator(previous);
+        editor.at(previous).br(copies.of_block(cycle.header));
+        values = phis
+            .iter()
+            .map(|&phi| copies.of(editor.incoming_value(phi, cycle.latch)))
+            .collect();
+        previous = copies.of_block(cycle.latch);
+        if trip == trips {
+            editor.branch_only_to(previous, exit);
+            editor.set_attachment(editor.terminator(previous), MetadataKind::LOOP, None);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! `dse`: removes stores that are overwritten, or whose memory dies, before anything can read them.
+//!
+//! Each block is walked backwards with a short list of dead locations, which its successors hand
+//! it. The time is linear.
+
+use lindworm_analysis::Flow;
+use lindworm_analysis::address::static_slot_size;
+use lindworm_analysis::alias::{Aliases, Location, plain_transfer};
+use lindworm_analysis::effects::{goes_on, reads_memory};
+use lindworm_ir::attributes::MemoryAccess;
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
+
+use super::dce::remove_with_operands;
+
+const MAX_LOCATIONS: usize = 16;
+
+pub fn run(editor: &mut Editor, flow: &mut Flow) {
+    flow.update(editor);
+    let mut aliases = Aliases::default();
+    let mut dead_at_start: Vec<Vec<Location>> = vec![Vec::new(); editor.block_count()];
+    let whole = |slot: Inst| {
+        Some(Location::new(
+            editor,
+            slot.into(),
+            Some(static_slot_size(editor, slot)?),
+        ))
+    };
+    let slots: Vec<Location> = editor
+        .block_insts(Block::ENTRY)
+        .filter_map(whole)
+        .take(MAX_LOCATIONS / 2)
+        .collect();
+    for &block in flow.order().iter().rev() {
+        let mut dead = match editor.opcode(editor.terminator(block)) {
+            Opcode::Ret | Opcode::Resume => slots.clone(),
+            _ => dead_in_all(flow.graph.successors(block), &dead_at_start),
+        };
+        let mut next = Some(editor.terminator(block));
+        while let Some(inst) = next {
+            next = editor.previous(inst);
+            if editor.is_placed(inst) {
+                step_back(editor, &mut aliases, inst, &mut dead);
+            }
+        }
+        dead_at_start[block.index()] = dead;
+    }
+}
+
+/// The locations that are dead in every successor. One that has not been visited has none.
+fn dead_in_all(successors: &[Block], dead_at_start: &[Vec<Location>]) -> Vec<Location> {
+    let mut lists = successors
+        .iter()
+        .map(|successor| &dead_at_start[successor.index()]);
+    let mut dead = lists.next().cloned().unwrap_or_default();
+    for list in lists {
+        dead.retain(|location| list.iter().any(|other| other.offset_of(location).is_some()));
+    }
+    dead
+}
+
+fn step_back(editor: &mut Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<Location>) {
+    let written = match editor.opcode(inst) {
+        Opcode::Store if editor.access(inst).is_plain() => Some(Location::of(editor, inst)),
+        Opcode::Call if editor.intrinsic(inst) == Some(Intrinsic::LifetimeEnd) => {
+            let slot = editor.operand(inst, 1);
+            return note(
+                dead,
+                Location::new(
+                    editor,
+                    slot,
+                    slot.as_inst().and_then(|it| static_slot_size(editor, it)),
+                ),
+            );
+        }
+        Opcode::Call => {
+            plain_transfer(editor, inst).map(|_| Location::of_transfer(editor, inst, 1))
+        }
+        _ => None,
+    };
+    if let Some(written) = written {
+        if dead
+            .iter()
+            .any(|location| location.offset_of(&written).is_some())
+        {
+            return remove_with_operands(editor, inst);
+        }
+        note(dead, written);
+    }
+    if dead.is_empty() {
+        return;
+    }
+    // Above its definition, an address may stand for that of an earlier time round a loop.
+    dead.retain(|location| location.base != inst.into());
+    if !editor.opcode(inst).is_terminator() || editor.opcode(inst).is_call() {
+        if !goes_on(editor.module, editor, inst) {
+            dead.retain(|location| editor.made_by(location.object, Opcode::Alloca).is_some());
+        }
+        if reads_memory(editor.module, editor, inst)
+            && editor.intrinsic(inst) != Some(Intrinsic::LifetimeStart)
+        {
+            dead.retain(|location| {
+                !aliases
+                    .effect(editor, inst, location)
+                    .contains(MemoryAccess::READ)
+            });
+        }
+    }
+}
+
+/// The tag is dropped: it speaks of this write, and not of the earlier ones that it kills.
+fn note(dead: &mut Vec<Location>, location: Location) {
+    if location.size.is_some() {
+        if dead.len() == MAX_LOCATIONS {
+            dead.remove(0);
+        }
+        dead.push(Location {
+            tag: None,
+            ..location
+        });
+    }
+}

@@ -1,0 +1,189 @@
+//! What the branches above a block say about values in it.
+
+use lindworm_analysis::Flow;
+use lindworm_analysis::conditions::{Comparison, each_consequence};
+use lindworm_analysis::integers::Width;
+use lindworm_analysis::ranges::Range;
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Block, Constant, Flags, Inst, IntPredicate, Opcode, Value};
+
+use crate::scalar::jump_threading::only_case;
+
+/// How many of the latest facts about a value are consulted.
+const MAX_FACTS: usize = 8;
+
+const NONE: u32 = u32::MAX;
+
+/// A test of a value that holds in a block and in all that it dominates.
+struct Fact {
+    test: Comparison,
+    from: Block,
+    earlier: u32,
+}
+
+pub struct Facts {
+    facts: Vec<Fact>,
+    /// The latest fact about each value.
+    latest: Vec<u32>,
+}
+
+impl Facts {
+    pub fn new(editor: &Editor) -> Self {
+        Self {
+            facts: Vec::new(),
+            latest: vec![NONE; editor.inst_count()],
+        }
+    }
+
+    /// Notes what the one edge into a block says.
+    pub fn enter(&mut self, editor: &Editor, block: Block) {
+        let Some(branch) = editor
+            .only_predecessor(block)
+            .map(|from| editor.terminator(from))
+        else {
+            return;
+        };
+        if editor.opcode(branch) != Opcode::CondBr {
+            return only_case(editor, branch, block)
+                .into_iter()
+                .for_each(|test| self.add(block, test));
+        }
+        each_consequence(
+            editor,
+            editor.operand(branch, 0),
+            editor.block_operand(branch, 1) == block,
+            |lhs, holds| {
+                self.add(
+                    block,
+                    Comparison {
+                        predicate: IntPredicate::Eq,
+                        lhs,
+                        rhs: Constant::bool(holds).into(),
+                    },
+                );
+                if let Some(test) = Comparison::of(editor, lhs).map(|test| test.being(holds)) {
+                    self.add(block, test);
+                    self.add(block, test.swapped());
+                }
+            },
+        );
+    }
+
+    fn add(&mut self, from: Block, test: Comparison) {
+        if let Some(latest) = test
+            .lhs
+            .as_inst()
+            .and_then(|it| self.latest.get_mut(it.index()))
+        {
+            let earlier = std::mem::replace(latest, self.facts.len() as u32);
+            self.facts.push(Fact {
+                test,
+                from,
+                earlier,
+            });
+        }
+    }
+
+    /// The tests of a value that hold in a block. The walk never comes back to where others held.
+    #[inline]
+    fn about(
+        &mut self,
+        flow: &Flow,
+        value: Value,
+        block: Block,
+    ) -> impl Iterator<Item = Comparison> {
+        let mut first = None;
+        if let Some(latest) = value
+            .as_inst()
+            .and_then(|it| self.latest.get_mut(it.index()))
+        {
+            while let Some(fact) = self
+                .facts
+                .get(*latest as usize)
+                .filter(|it| !flow.dominates(it.from, block))
+            {
+                *latest = fact.earlier;
+            }
+            first = self.facts.get(*latest as usize);
+        }
+        let chain = std::iter::successors(first, |fact| self.facts.get(fact.earlier as usize));
+        chain
+            .take(MAX_FACTS)
+            .filter(move |fact| flow.dominates(fact.from, block))
+            .map(|fact| fact.test)
+    }
+
+    /// Replaces the operands that are known to equal an integer or null.
+    #[inline]
+    pub fn substitute(&mut self, editor: &mut Editor, flow: &Flow, inst: Inst) {
+        for position in 0..editor.operands(inst).len() {
+            let operand = editor.operand(inst, position);
+            if operand
+                .as_inst()
+                .is_none_or(|it| self.latest.get(it.index()).is_none_or(|&it| it == NONE))
+            {
+                continue;
+            }
+            let is_pinned = |test: &Comparison| {
+                test.predicate == IntPredicate::Eq && test.rhs.as_small().is_some()
+            };
+            let pinned = self
+                .about(flow, operand, editor.block_of(inst))
+                .find(is_pinned);
+            if let Some(test) = pinned.filter(|_| editor.opcode(inst) != Opcode::Alloca) {
+                editor.set_operand(inst, position, test.rhs);
+            }
+        }
+    }
+
+    /// The bounds of a value in a block, if any fact bears on them.
+    fn range(&mut self, editor: &Editor, flow: &Flow, value: Value, block: Block) -> Option<Range> {
+        let mut tests = self.about(flow, value, block).peekable();
+        let width = tests.peek().and(Width::of_value(editor, value))?;
+        let narrow = |range: Range, test: Comparison| {
+            range.passing(test.predicate, Range::of(editor, test.rhs, width))
+        };
+        Some(tests.fold(Range::of(editor, value, width), narrow))
+    }
+
+    /// The outcome of a test, if the facts tell it. Also makes a signed operation unsigned,
+    /// if they allow that.
+    pub fn conclude(&mut self, editor: &mut Editor, flow: &Flow, inst: Inst) -> Option<Value> {
+        let (block, subject) = (editor.block_of(inst), editor.operand(inst, 0));
+        let (opcode, flags) = match editor.opcode(inst) {
+            Opcode::ICmp => {
+                return self
+                    .decide(editor, flow, inst)
+                    .map(|holds| Constant::bool(holds).into());
+            }
+            Opcode::SExt => (Opcode::ZExt, Flags::NON_NEGATIVE),
+            Opcode::SDiv | Opcode::SRem
+                if editor.module.as_signed(editor.operand(inst, 1))? <= 0 =>
+            {
+                return None;
+            }
+            Opcode::SDiv => (Opcode::UDiv, editor.flags(inst)),
+            Opcode::SRem => (Opcode::URem, Flags::empty()),
+            _ => return None,
+        };
+        if self.range(editor, flow, subject, block)?.is_non_negative() {
+            editor.set_opcode(inst, opcode);
+            editor.set_flags(inst, flags);
+        }
+        None
+    }
+
+    fn decide(&mut self, editor: &Editor, flow: &Flow, inst: Inst) -> Option<bool> {
+        let (asked, block) = (Comparison::of(editor, inst.into())?, editor.block_of(inst));
+        let implied = self
+            .about(flow, asked.lhs, block)
+            .find_map(|test| test.implies(editor, asked));
+        implied.or_else(|| {
+            let lhs = self.range(editor, flow, asked.lhs, block)?;
+            let rhs = self
+                .range(editor, flow, asked.rhs, block)
+                .unwrap_or_else(|| Range::of(editor, asked.rhs, lhs.width));
+            lhs.decide(asked.predicate, rhs)
+        })
+    }
+}

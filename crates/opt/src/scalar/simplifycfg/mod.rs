@@ -1,0 +1,224 @@
+//! `simplifycfg`: joins blocks, bypasses empty ones, and turns short branches into selects.
+//!
+//! It sweeps the blocks a few times, and each step costs about as much as the code that it moves.
+
+mod common;
+mod exceptions;
+mod flatten;
+mod switch;
+
+use lindworm_analysis::Flow;
+use lindworm_analysis::effects::{CallFacts, goes_on};
+use lindworm_ir::attributes::AttributeKind;
+use lindworm_ir::edit::{Editor, Use};
+use lindworm_ir::{Block, Inst, MetadataKind, Opcode};
+use smallvec::SmallVec;
+
+use super::dce::remove_with_operands;
+use crate::ipo::specialize::taken_successor;
+
+const MAX_SWEEPS: usize = 6;
+
+/// Which optional steps are taken.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub hoists: bool,
+    pub sinks: bool,
+    /// Whether branches may become selects, which hides them from `jump-threading`.
+    pub flattens: bool,
+}
+
+/// The pass under its own name, with LLVM's parameters.
+pub fn run_with(editor: &mut Editor, flow: &mut Flow, parameters: &crate::Parameters) {
+    let options = Options {
+        hoists: parameters.switch("hoist-common-insts").unwrap_or(false),
+        sinks: parameters.switch("sink-common-insts").unwrap_or(false),
+        flattens: parameters.switch("speculate-blocks").unwrap_or(true),
+    };
+    run(editor, flow, options);
+}
+
+pub fn run(editor: &mut Editor, flow: &mut Flow, options: Options) {
+    flow.update(editor);
+    for &block in flow.order() {
+        end_at_no_return(editor, block);
+    }
+    for _ in 0..MAX_SWEEPS {
+        let mut changed = false;
+        for &block in flow.order().iter().rev() {
+            while editor.has_block(block) && simplify_block(editor, flow, block, options) {
+                changed = true;
+            }
+        }
+        let size = editor.size();
+        flow.update(editor);
+        if !changed || size == editor.size() && !options.flattens {
+            break;
+        }
+    }
+}
+
+/// Nothing after a call that never returns can run.
+fn end_at_no_return(editor: &mut Editor, block: Block) {
+    let never_returns = |&inst: &Inst| {
+        editor.opcode(inst) == Opcode::Call
+            && CallFacts::of(editor.module, editor, inst).has(AttributeKind::NoReturn)
+            && editor.call(inst).tail != Some(lindworm_ir::Tail::Must)
+    };
+    let next = editor
+        .block_insts(block)
+        .find(never_returns)
+        .and_then(|call| editor.next(call));
+    if let Some(next) = next.filter(|&it| editor.opcode(it) != Opcode::Unreachable) {
+        editor.make_unreachable(next);
+    }
+}
+
+/// Takes one step at a block's terminator, and says whether there was one.
+fn simplify_block(editor: &mut Editor, flow: &Flow, block: Block, options: Options) -> bool {
+    let terminator = editor.terminator(block);
+    match editor.opcode(terminator) {
+        Opcode::Br => {
+            let next = editor.block_operand(terminator, 0);
+            absorb_successor(editor, block, next)
+                || bypass(editor, flow, block, next)
+                || options.sinks && common::sink(editor, next)
+        }
+        Opcode::CondBr => {
+            fold_branch(editor, terminator)
+                || avoid_unreachable(editor, terminator)
+                || options.hoists && common::hoist(editor, terminator)
+                || flatten::join_tests(editor, terminator)
+                || options.flattens && flatten::flatten(editor, terminator)
+        }
+        Opcode::Switch => fold_branch(editor, terminator) || switch::simplify(editor, terminator),
+        Opcode::Invoke => exceptions::simplify_invoke(editor, terminator),
+        Opcode::Unreachable => shorten_dead_end(editor, terminator),
+        _ => false,
+    }
+}
+
+/// Joins a block with the one that only it leads to, from the top of a chain so that no code moves twice.
+fn absorb_successor(editor: &mut Editor, block: Block, next: Block) -> bool {
+    let can_join = |upper, lower| {
+        lower != upper && editor.only_predecessor(lower) == Some(upper) && !editor.has_label(lower)
+    };
+    let is_absorbed_later = editor
+        .only_predecessor(block)
+        .is_some_and(|above| editor.only_successor(above).is_some() && can_join(above, block));
+    let fits = can_join(block, next) && !is_absorbed_later;
+    if fits {
+        editor.merge_into_predecessor(next);
+    }
+    fits
+}
+
+/// Leads the edges into a block that only branches on straight to `next`.
+fn bypass(editor: &mut Editor, flow: &Flow, block: Block, next: Block) -> bool {
+    let terminator = editor.terminator(block);
+    if editor.first_non_phi(block) != terminator
+        || block == next
+        || block == Block::ENTRY
+        || editor.has_label(block)
+    {
+        return false;
+    }
+    let edges: SmallVec<[Use; 8]> = editor.edges_into(block).collect();
+    let only_feeds_next = |phi| {
+        editor
+            .uses(phi)
+            .all(|it| editor.block_of(it.user) == next && editor.block_of_use(it) == block)
+    };
+    let can_lead = |edge: &Use| {
+        let from = editor.block_of(edge.user);
+        let agrees = |phi| {
+            let passed = editor.value_on_edge(editor.incoming_value(phi, block), from, block);
+            editor
+                .incoming_position(phi, from)
+                .is_none_or(|at| editor.operand(phi, at) == passed)
+        };
+        editor.opcode(edge.user) != Opcode::CallBr && editor.phis(next).all(agrees)
+    };
+    // A loop is easier to read with one way in and one way round.
+    let keeps_loop_simple =
+        edges.len() > 1 && (flow.starts_cycle(next) || flow.starts_cycle(block));
+    // The time is kept linear: no list of edges is moved again and again down a chain.
+    let is_wide_chain = edges.len() > 64 && editor.only_successor(next).is_some();
+    if keeps_loop_simple
+        || is_wide_chain
+        || !editor.phis(block).all(only_feeds_next)
+        || !edges.iter().all(can_lead)
+    {
+        return false;
+    }
+    for phi in editor.phi_list(next) {
+        let value = editor.incoming_value(phi, block);
+        for edge in &edges {
+            let from = editor.block_of(edge.user);
+            editor.add_incoming(phi, editor.value_on_edge(value, from, block), from);
+        }
+    }
+    let hints = editor.attachment(terminator, MetadataKind::LOOP);
+    for edge in edges {
+        editor.set_operand(edge.user, edge.position, next);
+        if hints.is_some() {
+            editor.set_attachment(edge.user, MetadataKind::LOOP, hints);
+        }
+    }
+    editor.remove_block(block);
+    true
+}
+
+/// Makes a branch or switch unconditional, and removes a condition that nothing else uses.
+fn decide(editor: &mut Editor, terminator: Inst, target: Block) {
+    let condition = editor.operand(terminator, 0).as_inst();
+    editor.branch_only_to(editor.block_of(terminator), target);
+    if let Some(condition) =
+        condition.filter(|&it| editor.is_placed(it) && super::dce::is_dead(editor, it))
+    {
+        remove_with_operands(editor, condition);
+    }
+}
+
+/// A branch on a constant, or with only one place to go, goes straight there.
+fn fold_branch(editor: &mut Editor, terminator: Inst) -> bool {
+    let (condition, first) = (
+        editor.operand(terminator, 0),
+        editor.block_operand(terminator, 1),
+    );
+    let has_no_choice = || {
+        editor.module.is_undefined(condition)
+            || editor.destinations(terminator).all(|it| it == first)
+    };
+    let target = taken_successor(editor.module, editor, terminator, condition)
+        .or_else(|| has_no_choice().then_some(first));
+    target
+        .map(|target| decide(editor, terminator, target))
+        .is_some()
+}
+
+/// Whether reaching a block is undefined behaviour at once.
+fn is_dead_end(editor: &Editor, block: Block) -> bool {
+    editor.opcode(editor.first_non_phi(block)) == Opcode::Unreachable
+}
+
+fn avoid_unreachable(editor: &mut Editor, branch: Inst) -> bool {
+    let [yes, no] = [1, 2].map(|position| editor.block_operand(branch, position));
+    let target = [(yes, no), (no, yes)]
+        .into_iter()
+        .find(|it| is_dead_end(editor, it.0));
+    target
+        .map(|(_, other)| decide(editor, branch, other))
+        .is_some()
+}
+
+/// What certainly leads to `unreachable` never runs either.
+fn shorten_dead_end(editor: &mut Editor, end: Inst) -> bool {
+    let is_passed =
+        |&inst: &Inst| goes_on(editor.module, editor, inst) && !editor.opcode(inst).is_pad();
+    editor
+        .previous(end)
+        .filter(is_passed)
+        .map(|inst| editor.remove(inst))
+        .is_some()
+}
