@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Processor, Settings, Stage, Target, Timings};
+use lindworm_driver::{Passes, Processor, Settings, Stage, Target, Timings};
 use lindworm_ir::{Module, Result};
 
 use crate::files::{self, Input};
@@ -15,7 +15,7 @@ pub struct Build {
     /// The module, as text or bitcode; `-` is standard input
     pub input: PathBuf,
 
-    /// 0 compiles fastest; 1 to 3 use the optimizing back end
+    /// 0 compiles fastest; 1 optimizes cheaply; 2 and 3 optimize fully
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0)]
     #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
     pub level: u8,
@@ -40,6 +40,11 @@ pub struct Build {
 impl Build {
     pub fn request(&self, model: SymbolModel) -> Request {
         Request {
+            passes: match self.level {
+                0 => None,
+                1 => Some(Passes::O1),
+                _ => Some(Passes::O2),
+            },
             threads: self.threads,
             cpu: self.cpu.clone(),
             features: self.features.clone(),
@@ -50,8 +55,10 @@ impl Build {
 
 /// How a command wants a module compiled.
 pub struct Request {
-    /// From 0 to 3.
+    /// The back end's level, from 0 to 3.
     pub level: u8,
+    /// The optimizer's, if it runs.
+    pub passes: Option<Passes>,
     pub model: SymbolModel,
     /// Without it, the module's own, or else the host.
     pub target: Option<Target>,
@@ -66,6 +73,7 @@ impl Request {
     pub fn new(level: u8, model: SymbolModel) -> Self {
         Self {
             level,
+            passes: None,
             model,
             target: None,
             cpu: None,
@@ -97,16 +105,31 @@ impl Request {
         Ok(settings)
     }
 
-    /// Compiles an input, reading one body at a time.
+    /// Compiles an input. Without the optimizer, it reads one body at a time.
     pub fn compile(&self, input: &Input, timings: &Timings) -> Result<Code> {
         let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
         let (mut module, source) = input.blame(opened)?;
         let settings = input.blame(self.settings(&mut module))?;
+        if let Some(passes) = self.passes {
+            input.blame(
+                timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module)),
+            )?;
+            input.blame(lindworm_driver::optimize(&mut module, passes, timings))?;
+        }
         let code = lindworm_driver::compile(&module, Some(&source), settings, timings);
         input.warn(source.warning());
         // The process ends soon, and freeing these piece by piece would only delay that.
         std::mem::forget((module, source));
         input.blame(code)
+    }
+
+    /// Reads a whole input for its target, and optimizes it if that is asked for.
+    pub fn read(&self, input: &Input, timings: &Timings) -> Result<Module> {
+        let mut module = input.read_with(|module| input.blame(self.settings(module).map(drop)))?;
+        if let Some(passes) = self.passes {
+            input.blame(lindworm_driver::optimize(&mut module, passes, timings))?;
+        }
+        Ok(module)
     }
 
     /// Compiles a module whose bodies are loaded.

@@ -6,7 +6,9 @@ mod crash;
 mod files;
 mod graph;
 mod heap;
+mod interpret;
 mod llvm;
+mod reduce;
 mod run;
 mod testing;
 mod verify;
@@ -18,7 +20,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use lindworm_ir::Result;
 
-/// LLVM's IR and back end, without LLVM. Input is LLVM IR, as text or bitcode.
+/// LLVM's IR, optimizer and back end, without LLVM. Input is LLVM IR, as text or bitcode.
 #[derive(Parser)]
 #[command(name = "lindworm", version, after_help = llvm::HELP)]
 enum Command {
@@ -28,6 +30,8 @@ enum Command {
     Run(run::Arguments),
     /// Check that a module is valid
     Verify(verify::Arguments),
+    /// Shrink a module while a command still fails on it
+    Reduce(reduce::Arguments),
     /// Draw a function's control flow, for Graphviz
     Graph(graph::Arguments),
     /// Run the RUN lines of test files
@@ -62,6 +66,7 @@ fn dispatch(words: &[OsString]) -> ExitCode {
         Command::Compile(arguments) => conclude(compile::main(&arguments)),
         Command::Run(arguments) => conclude(run::main(&arguments)),
         Command::Verify(arguments) => conclude(verify::main(&arguments)),
+        Command::Reduce(arguments) => conclude(reduce::main(&arguments)),
         Command::Graph(arguments) => conclude(graph::main(&arguments)),
         Command::Test(arguments) => conclude(testing::test(&arguments)),
         Command::UpdateChecks(arguments) => testing::update_checks(&arguments),

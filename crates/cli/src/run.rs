@@ -20,6 +20,10 @@ pub struct Arguments {
     #[arg(long, value_name = "LIBRARY")]
     load: Vec<PathBuf>,
 
+    /// Run the IR in the interpreter, which stops at undefined behaviour
+    #[arg(long, conflicts_with = "load")]
+    interpret: bool,
+
     /// What `main` gets after the module's name
     #[arg(last = true, value_name = "ARGS")]
     program_arguments: Vec<OsString>,
@@ -29,9 +33,14 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let input = Input::open(&build.input)?;
-    let code = build.request(SymbolModel::Jit).compile(&input, &timings)?;
     let mut words = vec![build.input.clone().into_os_string()];
     words.extend_from_slice(&arguments.program_arguments);
+    let request = build.request(SymbolModel::Jit);
+    if arguments.interpret {
+        let module = request.read(&input, &timings)?;
+        std::process::exit(input.blame(crate::interpret::run(&module, &words))?);
+    }
+    let code = request.compile(&input, &timings)?;
     input.blame(start(code, &arguments.load, &words, &timings))
 }
 

@@ -64,6 +64,6 @@ impl Jit {
         let mut settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
         settings.optimizes = self.level != Level::O0;
         settings.processor.is_host = settings.optimizes;
-        Ok(self.linker.load(&module.to_code(settings)?)?)
+        Ok(self.linker.load(&module.to_code(settings, self.level)?)?)
     }
 }

@@ -8,7 +8,7 @@ use lindworm_driver::{Settings, Target, Timings};
 
 #[cfg(feature = "objects")]
 use crate::Options;
-use crate::{Error, ModuleBuilder, Result};
+use crate::{Error, Level, ModuleBuilder, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ impl Module {
     /// Compiles the module to the bytes of an ELF object.
     #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
-        let code = self.to_code(options.settings(&self.ir)?)?;
+        let code = self.to_code(options.settings(&self.ir)?, options.level)?;
         Ok(lindworm_elf::write(&code))
     }
 
@@ -58,7 +58,7 @@ impl Module {
         &self.ir
     }
 
-    pub(crate) fn to_code(&self, settings: Settings) -> Result<Code> {
+    pub(crate) fn to_code(&self, settings: Settings, level: Level) -> Result<Code> {
         let required = match settings.model {
             SymbolModel::Jit => Some(Target::host()?),
             _ => self.is_built.then_some(settings.target),
@@ -74,6 +74,9 @@ impl Module {
             settings.target.adopt(module.to_mut())?;
         }
         let timings = Timings::default();
+        if let Some(passes) = level.passes() {
+            lindworm_driver::optimize(module.to_mut(), passes, &timings)?;
+        }
         Ok(lindworm_driver::compile(&module, None, settings, &timings)?)
     }
 }
@@ -93,8 +96,8 @@ impl fmt::Debug for Module {
 
 /// Compiles LLVM IR, as text or bitcode, to the bytes of an ELF object.
 ///
-/// This is faster than [`Module::read`] and [`Module::compile`], and needs less memory: each
-/// function is read, verified, compiled and dropped in turn.
+/// This is faster than [`Module::read`] and [`Module::compile`], and needs less memory: at
+/// [`Level::O0`], each function is read, verified, compiled and dropped in turn.
 ///
 /// ```
 /// let object = lindworm::compile("@answer = global i32 42", &lindworm::Options::new())?;
@@ -106,6 +109,11 @@ pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
     let (mut module, source) = lindworm_driver::open(input.as_ref())?;
     let settings = options.settings(&module)?;
     settings.target.adopt(&mut module)?;
-    let code = lindworm_driver::compile(&module, Some(&source), settings, &Timings::default())?;
+    let timings = Timings::default();
+    if let Some(passes) = options.level.passes() {
+        source.load_for_compiling(&mut module)?;
+        lindworm_driver::optimize(&mut module, passes, &timings)?;
+    }
+    let code = lindworm_driver::compile(&module, Some(&source), settings, &timings)?;
     Ok(lindworm_elf::write(&code))
 }

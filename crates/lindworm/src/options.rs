@@ -12,7 +12,7 @@ use crate::{Level, Result};
 pub struct Options {
     target: Option<String>,
     threads: Option<NonZeroUsize>,
-    level: Level,
+    pub(crate) level: Level,
     processor: Processor,
 }
 

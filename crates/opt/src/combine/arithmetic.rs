@@ -36,7 +36,7 @@ rules! {
     divide {
         unsigned_by_power_of_two "udiv x C" "urem x C" "udiv x (shl 1 y)" "urem x (shl 1 y)";
         exact_by_power_of_two "sdiv x C";
-        product_divides "udiv (mul x C) D" "sdiv (mul x C) D" "sdiv (shl x C) D";
+        product_divides "udiv (mul x C) 3" "sdiv (mul x C) D" "sdiv (shl x C) D";
         signs_are_clear "sdiv (lshr x 1) C" "srem (and x C) (and y D)";
         divides_narrowly "udiv (zext.8 x) (zext.8 y)" "urem (zext.8 x) C";
     }

@@ -30,7 +30,7 @@ rules! {
         common_mask "or (and x C) (and x D)" "or (and x y) (and z y)";
         tests_merge "or (icmp x y) (icmp y x)" "or (icmp x C) (icmp x D)" "or (ne x 0) (ne y 0)" "or (slt x 0) (icmp x (lshr y 1))";
         rotates "or (shl x C) (lshr y D)" "or (shl x y) (lshr x (sub 4 y))" "or (lshr x (and y 3)) (shl x (and (sub 0 y) 3))";
-        swaps_bytes "or (shl (zext.16 (trunc.8 w)) 8) (lshr w 8)";
+        swaps_bytes "or (or (shl w 24) (and (shl w 8) 16711680)) (or (and (lshr w 8) 65280) (lshr w 24))";
     }
     xor {
         literals_join "xor (xor x C) D";

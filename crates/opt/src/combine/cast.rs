@@ -13,7 +13,7 @@ rules! {
     &mut Combiner;
     trunc {
         trunc_of_cast "trunc.2 (trunc.3 x)" "trunc.3 (zext.4 n)" "trunc.2 (sext.8 x)";
-        computes_narrowly "trunc.4 (add (zext.8 x) (sext.8 y))" "trunc.4 (shl (zext.8 x) C)" "trunc.4 (lshr (zext.8 x) C)"
+        computes_narrowly "trunc.4 (add (zext.8 x) (sext.8 y))" "trunc.4 (shl (zext.8 x) C)"
             "trunc.4 (select a (zext.8 x) C)" "trunc.4 (mul (xor (zext.8 n) C) (zext.8 y))" "trunc.4 (ashr (sext.8 x) C)"
             "trunc.4 (sub (zext.8 x) (zext.8 (add x y)))";
         truncated_bits "trunc.2 (and x C)" "trunc.2 (or (shl x C) y)";

@@ -23,6 +23,7 @@ macro_rules! rules {
         })*
 
         #[cfg(test)]
+        #[allow(dead_code, reason = "some files have no integer rules")]
         pub(in crate::combine) const EXAMPLES: &[(&str, &str)] =
             &[$($($((stringify!($rule), $example),)*)*)*];
     };

@@ -16,9 +16,9 @@ use super::inline_cost::{CALL, cost, fits};
 use super::splice::inline_call;
 
 /// What a callee may cost beyond the call that it replaces.
-const USUAL: u32 = 40;
-const HINTED: u32 = 65;
-const IN_LOOP: u32 = 90;
+const USUAL: u32 = 20;
+const HINTED: u32 = 60;
+const IN_LOOP: u32 = 60;
 const COLD: u32 = 4;
 
 /// The same for the only call of a function that then goes.

@@ -224,7 +224,8 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst) -> Option<()> 
         .users(temporary)
         .any(|it| is_lifetime_marker(editor, it) && is_just_before(editor, it, first))
         || !flow.has_cycles();
-    if !remaining.is_empty()
+    if first == copy
+        || !remaining.is_empty()
         || branches
         || !is_there
         || !starts_afresh

@@ -97,10 +97,10 @@ fn try_flatten(editor: &mut Editor, branch: Inst) -> Option<()> {
         } else {
             editor.at(branch).select(condition, yes, no)
         };
-        editor.add_incoming(phi, chosen, top);
         for from in sources {
             editor.remove_pair(phi, editor.incoming_position(phi, from).expect("an entry"));
         }
+        editor.add_incoming(phi, chosen, top);
     }
     editor.at(branch).br(join);
     editor.remove(branch);
