@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, condcodes::IntC
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::Module as _;
-use lindworm::{IntPredicate, Jit, Module, ModuleBuilder, Type};
+use lindworm::{IntPredicate, Jit, Level, Module, ModuleBuilder, Type};
 
 use crate::measure::least_of;
 
@@ -91,9 +91,15 @@ struct Cranelift {
 }
 
 impl Cranelift {
-    fn new(verifies: bool) -> Result<Self> {
+    fn new(level: Level, verifies: bool) -> Result<Self> {
         let verifier = if verifies { "true" } else { "false" };
-        let flags = [("opt_level", "none"), ("enable_verifier", verifier)];
+        let flags = [
+            (
+                "opt_level",
+                if level == Level::O0 { "none" } else { "speed" },
+            ),
+            ("enable_verifier", verifier),
+        ];
         let names = cranelift_module::default_libcall_names();
         let module = JITModule::new(JITBuilder::with_flags(&flags, names)?);
         Ok(Self {
@@ -169,8 +175,8 @@ pub fn microseconds(run: impl FnMut(i64) -> Result<()>) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64() * 1e6 / FUNCTIONS as f64)
 }
 
-fn speedup(title: &str, verifies: bool) -> Result<f64> {
-    let (jit, mut cranelift) = (Jit::new(), Cranelift::new(verifies)?);
+fn speedup(title: &str, level: Level, verifies: bool) -> Result<f64> {
+    let (jit, mut cranelift) = (Jit::with_level(level), Cranelift::new(level, verifies)?);
     let [theirs, ours] = least_of(ROUNDS, |side| match side {
         0 => microseconds(|seed| cranelift.run(seed)),
         _ => microseconds(|seed| with_lindworm(&jit, seed)),
@@ -184,9 +190,12 @@ fn speedup(title: &str, verifies: bool) -> Result<f64> {
 
 pub fn compare() -> Result<()> {
     println!("microseconds for each function: cranelift-jit / lindworm, which always verifies");
-    speedup("Cranelift without its verifier", false)?;
-    let speedup = speedup("Cranelift with it, the default", true)?;
-    println!("jit speedup {speedup:.2}");
+    speedup("Cranelift without its verifier", Level::O0, false)?;
+    let fast = speedup("Cranelift with it, the default", Level::O0, true)?;
+    println!("the same for opt_level=speed / -O2");
+    speedup("Cranelift without its verifier", Level::O2, false)?;
+    let optimized = speedup("Cranelift with it, the default", Level::O2, true)?;
+    println!("jit speedup {fast:.2}\noptimizing jit speedup {optimized:.2}");
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 mod corpus;
 mod jit;
 mod measure;
+mod optimizer;
 mod programs;
 mod reactor;
 mod statepoints;
@@ -15,6 +16,8 @@ enum Benchmark {
     Baseline(corpus::Arguments),
     /// `-O2` against `llc -O2` on optimized programs and vector kernels: compile time and run time
     BackEnd(corpus::Arguments),
+    /// `-O2` against `opt -O2` and `llc -O2` on raw programs and vector kernels: compile time and run time
+    Optimizer(corpus::Arguments),
     /// Both tiers against `llc` for AArch64: compile time and code size
     Aarch64(corpus::Arguments),
     /// A small loop built, compiled and made callable, against cranelift-jit
@@ -31,6 +34,7 @@ fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
+        Benchmark::Optimizer(arguments) => optimizer::compare_all(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),
         Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),

@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 use crate::corpus::{Corpus, Program};
 use crate::measure::{Cost, least_of, run, table};
 
-const LLVM: usize = 0;
-const OURS: usize = 1;
+pub const LLVM: usize = 0;
+pub const OURS: usize = 1;
 
-/// Compiles a module to one side's object. Only ours verifies its input.
-fn compile(corpus: &Corpus, side: usize, level: &str, module: &Path) -> Result<Cost> {
+/// Compiles a module to one side's object, with the back end alone. Only ours verifies its input.
+pub fn compile(corpus: &Corpus, side: usize, level: &str, module: &Path) -> Result<Cost> {
     let mut command = Command::new(if side == LLVM {
         Path::new("llc-22")
     } else {
@@ -20,7 +20,13 @@ fn compile(corpus: &Corpus, side: usize, level: &str, module: &Path) -> Result<C
     });
     match side {
         LLVM => command.args(["-filetype=obj", "-relocation-model=pic", "-disable-verify"]),
-        _ => command.args(["compile", "--threads", "1"]),
+        _ if level == "-O0" => command.args(["compile", "--threads", "1"]),
+        _ => command.args([
+            "llc",
+            "-filetype=obj",
+            "-relocation-model=pic",
+            "--threads=1",
+        ]),
     };
     let object = corpus.object(side);
     if object.exists() {
@@ -29,7 +35,7 @@ fn compile(corpus: &Corpus, side: usize, level: &str, module: &Path) -> Result<C
     run(command.arg(level).arg(module).arg("-o").arg(object))
 }
 
-fn compare(
+pub fn compare(
     corpus: &Corpus,
     title: &str,
     mut measure: impl FnMut(&Program) -> Result<[f64; 2]>,
@@ -41,7 +47,7 @@ fn compare(
     table(title, rows)
 }
 
-fn ours_first(both: [f64; 2]) -> [f64; 2] {
+pub fn ours_first(both: [f64; 2]) -> [f64; 2] {
     [both[OURS], both[LLVM]]
 }
 
@@ -98,7 +104,9 @@ pub fn back_end(corpus: &Corpus) -> Result<()> {
         },
     )?;
     run_time(corpus, "O2")?;
-    vector_run_time(corpus)
+    vector_run_time(corpus, &[], |side, module| {
+        compile(corpus, side, "-O2", module).map(drop)
+    })
 }
 
 /// The modules name their target. The optimized objects are run, but only to check them.
@@ -140,8 +148,12 @@ fn text_kilobytes(object: &Path) -> Result<f64> {
     Ok(sizes.map(str::parse::<f64>).sum::<Result<f64, _>>()? / 1000.0)
 }
 
-/// Kernels in 256-bit vectors, which clang has optimized for AVX2.
-fn vector_run_time(corpus: &Corpus) -> Result<()> {
+/// Kernels in 256-bit vectors, from clang for AVX2.
+pub fn vector_run_time(
+    corpus: &Corpus,
+    more_flags: &[&str],
+    compile: impl Fn(usize, &Path) -> Result<()>,
+) -> Result<()> {
     let (source, module) = (
         concat!(env!("CARGO_MANIFEST_DIR"), "/kernels.c"),
         corpus.object(OURS).with_extension("bc"),
@@ -155,10 +167,13 @@ fn vector_run_time(corpus: &Corpus) -> Result<()> {
         source,
         "-o",
     ];
-    run(Command::new("clang-22").args(flags).arg(&module))?;
+    run(Command::new("clang-22")
+        .args(more_flags)
+        .args(flags)
+        .arg(&module))?;
     let executable = |side| corpus.object(side).with_extension("");
     for side in [LLVM, OURS] {
-        compile(corpus, side, "-O2", &module)?;
+        compile(side, &module)?;
         run(Command::new("cc")
             .arg(corpus.object(side))
             .arg("-o")
@@ -174,7 +189,7 @@ fn vector_run_time(corpus: &Corpus) -> Result<()> {
         Ok((kernel, ours_first(both)))
     };
     table(
-        "Run time of vector kernels, in seconds: ours / llc -O2",
+        "Run time of vector kernels, in seconds: ours / LLVM's",
         ["mandelbrot", "filter", "blend"].into_iter().map(row),
     )
 }

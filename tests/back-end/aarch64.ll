@@ -1,4 +1,4 @@
-; RUN: lindworm compile -O2 -S %s -o - | FileCheck %s
+; RUN: lindworm llc -O2 -relocation-model=pic %s -o - | FileCheck %s
 ; What the optimizing tier folds on AArch64, and what it must not.
 
 target triple = "aarch64-linux-gnu"

@@ -1,4 +1,4 @@
-; RUN: lindworm compile -O2 -S %s -o - | FileCheck %s
+; RUN: lindworm llc -O2 -relocation-model=pic %s -o - | FileCheck %s
 ; What the optimizing tier folds, and what it must not.
 
 ; CHECK-LABEL: {{^}}update:

@@ -34,7 +34,9 @@ fn reduce(cx: &mut Combiner, value: Value, demanded: u64, depth: u32) -> Option<
     let (positions, demanded) = match opcode {
         Call => {
             let (rules, name) = cx.target_rules(inst)?;
-            return (rules.lanes)(cx, inst, name, demanded);
+            // Its declaration may not say that it can go.
+            return (rules.lanes)(cx, inst, name, demanded)
+                .inspect(|&narrower| cx.editor.replace(inst, narrower));
         }
         ShuffleVector => {
             let (first, second, mask) = as_shuffle(cx, value)?;

@@ -159,7 +159,7 @@ fn shuffle_changes_nothing(cx: &mut Combiner, op: &Op) -> Option<Value> {
         .or(keeps(mask.len() as u32).then_some(second))
 }
 
-/// A shuffle of a shuffle of one vector is one shuffle, if that only takes or widens a run of lanes.
+/// A shuffle of a shuffle of one vector is one shuffle.
 fn shuffles_join(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let ((_, _, outer), (source, _, inner)) =
         (as_shuffle(cx, cx.inst.into())?, as_shuffle(cx, op.lhs)?);
@@ -167,11 +167,8 @@ fn shuffles_join(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let through =
         |lane: &Option<u32>| lane.map_or(Some(None), |it| inner.get(it as usize).copied());
     let mask: Mask = outer.iter().map(through).collect::<Option<_>>()?;
-    let is_run = mask
-        .iter()
-        .zip(0..)
-        .all(|(source, lane)| source.is_none_or(|it| it == lane && it < count));
-    is_run.then(|| shuffle(cx, source, None, &mask))
+    let has_one_source = mask.iter().flatten().all(|&lane| lane < count);
+    (has_one_source && cx.has_one_use(op.lhs)).then(|| shuffle(cx, source, None, &mask))
 }
 
 /// A shuffle that only places the one lane that was inserted is an insertion.
@@ -193,12 +190,13 @@ fn shuffles_one_scalar(cx: &mut Combiner, op: &Op) -> Option<Value> {
 fn shuffles_some_lanes(cx: &mut Combiner, _: &Op) -> Option<Value> {
     let (first, second, mask) = as_shuffle(cx, cx.inst.into())?;
     let count = lane_count(cx, first)?;
-    if let Some((_, _, inner)) = as_shuffle(cx, first) {
-        let is_defined = |&lane: &u32| inner.get(lane as usize) != Some(&None);
-        let trimmed: Mask = mask.iter().map(|lane| lane.filter(is_defined)).collect();
-        if trimmed != mask {
-            return Some(shuffle(cx, first, Some(second), &trimmed));
-        }
+    let inner = as_shuffle(cx, first).map(|it| it.2).unwrap_or_default();
+    let has_second = second != cx.module.poison(cx.value_type(second)).into();
+    let is_defined =
+        |&lane: &u32| inner.get(lane as usize) != Some(&None) && (lane < count || has_second);
+    let trimmed: Mask = mask.iter().map(|lane| lane.filter(is_defined)).collect();
+    if trimmed != mask {
+        return Some(shuffle(cx, first, Some(second), &trimmed));
     }
     [first, second]
         .into_iter()

@@ -66,11 +66,11 @@ pub fn infer(editor: &mut Editor, flow: &mut Flow) -> AttributeList {
     {
         *set = attributes.with(*set, [Returned.into()]);
     }
-    attributes.list(
-        behaviour.describe(attributes.function(list)),
-        result,
-        &parameters,
-    )
+        let function = behaviour.describe(attributes.function(list));
+    if !attributes.memory(function).at(MemoryLocation::Argument).contains(MemoryAccess::WRITE) {
+        parameters.iter_mut().for_each(|set| *set = attributes.without(*set, Writable));
+    }
+    attributes.list(function, result, &parameters)
 }
 
 /// What has been seen of the function so far.

@@ -9,11 +9,12 @@ use lindworm_analysis::call_graph::{CallGraph, References};
 use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Body, Constant, Global, Inst, Module, Opcode};
+use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
 
 use super::inlinable::{body_obstacle, obstacle};
 use super::inline_cost::{CALL, cost, fits};
 use super::splice::inline_call;
+use crate::scalar::weights::cold_blocks;
 
 /// What a callee may cost beyond the call that it replaces.
 const USUAL: u32 = 20;
@@ -22,7 +23,10 @@ const IN_LOOP: u32 = 60;
 const COLD: u32 = 4;
 
 /// The same for the only call of a function that then goes.
-const ONLY_CALL: u32 = 2000;
+const ONLY_CALL: u32 = 250;
+
+/// A loop of more blocks is an interpreter's or a parser's, and says little about its calls.
+const MAX_TIGHT_LOOP: usize = 48;
 
 /// How often such a function's code may have been copied already, since each copy is optimized again.
 const MAX_NESTING: u32 = 10;
@@ -47,6 +51,14 @@ pub enum Choice {
     Cheap,
     /// All that are worth it.
     Profitable,
+}
+
+/// How often a call is likely to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Heat {
+    Cold,
+    Usual,
+    Hot,
 }
 
 /// What is known of a finished function that can be inlined.
@@ -169,12 +181,25 @@ impl Inliner {
         };
         let mut calls: Vec<(Inst, Global, Summary)> =
             editor.insts().filter_map(callee_of).collect();
+        let mut is_cold = Vec::new();
         if choice == Choice::Profitable && !calls.is_empty() {
             flow.update_loops(editor);
+            is_cold = cold_blocks(editor, flow);
         }
+        let heat = |block: Block| match flow
+            .nest
+            .innermost(block)
+            .map(|header| flow.nest.blocks(header).len())
+        {
+            _ if is_cold[block.index()] => Heat::Cold,
+            Some(..=MAX_TIGHT_LOOP) => Heat::Hot,
+            _ => Heat::Usual,
+        };
         calls.retain(|&(call, callee, summary)| {
             editor.is_placed(call)
-                && self.is_chosen(editor, flow, call, callee, summary, choice)
+                && is_chosen(editor, call, summary, choice).unwrap_or_else(|| {
+                    self.is_profitable(editor, call, callee, summary, heat(editor.block_of(call)))
+                })
                 && is_allowed(editor, call, callee)
         });
         // From the last, so that splitting a block at each call moves each instruction once.
@@ -204,67 +229,74 @@ impl Inliner {
         !calls.is_empty()
     }
 
-    fn is_chosen(
+    fn is_profitable(
         &self,
         editor: &Editor,
-        flow: &Flow,
         call: Inst,
         callee: Global,
         summary: Summary,
-        choice: Choice,
+        heat: Heat,
     ) -> bool {
         let (module, facts) = (editor.module, CallFacts::of(editor.module, editor, call));
-        let saved = CALL + editor.call(call).argument_count;
-        let is_required = facts.has(AttributeKind::AlwaysInline);
-        let is_tiny = summary.cost <= saved + COLD && summary.frame <= MAX_RECURSIVE_FRAME;
-        match choice {
-            _ if module
-                .attributes
-                .function_has(editor.call(call).attributes, AttributeKind::NoInline) =>
-            {
-                return false;
-            }
-            Choice::Required => return is_required,
-            _ if facts.has(AttributeKind::NoInline) && !is_required => return false,
-            Choice::Tiny => return is_tiny,
-            _ if is_required || is_tiny => return true,
-            Choice::Cheap => return false,
-            _ if summary.frame == u64::MAX
-                || self.is_recursive && summary.frame > MAX_RECURSIVE_FRAME =>
-            {
-                return false;
-            }
-            Choice::Profitable => {}
-        }
-        let block = editor.block_of(call);
         let wants_small = |kind| {
             module
                 .attributes
                 .function_has(module.function(editor.function).attributes, kind)
         };
-        let is_cold = facts.has(AttributeKind::Cold)
-            || editor.opcode(editor.terminator(block)) == Opcode::Unreachable;
         let is_only_call =
             module.globals[callee].linkage.is_local() && self.mentions[callee.index()] <= 1;
         let allowance = match () {
-            () if is_cold => COLD,
-            () if is_only_call && summary.nesting < MAX_NESTING => ONLY_CALL,
+            () if summary.frame == u64::MAX
+                || self.is_recursive && summary.frame > MAX_RECURSIVE_FRAME =>
+            {
+                return false;
+            }
+            () if heat == Heat::Cold || facts.has(AttributeKind::Cold) => COLD,
+            () if is_only_call && summary.nesting < MAX_NESTING => {
+                ONLY_CALL * if heat == Heat::Hot { 3 } else { 1 }
+            }
             () if wants_small(AttributeKind::OptSize) || wants_small(AttributeKind::MinSize) => {
                 COLD
             }
-            () if flow.nest.depth(block) > 0 => IN_LOOP,
+            () if heat == Heat::Hot => IN_LOOP,
             () if facts.has(AttributeKind::InlineHint) => HINTED,
             () => USUAL,
         };
         let (limit, body) = (
-            saved + allowance,
+            call_cost(editor, call) + allowance,
             module.globals[callee].body().expect("it is finished"),
         );
-        summary.cost <= limit
-            || summary.cost <= 8 * limit
-                && editor.call(call).function_type == module.globals[callee].value_type
-                && fits(editor, call, body, limit)
+        let may_shrink = summary.cost <= 8 * limit
+            && editor.call(call).function_type == module.globals[callee].value_type;
+        summary.cost <= limit || may_shrink && fits(editor, call, body, limit)
     }
+}
+
+fn call_cost(editor: &Editor, call: Inst) -> u32 {
+    CALL + editor.call(call).argument_count
+}
+
+/// Whether a round takes a call, unless that depends on what it would gain.
+fn is_chosen(editor: &Editor, call: Inst, summary: Summary, choice: Choice) -> Option<bool> {
+    let facts = CallFacts::of(editor.module, editor, call);
+    let is_required = facts.has(AttributeKind::AlwaysInline);
+    let is_tiny =
+        summary.cost <= call_cost(editor, call) + COLD && summary.frame <= MAX_RECURSIVE_FRAME;
+    Some(match choice {
+        _ if editor
+            .module
+            .attributes
+            .function_has(editor.call(call).attributes, AttributeKind::NoInline) =>
+        {
+            false
+        }
+        Choice::Required => is_required,
+        _ if facts.has(AttributeKind::NoInline) && !is_required => false,
+        Choice::Tiny => is_tiny,
+        _ if is_required || is_tiny => true,
+        Choice::Cheap => false,
+        Choice::Profitable => return None,
+    })
 }
 
 /// A slot of unknown size counts as the largest.

@@ -15,7 +15,7 @@ const MAX_COST: usize = 16;
 
 pub fn run(editor: &mut Editor, flow: &mut Flow) {
     flow.update_loops(editor);
-    let mut slots = Vec::new();
+    let (mut slots, mut rotated) = (Vec::new(), Vec::new());
     // Outer loops go first, so that each new block lies outside the loops that are still to come.
     for &header in flow.nest.headers().iter().rev() {
         let leaves = |block: Block| {
@@ -35,6 +35,12 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
             && is_short()
         {
             copy_for_edges(editor, header, &entering, None, &mut slots);
+rotated.push(header);
+        }
+    }
+    for header in rotated {
+        if editor.only_predecessor(header).and_then(|latch| editor.only_successor(latch)).is_some() && !editor.has_label(header) {
+            editor.merge_into_predecessor(header);
         }
     }
     promote(editor, flow, &slots);

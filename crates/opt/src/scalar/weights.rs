@@ -1,9 +1,10 @@
 //! Branch weights, and `lower-expect`, which turns hints into them.
 
+use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::Comparison;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::fold::compare_integers;
-use lindworm_ir::{Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
+use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
 
 /// The weights that LLVM gives to an expected edge and to the other.
 const LIKELY: [u32; 2] = [2000, 1];
@@ -32,6 +33,28 @@ fn set_weights(editor: &mut Editor, branch: Inst, weights: [u32; 2]) {
 /// Whether a branch nearly always goes one way.
 pub fn is_lopsided(editor: &Editor, branch: Inst) -> bool {
     weights(editor, branch).is_some_and(|[yes, no]| yes.max(no) / 99 >= yes.min(no).max(1))
+}
+
+/// For each block, whether it rarely runs: it ends in `unreachable`, or every way to it passes an
+/// exception or an edge that is weighed as unlikely.
+pub fn cold_blocks(editor: &Editor, flow: &Flow) -> Vec<bool> {
+    let mut is_cold = vec![false; editor.block_count()];
+    for &block in &flow.order()[1..] {
+        let is_rare = |&from: &Block| {
+            let branch = editor.terminator(from);
+            let is_unlikely = |[yes, no]: [u32; 2]| {
+                editor.block_operand(branch, if yes < no { 1 } else { 2 }) == block
+            };
+            is_cold[from.index()]
+                || flow.rank(from) >= flow.rank(block)
+                || is_lopsided(editor, branch) && weights(editor, branch).is_some_and(is_unlikely)
+        };
+        let is_dead_end = editor.opcode(editor.terminator(block)) == Opcode::Unreachable;
+        is_cold[block.index()] = is_dead_end
+            || editor.is_pad(block)
+            || flow.graph.predecessors(block).iter().all(is_rare);
+    }
+    is_cold
 }
 
 /// Changes over a conditional branch's destinations, and their weights.
