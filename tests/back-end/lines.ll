@@ -1,8 +1,8 @@
 ; RUN: lindworm run -O0 %s
-; RUN: %if qemu %{ lindworm compile -mtriple=aarch64-linux-gnu %s -o %t.o && %cross %t.o -o %t && %qemu %t %}
+; RUN: %if qemu %{ lindworm compile --target aarch64-linux-gnu %s -o %t.o && %cross %t.o -o %t && %qemu %t %}
 ; RUN: lindworm compile -O0 %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
 ; RUN: lindworm llc -O2 -filetype=obj -relocation-model=pic %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s --check-prefix=MOVED
-; RUN: lindworm compile -O0 -mtriple=aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
+; RUN: lindworm compile -O0 --target aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s
 ; RUN: lindworm llc -O2 -filetype=obj -relocation-model=pic -mtriple=aarch64-linux-gnu %s -o %t.o && readelf --debug-dump=decodedline %t.o | FileCheck %s --check-prefix=MOVED
 ; Each line keeps its code when -O2 moves the cold block to the end.
 

@@ -76,6 +76,7 @@ fn forget_definitions(module: &mut Module, chooser: &mut Chooser) {
             (function.definition, function.personality) = (Definition::Declared, None);
         }
     }
+    run_passes(module, &mut Chooser::new(0..1), &["globaldce"]);
 }
 
 fn forget_attributes(module: &mut Module, chooser: &mut Chooser) {

@@ -11,6 +11,11 @@ impl<T: Target> Selector<'_, T> {
         let (body, opcode) = (self.body, self.body.opcode(inst));
         let mut moves = SmallVec::<[EdgeMove; 4]>::new();
         self.take_moves(&mut moves);
+        if self.optimizes {
+            moves
+                .iter()
+                .for_each(|edge| self.step_multiples_early(edge));
+        }
         // A phi that takes a call's own result has to wait for it.
         let mut waiting = SmallVec::<[EdgeMove; 2]>::new();
         if self.optimizes && opcode != Opcode::Br {

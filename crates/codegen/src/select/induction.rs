@@ -21,6 +21,8 @@ struct Multiple {
     variable: Variable,
     /// Its value in the present round, once the counter's block has been reached.
     value: Option<Term>,
+    /// Its value in the next round, once the end of the latch has been reached.
+    next: Option<Term>,
 }
 
 #[derive(Default)]
@@ -86,7 +88,7 @@ impl<T: Target> Selector<'_, T> {
             let is_new =
                 known.len() < MOST_PER_COUNTER && known.iter().all(|other| other.factor != factor);
             if is_new && [body.block_of(phi), latch].contains(&body.block_of(inst)) {
-                let (variable, value) = (self.new_variable(Type::I64), None);
+                let variable = self.new_variable(Type::I64);
                 self.tables
                     .inductions
                     .multiples
@@ -95,7 +97,8 @@ impl<T: Target> Selector<'_, T> {
                     .push(Multiple {
                         factor,
                         variable,
-                        value,
+                        value: None,
+                        next: None,
                     });
             }
         }
@@ -125,6 +128,24 @@ impl<T: Target> Selector<'_, T> {
         self.tables.inductions.multiples.insert(phi, multiples);
     }
 
+    /// Steps the products before a latch's branch, so that its edge is left with nothing to do.
+    pub(super) fn step_multiples_early(&mut self, edge: &EdgeMove) {
+        let mut multiples = self.multiples(edge.phi);
+        let Some(step) = self
+            .step_of(edge.phi, edge.value)
+            .filter(|_| !multiples.is_empty())
+        else {
+            return;
+        };
+        for multiple in &mut multiples {
+            let next = multiple
+                .value
+                .map(|old| self.binary_with(Opcode::Add, old, step.wrapping_mul(multiple.factor)));
+            multiple.next = next.map(|next| self.computed(next));
+        }
+        self.tables.inductions.multiples.insert(edge.phi, multiples);
+    }
+
     /// Adds the values that the products of a phi take on an edge.
     pub(super) fn step_multiples(
         &mut self,
@@ -132,19 +153,13 @@ impl<T: Target> Selector<'_, T> {
         counter: Term,
         values: &mut SmallVec<[(Variable, Term); 8]>,
     ) {
-        for Multiple {
-            factor,
-            variable,
-            value,
-        } in self.multiples(edge.phi)
-        {
-            let next = match (value, self.step_of(edge.phi, edge.value)) {
-                (Some(old), Some(step)) => {
-                    self.binary_with(Opcode::Add, old, step.wrapping_mul(factor))
-                }
-                _ => self.binary_with(Opcode::Mul, counter, factor),
-            };
-            values.push((variable, self.computed(next)));
+        for multiple in self.multiples(edge.phi) {
+            let stepped = multiple
+                .next
+                .filter(|_| self.step_of(edge.phi, edge.value).is_some());
+            let next =
+                stepped.unwrap_or_else(|| self.binary_with(Opcode::Mul, counter, multiple.factor));
+            values.push((multiple.variable, self.computed(next)));
         }
     }
 

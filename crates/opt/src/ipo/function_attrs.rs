@@ -66,9 +66,15 @@ pub fn infer(editor: &mut Editor, flow: &mut Flow) -> AttributeList {
     {
         *set = attributes.with(*set, [Returned.into()]);
     }
-        let function = behaviour.describe(attributes.function(list));
-    if !attributes.memory(function).at(MemoryLocation::Argument).contains(MemoryAccess::WRITE) {
-        parameters.iter_mut().for_each(|set| *set = attributes.without(*set, Writable));
+    let function = behaviour.describe(attributes.function(list));
+    if !attributes
+        .memory(function)
+        .at(MemoryLocation::Argument)
+        .contains(MemoryAccess::WRITE)
+    {
+        parameters
+            .iter_mut()
+            .for_each(|set| *set = attributes.without(*set, Writable));
     }
     attributes.list(function, result, &parameters)
 }

@@ -35,11 +35,16 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
             && is_short()
         {
             copy_for_edges(editor, header, &entering, None, &mut slots);
-rotated.push(header);
+            rotated.push(header);
         }
     }
     for header in rotated {
-        if editor.only_predecessor(header).and_then(|latch| editor.only_successor(latch)).is_some() && !editor.has_label(header) {
+        if editor
+            .only_predecessor(header)
+            .and_then(|latch| editor.only_successor(latch))
+            .is_some()
+            && !editor.has_label(header)
+        {
             editor.merge_into_predecessor(header);
         }
     }
