@@ -327,6 +327,12 @@ impl GlobalData {
         }
     }
 
+    /// The `!dbg` of a function.
+    pub fn subprogram(&self) -> Option<Metadata> {
+        let found = self.metadata.iter().find(|it| it.0 == MetadataKind::DBG);
+        found.map(|it| it.1)
+    }
+
     /// Whether it has no body or initializer in this module.
     #[inline]
     pub fn is_declaration(&self) -> bool {

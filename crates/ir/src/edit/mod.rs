@@ -13,6 +13,7 @@ mod control;
 mod copy;
 mod finish;
 mod order;
+mod part;
 mod records;
 mod uses;
 

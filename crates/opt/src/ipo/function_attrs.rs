@@ -5,28 +5,27 @@
 //! another, even an equivalent one, is described. Linear time.
 
 use lindworm_analysis::Flow;
-use lindworm_analysis::address::{is_non_null, own_parameter, underlying_object};
-use lindworm_analysis::alias::{argument_access, is_immutable};
-use lindworm_analysis::effects::{CallFacts, reads_memory, writes_memory};
-use lindworm_ir::attributes::AttributeKind::{self, *};
-use lindworm_ir::attributes::{
-    Attribute, CaptureComponents, MemoryAccess, MemoryEffects, MemoryLocation,
-};
-use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{
-    AttributeList, AttributeSet, Constant, Global, Inst, Linkage, Module, Opcode, Ordering, Value,
-};
-use smallvec::{SmallVec, smallvec};
+use lindworm_analysis::address::{is_non_null, own_parameter};
+use lindworm_ir::attributes::AttributeKind::*;
+use lindworm_ir::attributes::{Attribute, CaptureComponents, MemoryAccess, MemoryEffects, MemoryLocation};
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{AttributeList, AttributeSet, Global, Inst, Linkage, Module, Opcode, Value};
+use smallvec::SmallVec;
 
-/// How many uses of a parameter are followed.
-const MAX_USES: usize = 256;
+use super::behaviour::{
+    Beliefs, Usage, broken_promises, effects_through, kept_promises, memory_effects,
+    pointer_arguments, promises,
+};
 
 /// Whether callers may rely on what a function's body does.
 pub fn is_exact(module: &Module, function: Global) -> bool {
-    matches!(
-        module.globals[function].linkage,
-        Linkage::External | Linkage::Internal | Linkage::Private
-    )
+    let data = &module.globals[function];
+    let may_be_interposed = || {
+        let flag = module.metadata.module_flag("SemanticInterposition");
+        let value = flag.and_then(|flag| module.metadata.constant(flag));
+        !data.is_dso_local() && value.is_some_and(|value| !module.is_zero(value))
+    };
+    data.linkage.is_local() || data.linkage == Linkage::External && !may_be_interposed()
 }
 
 /// The function's attributes, with all that its code adds.
@@ -83,136 +82,54 @@ pub fn infer(editor: &mut Editor, flow: &mut Flow) -> AttributeList {
 struct Behaviour<'a, 'm> {
     editor: &'a Editor<'m>,
     memory: MemoryEffects,
-    /// Which of [`PROMISES`] still hold.
-    holds: [bool; PROMISES.len()],
+    broken_promises: u64,
     recursive_calls: Vec<Inst>,
     returns: SmallVec<[Inst; 2]>,
 }
 
-const PROMISES: [AttributeKind; 5] = [NoUnwind, NoFree, NoSync, WillReturn, NoRecurse];
+fn calls_itself(editor: &Editor, inst: Inst) -> bool {
+    matches!(editor.opcode(inst), Opcode::Call | Opcode::Invoke)
+        && editor.operand(inst, 0) == editor.function.into()
+        && editor.bundles(inst).is_empty()
+}
 
 impl<'a, 'm> Behaviour<'a, 'm> {
     fn new(editor: &'a Editor<'m>, flow: &Flow) -> Self {
-        let holds = PROMISES.map(|kind| kind != WillReturn || !flow.has_cycles());
         Self {
             editor,
             memory: MemoryEffects::NONE,
-            holds,
+            broken_promises: promises(|kind| kind == WillReturn && flow.has_cycles()),
             recursive_calls: Vec::new(),
             returns: SmallVec::new(),
         }
     }
 
-    fn lose(&mut self, is_broken: impl Fn(AttributeKind) -> bool) {
-        for (holds, kind) in self.holds.iter_mut().zip(PROMISES) {
-            *holds = *holds && !is_broken(kind);
-        }
-    }
-
     fn note(&mut self, inst: Inst) {
         let editor = self.editor;
-        match editor.opcode(inst) {
-            Opcode::Ret => self.returns.push(inst),
-            Opcode::Resume => self.lose(|kind| kind == NoUnwind),
-            Opcode::Call | Opcode::Invoke
-                if editor.operand(inst, 0) == editor.function.into()
-                    && editor.bundles(inst).is_empty() =>
-            {
-                self.recursive_calls.push(inst);
-                self.lose(|kind| matches!(kind, WillReturn | NoRecurse));
-            }
-            opcode if opcode.is_call() => self.note_call(inst),
-            Opcode::Load | Opcode::Store
-                if editor.access(inst).ordering <= Ordering::Unordered
-                    && !editor.access(inst).volatile =>
-            {
-                let access = if editor.opcode(inst) == Opcode::Load {
-                    MemoryAccess::READ
-                } else {
-                    MemoryAccess::WRITE
-                };
-                self.touch(*editor.operands(inst).last().expect("an address"), access);
-            }
-            _ if reads_memory(editor.module, editor, inst)
-                || writes_memory(editor.module, editor, inst) =>
-            {
-                self.memory = MemoryEffects::UNKNOWN;
-                self.lose(|kind| matches!(kind, NoSync | WillReturn));
-            }
-            _ => {}
-        }
-    }
-
-    fn note_call(&mut self, call: Inst) {
-        let (editor, facts) = (
-            self.editor,
-            CallFacts::of(self.editor.module, self.editor, call),
-        );
-        let is_transfer = lindworm_analysis::alias::plain_transfer(editor, call).is_some();
-        self.lose(|kind| match kind {
-            NoFree => !facts.has(NoFree) && facts.memory().writes(),
-            NoSync => !facts.has(NoSync) && !is_transfer,
-            NoRecurse => !facts.has(NoRecurse) && !facts.has(NoCallback),
-            _ => !facts.has(kind),
-        });
-        // A volatile transfer is an effect, whichever memory it touches.
-        if editor.intrinsic(call).is_some() && !facts.has(NoSync) && !is_transfer {
-            self.memory = self
-                .memory
-                .union(MemoryEffects::only(MemoryLocation::Inaccessible));
-        }
-        if self.memory != MemoryEffects::UNKNOWN {
-            self.memory = self.memory.union(
-                facts
-                    .memory()
-                    .with(MemoryLocation::Argument, MemoryAccess::empty()),
-            );
-            self.touch_arguments(call, |index| argument_access(&facts, index));
-        }
-    }
-
-    fn touch_arguments(&mut self, call: Inst, access: impl Fn(usize) -> MemoryAccess) {
-        let editor = self.editor;
-        for (index, &argument) in editor.call_parts(call).arguments.iter().enumerate() {
-            if editor
-                .module
-                .types
-                .scalar(editor.value_type(argument))
-                .is_pointer()
-            {
-                self.touch(argument, access(index));
+        if editor.opcode(inst) == Opcode::Ret {
+            self.returns.push(inst);
+        } else if calls_itself(editor, inst) {
+            self.recursive_calls.push(inst);
+            self.broken_promises |= promises(|kind| matches!(kind, WillReturn | NoRecurse));
+        } else {
+            self.broken_promises |= broken_promises(editor, inst);
+            if self.memory != MemoryEffects::UNKNOWN {
+                self.memory = self.memory.union(memory_effects(editor, inst, &mut ()));
             }
         }
     }
 
-    fn touch(&mut self, pointer: Value, access: MemoryAccess) {
-        use MemoryLocation::*;
-        let (editor, object) = (self.editor, underlying_object(self.editor, pointer));
-        let places: &[MemoryLocation] = match object.as_inst().map(|it| editor.opcode(it)) {
-            Some(Opcode::Alloca) => &[],
-            Some(Opcode::Argument) => &[Argument],
-            None if is_immutable(editor, object) => &[],
-            None => &[Other, Errno],
-            Some(_) => &[Argument, Other, Errno],
-        };
-        for &place in places {
-            self.memory = self.memory.with(place, self.memory.at(place) | access);
+    fn describe(self, set: AttributeSet) -> AttributeSet {
+        let (editor, attributes) = (self.editor, &self.editor.module.attributes);
+        let mut memory = self.memory;
+        for &call in &self.recursive_calls {
+            let access = memory.at(MemoryLocation::Argument) | MemoryAccess::READ;
+            for (_, pointer) in pointer_arguments(editor, call) {
+                memory = memory.union(effects_through(editor, pointer, access));
+            }
         }
-    }
-
-    fn describe(mut self, set: AttributeSet) -> AttributeSet {
-        let attributes = &self.editor.module.attributes;
-        for call in std::mem::take(&mut self.recursive_calls) {
-            let through_arguments = self.memory.at(MemoryLocation::Argument) | MemoryAccess::READ;
-            self.touch_arguments(call, |_| through_arguments);
-        }
-        let memory = self.memory.intersection(attributes.memory(set));
-        let mut facts: SmallVec<[Attribute; 8]> = PROMISES
-            .into_iter()
-            .zip(self.holds)
-            .filter(|it| it.1)
-            .map(|it| it.0.into())
-            .collect();
+        let memory = memory.intersection(attributes.memory(set));
+        let mut facts: SmallVec<[Attribute; 8]> = kept_promises(self.broken_promises).collect();
         facts
             .extend((memory != MemoryEffects::UNKNOWN).then_some(Attribute::Int(Memory, memory.0)));
         // A function that must make progress, and has no way to but by ending, ends.
@@ -231,86 +148,28 @@ impl<'a, 'm> Behaviour<'a, 'm> {
     }
 }
 
-/// A pointer parameter's attributes, with what becomes of it and of the memory that it points into.
-fn describe_parameter(editor: &Editor, argument: Inst) -> AttributeSet {
-    let (attributes, set) = (&editor.module.attributes, own_parameter(editor, argument));
-    let is_special = [InAlloca, Preallocated, SwiftError]
-        .iter()
-        .any(|&kind| attributes.has(set, kind));
-    let Some((access, captured)) = (editor.ty(argument).is_pointer() && !is_special)
-        .then(|| follow(editor, argument))
-        .flatten()
-    else {
-        return set;
-    };
-    let captures = lindworm_ir::attributes::Captures {
-        result: captured,
-        other: captured,
-    };
-    let captures =
-        (!attributes.has(set, Captures)).then_some(Attribute::Int(Captures, captures.pack()));
-    let is_stated = [ReadNone, ReadOnly, WriteOnly, Writable, Initializes]
-        .iter()
-        .any(|&kind| attributes.has(set, kind));
-    let limit = match (
-        access.contains(MemoryAccess::READ),
-        access.contains(MemoryAccess::WRITE),
-    ) {
-        (false, false) => Some(ReadNone),
-        (true, false) => Some(ReadOnly),
-        (false, true) => Some(WriteOnly),
-        (true, true) => None,
-    };
-    attributes.with(
-        set,
-        captures
-            .into_iter()
-            .chain(limit.filter(|_| !is_stated).map(Attribute::from)),
-    )
+/// Believes that a parameter which is passed on in its own place is used for nothing more.
+struct Recursion(Inst);
+
+impl Beliefs for Recursion {
+    fn usage(&mut self, editor: &Editor, call: Inst, index: usize) -> Usage {
+        let is_same = index == self.0.index() && editor.operand(call, 1 + index) == self.0.into();
+        if !is_same || !calls_itself(editor, call) {
+            return Usage::ANY;
+        }
+        let mut usage = Usage::NONE;
+        if editor.ty(call).is_pointer() {
+            usage.captures.result = CaptureComponents::all();
+        }
+        usage
+    }
 }
 
-/// What is done through a pointer and learnt of its address, unless it gets out of sight.
-fn follow(editor: &Editor, argument: Inst) -> Option<(MemoryAccess, CaptureComponents)> {
-    let (mut access, mut captured) = (MemoryAccess::empty(), CaptureComponents::empty());
-    let mut derived: SmallVec<[Inst; 16]> = smallvec![argument];
-    let (mut next, mut budget) = (0, MAX_USES);
-    while let Some(&pointer) = derived.get(next) {
-        next += 1;
-        for Use { user, position } in editor.uses(pointer) {
-            budget = budget.checked_sub(1)?;
-            match (editor.opcode(user), position) {
-                (Opcode::Load | Opcode::Store, _) if editor.access(user).volatile => return None,
-                (Opcode::Load, _) => access |= MemoryAccess::READ,
-                (Opcode::Store, 1) => access |= MemoryAccess::WRITE,
-                (Opcode::ICmp, 0)
-                    if pointer == argument
-                        && editor.operand(user, 1) == Constant::NULL.into()
-                        && editor.int_predicate(user).is_equality() =>
-                {
-                    captured |= CaptureComponents::ADDRESS_IS_NULL;
-                }
-                (Opcode::ICmp, _) => captured |= CaptureComponents::ADDRESS,
-                (Opcode::GetElementPtr, _) => derived.push(user),
-                (Opcode::Phi | Opcode::Select, _) => {
-                    derived.extend((!derived.contains(&user)).then_some(user))
-                }
-                (Opcode::Call | Opcode::Invoke, 1..)
-                    if position <= editor.call(user).argument_count as usize =>
-                {
-                    if editor.operand(user, 0) == editor.function.into()
-                        && (pointer, position - 1) == (argument, argument.index())
-                    {
-                        continue;
-                    }
-                    let facts = CallFacts::of(editor.module, editor, user);
-                    let kept = lindworm_analysis::escape::captured_by(editor, &facts, position - 1);
-                    captured |=
-                        Some(kept).filter(|it| !it.intersects(CaptureComponents::PROVENANCE))?;
-                    access |= argument_access(&facts, position - 1);
-                }
-                _ => return None,
-            }
-        }
+/// A pointer parameter's attributes, with what becomes of it and of the memory that it points into.
+fn describe_parameter(editor: &Editor, argument: Inst) -> AttributeSet {
+    let set = own_parameter(editor, argument);
+    if !editor.ty(argument).is_pointer() {
+        return set;
     }
-    Some((access, captured))
+    Usage::of(editor, argument, &mut Recursion(argument)).describe(&editor.module.attributes, set)
 }

@@ -4,10 +4,15 @@
 
 use lindworm_analysis::call_graph::References;
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Definition, Global, Linkage, Module};
+use lindworm_ir::{Definition, Global, GlobalData, Linkage, Module};
 
 pub fn run(module: &mut Module) {
-    let is_live = find_live(module);
+    remove_unneeded(module, |_, _| true);
+}
+
+/// The same for only the globals that pass a test. All others count as needed.
+pub fn remove_unneeded(module: &mut Module, may_go: impl Fn(Global, &GlobalData) -> bool) {
+    let is_live = find_live(module, may_go);
     if module.globals.ids().all(|global| is_live[global.index()]) {
         return;
     }
@@ -36,7 +41,7 @@ pub fn run(module: &mut Module) {
     }
 }
 
-fn find_live(module: &Module) -> Vec<bool> {
+fn find_live(module: &Module, may_go: impl Fn(Global, &GlobalData) -> bool) -> Vec<bool> {
     let (mut references, mut is_live) = (
         References::default(),
         vec![false; module.globals.id_count()],
@@ -46,8 +51,8 @@ fn find_live(module: &Module) -> Vec<bool> {
         if let Some(comdat) = data.comdat {
             members[comdat.index()].push(global);
         }
-        pending
-            .extend((!data.is_declaration() && !data.linkage.is_discardable()).then_some(global));
+        let is_optional = data.is_declaration() || data.linkage.is_discardable();
+        pending.extend((!is_optional || !may_go(global, data)).then_some(global));
     }
     for constant in module
         .metadata

@@ -1,11 +1,20 @@
 //! Passes that look across functions.
 
+pub mod argpromotion;
+pub mod attributor;
+mod behaviour;
+pub mod extract;
+mod frames;
 pub mod function_attrs;
 pub mod globaldce;
 pub mod inlinable;
 pub mod inline;
 mod inline_cost;
 pub mod library;
+pub mod mergefunc;
+mod new_function;
+mod program;
+mod signature;
 pub mod specialize;
 pub mod splice;
 
