@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Passes, Processor, Settings, Stage, Target, Timings};
+use lindworm_driver::{Passes, Processor, Remarks, Settings, Stage, Target, Timings};
 use lindworm_ir::{Module, Result};
 
 use crate::files::{self, Input};
@@ -32,6 +32,10 @@ pub struct Build {
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     pub features: Vec<String>,
 
+    /// Show what the optimizer inlined, and why not, on standard error
+    #[arg(long)]
+    pub remarks: bool,
+
     /// Show where the time went, on standard error
     #[arg(long)]
     pub time: bool,
@@ -45,6 +49,7 @@ impl Build {
                 1 => Some(Passes::O1),
                 _ => Some(Passes::O2),
             },
+            shows_remarks: self.remarks,
             threads: self.threads,
             cpu: self.cpu.clone(),
             features: self.features.clone(),
@@ -59,6 +64,7 @@ pub struct Request {
     pub level: u8,
     /// The optimizer's, if it runs.
     pub passes: Option<Passes>,
+    pub shows_remarks: bool,
     pub model: SymbolModel,
     /// Without it, the module's own, or else the host.
     pub target: Option<Target>,
@@ -74,6 +80,7 @@ impl Request {
         Self {
             level,
             passes: None,
+            shows_remarks: false,
             model,
             target: None,
             cpu: None,
@@ -105,6 +112,13 @@ impl Request {
         Ok(settings)
     }
 
+    fn optimize(&self, module: &mut Module, passes: Passes, timings: &Timings) -> Result<()> {
+        let mut remarks = Remarks::new(self.shows_remarks);
+        lindworm_driver::optimize(module, passes, &mut remarks, timings)?;
+        crate::report(format_args!("{remarks}"));
+        Ok(())
+    }
+
     /// Compiles an input. Without the optimizer, it reads one body at a time.
     pub fn compile(&self, input: &Input, timings: &Timings) -> Result<Code> {
         let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
@@ -114,7 +128,7 @@ impl Request {
             input.blame(
                 timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module)),
             )?;
-            input.blame(lindworm_driver::optimize(&mut module, passes, timings))?;
+            input.blame(self.optimize(&mut module, passes, timings))?;
         }
         let code = lindworm_driver::compile(&module, Some(&source), settings, timings);
         input.warn(source.warning());
@@ -127,7 +141,7 @@ impl Request {
     pub fn read(&self, input: &Input, timings: &Timings) -> Result<Module> {
         let mut module = input.read_with(|module| input.blame(self.settings(module).map(drop)))?;
         if let Some(passes) = self.passes {
-            input.blame(lindworm_driver::optimize(&mut module, passes, timings))?;
+            input.blame(self.optimize(&mut module, passes, timings))?;
         }
         Ok(module)
     }

@@ -10,7 +10,7 @@ mod timings;
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;
-pub use optimizer::{Passes, optimize};
+pub use optimizer::{Passes, Remarks, optimize};
 pub use pipeline::{Settings, compile, compile_with};
 pub use target::Target;
 pub use timings::{Stage, Timings};

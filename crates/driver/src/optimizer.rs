@@ -1,13 +1,18 @@
 //! Runs the optimizer before the back end.
 
 use lindworm_ir::{Module, Result};
-pub use lindworm_opt::Level as Passes;
+pub use lindworm_opt::{Level as Passes, Remarks};
 
 use crate::{Stage, Timings};
 
 /// Optimizes a module whose bodies are loaded, and which its target has adopted.
-pub fn optimize(module: &mut Module, passes: Passes, timings: &Timings) -> Result<()> {
+pub fn optimize(
+    module: &mut Module,
+    passes: Passes,
+    remarks: &mut Remarks,
+    timings: &Timings,
+) -> Result<()> {
     timings.measure(Stage::Optimize, || {
-        lindworm_opt::optimize(module, passes, &mut ())
+        lindworm_opt::optimize(module, passes, remarks)
     })
 }

@@ -537,6 +537,11 @@ impl Detail {
     /// For an instruction that has only operands.
     pub const NONE: Self = Self(0);
 
+    /// The detail as a number, for comparing and hashing. It must never reach the output.
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
     #[inline]
     pub(crate) fn access(self) -> Access {
         let field = |shift: u32, bits: u32| (self.0 >> shift & ((1 << bits) - 1)) as usize;

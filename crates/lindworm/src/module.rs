@@ -75,7 +75,7 @@ impl Module {
         }
         let timings = Timings::default();
         if let Some(passes) = level.passes() {
-            lindworm_driver::optimize(module.to_mut(), passes, &timings)?;
+            lindworm_driver::optimize(module.to_mut(), passes, &mut Default::default(), &timings)?;
         }
         Ok(lindworm_driver::compile(&module, None, settings, &timings)?)
     }
@@ -112,7 +112,7 @@ pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
     let timings = Timings::default();
     if let Some(passes) = options.level.passes() {
         source.load_for_compiling(&mut module)?;
-        lindworm_driver::optimize(&mut module, passes, &timings)?;
+        lindworm_driver::optimize(&mut module, passes, &mut Default::default(), &timings)?;
     }
     let code = lindworm_driver::compile(&module, Some(&source), settings, &timings)?;
     Ok(lindworm_elf::write(&code))

@@ -20,11 +20,14 @@ mod loops;
 mod names;
 mod pipeline;
 mod presets;
+mod remarks;
 mod scalar;
 mod syntax;
 mod table;
 
 pub use gc::with_statepoints;
+pub use ipo::extract::extract_region;
 pub use pipeline::{Observer, Pipeline};
 pub use presets::{Level, optimize};
+pub use remarks::Remarks;
 pub use table::{PASSES, Parameters, Pass, Run};

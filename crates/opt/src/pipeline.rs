@@ -8,12 +8,17 @@ use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
 use crate::editing::{edit, is_optimizable};
 use crate::syntax::{self, Step};
-use crate::{Level, Pass, Run, optimize};
+use crate::{Level, Pass, Remarks, Run, optimize};
 
 /// Watches passes run, to time them, print the IR or verify it. `()` watches nothing.
 ///
 /// `function` is the one that a function pass works on. Every body is in the module at each call.
 pub trait Observer {
+    /// Where passes put their remarks, if anywhere.
+    fn remarks(&mut self) -> Option<&mut Remarks> {
+        None
+    }
+
     /// Called before a pass runs.
     fn before(&mut self, _pass: &'static Pass, _module: &Module, _function: Option<Global>) {}
 
@@ -113,6 +118,11 @@ fn run_step(
     let note = CrashNote::pass(step.pass.name);
     match step.pass.run {
         Run::Module(run) => run(module, &step.parameters),
+        Run::Remarking(run) => run(
+            module,
+            &step.parameters,
+            observer.remarks().unwrap_or(&mut Remarks::default()),
+        ),
         Run::Transform(run) => {
             run(module);
             Ok(())

@@ -8,7 +8,6 @@ use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{AttributeList, CrashNote, Global, Inst, Intrinsic, Module, Result};
 
-use crate::Observer;
 use crate::combine::{self, Reach};
 use crate::editing::{can_edit, is_optimizable, is_optnone};
 use crate::ipo::inline::{Choice, Inliner};
@@ -18,6 +17,7 @@ use crate::scalar::gvn::{self, Effort};
 use crate::scalar::{
     dce, dse, hints, jump_threading, memcpyopt, simplifycfg, sink, sroa, tail_calls,
 };
+use crate::{Observer, Remarks};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
@@ -131,7 +131,11 @@ impl Optimizer<'_> {
     fn inline(&mut self, editor: &mut Editor, choice: Choice, first: Inst) -> Result<bool> {
         let _note = CrashNote::pass("inline").on(editor.module, editor.function);
         self.observer.before_edit("inline", editor);
-        let changed = self.inliner.round(editor, &mut self.flow, choice, first);
+        let silence = &mut Remarks::default();
+        let remarks = self.observer.remarks().unwrap_or(silence);
+        let changed = self
+            .inliner
+            .round(editor, &mut self.flow, choice, first, remarks);
         self.observer.after_edit("inline", editor)?;
         Ok(changed)
     }

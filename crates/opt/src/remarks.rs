@@ -61,10 +61,12 @@ fn source_position(module: &Module, id: Metadata) -> Option<String> {
     let file = file.or_else(|| store.node(node.get(Field::Scope)?)?.get(Field::File))?;
     let name = String::from_utf8_lossy(store.text(store.node(file)?, Field::Filename));
     let name = name.replace(char::is_control, "?");
-    Some(match (node.number(Field::Line), node.number(Field::Column)) {
-        (line, 0) => format!("{name}:{line}: "),
-        (line, column) => format!("{name}:{line}:{column}: "),
-    })
+    Some(
+        match (node.number(Field::Line), node.number(Field::Column)) {
+            (line, 0) => format!("{name}:{line}: "),
+            (line, column) => format!("{name}:{line}:{column}: "),
+        },
+    )
 }
 
 /// A global as the text format names it.

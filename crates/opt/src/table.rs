@@ -7,7 +7,7 @@ use lindworm_ir::{Body, Global, Module, Result};
 use crate::combine::{self, Reach};
 use crate::ipo::{self, inline::Choice};
 use crate::scalar::gvn::{self, Effort};
-use crate::{c_abi, checks, gc, loops, names, scalar};
+use crate::{Remarks, c_abi, checks, gc, loops, names, scalar};
 
 /// What a pass works on, and the function that does the work.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub enum Run {
     Module(fn(&mut Module, &Parameters) -> Result<()>),
     /// The same, without parameters or failures.
     Transform(fn(&mut Module)),
+    /// The whole module, by a pass that says what it did and why not.
+    Remarking(fn(&mut Module, &Parameters, &mut Remarks) -> Result<()>),
     /// The optimizer as a whole, which shows the observer each pass that it runs.
     Preset,
     /// One body, which has been taken out of its function meanwhile.
@@ -55,13 +57,34 @@ pub const PASSES: &[Pass] = &[
         name: "always-inline",
         summary: "Inlines the calls that are marked `alwaysinline`",
         parameters: &[],
-        run: Run::Transform(|module| ipo::inline_calls(module, Choice::Required)),
+        run: Run::Remarking(|module, _, remarks| {
+            ipo::inline_calls(module, Choice::Required, remarks);
+            Ok(())
+        }),
+    },
+    Pass {
+        name: "argpromotion",
+        summary: "Passes the scalars that a function loads through a pointer in its place",
+        parameters: &[],
+        run: Run::Transform(ipo::argpromotion::run),
+    },
+    Pass {
+        name: "attributor",
+        summary: "Deduces attributes and constants across calls, and packs output parameters",
+        parameters: &["max-iterations", "pack"],
+        run: Run::Remarking(ipo::attributor::run),
     },
     Pass {
         name: "dce",
         summary: "Removes unused instructions",
         parameters: &[],
         run: Run::Edit(|editor, _, _| scalar::dce::remove_unused(editor)),
+    },
+    Pass {
+        name: "deadargelim",
+        summary: "Removes the parameters and results that nothing needs",
+        parameters: &[],
+        run: Run::Transform(ipo::attributor::remove_dead_arguments),
     },
     Pass {
         name: "default",
@@ -88,6 +111,12 @@ pub const PASSES: &[Pass] = &[
         run: Run::Transform(ipo::globaldce::forget_available_bodies),
     },
     Pass {
+        name: "extract-blocks",
+        summary: "Moves the named blocks of a function to a new one",
+        parameters: &["function", "blocks"],
+        run: Run::Module(ipo::extract::named::run),
+    },
+    Pass {
         name: "function-attrs",
         summary: "States in attributes what each function's code shows",
         parameters: &[],
@@ -106,6 +135,15 @@ pub const PASSES: &[Pass] = &[
         run: Run::Edit(|editor, flow, _| gvn::run(editor, flow, Effort::Full)),
     },
     Pass {
+        name: "hotcoldsplit",
+        summary: "Moves code that rarely runs to functions of its own",
+        parameters: &[],
+        run: Run::Remarking(|module, _, remarks| {
+            ipo::extract::cold::run(module, remarks);
+            Ok(())
+        }),
+    },
+    Pass {
         name: "indvars",
         summary: "Widens the counters of loops that index memory",
         parameters: &[],
@@ -121,7 +159,10 @@ pub const PASSES: &[Pass] = &[
         name: "inline",
         summary: "Inlines the calls that are worth it",
         parameters: &[],
-        run: Run::Transform(|module| ipo::inline_calls(module, Choice::Profitable)),
+        run: Run::Remarking(|module, _, remarks| {
+            ipo::inline_calls(module, Choice::Profitable, remarks);
+            Ok(())
+        }),
     },
     Pass {
         name: "instcombine",
@@ -158,6 +199,15 @@ pub const PASSES: &[Pass] = &[
         summary: "Removes loops that do nothing",
         parameters: &[],
         run: Run::Edit(|editor, flow, _| loops::deletion::run(editor, flow)),
+    },
+    Pass {
+        name: "loop-extract",
+        summary: "Moves each loop to a function of its own",
+        parameters: &[],
+        run: Run::Remarking(|module, _, remarks| {
+            ipo::extract::loops::run(module, remarks);
+            Ok(())
+        }),
     },
     Pass {
         name: "loop-rotate",
@@ -206,6 +256,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Saves copies through temporaries",
         parameters: &[],
         run: Run::Edit(|editor, flow, _| _ = scalar::memcpyopt::run(editor, flow)),
+    },
+    Pass {
+        name: "mergefunc",
+        summary: "Keeps one of the functions that have the same code",
+        parameters: &[],
+        run: Run::Transform(ipo::mergefunc::run),
     },
     Pass {
         name: "no-op-function",

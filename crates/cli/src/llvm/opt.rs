@@ -9,7 +9,7 @@ use lindworm_ir::attributes::Attribute;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::verify::{BodyVerifier, Fault, verify};
 use lindworm_ir::{Error, Global, Module, Result};
-use lindworm_opt::{Observer, PASSES, Pass, Pipeline};
+use lindworm_opt::{Observer, PASSES, Pass, Pipeline, Remarks};
 
 use super::convert::{Output, set_layout};
 use super::flags::Machine;
@@ -95,6 +95,10 @@ struct Watch {
     #[arg(long)]
     verify_each: bool,
 
+    /// Show what was inlined, packed or outlined, and why not
+    #[arg(long)]
+    remarks: bool,
+
     /// Show the time that each pass took
     #[arg(long)]
     time_passes: bool,
@@ -128,12 +132,14 @@ pub fn main(arguments: Arguments) -> Result<()> {
         watch,
         started: Instant::now(),
         times: BTreeMap::new(),
+        remarks: Remarks::new(watch.remarks),
     };
     input.blame(pipeline.run(&mut module, &mut watcher))?;
     if !arguments.disable_verify && !text.is_empty() {
         let verified = verify(&module).map_err(|fault| broken("the passes", &fault.error));
         input.blame(verified)?;
     }
+    report(format_args!("{}", watcher.remarks));
     watcher.report_times();
     if arguments.disable_output {
         return Ok(());
@@ -192,6 +198,7 @@ struct Watcher<'a> {
     watch: &'a Watch,
     started: Instant,
     times: BTreeMap<&'static str, Duration>,
+    remarks: Remarks,
 }
 
 fn dump(moment: &str, name: &str, module: &Module, function: Option<Global>) {
@@ -225,6 +232,10 @@ impl Watch {
 }
 
 impl Observer for Watcher<'_> {
+    fn remarks(&mut self) -> Option<&mut Remarks> {
+        Some(&mut self.remarks)
+    }
+
     fn before(&mut self, pass: &'static Pass, module: &Module, function: Option<Global>) {
         if self.watch.prints_before(pass.name) {
             dump("Before", pass.name, module, function);

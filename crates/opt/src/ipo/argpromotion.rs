@@ -32,7 +32,12 @@ fn plan(program: &Program, member: &Member) -> Option<Plan> {
         return None;
     }
     let (editor, mut plan) = (&member.editor, Plan::new(member));
-    let has = |argument, kind| program.module.attributes.has(own_parameter(editor, argument), kind);
+    let has = |argument, kind| {
+        program
+            .module
+            .attributes
+            .has(own_parameter(editor, argument), kind)
+    };
     // `sret` has to stay among the first two.
     let first = editor.arguments().position(|it| has(it, StructRet));
     let later = editor.arguments().skip(first.map_or(0, |index| index + 1));
@@ -67,9 +72,16 @@ fn promotable(program: &Program, member: &Member, pointer: Inst) -> Option<Vec<P
         }
         let is_certain = |it: &Access| it.piece.offset == piece.offset && certain[it.inst.index()];
         let is_passed_whole = member.sites.iter().all(|&site| {
-            can_load(&program[site.caller].editor, program.passed(site, pointer), piece)
+            can_load(
+                &program[site.caller].editor,
+                program.passed(site, pointer),
+                piece,
+            )
         });
-        if !(loads.iter().any(is_certain) || is_passed_whole || can_load(editor, pointer.into(), piece)) {
+        if !(loads.iter().any(is_certain)
+            || is_passed_whole
+            || can_load(editor, pointer.into(), piece))
+        {
             return None;
         }
     }
@@ -78,7 +90,10 @@ fn promotable(program: &Program, member: &Member, pointer: Inst) -> Option<Vec<P
 }
 
 fn can_load(editor: &Editor, pointer: Value, piece: &Piece) -> bool {
-    let (start, size) = (u64::try_from(piece.offset), store_size_of(editor.module, piece.ty));
+    let (start, size) = (
+        u64::try_from(piece.offset),
+        store_size_of(editor.module, piece.ty),
+    );
     start.ok().zip(size).is_some_and(|(start, size)| {
         start.is_multiple_of(piece.align.bytes())
             && is_dereferenceable(editor, pointer, start + size, piece.align)
@@ -87,7 +102,10 @@ fn can_load(editor: &Editor, pointer: Value, piece: &Piece) -> bool {
 
 /// Whether nothing that can run before a load may write through the pointer's object.
 fn is_unchanged(editor: &Editor, pointer: Inst, loads: &[Access]) -> bool {
-    let (location, mut aliases) = (Location::new(editor, pointer.into(), None), Aliases::default());
+    let (location, mut aliases) = (
+        Location::new(editor, pointer.into(), None),
+        Aliases::default(),
+    );
     let mut seen = vec![false; editor.inst_count()];
     let mut pending: Vec<Inst> = loads.iter().map(|it| it.inst).collect();
     while let Some(inst) = pending.pop() {

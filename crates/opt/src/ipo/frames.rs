@@ -6,7 +6,10 @@ use lindworm_ir::{Inst, Intrinsic, Opcode, Tail};
 /// Whether an instruction would mean something else one call deeper, or in another function.
 pub fn needs_own_frame(editor: &Editor, inst: Inst) -> bool {
     use Intrinsic::*;
-    let callee = editor.opcode(inst).is_call().then(|| editor.operand(inst, 0));
+    let callee = editor
+        .opcode(inst)
+        .is_call()
+        .then(|| editor.operand(inst, 0));
     let Some(intrinsic) = callee.and_then(|it| editor.module.intrinsic(it)) else {
         return false;
     };
@@ -14,7 +17,10 @@ pub fn needs_own_frame(editor: &Editor, inst: Inst) -> bool {
         intrinsic,
         ReturnAddress | AddressOfReturnAddress | FrameAddress | StackAddress | SpOnEntry
     ) || matches!(intrinsic, VaStart | LocalEscape | LocalAddress | GcRoot)
-        || matches!(intrinsic, StackProtector | GetDynamicAreaOffset | EhDwarfCfa)
+        || matches!(
+            intrinsic,
+            StackProtector | GetDynamicAreaOffset | EhDwarfCfa
+        )
         || matches!(intrinsic, EhReturnI32 | EhReturnI64 | EhUnwindInit)
         || matches!(intrinsic, EhSjljSetjmp | EhSjljLsda | EhSjljSetupDispatch)
         || matches!(intrinsic, Deoptimize | Guard | IcallBranchFunnel)

@@ -7,7 +7,9 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::address::{is_non_null, own_parameter};
 use lindworm_ir::attributes::AttributeKind::*;
-use lindworm_ir::attributes::{Attribute, CaptureComponents, MemoryAccess, MemoryEffects, MemoryLocation};
+use lindworm_ir::attributes::{
+    Attribute, CaptureComponents, MemoryAccess, MemoryEffects, MemoryLocation,
+};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{AttributeList, AttributeSet, Global, Inst, Linkage, Module, Opcode, Value};
 use smallvec::SmallVec;

@@ -13,7 +13,9 @@ use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
 
 use super::inlinable::{body_obstacle, obstacle};
 use super::inline_cost::{CALL, cost, fits};
+use super::inline_remarks::{explain_others, explain_refusal, remark};
 use super::splice::inline_call;
+use crate::Remarks;
 use crate::scalar::weights::cold_blocks;
 
 /// What a callee may cost beyond the call that it replaces.
@@ -171,6 +173,7 @@ impl Inliner {
         flow: &mut Flow,
         choice: Choice,
         first: Inst,
+        remarks: &mut Remarks,
     ) -> bool {
         let callee_of = |call: Inst| {
             let callee = editor
@@ -181,6 +184,9 @@ impl Inliner {
         };
         let mut calls: Vec<(Inst, Global, Summary)> =
             editor.insts().filter_map(callee_of).collect();
+        explain_others(remarks, editor, choice, |call| {
+            call >= first && callee_of(call).is_none()
+        });
         let mut is_cold = Vec::new();
         if choice == Choice::Profitable && !calls.is_empty() {
             flow.update_loops(editor);
@@ -196,11 +202,21 @@ impl Inliner {
             _ => Heat::Usual,
         };
         calls.retain(|&(call, callee, summary)| {
-            editor.is_placed(call)
+            let is_taken = editor.is_placed(call)
                 && is_chosen(editor, call, summary, choice).unwrap_or_else(|| {
                     self.is_profitable(editor, call, callee, summary, heat(editor.block_of(call)))
                 })
-                && is_allowed(editor, call, callee)
+                && is_allowed(editor, call, callee);
+            if !is_taken {
+                explain_refusal(
+                    remarks,
+                    editor,
+                    choice,
+                    call,
+                    summary.frame > MAX_RECURSIVE_FRAME,
+                );
+            }
+            is_taken
         });
         // From the last, so that splitting a block at each call moves each instruction once.
         for &(call, callee, summary) in calls.iter().rev() {
@@ -211,7 +227,14 @@ impl Inliner {
             } else {
                 MAX_GROWTH
             };
-            if editor.size() < self.first_size + room {
+            let has_room = editor.size() < self.first_size + room;
+            remark(
+                remarks,
+                editor,
+                call,
+                (!has_room).then_some("the caller has grown too much"),
+            );
+            if has_room {
                 inline_call(
                     editor,
                     call,

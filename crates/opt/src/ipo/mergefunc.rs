@@ -83,9 +83,12 @@ fn is_candidate(module: &Module, function: Global) -> bool {
 fn may_forward(editor: &Editor, twin: Global) -> bool {
     let (module, function) = (editor.module, editor.function);
     let (own, other) = (&module.globals[function], &module.globals[twin]);
-    let kinds = module.attributes.parameter_kinds(module.function(function).attributes);
+    let kinds = module
+        .attributes
+        .parameter_kinds(module.function(function).attributes);
     // The linker may take each of the two from another module, so all must forward the same way.
-    let is_ordered = is_exact(module, function) || is_exact(module, twin) || other.name() < own.name();
+    let is_ordered =
+        is_exact(module, function) || is_exact(module, twin) || other.name() < own.name();
     let is_ordinary = matches!(
         module.function(function).convention,
         CallingConvention::C | CallingConvention::FAST | CallingConvention::COLD
@@ -94,14 +97,26 @@ fn may_forward(editor: &Editor, twin: Global) -> bool {
         && is_ordinary
         && editor.size() > 2
         && !module.types.signature(own.value_type).variadic
-        && ![InAlloca, Preallocated, SwiftError].iter().any(|&it| kinds.contains(it))
-        && !editor.insts().any(|it| needs_own_frame(editor, it) || is_musttail(editor, it))
+        && ![InAlloca, Preallocated, SwiftError]
+            .iter()
+            .any(|&it| kinds.contains(it))
+        && !editor
+            .insts()
+            .any(|it| needs_own_frame(editor, it) || is_musttail(editor, it))
 }
 
 fn spell(editor: &Editor, twins: &FxHashMap<Global, Global>) -> Spelling {
-    let (data, header) = (&editor.module.globals[editor.function], editor.module.function(editor.function));
+    let (data, header) = (
+        &editor.module.globals[editor.function],
+        editor.module.function(editor.function),
+    );
     let mut spelling = Spelling {
-        signature: (data.value_type, header.attributes, header.convention, data.address_space),
+        signature: (
+            data.value_type,
+            header.attributes,
+            header.convention,
+            data.address_space,
+        ),
         runtime: (header.collector, header.personality),
         placement: [data.section, data.partition],
         has_debug_info: data.subprogram().is_some(),
@@ -130,7 +145,8 @@ impl Spelling {
                 let is_recursive = operands[0] == editor.function.into();
                 let callee = redirect(operands[0], twins).bits().into();
                 let count = editor.bundles(inst).len() as u64;
-                self.words.extend([if is_recursive { END } else { callee }, count]);
+                self.words
+                    .extend([if is_recursive { END } else { callee }, count]);
                 self.calls.push(*editor.call(inst));
                 self.bundles.extend(editor.bundles(inst));
                 operands = &operands[1..];
@@ -138,7 +154,8 @@ impl Spelling {
             _ => self.words.push(operation.detail.bits().into()),
         }
         self.words.push(operands.len() as u64);
-        self.words.extend(operands.iter().map(|it| u64::from(it.bits())));
+        self.words
+            .extend(operands.iter().map(|it| u64::from(it.bits())));
         for (kind, node) in editor.attachments(inst) {
             self.add_attachment(editor.module, kind, node);
         }
@@ -148,13 +165,21 @@ impl Spelling {
     /// An address by its strides and offset, whatever the types are called. Says if it could.
     fn add_offsets(&mut self, editor: &Editor, address: Inst) -> bool {
         let mut steps = Vec::new();
-        let offset = element_offset(editor, address, |index, stride| steps.extend([index.bits().into(), stride]));
+        let offset = element_offset(editor, address, |index, stride| {
+            steps.extend([index.bits().into(), stride])
+        });
         // Flags speak of each partial sum, so those must all lie between the base and the result.
-        let is_forward = |&it: &Value| editor.module.as_signed(it).is_some_and(|it| (0..1 << 24).contains(&it));
+        let is_forward = |&it: &Value| {
+            editor
+                .module
+                .as_signed(it)
+                .is_some_and(|it| (0..1 << 24).contains(&it))
+        };
         let indices = &editor.operands(address)[1..];
         let offset = offset.filter(|_| indices.len() == 1 || indices.iter().all(is_forward));
         self.words.push(offset.map_or(END, |_| steps.len() as u64));
-        self.words.extend(steps.into_iter().filter(|_| offset.is_some()));
+        self.words
+            .extend(steps.into_iter().filter(|_| offset.is_some()));
         self.words.extend(offset.map(|it| it as u64));
         offset.is_some()
     }
@@ -165,7 +190,8 @@ impl Spelling {
         let size = size_of(editor.module, allocation.ty).filter(|_| self.runtime.0.is_none());
         let extent = size.map_or([END, allocation.ty.bits().into()], |size| [0, size]);
         self.words.extend(extent);
-        self.words.extend([allocation.align.bytes(), allocation.swift_error.into()]);
+        self.words
+            .extend([allocation.align.bytes(), allocation.swift_error.into()]);
     }
 
     /// Each loop has a node of its own, so its hints count. Debug information does not.
@@ -176,7 +202,8 @@ impl Spelling {
             MetadataKind::ASSIGN_ID => {}
             MetadataKind::LOOP => {
                 let operands = module.metadata.operands(node).iter().skip(1).flatten();
-                self.words.extend(operands.copied().filter(is_hint).map(word));
+                self.words
+                    .extend(operands.copied().filter(is_hint).map(word));
             }
             _ => self.words.push(word(node)),
         }

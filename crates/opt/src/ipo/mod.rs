@@ -10,6 +10,7 @@ pub mod globaldce;
 pub mod inlinable;
 pub mod inline;
 mod inline_cost;
+mod inline_remarks;
 pub mod library;
 pub mod mergefunc;
 mod new_function;
@@ -21,6 +22,7 @@ pub mod splice;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::{Global, Inst, Module};
 
+use crate::Remarks;
 use crate::editing::{can_edit, edit, is_optimizable};
 use inline::{Choice, Inliner};
 
@@ -35,7 +37,7 @@ pub fn bottom_up(graph: &CallGraph) -> impl Iterator<Item = (Global, bool)> {
 }
 
 /// `inline` or `always-inline` alone.
-pub fn inline_calls(module: &mut Module, choice: Choice) {
+pub fn inline_calls(module: &mut Module, choice: Choice, remarks: &mut Remarks) {
     let graph = CallGraph::new(module);
     let mut inliner = Inliner::new(module, &graph);
     for (function, is_recursive) in bottom_up(&graph)
@@ -49,7 +51,7 @@ pub fn inline_calls(module: &mut Module, choice: Choice) {
         };
         inliner.start(module, &graph, function, is_recursive);
         edit(module, function, |editor, flow| {
-            inliner.round(editor, flow, choice, Inst::from_index(0))
+            inliner.round(editor, flow, choice, Inst::from_index(0), remarks)
         });
         inliner.finish(module, &graph, function);
     }

@@ -40,7 +40,9 @@ pub fn forward(module: &mut Module, function: Global, target: Global) {
         true => attributes.set([StrictFp.into()]),
         false => AttributeSet::EMPTY,
     };
-    let has_copies = attributes.parameter_kinds(callee.attributes).contains(ByVal);
+    let has_copies = attributes
+        .parameter_kinds(callee.attributes)
+        .contains(ByVal);
     let call = Call {
         attributes: attributes.with_function(callee.attributes, mode),
         convention: callee.convention,

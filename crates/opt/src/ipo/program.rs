@@ -196,7 +196,12 @@ pub fn direct_callee(editor: &Editor, inst: Inst) -> Option<Global> {
     let is_passed_alike =
         |index| passing(call.attributes, index) == passing(function.attributes, index);
     let is_special = |list| attributes.parameter_kinds(list).intersects(SPECIAL_PASSING);
-    let is_tied = |tag| matches!(module.text(tag), b"clang.arc.attachedcall" | b"preallocated");
+    let is_tied = |tag| {
+        matches!(
+            module.text(tag),
+            b"clang.arc.attachedcall" | b"preallocated"
+        )
+    };
     let agrees = call.function_type == data.value_type
         && call.convention == function.convention
         && !editor.bundles(inst).iter().any(|it| is_tied(it.tag))

@@ -49,5 +49,9 @@ fn evident(editor: &Editor, pointer: Value) -> u64 {
     let promised = stated(editor, pointer).map(|set| editor.module.attributes.alignment(set));
     let accesses = certain_accesses(editor, pointer).filter(|it| it.1 == pointer);
     let needed = accesses.map(|(access, _)| editor.access(access).align.bytes());
-    promised.into_iter().flatten().chain(needed).fold(own, u64::max)
+    promised
+        .into_iter()
+        .flatten()
+        .chain(needed)
+        .fold(own, u64::max)
 }

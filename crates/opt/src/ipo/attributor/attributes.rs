@@ -25,11 +25,15 @@ pub fn deduce(module: &mut Module, max_rounds: u32) {
     let program = Program::open(module);
     let solution = solve(&program, max_rounds);
     // A call that names a convergence token needs a convergent callee.
-    let mut names = module.globals.iter().map(|it| it.1.name());
-    let has_tokens = names.any(|it| it.starts_with(b"llvm.experimental.convergence."));
+    let makes_tokens = |name: &[u8]| name.starts_with(b"llvm.experimental.convergence.");
+    let has_tokens = module.globals.iter().any(|it| makes_tokens(it.1.name()));
     let describe = |member: &Member| {
         let function = member.editor.function;
-        let found = Findings { module, solution: &solution, function };
+        let found = Findings {
+            module,
+            solution: &solution,
+            function,
+        };
         (function, found.list(member, has_tokens))
     };
     let exact = program.members().filter(|it| it.is_exact);
@@ -43,7 +47,12 @@ pub fn deduce(module: &mut Module, max_rounds: u32) {
 /// The facts that go with a value's type.
 fn kinds_for(ty: Type) -> Vec<&'static Kind> {
     match ty {
-        Type::PTR => vec![&UNDEFINED.kind, &NULLNESS.kind, &ALIGNMENT.kind, &EXTENT.kind],
+        Type::PTR => vec![
+            &UNDEFINED.kind,
+            &NULLNESS.kind,
+            &ALIGNMENT.kind,
+            &EXTENT.kind,
+        ],
         _ if ty.is_float() => vec![&UNDEFINED.kind, &CLASSES.kind],
         _ if ty.is_scalar() => vec![&UNDEFINED.kind],
         _ => Vec::new(),
@@ -51,7 +60,10 @@ fn kinds_for(ty: Type) -> Vec<&'static Kind> {
 }
 
 fn result_type(module: &Module, function: Global) -> Type {
-    module.types.signature(module.globals[function].value_type).result
+    module
+        .types
+        .signature(module.globals[function].value_type)
+        .result
 }
 
 /// Asks for what comes from callees bottom up, and for what comes from callers top down.
@@ -59,7 +71,10 @@ fn solve(program: &Program, max_rounds: u32) -> Solution {
     let mut solver = Solver::new(program, max_rounds);
     let exact = || program.members().filter(|it| it.is_exact);
     for Member { editor, .. } in exact() {
-        let (function, result) = (editor.function, result_type(program.module, editor.function));
+        let (function, result) = (
+            editor.function,
+            result_type(program.module, editor.function),
+        );
         for pointer in editor.arguments().filter(|&it| editor.ty(it).is_pointer()) {
             solver.ask(&USAGE, function, Position::Value(pointer));
         }
@@ -75,7 +90,10 @@ fn solve(program: &Program, max_rounds: u32) -> Solution {
     for Member { editor, .. } in exact().rev() {
         solver.ask(&RECURSES, editor.function, Position::Function);
         // On the other parameters, `align` and its like say how to pass them.
-        for argument in editor.arguments().filter(|&it| is_passed_plainly(editor, it)) {
+        for argument in editor
+            .arguments()
+            .filter(|&it| is_passed_plainly(editor, it))
+        {
             let mut kinds = kinds_for(editor.ty(argument));
             kinds.extend((editor.ty(argument) == Type::PTR).then_some(&SHARED));
             for kind in kinds {
@@ -98,12 +116,20 @@ impl Findings<'_> {
         self.solution.get(kind, self.function, position)
     }
 
-    fn flag(&self, kind: &'static Kind, position: Position, flag: AttributeKind) -> Option<Attribute> {
+    fn flag(
+        &self,
+        kind: &'static Kind,
+        position: Position,
+        flag: AttributeKind,
+    ) -> Option<Attribute> {
         (self.get(kind, position) == 0).then_some(flag.into())
     }
 
     fn list(&self, member: &Member, has_tokens: bool) -> AttributeList {
-        let (attributes, old) = (&self.module.attributes, self.module.function(self.function).attributes);
+        let (attributes, old) = (
+            &self.module.attributes,
+            self.module.function(self.function).attributes,
+        );
         let returns = member.returns().next().is_some();
         let mut own = self.function_set(attributes.function(old), returns);
         if self.get(&BROKEN, Position::Function) & CONVERGES == 0 && !has_tokens {
@@ -116,13 +142,17 @@ impl Findings<'_> {
         }
         let is_marked = attributes.parameter_kinds(old).contains(Returned);
         let returned = Some(self.get(&ORIGIN, Position::Result)).filter(|_| !is_marked);
-        let writes = attributes.memory(own).at(MemoryLocation::Argument).contains(MemoryAccess::WRITE);
+        let writes = attributes
+            .memory(own)
+            .at(MemoryLocation::Argument)
+            .contains(MemoryAccess::WRITE);
         let describe = |argument: Inst| {
             let mut set = own_parameter(&member.editor, argument);
             if !writes {
                 set = attributes.without(set, Writable);
             }
-            let is_returned = returned == Some(argument.index() as u64) && !attributes.has(set, StructRet);
+            let is_returned =
+                returned == Some(argument.index() as u64) && !attributes.has(set, StructRet);
             set = attributes.with(set, is_returned.then_some(Returned.into()));
             self.parameter_set(set, Position::Value(argument))
         };
@@ -138,15 +168,24 @@ impl Findings<'_> {
         facts.extend(self.flag(&RECURSES, Position::Function, NoRecurse));
         facts.extend((!returns).then_some(NoReturn.into()));
         let memory = self.get(&MEMORY, Position::Function);
-        facts.extend((memory != MemoryEffects::UNKNOWN.0).then_some(Attribute::Int(Memory, memory)));
+        facts
+            .extend((memory != MemoryEffects::UNKNOWN.0).then_some(Attribute::Int(Memory, memory)));
         self.module.attributes.with(set, facts)
     }
 
     fn parameter_set(&self, set: AttributeSet, position: Position) -> AttributeSet {
-        let (attributes, usage) = (&self.module.attributes, Usage::unpack(self.get(&USAGE, position)));
+        let (attributes, usage) = (
+            &self.module.attributes,
+            Usage::unpack(self.get(&USAGE, position)),
+        );
         let set = usage.describe(attributes, self.value_set(set, position));
         let keeps = (!usage.frees).then_some(NoFree.into());
-        attributes.with(set, keeps.into_iter().chain(self.flag(&SHARED, position, NoAlias)))
+        attributes.with(
+            set,
+            keeps
+                .into_iter()
+                .chain(self.flag(&SHARED, position, NoAlias)),
+        )
     }
 
     /// An amount that is still the best belongs to a value that no code ever gives.

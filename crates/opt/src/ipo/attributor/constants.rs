@@ -18,14 +18,18 @@ pub static CONSTANT: Kind = Kind {
         let Position::Value(inst) = position else {
             return solver.meet_over(member.returns(), |solver, ret| {
                 let block = editor.block_of(ret);
-                source(solver, function, editor.operand(ret, 0), |it| ends(it, function, block))
+                source(solver, function, editor.operand(ret, 0), |it| {
+                    ends(it, function, block)
+                })
             });
         };
         match editor.opcode(inst) {
             Opcode::Argument => solver.meet_over(&member.sites, |solver, &site| {
                 let block = program[site.caller].editor.block_of(site.call);
                 let passed = program.passed(site, inst);
-                source(solver, site.caller, passed, |it| runs(it, site.caller, block))
+                source(solver, site.caller, passed, |it| {
+                    runs(it, site.caller, block)
+                })
             }),
             Opcode::Phi => solver.meet_over(editor.incoming(inst), |solver, (value, from)| {
                 let to = editor.block_of(inst);
@@ -87,7 +91,10 @@ fn computed(solver: &mut Solver, function: Global, inst: Inst) -> u64 {
     if editor.opcode(inst).is_call() && editor.intrinsic(inst).is_none() {
         return MANY;
     }
-    let may_decide_alone = matches!(editor.opcode(inst), Opcode::And | Opcode::Or | Opcode::Select);
+    let may_decide_alone = matches!(
+        editor.opcode(inst),
+        Opcode::And | Opcode::Or | Opcode::Select
+    );
     let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
     for &operand in editor.operands(inst) {
         match constant(solver, function, operand) {

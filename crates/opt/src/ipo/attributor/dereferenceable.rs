@@ -38,12 +38,17 @@ fn update(solver: &mut Solver, function: Global, position: Position) -> u64 {
     let Position::Value(inst) = position else {
         // Only a global is sure to outlast the call.
         return solver.meet_over(member.results(), |solver, result: Value| {
-            result.as_constant().map_or(0, |_| EXTENT.of(solver, function, result))
+            result
+                .as_constant()
+                .map_or(0, |_| EXTENT.of(solver, function, result))
         });
     };
     match member.editor.opcode(inst) {
         Opcode::GetElementPtr => constant_offset(&member.editor, inst).map_or(0, |offset| {
-            rest(EXTENT.of(solver, function, member.editor.operand(inst, 0)), offset)
+            rest(
+                EXTENT.of(solver, function, member.editor.operand(inst, 0)),
+                offset,
+            )
         }),
         // Its condition may be poison.
         Opcode::Select => 0,

@@ -30,7 +30,10 @@ pub static CLASSES: Property = Property {
 fn evident(editor: &Editor, value: Value) -> u64 {
     let module = editor.module;
     let Some(inst) = value.as_inst() else {
-        return match (value.as_constant().map(|it| module.constant(it)), editor.value_type(value)) {
+        return match (
+            value.as_constant().map(|it| module.constant(it)),
+            editor.value_type(value),
+        ) {
             (Some(ConstantKind::Float(bits)), Type::FLOAT) => class(bits as u64, 8, 23),
             (Some(ConstantKind::Float(bits)), Type::DOUBLE) => class(bits as u64, 11, 52),
             _ => ALL_CLASSES,
@@ -43,7 +46,11 @@ fn evident(editor: &Editor, value: Value) -> u64 {
         _ => 0,
     };
     for (flag, classes) in [(Flags::NO_NANS, NAN), (Flags::NO_INFINITIES, INFINITE)] {
-        excluded |= if editor.flags(inst).contains(flag) { classes } else { 0 };
+        excluded |= if editor.flags(inst).contains(flag) {
+            classes
+        } else {
+            0
+        };
     }
     for set in stated(editor, value) {
         excluded |= module.attributes.int(set, NoFpClass).unwrap_or(0);
@@ -54,7 +61,10 @@ fn evident(editor: &Editor, value: Value) -> u64 {
 /// The class of an IEEE number. The two kinds of NaN are not told apart.
 fn class(bits: u64, exponent_bits: u32, fraction_bits: u32) -> u64 {
     let top = (1 << exponent_bits) - 1;
-    let (exponent, fraction) = (bits >> fraction_bits & top, bits & ((1 << fraction_bits) - 1));
+    let (exponent, fraction) = (
+        bits >> fraction_bits & top,
+        bits & ((1 << fraction_bits) - 1),
+    );
     let magnitude = match (exponent, fraction) {
         (0, 0) => ZERO,
         (0, _) => SUBNORMAL,

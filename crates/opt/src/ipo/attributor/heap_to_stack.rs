@@ -44,7 +44,8 @@ pub fn run(editor: &mut Editor, flow: &Flow) {
     let allocations = allocations_outside_cycles(editor, flow);
     let is_unusual = |inst| {
         is_musttail(editor, inst)
-            || editor.opcode(inst).is_call() && CallFacts::of(module, editor, inst).has(ReturnsTwice)
+            || editor.opcode(inst).is_call()
+                && CallFacts::of(module, editor, inst).has(ReturnsTwice)
     };
     if allocations.is_empty()
         || module.types.data_layout().alloca_address_space() != 0
@@ -54,7 +55,8 @@ pub fn run(editor: &mut Editor, flow: &Flow) {
     }
     let mut room = MAX_FRAME;
     for call in allocations {
-        let Some(size) = size(editor, call).filter(|size| (1..=MAX_BLOCK.min(room)).contains(size)) else {
+        let Some(size) = size(editor, call).filter(|size| (1..=MAX_BLOCK.min(room)).contains(size))
+        else {
             continue;
         };
         let usage = Usage::of(editor, call, &mut Releases(call));
@@ -64,8 +66,13 @@ pub fn run(editor: &mut Editor, flow: &Flow) {
         }
     }
     // `tail` says that a call touches none of its function's stack slots.
-    let is_tail = |&it: &Inst| editor.opcode(it) == Opcode::Call && editor.call(it).tail == Some(Tail::May);
-    for call in editor.insts().filter(|it| room < MAX_FRAME && is_tail(it)).collect::<Vec<_>>() {
+    let is_tail =
+        |&it: &Inst| editor.opcode(it) == Opcode::Call && editor.call(it).tail == Some(Tail::May);
+    for call in editor
+        .insts()
+        .filter(|it| room < MAX_FRAME && is_tail(it))
+        .collect::<Vec<_>>()
+    {
         editor.call_mut(call).tail = None;
     }
 }
@@ -92,16 +99,28 @@ fn size(editor: &Editor, call: Inst) -> Option<u64> {
 }
 
 fn move_to_stack(editor: &mut Editor, call: Inst, size: u64) {
-    let (module, align) = (editor.module, Align::new(ALIGNMENT).expect("a power of two"));
+    let (module, align) = (
+        editor.module,
+        Align::new(ALIGNMENT).expect("a power of two"),
+    );
     let slot = editor.add_alloca(module.types.array(Type::I8, size), align);
     editor.name_after(slot, call, "");
     let is_calloc = editor.call(call).argument_count == 2;
     if is_calloc {
         let (zero, size) = (module.int(Type::I8, 0), module.int(Type::I64, size as i64));
-        let arguments = [slot.into(), zero.into(), size.into(), Constant::FALSE.into()];
-        editor.at(call).intrinsic(Intrinsic::MemSet, &[Type::PTR, Type::I64], &arguments);
+        let arguments = [
+            slot.into(),
+            zero.into(),
+            size.into(),
+            Constant::FALSE.into(),
+        ];
+        editor
+            .at(call)
+            .intrinsic(Intrinsic::MemSet, &[Type::PTR, Type::I64], &arguments);
     }
-    let releases = editor.users(call).filter(|&it| Releases(call).has(editor, it));
+    let releases = editor
+        .users(call)
+        .filter(|&it| Releases(call).has(editor, it));
     for release in releases.collect::<Vec<_>>() {
         editor.remove(release);
     }

@@ -1,8 +1,8 @@
 //! `memory`: what a function may do to the memory that its callers can see.
 
+use lindworm_ir::Inst;
 use lindworm_ir::attributes::MemoryEffects;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::Inst;
 
 use super::solver::{Kind, Lattice, Position, Solver};
 use super::usage::USAGE;
@@ -12,11 +12,15 @@ pub static MEMORY: Kind = Kind {
     lattice: Lattice::Hazards,
     known: |program, function, _| {
         let (module, attributes) = (program.module, &program.module.attributes);
-        attributes.memory(attributes.function(module.function(function).attributes)).0
+        attributes
+            .memory(attributes.function(module.function(function).attributes))
+            .0
     },
     update: |solver, function, _| {
         let editor = &solver.program[function].editor;
-        solver.meet_over(editor.insts(), |solver, it| memory_effects(editor, it, solver).0)
+        solver.meet_over(editor.insts(), |solver, it| {
+            memory_effects(editor, it, solver).0
+        })
     },
 };
 

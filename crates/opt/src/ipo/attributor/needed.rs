@@ -16,15 +16,21 @@ static NEEDED: Kind = Kind {
         let (program, member) = (solver.program, &solver.program[function]);
         let is_fixed = |solver: &mut Solver| solver.ask(&NEEDED, function, Position::Function) != 0;
         match position {
-            Position::Value(inst) if member.editor.opcode(inst) == Opcode::Argument && is_fixed(solver) => 1,
-            Position::Value(inst) => {
-                solver.meet_over(member.editor.uses(inst), |solver, it| by(solver, function, it))
+            Position::Value(inst)
+                if member.editor.opcode(inst) == Opcode::Argument && is_fixed(solver) =>
+            {
+                1
             }
+            Position::Value(inst) => solver.meet_over(member.editor.uses(inst), |solver, it| {
+                by(solver, function, it)
+            }),
             Position::Result if is_fixed(solver) => 1,
             Position::Result => solver.meet_over(&member.sites, |solver, site| {
                 solver.ask(&NEEDED, site.caller, Position::Value(site.call))
             }),
-            _ => (!member.has_known_callers || signature::obstacle(program, member).is_some()).into(),
+            _ => {
+                (!member.has_known_callers || signature::obstacle(program, member).is_some()).into()
+            }
         }
     },
 };
@@ -33,7 +39,9 @@ fn by(solver: &mut Solver, function: Global, Use { user, position }: Use) -> u64
     let (program, editor) = (solver.program, &solver.program[function].editor);
     if let Some(callee) = direct_callee(editor, user).and_then(|it| program.get(it)) {
         return match callee.editor.arguments().nth(position - 1) {
-            Some(parameter) => solver.ask(&NEEDED, callee.editor.function, Position::Value(parameter)),
+            Some(parameter) => {
+                solver.ask(&NEEDED, callee.editor.function, Position::Value(parameter))
+            }
             None => 1,
         };
     }
@@ -52,7 +60,10 @@ pub fn remove_unneeded(module: &mut Module, max_rounds: u32) {
     let candidates = || program.members().filter(|it| it.has_known_callers);
     for member in candidates() {
         let parameters = member.editor.arguments().map(Position::Value);
-        for position in [Position::Function, Position::Result].into_iter().chain(parameters) {
+        for position in [Position::Function, Position::Result]
+            .into_iter()
+            .chain(parameters)
+        {
             solver.ask(&NEEDED, member.editor.function, position);
         }
     }
@@ -65,7 +76,10 @@ pub fn remove_unneeded(module: &mut Module, max_rounds: u32) {
                 *passing = Passing::Dropped;
             }
         }
-        let result = module.types.signature(module.globals[plan.function].value_type).result;
+        let result = module
+            .types
+            .signature(module.globals[plan.function].value_type)
+            .result;
         plan.keeps_result = result == Type::VOID || is_needed(Position::Result);
         plan
     });

@@ -66,7 +66,8 @@ pub static SHARED: Kind = Kind {
 
 fn is_marked(editor: &Editor, inst: Inst) -> bool {
     let sets = stated(editor, inst.into());
-    sets.iter().any(|&set| editor.module.attributes.has(set, NoAlias))
+    sets.iter()
+        .any(|&set| editor.module.attributes.has(set, NoAlias))
 }
 
 fn usage(solver: &mut Solver, function: Global, pointer: Inst) -> Usage {
@@ -84,13 +85,20 @@ fn allocates(solver: &mut Solver, editor: &Editor, call: Inst) -> bool {
 fn passes_sole_pointer(solver: &mut Solver, Site { caller, call }: Site, index: usize) -> bool {
     let editor = &solver.program[caller].editor;
     let object = underlying_object(editor, editor.operand(call, 1 + index));
-    let Some(root) = object.as_inst().filter(|_| editor.call(call).argument_count <= MAX_ARGUMENTS) else {
+    let Some(root) = object
+        .as_inst()
+        .filter(|_| editor.call(call).argument_count <= MAX_ARGUMENTS)
+    else {
         return false;
     };
     // No copy of the pointer is kept, so these cannot be derived from it.
     let is_unrelated = |other: Value| {
         let opcode = other.as_inst().map(|it| editor.opcode(it));
-        other != object && matches!(opcode, None | Some(Opcode::Alloca | Opcode::Argument | Opcode::Load))
+        other != object
+            && matches!(
+                opcode,
+                None | Some(Opcode::Alloca | Opcode::Argument | Opcode::Load)
+            )
     };
     let mut others = pointer_arguments(editor, call).filter(|it| it.0 != index);
     if !others.all(|it| is_unrelated(underlying_object(editor, it.1))) {

@@ -18,7 +18,13 @@ const POISONING: AttributeKinds = AttributeKinds::of(&[
 
 /// Not 0 if a value may be undef or poison.
 pub static UNDEFINED: Property = Property {
-    evident: |editor, value| if is_defined(editor, value) { 0 } else { u64::MAX },
+    evident: |editor, value| {
+        if is_defined(editor, value) {
+            0
+        } else {
+            u64::MAX
+        }
+    },
     kind: Kind {
         lattice: Lattice::Hazards,
         known: |program, function, position| UNDEFINED.known(program, function, position),
@@ -31,12 +37,17 @@ fn is_defined(editor: &Editor, value: Value) -> bool {
     let module = editor.module;
     let Some(inst) = value.as_inst() else {
         let kind = value.as_constant().map(|it| module.constant(it));
-        let is_plain = matches!(kind, Some(Int(_) | WideInt(_) | Float(_) | Zero | Global(_)));
+        let is_plain = matches!(
+            kind,
+            Some(Int(_) | WideInt(_) | Float(_) | Zero | Global(_))
+        );
         return is_plain && editor.value_type(value).is_scalar();
     };
     matches!(editor.opcode(inst), Opcode::Alloca | Opcode::Freeze)
         || editor.attachment(inst, MetadataKind::NOUNDEF).is_some()
-        || stated(editor, value).iter().any(|&set| module.attributes.has(set, NoUndef))
+        || stated(editor, value)
+            .iter()
+            .any(|&set| module.attributes.has(set, NoUndef))
 }
 
 fn update(solver: &mut Solver, function: Global, position: Position) -> u64 {

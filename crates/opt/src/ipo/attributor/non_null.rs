@@ -20,7 +20,8 @@ pub static NULLNESS: Property = Property {
         update: |solver, function, position| {
             let editor = &solver.program[function].editor;
             let element = made_by(editor, position, Opcode::GetElementPtr).filter(|&it| {
-                editor.flags(it).contains(Flags::IN_BOUNDS) && is_null_invalid(editor, editor.ty(it))
+                editor.flags(it).contains(Flags::IN_BOUNDS)
+                    && is_null_invalid(editor, editor.ty(it))
             });
             match element {
                 Some(element) => NULLNESS.of(solver, function, editor.operand(element, 0)),

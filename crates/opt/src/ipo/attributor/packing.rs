@@ -37,7 +37,9 @@ type Refusal = &'static str;
 pub fn run(module: &mut Module, remarks: &mut Remarks) -> bool {
     let program = Program::open(module);
     let members = module.defined_functions().filter_map(|it| program.get(it));
-    let plans: Vec<Plan> = members.filter_map(|it| plan(&program, it, remarks)).collect();
+    let plans: Vec<Plan> = members
+        .filter_map(|it| plan(&program, it, remarks))
+        .collect();
     drop(program);
     let has_plans = !plans.is_empty();
     signature::rewrite(module, plans);
@@ -46,29 +48,47 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) -> bool {
 
 fn plan(program: &Program, member: &Member, remarks: &mut Remarks) -> Option<Plan> {
     let editor = &member.editor;
-    let written = editor.arguments().filter(|&it| is_stored_through(editor, it));
-    let mut waiting: Vec<(Inst, Refusal)> = written.take(MAX_PARAMETERS).map(|it| (it, "")).collect();
+    let written = editor
+        .arguments()
+        .filter(|&it| is_stored_through(editor, it));
+    let mut waiting: Vec<(Inst, Refusal)> =
+        written.take(MAX_PARAMETERS).map(|it| (it, "")).collect();
     if waiting.is_empty() {
         return None;
     }
-    let mut packer = Packer { member, plan: Plan::new(member), later_stores: FxHashSet::default() };
+    let mut packer = Packer {
+        member,
+        plan: Plan::new(member),
+        later_stores: FxHashSet::default(),
+    };
     let obstacle = obstacle(program, member);
     // One that is packed may clear the way for another that it aliases.
     let mut count = usize::MAX;
     while std::mem::replace(&mut count, waiting.len()) != waiting.len() {
         waiting.reverse();
         waiting.retain_mut(|(parameter, refusal)| {
-            *refusal = obstacle.or_else(|| packer.pack(*parameter).err()).unwrap_or_default();
+            *refusal = obstacle
+                .or_else(|| packer.pack(*parameter).err())
+                .unwrap_or_default();
             !refusal.is_empty()
         });
         waiting.reverse();
     }
     for parameter in editor.arguments() {
-        let name = || local(editor.name(parameter), format_args!("parameter {}", parameter.index()));
+        let name = || {
+            local(
+                editor.name(parameter),
+                format_args!("parameter {}", parameter.index()),
+            )
+        };
         if let Some((_, refusal)) = waiting.iter().find(|it| it.0 == parameter) {
-            remarks.add("attributor", editor, None, || format!("did not pack {}: {refusal}", name()));
+            remarks.add("attributor", editor, None, || {
+                format!("did not pack {}: {refusal}", name())
+            });
         } else if packer.plan.parameters[parameter.index()] == Passing::Dropped {
-            remarks.add("attributor", editor, None, || format!("packed {} into the result", name()));
+            remarks.add("attributor", editor, None, || {
+                format!("packed {} into the result", name())
+            });
         }
     }
     Some(packer.plan).filter(Plan::changes_something)
@@ -90,8 +110,14 @@ fn is_stored_through(editor: &Editor, parameter: Inst) -> bool {
 }
 
 fn obstacle(program: &Program, member: &Member) -> Option<Refusal> {
-    let (editor, function) = (&member.editor, program.module.function(member.editor.function));
-    let kinds = program.module.attributes.parameter_kinds(function.attributes);
+    let (editor, function) = (
+        &member.editor,
+        program.module.function(member.editor.function),
+    );
+    let kinds = program
+        .module
+        .attributes
+        .parameter_kinds(function.attributes);
     let is_wrapped = !member.has_known_callers;
     signature::obstacle(program, member).or(match () {
         () if !member.is_exact => Some("another definition may replace the function"),
@@ -116,7 +142,12 @@ struct Packer<'a, 'm> {
 impl Packer<'_, '_> {
     fn pack(&mut self, parameter: Inst) -> Result<(), Refusal> {
         let editor = &self.member.editor;
-        let has = |kind| editor.module.attributes.has(own_parameter(editor, parameter), kind);
+        let has = |kind| {
+            editor
+                .module
+                .attributes
+                .has(own_parameter(editor, parameter), kind)
+        };
         if let Some((_, refusal)) = SPECIAL.iter().find(|it| has(it.0)) {
             return Err(refusal);
         }
@@ -125,7 +156,10 @@ impl Packer<'_, '_> {
         if self.plan.outputs.len() + pieces.len() > MAX_OUTPUTS {
             return Err("the result would have too many fields");
         }
-        if !pieces.iter().all(|piece| is_always_written(editor, piece, &stores)) {
+        if !pieces
+            .iter()
+            .all(|piece| is_always_written(editor, piece, &stores))
+        {
             return Err("it is not written on every path to a return");
         }
         let after = following(editor, &stores);
@@ -147,7 +181,11 @@ impl Packer<'_, '_> {
         let loops_end = editor.module.attributes.function_has(list, WillReturn);
         for &inst in after {
             let (block, opcode) = (editor.block_of(inst), editor.opcode(inst));
-            let goes_back = || editor.successors(block).any(|to| flow.rank(to) <= flow.rank(block));
+            let goes_back = || {
+                editor
+                    .successors(block)
+                    .any(|to| flow.rank(to) <= flow.rank(block))
+            };
             let (unwinds, stays) = match opcode {
                 Opcode::Resume => (true, false),
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
@@ -170,7 +208,12 @@ impl Packer<'_, '_> {
     }
 
     /// Checks that nothing after a store reaches its bytes by another pointer, in any thread.
-    fn check_unobserved(&self, parameter: Inst, stores: &[Access], after: &[Inst]) -> Result<(), Refusal> {
+    fn check_unobserved(
+        &self,
+        parameter: Inst,
+        stores: &[Access],
+        after: &[Inst],
+    ) -> Result<(), Refusal> {
         let (editor, mut aliases) = (&self.member.editor, Aliases::default());
         let own: FxHashSet<Inst> = stores.iter().map(|it| it.inst).collect();
         let location = Location::new(editor, parameter.into(), None);
@@ -180,8 +223,12 @@ impl Packer<'_, '_> {
                 !facts.has(NoSync) && facts.memory() != MemoryEffects::NONE
             }
         };
-        let mut others = after.iter().filter(|it| !own.contains(it) && !self.later_stores.contains(it));
-        match others.any(|&it| may_synchronize(it) || !aliases.effect(editor, it, &location).is_empty()) {
+        let mut others = after
+            .iter()
+            .filter(|it| !own.contains(it) && !self.later_stores.contains(it));
+        match others
+            .any(|&it| may_synchronize(it) || !aliases.effect(editor, it, &location).is_empty())
+        {
             true => Err("it is not noalias, and something after a store may touch the same memory"),
             false => Ok(()),
         }

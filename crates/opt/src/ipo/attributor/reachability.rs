@@ -24,7 +24,9 @@ pub static REACHED: Kind = Kind {
             return 1;
         }
         let sources = member.editor.predecessors(block);
-        solver.meet_over(sources, |solver, from| goes(solver, function, from, block).into())
+        solver.meet_over(sources, |solver, from| {
+            goes(solver, function, from, block).into()
+        })
     },
 };
 
@@ -68,7 +70,9 @@ pub fn stops(
 ) -> bool {
     matches!(editor.opcode(inst), Opcode::Call | Opcode::Invoke)
         && (CallFacts::of(program.module, editor, inst).has(NoReturn)
-            || program.exact_callee(editor, inst).is_some_and(|it| !returns(it)))
+            || program
+                .exact_callee(editor, inst)
+                .is_some_and(|it| !returns(it)))
 }
 
 pub fn runs(solver: &mut Solver, function: Global, block: Block) -> bool {

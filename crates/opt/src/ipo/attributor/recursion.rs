@@ -19,7 +19,11 @@ pub static RECURSES: Kind = Kind {
                 let broken = solver.ask(&BROKEN, function, Position::Function);
                 broken & promises(|kind| kind == NoRecurse) == 0
             }
-            false => solver.program.module.attributes.function_has(list, NoRecurse),
+            false => solver
+                .program
+                .module
+                .attributes
+                .function_has(list, NoRecurse),
         };
         if holds || !member.has_known_callers || member.is_recursive {
             return (!holds).into();

@@ -78,14 +78,22 @@ fn widen(module: &Module, list: AttributeList) -> AttributeList {
     }
     let memory = attributes.memory(set);
     let access = memory.at(MemoryLocation::Other) | memory.at(MemoryLocation::Argument);
-    let memory = Attribute::Int(AttributeKind::Memory, memory.with(MemoryLocation::Other, access).0);
+    let memory = Attribute::Int(
+        AttributeKind::Memory,
+        memory.with(MemoryLocation::Other, access).0,
+    );
     attributes.with_function(list, attributes.with(set, [memory]))
 }
 
 fn widen_calls(editor: &mut Editor, rebased: &FxHashSet<Global>) {
     let is_affected = |&inst: &Inst| {
-        let callee = editor.opcode(inst).is_call().then(|| editor.operand(inst, 0));
-        callee.and_then(|it| it.as_global()).is_some_and(|it| rebased.contains(&it))
+        let callee = editor
+            .opcode(inst)
+            .is_call()
+            .then(|| editor.operand(inst, 0));
+        callee
+            .and_then(|it| it.as_global())
+            .is_some_and(|it| rebased.contains(&it))
     };
     for call in editor.insts().filter(is_affected).collect::<Vec<_>>() {
         editor.call_mut(call).attributes = widen(editor.module, editor.call(call).attributes);

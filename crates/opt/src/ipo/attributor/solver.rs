@@ -134,7 +134,10 @@ impl<'a, 'm> Solver<'a, 'm> {
     /// The assumed state of a fact. The one being updated now depends on it.
     pub fn ask(&mut self, kind: &'static Kind, function: Global, position: Position) -> u64 {
         let next = self.facts.len() as u32;
-        let index = *self.indices.entry((kind, function, position)).or_insert(next);
+        let index = *self
+            .indices
+            .entry((kind, function, position))
+            .or_insert(next);
         if index == next {
             self.facts.push(Fact {
                 kind,
@@ -198,13 +201,23 @@ impl<'a, 'm> Solver<'a, 'm> {
     fn update(&mut self, index: u32) {
         let fact = &mut self.facts[index as usize];
         (fact.is_queued, fact.rounds) = (false, fact.rounds + 1);
-        let Fact { kind, function, position, known, assumed, rounds, .. } = *fact;
+        let Fact {
+            kind,
+            function,
+            position,
+            known,
+            assumed,
+            rounds,
+            ..
+        } = *fact;
         self.updating = Some(index);
         let found = match rounds > self.max_rounds {
             true => known,
             false => (kind.update)(self, function, position),
         };
-        let state = kind.lattice.at_least(kind.lattice.meet(assumed, found), known);
+        let state = kind
+            .lattice
+            .at_least(kind.lattice.meet(assumed, found), known);
         if state != assumed {
             let fact = &mut self.facts[index as usize];
             fact.assumed = state;

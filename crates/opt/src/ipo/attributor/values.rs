@@ -37,7 +37,12 @@ impl Property {
     }
 
     /// The meet over what a result, a parameter, a phi, a select or a call may be a copy of.
-    pub fn inherited(&'static self, solver: &mut Solver, function: Global, position: Position) -> u64 {
+    pub fn inherited(
+        &'static self,
+        solver: &mut Solver,
+        function: Global,
+        position: Position,
+    ) -> u64 {
         let (program, member) = (solver.program, &solver.program[function]);
         let editor = &member.editor;
         let of = |solver: &mut Solver, value| self.of(solver, function, value);
@@ -61,7 +66,10 @@ impl Property {
 }
 
 pub fn is_passed_plainly(editor: &Editor, argument: Inst) -> bool {
-    let kinds = editor.module.attributes.kinds(own_parameter(editor, argument));
+    let kinds = editor
+        .module
+        .attributes
+        .kinds(own_parameter(editor, argument));
     !kinds.intersects(SPECIAL_PASSING)
 }
 
@@ -69,7 +77,9 @@ pub fn is_passed_plainly(editor: &Editor, argument: Inst) -> bool {
 pub fn stated(editor: &Editor, value: Value) -> [AttributeSet; 2] {
     match value.as_inst().map(|inst| (inst, editor.opcode(inst))) {
         Some((inst, Opcode::Argument)) => [own_parameter(editor, inst), AttributeSet::EMPTY],
-        Some((inst, opcode)) if opcode.is_call() => CallFacts::of(editor.module, editor, inst).result(),
+        Some((inst, opcode)) if opcode.is_call() => {
+            CallFacts::of(editor.module, editor, inst).result()
+        }
         _ => [AttributeSet::EMPTY; 2],
     }
 }
@@ -84,9 +94,14 @@ pub fn made_by(editor: &Editor, position: Position, opcode: Opcode) -> Option<In
 
 /// The loads and stores that every call of the function makes, if a value is a parameter, each with
 /// its address.
-pub fn certain_accesses<'a>(editor: &'a Editor, value: Value) -> impl Iterator<Item = (Inst, Value)> + 'a {
+pub fn certain_accesses<'a>(
+    editor: &'a Editor,
+    value: Value,
+) -> impl Iterator<Item = (Inst, Value)> + 'a {
     let is_parameter = editor.made_by(value, Opcode::Argument).is_some();
-    let first = editor.block_insts(Block::ENTRY).take(if is_parameter { MAX_LEADING } else { 0 });
+    let first = editor
+        .block_insts(Block::ENTRY)
+        .take(if is_parameter { MAX_LEADING } else { 0 });
     let certain = first.take_while(|&it| goes_on(editor.module, editor, it));
     certain.filter_map(|inst| match editor.opcode(inst) {
         Opcode::Load => Some((inst, editor.operand(inst, 0))),

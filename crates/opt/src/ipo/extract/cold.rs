@@ -36,7 +36,9 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
     let mut extractor = Extractor::default();
     for function in module.defined_functions().collect::<Vec<_>>() {
         let list = module.function(function).attributes;
-        let is_left_alone = LEFT_ALONE.iter().any(|&it| module.attributes.function_has(list, it));
+        let is_left_alone = LEFT_ALONE
+            .iter()
+            .any(|&it| module.attributes.function_has(list, it));
         if !is_left_alone && is_optimizable(module, function) {
             extractor.open(module, function, |extractor, editor, flow| {
                 split(extractor, editor, flow, remarks);
@@ -55,13 +57,19 @@ fn split(extractor: &mut Extractor, editor: &mut Editor, flow: &Flow, remarks: &
         let parent = flow.dominators.parent(header).expect("it is not the entry");
         is_cold[header.index()] |= is_cold[parent.index()];
         let blocks = flow.dominators.subtree(header);
-        if !is_cold[header.index()] || !editor.has_block(header) || editor.is_pad(header) || blocks.len() > budget {
+        if !is_cold[header.index()]
+            || !editor.has_block(header)
+            || editor.is_pad(header)
+            || blocks.len() > budget
+        {
             continue;
         }
         budget -= blocks.len();
         let region = Region::new(editor, blocks).and_then(|it| worthwhile(editor, it));
         let voice = ("hotcoldsplit", "the cold code", &mut *remarks);
-        if let Some(extracted) = extractor.attempt(editor, (header, region), &[Cold, MinSize], voice) {
+        if let Some(extracted) =
+            extractor.attempt(editor, (header, region), &[Cold, MinSize], voice)
+        {
             keep_out_of_line(editor, extracted.call);
         }
     }
@@ -93,7 +101,8 @@ fn is_rare(editor: &Editor, block: Block) -> bool {
     let is_unlikely = |from| {
         let branch = editor.terminator(from);
         weights(editor, branch).is_some_and(|[yes, no]| {
-            is_lopsided(editor, branch) && editor.block_operand(branch, if yes < no { 1 } else { 2 }) == block
+            is_lopsided(editor, branch)
+                && editor.block_operand(branch, if yes < no { 1 } else { 2 }) == block
         })
     };
     editor.is_pad(block)

@@ -16,20 +16,38 @@ pub fn call_location(editor: &Editor, region: &Region) -> Option<Metadata> {
     let first = region.insts(editor).find_map(|it| editor.location(it));
     first.or_else(|| {
         let scope = editor.module.globals[editor.function].subprogram()?;
-        Some(editor.module.metadata.add(Node::location(0, 0, scope, None)))
+        Some(
+            editor
+                .module
+                .metadata
+                .add(Node::location(0, 0, scope, None)),
+        )
     })
 }
 
 /// Moves a body's debug information from the parent's subprogram to a new one, which it gives.
-pub fn adopt(module: &Module, parent: Option<Metadata>, name: &[u8], body: &mut Body) -> Option<Metadata> {
+pub fn adopt(
+    module: &Module,
+    parent: Option<Metadata>,
+    name: &[u8],
+    body: &mut Body,
+) -> Option<Metadata> {
     // An assignment's stores and records have to be in one function.
-    body.attachments.retain(|it| it.kind != MetadataKind::ASSIGN_ID);
-    for record in body.debug_records.iter_mut().filter(|it| it.assignment.is_some()) {
+    body.attachments
+        .retain(|it| it.kind != MetadataKind::ASSIGN_ID);
+    for record in body
+        .debug_records
+        .iter_mut()
+        .filter(|it| it.assignment.is_some())
+    {
         (record.kind, record.assignment) = (DebugRecordKind::Value, None);
     }
     let (store, parent) = (&module.metadata, parent?);
     let subprogram = subprogram(store, store.node(parent)?, name);
-    let mut mover = Mover { store, copies: FxHashMap::from_iter([(parent, subprogram)]) };
+    let mut mover = Mover {
+        store,
+        copies: FxHashMap::from_iter([(parent, subprogram)]),
+    };
     for inst in body.insts() {
         let location = body.location(inst).map(|it| mover.moved(it));
         body.set_location(inst, location);
@@ -38,7 +56,11 @@ pub fn adopt(module: &Module, parent: Option<Metadata>, name: &[u8], body: &mut 
         record.location = mover.moved(record.location);
         record.variable = mover.moved(record.variable);
     }
-    for attachment in body.attachments.iter_mut().filter(|it| it.kind == MetadataKind::LOOP) {
+    for attachment in body
+        .attachments
+        .iter_mut()
+        .filter(|it| it.kind == MetadataKind::LOOP)
+    {
         attachment.node = mover.moved_loop(attachment.node);
     }
     Some(subprogram)
@@ -54,7 +76,10 @@ fn subprogram(store: &MetadataStore, parent: &Node, name: &[u8]) -> Metadata {
         .with(Field::Type, store.add(signature))
         .with(Field::Unit, parent.get(Field::Unit))
         .with_number(Field::Line, parent.number(Field::Line))
-        .with_number(Field::KeyInstructions, parent.number(Field::KeyInstructions))
+        .with_number(
+            Field::KeyInstructions,
+            parent.number(Field::KeyInstructions),
+        )
         .with_number(Field::SubprogramFlags, SUBPROGRAM_FLAGS);
     store.add(node.into_distinct())
 }
@@ -70,14 +95,20 @@ impl Mover<'_> {
         use NodeKind::*;
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
-            let is_local = |it: &&Node| matches!(it.kind, Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label);
+            let is_local = |it: &&Node| {
+                matches!(
+                    it.kind,
+                    Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label
+                )
+            };
             let node = self.store.node(id).filter(is_local);
             let Some(node) = node.filter(|_| !self.copies.contains_key(&id)) else {
                 self.copies.entry(id).or_insert(id);
                 pending.pop();
                 continue;
             };
-            let links = [Field::Scope, Field::InlinedAt].map(|field| Some((field, node.get(field)?)));
+            let links =
+                [Field::Scope, Field::InlinedAt].map(|field| Some((field, node.get(field)?)));
             let links = links.into_iter().flatten();
             match links.clone().find(|it| !self.copies.contains_key(&it.1)) {
                 Some((_, outer)) => pending.push(outer),
@@ -88,7 +119,8 @@ impl Mover<'_> {
                     if node.kind == LocalVariable {
                         copy.set_number(Field::Arg, 0);
                     }
-                    self.copies.insert(id, if is_changed { self.store.add(copy) } else { id });
+                    self.copies
+                        .insert(id, if is_changed { self.store.add(copy) } else { id });
                 }
             }
         }
@@ -102,7 +134,10 @@ impl Mover<'_> {
         }
         let (store, copy) = (self.store, self.store.reserve());
         self.copies.insert(hints, copy);
-        let operands = store.operands(hints).iter().map(|it| it.map(|it| self.moved(it)));
+        let operands = store
+            .operands(hints)
+            .iter()
+            .map(|it| it.map(|it| self.moved(it)));
         store.fill(copy, Node::tuple(operands).into_distinct());
         copy
     }

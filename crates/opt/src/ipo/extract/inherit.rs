@@ -32,7 +32,10 @@ const _: () = {
     while let [kind, rest @ ..] = kinds {
         let lists = INHERITED.contains(*kind) as u8 + LEFT_BEHIND.contains(*kind) as u8;
         let needed = kind.places().contains(AttributePlaces::FUNCTION) as u8;
-        assert!(lists == needed, "decide whether an extracted function inherits each attribute");
+        assert!(
+            lists == needed,
+            "decide whether an extracted function inherits each attribute"
+        );
         kinds = rest;
     }
 };

@@ -28,11 +28,24 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
     }
 }
 
-fn extract_outermost(extractor: &mut Extractor, editor: &mut Editor, flow: &mut Flow, remarks: &mut Remarks) {
+fn extract_outermost(
+    extractor: &mut Extractor,
+    editor: &mut Editor,
+    flow: &mut Flow,
+    remarks: &mut Remarks,
+) {
     flow.update_loops(editor);
     let mut children: FxHashMap<Option<Block>, Vec<Block>> = FxHashMap::default();
-    for &header in flow.nest.headers().iter().filter(|&&it| flow.nest.depth(it) <= MAX_DEPTH) {
-        children.entry(flow.nest.parent(header)).or_default().push(header);
+    for &header in flow
+        .nest
+        .headers()
+        .iter()
+        .filter(|&&it| flow.nest.depth(it) <= MAX_DEPTH)
+    {
+        children
+            .entry(flow.nest.parent(header))
+            .or_default()
+            .push(header);
     }
     let mut inside = |parent| children.remove(&parent).unwrap_or_default();
     let mut pending = inside(None);
@@ -44,7 +57,10 @@ fn extract_outermost(extractor: &mut Extractor, editor: &mut Editor, flow: &mut 
     while let Some(header) = pending.pop() {
         let region = Region::new(editor, flow.nest.blocks(header));
         let voice = ("loop-extract", "the loop", &mut *remarks);
-        if extractor.attempt(editor, (header, region), &[], voice).is_none() {
+        if extractor
+            .attempt(editor, (header, region), &[], voice)
+            .is_none()
+        {
             pending.extend(inside(Some(header)));
         }
     }
@@ -53,7 +69,10 @@ fn extract_outermost(extractor: &mut Extractor, editor: &mut Editor, flow: &mut 
 /// Whether a function only enters a loop and returns after it, as an extracted one does.
 fn is_whole_function(editor: &Editor, flow: &Flow, header: Block) -> bool {
     let returns = |block| editor.opcode(editor.terminator(block)) == Opcode::Ret;
-    let mut outside = editor.blocks().skip(1).filter(|&it| !flow.nest.contains(header, it));
+    let mut outside = editor
+        .blocks()
+        .skip(1)
+        .filter(|&it| !flow.nest.contains(header, it));
     editor.only_successor(Block::ENTRY) == Some(header)
         && outside.all(|it| returns(it) || editor.only_successor(it).is_some_and(returns))
 }

@@ -79,7 +79,12 @@ impl Extractor {
     }
 
     /// The new function has the `extra` attributes besides those that it inherits.
-    fn extract(&mut self, editor: &mut Editor, region: Region, extra: &[AttributeKind]) -> Extracted {
+    fn extract(
+        &mut self,
+        editor: &mut Editor,
+        region: Region,
+        extra: &[AttributeKind],
+    ) -> Extracted {
         let suffix = match editor.block_name(region.header()) {
             [] => b"extracted",
             name => name,
@@ -99,14 +104,21 @@ impl Extractor {
         extra: &[AttributeKind],
         (pass, what, remarks): (&str, &str, &mut Remarks),
     ) -> Option<Extracted> {
-        let location = editor.block_insts(header).find_map(|it| editor.location(it));
-        let place = local(editor.block_name(header), format_args!("block {}", header.index()));
+        let location = editor
+            .block_insts(header)
+            .find_map(|it| editor.location(it));
+        let place = local(
+            editor.block_name(header),
+            format_args!("block {}", header.index()),
+        );
         let outcome = region.map(|region| self.extract(editor, region, extra));
-        remarks.add(pass, editor, location, || match (&outcome, self.waiting.last()) {
-            (Err(refusal), _) => format!("did not outline {what} at {place}: {refusal}"),
-            (_, added) => {
-                let name = spelling::name(added.expect("it was extracted").1.name());
-                format!("outlined {what} at {place} as @{name}")
+        remarks.add(pass, editor, location, || {
+            match (&outcome, self.waiting.last()) {
+                (Err(refusal), _) => format!("did not outline {what} at {place}: {refusal}"),
+                (_, added) => {
+                    let name = spelling::name(added.expect("it was extracted").1.name());
+                    format!("outlined {what} at {place} as @{name}")
+                }
             }
         });
         outcome.ok()

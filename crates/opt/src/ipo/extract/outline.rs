@@ -47,15 +47,24 @@ pub fn outline(
     parameters.extend(outputs.iter().map(|it| it.slot));
     let blocks = [&[root], &region.blocks[..]].concat();
     let body = editor.finish_part(&parameters, &blocks);
-    let own = extra.iter().copied().chain(exits.is_empty().then_some(NoReturn));
+    let own = extra
+        .iter()
+        .copied()
+        .chain(exits.is_empty().then_some(NoReturn));
     let data = declare(editor, name, body, result, own);
 
     let call = call_of(editor, &data, parameters.len());
     let arguments: Vec<Value> = parameters.iter().map(|&it| it.into()).collect();
-    let call = editor.at(home).located(location).call(call, function.into(), &arguments);
+    let call = editor
+        .at(home)
+        .located(location)
+        .call(call, function.into(), &arguments);
     for Output { value, slot, align } in outputs {
         let ty = editor.ty(value);
-        let reload = editor.at(home).located(location).load(ty, slot.into(), align);
+        let reload = editor
+            .at(home)
+            .located(location)
+            .load(ty, slot.into(), align);
         editor.name_after(reload, value, ".reload");
         editor.name_after(slot, value, ".loc");
         editor.replace_uses(value, reload);
@@ -71,7 +80,9 @@ fn leave_behind(editor: &mut Editor, region: &mut Region) {
     if region.header() == Block::ENTRY {
         let insts = editor.block_insts(Block::ENTRY);
         let (slots, others): (Vec<_>, Vec<_>) = insts.partition(|&it| is_static_slot(editor, it));
-        slots.into_iter().for_each(|it| editor.move_to(it, others[0]));
+        slots
+            .into_iter()
+            .for_each(|it| editor.move_to(it, others[0]));
         region.replace_header(editor.split_block(others[0]));
     }
     for &block in &region.blocks {
@@ -81,12 +92,19 @@ fn leave_behind(editor: &mut Editor, region: &mut Region) {
             editor.name_block_after(rest, block, ".ret");
         }
     }
-    let markers = region.insts(editor).filter(|&it| is_lifetime_marker(editor, it));
+    let markers = region
+        .insts(editor)
+        .filter(|&it| is_lifetime_marker(editor, it));
     for marker in markers.collect::<Vec<_>>() {
         let slot = editor.operand(marker, 1).as_inst();
-        if let Some(slot) = slot.filter(|&it| editor.is_placed(marker) && !region.holds(editor, it)) {
-            let all = editor.users(slot).filter(|&it| is_lifetime_marker(editor, it));
-            all.collect::<Vec<_>>().into_iter().for_each(|it| editor.remove(it));
+        if let Some(slot) = slot.filter(|&it| editor.is_placed(marker) && !region.holds(editor, it))
+        {
+            let all = editor
+                .users(slot)
+                .filter(|&it| is_lifetime_marker(editor, it));
+            all.collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|it| editor.remove(it));
         }
     }
 }
@@ -111,7 +129,10 @@ fn close_exits(editor: &mut Editor, region: &mut Region) -> Vec<Exit> {
     for user in region.blocks.iter().map(|&it| editor.terminator(it)) {
         for (position, operand) in editor.operands(user).iter().enumerate() {
             if let Some(target) = operand.as_block().filter(|&it| !region.has(it)) {
-                edges.entry(target).or_default().push(Use { user, position });
+                edges
+                    .entry(target)
+                    .or_default()
+                    .push(Use { user, position });
             }
         }
     }
@@ -137,10 +158,15 @@ fn store_outputs(editor: &mut Editor, region: &mut Region) -> Vec<Output> {
         let slot = editor.add_alloca(ty, align);
         editor.name_after(slot, value, ".out");
         let place = match editor.opcode(value) {
-            Opcode::Phi => *after_phis.entry(block).or_insert_with(|| editor.insertion_point(block)),
+            Opcode::Phi => *after_phis
+                .entry(block)
+                .or_insert_with(|| editor.insertion_point(block)),
             Opcode::Invoke => {
                 let position = editor.operands(value).len() - 2;
-                let between = editor.split_edge(Use { user: value, position });
+                let between = editor.split_edge(Use {
+                    user: value,
+                    position,
+                });
                 region.add(between);
                 editor.terminator(between)
             }
@@ -172,11 +198,17 @@ fn branch_to_exits(editor: &mut Editor, call: Inst, exits: &[Exit]) {
     let (opcode, operands) = match exits {
         [] => (Opcode::Unreachable, Vec::new()),
         [only] => (Opcode::Br, vec![only.target.into()]),
-        [no, yes] => (Opcode::CondBr, vec![call.into(), yes.target.into(), no.target.into()]),
+        [no, yes] => (
+            Opcode::CondBr,
+            vec![call.into(), yes.target.into(), no.target.into()],
+        ),
         [first, rest @ ..] => {
             let mut operands = vec![call.into(), first.target.into()];
             for (number, exit) in (1..).zip(rest) {
-                operands.extend([Value::from(editor.module.int(Type::I32, number)), exit.target.into()]);
+                operands.extend([
+                    Value::from(editor.module.int(Type::I32, number)),
+                    exit.target.into(),
+                ]);
             }
             (Opcode::Switch, operands)
         }
@@ -185,7 +217,10 @@ fn branch_to_exits(editor: &mut Editor, call: Inst, exits: &[Exit]) {
         editor.set_name(call, b"targetBlock");
     }
     let (home, location) = (editor.block_of(call), editor.location(call));
-    editor.at(home).located(location).push(Operation::new(opcode, Type::VOID), &operands);
+    editor
+        .at(home)
+        .located(location)
+        .push(Operation::new(opcode, Type::VOID), &operands);
 }
 
 fn declare(
@@ -196,8 +231,14 @@ fn declare(
     extra: impl Iterator<Item = AttributeKind>,
 ) -> GlobalData {
     let (module, attributes) = (editor.module, &editor.module.attributes);
-    let (outer, parent) = (&module.globals[editor.function], module.function(editor.function));
-    let inherited = attributes.filter(attributes.function(parent.attributes), inherit::is_inherited);
+    let (outer, parent) = (
+        &module.globals[editor.function],
+        module.function(editor.function),
+    );
+    let inherited = attributes.filter(
+        attributes.function(parent.attributes),
+        inherit::is_inherited,
+    );
     let own = attributes.with(inherited, extra.map(Into::into));
     let types: Vec<Type> = body.arguments().map(|it| body.ty(it)).collect();
     let has_pads = body.insts().any(|it| body.opcode(it).is_pad());
@@ -210,13 +251,21 @@ fn declare(
     });
     let mut data = GlobalData::new(name, module.types.function(result, &types, false), kind);
     (data.linkage, data.address_space) = (Linkage::Internal, outer.address_space);
-    data.metadata.extend(subprogram.map(|it| (MetadataKind::DBG, it)));
+    data.metadata
+        .extend(subprogram.map(|it| (MetadataKind::DBG, it)));
     data
 }
 
 fn call_of(editor: &Editor, callee: &GlobalData, argument_count: usize) -> Call {
-    let (attributes, list) = (&editor.module.attributes, editor.module.function(editor.function).attributes);
-    let mode = attributes.set(attributes.function_has(list, StrictFp).then_some(StrictFp.into()));
+    let (attributes, list) = (
+        &editor.module.attributes,
+        editor.module.function(editor.function).attributes,
+    );
+    let mode = attributes.set(
+        attributes
+            .function_has(list, StrictFp)
+            .then_some(StrictFp.into()),
+    );
     Call {
         attributes: attributes.list(mode, AttributeSet::EMPTY, &[]),
         ..Call::new(callee.value_type, argument_count)

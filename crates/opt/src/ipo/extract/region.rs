@@ -66,7 +66,8 @@ impl Region {
     }
 
     pub fn replace_header(&mut self, block: Block) {
-        self.members.remove(&std::mem::replace(&mut self.blocks[0], block));
+        self.members
+            .remove(&std::mem::replace(&mut self.blocks[0], block));
         self.members.insert(block);
     }
 
@@ -103,9 +104,13 @@ impl Region {
     fn check_edges(&self, editor: &Editor, block: Block) -> Result<(), Refusal> {
         let is_header = block == self.header();
         let is_computed = |from| {
-            matches!(editor.opcode(editor.terminator(from)), Opcode::IndirectBr | Opcode::CallBr)
+            matches!(
+                editor.opcode(editor.terminator(from)),
+                Opcode::IndirectBr | Opcode::CallBr
+            )
         };
-        let is_entered = block == Block::ENTRY || editor.predecessors(block).any(|it| !self.has(it));
+        let is_entered =
+            block == Block::ENTRY || editor.predecessors(block).any(|it| !self.has(it));
         Err(match () {
             () if is_entered != is_header => "it has more than one entry, or starts at another",
             () if is_header && editor.is_pad(block) => "it starts with a landing pad",
@@ -113,7 +118,10 @@ impl Region {
             () if is_computed(block) || editor.predecessors(block).any(is_computed) => {
                 "a computed branch is in it or leads to it"
             }
-            () if editor.successors(block).any(|to| !self.has(to) && editor.is_pad(to)) => {
+            () if editor
+                .successors(block)
+                .any(|to| !self.has(to) && editor.is_pad(to)) =>
+            {
                 "a call in it unwinds to a landing pad outside"
             }
             () => return Ok(()),
@@ -128,12 +136,20 @@ impl Region {
             (Opcode::Alloca, _) if self.holds(editor, inst) && !self.confines(editor, inst) => {
                 "a stack slot that it makes may be used after it"
             }
-            (Opcode::LandingPad, _) if !editor.operands(inst).is_empty() && selects_handlers(editor) => {
+            (Opcode::LandingPad, _)
+                if !editor.operands(inst).is_empty() && selects_handlers(editor) =>
+            {
                 "it catches by type, and types are numbered for each function"
             }
-            (_, Some(Intrinsic::EhTypeIdFor)) => "it catches by type, and types are numbered for each function",
-            (_, Some(Intrinsic::StackSave | Intrinsic::StackRestore)) => "it saves or restores the stack",
-            _ if needs_own_frame(editor, inst) => "an intrinsic in it needs the function's own frame",
+            (_, Some(Intrinsic::EhTypeIdFor)) => {
+                "it catches by type, and types are numbered for each function"
+            }
+            (_, Some(Intrinsic::StackSave | Intrinsic::StackRestore)) => {
+                "it saves or restores the stack"
+            }
+            _ if needs_own_frame(editor, inst) => {
+                "an intrinsic in it needs the function's own frame"
+            }
             _ if is_musttail(editor, inst) => "it makes a musttail call",
             _ if has(ReturnsTwice) => "it makes a call that returns twice",
             _ if has(Convergent) => "it makes a convergent call",
@@ -144,8 +160,13 @@ impl Region {
     /// Checks that each value from outside may become a parameter.
     fn check_operands(&self, editor: &Editor, inst: Inst) -> Result<(), Refusal> {
         let module = editor.module;
-        let callee = editor.opcode(inst).is_call().then(|| editor.operand(inst, 0));
-        let callee = callee.and_then(|it| it.as_constant()).map(|it| module.constant(it));
+        let callee = editor
+            .opcode(inst)
+            .is_call()
+            .then(|| editor.operand(inst, 0));
+        let callee = callee
+            .and_then(|it| it.as_constant())
+            .map(|it| module.constant(it));
         // The markers are removed, and assembly takes a variable wherever it already has one.
         if matches!(callee, Some(ConstantKind::InlineAsm(_))) || is_lifetime_marker(editor, inst) {
             return Ok(());
@@ -188,5 +209,9 @@ pub fn is_static_slot(editor: &Editor, inst: Inst) -> bool {
 
 /// Whether any function of the module may compare a landing pad's selector with a type's number.
 fn selects_handlers(editor: &Editor) -> bool {
-    editor.module.globals.find(b"llvm.eh.typeid.for.p0").is_some()
+    editor
+        .module
+        .globals
+        .find(b"llvm.eh.typeid.for.p0")
+        .is_some()
 }

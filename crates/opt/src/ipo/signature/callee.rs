@@ -28,7 +28,10 @@ pub(super) fn rewrite_body(editor: &mut Editor, flow: &mut Flow, change: &Change
 fn receive(editor: &mut Editor, pointer: Inst, pieces: &[Piece]) -> Vec<Inst> {
     let mut stand_ins = Vec::new();
     for piece in pieces {
-        let (start, poison) = (editor.first_non_phi(Block::ENTRY), editor.module.poison(piece.ty));
+        let (start, poison) = (
+            editor.first_non_phi(Block::ENTRY),
+            editor.module.poison(piece.ty),
+        );
         let stand_in = editor.at(start).freeze(poison.into());
         let stand_in = stand_in.as_inst().expect("an instruction");
         editor.name_after(stand_in, pointer, &format!(".{}.val", piece.offset));

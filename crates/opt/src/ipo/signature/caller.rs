@@ -30,7 +30,8 @@ pub(super) fn rewrite_call(editor: &mut Editor, old: Inst, change: &Change) {
     operands.extend(rest);
     let bundles = editor.bundles(old).to_vec();
     let result = module.types.signature(change.function_type).result;
-    let operation = Operation::new(editor.opcode(old), result).with(editor.add_call(call, &bundles));
+    let operation =
+        Operation::new(editor.opcode(old), result).with(editor.add_call(call, &bundles));
     let new = editor.at(old).push(operation, &operands);
     editor.copy_attachments(old, new);
     if !plan.changes_result() {
@@ -71,6 +72,9 @@ fn unpack(editor: &mut Editor, old: Inst, new: Inst, change: &Change, arguments:
 /// The end of a new block on an invoke's normal edge.
 fn on_return(editor: &mut Editor, invoke: Inst) -> Inst {
     let position = editor.operands(invoke).len() - 2;
-    let between = editor.split_edge(Use { user: invoke, position });
+    let between = editor.split_edge(Use {
+        user: invoke,
+        position,
+    });
     editor.terminator(between)
 }

@@ -73,7 +73,9 @@ impl Plan {
     }
 
     fn function_type(&self, module: &Module) -> Type {
-        let old = module.types.signature(module.globals[self.function].value_type);
+        let old = module
+            .types
+            .signature(module.globals[self.function].value_type);
         let mut parameters = Vec::new();
         for (passing, &ty) in self.parameters.iter().zip(&old.parameters) {
             match passing {
@@ -115,7 +117,11 @@ impl Plan {
             Attribute::Int(AllocSize, packed) => {
                 let new = |old: u64| *positions.get(old as usize)?;
                 let count = packed & u64::from(u32::MAX);
-                let count = if count == u32::MAX.into() { count } else { new(count)? };
+                let count = if count == u32::MAX.into() {
+                    count
+                } else {
+                    new(count)?
+                };
                 Some(Attribute::Int(AllocSize, new(packed >> 32)? << 32 | count))
             }
             Attribute::Int(AllocKind, _) => None,
@@ -123,11 +129,17 @@ impl Plan {
             Attribute::Int(Memory, _) if passes_pointer => {
                 let memory = store.memory(store.function(list));
                 let access = memory.at(MemoryLocation::Argument) | memory.at(MemoryLocation::Other);
-                Some(Attribute::Int(Memory, memory.with(MemoryLocation::Argument, access).0))
+                Some(Attribute::Int(
+                    Memory,
+                    memory.with(MemoryLocation::Argument, access).0,
+                ))
             }
             _ => Some(attribute.clone()),
         };
-        let own = store.members(store.function(list)).iter().filter_map(renumber);
+        let own = store
+            .members(store.function(list))
+            .iter()
+            .filter_map(renumber);
         let result = (!self.changes_result()).then(|| store.result(list));
         store.list(store.set(own), result.unwrap_or_default(), &parameters)
     }
@@ -156,14 +168,25 @@ const FREE_CONVENTIONS: [CallingConvention; 7] = [
 /// What keeps a function's body from having another signature, whoever calls it.
 pub fn obstacle(program: &Program, member: &Member) -> Option<&'static str> {
     let (module, editor) = (program.module, &member.editor);
-    let (data, function) = (&module.globals[editor.function], module.function(editor.function));
+    let (data, function) = (
+        &module.globals[editor.function],
+        module.function(editor.function),
+    );
     let kinds = module.attributes.parameter_kinds(function.attributes);
-    let returns_twice = module.attributes.function_has(function.attributes, ReturnsTwice);
+    let returns_twice = module
+        .attributes
+        .function_has(function.attributes, ReturnsTwice);
     Some(match () {
         () if module.types.signature(data.value_type).variadic => "it is variadic",
         () if !FREE_CONVENTIONS.contains(&function.convention) => "its convention is special",
         () if program.has_musttail(member) => "it makes or receives a musttail call",
-        () if data.metadata.iter().any(|it| it.0 == MetadataKind::CALLBACK) => "it has callbacks",
+        () if data
+            .metadata
+            .iter()
+            .any(|it| it.0 == MetadataKind::CALLBACK) =>
+        {
+            "it has callbacks"
+        }
         () if function.prologue.is_some() => "it has prologue data",
         () if returns_twice => "it returns twice",
         () if editor.blocks().any(|it| editor.has_label(it)) => "it takes the address of a block",
@@ -188,7 +211,10 @@ pub fn rewrite(module: &mut Module, plans: Vec<Plan>) {
             by_callee.insert(plan.function, changes.len());
         }
         let function_type = plan.function_type(module);
-        changes.push(Change { plan, function_type });
+        changes.push(Change {
+            plan,
+            function_type,
+        });
     }
     let change_of = |function: Global| by_callee.get(&function).map(|&index| &changes[index]);
     for function in module.defined_functions().collect::<Vec<_>>() {
@@ -202,7 +228,11 @@ pub fn rewrite(module: &mut Module, plans: Vec<Plan>) {
             module.set_body(function, Box::new(body));
         }
     }
-    for Change { plan, function_type } in changes {
+    for Change {
+        plan,
+        function_type,
+    } in changes
+    {
         let attributes = plan.attributes(module, module.function(plan.function).attributes);
         module.function_mut(plan.function).attributes = attributes;
         module.globals[plan.function].value_type = function_type;
@@ -233,7 +263,10 @@ fn rewrite_body<'a>(
 /// Moves a function's body to a new private function, which it then calls.
 fn wrap(module: &mut Module, function: Global, names: &mut Names) -> Global {
     let body = module.take_body(function).expect("bodies are loaded");
-    let (outer, name) = (&module.globals[function], names.fresh(module, function, b"packed"));
+    let (outer, name) = (
+        &module.globals[function],
+        names.fresh(module, function, b"packed"),
+    );
     let kind = GlobalKind::Function(Function {
         definition: Definition::Loaded(body),
         prefix: None,
@@ -242,7 +275,8 @@ fn wrap(module: &mut Module, function: Global, names: &mut Names) -> Global {
     let mut data = GlobalData::new(&name, outer.value_type, kind);
     (data.linkage, data.address_space) = (Linkage::Private, outer.address_space);
     (data.section, data.partition) = (outer.section, outer.partition);
-    data.metadata.extend(outer.subprogram().map(|it| (MetadataKind::DBG, it)));
+    data.metadata
+        .extend(outer.subprogram().map(|it| (MetadataKind::DBG, it)));
     let inner = module.globals.reserve();
     new_function::define(module, inner, data);
     new_function::forward(module, function, inner);
