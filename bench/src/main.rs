@@ -1,6 +1,7 @@
 //! The benchmarks behind the figures in `docs/performance.md`. Each figure is a ratio in one run.
 
 mod corpus;
+mod interprocedural;
 mod jit;
 mod measure;
 mod optimizer;
@@ -20,6 +21,8 @@ enum Benchmark {
     Optimizer(corpus::Arguments),
     /// Both tiers against `llc` for AArch64: compile time and code size
     Aarch64(corpus::Arguments),
+    /// `attributor` against LLVM's on SQLite, and the run time that out-argument packing saves
+    Interprocedural(corpus::Arguments),
     /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
     /// Resident memory while a million such loops are compiled and dropped
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Optimizer(arguments) => optimizer::compare_all(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),
+        Benchmark::Interprocedural(arguments) => interprocedural::compare(&arguments.prepare()?),
         Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),

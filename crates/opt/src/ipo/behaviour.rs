@@ -100,7 +100,8 @@ pub fn memory_effects(editor: &Editor, inst: Inst, beliefs: &mut impl Beliefs) -
 fn call_effects(editor: &Editor, call: Inst, beliefs: &mut impl Beliefs) -> MemoryEffects {
     let facts = CallFacts::of(editor.module, editor, call);
     let memory = facts.memory().intersection(beliefs.memory(editor, call));
-    let mut effects = memory.with(MemoryLocation::Argument, MemoryAccess::empty());
+    // The callee may find one of this function's own arguments where it was stored.
+    let mut effects = memory.with(MemoryLocation::Argument, memory.at(MemoryLocation::Other));
     // A volatile transfer is an effect, whichever memory it touches.
     let is_intrinsic = editor.intrinsic(call).is_some();
     if is_intrinsic && !facts.has(NoSync) && plain_transfer(editor, call).is_none() {

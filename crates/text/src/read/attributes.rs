@@ -29,7 +29,7 @@ impl Parser<'_, '_> {
     fn may_see_attribute(&self) -> bool {
         match self.peek() {
             b'i' => !self.byte(self.at + 1).is_ascii_digit(),
-            b'p' => self.byte(self.at + 1) != b't',
+            b'p' => self.byte(self.at + 1) != b't' || self.byte(self.at + 2) != b'r',
             b'v' => self.byte(self.at + 1) != b'o',
             first => first.is_ascii_lowercase() || first == b'"',
         }

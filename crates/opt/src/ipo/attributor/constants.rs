@@ -67,6 +67,11 @@ fn may_be_constant(program: &Program, function: Global, inst: Inst) -> bool {
             member.has_known_callers && !kinds.intersects(SPECIAL_PASSING)
         }
         Opcode::Alloca | Opcode::LandingPad => false,
+        Opcode::Load => member.editor.operand(inst, 0).as_constant().is_some(),
+        Opcode::GetElementPtr => {
+            let base = member.editor.operand(inst, 0).as_inst();
+            base.is_none_or(|it| !matches!(member.editor.opcode(it), Opcode::Alloca | Opcode::Load))
+        }
         _ => true,
     }
 }

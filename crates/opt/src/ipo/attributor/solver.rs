@@ -98,16 +98,28 @@ struct Fact {
     assumed: u64,
     rounds: u32,
     is_queued: bool,
-    /// The facts that have asked for this one since it last changed.
-    dependents: Vec<u32>,
+    /// The list of the facts that have asked for this one since it last changed.
+    last_dependency: u32,
 }
 
-type Key = (*const Kind, Global, Position);
+/// A link of such a list.
+#[derive(Clone, Copy)]
+struct Dependency {
+    dependent: u32,
+    previous: u32,
+}
+
+/// Ends a list.
+const END: u32 = u32::MAX;
+
+/// The facts about one function. A table for each keeps the look-ups of an update close together.
+type Indices = FxHashMap<(*const Kind, Position), u32>;
 
 pub struct Solver<'a, 'm> {
     pub program: &'a Program<'m>,
     facts: Vec<Fact>,
-    indices: FxHashMap<Key, u32>,
+    indices: Vec<Indices>,
+    dependencies: Vec<Dependency>,
     queue: VecDeque<u32>,
     updating: Option<u32>,
     max_rounds: u32,
@@ -116,7 +128,7 @@ pub struct Solver<'a, 'm> {
 /// The facts, once they hold.
 pub struct Solution {
     states: Vec<u64>,
-    indices: FxHashMap<Key, u32>,
+    indices: Vec<Indices>,
 }
 
 impl<'a, 'm> Solver<'a, 'm> {
@@ -124,7 +136,8 @@ impl<'a, 'm> Solver<'a, 'm> {
         Self {
             program,
             facts: Vec::new(),
-            indices: FxHashMap::default(),
+            indices: vec![Indices::default(); program.module.globals.id_count()],
+            dependencies: Vec::new(),
             queue: VecDeque::new(),
             updating: None,
             max_rounds,
@@ -134,9 +147,8 @@ impl<'a, 'm> Solver<'a, 'm> {
     /// The assumed state of a fact. The one being updated now depends on it.
     pub fn ask(&mut self, kind: &'static Kind, function: Global, position: Position) -> u64 {
         let next = self.facts.len() as u32;
-        let index = *self
-            .indices
-            .entry((kind, function, position))
+        let index = *self.indices[function.index()]
+            .entry((kind, position))
             .or_insert(next);
         if index == next {
             self.facts.push(Fact {
@@ -147,13 +159,21 @@ impl<'a, 'm> Solver<'a, 'm> {
                 assumed: kind.lattice.best(),
                 rounds: 0,
                 is_queued: false,
-                dependents: Vec::new(),
+                last_dependency: END,
             });
             self.enqueue(index);
         }
         let fact = &mut self.facts[index as usize];
-        if fact.assumed != fact.known && fact.dependents.last() != self.updating.as_ref() {
-            fact.dependents.extend(self.updating);
+        if let Some(dependent) = self.updating.filter(|_| fact.assumed != fact.known) {
+            let last = self.dependencies.get(fact.last_dependency as usize);
+            if last.is_none_or(|it| it.dependent != dependent) {
+                let link = self.dependencies.len() as u32;
+                let previous = std::mem::replace(&mut fact.last_dependency, link);
+                self.dependencies.push(Dependency {
+                    dependent,
+                    previous,
+                });
+            }
         }
         fact.assumed
     }
@@ -221,8 +241,14 @@ impl<'a, 'm> Solver<'a, 'm> {
         if state != assumed {
             let fact = &mut self.facts[index as usize];
             fact.assumed = state;
-            for dependent in std::mem::take(&mut fact.dependents) {
+            let mut link = std::mem::replace(&mut fact.last_dependency, END);
+            while let Some(&Dependency {
+                dependent,
+                previous,
+            }) = self.dependencies.get(link as usize)
+            {
                 self.enqueue(dependent);
+                link = previous;
             }
         }
     }
@@ -231,7 +257,7 @@ impl<'a, 'm> Solver<'a, 'm> {
 impl Solution {
     /// The state of a fact; the worst, if nothing asked for it.
     pub fn get(&self, kind: &'static Kind, function: Global, position: Position) -> u64 {
-        let index = self.indices.get(&(kind, function, position));
+        let index = self.indices[function.index()].get(&(kind, position));
         index.map_or(kind.lattice.worst(), |&index| self.states[index as usize])
     }
 }
