@@ -4,7 +4,8 @@
 
 define internal i32 @original(ptr %p) {
   %at = getelementptr %pair, ptr %p, i64 0, i32 1
-  %value = load i32, ptr %at
+  ; CHECK: load i32, ptr %at, align 4{{$}}
+  %value = load i32, ptr %at, !tbaa !1
   ret i32 %value
 }
 
@@ -71,3 +72,6 @@ define weak_odr i32 @a(i32 %n) {
 }
 
 !0 = !{i32 0, i32 9}
+!1 = !{!2, !2, i64 0}
+!2 = !{!"int", !3, i64 0}
+!3 = !{!"root"}

@@ -67,7 +67,7 @@ done:
 }
 
 ; CHECK: nofree norecurse nosync nounwind willreturn memory(argmem: readwrite)
-; CHECK-NEXT: define ptr @copies(ptr returned %to, ptr readonly captures(none) %from)
+; CHECK-NEXT: define ptr @copies(ptr returned writeonly captures(ret: address, provenance) %to, ptr readonly captures(none) %from)
 define ptr @copies(ptr %to, ptr %from) {
   %value = load i32, ptr %from
   store i32 %value, ptr %to

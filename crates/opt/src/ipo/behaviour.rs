@@ -101,7 +101,11 @@ fn call_effects(editor: &Editor, call: Inst, beliefs: &mut impl Beliefs) -> Memo
     let facts = CallFacts::of(editor.module, editor, call);
     let memory = facts.memory().intersection(beliefs.memory(editor, call));
     // The callee may find one of this function's own arguments where it was stored.
-    let mut effects = memory.with(MemoryLocation::Argument, memory.at(MemoryLocation::Other));
+    let mut found = memory.at(MemoryLocation::Other);
+    if !found.is_empty() && editor.arguments().all(|it| editor.ty(it).is_int()) {
+        found = MemoryAccess::empty();
+    }
+    let mut effects = memory.with(MemoryLocation::Argument, found);
     // A volatile transfer is an effect, whichever memory it touches.
     let is_intrinsic = editor.intrinsic(call).is_some();
     if is_intrinsic && !facts.has(NoSync) && plain_transfer(editor, call).is_none() {

@@ -46,6 +46,7 @@ pub fn run(module: &mut Module) {
         if twin != function {
             twins.insert(function, twin);
             forwarding.extend(may_forward(&editor, twin).then_some((function, twin)));
+            keep_shared_tags(module, twin, function);
         }
     }
     for function in module.defined_functions().collect::<Vec<_>>() {
@@ -62,6 +63,20 @@ pub fn run(module: &mut Module) {
         new_function::forward(module, function, twin);
     }
     globaldce::remove_unneeded(module, |global, _| twins.contains_key(&global));
+}
+
+fn is_type_tag(kind: MetadataKind) -> bool {
+    matches!(kind, MetadataKind::TBAA | MetadataKind::TBAA_STRUCT)
+}
+
+/// Leaves the kept function only the type tags that its twin has too. Their instructions have the
+/// same ids.
+fn keep_shared_tags(module: &mut Module, kept: Global, twin: Global) {
+    let mut body = module.take_body(kept).expect("bodies are loaded");
+    let other = module.globals[twin].body().expect("bodies are loaded");
+    body.attachments
+        .retain(|it| !is_type_tag(it.kind) || other.attachment(it.inst, it.kind) == Some(it.node));
+    module.set_body(kept, body);
 }
 
 fn redirect(callee: Value, twins: &FxHashMap<Global, Global>) -> Value {
@@ -194,12 +209,12 @@ impl Spelling {
             .extend([allocation.align.bytes(), allocation.swift_error.into()]);
     }
 
-    /// Each loop has a node of its own, so its hints count. Debug information does not.
+    /// Each loop has a node of its own, so its hints count. Debug information and type tags do not.
     fn add_attachment(&mut self, module: &Module, kind: MetadataKind, node: Metadata) {
         let word = |node: Metadata| (kind.index() as u64) << 32 | u64::from(node.index());
         let is_hint = |&it: &Metadata| module.metadata.node_of(it, NodeKind::Location).is_none();
         match kind {
-            MetadataKind::ASSIGN_ID => {}
+            _ if kind == MetadataKind::ASSIGN_ID || is_type_tag(kind) => {}
             MetadataKind::LOOP => {
                 let operands = module.metadata.operands(node).iter().skip(1).flatten();
                 self.words
