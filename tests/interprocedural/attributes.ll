@@ -97,7 +97,7 @@ define i32 @caller(ptr noundef %any) {
   ret i32 %all
 }
 
-; CHECK: Function Attrs: norecurse{{$}}
+; CHECK: Function Attrs: norecurse memory(readwrite, argmem: none)
 ; CHECK-NEXT: @called_once()
 define internal void @called_once() {
   call void @opaque()

@@ -159,7 +159,11 @@ impl Attributes {
         set: AttributeSet,
         more: impl IntoIterator<Item = Attribute>,
     ) -> AttributeSet {
-        self.set(self.members(set).iter().cloned().chain(more))
+        let mut more = more.into_iter().peekable();
+        match more.peek() {
+            Some(_) => self.set(self.members(set).iter().cloned().chain(more)),
+            None => set,
+        }
     }
 
     /// The members of `set` that `keep` accepts.

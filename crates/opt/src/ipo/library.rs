@@ -92,6 +92,11 @@ fn recognize(module: &Module, function: Global) -> Option<(Routine, Habit)> {
         .then_some((routine, habit))
 }
 
+/// Whether a function is one of the libraries' allocators.
+pub fn is_allocator(module: &Module, function: Global) -> bool {
+    recognize(module, function).is_some_and(|it| it.0 == Routine::Allocate)
+}
+
 /// Whether a function asks that calls from it mean no more than they say.
 fn forbids_builtins(module: &Module, function: Global) -> bool {
     let set = module

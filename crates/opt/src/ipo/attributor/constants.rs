@@ -1,13 +1,16 @@
 //! The values that are one constant wherever code that runs computes or passes them.
 
-use lindworm_analysis::address::own_parameter;
-use lindworm_ir::{Constant, Global, Inst, Opcode, Value};
+use lindworm_ir::{Constant, Global, Inst, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::reachability::{ends, goes, runs};
 use super::solver::{Kind, Lattice, MANY, NOTHING, Position, Solver};
-use crate::ipo::program::{Program, SPECIAL_PASSING};
+use super::values::is_passed_plainly;
+use crate::ipo::program::{Member, Program};
 use crate::ipo::specialize::evaluate;
+
+/// How many operands deep [`may_be_constant`] looks.
+const MAX_DEPTH: u32 = 3;
 
 pub static CONSTANT: Kind = Kind {
     lattice: Lattice::Single,
@@ -51,28 +54,31 @@ pub fn as_constant(state: u64) -> Option<Constant> {
 pub fn constant(solver: &mut Solver, function: Global, value: Value) -> u64 {
     match (value.as_constant(), value.as_inst()) {
         (Some(constant), _) => constant.bits().into(),
-        (_, Some(inst)) if may_be_constant(solver.program, function, inst) => {
+        (_, Some(inst))
+            if may_be_constant(solver.program, &solver.program[function], inst, MAX_DEPTH) =>
+        {
             solver.ask(&CONSTANT, function, Position::Value(inst))
         }
         _ => MANY,
     }
 }
 
-fn may_be_constant(program: &Program, function: Global, inst: Inst) -> bool {
-    let member = &program[function];
-    match member.editor.opcode(inst) {
-        Opcode::Argument => {
-            let set = own_parameter(&member.editor, inst);
-            let kinds = program.module.attributes.kinds(set);
-            member.has_known_callers && !kinds.intersects(SPECIAL_PASSING)
-        }
+/// Rules out most values at a glance, which costs less than a fact about each.
+fn may_be_constant(program: &Program, member: &Member, inst: Inst, depth: u32) -> bool {
+    let editor = &member.editor;
+    match editor.opcode(inst) {
+        Opcode::Argument => member.has_known_callers && is_passed_plainly(editor, inst),
         Opcode::Alloca | Opcode::LandingPad => false,
-        Opcode::Load => member.editor.operand(inst, 0).as_constant().is_some(),
-        Opcode::GetElementPtr => {
-            let base = member.editor.operand(inst, 0).as_inst();
-            base.is_none_or(|it| !matches!(member.editor.opcode(it), Opcode::Alloca | Opcode::Load))
+        Opcode::Load => editor.operand(inst, 0).as_constant().is_some(),
+        Opcode::Phi | Opcode::Select => true,
+        Opcode::And | Opcode::Or if editor.ty(inst) == Type::I1 => true,
+        opcode if opcode.is_call() && editor.intrinsic(inst).is_none() => {
+            program.exact_callee(editor, inst).is_some()
         }
-        _ => true,
+        _ => {
+            let mut operands = editor.operands(inst).iter().filter_map(|it| it.as_inst());
+            depth == 0 || operands.all(|it| may_be_constant(program, member, it, depth - 1))
+        }
     }
 }
 
@@ -93,9 +99,6 @@ fn source(
 
 fn computed(solver: &mut Solver, function: Global, inst: Inst) -> u64 {
     let editor = &solver.program[function].editor;
-    if editor.opcode(inst).is_call() && editor.intrinsic(inst).is_none() {
-        return MANY;
-    }
     let may_decide_alone = matches!(
         editor.opcode(inst),
         Opcode::And | Opcode::Or | Opcode::Select

@@ -3,8 +3,9 @@
 //! One engine, in `solver`, is run three times, each on the code that the last left:
 //!
 //! 1. Which blocks run and which values are constants, to remove the rest.
-//! 2. Attributes. With those, heap blocks move to the stack and output parameters are packed.
-//! 3. Which parameters and results are needed. That alone is `deadargelim`.
+//! 2. Attributes. With those, needless calls go and heap blocks move to the stack.
+//! 3. Which parameters and results are needed, which alone is `deadargelim`. Output parameters are
+//!    packed in the same change of signatures.
 
 mod alignment;
 mod attributes;
@@ -27,11 +28,12 @@ mod solver;
 mod usage;
 mod values;
 
-use lindworm_analysis::effects::CallFacts;
+use lindworm_analysis::effects::{CallFacts, is_removable};
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Error, Module, Opcode, Result};
+use lindworm_ir::{Error, Global, Module, Opcode, Result};
 
-use super::globaldce;
+use super::program::Program;
+use super::{function_attrs, globaldce, library, signature};
 use crate::editing::{edit, is_optimizable};
 use crate::scalar::dce;
 use crate::{Parameters, Remarks};
@@ -47,17 +49,39 @@ pub fn run(module: &mut Module, parameters: &Parameters, remarks: &mut Remarks) 
     remove_uncalled(module);
     attributes::deduce(module, rounds);
     use_attributes(module);
-    if parameters.switch("pack") != Some(false) && packing::run(module, remarks) {
-        attributes::deduce(module, rounds);
-    }
-    needed::remove_unneeded(module, rounds);
+    let packs = parameters.switch("pack") != Some(false);
+    change_signatures(module, rounds, packs.then_some(remarks));
     remove_uncalled(module);
     Ok(())
 }
 
 /// `deadargelim`
 pub fn remove_dead_arguments(module: &mut Module) {
-    needed::remove_unneeded(module, MAX_ROUNDS);
+    change_signatures(module, MAX_ROUNDS, None);
+}
+
+/// Removes the parameters and results that nothing needs. Given a place for remarks, it packs too.
+fn change_signatures(module: &mut Module, max_rounds: u32, mut packing: Option<&mut Remarks>) {
+    let program = Program::open(module);
+    let needs = needed::solve(&program, max_rounds);
+    let mut plans = Vec::new();
+    for member in module.defined_functions().filter_map(|it| program.get(it)) {
+        let mut plan = needed::plan(member, &needs);
+        if let Some(remarks) = &mut packing {
+            packing::add_outputs(&program, member, &mut plan, remarks);
+        }
+        plans.extend(plan.changes_something().then_some(plan));
+    }
+    drop(program);
+    let packed = plans
+        .iter()
+        .filter(|it| !it.outputs.is_empty() && !it.needs_wrapper);
+    let packed: Vec<_> = packed.map(|it| it.function).collect();
+    signature::rewrite(module, plans);
+    // Without their stores, they may touch no memory at all.
+    for function in packed {
+        module.function_mut(function).attributes = edit(module, function, function_attrs::infer);
+    }
 }
 
 fn remove_uncalled(module: &mut Module) {
@@ -66,10 +90,22 @@ fn remove_uncalled(module: &mut Module) {
     });
 }
 
+fn has_call_to_improve(module: &Module, function: Global) -> bool {
+    let body = module.globals[function].body().expect("bodies are loaded");
+    body.insts().any(|inst| match body.opcode(inst) {
+        Opcode::Call => {
+            let callee = body.operand(inst, 0).as_global();
+            is_removable(module, body, inst)
+                || callee.is_some_and(|it| library::is_allocator(module, it))
+        }
+        opcode => opcode == Opcode::Invoke,
+    })
+}
+
 /// Removes the handlers, calls and allocations that the attributes show to be needless.
 fn use_attributes(module: &mut Module) {
     for function in module.defined_functions().collect::<Vec<_>>() {
-        if !is_optimizable(module, function) {
+        if !has_call_to_improve(module, function) || !is_optimizable(module, function) {
             continue;
         }
         edit(module, function, |editor, flow| {

@@ -1,11 +1,11 @@
-//! Which parameters and results anything observable needs, and the removal of the rest.
+//! Which parameters and results anything observable needs.
 
 use lindworm_analysis::effects::is_removable;
 use lindworm_ir::edit::Use;
-use lindworm_ir::{Global, Inst, Module, Opcode, Type};
+use lindworm_ir::{Global, Opcode, Type};
 
-use super::solver::{Kind, Lattice, Position, Solver};
-use crate::ipo::program::{Program, direct_callee};
+use super::solver::{Kind, Lattice, Position, Solution, Solver};
+use crate::ipo::program::{Member, Program, direct_callee};
 use crate::ipo::signature::{self, Passing, Plan};
 
 /// 1 if a value or a result is needed. For a function, 1 if its signature has to stay.
@@ -47,6 +47,8 @@ fn by(solver: &mut Solver, function: Global, Use { user, position }: Use) -> u64
     }
     match editor.opcode(user) {
         Opcode::Ret => solver.ask(&NEEDED, function, Position::Result),
+        // These seldom lead only to a result, and following them would visit most of the module.
+        Opcode::GetElementPtr | Opcode::Load | Opcode::ICmp => 1,
         _ if is_removable(program.module, editor, user) => {
             solver.ask(&NEEDED, function, Position::Value(user))
         }
@@ -54,11 +56,9 @@ fn by(solver: &mut Solver, function: Global, Use { user, position }: Use) -> u64
     }
 }
 
-pub fn remove_unneeded(module: &mut Module, max_rounds: u32) {
-    let program = Program::open(module);
-    let mut solver = Solver::new(&program, max_rounds);
-    let candidates = || program.members().filter(|it| it.has_known_callers);
-    for member in candidates() {
+pub fn solve(program: &Program, max_rounds: u32) -> Solution {
+    let mut solver = Solver::new(program, max_rounds);
+    for member in program.members().filter(|it| it.has_known_callers) {
         let parameters = member.editor.arguments().map(Position::Value);
         for position in [Position::Function, Position::Result]
             .into_iter()
@@ -67,23 +67,21 @@ pub fn remove_unneeded(module: &mut Module, max_rounds: u32) {
             solver.ask(&NEEDED, member.editor.function, position);
         }
     }
-    let solution = solver.solve();
-    let plans = candidates().map(|member| {
-        let mut plan = Plan::new(member);
-        let is_needed = |position| solution.get(&NEEDED, member.editor.function, position) != 0;
-        for (index, passing) in plan.parameters.iter_mut().enumerate() {
-            if !is_needed(Position::Value(Inst::from_index(index))) {
-                *passing = Passing::Dropped;
-            }
+    solver.solve()
+}
+
+/// The plan that drops what is not needed.
+pub fn plan(member: &Member, solution: &Solution) -> Plan {
+    let (module, mut plan) = (member.editor.module, Plan::new(member));
+    let is_needed = |position| solution.get(&NEEDED, member.editor.function, position) != 0;
+    for (argument, passing) in member.editor.arguments().zip(&mut plan.parameters) {
+        if !is_needed(Position::Value(argument)) {
+            *passing = Passing::Dropped;
         }
-        let result = module
-            .types
-            .signature(module.globals[plan.function].value_type)
-            .result;
-        plan.keeps_result = result == Type::VOID || is_needed(Position::Result);
-        plan
-    });
-    let plans = plans.filter(Plan::changes_something).collect();
-    drop(program);
-    signature::rewrite(module, plans);
+    }
+    let signature = module
+        .types
+        .signature(module.globals[plan.function].value_type);
+    plan.keeps_result = signature.result == Type::VOID || is_needed(Position::Result);
+    plan
 }

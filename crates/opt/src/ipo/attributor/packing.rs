@@ -10,7 +10,7 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind::{self, *};
 use lindworm_ir::attributes::MemoryEffects;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, Module, Opcode};
+use lindworm_ir::{Block, Inst, Opcode};
 use rustc_hash::FxHashSet;
 
 use crate::Remarks;
@@ -33,20 +33,8 @@ const SPECIAL: [(AttributeKind, &str); 3] = [
 
 type Refusal = &'static str;
 
-/// Says whether anything was packed.
-pub fn run(module: &mut Module, remarks: &mut Remarks) -> bool {
-    let program = Program::open(module);
-    let members = module.defined_functions().filter_map(|it| program.get(it));
-    let plans: Vec<Plan> = members
-        .filter_map(|it| plan(&program, it, remarks))
-        .collect();
-    drop(program);
-    let has_plans = !plans.is_empty();
-    signature::rewrite(module, plans);
-    has_plans
-}
-
-fn plan(program: &Program, member: &Member, remarks: &mut Remarks) -> Option<Plan> {
+/// Adds to a function's plan the output parameters that can be packed.
+pub fn add_outputs(program: &Program, member: &Member, plan: &mut Plan, remarks: &mut Remarks) {
     let editor = &member.editor;
     let written = editor
         .arguments()
@@ -54,11 +42,11 @@ fn plan(program: &Program, member: &Member, remarks: &mut Remarks) -> Option<Pla
     let mut waiting: Vec<(Inst, Refusal)> =
         written.take(MAX_PARAMETERS).map(|it| (it, "")).collect();
     if waiting.is_empty() {
-        return None;
+        return;
     }
     let mut packer = Packer {
         member,
-        plan: Plan::new(member),
+        plan,
         later_stores: FxHashSet::default(),
     };
     let obstacle = obstacle(program, member);
@@ -85,13 +73,17 @@ fn plan(program: &Program, member: &Member, remarks: &mut Remarks) -> Option<Pla
             remarks.add("attributor", editor, None, || {
                 format!("did not pack {}: {refusal}", name())
             });
-        } else if packer.plan.parameters[parameter.index()] == Passing::Dropped {
+        } else if packer
+            .plan
+            .outputs
+            .iter()
+            .any(|it| it.0 == parameter.index())
+        {
             remarks.add("attributor", editor, None, || {
                 format!("packed {} into the result", name())
             });
         }
     }
-    Some(packer.plan).filter(Plan::changes_something)
 }
 
 /// Whether a parameter looks enough like an output to be worth a look, and a remark.
@@ -134,7 +126,7 @@ fn obstacle(program: &Program, member: &Member) -> Option<Refusal> {
 
 struct Packer<'a, 'm> {
     member: &'a Member<'m>,
-    plan: Plan,
+    plan: &'a mut Plan,
     /// The stores of the parameters packed so far, which callers make after those of any other.
     later_stores: FxHashSet<Inst>,
 }

@@ -71,6 +71,7 @@ fn rewrite_returns(editor: &mut Editor, flow: &mut Flow, change: &Change) {
             continue;
         }
         let mut fields: Vec<Value> = editor.operands(ret).to_vec();
+        fields.retain(|_| plan.keeps_result);
         let mut cursor = editor.at(ret);
         for (&slot, (_, piece)) in slots.iter().zip(&plan.outputs) {
             fields.push(cursor.load(piece.ty, slot.into(), Align::ONE).into());

@@ -50,7 +50,10 @@ pub(super) fn rewrite_call(editor: &mut Editor, old: Inst, change: &Change) {
 
 /// Takes the old result and the outputs out of what a call returns, and stores the outputs.
 fn unpack(editor: &mut Editor, old: Inst, new: Inst, change: &Change, arguments: &[Value]) {
-    let (location, has_result) = (editor.location(old), editor.ty(old) != Type::VOID);
+    let (location, has_result) = (
+        editor.location(old),
+        change.plan.keeps_result && editor.ty(old) != Type::VOID,
+    );
     let place = match editor.opcode(new) {
         Opcode::Invoke => on_return(editor, new),
         _ => old,
