@@ -10,23 +10,14 @@ use super::solver::{Kind, Lattice, MANY, NOTHING, Position, Solver};
 use crate::ipo::program::Program;
 use crate::ipo::specialize::taken_successor;
 
-/// 1 if a block may run, or if a function may return.
-pub static REACHED: Kind = Kind {
+/// 1 if a function may return.
+pub static RETURNS: Kind = Kind {
     lattice: Lattice::Hazards,
     known: |_, _, _| 1,
-    update: |solver, function, position| {
+    update: |solver, function, _| {
         let member = &solver.program[function];
-        let Position::Block(block) = position else {
-            let blocks = member.returns().map(|it| member.editor.block_of(it));
-            return solver.meet_over(blocks, |solver, it| ends(solver, function, it).into());
-        };
-        if block == Block::ENTRY {
-            return 1;
-        }
-        let sources = member.editor.predecessors(block);
-        solver.meet_over(sources, |solver, from| {
-            goes(solver, function, from, block).into()
-        })
+        let blocks = member.returns().map(|it| member.editor.block_of(it));
+        solver.meet_over(blocks, |solver, it| ends(solver, function, it).into())
     },
 };
 
@@ -42,7 +33,7 @@ pub static EXIT: Kind = Kind {
 
 fn exit(solver: &mut Solver, function: Global, block: Block) -> u64 {
     let (program, editor) = (solver.program, &solver.program[function].editor);
-    let mut returns = |callee| solver.ask(&REACHED, callee, Position::Function) != 0;
+    let mut returns = |callee| solver.ask(&RETURNS, callee, Position::Function) != 0;
     let stop = (editor.block_insts(block)).find(|&it| stops(program, editor, it, &mut returns));
     let end = editor.terminator(block);
     let only = match editor.opcode(end) {
@@ -76,7 +67,8 @@ pub fn stops(
 }
 
 pub fn runs(solver: &mut Solver, function: Global, block: Block) -> bool {
-    solver.ask(&REACHED, function, Position::Block(block)) != 0
+    let mut sources = solver.program[function].editor.predecessors(block);
+    block == Block::ENTRY || sources.any(|from| goes(solver, function, from, block))
 }
 
 /// Whether a block's terminator may run.

@@ -6,7 +6,7 @@ use lindworm_ir::{AttributeList, Block, Global, Inst, Module, Opcode, Operation,
 use rustc_hash::FxHashSet;
 
 use super::constants::{CONSTANT, as_constant, constant};
-use super::reachability::{EXIT, REACHED, stops};
+use super::reachability::{EXIT, RETURNS, stops};
 use super::solver::{Position, Solution, Solver};
 use crate::ipo::frames::is_musttail;
 use crate::ipo::program::{Member, Program};
@@ -15,7 +15,7 @@ use crate::scalar::dce;
 pub fn run(module: &mut Module, max_rounds: u32) {
     let program = Program::open(module);
     let solution = solve(&program, max_rounds);
-    let returns = |callee| solution.get(&REACHED, callee, Position::Function) != 0;
+    let returns = |callee| solution.get(&RETURNS, callee, Position::Function) != 0;
     let stops_of = |Member { editor, .. }: &Member| -> Vec<Inst> {
         let is_stop = |&it: &Inst| stops(&program, editor, it, returns) && !is_musttail(editor, it);
         let first = |block| editor.block_insts(block).find(is_stop);
@@ -52,13 +52,12 @@ fn solve(program: &Program, max_rounds: u32) -> Solution {
             constant(&mut solver, function, argument.into());
         }
         for &block in flow.order() {
-            solver.ask(&REACHED, function, Position::Block(block));
             for inst in editor.block_insts(block).filter(|&it| editor.is_used(it)) {
                 constant(&mut solver, function, inst.into());
             }
             solver.ask(&EXIT, function, Position::Block(block));
         }
-        solver.ask(&REACHED, function, Position::Function);
+        solver.ask(&RETURNS, function, Position::Function);
     }
     solver.solve()
 }
