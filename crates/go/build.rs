@@ -1,0 +1,52 @@
+//! Compiles the runtime to one object, which `lindworm-go build` links into executables.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+fn rustc(source: &str, name: &str, out: &Path) -> Command {
+    let mut command = Command::new(env::var_os("RUSTC").expect("cargo sets it"));
+    command.args([
+        source,
+        "--crate-name",
+        name,
+        "--edition=2024",
+        "--cap-lints=allow",
+    ]);
+    command.args([
+        "-Copt-level=3",
+        "-Cpanic=abort",
+        "-Ccodegen-units=1",
+        "-Cstrip=debuginfo",
+    ]);
+    command
+        .arg("--target")
+        .arg(env::var_os("TARGET").expect("cargo sets it"));
+    command.arg("--out-dir").arg(out).arg("-L").arg(out);
+    command
+}
+
+fn main() {
+    let out = env::var_os("OUT_DIR").expect("cargo sets it");
+    let mut library = rustc(
+        "../gc-runtime/src/lib.rs",
+        "lindworm_gc_runtime",
+        out.as_ref(),
+    );
+    library.arg("--crate-type=rlib");
+    let mut runtime = rustc("src/runtime/standalone.rs", "runtime", out.as_ref());
+    runtime.args([
+        "--crate-type=staticlib",
+        "--emit=obj,link",
+        "-Clto",
+        "--extern=lindworm_gc_runtime",
+    ]);
+    for mut command in [library, runtime] {
+        assert!(
+            command.status().is_ok_and(|it| it.success()),
+            "{command:?} failed"
+        );
+    }
+    println!("cargo::rerun-if-changed=src/runtime");
+    println!("cargo::rerun-if-changed=../gc-runtime/src");
+}

@@ -1,0 +1,192 @@
+//! `lindworm-go`: a compiler for sequential Go. `docs/go.md` is its manual.
+
+extern crate alloc;
+
+mod check;
+mod constant;
+mod lower;
+mod runtime;
+mod source;
+mod tree;
+mod types;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{fs, thread};
+
+use clap::{Args, Parser, ValueEnum};
+use lindworm::{Jit, Level, Module, Options};
+
+use source::Sources;
+
+/// The runtime, as the build script compiled it.
+const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+/// Room for the deepest nesting that the checker accepts.
+const FRONT_END_STACK: usize = 256 << 20;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Compiles sequential Go programs of one package.
+#[derive(Parser)]
+#[command(name = "lindworm-go", version)]
+enum Action {
+    /// Compile a program in memory and run it
+    Run {
+        #[command(flatten)]
+        input: Input,
+        /// The program's own arguments
+        #[arg(last = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Compile a program to an executable, which `cc` links
+    Build {
+        #[command(flatten)]
+        input: Input,
+        /// Where to write [default: the first file's name without .go, or with .ll]
+        #[arg(short, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Write LLVM IR, before any optimization, in place of an executable
+        #[arg(long)]
+        emit_llvm: bool,
+    },
+}
+
+#[derive(Args)]
+struct Input {
+    /// How much to optimize
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0")]
+    effort: Effort,
+    /// Add debug information
+    #[arg(short = 'g')]
+    is_described: bool,
+    /// The files of the package main
+    #[arg(required = true, value_name = "FILE.go")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Effort {
+    #[value(name = "0")]
+    None,
+    #[value(name = "2")]
+    Full,
+}
+
+impl Input {
+    fn level(&self) -> Level {
+        match self.effort {
+            Effort::None => Level::O0,
+            Effort::Full => Level::O2,
+        }
+    }
+
+    fn compile(&self) -> Outcome<Module> {
+        let read = |path: &PathBuf| match fs::read_to_string(path) {
+            Ok(text) => Ok((path.display().to_string(), text)),
+            Err(error) => Err(format!("{}: {error}", path.display())),
+        };
+        let texts = self.files.iter().map(read).collect::<Result<_, _>>()?;
+        let front_end = || {
+            let sources = Sources::load(texts)?;
+            let program = check::check(&sources)?;
+            Ok(lower::lower(&program, &sources, self.is_described)?)
+        };
+        thread::scope(|scope| {
+            let thread = thread::Builder::new()
+                .stack_size(FRONT_END_STACK)
+                .spawn_scoped(scope, front_end)?;
+            thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}
+
+fn run(input: &Input, mut arguments: Vec<OsString>) -> Outcome<()> {
+    let jit = Jit::with_level(input.level());
+    jit.set_debugger_support(input.is_described);
+    runtime::symbols().for_each(|(name, address)| jit.define(name, address));
+    let loaded = jit.add(&input.compile()?)?;
+    arguments.insert(0, input.files[0].with_extension("").into());
+    // SAFETY: The program is checked Go, this is the only one, and it ends the process.
+    unsafe {
+        runtime::add_stack_maps(loaded.stack_maps())?;
+        loaded.run_main(&arguments)?;
+    }
+    Ok(())
+}
+
+fn build(input: &Input, output: Option<PathBuf>, emit_llvm: bool) -> Outcome<()> {
+    let first = Path::new(input.files[0].file_name().unwrap_or_default());
+    let output = output.unwrap_or_else(|| first.with_extension(if emit_llvm { "ll" } else { "" }));
+    let is_output = |file| {
+        fs::canonicalize(file)
+            .is_ok_and(|it| fs::canonicalize(&output).is_ok_and(|other| it == other))
+    };
+    if input.files.iter().any(is_output) {
+        return Err(format!(
+            "{}: the output would replace a source file",
+            output.display()
+        )
+        .into());
+    }
+    let module = input.compile()?;
+    if emit_llvm && output == Path::new("-") {
+        return Ok(std::io::Write::write_all(
+            &mut std::io::stdout(),
+            module.to_string().as_bytes(),
+        )?);
+    }
+    // The result is made beside its place and then moved, so a failure leaves the old one whole.
+    let blame = |error| format!("{}: {error}", output.display());
+    let scratch = tempfile::tempdir_in(
+        Path::new(".")
+            .join(&output)
+            .parent()
+            .unwrap_or(Path::new(".")),
+    )
+    .map_err(blame)?;
+    let [result, program, runtime] =
+        ["result", "program.o", "runtime.o"].map(|name| scratch.path().join(name));
+    if emit_llvm {
+        fs::write(&result, module.to_string())?;
+    } else {
+        fs::write(
+            &program,
+            module.compile(&Options::new().level(input.level()))?,
+        )?;
+        fs::write(&runtime, RUNTIME)?;
+        let mut linker = Command::new("cc");
+        linker
+            .args([&program, &runtime])
+            .args(["-lm", "-pthread", "-o"])
+            .arg(&result);
+        if !linker
+            .status()
+            .map_err(|error| format!("cannot run cc: {error}"))?
+            .success()
+        {
+            return Err("cc could not link the program".into());
+        }
+    }
+    Ok(fs::rename(result, &output).map_err(blame)?)
+}
+
+fn main() -> ExitCode {
+    let outcome = match Action::parse() {
+        Action::Run { input, arguments } => run(&input, arguments),
+        Action::Build {
+            input,
+            output,
+            emit_llvm,
+        } => build(&input, output, emit_llvm),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
