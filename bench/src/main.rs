@@ -2,6 +2,7 @@
 
 mod corpus;
 mod interprocedural;
+mod go;
 mod jit;
 mod measure;
 mod optimizer;
@@ -23,6 +24,8 @@ enum Benchmark {
     Aarch64(corpus::Arguments),
     /// `attributor` against LLVM's on SQLite, and the run time that out-argument packing saves
     Interprocedural(corpus::Arguments),
+    /// `lindworm-go` against `go build`: build time and run time
+    Go,
     /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
     /// Resident memory while a million such loops are compiled and dropped
@@ -40,6 +43,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Optimizer(arguments) => optimizer::compare_all(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),
         Benchmark::Interprocedural(arguments) => interprocedural::compare(&arguments.prepare()?),
+        Benchmark::Go => go::compare(),
         Benchmark::Jit => jit::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),
