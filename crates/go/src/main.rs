@@ -90,7 +90,10 @@ impl Input {
         let front_end = || {
             let sources = Sources::load(texts)?;
             let program = check::check(&sources)?;
-            Ok(lower::lower(&program, &sources, self.is_described)?)
+            let module = lower::lower(&program, &sources, self.is_described)?;
+            // Freeing the trees would take a tenth of the front end's time.
+            std::mem::forget((program, sources));
+            Ok(module)
         };
         thread::scope(|scope| {
             let thread = thread::Builder::new()

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use gosyn::ast;
+use gosyn::token::{Keyword, Operator, Token};
 
 /// The packages that a program may import, and `runtime`, which only they may.
 const PACKAGES: [(&str, &[&str]); 7] = [
@@ -146,11 +147,16 @@ pub fn import_name(path: &ast::StringLit) -> &str {
 
 impl File {
     fn parse(path: String, text: &str, package: usize) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n") + "\n";
+        let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n") + "\n";
+
+        let parsed = gosyn::parse_source(&text).or_else(|_| {
+            end_last_imports(&mut text);
+            gosyn::parse_source(&text)
+        });
         let mut lines = vec![(0, 0)];
         let ends = text.char_indices().enumerate().filter(|it| it.1.1 == '\n');
         lines.extend(ends.map(|(characters, (bytes, _))| (characters + 1, bytes + 1)));
-        match gosyn::parse_source(&text) {
+        match parsed {
             Ok(syntax) => Ok(Self {
                 path,
                 package,
@@ -162,6 +168,24 @@ impl File {
                 Some(error) => format!("{path}:{}", syntax_error(error)),
                 None => format!("{path}: syntax error: {error}"),
             })),
+        }
+    }
+}
+
+/// The parser needs the semicolon that Go lets `import ("fmt")` leave out.
+fn end_last_imports(text: &mut String) {
+    use Keyword::{Const, Func, Type, Var};
+    let tokens = gosyn::tokenize_source(&*text).unwrap_or_default();
+    let count = tokens
+        .iter()
+        .take_while(|it| !matches!(it.token, Token::Keyword(Const | Func | Type | Var)))
+        .count();
+    for [path, next] in tokens[..count].array_windows().rev() {
+        if let (Token::Literal(..), Token::Operator(Operator::ParenRight)) =
+            (&path.token, &next.token)
+        {
+            let place = text.char_indices().nth(next.start).map_or(0, |it| it.0);
+            text.insert(place, ';');
         }
     }
 }
@@ -181,10 +205,6 @@ fn syntax_error(error: &gosyn::Error) -> String {
         } => (location, reason.clone()),
         gosyn::Error::IO(error) => return error.to_string(),
     };
-    // Past a line's first character, the parser counts the lines before it.
-    format!(
-        "{}:{}: syntax error: {reason}",
-        line + usize::from(column > 0),
-        column + 1
-    )
+    // The parser counts the lines and the characters that come before.
+    format!("{}:{}: syntax error: {reason}", line + 1, column + 1)
 }

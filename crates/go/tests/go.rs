@@ -65,9 +65,10 @@ fn saved(source: impl AsRef<[u8]>) -> TempDir {
 }
 
 fn run(source: impl AsRef<[u8]>) -> String {
+    let directory = saved(source);
     transcript(
         &compiler(&["run", "main.go"])
-            .current_dir(saved(source))
+            .current_dir(&directory)
             .output()
             .unwrap(),
     )
@@ -204,8 +205,17 @@ fn errors_name_their_place() {
             "func f() { goto l; x := 1; l: _ = x }",
             "2:12: goto l jumps",
         ),
+        ("func f() { _: goto _ }", "2:15: label _ not defined"),
+        (
+            "func f() { for ; ; x := 1 { _ = x } }",
+            "2:22: cannot declare",
+        ),
+        ("var s = \"abc\"[2:1]", "2:9: the constant bounds"),
+        ("type T *struct{ T }", "2:15: cannot embed a pointer"),
+        ("var init = 1", "2:5: init must be a function"),
         ("func f() { f(1) }", "2:12: too many arguments"),
         ("func f() { a, b := f() }", "2:20: this call has no value"),
+        ("else", "2:1: syntax error"),
         ("var x = )", "2:10: syntax error"),
     ] {
         let shown = run(format!("package main\n{line}\nfunc main() {{}}\n"));
@@ -234,6 +244,23 @@ fn a_byte_order_mark_and_carriage_returns_change_nothing() {
 }
 
 #[test]
+fn garbage_is_freed() {
+    let directory = saved(
+        "package main\nvar last []int\nfunc main() { for i := 0; i < 2000; i++ { last = make([]int, 1<<17) } }",
+    );
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        "ulimit -d 500000 && \"$0\" run main.go",
+        env!("CARGO_BIN_EXE_lindworm-go"),
+    ]);
+    assert_eq!(
+        transcript(&shell.current_dir(&directory).output().unwrap()),
+        ""
+    );
+}
+
+#[test]
 fn endless_recursion_is_a_fatal_error() {
     let shown = run(
         "package main\nfunc f(a [4000]int) int { return f(a) + 1 }\nfunc main() { f([4000]int{}) }",
@@ -246,7 +273,7 @@ fn endless_recursion_is_a_fatal_error() {
 
 #[test]
 fn a_package_has_many_files_and_a_program_has_arguments() {
-    let directory = saved("package main\nimport \"os\"\nfunc main() { show(os.Args[1:]) }");
+    let directory = saved("package main\nimport (\"os\")\nfunc main() { show(os.Args[1:]) }");
     let other = "package main\nimport . \"fmt\"\nfunc show(all []string) { Println(all) }";
     fs::write(directory.path().join("show.go"), other).unwrap();
     let mut command = compiler(&["run", "main.go", "show.go", "--", "a", "-b"]);

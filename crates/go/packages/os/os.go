@@ -38,7 +38,32 @@ func arguments() []string {
 
 func Exit(status int) { runtime.exit(status) }
 
-func Getenv(name string) string { return runtime.environment(name) }
+// The variables that the program has set, or as nil removed.
+var changed = map[string]*string{}
+
+func LookupEnv(name string) (string, bool) {
+	if value, ok := changed[name]; value != nil {
+		return *value, true
+	} else if ok {
+		return "", false
+	}
+	return runtime.environment(name)
+}
+
+func Getenv(name string) string {
+	value, _ := LookupEnv(name)
+	return value
+}
+
+func Setenv(name, value string) error {
+	changed[name] = &value
+	return nil
+}
+
+func Unsetenv(name string) error {
+	changed[name] = nil
+	return nil
+}
 
 type File struct {
 	number int

@@ -27,7 +27,7 @@ func argumentCount() int
 func argument(index int) string
 
 //lindworm:leaf
-func environment(name string) string
+func environment(name string) (string, bool)
 
 //lindworm:leaf
 func readFile(file int, buffer []byte) int

@@ -149,11 +149,18 @@ impl<'a> Checker<'a> {
             let value = self.value(value)?;
             return self.update(syntax.op, place, value, out);
         }
-        let values = self.values(&syntax.right, syntax.left.len(), position, out)?;
-        let statement = match syntax.op {
+        let mut before = Vec::new();
+        let values = self.values(&syntax.right, syntax.left.len(), position, &mut before)?;
+        let mut statement = match syntax.op {
             Operator::Define => self.define(&syntax.left, values, position)?,
             _ => self.assign(syntax.left.iter(), values)?,
         };
+        // A tuple is computed with its first member, and so after the calls on the left.
+        if let (Statement::Assign(_, values), Some(tuple)) = (&mut statement, before.pop()) {
+            let first = values.remove(0);
+            let ty = first.ty;
+            values.insert(0, first.wrap(ty, |it| Form::Sequence(tuple.into(), it)));
+        }
         out.push(statement);
         Ok(())
     }

@@ -131,6 +131,9 @@ impl<'a> Checker<'a> {
     }
 
     fn add(&mut self, name: &'a ast::Ident, syntax: Syntax<'a>) -> Result<()> {
+        if name.name == "init" && !matches!(syntax, Syntax::Function(_)) {
+            fail!(self, self.at(name.pos), "init must be a function");
+        }
         let is_nameless = name.name == "_"
             || matches!(syntax, Syntax::Function(it) if it.recv.is_some() || name.name == "init");
         let (package, file) = (self.package(), self.context.file);
@@ -228,7 +231,10 @@ impl<'a> Checker<'a> {
     /// Checks all of the user's declarations and the runtime's, and whatever they reach.
     pub(super) fn check_declarations(&mut self) -> Result<()> {
         for index in 0..self.declarations.len() {
-            if self.sources.files[self.declarations[index].file].package <= RUNTIME {
+            let Declaration { file, syntax, .. } = self.declarations[index];
+            // A method is resolved with its receiver's type.
+            let is_method = matches!(syntax, Syntax::Function(it) if it.recv.is_some());
+            if self.sources.files[file].package <= RUNTIME && !is_method {
                 self.resolve(index)?;
                 self.complete_types()?;
             }

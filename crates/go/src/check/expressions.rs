@@ -314,6 +314,18 @@ impl<'a> Checker<'a> {
                 *bound = Some(Box::new(self.as_index(value, limit)?));
             }
         }
+        if !bounds
+            .iter()
+            .flatten()
+            .filter_map(|it| it.constant()?.as_i128())
+            .is_sorted()
+        {
+            fail!(
+                self,
+                whole.position,
+                "the constant bounds of this slice are out of order"
+            );
+        }
         let ty = match *self.types().kind(whole.ty) {
             Kind::Slice(_) => whole.ty,
             Kind::Basic(Basic::String) if bounds[2].is_none() => whole.ty,

@@ -155,10 +155,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn check_labels(&mut self) -> Result<()> {
         for (name, label) in std::mem::take(&mut self.frame().labels) {
-            match (
-                label.definition,
-                label.gotos.iter().find(|it| !label.reach.contains(it)),
-            ) {
+            let is_astray =
+                |goto: &&usize| label.definition.is_none() || !label.reach.contains(goto);
+            match (label.definition, label.gotos.iter().find(is_astray)) {
                 (None, Some(&goto)) => fail!(self, self.at(goto), "label {name} not defined"),
                 (_, Some(&goto)) => fail!(
                     self,

@@ -183,6 +183,15 @@ impl<'a> Checker<'a> {
             Some(ast::Statement::Expr(condition)) => Some(self.condition(&condition.expr)?),
             Some(other) => fail!(self, self.at(offset_of(other)), "expected a condition"),
         };
+        if let Some(ast::Statement::Assign(post)) = syntax.post.as_deref()
+            && post.op == Operator::Define
+        {
+            fail!(
+                self,
+                self.at(post.pos),
+                "cannot declare in the post statement of a for loop"
+            );
+        }
         let mut post = Vec::new();
         syntax
             .post

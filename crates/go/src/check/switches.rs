@@ -146,6 +146,9 @@ impl<'a> Checker<'a> {
                     value = value.wrap(ty, Form::Assert);
                 }
             }
+            if let Some(offset) = falls_through(&clause.body) {
+                fail!(this, this.at(offset), "cannot fallthrough in a type switch");
+            }
             let mut body = Vec::new();
             if let Some(name) = name {
                 let variable = this.declare_variable(name, value.ty)?;

@@ -73,6 +73,13 @@ impl<'a> Checker<'a> {
                 Kind::Map(key, _) if !self.types().is_comparable(key) => {
                     fail!(self, position, "invalid map key type {}", self.show(key))
                 }
+                Kind::Struct(ref fields) if fields.iter().any(|it| self.is_bad_embedding(it)) => {
+                    fail!(
+                        self,
+                        position,
+                        "cannot embed a pointer type, or a pointer to one or to an interface"
+                    )
+                }
                 _ if self.least_size(ty) > MAX_SIZE => {
                     fail!(self, position, "types of more than 1 GiB are not supported")
                 }
@@ -80,6 +87,16 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(())
+    }
+
+    fn is_bad_embedding(&self, field: &Field) -> bool {
+        let types = self.types();
+        let is_bad = |target| {
+            types.has_name(field.ty)
+                || types.pointee(target).is_some()
+                || types.is_interface(target)
+        };
+        field.is_embedded && types.pointee(field.ty).is_some_and(is_bad)
     }
 
     /// A type's bytes without padding.

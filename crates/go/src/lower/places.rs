@@ -63,6 +63,17 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
+    /// Computes a place's pointers, slices and indices now, and leaves its checks for later.
+    pub fn hoist_operands(&mut self, place: &'p Expression) {
+        place.for_each_operand(|operand| match self.types.kind(operand.ty) {
+            Kind::Struct(_) | Kind::Array(..) => self.hoist_operands(operand),
+            _ => {
+                let value = self.value(operand);
+                self.hoisted.insert(operand, value);
+            }
+        });
+    }
+
     /// Where an array is, or a place whose address is taken.
     pub fn address(&mut self, expression: &'p Expression) -> Value {
         match self.place(expression) {

@@ -9,10 +9,10 @@ use crate::tree::{Comparison, Expression, Form, Label, LocalId, Statement, Targe
 use crate::types::{Basic, Ty};
 
 /// A target whose operands have been computed.
-enum Destination {
+enum Destination<'p> {
     Nowhere,
     New(LocalId),
-    Place(Place),
+    Place(&'p Expression),
     Entry(Ty, Value, Parts),
 }
 
@@ -141,20 +141,20 @@ impl<'p> Lowerer<'_, 'p> {
         self.f.br(default);
     }
 
-    fn destination(&mut self, target: &'p Expression) -> Destination {
+    fn destination(&mut self, target: &'p Expression) -> Destination<'p> {
         match &target.form {
             Form::MapIndex(map, key) => {
                 let (pointer, value) = (self.scalar(map), self.value(key));
                 Destination::Entry(map.ty, pointer, self.own(key.ty, value))
             }
-            _ => Destination::Place(self.place(target)),
+            _ => Destination::Place(target),
         }
     }
 
-    fn resolve(&mut self, destination: Destination) -> Place {
+    fn resolve(&mut self, destination: Destination<'p>) -> Place {
         match destination {
             Destination::Entry(ty, map, key) => Place::Memory(self.map_slot(ty, map, &key)),
-            Destination::Place(place) => place,
+            Destination::Place(place) => self.place(place),
             _ => unreachable!("it is an expression's"),
         }
     }
@@ -188,7 +188,13 @@ impl<'p> Lowerer<'_, 'p> {
         let destinations = Vec::from_iter(targets.iter().map(|target| match target {
             Target::Blank => Destination::Nowhere,
             Target::New(local) => Destination::New(*local),
-            Target::Place(place) => self.destination(place),
+            Target::Place(place) if matches!(place.form, Form::MapIndex(..)) => {
+                self.destination(place)
+            }
+            Target::Place(place) => {
+                self.hoist_operands(place);
+                Destination::Place(place)
+            }
         }));
         for ((destination, value), source) in destinations.into_iter().zip(values).zip(sources) {
             match destination {

@@ -146,7 +146,7 @@ unsafe fn collect(heap: &mut Heap, wanted: usize, kept: &mut [*mut u8]) {
     // The room grows with the work of a collection, so that each byte pays a bounded share.
     let alive = end - heap.current.start + wanted;
     let work = alive + root_bytes;
-    heap.capacity = alive + heap.initial_size.max(work + work.min(LARGE / 2) * 2);
+    heap.capacity = alive + heap.initial_size.max((3 * work).min(2 * LARGE + work / 2));
     heap.other
         .clear(if alive > LARGE { 0 } else { heap.capacity });
     heap.collections += 1;

@@ -64,7 +64,7 @@ export! {
     exit => process::exit(status: isize);
     argumentCount => process::argument_count() -> usize;
     argument => process::argument(index: usize) -> Text;
-    environment => process::environment(name: Text) -> Text;
+    environment => process::environment(name: Text) -> Pair<Text, bool>;
     unwinding => process::unwinding() -> Pair<usize, usize>;
     allocate => heap::allocate(size: usize, layout: usize) -> Pointer;
     addressOf => heap::address_of(pointer: Pointer) -> usize;

@@ -84,11 +84,11 @@ pub unsafe fn argument(index: usize) -> Text {
     Text::of_static(CStr::from_ptr(ARGUMENTS[index].cast()).to_bytes())
 }
 
-pub unsafe fn environment(name: Text) -> Text {
+pub unsafe fn environment(name: Text) -> Pair<Text, bool> {
     let value = CString::new(name.bytes())
         .ok()
         .and_then(|name| system::variable(&name));
-    Text::of_static(value.unwrap_or_default())
+    Pair(Text::of_static(value.unwrap_or_default()), value.is_some())
 }
 
 /// The exception object and the stop function with which a panic unwinds to the next `defer`.

@@ -7,7 +7,8 @@ use super::system;
 pub const PAGE: usize = 4096;
 /// The addresses that a space sets aside. Only what it uses takes memory.
 const RESERVATION: usize = 1 << 36;
-const COMMIT_STEP: usize = 1 << 20;
+/// The size of a huge page.
+const COMMIT_STEP: usize = 2 << 20;
 
 pub struct Space {
     pub start: usize,
@@ -56,6 +57,14 @@ impl Space {
                 ) != 0
             {
                 system::fatal("out of memory");
+            }
+            // A small program keeps to small pages, and a large one saves most of its faults.
+            if self.committed > self.start {
+                system::madvise(
+                    self.committed,
+                    wanted - self.committed,
+                    system::MADV_HUGEPAGE,
+                );
             }
             self.committed = wanted;
         }

@@ -8,6 +8,7 @@ pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_FRESH: c_int = 0x4022;
 pub const MAP_FIXED: c_int = 0x10;
 pub const MAP_GROWSDOWN: c_int = 0x100;
+pub const MADV_HUGEPAGE: c_int = 14;
 pub const SIGSEGV: c_int = 11;
 pub const SA_SIGINFO_ONSTACK: c_int = 0x0800_0004;
 
@@ -44,6 +45,7 @@ unsafe extern "C" {
         offset: i64,
     ) -> usize;
     pub fn mprotect(address: usize, size: usize, protection: c_int) -> c_int;
+    pub fn madvise(address: usize, size: usize, advice: c_int) -> c_int;
     pub fn read(file: c_int, bytes: *mut c_void, count: usize) -> isize;
     fn write(file: c_int, bytes: *const c_void, count: usize) -> isize;
     pub safe fn _exit(status: c_int) -> !;

@@ -5,6 +5,10 @@ import (
 	"fmt"
 )
 
+func (Early) Before(Early, [size]int) {}
+
+type Early int
+
 type (
 	Tree    struct{ children Forest }
 	Forest  []Tree

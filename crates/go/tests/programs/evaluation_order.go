@@ -14,7 +14,7 @@ func main() {
 	list := make([]int, 4)
 	list[note(1)], list[note(2)] = note(3), note(4)+note(5)*note(6)
 	list[note(0)] += note(7)
-	var text interface{}
+	var text string
 	list[note(3)], text = pair()
 	fmt.Println(list, text, note(0) > 0 && note(1) > 0, note(2) > 0 || note(3) > 0)
 	i := 0

@@ -32,6 +32,8 @@ func main() {
 	try(func() { _ = five / zero })
 	try(func() { _ = five << negative })
 	try(func() { pointer.b = 1 })
+	try(func() { list[0], pointer.b = 6, 7 })
+	fmt.Println(list)
 	try(func() { function() })
 	try(func() { _ = stringer.String() })
 	try(func() { table[1] = 1 })
