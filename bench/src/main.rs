@@ -1,8 +1,8 @@
 //! The benchmarks behind the figures in `docs/performance.md`. Each figure is a ratio in one run.
 
 mod corpus;
-mod interprocedural;
 mod go;
+mod interprocedural;
 mod jit;
 mod measure;
 mod optimizer;

@@ -246,7 +246,9 @@ fn a_byte_order_mark_and_carriage_returns_change_nothing() {
 #[test]
 fn garbage_is_freed() {
     let directory = saved(
-        "package main\nvar last []int\nfunc main() { for i := 0; i < 2000; i++ { last = make([]int, 1<<17) } }",
+        "package main
+        var last []int
+        func main() { for i := 0; i < 2000; i++ { last = make([]int, 1<<17) } }",
     );
     let mut shell = Command::new("sh");
     shell.args([

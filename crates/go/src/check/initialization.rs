@@ -20,7 +20,10 @@ impl Checker<'_> {
                 "function main is undeclared in the main package"
             );
         };
-        let is_init = |syntax| matches!(syntax, Syntax::Function(it) if it.recv.is_none() && it.name.name == "init");
+        let is_init = |syntax| match syntax {
+            Syntax::Function(it) => it.recv.is_none() && it.name.name == "init",
+            _ => false,
+        };
         let inits = self.declarations.iter().filter(|it| is_init(it.syntax));
         for declaration in inits.chain([&self.declarations[main]]) {
             match declaration.entity {

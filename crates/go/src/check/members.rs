@@ -226,7 +226,10 @@ impl Checker<'_> {
                 break;
             };
             let base = self.types().pointee(ty).unwrap_or(ty);
-            let embeds = matches!(self.types().kind(base), Kind::Struct(fields) if fields.iter().any(|it| it.is_embedded));
+            let embeds = match self.types().kind(base) {
+                Kind::Struct(fields) => fields.iter().any(|it| it.is_embedded),
+                _ => false,
+            };
             if !embeds
                 && self
                     .types()

@@ -18,7 +18,7 @@ impl Unit<'_> {
             self.shape(ty),
             module.debug_pointer(None),
         );
-        // A struct is known before its fields are, and any other type that holds itself is cut short.
+        // A struct is known before its fields. Any other type that holds itself is cut short.
         let has_fields =
             shape.c_type.is_aggregate() && !matches!(self.types.kind(ty), Kind::Array(..));
         let early = if has_fields {

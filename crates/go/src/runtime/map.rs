@@ -1,7 +1,8 @@
 //! Maps: an array of entries, chained from an array of buckets.
 //!
-//! An entry keeps its number for as long as it is in the map, so a loop over the numbers stays right
-//! whatever its body does. Keys with addresses are hashed again at the first use after a collection.
+//! An entry keeps its number for as long as it is in the map, so a loop over the numbers stays
+//! right whatever its body does. Keys with addresses are hashed again at the first use after a
+//! collection.
 
 use core::ptr;
 

@@ -29,7 +29,10 @@ pub mod types;
 
 /// Gives each function the symbol that generated code calls, and lists them all for the JIT.
 macro_rules! export {
-    ($($name:ident => $module:ident::$function:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
+    ($(
+        $name:ident => $module:ident::$function:ident($($parameter:ident: $ty:ty),*)
+            $(-> $result:ty)?;
+    )*) => {
         $(
             #[allow(non_snake_case)]
             #[unsafe(export_name = concat!("lindworm_go_", stringify!($name)))]
@@ -60,7 +63,10 @@ use types::Type;
 type Pointer = *mut u8;
 
 export! {
-    start => process::start(count: i32, arguments: *const *const u8, entry: extern "C" fn(), layouts: *const u32, roots: *const collector::Variable, root_count: usize) -> i32;
+    start => process::start(
+        count: i32, arguments: *const *const u8, entry: extern "C" fn(),
+        layouts: *const u32, roots: *const collector::Variable, root_count: usize
+    ) -> i32;
     exit => process::exit(status: isize);
     argumentCount => process::argument_count() -> usize;
     argument => process::argument(index: usize) -> Text;
@@ -69,7 +75,9 @@ export! {
     allocate => heap::allocate(size: usize, layout: usize) -> Pointer;
     addressOf => heap::address_of(pointer: Pointer) -> usize;
     makeArray => slices::make(count: usize, size: usize, layout: usize) -> Pointer;
-    growSlice => slices::grow(first: Pointer, length: usize, capacity: usize, wanted: usize, size: usize, layout: usize) -> Pair<Pointer, usize>;
+    growSlice => slices::grow(
+        first: Pointer, length: usize, capacity: usize, wanted: usize, size: usize, layout: usize
+    ) -> Pair<Pointer, usize>;
     concatenate => strings::concatenate(left: Text, right: Text) -> Text;
     compareStrings => strings::compare(left: Text, right: Text) -> isize;
     equalBytes => strings::equal_bytes(left: Pointer, right: Pointer, length: usize) -> bool;
@@ -80,7 +88,8 @@ export! {
     bytesOfString => strings::to_bytes(text: Text) -> Slice;
     runesOfString => strings::to_runes(text: Text) -> Slice;
     changeCase => strings::change_case(code: i32, is_upper: bool) -> i32;
-    compare => types::compare(ty: &'static Type, left: Pointer, right: Pointer) -> Pair<bool, Option<&'static Type>>;
+    compare => types::compare(ty: &'static Type, left: Pointer, right: Pointer)
+        -> Pair<bool, Option<&'static Type>>;
     makeMap => map::make() -> *mut Map;
     mapFind => map::find(ty: &Type, map: *mut Map, key: Pointer) -> Pointer;
     mapInsert => map::insert(ty: &Type, map: *mut Map, key: Pointer) -> Pointer;
