@@ -273,6 +273,10 @@ pub enum Form {
     JumpThroughTable,
     /// Jumps to the address in the first operand, which is one of the targets.
     JumpToAddress,
+    /// Jumps to a fragment of inline assembly, which comes back. All operands are fixed.
+    Fragment(u32),
+    /// No code. All operands are fixed.
+    Nothing,
     /// `brk`
     Trap,
     /// Calls a symbol, or else the last use.

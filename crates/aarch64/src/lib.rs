@@ -4,6 +4,7 @@
 
 mod convention;
 mod describe;
+mod dialect;
 mod encode;
 mod fold;
 mod form;

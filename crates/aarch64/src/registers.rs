@@ -35,13 +35,3 @@ pub const HALF_SAVED: RegisterSet = RegisterSet::range(v(8), v(15));
 pub fn dwarf_number(register: Register) -> u8 {
     register.0 / 32 * 64 + register.number()
 }
-
-/// The register that a name of any width stands for.
-pub fn named(name: &[u8]) -> Option<Register> {
-    let (letter, digits) = name.split_first()?;
-    match (letter, std::str::from_utf8(digits).ok()?.parse().ok()?) {
-        (b'x' | b'w', number @ ..31) => Some(x(number)),
-        (b'b' | b'h' | b's' | b'd' | b'q' | b'v', number @ ..32) => Some(v(number)),
-        _ => None,
-    }
-}

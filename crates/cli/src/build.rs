@@ -58,6 +58,18 @@ impl Build {
     }
 }
 
+/// The flags that let a linker's `--gc-sections` drop what is not used.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Sections {
+    /// Give each function a section of its own
+    #[arg(long)]
+    function_sections: bool,
+
+    /// Give each variable a section of its own
+    #[arg(long)]
+    data_sections: bool,
+}
+
 /// How a command wants a module compiled.
 pub struct Request {
     /// The back end's level, from 0 to 3.
@@ -73,6 +85,7 @@ pub struct Request {
     /// As `-mattr` lists them, such as `+avx2`.
     pub features: Vec<String>,
     pub threads: Option<NonZeroUsize>,
+    pub sections: Sections,
 }
 
 impl Request {
@@ -86,6 +99,7 @@ impl Request {
             cpu: None,
             features: Vec::new(),
             threads: None,
+            sections: Sections::default(),
         }
     }
 
@@ -94,6 +108,8 @@ impl Request {
         let settings = Settings {
             threads: self.threads,
             optimizes: self.level > 0,
+            function_sections: self.sections.function_sections,
+            data_sections: self.sections.data_sections,
             processor: Processor {
                 name: self
                     .cpu
@@ -124,6 +140,7 @@ impl Request {
         let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
         let (mut module, source) = input.blame(opened)?;
         let settings = input.blame(self.settings(&mut module))?;
+        input.warn(lindworm_driver::unhonoured_hardening(&module));
         if let Some(passes) = self.passes {
             input.blame(
                 timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module)),
@@ -140,6 +157,7 @@ impl Request {
     /// Reads a whole input for its target, and optimizes it if that is asked for.
     pub fn read(&self, input: &Input, timings: &Timings) -> Result<Module> {
         let mut module = input.read_with(|module| input.blame(self.settings(module).map(drop)))?;
+        input.warn(lindworm_driver::unhonoured_hardening(&module));
         if let Some(passes) = self.passes {
             input.blame(self.optimize(&mut module, passes, timings))?;
         }

@@ -6,7 +6,7 @@ use lindworm_code::SymbolModel;
 use lindworm_driver::Timings;
 use lindworm_ir::Result;
 
-use crate::build::{self, Build, FileType};
+use crate::build::{self, Build, FileType, Sections};
 use crate::files::Input;
 
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct Arguments {
     /// The system to compile for [default: the module's, or else this one]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+
+    #[command(flatten)]
+    sections: Sections,
 }
 
 pub fn main(arguments: &Arguments) -> Result<()> {
@@ -32,6 +35,7 @@ pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let mut request = build.request(SymbolModel::Pic);
     request.target = arguments.target.as_deref().map(str::parse).transpose()?;
+    request.sections = arguments.sections;
     let code = request.compile(&Input::open(&build.input)?, &timings)?;
     let file_type = if arguments.assembly {
         FileType::Asm

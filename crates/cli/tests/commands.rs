@@ -90,8 +90,8 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
     };
     for (module, words) in [
         (
-            in_f("call void asm \"nop\", \"\"()"),
-            "in @f: inline assembly that holds instructions",
+            in_f("call void asm \"fly\", \"\"()"),
+            "in @f: in inline assembly: no such instruction",
         ),
         (
             in_f("call ghccc void @g(ptr %p)"),
@@ -115,8 +115,8 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
             "in @f: ptr addrspace(256)",
         ),
         (
-            in_f("call void @llvm.x86.sse2.lfence()").replace("@g(ptr)", "@llvm.x86.sse2.lfence()"),
-            "`llvm.x86.sse2.lfence`",
+            in_f("call void @llvm.x86.mmx.emms()").replace("@g(ptr)", "@llvm.x86.mmx.emms()"),
+            "`llvm.x86.mmx.emms`",
         ),
         (
             in_f("%a = alloca [1099511627776 x i8]\ncall void @g(ptr %a)"),
@@ -127,8 +127,8 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
             "`sparc-sun-solaris`",
         ),
         (
-            format!("module asm \"nop\"\n{ANSWER}"),
-            "module-level assembly",
+            format!("module asm \"fly\"\n{ANSWER}"),
+            "in module assembly: no such instruction",
         ),
         ("#include <stdio.h>\n".to_owned(), "clang"),
     ] {

@@ -4,6 +4,7 @@
 //! So only the order of the calls and of the module's globals shapes the result.
 
 mod aliases;
+mod assembly;
 mod debug;
 mod evaluate;
 mod functions;
@@ -12,6 +13,8 @@ mod sections;
 mod stack_maps;
 mod symbols;
 mod variables;
+
+pub use assembly::name_in_assembly;
 
 use crate::debug_info::DescribedFunction;
 use crate::eh_frame::FrameWriter;
@@ -43,6 +46,7 @@ pub struct CodeBuilder<'a> {
     differences: Vec<Difference>,
     described: Vec<DescribedFunction>,
     stack_maps: stack_maps::StackMaps,
+    assembly: assembly::Assembly,
     /// Where the instructions of the last function end.
     instructions_end: Option<(SectionId, u32)>,
 }
@@ -66,6 +70,7 @@ impl<'a> CodeBuilder<'a> {
             differences: Vec::new(),
             described: Vec::new(),
             stack_maps: stack_maps::StackMaps::default(),
+            assembly: assembly::Assembly::default(),
             instructions_end: None,
         }
     }
@@ -103,6 +108,7 @@ impl<'a> CodeBuilder<'a> {
         self.add_stack_maps()?;
         self.resolve_differences()?;
         self.name_groups();
+        self.add_assembly()?;
         self.add_debug_sections()?;
         resolve_local_distances(&mut self.code);
         Ok(self.code)

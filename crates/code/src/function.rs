@@ -22,6 +22,8 @@ pub enum Referent {
     Runtime(&'static str),
     /// A block whose address is taken, in this function or another.
     Label(Label),
+    /// One of [`CompiledFunction::fragments`], in a jump. It comes back to the end of the field.
+    Fragment(u32),
 }
 
 /// How the address of a referent is written into code or data.
@@ -41,6 +43,8 @@ pub enum RelocationKind {
     /// `R_X86_64_REX_GOTPCRELX`. In the JIT, a thread-local's entry holds the argument for
     /// [`THREAD_LOCAL_HELPER`].
     TableEntry32,
+    /// The same in any instruction, which a linker leaves as it is: `R_X86_64_GOTPCREL`.
+    AnyTableEntry32,
     /// A thread-local's offset from the thread pointer: `R_X86_64_TPOFF32`.
     ThreadOffset32,
     /// The distance to a table entry that holds that offset: `R_X86_64_GOTTPOFF`.
@@ -93,7 +97,7 @@ impl RelocationKind {
         use InstructionField::{EntryOffset, EntryPage};
         matches!(
             self,
-            Self::TableEntry32 | Self::AArch64(EntryPage | EntryOffset)
+            Self::TableEntry32 | Self::AnyTableEntry32 | Self::AArch64(EntryPage | EntryOffset)
         )
     }
 
@@ -224,6 +228,8 @@ pub struct CompiledFunction {
     pub fixups: Vec<Fixup>,
     /// The offset of each block whose address is taken.
     pub labels: Vec<(Label, u32)>,
+    /// The assembler's input for each piece of inline assembly that holds instructions.
+    pub fragments: Vec<Vec<u8>>,
     /// Each step with the offset from which it holds, in rising order.
     pub unwind: Vec<(u32, UnwindStep)>,
     /// Empty unless the function has landing pads.

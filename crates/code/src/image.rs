@@ -67,7 +67,7 @@ pub enum SectionKind {
     Destructors(u32),
     /// Notes for the loader and other tools.
     Note,
-    /// The `.eh_frame` records, without a terminator. Only this crate's encoder writes them.
+    /// The `.eh_frame` records, without a terminator. Only this crate or an assembler writes them.
     Unwind,
     /// DWARF, which is never loaded.
     Debug,

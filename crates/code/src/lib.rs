@@ -15,7 +15,7 @@ mod reach;
 mod stack_map;
 
 pub use architecture::Architecture;
-pub use builder::CodeBuilder;
+pub use builder::{CodeBuilder, name_in_assembly};
 pub use function::*;
 pub use image::*;
 pub use reach::is_near;

@@ -74,6 +74,7 @@ impl Assembler {
     pub(crate) fn start(&mut self, block_count: usize) {
         self.forget_instructions(block_count);
         self.function.labels.clear();
+        self.function.fragments.clear();
         self.function.exceptions.pads.clear();
         self.function.exceptions.types.clear();
         self.frame = Frame::default();

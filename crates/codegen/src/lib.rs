@@ -8,6 +8,7 @@
 mod assembler;
 mod compiler;
 mod convention;
+mod dialect;
 mod fast;
 mod frame;
 mod legalize;
@@ -19,6 +20,7 @@ mod target;
 pub use assembler::{Assembler, Late};
 pub use compiler::{Compiler, Context, Processor, Tier};
 pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
+pub use dialect::{Dialect, Placed};
 pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, STACK_ALIGN};
 pub use machine::*;

@@ -9,13 +9,13 @@ use lindworm_ir::{
 };
 
 use crate::{
-    Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Location, Operand,
-    Register, RegisterSet, Selector, Term, ThreadAccess, Virtual,
+    Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Dialect, Location,
+    Operand, Register, RegisterSet, Selector, Term, ThreadAccess, Virtual,
 };
 
 /// A processor that we compile for.
 pub trait Target:
-    SelectInteger + SelectFloat + SelectVector + SelectMemory + SelectControl
+    SelectInteger + SelectFloat + SelectVector + SelectMemory + SelectControl + Dialect
 {
 }
 
@@ -421,6 +421,13 @@ pub trait SelectControl: Encode {
         ty: Type,
     ) -> Option<Term>;
 
-    /// The register that inline assembly calls by this name, without its braces.
-    fn named_register(name: &[u8]) -> Option<Register>;
+    /// An intrinsic of this target alone, by its whole name, if the call has the right types.
+    fn own_intrinsic(
+        _selector: &mut Selector<Self>,
+        _name: &[u8],
+        _arguments: &[Term],
+        _ty: Type,
+    ) -> Option<Term> {
+        None
+    }
 }

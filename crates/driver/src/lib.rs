@@ -1,5 +1,6 @@
 //! The way from a file or a module to compiled code: the reader, the target, and the threads.
 
+mod hardening;
 #[cfg(feature = "readers")]
 mod input;
 mod optimizer;
@@ -7,6 +8,7 @@ mod pipeline;
 mod target;
 mod timings;
 
+pub use hardening::unhonoured_hardening;
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;

@@ -10,7 +10,7 @@ use lindworm_codegen::{
     self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Processor, Tier,
 };
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Body, BodyDecoder, BodySource, Error, Global, Linkage, Module, Result};
+use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
 use lindworm_x86_64::X86;
 
 use crate::{Stage, Target, Timings};
@@ -29,6 +29,10 @@ pub struct Settings {
     pub threads: Option<NonZeroUsize>,
     /// Whether to use the `-O2` tier.
     pub optimizes: bool,
+    /// Whether each function gets a section of its own.
+    pub function_sections: bool,
+    /// Whether each variable does.
+    pub data_sections: bool,
     /// What the code may assume about the processor.
     pub processor: Processor,
 }
@@ -41,6 +45,8 @@ impl Settings {
             model,
             threads: None,
             optimizes: false,
+            function_sections: false,
+            data_sections: false,
             processor: Processor::default(),
         }
     }
@@ -80,9 +86,6 @@ pub fn compile_with<T: codegen::Target>(
         settings.target.fits(module),
         "the target has adopted the module"
     );
-    if !module.assembly.trim_ascii().is_empty() {
-        return Err(Error::unsupported("module-level assembly"));
-    }
     let functions: Vec<_> = module
         .defined_functions()
         .filter(|&f| is_emitted(module, f))
@@ -101,6 +104,8 @@ pub fn compile_with<T: codegen::Target>(
         timings,
     };
     let mut builder = CodeBuilder::new(module, settings.target.architecture(), settings.model);
+    builder.set_function_sections(settings.function_sections);
+    builder.set_data_sections(settings.data_sections);
     let mut add = |function, compiled: &CompiledFunction| {
         timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
     };

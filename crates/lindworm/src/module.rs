@@ -69,6 +69,7 @@ impl Module {
             let (own, other) = (&self.ir.triple, target.triple());
             return Err(Error::new(format!("the module is for {own}, not {other}")));
         }
+        lindworm_driver::unhonoured_hardening(&self.ir).map_or(Ok(()), Err)?;
         let mut module = Cow::Borrowed(&self.ir);
         if !settings.target.fits(&module) {
             settings.target.adopt(module.to_mut())?;

@@ -14,6 +14,7 @@ pub struct Options {
     threads: Option<NonZeroUsize>,
     pub(crate) level: Level,
     processor: Processor,
+    separate_sections: bool,
 }
 
 impl Options {
@@ -51,6 +52,13 @@ impl Options {
         self
     }
 
+    /// Gives each function and variable a section of its own, so that a linker can drop unused ones.
+    #[must_use]
+    pub fn separate_sections(mut self, enabled: bool) -> Self {
+        self.separate_sections = enabled;
+        self
+    }
+
     /// Uses at most this many threads; zero means one for each processor. The output is the same.
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
@@ -64,6 +72,8 @@ impl Options {
             threads: self.threads,
             optimizes: self.level != Level::O0,
             processor: self.processor.clone(),
+            function_sections: self.separate_sections,
+            data_sections: self.separate_sections,
             ..Settings::new(Target::choose(asked, module)?, SymbolModel::Pic)
         })
     }

@@ -54,6 +54,8 @@ bitflags::bitflags! {
         const LONG = 1 << 5;
         /// It is a packed instruction whose operands may change places.
         const COMMUTES = 1 << 6;
+        /// It exists only with VEX.
+        const EXTENDED = 1 << 7;
     }
 }
 
@@ -279,6 +281,7 @@ impl Flag {
     pub const NOT_EQUAL: Self = Self(5);
     pub const BELOW_OR_EQUAL: Self = Self(6);
     pub const ABOVE: Self = Self(7);
+    pub const SIGN: Self = Self(8);
     pub const PARITY: Self = Self(10);
     pub const NO_PARITY: Self = Self(11);
     pub const LESS: Self = Self(12);
@@ -365,6 +368,16 @@ pub enum Form {
     Divide { size: Size, signed: bool },
     /// `op first, last`, and the second operand gets a flag.
     Checked(Op, Flag),
+    /// `op first`, and the second operand gets a flag.
+    SingleWithFlag(Grouped, Flag),
+    /// An instruction whose ModRM byte names the operands at two positions; any others are fixed.
+    /// Then the first operand's low byte may get a flag.
+    Listed {
+        op: Op,
+        byte: Option<u8>,
+        fields: [u8; 2],
+        flag: Option<Flag>,
+    },
     /// Two operations, the second with the first's carry: two tied defs, their uses, two more.
     Carrying(Alu, Alu),
 
@@ -380,6 +393,8 @@ pub enum Form {
     JumpThroughTable,
     /// Jumps to the address in the first operand, which is one of the targets.
     JumpToAddress,
+    /// Jumps to a fragment of inline assembly, which comes back. All operands are fixed.
+    Fragment(u32),
     /// `ud2`
     Trap,
     /// Calls a symbol or the scratch register, with `vectors` in `al` if it is variadic.
@@ -423,8 +438,9 @@ pub enum Form {
     Blend(Op),
     /// `vmaskmov` between the first operand and memory, under the second.
     MaskedMove(Op, Memory),
-    /// `vpgatherq first, [last], second`, where the first two are tied.
-    Gather(Op),
+    /// `vpgather first, [last], second`, where the first two are tied. With a scale, the last has
+    /// indices from the address before it.
+    Gather(Op, Option<u8>),
     /// `vinsertf128 first, second, third, 1`
     JoinHalves,
     /// `vextractf128 first, second, 1`

@@ -4,6 +4,7 @@
 
 mod convention;
 mod describe;
+mod dialect;
 mod encode;
 mod features;
 mod form;

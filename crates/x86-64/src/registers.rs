@@ -40,19 +40,3 @@ pub const CALLER_SAVED_INTEGERS: RegisterSet =
 pub const CALL_CLOBBERS: RegisterSet = CALLER_SAVED_INTEGERS
     .union(RegisterSet::of(&[SCRATCH]))
     .union(first_vectors(16));
-
-/// The register that a name of any width stands for.
-pub fn named(name: &[u8]) -> Option<Register> {
-    let name = std::str::from_utf8(name).ok()?;
-    if let Some(number) = name.strip_prefix("xmm").or(name.strip_prefix("ymm")) {
-        return number.parse().ok().filter(|&n| n < 16).map(xmm);
-    }
-    let short = name.strip_prefix(['r', 'e']).unwrap_or(name);
-    let stems = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
-    let numbered = || short.trim_end_matches(['d', 'w', 'b']).parse().ok();
-    let number = stems
-        .iter()
-        .position(|&stem| stem == short)
-        .or_else(numbered)?;
-    (number < 16).then_some(Register(number as u8))
-}

@@ -9,6 +9,7 @@ mod memory;
 #[cfg(test)]
 mod tests;
 
+use lindworm_code::{InstructionField, Referent};
 use lindworm_codegen::{Assembler, Class, Encode, Location, RegisterSet};
 
 pub use integer::bit_field;
@@ -92,6 +93,15 @@ impl Encode for AArch64 {
             Form::Multiply(size) => size.of(MADD) | u32::from(ZERO) << A | binary(),
             Form::JumpToAddress => BR | fields(0, number(0), 0),
             Form::Trap => BRK | 1 << 5,
+            Form::Nothing => return,
+            Form::Fragment(index) => {
+                return memory::relocated(
+                    code,
+                    Referent::Fragment(index),
+                    0,
+                    [(InstructionField::Jump, B)],
+                );
+            }
             _ => return encode_sequence(code, form, operands),
         };
         emit(code, word);

@@ -11,7 +11,7 @@ use super::condition::compare;
 use super::{Selector, intrinsic, variadic};
 use crate::AArch64;
 use crate::form::{Arm, Form};
-use crate::registers::{self, CALLER_SAVED, TAIL_CALLEE};
+use crate::registers::{CALLER_SAVED, TAIL_CALLEE};
 
 fn arm(selector: &Selector, term: Term) -> Arm {
     match selector.immediate(term) {
@@ -161,7 +161,12 @@ impl SelectControl for AArch64 {
         intrinsic::select(selector, intrinsic, arguments, ty)
     }
 
-    fn named_register(name: &[u8]) -> Option<Register> {
-        registers::named(name)
+    fn own_intrinsic(
+        selector: &mut Selector,
+        name: &[u8],
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        super::vendor::select(selector, name, arguments, ty)
     }
 }

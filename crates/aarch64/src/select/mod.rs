@@ -10,6 +10,7 @@ mod memory;
 mod shuffle;
 mod variadic;
 mod vector;
+mod vendor;
 
 use lindworm_codegen::{Class, Virtual};
 

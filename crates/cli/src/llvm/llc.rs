@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Show where the time went, on standard error
     #[arg(long)]
     time_passes: bool,
+
+    #[command(flatten)]
+    sections: build::Sections,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -93,6 +96,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     if let (None, Some(family)) = (request.target, arguments.march) {
         request.target = Some(family.replace('-', "_").parse()?);
     }
+    request.sections = arguments.sections;
     let timings = Timings::new(arguments.time_passes);
     let code = request.compile(&Input::open(&arguments.input)?, &timings)?;
     let extension = match arguments.filetype {

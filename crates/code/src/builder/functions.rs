@@ -3,8 +3,8 @@
 use super::CodeBuilder;
 use crate::eh_frame::{Frame, Handler};
 use crate::{
-    Architecture, Binding, CompiledFunction, Place, Relocation, SectionId, SectionKind, SymbolId,
-    SymbolKind,
+    Architecture, Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind,
+    SymbolId, SymbolKind,
 };
 use lindworm_ir::{Align, Constant, Error, Global, Result};
 
@@ -58,7 +58,15 @@ impl CodeBuilder<'_> {
             .relocations
             .reserve(compiled.fixups.len());
         for fixup in &compiled.fixups {
-            let symbol = self.referent_symbol(fixup.referent);
+            let symbol = match fixup.referent {
+                Referent::Global(global) => self.symbol(global),
+                Referent::Runtime(name) => self.runtime_symbol(name),
+                Referent::Label(label) => self.label_symbol(label),
+                Referent::Fragment(index) => {
+                    let text = &compiled.fragments[index as usize];
+                    self.add_fragment(global, text, section, start + fixup.offset + 4)
+                }
+            };
             self.code.section_mut(section).relocations.push(Relocation {
                 offset: start + fixup.offset,
                 kind: fixup.kind,

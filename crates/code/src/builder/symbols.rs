@@ -1,7 +1,7 @@
 //! Gives globals, labels and runtime functions their symbols.
 
 use super::CodeBuilder;
-use crate::{Binding, Name, Place, Referent, SymbolId, SymbolKind, SymbolVisibility};
+use crate::{Binding, Name, Place, SymbolId, SymbolKind, SymbolVisibility};
 use lindworm_ir::{Error, Global, GlobalData, Label, Linkage, Result, Visibility};
 
 #[derive(Default)]
@@ -30,15 +30,6 @@ fn visibility(data: &GlobalData) -> SymbolVisibility {
 }
 
 impl CodeBuilder<'_> {
-    #[inline]
-    pub(super) fn referent_symbol(&mut self, referent: Referent) -> SymbolId {
-        match referent {
-            Referent::Global(global) => self.symbol(global),
-            Referent::Runtime(name) => self.runtime_symbol(name),
-            Referent::Label(label) => self.label_symbol(label),
-        }
-    }
-
     #[inline]
     pub(super) fn symbol(&mut self, global: Global) -> SymbolId {
         self.existing_symbol(global)
@@ -91,7 +82,7 @@ impl CodeBuilder<'_> {
         *slot.get_or_insert_with(|| self.code.add_symbol(Name::default(), Binding::Private))
     }
 
-    fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
+    pub(super) fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
         let mut known = self.symbols.of_runtime.iter();
         if let Some(&(_, symbol)) = known.find(|(other, _)| *other == name) {
             return symbol;
@@ -107,6 +98,17 @@ impl CodeBuilder<'_> {
         };
         self.symbols.of_runtime.push((name, symbol));
         symbol
+    }
+
+    /// The symbol for a name that no global has. Every function must have been added.
+    #[cfg(feature = "assembler")]
+    pub(super) fn named_symbol(&mut self, name: &[u8]) -> SymbolId {
+        let mut known = self.symbols.of_runtime.iter();
+        if let Some(&(_, symbol)) = known.find(|(other, _)| other.as_bytes() == name) {
+            return symbol;
+        }
+        let name = self.code.add_name(&[name]);
+        self.code.add_symbol(name, Binding::Global)
     }
 
     /// Gives a global's symbol its place, with the linkage of a definition.

@@ -84,6 +84,7 @@ impl<T: Target> Selector<'_, T> {
                 let target = self.indexed(start, distance, 1);
                 self.pointer(target)
             }
+            _ if let Some(result) = self.constrained(intrinsic, values, &arguments, ty) => result,
             _ => match self.across_lanes(intrinsic, &arguments, ty) {
                 Some(result) => result,
                 None => self.on_each_lane(intrinsic, &arguments, ty)?,

@@ -10,6 +10,7 @@ mod aggregate;
 mod atomic;
 mod bits;
 mod bytes;
+mod constrained;
 mod convert;
 mod divide;
 mod float;

@@ -6,13 +6,7 @@ use crate::{Selector, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     /// The result of an `add`, `sub` or `mul`, and whether it overflowed.
-    pub(super) fn checked(
-        &mut self,
-        opcode: Opcode,
-        signed: bool,
-        lhs: Term,
-        rhs: Term,
-    ) -> [Term; 2] {
+    pub fn checked(&mut self, opcode: Opcode, signed: bool, lhs: Term, rhs: Term) -> [Term; 2] {
         let (ty, bits) = (lhs.ty, self.bits(lhs.ty));
         if let Some([result, overflow]) = T::checked(self, opcode, signed, bits, [lhs, rhs]) {
             return [Term::new(ty, result), Term::new(Type::I1, overflow)];

@@ -57,9 +57,17 @@ impl<T: Target> Selector<'_, T> {
                 return self.statepoint_intrinsic(id, inst, unwind);
             }
             let name = || String::from_utf8_lossy(data.name());
-            let selected = function
-                .intrinsic
-                .and_then(|id| self.intrinsic(id, parts.arguments, result));
+            let selected = match function.intrinsic {
+                Some(id) => self.intrinsic(id, parts.arguments, result),
+                None => {
+                    let arguments: Terms = parts
+                        .arguments
+                        .iter()
+                        .map(|&value| self.term(value))
+                        .collect();
+                    T::own_intrinsic(self, data.name(), &arguments, result)
+                }
+            };
             return selected
                 .ok_or_else(|| Error::unsupported(format!("the intrinsic `{}`", name())));
         }

@@ -50,6 +50,12 @@ impl<T: Target> Selector<'_, T> {
                 let result = self.call(inst, unwind.map(|pad| self.edge(pad)))?;
                 self.define(inst, result);
                 self.set_phis(&waiting);
+                if let Some(exit) = self.asm_exit.take() {
+                    for (number, label) in (1..).zip(body.destinations(inst).skip(1)) {
+                        let is_taken = self.compare_with(IntPredicate::Eq, exit, number);
+                        self.branch_if(is_taken, self.edge(label));
+                    }
+                }
                 self.go_to(normal);
             }
             Opcode::Switch => self.switch(inst),

@@ -121,6 +121,11 @@ pub struct Selector<'a, T: Encode> {
     scratch: memory::Scratch,
     /// Set if the function has a `gc` strategy.
     safepoints: Option<Box<statepoint::Safepoints>>,
+    /// Which of its labels the last inline assembly left for, from 1, if it may have.
+    asm_exit: Option<Term>,
+    /// Whether only the `-O0` tier is right: for constrained floating point, or for inline assembly
+    /// in registers that the other does not hand over.
+    pub(crate) needs_fast_tier: bool,
     /// The first construct that could not be selected. The block that has it is never encoded.
     refusal: Option<Error>,
 }
@@ -149,6 +154,8 @@ impl<'a, T: Target> Selector<'a, T> {
             entry: entry::Entry::default(),
             scratch: memory::Scratch::default(),
             safepoints: None,
+            asm_exit: None,
+            needs_fast_tier: false,
             refusal: None,
         }
     }
@@ -179,7 +186,7 @@ impl<'a, T: Target> Selector<'a, T> {
             }
         }
         self.code.frame.check()?;
-        if !tier.finish(&mut self.code) {
+        if self.optimizes && self.needs_fast_tier || !tier.finish(&mut self.code) {
             return Ok(Attempt::Declined);
         }
         self.code.frame.check()?;

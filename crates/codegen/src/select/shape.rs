@@ -203,7 +203,7 @@ impl<'a, T: Target> Selector<'a, T> {
     }
 
     /// The class of each part of a type.
-    pub(crate) fn classes(&mut self, ty: Type) -> Classes {
+    pub fn classes(&mut self, ty: Type) -> Classes {
         let mut classes = Classes::new();
         self.append_classes(ty, &mut classes);
         classes

@@ -184,7 +184,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// The term whose parts are those of these terms.
-    pub(crate) fn join(&mut self, ty: Type, terms: &[Term]) -> Term {
+    pub fn join(&mut self, ty: Type, terms: &[Term]) -> Term {
         let parts: Parts = terms.iter().flat_map(|&term| self.parts(term)).collect();
         self.join_parts(ty, &parts)
     }

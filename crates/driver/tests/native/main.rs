@@ -1,8 +1,10 @@
 //! Compiles modules to objects, links them with the C compiler, and runs them.
 
 mod allocation;
+mod assembly;
 mod build;
 mod collector;
+mod intrinsics;
 mod operations;
 mod programs;
 mod reach;

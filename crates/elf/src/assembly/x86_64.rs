@@ -76,7 +76,7 @@ impl Writer<'_> {
         let rest = (instruction.next_ip() - u64::from(relocation.offset)) as i64;
         let addend = relocation.addend + if is_relative { rest } else { 0 };
         let suffix = match relocation.kind {
-            RelocationKind::TableEntry32 => "@GOTPCREL",
+            RelocationKind::TableEntry32 | RelocationKind::AnyTableEntry32 => "@GOTPCREL",
             RelocationKind::ThreadOffset32 => "@TPOFF",
             RelocationKind::ThreadOffsetEntry32 => "@GOTTPOFF",
             RelocationKind::ThreadDescriptor32 => "@TLSGD",

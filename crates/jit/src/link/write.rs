@@ -205,7 +205,9 @@ impl<'a> Writer<'a> {
             RelocationKind::Absolute32 => u32::try_from(absolute(link.address)).ok().map(i64::from),
             RelocationKind::Relative32 => near(link.address),
             RelocationKind::Call32 => near(link.address).or_else(|| near(stub?)),
-            RelocationKind::TableEntry32 => stub.and_then(|stub| near(stub + STUB_SIZE)),
+            RelocationKind::TableEntry32 | RelocationKind::AnyTableEntry32 => {
+                stub.and_then(|stub| near(stub + STUB_SIZE))
+            }
             RelocationKind::AArch64(part @ (Page | Offset | AccessOffset(_))) => {
                 bits(part, link.address)
             }

@@ -123,7 +123,9 @@ pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, imm
 
 #[inline(never)]
 fn prefixed(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
-    if op.has(Traits::VECTOR) && (code.is_extended || op.has(Traits::LONG)) {
+    if op.has(Traits::VECTOR)
+        && (code.is_extended || op.traits.intersects(Traits::LONG | Traits::EXTENDED))
+    {
         let source = if op.has(Traits::MERGES) { register } else { 0 };
         return vex(code, op, [register, source], place, immediate);
     }
@@ -208,12 +210,26 @@ fn vex_head(head: &mut Head, op: Op, [register, second]: [u8; 2], high_bits: u8)
     head.push(op.code);
 }
 
-/// `op register, [pointers], mask`, where the pointers are a vector and there is no base.
-pub fn gather(code: &mut Assembler, op: Op, [register, mask, pointers]: [u8; 3]) {
+/// `op register, [base + indices * scale], mask`, where the indices are a vector.
+pub fn gather(
+    code: &mut Assembler,
+    op: Op,
+    [register, mask, indices]: [u8; 3],
+    base_and_scale: Option<(u8, u8)>,
+) {
+    if let Some((base, scale)) = base_and_scale {
+        let place = Place::Indexed {
+            base,
+            index: indices,
+            scale,
+            offset: 0,
+        };
+        return vex(code, op, [register, mask], place, Immediate::NONE);
+    }
     let mut head = Head::default();
-    vex_head(&mut head, op, [register, mask], pointers >> 3 << 1);
+    vex_head(&mut head, op, [register, mask], indices >> 3 << 1);
     head.push((register & 7) << 3 | 4);
-    head.push((pointers & 7) << 3 | 5);
+    head.push((indices & 7) << 3 | 5);
     code.word(head.bytes, head.length);
     code.bytes(&[0; 4]);
 }

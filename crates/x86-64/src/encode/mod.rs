@@ -150,6 +150,23 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             binary(code, op, number(0), last());
             condition::set(code, flag, operands[1]);
         }
+        Form::SingleWithFlag(op, flag) => {
+            unary(code, op, operands[0]);
+            condition::set(code, flag, operands[1]);
+        }
+        Form::Listed {
+            op,
+            byte,
+            fields,
+            flag,
+        } => {
+            let [register, place] = fields.map(|field| number(field.into()));
+            let immediate = byte.map_or(Immediate::NONE, Immediate::byte);
+            instruction(code, op, register, Place::Register(place), immediate);
+            if let Some(flag) = flag {
+                condition::set(code, flag, operands[0]);
+            }
+        }
         Form::Carrying(low, high) => {
             binary(code, low.op(Size::Quad), number(0), operands[4]);
             binary(code, high.op(Size::Quad), number(1), operands[5]);
@@ -172,6 +189,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             frame::call(code, callee, vectors, tail, safepoint, operands);
         }
         Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
+        Form::Fragment(index) => {
+            code.bytes(&[0xe9]);
+            code.relocated_field(RelocationKind::Call32, Referent::Fragment(index), -4);
+        }
         Form::Trap => code.bytes(&[0x0f, 0x0b]),
         Form::SetStack => binary(code, LOAD.wide(), RSP.number(), operands[0]),
         Form::Return { is_wide } => {
@@ -230,7 +251,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             Place::memory(memory, operands, frame),
             Immediate::NONE,
         ),
-        Form::Gather(op) => bytes::gather(code, op, [0, 1, 4].map(number)),
+        Form::Gather(op, scale) => {
+            let base = scale.map(|scale| (number(4), scale));
+            bytes::gather(code, op, [number(0), number(1), last().number()], base);
+        }
         Form::JoinHalves => {
             let registers = [number(0), number(1)];
             vex(

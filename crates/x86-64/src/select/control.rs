@@ -8,10 +8,10 @@ use lindworm_ir::{Intrinsic, Type};
 use smallvec::SmallVec;
 
 use super::condition::compare;
-use super::{Selector, intrinsic, variadic};
+use super::{Selector, intrinsic, variadic, vendor};
 use crate::X86;
 use crate::form::Form;
-use crate::registers::{self, CALL_CLOBBERS, SCRATCH};
+use crate::registers::{CALL_CLOBBERS, SCRATCH};
 
 fn has_wide(selector: &Selector, operands: &[Operand]) -> bool {
     selector.optimizes
@@ -106,7 +106,12 @@ impl SelectControl for X86 {
         intrinsic::select(selector, intrinsic, arguments, ty)
     }
 
-    fn named_register(name: &[u8]) -> Option<Register> {
-        registers::named(name)
+    fn own_intrinsic(
+        selector: &mut Selector,
+        name: &[u8],
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        vendor::select(selector, name, arguments, ty)
     }
 }

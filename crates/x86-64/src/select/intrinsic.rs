@@ -4,10 +4,9 @@ use lindworm_codegen::{Class, SelectControl, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
-use super::{Selector, float, variadic};
+use super::{Selector, float, variadic, vendor};
 use crate::X86;
 use crate::form::{FNSTCW, Form, Grouped, Immediate, Op};
-use crate::registers::{RAX, RDX};
 
 /// Where glibc and musl keep the stack protector's guard, from the thread pointer.
 const STACK_GUARD: i32 = 0x28;
@@ -26,7 +25,7 @@ pub fn select(
         (ThreadPointer, _) => selector.compute(Class::Int, Form::ThreadWord(0), &[]),
         (StackGuard, _) => selector.compute(Class::Int, Form::ThreadWord(STACK_GUARD), &[]),
         (GetRounding, _) => return Some(rounding_mode(selector)),
-        (ReadCycleCounter, _) => return Some(cycle_counter(selector)),
+        (ReadCycleCounter, _) => return Some(vendor::counter(selector, &[0x0f, 0x31], None)[0]),
         _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
@@ -88,12 +87,4 @@ fn rounding_mode(selector: &mut Selector) -> Term {
     let position = selector.binary_with(Opcode::And, position, 6);
     let mode = selector.binary(Opcode::LShr, selector.int(Type::I32, MODES), position);
     selector.binary_with(Opcode::And, mode, 3)
-}
-
-fn cycle_counter(selector: &mut Selector) -> Term {
-    let [low, high] = [(); 2].map(|()| selector.temporary(Class::Int));
-    let rdtsc = Form::Bytes(&[0x0f, 0x31]);
-    selector.emit(rdtsc, &[low.def().at(RAX), high.def().at(RDX)], &[]);
-    let high = selector.binary_with(Opcode::Shl, Term::new(Type::I64, high), 32);
-    selector.binary(Opcode::Or, high, Term::new(Type::I64, low))
 }

@@ -11,6 +11,7 @@ mod packed;
 mod shuffle;
 mod variadic;
 mod vector;
+mod vendor;
 
 use lindworm_codegen::{Class, Term, Virtual};
 

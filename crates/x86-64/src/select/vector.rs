@@ -296,7 +296,7 @@ impl SelectVector for X86 {
         // It clears the mask as it goes.
         let defs = [(); 2].map(|()| selector.temporary(class));
         selector.emit(
-            Form::Gather(op),
+            Form::Gather(op, None),
             &defs.map(Virtual::tied),
             &operands.map(Virtual::read),
         );

@@ -1,0 +1,88 @@
+//! Runs the system's assembler.
+
+use std::io;
+use std::process::Command;
+
+use lindworm_ir::{Error, Result};
+
+use super::{CodeBuilder, FRAGMENT};
+use crate::Architecture;
+
+impl CodeBuilder<'_> {
+    pub(super) fn assemble(&mut self) -> Result<()> {
+        let input = self.assembler_input();
+        if input.windows(7).any(|word| word == b".symver") {
+            return Err(Error::unsupported("`.symver` in assembly"));
+        }
+        let (program, option) = match self.code.architecture {
+            Architecture::X86_64 if cfg!(target_arch = "x86_64") => ("as", "--64"),
+            Architecture::X86_64 => ("x86_64-linux-gnu-as", "--64"),
+            Architecture::AArch64 if cfg!(target_arch = "aarch64") => ("as", "-march=all"),
+            Architecture::AArch64 => ("aarch64-linux-gnu-as", "-march=all"),
+        };
+        match run(program, option, &input) {
+            Ok(Ok(object)) => self.import(&object),
+            Ok(Err(complaints)) => Err(self.complaint(&complaints)),
+            Err(cause) => {
+                let message = format!(
+                    "assembly needs `{program}` from GNU binutils, which could not be run: {cause}"
+                );
+                Err(self.blame(0, Error::new(message)))
+            }
+        }
+    }
+
+    /// The module's assembly comes first, since templates may use its macros.
+    fn assembler_input(&self) -> Vec<u8> {
+        let mut input = Vec::from(*b"# 1 \"module asm\"\n");
+        for line in self.module.assembly.split(|&byte| byte == b'\n') {
+            input.extend_from_slice(line);
+            // That is LLVM's default, but not the assembler's.
+            if line.trim_ascii() == b".intel_syntax" {
+                input.extend_from_slice(b" noprefix");
+            }
+            input.push(b'\n');
+        }
+        if self.code.architecture == Architecture::X86_64 {
+            input.extend_from_slice(b".att_syntax\n");
+        }
+        input.extend_from_slice(&self.assembly.text);
+        input
+    }
+
+    /// The first error among the assembler's complaints.
+    fn complaint(&self, complaints: &str) -> Error {
+        let mut errors = complaints
+            .lines()
+            .filter_map(|line| line.split_once(" Error: "));
+        let (place, message) = errors.next().unwrap_or(("", complaints.trim()));
+        let number = place
+            .strip_prefix(FRAGMENT)
+            .and_then(|rest| rest.split(':').next()?.parse().ok());
+        match number {
+            Some(number) => {
+                self.blame(number, Error::new(format!("in inline assembly: {message}")))
+            }
+            None => Error::new(format!("in module assembly: {message}")),
+        }
+    }
+}
+
+/// The object, or what the assembler said instead.
+fn run(program: &str, option: &str, input: &[u8]) -> io::Result<Result<Vec<u8>, String>> {
+    let directory = tempfile::tempdir()?;
+    let [source, object] = ["input.s", "output.o"].map(|name| directory.path().join(name));
+    std::fs::write(&source, input)?;
+    let mut command = Command::new(program);
+    let output = command
+        .env("LC_ALL", "C")
+        .arg(option)
+        .arg(&source)
+        .arg("-o")
+        .arg(&object)
+        .output()?;
+    Ok(match output.status.success() {
+        true => Ok(std::fs::read(object)?),
+        false => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+    })
+}

@@ -1,0 +1,114 @@
+//! Constrained floating point: operations that depend on the rounding mode, or whose exceptions count.
+//!
+//! Each is its plain operation in the `-O0` tier, which never moves, merges or drops an instruction.
+
+use lindworm_ir::{FloatPredicate, Intrinsic, Opcode, Type, Value};
+
+use crate::select::Terms;
+use crate::{Selector, Target, Term};
+
+fn plain_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
+    use Intrinsic::*;
+    Some(match intrinsic {
+        ConstrainedFAdd => Opcode::FAdd,
+        ConstrainedFSub => Opcode::FSub,
+        ConstrainedFMul => Opcode::FMul,
+        ConstrainedFDiv => Opcode::FDiv,
+        ConstrainedFRem => Opcode::FRem,
+        ConstrainedFpExt => Opcode::FpExt,
+        ConstrainedFpTrunc => Opcode::FpTrunc,
+        ConstrainedFpToSi => Opcode::FpToSi,
+        ConstrainedFpToUi => Opcode::FpToUi,
+        ConstrainedSiToFp => Opcode::SiToFp,
+        ConstrainedUiToFp => Opcode::UiToFp,
+        ConstrainedFCmp | ConstrainedFCmpSignaling => Opcode::FCmp,
+        _ => return None,
+    })
+}
+
+fn plain_intrinsic(intrinsic: Intrinsic) -> Option<Intrinsic> {
+    macro_rules! pairs {
+        ($($constrained:ident $plain:ident),*) => {
+            match intrinsic {
+                $(Intrinsic::$constrained => Some(Intrinsic::$plain),)*
+                _ => None,
+            }
+        };
+    }
+    pairs!(
+        ConstrainedAcos Acos, ConstrainedAsin Asin, ConstrainedAtan Atan, ConstrainedAtan2 Atan2,
+        ConstrainedCeil Ceil, ConstrainedCos Cos, ConstrainedCosh Cosh, ConstrainedExp Exp,
+        ConstrainedExp2 Exp2, ConstrainedFloor Floor, ConstrainedFma Fma, ConstrainedFMulAdd FMulAdd,
+        ConstrainedLdexp Ldexp, ConstrainedLlRint LlRint, ConstrainedLlRound LlRound,
+        ConstrainedLog Log, ConstrainedLog10 Log10, ConstrainedLog2 Log2, ConstrainedLRint LRint,
+        ConstrainedLRound LRound, ConstrainedMaximum Maximum, ConstrainedMaxNum MaxNum,
+        ConstrainedMinimum Minimum, ConstrainedMinNum MinNum, ConstrainedNearbyInt NearbyInt,
+        ConstrainedPow Pow, ConstrainedPowi Powi, ConstrainedRint Rint, ConstrainedRound Round,
+        ConstrainedRoundEven RoundEven, ConstrainedSin Sin, ConstrainedSinh Sinh,
+        ConstrainedSqrt Sqrt, ConstrainedTan Tan, ConstrainedTanh Tanh, ConstrainedTrunc Trunc
+    )
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// `None` if the intrinsic is not a constrained one.
+    pub(super) fn constrained(
+        &mut self,
+        intrinsic: Intrinsic,
+        values: &[Value],
+        arguments: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        let (opcode, plain) = (plain_opcode(intrinsic), plain_intrinsic(intrinsic));
+        if opcode.is_none() && plain.is_none() {
+            return None;
+        }
+        self.needs_fast_tier = true;
+        let numbers = arguments
+            .iter()
+            .copied()
+            .filter(|term| term.ty != Type::VOID);
+        let numbers: Terms = numbers.map(|term| self.computed(term)).collect();
+        let predicate = match opcode {
+            Some(Opcode::FCmp) => Some(self.named_predicate(values[2])?),
+            _ => None,
+        };
+        let mut is_supported = true;
+        let mut scalar = |selector: &mut Self, numbers: &[Term], ty: Type| {
+            let result = match (opcode, numbers) {
+                (Some(_), &[lhs, rhs]) if let Some(predicate) = predicate => {
+                    if intrinsic == Intrinsic::ConstrainedFCmpSignaling {
+                        selector.signal_if_unordered(lhs, rhs);
+                    }
+                    Some(selector.compare_floats(predicate, lhs, rhs))
+                }
+                (Some(opcode), &[lhs, rhs]) => Some(selector.binary(opcode, lhs, rhs)),
+                (Some(opcode), _) => Some(selector.cast(opcode, numbers[0], ty)),
+                (None, _) => plain.and_then(|plain| selector.arithmetic(plain, numbers, ty)),
+            };
+            is_supported &= result.is_some();
+            let result = result.unwrap_or_else(|| selector.undefined(ty));
+            selector.computed(result)
+        };
+        // One lane at a time, so that no padding lane raises an exception.
+        let result = match ty.is_vector() {
+            true => self.map_lanes(&numbers, ty, scalar),
+            false => scalar(self, &numbers, ty),
+        };
+        is_supported.then_some(result)
+    }
+
+    fn named_predicate(&self, value: Value) -> Option<FloatPredicate> {
+        let name = self.module.metadata.string(value.as_metadata()?)?;
+        FloatPredicate::from_keyword(name)
+    }
+
+    /// Raises "invalid operation", by dividing zero by zero, if either number is a NaN.
+    fn signal_if_unordered(&mut self, lhs: Term, rhs: Term) {
+        let is_unordered = self.compare_floats(FloatPredicate::Uno, lhs, rhs);
+        self.when(is_unordered, Term::VOID, |selector| {
+            let zero = selector.zero(Type::FLOAT);
+            selector.binary(Opcode::FDiv, zero, zero);
+            Term::VOID
+        });
+    }
+}

@@ -1,0 +1,189 @@
+//! Inline assembly that holds instructions. It becomes a *fragment*: text for the system's
+//! assembler, which the function jumps to and which jumps back.
+
+use lindworm_ir::{InlineAsm, Result, Type};
+
+use super::{AsmOperand, constraint, template};
+use crate::select::Terms;
+use crate::select::call::Operands;
+use crate::{Class, Placed, Register, RegisterSet, Selector, Step, Target, Term, Virtual};
+
+impl<T: Target> Selector<'_, T> {
+    /// Gives the direct outputs. With `labels`, also which of them was jumped to, from 1.
+    pub(super) fn fragment(
+        &mut self,
+        asm: &InlineAsm,
+        constraints: &str,
+        operands: &[AsmOperand],
+        labels: usize,
+    ) -> Result<(Terms, Option<Term>)> {
+        let clobbers = constraint::clobbers::<T>(constraints)?;
+        let (places, mut taken) = self.place_operands(operands, clobbers)?;
+        let exit = (labels > 0).then(|| taken.spare_word::<T>()).transpose()?;
+        let index = self.code.function.fragments.len() as u32;
+        let unique = (self.function.index() as u64) << 32 | u64::from(index);
+        let text = text::<T>(
+            asm,
+            operands,
+            &places,
+            exit.map(|exit| (exit, labels)),
+            unique,
+        )?;
+        self.code.function.fragments.push(text);
+
+        let (mut defs, mut uses) = (Operands::new(), Operands::new());
+        for (operand, place) in operands.iter().zip(&places) {
+            match *place {
+                Placed::Register(register, _) if operand.constraint.is_output => {
+                    let class = self.class_in(register, operand.ty);
+                    defs.push(self.temporary(class).def().at(register));
+                }
+                Placed::Register(register, _) => {
+                    uses.push(self.asm_input(operand, register).read().at(register))
+                }
+                Placed::Memory(register) => {
+                    uses.push(self.asm_address(operand).read().at(register))
+                }
+                Placed::Number(_) | Placed::Name(_) => {}
+            }
+        }
+        let exit = exit.map(|register| self.temporary(Class::Int).def().at(register));
+        defs.extend(exit);
+        let fixed = defs.iter().chain(&uses).filter_map(|operand| operand.fixed);
+        let is_unusual = |register| !(T::CALLER_SAVED | T::ALSO_ALLOCATED).contains(register);
+        let spare = taken.all() & T::SPARE_REGISTERS;
+        self.needs_fast_tier |= fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY;
+
+        // A tier that sees a clobber also keeps the stack aligned, as for a call.
+        let mut clobbers = clobbers | T::SCRATCH_REGISTERS;
+        defs.iter()
+            .filter_map(|def| def.fixed)
+            .for_each(|register| clobbers.remove(register));
+        let hold = |register: Register| (self.temporary(register.whole_class()), register);
+        let saved: Vec<_> = spare.map(hold).collect();
+        let held: Operands = saved
+            .iter()
+            .map(|&(part, register)| part.def().at(register))
+            .collect();
+        self.step(Step::Define, &held, &[]);
+        self.emit_clobbering(T::fragment(index), &defs, &uses, clobbers);
+        let restored: Operands = saved
+            .iter()
+            .map(|&(part, register)| part.read().at(register))
+            .collect();
+        self.emit(T::NOTHING, &[], &restored);
+
+        let mut results = Terms::new();
+        let is_def = |(operand, place): &(&AsmOperand, &Placed)| {
+            operand.constraint.is_output && matches!(place, Placed::Register(..))
+        };
+        for ((output, _), def) in operands.iter().zip(&places).filter(is_def).zip(&defs) {
+            let value = self.asm_output(def.virtual_register(), output.ty);
+            match output.argument {
+                Some(pointer) => {
+                    let address = self.address(pointer);
+                    self.store(value, address);
+                }
+                None => results.push(value),
+            }
+        }
+        Ok((
+            results,
+            exit.map(|def| Term::new(Type::I32, def.virtual_register())),
+        ))
+    }
+
+    fn class_in(&self, register: Register, ty: Type) -> Class {
+        match (register.whole_class(), self.bits(ty)) {
+            (Class::Int, _) => Class::Int,
+            (_, 129..) => Class::WideVector,
+            (_, ..=64) if ty.is_float() => Class::Float,
+            _ => Class::Vector,
+        }
+    }
+
+    fn asm_input(&mut self, input: &AsmOperand, register: Register) -> Virtual {
+        let mut value = input.argument.expect("an input has an argument");
+        if input.constraint.is_indirect {
+            let address = self.address(value);
+            value = self.load(input.ty, address);
+        }
+        let class = self.class_in(register, value.ty);
+        if class == Class::Int && !value.ty.is_pointer() {
+            value = self.as_integer(value);
+        }
+        match self.parts(value)[..] {
+            [low, high] => T::join_halves(self, [low, high]),
+            [part] if self.class(part) != class => T::transfer(self, part, class),
+            [part, ..] => part,
+            [] => unreachable!("it fits a register"),
+        }
+    }
+
+    fn asm_output(&mut self, part: Virtual, ty: Type) -> Term {
+        match (self.class(part), &self.classes(ty)[..]) {
+            (class, &[wanted]) if class == wanted => Term::new(ty, part),
+            (Class::Int, _) => self.bitcast(Term::new(Type::int(self.bits(ty)), part), ty),
+            (Class::WideVector, _) => {
+                let halves = T::split_halves(self, part);
+                self.join_parts(ty, &halves)
+            }
+            (_, classes) => Term::new(ty, T::transfer(self, part, classes[0])),
+        }
+    }
+
+    /// The address of an operand in memory. A direct input is stored first.
+    fn asm_address(&mut self, operand: &AsmOperand) -> Virtual {
+        let mut pointer = operand
+            .argument
+            .expect("an operand in memory has an argument");
+        if !operand.constraint.is_indirect {
+            let room = self.scratch(self.size(operand.ty));
+            self.store(pointer, room);
+            pointer = self.pointer(room);
+        }
+        self.register(pointer)
+    }
+}
+
+/// The template with what follows it: the ways out to a `callbr`'s labels, and the reading of flags.
+fn text<T: Target>(
+    asm: &InlineAsm,
+    operands: &[AsmOperand],
+    places: &[Placed],
+    exit: Option<(Register, usize)>,
+    unique: u64,
+) -> Result<Vec<u8>> {
+    let label = |number: usize| format!(".Llindworm.{unique}.{number}");
+    let mut named = places.to_vec();
+    named.extend(
+        (1..=exit.map_or(0, |(_, labels)| labels)).map(|number| Placed::Name(label(number))),
+    );
+    let (before, after) = match asm.intel_dialect {
+        true => (".intel_syntax noprefix\n", "\n.att_syntax\n"),
+        false => ("", "\n"),
+    };
+    let mut lines = Vec::new();
+    if let Some((register, labels)) = exit {
+        for number in 0..=labels {
+            lines.extend((number > 0).then(|| label(number) + ":"));
+            lines.extend([T::set_number(register, number), T::jump_to(&label(0))]);
+        }
+        lines.push(label(0) + ":");
+    }
+    for (operand, place) in operands.iter().zip(places) {
+        if let (Some(condition), &Placed::Register(register, _)) =
+            (operand.constraint.condition(), place)
+        {
+            lines.push(T::set_if(condition, register));
+        }
+    }
+    let body = template::expand::<T>(asm, &named, unique)?;
+    Ok([
+        before.as_bytes(),
+        &body,
+        after.as_bytes(),
+        lines.join("\n").as_bytes(),
+    ]
+    .concat())
+}
