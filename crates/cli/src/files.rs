@@ -75,7 +75,7 @@ impl Input {
     }
 
     /// Shows a reader's warning about this input, if it had one.
-    pub fn warn(&self, warning: Option<impl std::fmt::Display>) {
+    pub fn warn(&self, warning: Option<String>) {
         if let Some(warning) = warning {
             crate::report(format_args!("{}: warning: {warning}\n", self.name));
         }

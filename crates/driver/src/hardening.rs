@@ -1,6 +1,6 @@
 //! Finds requests for hardening that no back end honours, so that none is dropped in silence.
 
-use lindworm_ir::{AttributeSet, Error, Module};
+use lindworm_ir::{AttributeSet, Module};
 
 /// Module flags that ask for something unless they are zero.
 const FLAGS: [&str; 8] = [
@@ -27,15 +27,11 @@ const ATTRIBUTES: [(&str, &[u8]); 6] = [
 /// How the target features that ask for something start.
 const FEATURES: [&str; 4] = ["+retpoline", "+lvi-", "+seses", "+harden-sls"];
 
-/// An error that names the first such request of a module, if it has one.
-pub fn unhonoured_hardening(module: &Module) -> Option<Error> {
-    let error = |request| {
-        Error::new(format!(
-            "the hardening that `{request}` asks for is not done"
-        ))
-    };
+/// A message that names the first such request of a module, if it has one.
+pub fn unhonoured_hardening(module: &Module) -> Option<String> {
+    let message = |request| format!("the hardening that `{request}` asks for is not done");
     if let Some(flag) = FLAGS.into_iter().find(|flag| is_set(module, flag)) {
-        return Some(error(flag));
+        return Some(message(flag));
     }
     let mut last = AttributeSet::EMPTY;
     module.defined_functions().find_map(|function| {
@@ -44,7 +40,8 @@ pub fn unhonoured_hardening(module: &Module) -> Option<Error> {
             .function(module.function(function).attributes);
         let request =
             (std::mem::replace(&mut last, set) != set).then(|| request_in(module, set))??;
-        Some(error(request).in_function(module.globals[function].name()))
+        let name = String::from_utf8_lossy(module.globals[function].name());
+        Some(format!("in @{name}: {}", message(request)))
     })
 }
 

@@ -69,7 +69,9 @@ impl Module {
             let (own, other) = (&self.ir.triple, target.triple());
             return Err(Error::new(format!("the module is for {own}, not {other}")));
         }
-        lindworm_driver::unhonoured_hardening(&self.ir).map_or(Ok(()), Err)?;
+        if let Some(message) = lindworm_driver::unhonoured_hardening(&self.ir) {
+            return Err(Error::new(message));
+        }
         let mut module = Cow::Borrowed(&self.ir);
         if !settings.target.fits(&module) {
             settings.target.adopt(module.to_mut())?;

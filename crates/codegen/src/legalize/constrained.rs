@@ -4,6 +4,7 @@
 
 use lindworm_ir::{FloatPredicate, Intrinsic, Opcode, Type, Value};
 
+use super::float::Format;
 use crate::select::Terms;
 use crate::{Selector, Target, Term};
 
@@ -82,6 +83,9 @@ impl<T: Target> Selector<'_, T> {
                     Some(selector.compare_floats(predicate, lhs, rhs))
                 }
                 (Some(opcode), &[lhs, rhs]) => Some(selector.binary(opcode, lhs, rhs)),
+                (Some(Opcode::FpToUi), &[number]) if ty == Type::I64 => {
+                    Some(selector.unsigned_quietly(number))
+                }
                 (Some(opcode), _) => Some(selector.cast(opcode, numbers[0], ty)),
                 (None, _) => plain.and_then(|plain| selector.arithmetic(plain, numbers, ty)),
             };
@@ -95,6 +99,26 @@ impl<T: Target> Selector<'_, T> {
             false => scalar(self, &numbers, ty),
         };
         is_supported.then_some(result)
+    }
+
+    /// The plain `fptoui` also converts as if to a signed number, which may be an invalid operation.
+    fn unsigned_quietly(&mut self, number: Term) -> Term {
+        let number = self.promoted(number);
+        if let Some(converted) = T::convert_directly(self, number, Type::I64, false) {
+            return Term::new(Type::I64, converted);
+        }
+        let middle = self.float(number.ty, Format::of(number.ty).power_of_two(63));
+        let is_large = self.compare_floats(FloatPredicate::Oge, number, middle);
+        let is_large = self.computed(is_large);
+        let excess = self.choose(is_large, middle, self.zero(number.ty));
+        let reduced = self.binary(Opcode::FSub, number, excess);
+        let low = self.cast(Opcode::FpToSi, reduced, Type::I64);
+        let top = self.choose(
+            is_large,
+            self.int(Type::I64, i64::MIN),
+            self.zero(Type::I64),
+        );
+        self.binary(Opcode::Xor, low, top)
     }
 
     fn named_predicate(&self, value: Value) -> Option<FloatPredicate> {

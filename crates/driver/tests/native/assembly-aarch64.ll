@@ -10,6 +10,7 @@ module asm "  ret"
 @hidden = global i64 100
 
 declare i32 @printf(ptr, ...)
+declare i32 @backtrace(ptr, i32)
 declare i64 @twice(i64)
 
 define internal void @show(i64 %number) {
@@ -31,7 +32,16 @@ through:
   ret i64 1
 }
 
-define i32 @main(i32 %count) {
+; Whether a backtrace gets past the template that calls this, and past its function.
+define internal i64 @sees_callers() uwtable {
+  %frames = alloca [8 x ptr]
+  %count = call i32 @backtrace(ptr %frames, i32 8)
+  %is_deep = icmp ugt i32 %count, 3
+  %r = zext i1 %is_deep to i64
+  ret i64 %r
+}
+
+define i32 @main(i32 %count) uwtable {
   %one = zext i32 %count to i64
   %tied = call i64 asm "add $0, $0, ${2:w}, uxtw", "=r,0,r"(i64 40, i32 %count)
   call void @show(i64 %tied) ; = 41
@@ -56,5 +66,7 @@ define i32 @main(i32 %count) {
   %through = call i64 @goes_to(i64 2)
   call void @show(i64 %through) ; = 1
   call void @show(i64 %tied) ; = 41
+  %traced = call i64 asm sideeffect "bl $1", "={x0},S,~{x1},~{x2},~{x3},~{x4},~{x5},~{x6},~{x7},~{x8},~{x9},~{x10},~{x11},~{x12},~{x13},~{x14},~{x15},~{x16},~{x17},~{lr},~{memory}"(ptr @sees_callers)
+  call void @show(i64 %traced) ; = 1
   ret i32 0
 }

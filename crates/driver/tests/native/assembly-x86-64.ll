@@ -20,6 +20,7 @@ module asm ".endm"
 @"odd; name" = internal global i64 9
 
 declare i32 @printf(ptr, ...)
+declare i32 @backtrace(ptr, i32)
 declare i64 @twice(i64)
 
 define internal void @show(i64 %number) {
@@ -52,7 +53,16 @@ end:
   ret i64 %where
 }
 
-define i32 @main(i32 %count) {
+; Whether a backtrace gets past the template that calls this, and past its function.
+define internal i64 @sees_callers() uwtable {
+  %frames = alloca [8 x ptr]
+  %count = call i32 @backtrace(ptr %frames, i32 8)
+  %is_deep = icmp ugt i32 %count, 3
+  %r = zext i1 %is_deep to i64
+  ret i64 %r
+}
+
+define i32 @main(i32 %count) uwtable {
   %one = zext i32 %count to i64
   %tied = call i64 asm "addq $2, $0", "=r,0,r,~{dirflag},~{fpsr},~{flags}"(i64 40, i64 %one)
   call void @show(i64 %tied) ; = 41
@@ -110,5 +120,7 @@ define i32 @main(i32 %count) {
   call void @show(i64 %tied) ; = 41
   call void @show(i64 %early) ; = 47
   call void @show(i64 %high) ; = 40
+  %traced = call i64 asm sideeffect alignstack "call ${1:P}", "={ax},X,~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{memory}"(ptr @sees_callers)
+  call void @show(i64 %traced) ; = 1
   ret i32 0
 }

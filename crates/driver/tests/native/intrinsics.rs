@@ -109,15 +109,19 @@ fn module<'a>(lines: impl Iterator<Item = &'a str>, features: &str) -> String {
 }
 
 fn compare(target: Target, text: &str) {
+    compare_with(target, text, text);
+}
+
+fn compare_with(target: Target, text: &str, reference: &str) {
     let mut workshop = Workshop::new(target);
     let host = workshop.file("c", include_str!("intrinsics.c"));
-    let mut run = |back_end| {
+    let mut run = |text, back_end| {
         let object = workshop.compile(text, back_end);
         workshop.run(&[&object, &host], &["-O1"])
     };
-    let expected = run(BackEnd::Llc);
+    let expected = run(reference, BackEnd::Llc);
     for back_end in OURS {
-        assert_same_lines(&run(back_end), &expected, back_end);
+        assert_same_lines(&run(text, back_end), &expected, back_end);
     }
 }
 
@@ -153,6 +157,27 @@ fn aarch64_intrinsics_do_what_llc_makes_them_do() {
     compare(
         Target::AArch64,
         &module(lines, "+neon,+crc,+aes,+sha2,+sha3,+dotprod"),
+    );
+}
+
+/// llc would need AVX-512 for these, so it gets their definitions in plain IR.
+#[test]
+#[ignore = "needs llc-22, and a processor with AVX2"]
+fn wider_intrinsics_do_what_their_definitions_say() {
+    let lines = [
+        "llvm.x86.avx512.pslli.d.512(<16 x i32>, i32 = 3) <16 x i32>",
+        "llvm.x86.avx512.vpdpbusd.512(<16 x i32>, <64 x i8>, <64 x i8>) <16 x i32>",
+        "llvm.x86.avx512.pternlog.q.512(<8 x i64>, <8 x i64>, <8 x i64>, i32 = 0 1 28 150 202 255) <8 x i64>",
+    ];
+    let text = module(lines.into_iter(), "+avx2");
+    let calls = text.lines().filter(|line| !line.starts_with("declare"));
+    let calls: String = calls
+        .map(|line| line.replace("@llvm.x86.", "@") + "\n")
+        .collect();
+    compare_with(
+        Target::X86_64,
+        &text,
+        &(calls + include_str!("intrinsics-defined.ll")),
     );
 }
 

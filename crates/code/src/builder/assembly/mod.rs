@@ -47,13 +47,18 @@ impl CodeBuilder<'_> {
         resume: u32,
     ) -> SymbolId {
         let number = self.assembly.fragments.len();
-        let (jump, return_address) = match self.code.architecture {
-            Architecture::X86_64 => ("jmp", "%rip"),
-            Architecture::AArch64 => ("b", "x30"),
+        // To an unwinder, a fragment is a frame of no size that returns to its function. That address
+        // is a constant, 32 bits away, and stands in a column that no register has.
+        let (jump, stack_pointer, column) = match self.code.architecture {
+            Architecture::X86_64 => ("jmp", 7, 16),
+            Architecture::AArch64 => ("b", 31, 96),
         };
-        // The frame lies in the function, which no rule can name: a backtrace ends at a fragment.
         let before = format!(
-            ".section {FRAGMENT}{number},\"ax\"\n.cfi_startproc\n.cfi_undefined {return_address}\n\
+            ".section {FRAGMENT}{number},\"ax\"\n\
+             .cfi_startproc simple\n\
+             .cfi_return_column {column}\n\
+             .cfi_def_cfa {stack_pointer}, 0\n\
+             .cfi_val_encoded_addr {column}, 0x1b, {RESUME}{number}\n\
              # 1 \"{FRAGMENT}{number}\"\n"
         );
         let after = format!("\n{jump} {RESUME}{number}\n.cfi_endproc\n");
