@@ -64,7 +64,8 @@ impl CodeBuilder<'_> {
                 Referent::Label(label) => self.label_symbol(label),
                 Referent::Fragment(index) => {
                     let text = &compiled.fragments[index as usize];
-                    self.add_fragment(global, text, section, start + fixup.offset + 4)
+                    let resume = start + fixup.offset + 4;
+                    self.add_fragment(global, text, &compiled.unwind, section, resume)
                 }
             };
             self.code.section_mut(section).relocations.push(Relocation {

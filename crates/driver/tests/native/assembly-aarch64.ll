@@ -7,6 +7,7 @@ module asm "  add x0, x1, x0, lsl 1"
 module asm "  ret"
 
 @line = private constant [5 x i8] c"%ld\0A\00"
+@main_returns_to = internal global ptr null
 @hidden = global i64 100
 
 declare i32 @printf(ptr, ...)
@@ -32,12 +33,15 @@ through:
   ret i64 1
 }
 
-; Whether a backtrace gets past the template that calls this, and past its function.
+; Whether a backtrace from a template in `main` gets to the caller of `main`.
 define internal i64 @sees_callers() uwtable {
-  %frames = alloca [8 x ptr]
-  %count = call i32 @backtrace(ptr %frames, i32 8)
-  %is_deep = icmp ugt i32 %count, 3
-  %r = zext i1 %is_deep to i64
+  %frames = alloca [3 x ptr]
+  call i32 @backtrace(ptr %frames, i32 3)
+  %last = getelementptr ptr, ptr %frames, i64 2
+  %found = load ptr, ptr %last
+  %wanted = load ptr, ptr @main_returns_to
+  %is_same = icmp eq ptr %found, %wanted
+  %r = zext i1 %is_same to i64
   ret i64 %r
 }
 
@@ -66,6 +70,8 @@ define i32 @main(i32 %count) uwtable {
   %through = call i64 @goes_to(i64 2)
   call void @show(i64 %through) ; = 1
   call void @show(i64 %tied) ; = 41
+  %caller = call ptr @llvm.returnaddress(i32 0)
+  store ptr %caller, ptr @main_returns_to
   %traced = call i64 asm sideeffect "bl $1", "={x0},S,~{x1},~{x2},~{x3},~{x4},~{x5},~{x6},~{x7},~{x8},~{x9},~{x10},~{x11},~{x12},~{x13},~{x14},~{x15},~{x16},~{x17},~{lr},~{memory}"(ptr @sees_callers)
   call void @show(i64 %traced) ; = 1
   ret i32 0

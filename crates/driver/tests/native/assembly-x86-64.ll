@@ -16,6 +16,7 @@ module asm "  incq \5Cregister"
 module asm ".endm"
 
 @line = private constant [5 x i8] c"%ld\0A\00"
+@main_returns_to = internal global ptr null
 @hidden = global i64 100
 @"odd; name" = internal global i64 9
 
@@ -53,12 +54,15 @@ end:
   ret i64 %where
 }
 
-; Whether a backtrace gets past the template that calls this, and past its function.
+; Whether a backtrace from a template in `main` gets to the caller of `main`.
 define internal i64 @sees_callers() uwtable {
-  %frames = alloca [8 x ptr]
-  %count = call i32 @backtrace(ptr %frames, i32 8)
-  %is_deep = icmp ugt i32 %count, 3
-  %r = zext i1 %is_deep to i64
+  %frames = alloca [3 x ptr]
+  call i32 @backtrace(ptr %frames, i32 3)
+  %last = getelementptr ptr, ptr %frames, i64 2
+  %found = load ptr, ptr %last
+  %wanted = load ptr, ptr @main_returns_to
+  %is_same = icmp eq ptr %found, %wanted
+  %r = zext i1 %is_same to i64
   ret i64 %r
 }
 
@@ -120,6 +124,8 @@ define i32 @main(i32 %count) uwtable {
   call void @show(i64 %tied) ; = 41
   call void @show(i64 %early) ; = 47
   call void @show(i64 %high) ; = 40
+  %caller = call ptr @llvm.returnaddress(i32 0)
+  store ptr %caller, ptr @main_returns_to
   %traced = call i64 asm sideeffect alignstack "call ${1:P}", "={ax},X,~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{memory}"(ptr @sees_callers)
   call void @show(i64 %traced) ; = 1
   ret i32 0

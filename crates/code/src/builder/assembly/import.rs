@@ -131,7 +131,9 @@ impl CodeBuilder<'_> {
             Some((start, group)) => {
                 let home = self.code.add_section(".text.asm", Default::default(), kind);
                 self.code.section_mut(home).group = group;
-                self.code.symbol_mut(start).place = Place::Section {
+                let symbol = self.code.symbol_mut(start);
+                (symbol.kind, symbol.size) = (SymbolKind::Function, section.size());
+                symbol.place = Place::Section {
                     section: home,
                     offset: 0,
                 };
@@ -166,6 +168,8 @@ impl CodeBuilder<'_> {
     ) -> Result<Option<SymbolId>> {
         let name = symbol.name_bytes().map_err(unreadable)?;
         let place = match symbol.section() {
+            // The assembler mentions it beside any use of a table entry.
+            SymbolSection::Undefined if name == b"_GLOBAL_OFFSET_TABLE_" => return Ok(None),
             SymbolSection::Undefined => Place::Undefined,
             SymbolSection::Common => Place::Common {
                 alignment: symbol.elf_symbol().st_value(LittleEndian).max(1),

@@ -10,7 +10,7 @@ mod run;
 use lindworm_ir::{Error, Global, Result};
 
 use super::CodeBuilder;
-use crate::{Architecture, Binding, GroupId, Name, SectionId, SymbolId};
+use crate::{Architecture, Binding, GroupId, SectionId, SymbolId, UnwindStep};
 
 /// How the assembler's input names things of ours. A number follows each.
 const GLOBAL: &str = "lindworm.global.";
@@ -43,32 +43,34 @@ impl CodeBuilder<'_> {
         &mut self,
         function: Global,
         text: &[u8],
+        unwind: &[(u32, UnwindStep)],
         section: SectionId,
         resume: u32,
     ) -> SymbolId {
         let number = self.assembly.fragments.len();
-        // To an unwinder, a fragment is a frame of no size that returns to its function. That address
-        // is a constant, 32 bits away, and stands in a column that no register has.
-        let (jump, stack_pointer, column) = match self.code.architecture {
-            Architecture::X86_64 => ("jmp", 7, 16),
-            Architecture::AArch64 => ("b", 31, 96),
+        let jump = match self.code.architecture {
+            Architecture::X86_64 => "jmp",
+            Architecture::AArch64 => "b",
         };
         let before = format!(
-            ".section {FRAGMENT}{number},\"ax\"\n\
-             .cfi_startproc simple\n\
-             .cfi_return_column {column}\n\
-             .cfi_def_cfa {stack_pointer}, 0\n\
-             .cfi_val_encoded_addr {column}, 0x1b, {RESUME}{number}\n\
-             # 1 \"{FRAGMENT}{number}\"\n"
+            ".section {FRAGMENT}{number},\"ax\"\n.cfi_startproc\n{}# 1 \"{FRAGMENT}{number}\"\n",
+            unwind_rules(unwind)
         );
         let after = format!("\n{jump} {RESUME}{number}\n.cfi_endproc\n");
         for piece in [before.as_bytes(), text, after.as_bytes()] {
             self.assembly.text.extend_from_slice(piece);
         }
+        // Backtraces show this name.
+        let name = [
+            self.module.globals[function].name(),
+            format!(".asm.{number}").as_bytes(),
+        ]
+        .concat();
+        let name = self.code.add_name(&[&name]);
         let fragment = Fragment {
             function,
             group: self.code.sections[section.index()].group,
-            start: self.code.add_symbol(Name::default(), Binding::Private),
+            start: self.code.add_symbol(name, Binding::Local),
             resume: self.code.add_marker(section, resume.into()),
         };
         let start = fragment.start;
@@ -96,4 +98,18 @@ impl CodeBuilder<'_> {
             None => error,
         }
     }
+}
+
+/// A fragment runs in its function's frame, as the prologue left it.
+fn unwind_rules(steps: &[(u32, UnwindStep)]) -> String {
+    let directive = |&(_, step): &(u32, UnwindStep)| match step {
+        UnwindStep::FrameAddress { register, offset } => {
+            Some(format!(".cfi_def_cfa {register}, {offset}\n"))
+        }
+        UnwindStep::Saved { register, below } => {
+            Some(format!(".cfi_offset {register}, -{below}\n"))
+        }
+        UnwindStep::Reloaded(_) | UnwindStep::Remember | UnwindStep::Restore => None,
+    };
+    steps.iter().map_while(directive).collect()
 }
