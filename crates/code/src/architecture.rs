@@ -20,6 +20,8 @@ pub(crate) struct Facts {
     pub return_address: u8,
     /// The DWARF number of the frame pointer.
     pub frame_pointer: u8,
+    /// The DWARF number of the stack pointer.
+    pub stack_pointer: u8,
     /// How to find the caller's frame at a function's first instruction.
     pub at_entry: &'static [UnwindStep],
 }
@@ -32,6 +34,7 @@ impl Architecture {
                 no_operation: &[0x90],
                 return_address: 16,
                 frame_pointer: 6,
+                stack_pointer: 7,
                 at_entry: &[
                     UnwindStep::FrameAddress {
                         register: 7,
@@ -48,6 +51,7 @@ impl Architecture {
                 no_operation: &[0x1f, 0x20, 0x03, 0xd5],
                 return_address: 30,
                 frame_pointer: 29,
+                stack_pointer: 31,
                 at_entry: &[UnwindStep::FrameAddress {
                     register: 31,
                     offset: 0,

@@ -200,7 +200,7 @@ pub struct FrameVariable {
     pub location: Metadata,
     /// The `DIExpression` that applies to the address.
     pub expression: Option<Metadata>,
-    /// The address, from the frame pointer, if it holds for the whole function.
+    /// The address, from the frame's base, if it holds for the whole function.
     pub offset: Option<i32>,
 }
 
@@ -213,6 +213,8 @@ pub struct DebugFacts {
     pub locations: Vec<(u32, Metadata)>,
     /// In the order of the records.
     pub variables: Vec<FrameVariable>,
+    /// Whether the frame's base is the stack pointer, and not the frame pointer.
+    pub omits_frame_pointer: bool,
 }
 
 /// One compiled function. A worker reuses the buffers from one function to the next.

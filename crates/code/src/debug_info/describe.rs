@@ -1,14 +1,15 @@
 //! The attributes and children that a node gives its entry.
 
-use gimli::write::{AttributeValue, Expression};
 use gimli::{DwAt, DwTag, constants::*};
-use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, NodeKind, dwarf};
+use lindworm_ir::{Constant, ConstantKind, Metadata};
 
-use super::{Entry, MAX_DEPTH, UnitWriter};
+use super::{Entry, MAX_DEPTH, UnitWriter, Value};
+use crate::dwarf::push_unsigned;
 
 /// `None` for what has no entry, such as a file, or a block that no code is in.
 pub(super) fn tag(node: &Node) -> Option<DwTag> {
+    let own = Some(DwTag(node.number(Field::Tag) as u16)).filter(|&tag| tag != DW_TAG_null);
     Some(match node.kind {
         NodeKind::Subprogram => DW_TAG_subprogram,
         NodeKind::Namespace => DW_TAG_namespace,
@@ -20,9 +21,8 @@ pub(super) fn tag(node: &Node) -> Option<DwTag> {
         NodeKind::GlobalVariable => DW_TAG_variable,
         NodeKind::LocalVariable if node.number(Field::Arg) > 0 => DW_TAG_formal_parameter,
         NodeKind::LocalVariable => DW_TAG_variable,
-        kind if kind.is_type() || kind == NodeKind::TemplateValueParameter => {
-            DwTag(Some(node.number(Field::Tag)).filter(|&tag| tag != 0)? as u16)
-        }
+        NodeKind::TemplateValueParameter | NodeKind::ImportedEntity => own?,
+        kind if kind.is_type() => own?,
         _ => return None,
     })
 }
@@ -48,10 +48,10 @@ impl<'a> UnitWriter<'a> {
         self.set_text(entry, DW_AT_linkage_name, node, Field::LinkageName);
         self.set_type(entry, node.get(Field::BaseType));
         if let Some(line @ 1..) = Some(node.number(Field::Line))
-            && let file @ Some(_) = self.file(node.get(Field::File))
+            && let Some(file) = self.lines.file(node.get(Field::File))
         {
-            self.set(entry, DW_AT_decl_file, AttributeValue::FileIndex(file));
-            self.set(entry, DW_AT_decl_line, AttributeValue::Udata(line));
+            self.set(entry, DW_AT_decl_file, Value::Unsigned(file.into()));
+            self.set(entry, DW_AT_decl_line, Value::Unsigned(line));
         }
         for (flag, name) in FLAGS {
             self.set_flag(entry, name, has_flag(node, flag));
@@ -63,21 +63,13 @@ impl<'a> UnitWriter<'a> {
             _ => None,
         };
         if let Some(access) = access {
-            self.set(
-                entry,
-                DW_AT_accessibility,
-                AttributeValue::Accessibility(access),
-            );
+            self.set(entry, DW_AT_accessibility, Value::Unsigned(access.0.into()));
         }
         if let align @ 8.. = node.number(Field::Align) {
-            self.set(entry, DW_AT_alignment, AttributeValue::Udata(align / 8));
+            self.set(entry, DW_AT_alignment, Value::Unsigned(align / 8));
         }
         if let Some(declaration) = node.get(Field::Declaration).and_then(|it| self.entry(it)) {
-            self.set(
-                entry,
-                DW_AT_specification,
-                AttributeValue::UnitRef(declaration.id),
-            );
+            self.set(entry, DW_AT_specification, Value::Entry(declaration));
         }
         self.fill_by_kind(entry, node);
         for parameter in self.list(node, Field::TemplateParams) {
@@ -105,7 +97,30 @@ impl<'a> UnitWriter<'a> {
                 let upper = self.signed(node, Field::UpperBound);
                 let names = [DW_AT_count, DW_AT_lower_bound, DW_AT_upper_bound];
                 for (name, bound) in names.into_iter().zip([count, lower, upper]) {
-                    bound.inspect(|&it| self.set(entry, name, AttributeValue::Sdata(it)));
+                    bound.inspect(|&it| self.set(entry, name, Value::Signed(it)));
+                }
+            }
+            NodeKind::ImportedEntity => {
+                if let Some(target) = node.get(Field::Entity).and_then(|it| self.entry(it)) {
+                    self.set(entry, DW_AT_import, Value::Entry(target));
+                }
+            }
+            NodeKind::TemplateValueParameter => {
+                let ty = node.get(Field::Type);
+                self.set_type(entry, ty);
+                self.set_number(
+                    entry,
+                    DW_AT_const_value,
+                    node.get(Field::Value),
+                    self.is_signed(ty),
+                );
+                // The value of a template is its name, and that of a pack is its parameters.
+                self.set_text(entry, DW_AT_GNU_template_name, node, Field::Value);
+                for parameter in self.list(node, Field::Value) {
+                    let node = self.module.metadata.node(parameter);
+                    if node.is_some_and(|it| self.linked(it, Field::Value).is_none()) {
+                        self.add_child(entry, parameter);
+                    }
                 }
             }
             NodeKind::Enumerator => {
@@ -115,13 +130,11 @@ impl<'a> UnitWriter<'a> {
             kind if kind.is_type() => {
                 self.set_size(entry, node);
                 if let encoding @ 1.. = node.number(Field::Encoding) {
-                    let encoding = AttributeValue::Encoding(gimli::DwAte(encoding as u8));
-                    self.set(entry, DW_AT_encoding, encoding);
+                    self.set(entry, DW_AT_encoding, Value::Unsigned(encoding));
                 }
             }
             kind => {
                 self.set_type(entry, node.get(Field::Type));
-                self.set_number(entry, DW_AT_const_value, node.get(Field::Value), true);
                 let is_external = node.number(Field::IsLocal) == 0;
                 self.set_flag(
                     entry,
@@ -142,21 +155,31 @@ impl<'a> UnitWriter<'a> {
             has(dwarf::DISPFlagMainSubprogram),
         );
         self.set_flag(entry, DW_AT_declaration, !is_definition);
-        if is_definition && self.unit.get(entry.id).get(DW_AT_low_pc).is_none() {
-            self.set(entry, DW_AT_inline, AttributeValue::Inline(DW_INL_inlined));
-        }
-        if has(dwarf::DISPFlagVirtual | dwarf::DISPFlagPureVirtual) {
-            let mut slot = Expression::new();
-            slot.op_constu(node.number(Field::VirtualIndex));
+        if is_definition && !self.tree.has(entry, DW_AT_low_pc) {
             self.set(
                 entry,
-                DW_AT_vtable_elem_location,
-                AttributeValue::Exprloc(slot),
+                DW_AT_inline,
+                Value::Unsigned(DW_INL_inlined.0.into()),
             );
+        }
+        if has(dwarf::DISPFlagVirtual | dwarf::DISPFlagPureVirtual) {
+            // gdb takes the slot only in this form, however small it is.
+            let mut slot = vec![DW_OP_constu.0];
+            push_unsigned(&mut slot, node.number(Field::VirtualIndex));
+            self.set_expression(entry, DW_AT_vtable_elem_location, &slot);
+            let virtuality = match has(dwarf::DISPFlagPureVirtual) {
+                true => DW_VIRTUALITY_pure_virtual,
+                false => DW_VIRTUALITY_virtual,
+            };
             self.set(
                 entry,
                 DW_AT_virtuality,
-                AttributeValue::Virtuality(DW_VIRTUALITY_virtual),
+                Value::Unsigned(virtuality.0.into()),
+            );
+            self.set_link(
+                entry,
+                DW_AT_containing_type,
+                node.get(Field::ContainingType),
             );
         }
         if let Some(signature) = self.linked(node, Field::Type) {
@@ -175,9 +198,9 @@ impl<'a> UnitWriter<'a> {
         self.set_type(entry, result);
         for &ty in parameters {
             match ty.and_then(|ty| self.module.metadata.node(ty)) {
-                None => _ = self.add(entry, DW_TAG_unspecified_parameters),
+                None => _ = self.tree.add(entry, DW_TAG_unspecified_parameters),
                 Some(node) if lists_parameters => {
-                    let parameter = self.add(entry, DW_TAG_formal_parameter);
+                    let parameter = self.tree.add(entry, DW_TAG_formal_parameter);
                     self.set_type(parameter, ty);
                     let is_artificial = has_flag(node, dwarf::DIFlagArtificial);
                     self.set_flag(parameter, DW_AT_artificial, is_artificial);
@@ -193,37 +216,30 @@ impl<'a> UnitWriter<'a> {
         let extra = node.get(Field::ExtraData);
         match DwTag(node.number(Field::Tag) as u16) {
             _ if has_flag(node, dwarf::DIFlagStaticMember) => {
-                self.set_number(entry, DW_AT_const_value, extra, true);
+                let is_signed = self.is_signed(node.get(Field::BaseType));
+                self.set_number(entry, DW_AT_const_value, extra, is_signed);
             }
             DW_TAG_member if has_flag(node, dwarf::DIFlagBitField) => {
                 self.set_number(entry, DW_AT_bit_size, node.get(Field::Size), false);
-                self.set(entry, DW_AT_data_bit_offset, AttributeValue::Udata(offset));
+                self.set(entry, DW_AT_data_bit_offset, Value::Unsigned(offset));
             }
             DW_TAG_inheritance if has_flag(node, dwarf::DIFlagVirtual) => {
                 // The distance to a virtual base lies `offset` bytes before the table's entries.
-                let mut base = Expression::new();
-                base.op(DW_OP_dup);
-                base.op(DW_OP_deref);
-                base.op_constu(offset);
-                base.op(DW_OP_minus);
-                base.op(DW_OP_deref);
-                base.op(DW_OP_plus);
-                self.set(
-                    entry,
-                    DW_AT_data_member_location,
-                    AttributeValue::Exprloc(base),
-                );
+                let mut base = vec![DW_OP_dup.0, DW_OP_deref.0, DW_OP_constu.0];
+                push_unsigned(&mut base, offset);
+                base.extend([DW_OP_minus.0, DW_OP_deref.0, DW_OP_plus.0]);
+                self.set_expression(entry, DW_AT_data_member_location, &base);
                 self.set(
                     entry,
                     DW_AT_virtuality,
-                    AttributeValue::Virtuality(DW_VIRTUALITY_virtual),
+                    Value::Unsigned(DW_VIRTUALITY_virtual.0.into()),
                 );
             }
             DW_TAG_member | DW_TAG_inheritance => {
                 self.set(
                     entry,
                     DW_AT_data_member_location,
-                    AttributeValue::Udata(offset / 8),
+                    Value::Unsigned(offset / 8),
                 );
             }
             DW_TAG_ptr_to_member_type => self.set_link(entry, DW_AT_containing_type, extra),
@@ -240,7 +256,7 @@ impl<'a> UnitWriter<'a> {
             self.set_size(entry, node);
         }
         if has_flag(node, dwarf::DIFlagTypePassByReference) {
-            let convention = AttributeValue::CallingConvention(DW_CC_pass_by_reference);
+            let convention = Value::Unsigned(DW_CC_pass_by_reference.0.into());
             self.set(entry, DW_AT_calling_convention, convention);
         }
         self.set_link(entry, DW_AT_containing_type, node.get(Field::VtableHolder));
@@ -253,13 +269,12 @@ impl<'a> UnitWriter<'a> {
     fn fill_variants(&mut self, entry: Entry, node: &Node) {
         let discriminator = node.get(Field::Discriminator);
         if let Some(member) = discriminator.and_then(|it| self.add_child(entry, it)) {
-            self.set(entry, DW_AT_discr, AttributeValue::UnitRef(member.id));
+            self.set(entry, DW_AT_discr, Value::Entry(member));
         }
         let member = self.linked(node, Field::Discriminator);
-        let ty = member.and_then(|member| self.linked(member, Field::BaseType));
-        let is_signed = ty.is_some_and(|ty| ty.number(Field::Encoding) == dwarf::DW_ATE_signed);
+        let is_signed = self.is_signed(member.and_then(|it| it.get(Field::BaseType)));
         for element in self.list(node, Field::Elements) {
-            let variant = self.add(entry, DW_TAG_variant);
+            let variant = self.tree.add(entry, DW_TAG_variant);
             let value = self
                 .module
                 .metadata
@@ -286,11 +301,7 @@ impl<'a> UnitWriter<'a> {
     fn set_size(&mut self, entry: Entry, node: &Node) {
         let bits = self.signed(node, Field::Size).unwrap_or(0) as u64;
         if tag(node) != Some(DW_TAG_unspecified_type) {
-            self.set(
-                entry,
-                DW_AT_byte_size,
-                AttributeValue::Udata(bits.div_ceil(8)),
-            );
+            self.set(entry, DW_AT_byte_size, Value::Unsigned(bits.div_ceil(8)));
         }
     }
 
@@ -306,31 +317,50 @@ impl<'a> UnitWriter<'a> {
                 .is_some_and(|it| it.kind.is_type())
         };
         if let Some(target) = ty.filter(is_type).and_then(|ty| self.entry(ty)) {
-            self.set(entry, name, AttributeValue::UnitRef(target.id));
+            self.set(entry, name, Value::Entry(target));
         }
     }
 
     fn set_flag(&mut self, entry: Entry, name: DwAt, holds: bool) {
         if holds {
-            self.set(entry, name, AttributeValue::FlagPresent);
+            self.set(entry, name, Value::Flag);
         }
     }
 
-    /// Sets an attribute if the metadata is an integer.
+    /// Whether a type is a signed integer, under any names and qualifiers.
+    fn is_signed(&self, ty: Option<Metadata>) -> bool {
+        let first = ty.and_then(|ty| self.module.metadata.node(ty));
+        let chain = std::iter::successors(first, |it| self.linked(it, Field::BaseType));
+        let encoding = chain
+            .take(MAX_DEPTH as usize)
+            .last()
+            .map(|it| it.number(Field::Encoding));
+        matches!(
+            encoding,
+            Some(dwarf::DW_ATE_signed | dwarf::DW_ATE_signed_char)
+        )
+    }
+
+    /// Sets an attribute if the metadata is an integer or a float.
     fn set_number(&mut self, entry: Entry, name: DwAt, number: Option<Metadata>, is_signed: bool) {
         let constant = number.and_then(|it| self.module.metadata.constant(it));
-        let read = |it| Some((self.module.as_unsigned(it)?, self.module.as_signed(it)?));
-        let Some((unsigned, signed)) = constant.and_then(read) else {
-            return;
+        if let Some(value) = constant.and_then(|it| self.number(it, is_signed)) {
+            self.set(entry, name, value);
+        }
+    }
+
+    fn number(&mut self, constant: Constant, is_signed: bool) -> Option<Value> {
+        let (module, ty) = (self.module, self.module.constant_type(constant));
+        if let ConstantKind::Float(bits) = module.constant(constant) {
+            let bytes = &bits.to_le_bytes()[..ty.float_bits()?.next_power_of_two() as usize / 8];
+            return Some(Value::Block(self.tree.keep(bytes)));
+        }
+        let unsigned = module.as_unsigned(constant)?;
+        let value = match is_signed && ty.int_bits() != Some(1) {
+            true => i64::try_from(module.as_signed(constant)?).map(Value::Signed),
+            false => u64::try_from(unsigned).map(Value::Unsigned),
         };
-        let is_bool =
-            constant.is_some_and(|it| self.module.constant_type(it).int_bits() == Some(1));
-        let value = match is_signed && !is_bool {
-            true => i64::try_from(signed).map(AttributeValue::Sdata),
-            false => u64::try_from(unsigned).map(AttributeValue::Udata),
-        };
-        let wide = |_| AttributeValue::Block(unsigned.to_le_bytes().into());
-        self.set(entry, name, value.unwrap_or_else(wide));
+        Some(value.unwrap_or_else(|_| Value::Block(self.tree.keep(&unsigned.to_le_bytes()))))
     }
 
     fn signed(&self, node: &Node, field: Field) -> Option<i64> {

@@ -1,13 +1,15 @@
 //! A compiled function: its lines, the code in each of its scopes, and its variables.
 
-use gimli::write::{AttributeValue, Expression, Range};
-use gimli::{Register, constants::*};
+use std::ops::Range;
+
+use gimli::constants::*;
 use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, NodeKind};
 use rustc_hash::FxHashMap;
 
-use super::{DescribedFunction, Entry, MAX_DEPTH, UnitWriter, address};
-use crate::FrameVariable;
+use super::lines::Row;
+use super::{DescribedFunction, Entry, MAX_DEPTH, Table, UnitWriter, Value};
+use crate::{Architecture, FrameVariable, SymbolId};
 
 /// A scope, and the call that it was inlined at.
 type ScopeKey = (Metadata, Option<Metadata>);
@@ -15,8 +17,8 @@ type ScopeKey = (Metadata, Option<Metadata>);
 struct Scope {
     entry: Entry,
     parent: usize,
-    /// The start and end of each run of its code.
-    runs: Vec<(u32, u32)>,
+    /// Its code.
+    runs: Vec<Range<u32>>,
 }
 
 /// The scopes that have code. The function's own is the first.
@@ -30,29 +32,41 @@ fn key(location: &Node) -> Option<ScopeKey> {
 }
 
 impl<'a> UnitWriter<'a> {
-    pub(super) fn add_function(&mut self, function: &DescribedFunction, frame_pointer: u8) {
-        let store = &self.module.metadata;
-        let Some(node) = store
-            .node(function.subprogram)
-            .filter(|_| function.length > 0)
-        else {
-            return;
-        };
+    /// Makes the entry of a function that has code.
+    pub(super) fn place_function(
+        &mut self,
+        function: &DescribedFunction,
+    ) -> Option<(Entry, &'a Node)> {
+        let node = self.module.metadata.node(function.subprogram);
+        let node = node.filter(|_| function.length > 0)?;
         let parent = self.container(node);
-        let entry = self.add_node(parent, node).expect("a subprogram has a tag");
+        let entry = self.tree.add(parent, DW_TAG_subprogram);
         self.compiled.insert(function.subprogram, entry);
-        let whole = range(function, (0, function.length));
-        self.ranges.push(whole.clone());
-        self.set_ranges(entry, vec![whole]);
+        Some((entry, node))
+    }
+
+    pub(super) fn add_function(
+        &mut self,
+        function: &DescribedFunction,
+        entry: Entry,
+        node: &'a Node,
+        architecture: Architecture,
+    ) {
+        let store = &self.module.metadata;
+        self.unfilled.push((entry, node));
+        self.functions.push((function.start, function.length));
+        self.set_run(entry, function.start, 0..function.length);
         if function
             .facts
             .variables
             .iter()
             .any(|it| it.offset.is_some())
         {
-            let mut base = Expression::new();
-            base.op_reg(Register(frame_pointer.into()));
-            self.set(entry, DW_AT_frame_base, AttributeValue::Exprloc(base));
+            let base = match function.facts.omits_frame_pointer {
+                true => architecture.facts().stack_pointer,
+                false => architecture.facts().frame_pointer,
+            };
+            self.set_expression(entry, DW_AT_frame_base, &[DW_OP_reg0.0 + base]);
         }
 
         let rows = &function.facts.locations;
@@ -62,9 +76,7 @@ impl<'a> UnitWriter<'a> {
             .map(|row| row.0)
             .chain([function.length]);
         let runs = rows.iter().zip(ends).filter(|(row, end)| row.0 < *end);
-        let runs = runs.filter_map(|(&(start, id), end)| Some(((start, end), store.node(id)?)));
-        self.add_lines(function, node, runs.clone());
-
+        let runs = runs.filter_map(|(&(start, id), end)| Some((start..end, store.node(id)?)));
         let mut scopes = Scopes {
             all: vec![Scope {
                 entry,
@@ -73,54 +85,80 @@ impl<'a> UnitWriter<'a> {
             }],
             by_key: [((function.subprogram, None), 0)].into_iter().collect(),
         };
+        self.start_lines(function.start, node);
+        // Most locations have the scope of the one before.
+        let (mut last, mut scope, mut file) = (None, 0, None);
+        let mut is_in_prologue = true;
         for (run, location) in runs {
-            let scope = key(location).map_or(0, |key| self.scope(&mut scopes, key));
+            if let Some(key) = key(location).filter(|&key| last.replace(key) != Some(key)) {
+                scope = self.scope(&mut scopes, key);
+                file = self.file_of(key.0);
+            }
+            let (offset, line) = (run.start, location.number(Field::Line));
+            let column = location.number(Field::Column);
+            self.lines.add_row(
+                Row {
+                    offset,
+                    file,
+                    line,
+                    column,
+                },
+                is_in_prologue && line != 0,
+            );
+            is_in_prologue &= line == 0;
             scopes.cover(scope, run);
         }
+        self.lines.end_function(function.length);
+
         self.add_variables(&scopes, &function.facts.variables);
+        self.add_imports(&scopes, node);
         for scope in &scopes.all[1..] {
-            let ranges = scope.runs.iter().map(|&run| range(function, run));
-            self.set_ranges(scope.entry, ranges.collect());
+            if let [run] = &scope.runs[..] {
+                self.set_run(scope.entry, function.start, run.clone());
+            } else {
+                let list = self.sections.add_runs(function.start, &scope.runs);
+                self.set(
+                    scope.entry,
+                    DW_AT_ranges,
+                    Value::Offset(Table::Ranges, list),
+                );
+            }
         }
     }
 
-    fn add_lines(
-        &mut self,
-        function: &DescribedFunction,
-        subprogram: &Node,
-        runs: impl Iterator<Item = ((u32, u32), &'a Node)>,
-    ) {
-        let start = address(function.start, 0);
-        self.unit.line_program.begin_sequence(Some(start));
-        let opening = [Field::ScopeLine, Field::Line].map(|field| subprogram.number(field));
-        let opening = opening.into_iter().find(|&line| line != 0).unwrap_or(0);
-        self.add_row(0, subprogram.get(Field::File), opening, 0);
-        let mut is_in_prologue = true;
-        for ((start, _), location) in runs {
-            let (line, column) = (location.number(Field::Line), location.number(Field::Column));
-            let scope = self.linked(location, Field::Scope);
-            self.unit.line_program.row().prologue_end = is_in_prologue && line != 0;
-            is_in_prologue &= line == 0;
-            self.add_row(
-                start,
-                scope.and_then(|it| it.get(Field::File)),
-                line,
-                column,
-            );
-        }
-        self.unit.line_program.end_sequence(function.length.into());
+    fn set_run(&mut self, entry: Entry, function: SymbolId, run: Range<u32>) {
+        self.set(entry, DW_AT_high_pc, Value::Unsigned(run.len() as u64));
+        self.set(entry, DW_AT_low_pc, Value::Address(function, run.start));
     }
 
-    fn add_row(&mut self, offset: u32, file: Option<Metadata>, line: u64, column: u64) {
-        let file = self.file(file);
-        let row = self.unit.line_program.row();
-        let file = file.unwrap_or(row.file);
-        // A debugger stops once for each visit to a line.
-        let is_new = offset == 0 || row.prologue_end || (row.file, row.line) != (file, line);
-        row.is_statement = is_new && line != 0;
-        (row.address_offset, row.file) = (offset.into(), file);
-        (row.line, row.column) = (line, column);
-        self.unit.line_program.generate_row();
+    /// The prologue belongs to the line that opens the function.
+    fn start_lines(&mut self, function: SymbolId, subprogram: &Node) {
+        self.lines.start_function(function);
+        let lines = [Field::ScopeLine, Field::Line].map(|field| subprogram.number(field));
+        let row = Row {
+            offset: 0,
+            file: self.lines.file(subprogram.get(Field::File)),
+            line: lines.into_iter().find(|&line| line != 0).unwrap_or(0),
+            column: 0,
+        };
+        self.lines.add_row(row, false);
+    }
+
+    fn file_of(&mut self, scope: Metadata) -> Option<u32> {
+        self.lines
+            .file(self.module.metadata.node(scope)?.get(Field::File))
+    }
+
+    /// The `using` declarations in the function's own blocks.
+    fn add_imports(&mut self, scopes: &Scopes, subprogram: &Node) {
+        for id in self.list(subprogram, Field::RetainedNodes) {
+            if let Some(import) = self.module.metadata.node_of(id, NodeKind::ImportedEntity)
+                && let Some(scope) = import.get(Field::Scope)
+                && let Some(&index) = scopes.by_key.get(&(scope, None))
+            {
+                self.add_node(scopes.all[index].entry, import);
+            }
+        }
     }
 
     /// Finds or makes a scope and those around it.
@@ -156,28 +194,22 @@ impl<'a> UnitWriter<'a> {
         let store = &self.module.metadata;
         let kind = store.node(id).filter(|_| parent.depth < MAX_DEPTH)?.kind;
         if kind == NodeKind::LexicalBlock {
-            let entry = self.add(parent, DW_TAG_lexical_block);
+            let entry = self.tree.add(parent, DW_TAG_lexical_block);
             self.compiled
                 .extend(inlined_at.is_none().then_some((id, entry)));
             return Some(entry);
         }
         let call = store.node(inlined_at.filter(|_| kind == NodeKind::Subprogram)?)?;
-        let (origin, entry) = (self.entry(id)?, self.add(parent, DW_TAG_inlined_subroutine));
-        self.set(
-            entry,
-            DW_AT_abstract_origin,
-            AttributeValue::UnitRef(origin.id),
+        let (origin, entry) = (
+            self.entry(id)?,
+            self.tree.add(parent, DW_TAG_inlined_subroutine),
         );
-        if let file @ Some(_) = self.file(
-            self.linked(call, Field::Scope)
-                .and_then(|it| it.get(Field::File)),
-        ) {
-            self.set(entry, DW_AT_call_file, AttributeValue::FileIndex(file));
-            self.set(
-                entry,
-                DW_AT_call_line,
-                AttributeValue::Udata(call.number(Field::Line)),
-            );
+        self.set(entry, DW_AT_abstract_origin, Value::Entry(origin));
+        if let Some(file) = call.get(Field::Scope).and_then(|it| self.file_of(it)) {
+            let [line, column] = [Field::Line, Field::Column].map(|field| call.number(field));
+            self.set(entry, DW_AT_call_file, Value::Unsigned(file.into()));
+            self.set(entry, DW_AT_call_line, Value::Unsigned(line));
+            self.set(entry, DW_AT_call_column, Value::Unsigned(column));
         }
         Some(entry)
     }
@@ -185,32 +217,29 @@ impl<'a> UnitWriter<'a> {
     /// Parameters go first, in their order. A variable whose scope has no code is left out.
     fn add_variables(&mut self, scopes: &Scopes, records: &[FrameVariable]) {
         let store = &self.module.metadata;
-        let mut positions = FxHashMap::default();
-        let mut variables: Vec<(ScopeKey, &Node, Vec<FrameVariable>)> = Vec::new();
+        let mut placed = Vec::with_capacity(records.len());
+        let mut numbers = FxHashMap::default();
         for record in records {
-            let inlined_at = store
-                .node(record.location)
-                .and_then(|it| it.get(Field::InlinedAt));
-            let node = store.node_of(record.variable, NodeKind::LocalVariable);
-            let Some((node, scope)) = node.and_then(|it| Some((it, it.get(Field::Scope)?))) else {
-                continue;
-            };
-            let position = *positions
-                .entry((record.variable, inlined_at))
-                .or_insert_with(|| {
-                    variables.push(((scope, inlined_at), node, Vec::new()));
-                    variables.len() - 1
-                });
-            variables[position].2.extend(record.offset.map(|_| *record));
+            let location = store.node(record.location);
+            let inlined_at = location.and_then(|it| it.get(Field::InlinedAt));
+            if let Some(node) = store.node_of(record.variable, NodeKind::LocalVariable)
+                && let Some(scope) = node.get(Field::Scope)
+                && let Some(&scope) = scopes.by_key.get(&(scope, inlined_at))
+            {
+                let next = numbers.len();
+                let number = *numbers.entry((record.variable, inlined_at)).or_insert(next);
+                let order = (node.number(Field::Arg).wrapping_sub(1), number);
+                placed.push((order, scope, node, record));
+            }
         }
-        variables.sort_by_key(|(_, node, _)| node.number(Field::Arg).wrapping_sub(1));
-        for (key, node, pieces) in variables {
-            let scope = scopes
-                .by_key
-                .get(&key)
-                .map(|&index| scopes.all[index].entry);
-            if let Some(entry) = scope.and_then(|scope| self.add_node(scope, node)) {
-                self.set_frame_location(entry, &pieces);
+        placed.sort_by_key(|it| it.0);
+        let mut pieces = Vec::new();
+        for same in placed.chunk_by(|one, other| one.0 == other.0) {
+            let (_, scope, node, _) = same[0];
+            pieces.clear();
+            pieces.extend(same.iter().map(|it| *it.3));
+            if let Some(entry) = self.add_node(scopes.all[scope].entry, node) {
+                self.set_frame_location(entry, &mut pieces);
             }
         }
     }
@@ -218,21 +247,14 @@ impl<'a> UnitWriter<'a> {
 
 impl Scopes {
     /// Adds a run of code to a scope and those around it.
-    fn cover(&mut self, mut index: usize, (start, end): (u32, u32)) {
+    fn cover(&mut self, mut index: usize, run: Range<u32>) {
         while index != 0 {
             let scope = &mut self.all[index];
             match scope.runs.last_mut() {
-                Some(last) if last.1 == start => last.1 = end,
-                _ => scope.runs.push((start, end)),
+                Some(last) if last.end == run.start => last.end = run.end,
+                _ => scope.runs.push(run.clone()),
             }
             index = scope.parent;
         }
-    }
-}
-
-fn range(function: &DescribedFunction, (start, end): (u32, u32)) -> Range {
-    Range::StartLength {
-        begin: address(function.start, start),
-        length: (end - start).into(),
     }
 }

@@ -1,29 +1,36 @@
 //! Where variables are. One whose expression has anything else than address arithmetic gets no
 //! location, and shows as optimized out.
 
-use gimli::constants::{DW_AT_const_value, DW_AT_location};
-use gimli::write::{AttributeValue, Expression};
+use gimli::constants::*;
 use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, dwarf, expression};
 
-use super::{Entry, UnitWriter, address};
+use super::{Entry, UnitWriter, Value};
+use crate::dwarf::{push_signed, push_unsigned};
 use crate::{FrameVariable, SymbolId};
 
-#[allow(non_upper_case_globals)]
-fn append(location: &mut Expression, elements: &[u64]) -> Option<()> {
-    use dwarf::*;
+fn append(location: &mut Vec<u8>, elements: &[u64]) -> Option<()> {
     for operation in expression::operations(elements) {
         match operation {
-            (DW_OP_plus_uconst, &[bytes]) => location.op_plus_uconst(bytes),
-            (DW_OP_constu, &[number]) => location.op_constu(number),
-            (code @ (DW_OP_deref | DW_OP_plus | DW_OP_minus), _) => {
-                location.op(gimli::DwOp(code as u8));
+            (code @ (dwarf::DW_OP_plus_uconst | dwarf::DW_OP_constu), &[number]) => {
+                location.push(code as u8);
+                push_unsigned(location, number);
             }
-            (DW_OP_LLVM_fragment, _) => {}
+            (code @ (dwarf::DW_OP_deref | dwarf::DW_OP_plus | dwarf::DW_OP_minus), _) => {
+                location.push(code as u8)
+            }
+            (dwarf::DW_OP_LLVM_fragment, _) => {}
             _ => return None,
         }
     }
     Some(())
+}
+
+/// Ends a piece of a variable. One with no operations is optimized out.
+fn end_piece(location: &mut Vec<u8>, bits: u64) {
+    location.push(DW_OP_bit_piece.0);
+    push_unsigned(location, bits);
+    location.push(0);
 }
 
 impl<'a> UnitWriter<'a> {
@@ -33,13 +40,13 @@ impl<'a> UnitWriter<'a> {
         let entry = self.entry(pair.get(Field::Variable)?)?;
         let elements = self.elements(pair.get(Field::Expression));
         if let [dwarf::DW_OP_constu, value, dwarf::DW_OP_stack_value] = *elements {
-            self.set(entry, DW_AT_const_value, AttributeValue::Udata(value));
+            self.set(entry, DW_AT_const_value, Value::Unsigned(value));
         }
-        let mut location = Expression::new();
-        let symbol = symbol.filter(|_| expression::fragment(elements).is_none());
-        location.op_addr(address(symbol?, 0));
-        append(&mut location, elements)?;
-        self.set(entry, DW_AT_location, AttributeValue::Exprloc(location));
+        let symbol = symbol.filter(|_| expression::fragment(elements).is_none())?;
+        self.operations.clear();
+        append(&mut self.operations, elements)?;
+        let rest = self.tree.keep(&self.operations);
+        self.set(entry, DW_AT_location, Value::AtSymbol(symbol, rest));
         Some(())
     }
 
@@ -47,33 +54,33 @@ impl<'a> UnitWriter<'a> {
     pub(super) fn set_frame_location(
         &mut self,
         entry: Entry,
-        pieces: &[FrameVariable],
+        pieces: &mut Vec<FrameVariable>,
     ) -> Option<()> {
-        let fragment =
-            |piece: &FrameVariable| expression::fragment(self.elements(piece.expression));
-        let mut pieces: Vec<_> = pieces
-            .iter()
-            .map(|piece| (fragment(piece), piece))
-            .collect();
-        pieces.sort_by_key(|piece| piece.0);
-        let (mut location, mut end) = (Expression::new(), 0);
+        pieces.retain(|piece| piece.offset.is_some());
+        pieces.sort_by_key(|piece| expression::fragment(self.elements(piece.expression)));
         pieces.first()?;
-        for (fragment, piece) in pieces {
+        self.operations.clear();
+        let mut end = 0;
+        for piece in pieces {
+            let (elements, location) = (self.elements(piece.expression), &mut self.operations);
+            let fragment = expression::fragment(elements);
             let (start, bits) = fragment.unwrap_or_default();
             match start.checked_sub(end) {
                 None => continue,
                 Some(0) => {}
-                Some(gap) => location.op_bit_piece(gap, 0),
+                Some(gap) => end_piece(location, gap),
             }
-            location.op_fbreg(piece.offset?.into());
-            append(&mut location, self.elements(piece.expression))?;
+            location.push(DW_OP_fbreg.0);
+            push_signed(location, piece.offset?.into());
+            append(location, elements)?;
             if fragment.is_none() {
                 break;
             }
-            location.op_bit_piece(bits, 0);
+            end_piece(location, bits);
             end = start.saturating_add(bits);
         }
-        self.set(entry, DW_AT_location, AttributeValue::Exprloc(location));
+        let location = self.tree.keep(&self.operations);
+        self.set(entry, DW_AT_location, Value::Expression(location));
         Some(())
     }
 

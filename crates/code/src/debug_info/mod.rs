@@ -2,31 +2,26 @@
 //!
 //! Each compile unit is written apart, with only the entries that its functions and variables
 //! lead to. An entry is made when it is first named and filled in from a worklist, so nothing
-//! recurses on the metadata. Entries nest at most [`MAX_DEPTH`] deep, since gimli does recurse.
+//! recurses on the metadata.
 
 mod describe;
 mod functions;
+mod lines;
 mod location;
 mod sections;
+mod tree;
 
-use gimli::write::{
-    Address, AttributeValue, FileId, LineProgram, LineString, Range, RangeList, StringTable, Unit,
-    UnitEntryId,
-};
-use gimli::{DwAt, DwTag, Encoding, Format, LineEncoding, constants::*};
+use gimli::{DwAt, constants::*};
 use lindworm_ir::metadata::{Field, Node, NodeKind, dwarf};
 use lindworm_ir::{Metadata, Module, Result};
 use rustc_hash::FxHashMap;
 
 use crate::{Code, DebugFacts, SymbolId};
+use lines::Lines;
+use sections::{Sections, Table};
+use tree::{Entry, ROOT, Tree, Value};
 
-const ENCODING: Encoding = Encoding {
-    address_size: 8,
-    format: Format::Dwarf32,
-    version: 5,
-};
-
-/// A deeper scope is merged into the one around it.
+/// A deeper scope is merged into the one around it, since debuggers recurse on entries.
 const MAX_DEPTH: u32 = 100;
 
 /// A compiled function that has a subprogram.
@@ -53,16 +48,20 @@ pub fn write(
             .map(|it| it.get(Field::Unit));
         by_unit.entry(unit.flatten()).or_default().push(function);
     }
-    let mut output = gimli::write::Dwarf::new();
+    let (mut sections, mut tree) = (Sections::new(module), Tree::default());
     for &id in store.named_nodes("llvm.dbg.cu") {
         let node = store.node_of(id, NodeKind::CompileUnit);
         let Some(node) = node.filter(|it| it.number(Field::EmissionKind) != dwarf::NoDebug) else {
             continue;
         };
-        let mut writer = UnitWriter::new(module, node, &mut output.strings);
-        let frame_pointer = code.architecture.facts().frame_pointer;
-        for function in by_unit.remove(&Some(id)).unwrap_or_default() {
-            writer.add_function(function, frame_pointer);
+        let mut writer = UnitWriter::new(module, node, &mut tree, &mut sections);
+        let own = by_unit.remove(&Some(id)).unwrap_or_default();
+        // A type may be local to a later function than the first that names it.
+        let place = |function| Some((function, writer.place_function(function)?));
+        let placed: Vec<_> = own.into_iter().filter_map(place).collect();
+        for (function, (entry, node)) in placed {
+            writer.add_function(function, entry, node, code.architecture);
+            writer.fill_all();
         }
         for pair in writer.list(node, Field::Globals) {
             writer.add_global(pair, addresses.get(&pair).copied());
@@ -72,117 +71,83 @@ pub fn write(
                 writer.entry(retained);
             }
         }
-        output.units.add(writer.finish());
+        for import in writer.list(node, Field::Imports) {
+            writer.entry(import);
+        }
+        writer.finish();
     }
-    sections::add(code, &mut output)
-}
-
-/// An entry, with its distance from the unit's own.
-#[derive(Clone, Copy)]
-struct Entry {
-    id: UnitEntryId,
-    depth: u32,
+    sections.add_to(code)
 }
 
 struct UnitWriter<'a> {
     module: &'a Module,
-    unit: Unit,
-    strings: &'a mut StringTable,
+    tree: &'a mut Tree,
+    sections: &'a mut Sections,
+    lines: Lines<'a>,
     /// The entries that others can refer to. A function's is its abstract one.
     shared: FxHashMap<Metadata, Entry>,
     /// The entries of compiled functions and their blocks.
     compiled: FxHashMap<Metadata, Entry>,
     unfilled: Vec<(Entry, &'a Node)>,
-    files: FxHashMap<Metadata, FileId>,
-    ranges: Vec<Range>,
-}
-
-/// DWARF's strings end at a zero byte.
-fn until_zero(text: &[u8]) -> Vec<u8> {
-    text.iter().copied().take_while(|&byte| byte != 0).collect()
-}
-
-/// A file's directory and name, as a line table takes them.
-fn path(module: &Module, file: Option<Metadata>) -> [LineString; 2] {
-    let file = file.and_then(|file| module.metadata.node(file));
-    [(Field::Directory, "."), (Field::Filename, "<unknown>")].map(|(field, otherwise)| {
-        let text = file.map(|file| until_zero(module.metadata.text(file, field)));
-        LineString::String(text.filter(|it| !it.is_empty()).unwrap_or(otherwise.into()))
-    })
-}
-
-fn address(symbol: SymbolId, offset: u32) -> Address {
-    Address::Symbol {
-        symbol: symbol.index(),
-        addend: offset.into(),
-    }
+    /// Each compiled function's start and length.
+    functions: Vec<(SymbolId, u32)>,
+    /// The location expression that is being built.
+    operations: Vec<u8>,
 }
 
 impl<'a> UnitWriter<'a> {
-    fn new(module: &'a Module, node: &'a Node, strings: &'a mut StringTable) -> Self {
-        let [directory, name] = path(module, node.get(Field::File));
-        let lines = LineProgram::new(
-            ENCODING,
-            LineEncoding::default(),
-            directory,
-            None,
-            name,
-            None,
-        );
+    fn new(
+        module: &'a Module,
+        node: &'a Node,
+        tree: &'a mut Tree,
+        sections: &'a mut Sections,
+    ) -> Self {
+        tree.start_unit();
         let mut writer = Self {
             module,
-            unit: Unit::new(ENCODING, lines),
-            strings,
+            tree,
+            sections,
+            lines: Lines::new(module, node.get(Field::File)),
             shared: FxHashMap::default(),
             compiled: FxHashMap::default(),
             unfilled: Vec::new(),
-            files: FxHashMap::default(),
-            ranges: Vec::new(),
+            functions: Vec::new(),
+            operations: Vec::new(),
         };
-        let root = writer.root();
-        writer.set_text(root, DW_AT_producer, node, Field::Producer);
+        writer.set_text(ROOT, DW_AT_producer, node, Field::Producer);
         if let language @ 1.. = node.number(Field::Language) {
-            let language = AttributeValue::Language(gimli::DwLang(language as u16));
-            writer.set(root, DW_AT_language, language);
+            writer.set(ROOT, DW_AT_language, Value::Unsigned(language));
         }
         if let Some(file) = writer.linked(node, Field::File) {
-            writer.set_text(root, DW_AT_name, file, Field::Filename);
-            writer.set_text(root, DW_AT_comp_dir, file, Field::Directory);
+            writer.set_text(ROOT, DW_AT_name, file, Field::Filename);
+            writer.set_text(ROOT, DW_AT_comp_dir, file, Field::Directory);
         }
         writer
     }
 
-    fn finish(mut self) -> Unit {
+    /// Done after each function, while its nodes are still in the cache.
+    fn fill_all(&mut self) {
         while let Some((entry, node)) = self.unfilled.pop() {
             self.fill(entry, node);
         }
-        let (root, ranges) = (self.root(), std::mem::take(&mut self.ranges));
-        if !ranges.is_empty() {
-            self.set(
-                root,
-                DW_AT_low_pc,
-                AttributeValue::Address(Address::Constant(0)),
-            );
-            self.set_ranges(root, ranges);
-        }
-        self.unit
     }
 
-    fn root(&self) -> Entry {
-        let id = self.unit.root();
-        Entry { id, depth: 0 }
-    }
-
-    fn add(&mut self, parent: Entry, tag: DwTag) -> Entry {
-        Entry {
-            id: self.unit.add(parent.id, tag),
-            depth: parent.depth + 1,
+    fn finish(mut self) {
+        self.fill_all();
+        if !self.functions.is_empty() {
+            let list = self.sections.add_functions(&self.functions);
+            self.set(ROOT, DW_AT_ranges, Value::Offset(Table::Ranges, list));
+            self.set(ROOT, DW_AT_low_pc, Value::Null);
         }
+        let lines = self.sections[Table::Lines].position();
+        self.set(ROOT, DW_AT_stmt_list, Value::Offset(Table::Lines, lines));
+        self.lines.write(&mut self.sections[Table::Lines]);
+        self.tree.write(self.sections);
     }
 
     /// A new entry for a node, to be filled in later.
     fn add_node(&mut self, parent: Entry, node: &'a Node) -> Option<Entry> {
-        let entry = self.add(parent, describe::tag(node)?);
+        let entry = self.tree.add(parent, describe::tag(node)?);
         self.unfilled.push((entry, node));
         Some(entry)
     }
@@ -203,7 +168,7 @@ impl<'a> UnitWriter<'a> {
 
     /// The entry that a node's own goes inside.
     fn container(&mut self, node: &Node) -> Entry {
-        let (mut missing, mut parent) = (Vec::new(), self.root());
+        let (mut missing, mut parent) = (Vec::new(), ROOT);
         let mut next = outer_scope(node);
         while let Some(id) = next.filter(|_| missing.len() < MAX_DEPTH as usize) {
             if let Some(&known) = self.compiled.get(&id).or(self.shared.get(&id)) {
@@ -223,17 +188,8 @@ impl<'a> UnitWriter<'a> {
         }
         match parent.depth {
             ..MAX_DEPTH => parent,
-            _ => self.root(),
+            _ => ROOT,
         }
-    }
-
-    fn file(&mut self, file: Option<Metadata>) -> Option<FileId> {
-        let lines = &mut self.unit.line_program;
-        Some(*self.files.entry(file?).or_insert_with(|| {
-            let [directory, name] = path(self.module, file);
-            let directory = lines.add_directory(directory);
-            lines.add_file(name, directory, None)
-        }))
     }
 
     fn linked(&self, node: &Node, field: Field) -> Option<&'a Node> {
@@ -246,27 +202,20 @@ impl<'a> UnitWriter<'a> {
         tuple.flat_map(|tuple| tuple.operands.iter().copied().flatten())
     }
 
-    fn set(&mut self, entry: Entry, name: DwAt, value: AttributeValue) {
-        self.unit.get_mut(entry.id).set(name, value);
+    fn set(&mut self, entry: Entry, name: DwAt, value: Value) {
+        self.tree.set(entry, name, value);
     }
 
     fn set_text(&mut self, entry: Entry, name: DwAt, node: &Node, field: Field) {
-        let text = until_zero(self.module.metadata.text(node, field));
-        if !text.is_empty() {
-            let text = self.strings.add(text);
-            self.set(entry, name, AttributeValue::StringRef(text));
+        let text = node.get(field);
+        if let Some(offset) = text.and_then(|id| self.sections.string(self.module, id)) {
+            self.set(entry, name, Value::Offset(Table::Strings, offset));
         }
     }
 
-    fn set_ranges(&mut self, entry: Entry, ranges: Vec<Range>) {
-        if let [Range::StartLength { begin, length }] = ranges[..]
-            && entry.depth > 0
-        {
-            self.set(entry, DW_AT_low_pc, AttributeValue::Address(begin));
-            return self.set(entry, DW_AT_high_pc, AttributeValue::Udata(length));
-        }
-        let list = self.unit.ranges.add(RangeList(ranges));
-        self.set(entry, DW_AT_ranges, AttributeValue::RangeListRef(list));
+    fn set_expression(&mut self, entry: Entry, name: DwAt, operations: &[u8]) {
+        let operations = self.tree.keep(operations);
+        self.set(entry, name, Value::Expression(operations));
     }
 }
 

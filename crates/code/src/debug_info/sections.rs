@@ -1,72 +1,222 @@
-//! From gimli's output to sections with relocations.
+//! The debug sections as they grow, and the two that hold only addresses.
 
-use gimli::LittleEndian;
-use gimli::write::{self, Dwarf, EndianVec, RelocateWriter, RelocationTarget, Sections};
-use lindworm_ir::{Error, Result};
+use std::ops::Range;
 
+use gimli::constants::*;
+use lindworm_ir::{Error, Metadata, Module, Result};
+use rustc_hash::FxHashMap;
+
+use crate::dwarf::push_unsigned;
 use crate::{Code, Name, Relocation, RelocationKind, SectionKind, SymbolId};
 
-#[derive(Clone)]
-struct Written {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<write::Relocation>,
+pub(super) const VERSION: u16 = 5;
+pub(super) const ADDRESS_SIZE: u8 = 8;
+
+#[derive(Clone, Copy)]
+pub(super) enum Table {
+    Info,
+    Abbreviations,
+    Lines,
+    Strings,
+    Ranges,
+    UnitRanges,
 }
 
-impl RelocateWriter for Written {
-    type Writer = EndianVec<LittleEndian>;
+/// In the order of [`Table`].
+const NAMES: [&str; 6] = [
+    ".debug_info",
+    ".debug_abbrev",
+    ".debug_line",
+    ".debug_str",
+    ".debug_rnglists",
+    ".debug_aranges",
+];
 
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
+#[derive(Default)]
+pub(super) struct Written {
+    pub bytes: Vec<u8>,
+    /// Until the sections have symbols, an `Absolute32` names a [`Table`] by its number.
+    relocations: Vec<Relocation>,
+}
+
+impl Written {
+    /// Past 4 GiB it means nothing, and [`Sections::add_to`] refuses the module.
+    pub fn position(&self) -> u32 {
+        self.bytes.len() as u32
     }
 
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
+    fn relocate(&mut self, kind: RelocationKind, symbol: SymbolId, addend: u32) {
+        self.relocations.push(Relocation {
+            offset: self.position(),
+            kind,
+            symbol,
+            addend: addend.into(),
+        });
     }
 
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.relocations.push(relocation);
+    pub fn push_address(&mut self, symbol: SymbolId, offset: u32) {
+        self.relocate(RelocationKind::Absolute64, symbol, offset);
+        self.bytes.extend([0; 8]);
+    }
+
+    pub fn push_offset(&mut self, table: Table, offset: u32) {
+        self.relocate(RelocationKind::Absolute32, SymbolId(table as u32), offset);
+        self.bytes.extend([0; 4]);
+    }
+
+    /// Leaves room for a length, and gives its position for [`Written::close`].
+    pub fn open(&mut self) -> usize {
+        self.bytes.extend([0; 4]);
+        self.bytes.len() - 4
+    }
+
+    pub fn close(&mut self, start: usize) {
+        self.patch(start, (self.bytes.len() - start - 4) as u32);
+    }
+
+    pub fn patch(&mut self, position: usize, word: u32) {
+        self.bytes[position..position + 4].copy_from_slice(&word.to_le_bytes());
     }
 }
 
-pub(super) fn add(code: &mut Code, dwarf: &mut Dwarf) -> Result<()> {
-    let mut sections = Sections::new(Written {
-        bytes: EndianVec::new(LittleEndian),
-        relocations: Vec::new(),
-    });
-    let failure = |error| Error::new(format!("the debug information cannot be written: {error}"));
-    dwarf.write(&mut sections).map_err(failure)?;
-    let mut added = Vec::new();
-    sections.for_each(|name, written| {
-        let bytes = written.bytes.slice();
-        if u32::try_from(bytes.len()).is_err() {
+/// What all of a module's units are written into.
+pub(super) struct Sections {
+    tables: [Written; NAMES.len()],
+    /// The code of each abbreviation, by its bytes.
+    abbreviations: FxHashMap<Box<[u8]>, u32>,
+    /// Where each metadata string is; zero if it is not written yet. Equal strings have one id,
+    /// so none is hashed here.
+    strings: Vec<u32>,
+}
+
+impl std::ops::Index<Table> for Sections {
+    type Output = Written;
+
+    fn index(&self, table: Table) -> &Written {
+        &self.tables[table as usize]
+    }
+}
+
+impl std::ops::IndexMut<Table> for Sections {
+    fn index_mut(&mut self, table: Table) -> &mut Written {
+        &mut self.tables[table as usize]
+    }
+}
+
+/// DWARF's strings end at a zero byte.
+pub(super) fn until_zero(text: &[u8]) -> &[u8] {
+    std::ffi::CStr::from_bytes_until_nul(text).map_or(text, |it| it.to_bytes())
+}
+
+impl Sections {
+    pub fn new(module: &Module) -> Sections {
+        let mut sections = Sections {
+            tables: Default::default(),
+            abbreviations: FxHashMap::default(),
+            strings: vec![0; module.metadata.count()],
+        };
+        sections[Table::Strings].bytes.push(0);
+        // One table of range lists serves every unit. It has no index.
+        let ranges = &mut sections[Table::Ranges];
+        ranges.open();
+        ranges.bytes.extend(VERSION.to_le_bytes());
+        ranges.bytes.extend([ADDRESS_SIZE, 0, 0, 0, 0, 0]);
+        sections
+    }
+
+    /// Where a string is in its section, unless it is empty.
+    pub fn string(&mut self, module: &Module, id: Metadata) -> Option<u32> {
+        let known = self.strings.get_mut(id.index() as usize)?;
+        if *known == 0 {
+            let text = module.metadata.string(id).map(until_zero);
+            let text = text.filter(|it| !it.is_empty())?;
+            let strings = &mut self.tables[Table::Strings as usize];
+            *known = strings.position();
+            strings.bytes.extend_from_slice(text);
+            strings.bytes.push(0);
+        }
+        Some(*known)
+    }
+
+    /// The code for an entry's tag, whether it has children, and its attributes' names and forms.
+    pub fn abbreviation(&mut self, shape: &[u8]) -> u32 {
+        if let Some(&code) = self.abbreviations.get(shape) {
+            return code;
+        }
+        let code = self.abbreviations.len() as u32 + 1;
+        self.abbreviations.insert(shape.into(), code);
+        let bytes = &mut self[Table::Abbreviations].bytes;
+        push_unsigned(bytes, code.into());
+        bytes.extend_from_slice(shape);
+        bytes.extend([0, 0]);
+        code
+    }
+
+    /// Adds a list of runs in one function, and gives its place.
+    pub fn add_runs(&mut self, function: SymbolId, runs: &[Range<u32>]) -> u32 {
+        let ranges = &mut self[Table::Ranges];
+        let start = ranges.position();
+        ranges.bytes.push(DW_RLE_base_address.0);
+        ranges.push_address(function, 0);
+        for run in runs {
+            ranges.bytes.push(DW_RLE_offset_pair.0);
+            push_unsigned(&mut ranges.bytes, run.start.into());
+            push_unsigned(&mut ranges.bytes, run.end.into());
+        }
+        ranges.bytes.push(DW_RLE_end_of_list.0);
+        start
+    }
+
+    /// Lists the functions of the unit that is written next, with their lengths, in both tables.
+    /// Gives the place of the range list.
+    pub fn add_functions(&mut self, functions: &[(SymbolId, u32)]) -> u32 {
+        let unit = self[Table::Info].position();
+        let lookup = &mut self[Table::UnitRanges];
+        let header = lookup.open();
+        lookup.bytes.extend(2u16.to_le_bytes());
+        lookup.push_offset(Table::Info, unit);
+        lookup.bytes.extend([ADDRESS_SIZE, 0, 0, 0, 0, 0]);
+        for &(function, length) in functions {
+            lookup.push_address(function, 0);
+            lookup.bytes.extend(u64::from(length).to_le_bytes());
+        }
+        lookup.bytes.extend([0; 16]);
+        lookup.close(header);
+
+        let ranges = &mut self[Table::Ranges];
+        let start = ranges.position();
+        for &(function, length) in functions {
+            ranges.bytes.push(DW_RLE_start_length.0);
+            ranges.push_address(function, 0);
+            push_unsigned(&mut ranges.bytes, length.into());
+        }
+        ranges.bytes.push(DW_RLE_end_of_list.0);
+        start
+    }
+
+    pub fn add_to(mut self, code: &mut Code) -> Result<()> {
+        if self[Table::Info].bytes.is_empty() {
+            return Ok(());
+        }
+        self[Table::Abbreviations].bytes.push(0);
+        self[Table::Ranges].close(0);
+        if self.tables.iter().any(|it| it.bytes.len() >> 32 != 0) {
             return Err(Error::new(
                 "the debug information is past the limit of 4 GiB",
             ));
         }
-        if !bytes.is_empty() {
-            let section = code.add_section(name.name(), Name::default(), SectionKind::Debug);
-            code.section_mut(section).append(bytes);
-            added.push((name, section, code.add_marker(section, 0), written));
+        let ids = NAMES.map(|name| code.add_section(name, Name::default(), SectionKind::Debug));
+        let starts = ids.map(|section| code.add_marker(section, 0));
+        for (id, mut written) in ids.into_iter().zip(self.tables) {
+            for relocation in &mut written.relocations {
+                if relocation.kind == RelocationKind::Absolute32 {
+                    relocation.symbol = starts[relocation.symbol.index()];
+                }
+            }
+            let section = code.section_mut(id);
+            section.size = written.bytes.len() as u64;
+            (section.bytes, section.relocations) = (written.bytes, written.relocations);
         }
         Ok(())
-    })?;
-    let start_of = |name| added.iter().find(|it| it.0 == name).map(|it| it.2);
-    for &(_, section, _, written) in &added {
-        let convert = |relocation: &write::Relocation| Relocation {
-            offset: relocation.offset as u32,
-            kind: match relocation.size {
-                8 => RelocationKind::Absolute64,
-                _ => RelocationKind::Absolute32,
-            },
-            symbol: match relocation.target {
-                RelocationTarget::Symbol(index) => SymbolId(index as u32),
-                RelocationTarget::Section(name) => {
-                    start_of(name).expect("a used section has bytes")
-                }
-            },
-            addend: relocation.addend,
-        };
-        code.section_mut(section).relocations = written.relocations.iter().map(convert).collect();
     }
-    Ok(())
 }

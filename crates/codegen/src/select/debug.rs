@@ -19,6 +19,7 @@ impl<T: Target> Selector<'_, T> {
         facts.locations.extend(located);
         facts.locations.dedup_by_key(|row| row.1);
 
+        facts.omits_frame_pointer = self.code.frame.omits_pointer;
         facts.variables.clear();
         let variable = |record: &DebugRecord| FrameVariable {
             variable: record.variable,
@@ -32,21 +33,25 @@ impl<T: Target> Selector<'_, T> {
         self.code.function.debug = facts;
     }
 
-    /// How far from the frame pointer a `#dbg_declare`'s address is, if that never changes.
+    /// How far from the frame's base a `#dbg_declare`'s address is, if that never changes.
     fn declared_offset(&self, record: &DebugRecord) -> Option<i32> {
-        let frame = &self.code.frame;
+        let anchor = self.code.frame.anchor;
         let (DebugRecordKind::Declare, [address]) = (record.kind, record.operand.values()) else {
             return None;
         };
-        if frame.omits_pointer || frame.anchor.locals != 0 || frame.anchor.incoming != 0 {
-            return None;
-        }
         match self.tables.terms[address.as_inst()?.index()].place() {
-            Place::Frame(offset) => Some(offset),
+            Place::Frame(offset) => offset.checked_add(anchor.locals),
             Place::Address(index) => {
                 let address = self.tables.addresses[index as usize];
-                let is_in_frame = matches!(address.base, Base::Frame | Base::Incoming);
-                (is_in_frame && address.index.is_none()).then_some(address.offset)
+                let shift = match address.base {
+                    Base::Frame => anchor.locals,
+                    Base::Incoming => anchor.incoming,
+                    _ => return None,
+                };
+                address
+                    .offset
+                    .checked_add(shift)
+                    .filter(|_| address.index.is_none())
             }
             _ => None,
         }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use lindworm::{CSignature, CType, DebugVariable, Jit, Module, ModuleBuilder, Options, Type};
+use lindworm::{
+    CSignature, CType, DebugVariable, Jit, Level, Module, ModuleBuilder, Options, Type,
+};
 
 use crate::output;
 
@@ -123,7 +125,13 @@ int main() {
 const RUST: &str = "pub enum Shape { Dot, Line(u8), Box { width: i64 } }
 #[inline(never)] pub fn pick(all: &[Shape]) -> Option<&Shape> { all.iter().last() }";
 
-fn object(directory: &Path, name: &str, source: &str, compiler: &[&str]) -> std::path::PathBuf {
+fn object(
+    directory: &Path,
+    name: &str,
+    source: &str,
+    compiler: &[&str],
+    level: Level,
+) -> std::path::PathBuf {
     let [input, bitcode, object] = [name, "a.bc", "a.o"].map(|name| directory.join(name));
     std::fs::write(&input, source).unwrap();
     output(
@@ -132,7 +140,10 @@ fn object(directory: &Path, name: &str, source: &str, compiler: &[&str]) -> std:
             .args(["-g", "-o"])
             .args([&bitcode, &input]),
     );
-    let bytes = lindworm::compile(std::fs::read(bitcode).unwrap(), &Options::new());
+    let bytes = lindworm::compile(
+        std::fs::read(bitcode).unwrap(),
+        &Options::new().level(level),
+    );
     std::fs::write(&object, bytes.unwrap()).unwrap();
     output(
         Command::new("llvm-dwarfdump-22")
@@ -149,9 +160,15 @@ fn clang_and_rustc_give_valid_dwarf_that_gdb_reads() {
     let directory = directory.path();
     for level in ["-Copt-level=0", "-O"] {
         let rustc = ["rustc", "--crate-type=lib", "--emit=llvm-bc", level];
-        object(directory, "a.rs", RUST, &rustc);
+        object(directory, "a.rs", RUST, &rustc, Level::O0);
     }
-    let object = object(directory, "a.cpp", CXX, &["clang++-22", "-c", "-emit-llvm"]);
+    let object = object(
+        directory,
+        "a.cpp",
+        CXX,
+        &["clang++-22", "-c", "-emit-llvm"],
+        Level::O0,
+    );
     let program = directory.join("program");
     output(Command::new("g++").arg(object).arg("-o").arg(&program));
     let commands = [
@@ -176,4 +193,162 @@ fn clang_and_rustc_give_valid_dwarf_that_gdb_reads() {
             "$1 = 2.5",
         ],
     );
+}
+
+const CLASSES: &str = include_str!("../../../../tests/debug/classes.cpp");
+const ENUMS: &str = include_str!("../../../../tests/debug/enums.rs");
+
+/// The front end's level, and ours.
+const LEVELS: [(&str, Level); 3] = [("0", Level::O0), ("0", Level::O2), ("2", Level::O2)];
+
+/// Checks that gdb's backtrace has these functions and lines, innermost first.
+fn assert_frames(seen: &str, expected: &[(&str, &str)]) {
+    let mut frames = seen.lines().filter(|line| line.starts_with('#'));
+    for (function, place) in expected {
+        let frame = frames.next().unwrap_or_default();
+        let is_right = frame.contains(&format!(" {function} (")) && frame.ends_with(place);
+        assert!(is_right, "no frame for {function} at {place} in\n{seen}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22, llvm-dwarfdump and gdb"]
+fn gdb_shows_classes_templates_namespaces_and_inlined_frames() {
+    let directory = tempfile::tempdir().unwrap();
+    let program = directory.path().join("program");
+    let commands = [
+        "break stop",
+        "run",
+        "bt",
+        "frame 3",
+        "info locals",
+        "ptype row",
+        "ptype box",
+        "print ratio",
+        "print chosen",
+        "print geo::ratio * 2",
+        "print row.at(2)",
+        "print shape.area()",
+    ];
+    for (front, level) in LEVELS {
+        let clang = [
+            "clang++-22",
+            "-std=c++20",
+            "-w",
+            "-c",
+            "-emit-llvm",
+            &format!("-O{front}"),
+        ];
+        let object = object(directory.path(), "a.cpp", CLASSES, &clang, level);
+        output(Command::new("g++").arg(object).arg("-o").arg(&program));
+        let count = if front == "0" { commands.len() } else { 3 };
+        let seen = gdb(&commands[..count], &program, &[]);
+        assert_frames(
+            &seen,
+            &[
+                ("stop", "a.cpp:40"),
+                ("inner", "a.cpp:43"),
+                ("outer", "a.cpp:46"),
+                ("main", "a.cpp:63"),
+            ],
+        );
+        if front == "0" {
+            assert_shows(
+                &seen,
+                &[
+                    "inner (n=2)",
+                    "row = {cells = {1, 2, 3}, static scale = 1.5, static most = 4294967295}",
+                    "sign = geometry::v2::Sign::Minus",
+                    "wide = geometry::v2::Top",
+                    "holder = {inner = {size = 2}}",
+                    "member = &Local::field",
+                    "method = &virtual Shape::area() const",
+                    "struct geometry::v2::Row<short, 3> [with T = short]",
+                    "class Box : public Named, public virtual Shape",
+                    "$1 = 2.5\n$2 = 8\n$3 = 5\n$4 = 3\n$5 = 9\n",
+                ],
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a rustc with LLVM 22 or older, llvm-dwarfdump and gdb"]
+fn rust_backtraces_have_inlined_frames_and_gdb_shows_enums() {
+    let directory = tempfile::tempdir().unwrap();
+    let program = directory.path().join("program");
+    let libraries = output(Command::new("rustc").arg("--print=target-libdir"));
+    let files = std::fs::read_dir(libraries.trim()).unwrap();
+    let mut files = files.map(|file| file.unwrap().path());
+    let is_std = |file: &str| file.contains("/libstd-") && file.ends_with(".so");
+    let std = files.find(|file| is_std(&file.to_string_lossy())).unwrap();
+    for (front, level) in LEVELS {
+        let rustc = [
+            "rustc",
+            "--edition=2024",
+            "--emit=llvm-bc",
+            &format!("-Copt-level={front}"),
+        ];
+        let object = object(directory.path(), "a.rs", ENUMS, &rustc, level);
+        let search = format!("-Wl,-rpath,{}", libraries.trim());
+        output(
+            Command::new("cc")
+                .args([&object, &std])
+                .args([&search, "-o"])
+                .arg(&program),
+        );
+
+        let backtrace = output(&mut Command::new(&program));
+        let ends = [
+            "a::stop",
+            "a.rs:23:20",
+            "a::shapes::Shape::inner",
+            "a.rs:15:13",
+            "a::outer",
+            "a.rs:29:11",
+            "a::main",
+            "a.rs:42:15",
+        ];
+        let matching = backtrace
+            .lines()
+            .zip(ends)
+            .filter(|(line, end)| line.ends_with(end));
+        assert_eq!(matching.count(), ends.len(), "{backtrace}");
+
+        let commands = [
+            "break a::stop",
+            "run",
+            "bt",
+            "frame 3",
+            "info locals",
+            "print a::shapes::LIMIT",
+        ];
+        let seen = gdb(&commands, &program, &[]);
+        assert_frames(
+            &seen,
+            &[
+                ("a::stop", "a.rs:23"),
+                ("a::shapes::Shape::inner", "a.rs:15"),
+                ("a::outer<char>", "a.rs:29"),
+                ("a::main", "a.rs:42"),
+            ],
+        );
+        // These stay in memory when optimized, in a frame without a frame pointer.
+        assert_shows(
+            &seen,
+            &[
+                "line = a::shapes::Shape::Line(2)",
+                "dot = a::shapes::Shape::Dot",
+                "signed = a::shapes::Signed::Low(1)",
+                "none = core::option::Option<&u32>::None",
+                "absent = core::option::Option<alloc::string::String>::None",
+                "(a::shapes::Plain::Second, 1.5)",
+                "text = \"words\"",
+                "$1 = 77",
+            ],
+        );
+        if level == Level::O0 {
+            assert_shows(&seen, &["frame = a::shapes::Shape::Frame{width: -5}"]);
+        }
+    }
 }
