@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Result<()> {
-    crate::heap::use_huge_pages();
+    crate::heap::use_huge_pages(&arguments.build.input);
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let mut request = build.request(SymbolModel::Pic);
     request.target = arguments.target.as_deref().map(str::parse).transpose()?;

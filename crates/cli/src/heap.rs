@@ -3,25 +3,28 @@
 //! A small compilation spends a fifth of its time in the faults that bring in its heap, 4 KB at a
 //! time. This is only advice: whatever the system makes of it, the command does the same.
 
-/// Asks for huge pages for the next allocations.
+use std::path::Path;
+
+/// Asks for huge pages for the next allocations: as many as compiling this file may need.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub fn use_huge_pages() {
+pub fn use_huge_pages(input: &Path) {
     const HUGE_PAGE: usize = 2 << 20;
     /// More than the heap has free at the start, so that it grows.
     const FIRST: usize = 256 << 10;
     const RESERVED: usize = 32 << 20;
+    // Bitcode with debug information takes about six times its size. Room that is never touched
+    // costs nothing.
+    let input_bytes = input.metadata().map_or(0, |it| it.len() as usize);
+    let room = input_bytes.saturating_mul(6).clamp(RESERVED, 1 << 30);
     // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
     // that the first allocation makes the allocator reserve, and changes no memory's content.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVED as i32);
-        libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);
+        libc::mallopt(libc::M_TOP_PAD, room as i32);
         let next = std::hint::black_box(libc::malloc(FIRST));
+        libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);
         let skipped = (next.addr() + FIRST + 64).next_multiple_of(HUGE_PAGE) - next.addr();
-        libc::madvise(
-            next.wrapping_byte_add(skipped),
-            RESERVED,
-            libc::MADV_HUGEPAGE,
-        );
+        libc::madvise(next.wrapping_byte_add(skipped), room, libc::MADV_HUGEPAGE);
         // What lies below the first whole page stays allocated, and is never touched.
         std::hint::black_box(libc::realloc(next, skipped));
     }
@@ -29,4 +32,4 @@ pub fn use_huge_pages() {
 
 /// Other allocators are left as they are.
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn use_huge_pages() {}
+pub fn use_huge_pages(_input: &Path) {}

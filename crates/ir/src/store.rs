@@ -8,7 +8,6 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// Chunk `k` holds `FIRST_CHUNK << k` entries, so a small table costs one small allocation.
@@ -114,11 +113,52 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Finds indices by hash, with linear probing. A large module adds a million entries that are each
+/// looked up once, and this takes one cache miss for each where a table with control bytes takes two.
+#[derive(Clone, Default)]
+struct Lookup {
+    /// A hash and an index. Zero is no hash, and marks a free slot. The length is a power of two.
+    slots: Vec<(u32, u32)>,
+    count: usize,
+}
+
+impl Lookup {
+    /// The first slot for a hash that is free or that `matches` the index in it. The search starts
+    /// from the hash's high bits, so that growing goes through both tables in order.
+    #[inline]
+    fn slot(&mut self, hash: u32, matches: impl Fn(u32) -> bool) -> &mut (u32, u32) {
+        let length = self.slots.len();
+        let mut position = ((u64::from(hash) * length as u64) >> 32) as usize;
+        while let (other @ 1.., index) = self.slots[position]
+            && !(other == hash && matches(index))
+        {
+            position = (position + 1) & (length - 1);
+        }
+        &mut self.slots[position]
+    }
+
+    /// Keeps a third of the slots free.
+    #[inline]
+    fn make_room(&mut self) {
+        if 3 * self.count >= 2 * self.slots.len() {
+            self.grow();
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![(0, 0); (2 * self.slots.len()).max(16)];
+        let slots = std::mem::replace(&mut self.slots, larger);
+        for slot in slots.into_iter().filter(|slot| slot.0 != 0) {
+            *self.slot(slot.0, |_| false) = slot;
+        }
+    }
+}
+
 /// A table that gives equal entries one index.
 pub struct Interner<T> {
     entries: AppendVec<T>,
-    /// Each entry's index, beside its hash so that growing never hashes an entry again.
-    lookup: Mutex<HashTable<(u32, u32)>>,
+    lookup: Mutex<Lookup>,
 }
 
 impl<T> Default for Interner<T> {
@@ -151,15 +191,20 @@ impl<T> Interner<T> {
         matches: impl Fn(&T) -> bool,
         make: impl FnOnce() -> T,
     ) -> u32 {
-        let hash = FxBuildHasher.hash_one(key) as u32;
-        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        // Multiplying by 2^64 over the golden ratio spreads every bit into the high ones.
+        let spread = FxBuildHasher
+            .hash_one(key)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = (spread >> 32) as u32 | 1;
         let mut lookup = lock(&self.lookup);
-        let is_it = |&(index, other): &(u32, u32)| other == hash && matches(&self.entries[index]);
-        if let Some(&(index, _)) = lookup.find(widen(hash), is_it) {
-            return index;
+        lookup.make_room();
+        let slot = lookup.slot(hash, |index| matches(&self.entries[index]));
+        if slot.0 == hash {
+            return slot.1;
         }
         let index = self.entries.push(make());
-        lookup.insert_unique(widen(hash), (index, hash), |&(_, hash)| widen(hash));
+        *slot = (hash, index);
+        lookup.count += 1;
         index
     }
 

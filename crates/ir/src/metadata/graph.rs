@@ -86,7 +86,7 @@ impl MetadataGraph {
     ) {
         let is_ready = |&link: &Link| !matches!(link, Link::Slot(slot) if self.get(slot).is_none());
         if links.iter().all(is_ready) {
-            node.operands = links.iter().map(|&link| self.follow(link)).collect();
+            self.give_operands(&mut node, links);
             return self.define(slot, store.add(node));
         }
         *self.slot_mut(slot) = Slot {
@@ -105,7 +105,16 @@ impl MetadataGraph {
         });
     }
 
+    /// A specialised node already has room for its operands.
+    fn give_operands(&self, node: &mut Node, links: &[Link]) {
+        node.operands.clear();
+        node.operands.reserve_exact(links.len());
+        node.operands
+            .extend(links.iter().map(|&link| self.follow(link)));
+    }
+
     /// What a link stands for, as far as that is known.
+    #[inline]
     pub fn follow(&self, link: Link) -> Option<Metadata> {
         match link {
             Link::Null => None,
@@ -163,10 +172,7 @@ impl MetadataGraph {
         let waiting = &mut self.waiting[index];
         let (slot, links) = (waiting.slot, waiting.links.clone());
         let mut node = waiting.node.take().expect("a node is entered once");
-        node.operands = self.links[links]
-            .iter()
-            .map(|&link| self.follow(link))
-            .collect();
+        self.give_operands(&mut node, &self.links[links]);
         let id = match self.get(slot) {
             Some(reserved) => {
                 store.fill(reserved, node);

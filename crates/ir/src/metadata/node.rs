@@ -19,22 +19,19 @@ pub struct Node {
 
 impl Node {
     /// A node whose fields all have their defaults.
+    #[inline]
     pub fn new(kind: NodeKind) -> Self {
         let mut node = Self {
             kind,
             distinct: false,
-            operands: SmallVec::new(),
+            operands: SmallVec::from_elem(None, kind.slots().operand_count),
             numbers: SmallVec::new(),
         };
-        let mut operands = 0;
-        for schema in kind.fields() {
-            if schema.is_operand() && schema.field != Field::Operands {
-                operands += 1;
-            } else if schema.default != 0 {
+        if kind.slots().has_defaults {
+            for schema in kind.fields().iter().filter(|it| it.default != 0) {
                 node.set_number(schema.field, schema.default);
             }
         }
-        node.operands.resize(operands, None);
         node
     }
 
@@ -53,6 +50,7 @@ impl Node {
     }
 
     /// `!DILocation(...)`.
+    #[inline]
     pub fn location(line: u32, column: u16, scope: Metadata, inlined_at: Option<Metadata>) -> Self {
         Self::new(NodeKind::Location)
             .with_number(Field::Line, line.into())
@@ -70,6 +68,7 @@ impl Node {
     }
 
     /// The operand at `index`, unless it is null or there is none.
+    #[inline]
     pub fn operand(&self, index: usize) -> Option<Metadata> {
         *self.operands.get(index)?
     }
@@ -77,15 +76,15 @@ impl Node {
     /// What a field refers to, unless it is null or this kind has no such operand.
     #[inline]
     pub fn get(&self, field: Field) -> Option<Metadata> {
-        let schema = self.kind.field(field).filter(|it| it.is_operand())?;
-        self.operand(schema.slot.into())
+        let slot = Some(self.kind.slots().operands[field as usize]);
+        self.operand(slot.filter(|&slot| slot != u8::MAX)?.into())
     }
 
     /// A numeric field; zero if this kind has no such number.
     #[inline]
     pub fn number(&self, field: Field) -> u64 {
-        let schema = self.kind.field(field).filter(|it| !it.is_operand());
-        let number = schema.and_then(|it| self.numbers.get(usize::from(it.slot)));
+        let slot = Some(self.kind.slots().numbers[field as usize]).filter(|&slot| slot != u8::MAX);
+        let number = slot.and_then(|slot| self.numbers.get(usize::from(slot)));
         number.copied().unwrap_or(0)
     }
 
@@ -93,9 +92,10 @@ impl Node {
     ///
     /// # Panics
     /// If this kind has no such operand.
+    #[inline]
     pub fn set(&mut self, field: Field, operand: impl Into<Option<Metadata>>) {
-        let schema = self.kind.field(field).filter(|it| it.is_operand());
-        let slot = schema.expect("the node has this operand").slot;
+        let slot = self.kind.slots().operands[field as usize];
+        assert!(slot != u8::MAX, "the node has this operand");
         self.operands[usize::from(slot)] = operand.into();
     }
 
@@ -103,15 +103,22 @@ impl Node {
     ///
     /// # Panics
     /// If this kind has no such number.
+    #[inline]
     pub fn set_number(&mut self, field: Field, number: u64) {
-        let schema = self.kind.field(field).filter(|it| !it.is_operand());
-        let slot = usize::from(schema.expect("the node has this number").slot);
-        if slot >= self.numbers.len() {
-            if number == 0 {
-                return;
+        let slot = self.kind.slots().numbers[field as usize];
+        assert!(slot != u8::MAX, "the node has this number");
+        let slot = usize::from(slot);
+        if slot < self.numbers.len() {
+            self.replace_number(slot, number);
+        } else if number != 0 {
+            while self.numbers.len() < slot {
+                self.numbers.push(0);
             }
-            self.numbers.resize(slot + 1, 0);
+            self.numbers.push(number);
         }
+    }
+
+    fn replace_number(&mut self, slot: usize, number: u64) {
         self.numbers[slot] = number;
         while self.numbers.last() == Some(&0) {
             self.numbers.pop();
@@ -119,12 +126,14 @@ impl Node {
     }
 
     /// The node after [`set`](Self::set).
+    #[inline]
     pub fn with(mut self, field: Field, operand: impl Into<Option<Metadata>>) -> Self {
         self.set(field, operand);
         self
     }
 
     /// The node after [`set_number`](Self::set_number).
+    #[inline]
     pub fn with_number(mut self, field: Field, number: u64) -> Self {
         self.set_number(field, number);
         self

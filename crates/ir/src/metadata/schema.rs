@@ -113,6 +113,7 @@ pub const ABSENT: u64 = u64::MAX;
 
 impl FieldSchema {
     /// Whether the field is among the node's operands.
+    #[inline]
     pub const fn is_operand(&self) -> bool {
         matches!(
             self.kind,
@@ -376,28 +377,75 @@ nodes! {
     ]
 }
 
-/// For each kind of node, each field's position in its list; past the end if it has no such field.
-static POSITIONS: [[u8; Field::COUNT]; NodeKind::ALL.len()] = {
-    let mut positions = [[u8::MAX; Field::COUNT]; NodeKind::ALL.len()];
-    let mut kind = 0;
-    while kind < positions.len() {
-        let fields = NodeKind::ALL[kind].fields();
-        let mut position = 0;
+/// What the schema says of one kind of node, arranged for lookup. Each array goes by field, and
+/// has `u8::MAX` where the kind has no such thing.
+pub(super) struct Slots {
+    positions: [u8; Field::COUNT],
+    pub operands: [u8; Field::COUNT],
+    pub numbers: [u8; Field::COUNT],
+    fields: &'static [FieldSchema],
+    /// Without a list's.
+    pub operand_count: usize,
+    /// Whether any number's default is not zero.
+    pub has_defaults: bool,
+}
+
+impl Slots {
+    const NONE: Slots = Slots {
+        positions: [u8::MAX; Field::COUNT],
+        operands: [u8::MAX; Field::COUNT],
+        numbers: [u8::MAX; Field::COUNT],
+        fields: &[],
+        operand_count: 0,
+        has_defaults: false,
+    };
+
+    const fn of(fields: &'static [FieldSchema]) -> Slots {
+        let (mut slots, mut position) = (
+            Slots {
+                fields,
+                ..Slots::NONE
+            },
+            0,
+        );
         while position < fields.len() {
-            positions[kind][fields[position].field as usize] = position as u8;
+            let schema = &fields[position];
+            slots.positions[schema.field as usize] = position as u8;
+            if schema.is_operand() {
+                slots.operands[schema.field as usize] = schema.slot;
+                slots.operand_count += !matches!(schema.kind, List) as usize;
+            } else {
+                slots.numbers[schema.field as usize] = schema.slot;
+                slots.has_defaults |= schema.default != 0;
+            }
             position += 1;
         }
+        slots
+    }
+}
+
+static SLOTS: [Slots; NodeKind::ALL.len()] = {
+    let (mut all, mut kind) = ([Slots::NONE; NodeKind::ALL.len()], 0);
+    while kind < all.len() {
+        all[kind] = Slots::of(NodeKind::ALL[kind].fields());
         kind += 1;
     }
-    positions
+    all
 };
 
 impl NodeKind {
     /// One field, if this kind has it.
     #[inline]
     pub fn field(self, field: Field) -> Option<&'static FieldSchema> {
-        let position = POSITIONS[self as usize][field as usize];
-        self.fields().get(usize::from(position))
+        let slots = self.slots();
+        slots
+            .fields
+            .get(usize::from(slots.positions[field as usize]))
+    }
+
+    #[inline]
+    pub(super) fn slots(self) -> &'static Slots {
+        &SLOTS[self as usize]
     }
 
     /// Whether nodes of this kind describe a type.
