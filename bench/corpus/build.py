@@ -122,6 +122,7 @@ class Program:
 
     def clang_module(self, form: str) -> None:
         clang = [llvm("clang++" if self.language == "c++" else "clang"), "-emit-llvm", *CLANG_FLAGS[form]]
+        clang += self.options.debug_flags
         if self.options.target:
             clang.append(f"--target={self.options.target}")
         parts, module = self.compile_units(clang, f"{form}.bc"), self.path(f"{form}.bc")
@@ -151,6 +152,7 @@ class Program:
 
     def rust_module(self, form: str) -> None:
         flags = ["--emit=llvm-ir", "-Cprefer-dynamic", *RUSTC_FLAGS[form], *self.rust_target()]
+        flags += self.options.debug_flags
         text, module = self.rustc(self.path(f"{form}.ll"), flags), self.path(f"{form}.bc")
         self.step(module, [llvm("llvm-as"), text.name, "-o", module], [text], self.out)
 
@@ -218,6 +220,8 @@ def parse_options() -> argparse.Namespace:
                         help="directory holding programs.json, Cargo.toml, Cargo.lock and the drivers")
     parser.add_argument("--reference-opt", metavar="LEVEL", choices="012", default="2",
                         help="optimization level of the reference build (default 2; 0 builds fastest)")
+    parser.add_argument("-g", dest="debug_flags", action="store_const", const=["-g"], default=[],
+                        help="give the modules debug information")
     parser.add_argument("--jobs", metavar="N", type=int, default=os.cpu_count())
     options = parser.parse_args()
     options.out, options.set_dir = options.out.resolve(), options.set_dir.resolve()

@@ -49,6 +49,12 @@ impl Arguments {
         self.build(&["--target", "aarch64-linux-gnu"])
     }
 
+    /// The same, with a corpus that has debug information.
+    pub fn prepare_with_debug_info(mut self) -> Result<Corpus> {
+        self.directory.as_mut_os_string().push("-debug");
+        self.build(&["-g"])
+    }
+
     fn build(self, flags: &[&str]) -> Result<Corpus> {
         let (bench, directory) = (Path::new(env!("CARGO_MANIFEST_DIR")), self.directory);
         run(Command::new("cargo")

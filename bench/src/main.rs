@@ -16,6 +16,8 @@ use clap::Parser;
 enum Benchmark {
     /// `-O0` against `llc -O0` on real programs: compile time, memory and run time
     Baseline(corpus::Arguments),
+    /// `-O0` against `llc -O0` on the same programs built with `-g`: compile time
+    DebugInfo(corpus::Arguments),
     /// `-O2` against `llc -O2` on optimized programs and vector kernels: compile time and run time
     BackEnd(corpus::Arguments),
     /// `-O2` against `opt -O2` and `llc -O2` on raw programs and vector kernels: compile time and run time
@@ -39,6 +41,9 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Baseline(arguments) => programs::baseline(&arguments.prepare()?),
+        Benchmark::DebugInfo(arguments) => {
+            programs::debug_info(&arguments.prepare_with_debug_info()?)
+        }
         Benchmark::BackEnd(arguments) => programs::back_end(&arguments.prepare()?),
         Benchmark::Optimizer(arguments) => optimizer::compare_all(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),

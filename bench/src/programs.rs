@@ -76,6 +76,17 @@ pub fn baseline(corpus: &Corpus) -> Result<()> {
     run_time(corpus, "O0")
 }
 
+/// Our objects are run, but only to check them.
+pub fn debug_info(corpus: &Corpus) -> Result<()> {
+    let title = "Compile time from bitcode with -g, in seconds: llc -O0 / ours";
+    compare(corpus, title, |program| {
+        let module = corpus.module(program, "O0", "bc");
+        let seconds = least_of(5, |side| Ok(compile(corpus, side, "-O0", &module)?.seconds))?;
+        corpus.execute(program, OURS)?;
+        Ok(seconds)
+    })
+}
+
 fn run_time(corpus: &Corpus, form: &str) -> Result<()> {
     compare(
         corpus,
