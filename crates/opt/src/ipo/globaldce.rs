@@ -4,7 +4,7 @@
 
 use lindworm_analysis::call_graph::References;
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Definition, Global, GlobalData, Linkage, Module};
+use lindworm_ir::{Definition, Global, GlobalData, Linkage, Module, gc};
 
 pub fn run(module: &mut Module) {
     remove_unneeded(module, |_, _| true);
@@ -73,11 +73,21 @@ fn find_live(module: &Module, may_go: impl Fn(Global, &GlobalData) -> bool) -> V
         );
         let found = &mut |other: Global| pending.extend((!is_live[other.index()]).then_some(other));
         references.in_header(module, global, found);
+        if let Some(variable) = last_frame_variable(module, data) {
+            found(variable);
+        }
         if let Some(body) = data.body() {
             references.in_body(module, body, found);
         }
     }
     is_live
+}
+
+/// The variable that a managed function names only in an attribute.
+fn last_frame_variable(module: &Module, data: &GlobalData) -> Option<Global> {
+    let own = module.attributes.function(data.as_function()?.attributes);
+    let name = module.attributes.string(own, gc::LAST_FRAME)?;
+    module.globals.find(name)
 }
 
 /// `elim-avail-extern`: forgets the bodies that were there only to be inlined.
