@@ -60,6 +60,7 @@ impl Jit {
     /// Compiles and links a module, without running any of its code.
     ///
     /// A module for another target is refused. Later modules can refer to this one while it lives.
+    /// Above [`Level::O0`], an internal function or variable may be optimized away.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
         let mut settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
         settings.optimizes = self.level != Level::O0;

@@ -5,6 +5,7 @@ use std::fmt;
 
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Target, Timings};
+use lindworm_ir::Linkage;
 
 #[cfg(feature = "objects")]
 use crate::Options;
@@ -16,13 +17,19 @@ pub struct Module {
     ir: lindworm_ir::Module,
     /// Whether a builder has worked one target's sizes and C calls into it.
     is_built: bool,
+    /// The name of an internal function that the host calls, so that the optimizer must keep it.
+    pub(crate) entry: Option<&'static str>,
 }
 
 impl Module {
     /// Finishes and verifies what a builder holds, or gives the first misuse of it.
     pub fn build(builder: ModuleBuilder) -> Result<Self> {
         let ir = lindworm_frontend::finish(builder)?;
-        Ok(Self { ir, is_built: true })
+        Ok(Self {
+            ir,
+            is_built: true,
+            entry: None,
+        })
     }
 
     /// Reads and verifies LLVM IR, as text or bitcode.
@@ -31,6 +38,7 @@ impl Module {
         Ok(Self {
             ir: lindworm_driver::read(input.as_ref())?.0,
             is_built: false,
+            entry: None,
         })
     }
 
@@ -78,7 +86,18 @@ impl Module {
         }
         let timings = Timings::default();
         if let Some(passes) = level.passes() {
-            lindworm_driver::optimize(module.to_mut(), passes, &mut Default::default(), &timings)?;
+            let module = module.to_mut();
+            let entry = self
+                .entry
+                .and_then(|name| module.globals.find(name.as_bytes()));
+            let set_linkage = |module: &mut lindworm_ir::Module, linkage| {
+                if let Some(entry) = entry {
+                    module.globals[entry].linkage = linkage;
+                }
+            };
+            set_linkage(module, Linkage::External);
+            lindworm_driver::optimize(module, passes, &mut Default::default(), &timings)?;
+            set_linkage(module, Linkage::Internal);
         }
         Ok(lindworm_driver::compile(&module, None, settings, &timings)?)
     }

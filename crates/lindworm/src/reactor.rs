@@ -55,8 +55,10 @@ impl Jit {
 }
 
 /// Finishes a module without offering its function's name to the JIT's other modules.
-fn keep_internal(mut module: ModuleBuilder, name: &str) -> Result<Module> {
+fn keep_internal(mut module: ModuleBuilder, name: &'static str) -> Result<Module> {
     let function = module.find_function(name).expect("it has been defined");
     module.set_linkage(function, Linkage::Internal);
-    Module::build(module)
+    let mut module = Module::build(module)?;
+    module.entry = Some(name);
+    Ok(module)
 }

@@ -34,7 +34,7 @@ fn the_object_is_the_same() {
 fn the_first_error_in_the_input_is_reported() {
     let fault = |number| {
         if number >= 95 {
-            "call void asm \"nop\", \"\"()"
+            "call void asm unwind \"nop\", \"\"()"
         } else {
             ""
         }
