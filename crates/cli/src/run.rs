@@ -51,7 +51,7 @@ pub fn start(
     words: &[OsString],
     timings: &Timings,
 ) -> Result<()> {
-    let explain = |error: lindworm_jit::Error| Error::new(error.to_string());
+    let explain = |error: lindworm_jit::Error| Error::new(error.message());
     let linker = Linker::new();
     for library in libraries {
         // SAFETY: Running this library is what the user asked for.

@@ -274,6 +274,7 @@ pub struct Code {
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) groups: Vec<Group>,
+    pub(crate) stack_maps: Option<SectionId>,
     names: Vec<u8>,
 }
 
@@ -287,6 +288,7 @@ impl Code {
             sections: Vec::new(),
             symbols: Vec::new(),
             groups: Vec::new(),
+            stack_maps: None,
             names,
         }
     }
@@ -314,6 +316,11 @@ impl Code {
     /// The comdat groups, each of which has a section.
     pub fn groups(&self) -> &[Group] {
         &self.groups
+    }
+
+    /// The stack maps of the functions that no linker discards: in the JIT, all of them.
+    pub fn stack_maps(&self) -> Option<SectionId> {
+        self.stack_maps
     }
 
     /// Every name, each followed by a zero byte, starting with the empty one.

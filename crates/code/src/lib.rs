@@ -19,4 +19,4 @@ pub use builder::{CodeBuilder, name_in_assembly};
 pub use function::*;
 pub use image::*;
 pub use reach::is_near;
-pub use stack_map::{STACK_MAPS_SYMBOL, StackLocation, StackMap, StackRecord};
+pub use stack_map::{StackLocation, StackMap, StackRecord};

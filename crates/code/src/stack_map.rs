@@ -6,9 +6,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{Architecture, Relocation, RelocationKind, Section, SymbolId, UnwindStep};
 
-/// The symbol at the start of a module's table.
-pub const STACK_MAPS_SYMBOL: &str = "__LLVM_StackMaps";
-
 /// Where a value is during a call. Offsets are from the frame pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StackLocation {

@@ -38,11 +38,9 @@ impl Error {
     }
 }
 
-#[doc(hidden)]
-impl From<lindworm_ir::Error> for Error {
-    fn from(error: lindworm_ir::Error) -> Self {
-        Self(error)
-    }
+/// An error of the crates below, as users get it. A `From` would put their type in the API.
+pub fn public_error(error: lindworm_ir::Error) -> Error {
+    Error(error)
 }
 
 impl fmt::Display for Error {

@@ -1,8 +1,9 @@
 //! The builder of IR, with mutable variables and C calls.
 //!
-//! The facade re-exports everything here but [`draft`], [`marshal`] and [`finish`], so all the rest
-//! is promised API, and shows nothing of the crates below. Each public method runs inside an
-//! `attempt`, which turns the first failure into the builder's error, under the method's name.
+//! The facade re-exports everything here but [`draft`], [`marshal`], [`finish`] and
+//! [`public_error`], so all the rest is promised API, and shows nothing of the crates below. Each
+//! public method runs inside an `attempt`, which turns the first failure into the builder's error,
+//! under the method's name.
 
 /// Returns an error with the message unless the condition holds.
 macro_rules! ensure {
@@ -26,7 +27,7 @@ mod misuse;
 mod module;
 
 pub use attribute::{Attribute, Position};
-pub use error::{Error, Result};
+pub use error::{Error, Result, public_error};
 pub use function::{DebugVariable, FunctionBuilder};
 pub use ids::{Block, DebugType, Function, Global, Metadata, Type, Value, Variable};
 pub use keywords::*;

@@ -1,15 +1,14 @@
 //! Why a module could not be loaded.
 
+use lindworm_frontend::Error;
 use std::path::PathBuf;
 use std::{fmt, io};
 
-/// Why a module or library could not be loaded, or a function found.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Error {
+/// Why a module or library could not be loaded, or a function found. Users get only its text.
+pub enum Fault {
     /// Nothing defines these symbols.
     Undefined(Vec<String>),
-    /// A symbol is thread-local in one module and not in another.
+    /// A symbol is thread-local in one module and not in another, or unlike its section.
     ThreadLocalMismatch(String),
     /// A symbol is too far away for a field that refers to it.
     OutOfRange(String),
@@ -34,10 +33,10 @@ pub enum Error {
     PerfMap(io::Error),
 }
 
-impl fmt::Display for Error {
+impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Error::Undefined(names) => {
+            Fault::Undefined(names) => {
                 const SHOWN: usize = 10;
                 let plural = if names.len() == 1 { "" } else { "s" };
                 let shown = names[..names.len().min(SHOWN)].join("`, `");
@@ -47,39 +46,37 @@ impl fmt::Display for Error {
                     rest => write!(formatter, " and {rest} more"),
                 }
             }
-            Error::ThreadLocalMismatch(name) => write!(
+            Fault::ThreadLocalMismatch(name) => write!(
                 formatter,
                 "`{name}` is thread-local in only one of its declaration and its definition"
             ),
-            Error::OutOfRange(name) => {
+            Fault::OutOfRange(name) => {
                 write!(
                     formatter,
                     "`{name}` is out of reach of a 32-bit reference to it"
                 )
             }
-            Error::WrongSymbolModel(name) => write!(
+            Fault::WrongSymbolModel(name) => write!(
                 formatter,
                 "the code reaches `{name}` as an object file does; compile it for the JIT"
             ),
-            Error::WrongArchitecture => write!(formatter, "the code is for another processor"),
-            Error::NoSuchFunction(name) => {
+            Fault::WrongArchitecture => write!(formatter, "the code is for another processor"),
+            Fault::NoSuchFunction(name) => {
                 write!(formatter, "the module defines no function `{name}`")
             }
-            Error::ZeroInArgument => write!(formatter, "an argument for `main` has a zero byte"),
-            Error::Library { path, reason } => {
+            Fault::ZeroInArgument => write!(formatter, "an argument for `main` has a zero byte"),
+            Fault::Library { path, reason } => {
                 write!(formatter, "cannot load {}: {reason}", path.display())
             }
-            Error::Memory(error) => write!(formatter, "cannot map memory for the module: {error}"),
-            Error::PerfMap(error) => write!(formatter, "cannot write the perf map: {error}"),
+            Fault::Memory(error) => write!(formatter, "cannot map memory for the module: {error}"),
+            Fault::PerfMap(error) => write!(formatter, "cannot write the perf map: {error}"),
         }
     }
 }
 
-impl std::error::Error for Error {}
-
-impl From<Error> for lindworm_frontend::Error {
-    fn from(error: Error) -> Self {
-        Self::new(error.to_string())
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.to_string())
     }
 }
 

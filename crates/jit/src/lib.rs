@@ -18,12 +18,13 @@ mod runtime;
 mod thread_local;
 mod unwinder;
 
-pub use error::Error;
+pub use lindworm_frontend::Error;
 pub use module::LoadedModule;
 pub use routine::{Routine, Signature};
 
 use exports::Exports;
 use lindworm_code::Code;
+use lindworm_frontend::Result;
 use memory::Pool;
 use process::Process;
 use std::path::Path;
@@ -64,9 +65,9 @@ impl Linker {
     /// # Safety
     ///
     /// This runs the library's constructors.
-    pub unsafe fn load_library(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub unsafe fn load_library(&self, path: impl AsRef<Path>) -> Result<()> {
         // SAFETY: The caller vouches for the library.
-        unsafe { self.shared.process.load_library(path.as_ref()) }
+        Ok(unsafe { self.shared.process.load_library(path.as_ref()) }?)
     }
 
     /// Sets whether gdb is told about modules that are loaded from now on.
@@ -80,8 +81,13 @@ impl Linker {
     }
 
     /// Copies a module into memory and links it, without running any of its code.
-    pub fn load(&self, code: &Code) -> Result<LoadedModule, Error> {
-        link::load(&self.shared, code)
+    pub fn load(&self, code: &Code) -> Result<LoadedModule> {
+        Ok(link::load(&self.shared, code, true)?)
+    }
+
+    /// The same for a module whose names are kept from later ones.
+    pub fn load_unlisted(&self, code: &Code) -> Result<LoadedModule> {
+        Ok(link::load(&self.shared, code, false)?)
     }
 }
 

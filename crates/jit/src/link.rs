@@ -4,18 +4,20 @@ mod resolve;
 mod write;
 
 use crate::debugger::DebugObject;
+use crate::error::Fault;
 use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
-use crate::{Error, LoadedModule, Shared, machine, perf};
+use crate::{LoadedModule, Shared, machine, perf};
 use lindworm_code::{Binding, Code, Place, SectionKind};
 use resolve::{Holdings, Meaning};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Once};
 use write::{Link, Writer};
 
-pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
+/// Later modules can refer to the symbols of one that `exports` them.
+pub fn load(linker: &Arc<Shared>, code: &Code, exports: bool) -> Result<LoadedModule, Fault> {
     if machine::HOST != Some(code.architecture()) {
-        return Err(Error::WrongArchitecture);
+        return Err(Fault::WrongArchitecture);
     }
     let mut holdings = Holdings::default();
     let meanings = resolve::resolve(linker, code, &mut holdings)?;
@@ -30,7 +32,7 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
         let links = writer.links.iter().zip(&meanings);
         let own =
             links.map(|(link, meaning)| matches!(meaning, Meaning::Own).then_some(link.address));
-        perf::append(code, own).map_err(Error::PerfMap)?;
+        perf::append(code, own).map_err(Fault::PerfMap)?;
     }
     let sections = code.sections();
     let object = is_debugged.then(|| {
@@ -45,10 +47,14 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
         .position(|section| section.kind == SectionKind::Unwind);
     let frames = frames.map(|index| writer.section_address(index));
 
-    let directory = directory(code, &meanings, &writer.links);
-    let memory = writer.draft.seal().map_err(Error::Memory)?;
-    // SAFETY: `Code` has only well-formed records, the layout puts a terminator after them, and
-    // the image drops the registration before the memory.
+    let stack_maps = code.stack_maps().map(|section| {
+        let start = writer.section_address(section.index());
+        start..start + sections[section.index()].bytes.len()
+    });
+    let directory = directory(code, &meanings, &writer.links, exports);
+    let memory = writer.draft.seal().map_err(Fault::Memory)?;
+    // SAFETY: Only lindworm and the assembler's `.cfi` directives write records for the JIT, the
+    // layout puts a terminator after them, and the image drops the registration before the memory.
     let frames = frames.map(|address| unsafe { Frames::register(address) });
     let debug_object = object.map(DebugObject::register);
     Ok(LoadedModule(Arc::new_cyclic(|image| {
@@ -60,6 +66,7 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
             serial: linker.exports.add_module(image, directory.exports()),
             directory,
             start_up: writer.start_up,
+            stack_maps,
             initialized: Once::new(),
             handle: holdings.handle,
             _debug_object: debug_object,
@@ -71,7 +78,7 @@ pub fn load(linker: &Arc<Shared>, code: &Code) -> Result<LoadedModule, Error> {
     })))
 }
 
-fn directory(code: &Code, meanings: &[Meaning], links: &[Link]) -> Directory {
+fn directory(code: &Code, meanings: &[Meaning], links: &[Link], exports: bool) -> Directory {
     let mut symbols = Vec::new();
     for ((symbol, meaning), link) in code.symbols().iter().zip(meanings).zip(links) {
         if symbol.place != Place::Undefined && symbol.binding != Binding::Private {
@@ -80,8 +87,9 @@ fn directory(code: &Code, meanings: &[Meaning], links: &[Link]) -> Directory {
                 name: start..start + code.name(symbol.name).len(),
                 kind: symbol.kind,
                 address: link.address,
-                size: symbol.size as usize,
-                is_exported: !symbol.binding.is_local() && matches!(meaning, Meaning::Own),
+                is_exported: exports
+                    && !symbol.binding.is_local()
+                    && matches!(meaning, Meaning::Own),
             });
         }
     }

@@ -1,14 +1,15 @@
 //! A module in memory: finding its symbols, starting it and taking it down.
 
 use crate::debugger::DebugObject;
-use crate::error::{Error, shown};
+use crate::error::{Fault, shown};
 use crate::exports::Target;
 use crate::memory::Memory;
 use crate::runtime::Handle;
 use crate::thread_local::{self, Variable};
 use crate::unwinder::Frames;
 use crate::{Routine, Shared, Signature};
-use lindworm_code::{STACK_MAPS_SYMBOL, SymbolKind};
+use lindworm_code::SymbolKind;
+use lindworm_frontend::Result;
 use std::ffi::{CString, OsStr, c_char, c_int};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -34,7 +35,6 @@ pub(crate) struct Defined {
     pub name: Range<usize>,
     pub kind: SymbolKind,
     pub address: usize,
-    pub size: usize,
     pub is_exported: bool,
 }
 
@@ -84,6 +84,7 @@ pub(crate) struct Image {
     pub serial: u64,
     pub directory: Directory,
     pub start_up: StartUp,
+    pub stack_maps: Option<Range<usize>>,
     pub initialized: Once,
     pub handle: Option<Box<Handle>>,
     pub _debug_object: Option<DebugObject>,
@@ -102,7 +103,8 @@ impl LoadedModule {
         if symbol.kind != SymbolKind::ThreadLocal {
             return Some(address);
         }
-        // SAFETY: A thread-local's address is its `Variable`'s, which the image keeps alive.
+        // SAFETY: Linking gives each thread-local the address of a `Variable` that the image or
+        // one of its dependencies holds, and refuses one that lies in any other section.
         Some(thread_local::address_in_this_thread(unsafe {
             &*address.cast()
         }))
@@ -111,26 +113,23 @@ impl LoadedModule {
     /// The stack maps of the module's safepoints, in version 3 of LLVM's format and with their
     /// addresses filled in; empty if it has none. `lindworm-gc-runtime` reads them.
     pub fn stack_maps(&self) -> &[u8] {
-        let table = self.0.directory.find(STACK_MAPS_SYMBOL.as_bytes());
-        table
-            .filter(|it| it.kind == SymbolKind::Data)
-            .map_or(&[], |table| {
-                let start = ptr::with_exposed_provenance(table.address);
-                // SAFETY: The table lies in the module's memory, and is never written again.
-                unsafe { std::slice::from_raw_parts(start, table.size) }
-            })
+        self.0.stack_maps.as_ref().map_or(&[], |table| {
+            let start = ptr::with_exposed_provenance(table.start);
+            // SAFETY: The table is a whole section among the module's constants.
+            unsafe { std::slice::from_raw_parts(start, table.len()) }
+        })
     }
 
     /// A handle for one of the module's functions.
-    pub fn routine<F: Signature>(&self, name: impl AsRef<[u8]>) -> Result<Routine<F>, Error> {
+    pub fn routine<F: Signature>(&self, name: impl AsRef<[u8]>) -> Result<Routine<F>> {
         let name = name.as_ref();
         match self.0.directory.find(name) {
             Some(Defined {
                 kind: SymbolKind::Function | SymbolKind::IndirectFunction,
-                address,
+                address: address @ 1..,
                 ..
             }) => Ok(Routine::new(*address, self.clone())),
-            _ => Err(Error::NoSuchFunction(shown(name))),
+            _ => Err(Fault::NoSuchFunction(shown(name)).into()),
         }
     }
 
@@ -154,14 +153,14 @@ impl LoadedModule {
     /// # Safety
     ///
     /// As for [`LoadedModule::initialize`], and `main` must be sound too.
-    pub unsafe fn run_main(self, arguments: &[impl AsRef<OsStr>]) -> Result<i32, Error> {
+    pub unsafe fn run_main(self, arguments: &[impl AsRef<OsStr>]) -> Result<i32> {
         let main = *self.routine::<Entry>("main")?;
         let strings = arguments
             .iter()
             .map(|argument| CString::new(argument.as_ref().as_bytes()));
         let strings: Vec<_> = strings
             .collect::<Result<_, _>>()
-            .or(Err(Error::ZeroInArgument))?;
+            .or(Err(Fault::ZeroInArgument))?;
         let pointers = strings
             .into_iter()
             .map(CString::into_raw)

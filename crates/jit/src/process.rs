@@ -1,6 +1,7 @@
 //! Finds symbols in loaded libraries, in the process, and in the system's runtime libraries.
 
-use crate::{Error, lock};
+use crate::error::Fault;
+use crate::lock;
 use libloading::os::unix::Library;
 use std::error::Error as _;
 use std::path::Path;
@@ -36,11 +37,11 @@ impl Process {
     /// # Safety
     ///
     /// This runs the library's constructors.
-    pub unsafe fn load_library(&self, path: &Path) -> Result<(), Error> {
+    pub unsafe fn load_library(&self, path: &Path) -> Result<(), Fault> {
         // Global, so that a library can use those before it, as on a linker's command line.
         // SAFETY: The caller vouches for the library.
         let library = unsafe { Library::open(Some(path), FLAGS | libc::RTLD_GLOBAL) };
-        let library = library.map_err(|error| Error::Library {
+        let library = library.map_err(|error| Fault::Library {
             path: path.to_owned(),
             reason: error.source().unwrap_or(&error).to_string(),
         })?;

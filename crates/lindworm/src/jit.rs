@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use lindworm_code::SymbolModel;
+use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Target};
+use lindworm_frontend::public_error;
 use lindworm_jit::Linker;
 
 use crate::{Level, LoadedModule, Module, Result};
@@ -13,7 +14,7 @@ use crate::{Level, LoadedModule, Module, Result};
 /// Clones share their symbols, and any number of threads may add modules at once.
 #[derive(Clone, Debug, Default)]
 pub struct Jit {
-    linker: Linker,
+    pub(crate) linker: Linker,
     level: Level,
 }
 
@@ -43,7 +44,7 @@ impl Jit {
     /// This runs the library's constructors.
     pub unsafe fn load_library(&self, path: impl AsRef<Path>) -> Result<()> {
         // SAFETY: The caller vouches for the library.
-        Ok(unsafe { self.linker.load_library(path) }?)
+        unsafe { self.linker.load_library(path) }
     }
 
     /// Sets whether gdb is told of modules added from now on: their functions and frames, and
@@ -62,9 +63,14 @@ impl Jit {
     /// A module for another target is refused. Later modules can refer to this one while it lives.
     /// Above [`Level::O0`], an internal function or variable may be optimized away.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        let mut settings = Settings::new(Target::choose(None, module.ir())?, SymbolModel::Jit);
+        self.linker.load(&self.compile(module)?)
+    }
+
+    pub(crate) fn compile(&self, module: &Module) -> Result<Code> {
+        let target = Target::choose(None, module.ir()).map_err(public_error)?;
+        let mut settings = Settings::new(target, SymbolModel::Jit);
         settings.optimizes = self.level != Level::O0;
         settings.processor.is_host = settings.optimizes;
-        Ok(self.linker.load(&module.to_code(settings, self.level)?)?)
+        module.to_code(settings, self.level).map_err(public_error)
     }
 }

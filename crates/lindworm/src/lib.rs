@@ -31,6 +31,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `assembler` | Inline and module assembly that holds instructions, through GNU `as` |
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `objects` | Writing ELF objects |
 //! | `reactor` | The typed embedded language in the module `reactor` |
@@ -51,7 +52,7 @@ pub use lindworm_frontend::{
     IntPredicate, Linkage, Lowering, Metadata, ModuleBuilder, Ordering, Passing, Position, Result,
     RmwOperation, Tail, ThreadLocalModel, Type, Value, Variable, Visibility,
 };
-pub use lindworm_jit::{Error as LinkError, LoadedModule, Routine, Signature};
+pub use lindworm_jit::{LoadedModule, Routine, Signature};
 pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;

@@ -5,11 +5,12 @@ use std::fmt;
 
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Target, Timings};
-use lindworm_ir::Linkage;
+use lindworm_frontend::public_error;
+use lindworm_ir::Error;
 
 #[cfg(feature = "objects")]
 use crate::Options;
-use crate::{Error, Level, ModuleBuilder, Result};
+use crate::{Level, ModuleBuilder, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -17,28 +18,23 @@ pub struct Module {
     ir: lindworm_ir::Module,
     /// Whether a builder has worked one target's sizes and C calls into it.
     is_built: bool,
-    /// The name of an internal function that the host calls, so that the optimizer must keep it.
-    pub(crate) entry: Option<&'static str>,
 }
 
 impl Module {
     /// Finishes and verifies what a builder holds, or gives the first misuse of it.
     pub fn build(builder: ModuleBuilder) -> Result<Self> {
-        let ir = lindworm_frontend::finish(builder)?;
-        Ok(Self {
-            ir,
-            is_built: true,
-            entry: None,
-        })
+        let ir = lindworm_frontend::finish(builder).map_err(public_error)?;
+        Ok(Self { ir, is_built: true })
     }
 
     /// Reads and verifies LLVM IR, as text or bitcode.
     #[cfg(feature = "formats")]
     pub fn read(input: impl AsRef<[u8]>) -> Result<Self> {
         Ok(Self {
-            ir: lindworm_driver::read(input.as_ref())?.0,
+            ir: lindworm_driver::read(input.as_ref())
+                .map_err(public_error)?
+                .0,
             is_built: false,
-            entry: None,
         })
     }
 
@@ -52,13 +48,16 @@ impl Module {
     /// ```
     #[cfg(feature = "formats")]
     pub fn to_bitcode(&self) -> Result<Vec<u8>> {
-        Ok(lindworm_bitcode::write(&self.ir)?)
+        lindworm_bitcode::write(&self.ir).map_err(public_error)
     }
 
     /// Compiles the module to the bytes of an ELF object.
     #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
-        let code = self.to_code(options.settings(&self.ir)?, options.level)?;
+        let settings = options.settings(&self.ir).map_err(public_error)?;
+        let code = self
+            .to_code(settings, options.level)
+            .map_err(public_error)?;
         Ok(lindworm_elf::write(&code))
     }
 
@@ -66,7 +65,7 @@ impl Module {
         &self.ir
     }
 
-    pub(crate) fn to_code(&self, settings: Settings, level: Level) -> Result<Code> {
+    pub(crate) fn to_code(&self, settings: Settings, level: Level) -> lindworm_ir::Result<Code> {
         let required = match settings.model {
             SymbolModel::Jit => Some(Target::host()?),
             _ => self.is_built.then_some(settings.target),
@@ -77,30 +76,22 @@ impl Module {
             let (own, other) = (&self.ir.triple, target.triple());
             return Err(Error::new(format!("the module is for {own}, not {other}")));
         }
-        if let Some(message) = lindworm_driver::unhonoured_hardening(&self.ir) {
-            return Err(Error::new(message));
-        }
+        refuse_hardening(&self.ir)?;
         let mut module = Cow::Borrowed(&self.ir);
         if !settings.target.fits(&module) {
             settings.target.adopt(module.to_mut())?;
         }
         let timings = Timings::default();
         if let Some(passes) = level.passes() {
-            let module = module.to_mut();
-            let entry = self
-                .entry
-                .and_then(|name| module.globals.find(name.as_bytes()));
-            let set_linkage = |module: &mut lindworm_ir::Module, linkage| {
-                if let Some(entry) = entry {
-                    module.globals[entry].linkage = linkage;
-                }
-            };
-            set_linkage(module, Linkage::External);
-            lindworm_driver::optimize(module, passes, &mut Default::default(), &timings)?;
-            set_linkage(module, Linkage::Internal);
+            lindworm_driver::optimize(module.to_mut(), passes, &mut Default::default(), &timings)?;
         }
-        Ok(lindworm_driver::compile(&module, None, settings, &timings)?)
+        lindworm_driver::compile(&module, None, settings, &timings)
     }
+}
+
+/// The commands warn of hardening that is not done. A library has only errors.
+fn refuse_hardening(module: &lindworm_ir::Module) -> lindworm_ir::Result<()> {
+    lindworm_driver::unhonoured_hardening(module).map_or(Ok(()), |it| Err(Error::new(it)))
 }
 
 #[cfg(feature = "formats")]
@@ -128,7 +119,14 @@ impl fmt::Debug for Module {
 /// ```
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
-    let (mut module, source) = lindworm_driver::open(input.as_ref())?;
+    let code = stream_to_code(input.as_ref(), options).map_err(public_error)?;
+    Ok(lindworm_elf::write(&code))
+}
+
+#[cfg(all(feature = "formats", feature = "objects"))]
+fn stream_to_code(input: &[u8], options: &Options) -> lindworm_ir::Result<Code> {
+    let (mut module, source) = lindworm_driver::open(input)?;
+    refuse_hardening(&module)?;
     let settings = options.settings(&module)?;
     settings.target.adopt(&mut module)?;
     let timings = Timings::default();
@@ -136,6 +134,5 @@ pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
         source.load_for_compiling(&mut module)?;
         lindworm_driver::optimize(&mut module, passes, &mut Default::default(), &timings)?;
     }
-    let code = lindworm_driver::compile(&module, Some(&source), settings, &timings)?;
-    Ok(lindworm_elf::write(&code))
+    lindworm_driver::compile(&module, Some(&source), settings, &timings)
 }

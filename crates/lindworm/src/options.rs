@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use lindworm_code::SymbolModel;
 use lindworm_driver::{Processor, Settings, Target};
 
-use crate::{Level, Result};
+use crate::Level;
 
 /// How to compile an object. Objects are position-independent.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +66,7 @@ impl Options {
         self
     }
 
-    pub(crate) fn settings(&self, module: &lindworm_ir::Module) -> Result<Settings> {
+    pub(crate) fn settings(&self, module: &lindworm_ir::Module) -> lindworm_ir::Result<Settings> {
         let asked = self.target.as_deref().map(str::parse).transpose()?;
         Ok(Settings {
             threads: self.threads,

@@ -24,7 +24,7 @@ pub use lindworm_reactor::{
     watch,
 };
 
-use crate::{Jit, Linkage, Module, ModuleBuilder, Result, Routine};
+use crate::{Jit, LoadedModule, Module, ModuleBuilder, Result, Routine};
 
 /// Routines from closures.
 impl Jit {
@@ -39,7 +39,7 @@ impl Jit {
     ) -> Result<Routine<P::Signature<R>>> {
         let mut module = ModuleBuilder::new();
         let defined = define(&mut module, "routine", body)?;
-        defined.routine(&self.add(&keep_internal(module, "routine")?)?)
+        defined.routine(&self.add_unlisted(module)?)
     }
 
     /// Records and compiles a [`Coroutine`].
@@ -50,15 +50,11 @@ impl Jit {
     ) -> Result<Coroutine<P, T>> {
         let mut module = ModuleBuilder::new();
         let defined = define_coroutine(&mut module, "coroutine", body)?;
-        defined.routine(&self.add(&keep_internal(module, "coroutine")?)?)
+        defined.routine(&self.add_unlisted(module)?)
     }
-}
 
-/// Finishes a module without offering its function's name to the JIT's other modules.
-fn keep_internal(mut module: ModuleBuilder, name: &'static str) -> Result<Module> {
-    let function = module.find_function(name).expect("it has been defined");
-    module.set_linkage(function, Linkage::Internal);
-    let mut module = Module::build(module)?;
-    module.entry = Some(name);
-    Ok(module)
+    /// Adds a module without offering its function's name to the JIT's other modules.
+    fn add_unlisted(&self, module: ModuleBuilder) -> Result<LoadedModule> {
+        (self.linker).load_unlisted(&self.compile(&Module::build(module)?)?)
+    }
 }

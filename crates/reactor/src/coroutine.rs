@@ -12,7 +12,7 @@ use lindworm_jit::{LoadedModule, Routine};
 
 use crate::data::POINTER;
 use crate::emitter::Context;
-use crate::function::{find, record};
+use crate::function::record;
 use crate::{Body, Data, Operand, Parameters, Recorder, Val};
 
 /// Marks a [`Recorder`] as that of a coroutine which yields `T`s.
@@ -72,7 +72,7 @@ pub struct DefinedCoroutine<P, T> {
 impl<P, T> DefinedCoroutine<P, T> {
     /// Its code, once a JIT has added its module.
     pub fn routine(&self, module: &LoadedModule) -> Result<Coroutine<P, T>> {
-        let (code, types) = (find(module, &self.name)?, PhantomData);
+        let (code, types) = (module.routine(&self.name)?, PhantomData);
         Ok(Coroutine { code, types })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use lindworm_frontend::{Attribute, Error, Function, ModuleBuilder, Position, Result, Value};
+use lindworm_frontend::{Attribute, Function, ModuleBuilder, Position, Result, Value};
 use lindworm_jit::{LoadedModule, Routine, Signature};
 
 use crate::data::Sealed;
@@ -124,12 +124,8 @@ impl<S: Signature> Defined<S> {
 
     /// Its code, once a JIT has added its module.
     pub fn routine(&self, module: &LoadedModule) -> Result<Routine<S>> {
-        find(module, &self.name)
+        module.routine(&self.name)
     }
-}
-
-pub(crate) fn find<S: Signature>(module: &LoadedModule, name: &str) -> Result<Routine<S>> {
-    (module.routine(name)).map_err(|error| Error::new(error.to_string()))
 }
 
 impl<S: Callable> Operand<S> for &Defined<S> {

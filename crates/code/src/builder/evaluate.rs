@@ -175,7 +175,7 @@ impl CodeBuilder<'_> {
         let keyword = expression.opcode.keyword();
         match (expression.opcode, &*expression.operands) {
             (BitCast, &[source]) if self.lane_width(source) != width => {
-                Ok(Sum::number(self.all_bits(source)? >> (lane * width)))
+                Ok(Sum::number(self.bits_from(source, lane * width, width)?))
             }
             (Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast, &[source]) => {
                 let sum = self.evaluate_lane(source, lane)?;
@@ -281,16 +281,14 @@ impl CodeBuilder<'_> {
         }
     }
 
-    /// All the lanes of a constant as one number, the first lowest.
-    fn all_bits(&mut self, constant: Constant) -> Result<BigInt> {
+    /// At least `count` bits of a constant from bit `start` up, where the first lane is lowest.
+    fn bits_from(&mut self, constant: Constant, start: u64, count: u64) -> Result<BigInt> {
         let (mut bits, width) = (BigInt::ZERO, self.lane_width(constant));
-        for lane in (0..self.lane_count(constant)).rev() {
-            bits = bits << width
-                | self
-                    .evaluate_lane(constant, lane)?
-                    .into_number("a `bitcast`")?;
+        for lane in (start / width..(start + count).div_ceil(width)).rev() {
+            let sum = self.evaluate_lane(constant, lane)?;
+            bits = bits << width | sum.into_number("a `bitcast`")?;
         }
-        Ok(bits)
+        Ok(bits >> (start % width))
     }
 
     pub(super) fn lane_count(&self, constant: Constant) -> u64 {

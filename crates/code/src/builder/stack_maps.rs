@@ -10,12 +10,14 @@ use std::collections::BTreeMap;
 use super::CodeBuilder;
 use crate::stack_map::StackMapWriter;
 use crate::{
-    Binding, GroupId, Name, Place, STACK_MAPS_SYMBOL, SectionId, SectionKind, StackMap, SymbolId,
-    SymbolKind, SymbolModel, SymbolVisibility,
+    Binding, GroupId, Name, Place, SectionId, SectionKind, StackMap, SymbolId, SymbolKind,
+    SymbolModel, SymbolVisibility,
 };
 use lindworm_ir::Result;
 
 const TABLES: &str = ".llvm_stackmaps";
+/// The symbol at the start of a module's table.
+const STACK_MAPS_SYMBOL: &str = "__LLVM_StackMaps";
 const LIST: &[u8] = b"lindworm_stack_maps";
 
 /// The table of each comdat group, after that of the other functions.
@@ -51,6 +53,7 @@ impl CodeBuilder<'_> {
             list.append_pointer(start);
             list.append(&table.size().to_le_bytes());
             if group.is_none() {
+                self.code.stack_maps = Some(section);
                 self.name_table(section, table.size());
             }
         }

@@ -212,7 +212,7 @@ impl FunctionBuilder<'_> {
             .and_then(|finished| install(module, function, finished, &self.inst_sites));
         outcome.map_err(|error| {
             let error = error.in_function(module.ir.globals[function].name());
-            module.error.get_or_init(|| error).clone().into()
+            crate::public_error(module.error.get_or_init(|| error).clone())
         })
     }
 }

@@ -122,7 +122,8 @@ impl ModuleBuilder {
     /// Asks the oracle how the module's target passes the values of a C signature.
     pub fn lower(&self, signature: &CSignature) -> crate::Result<Lowering> {
         self.error().map_or(Ok(()), Err)?;
-        let lowering = self.c_function(signature)?.lowering;
+        let function = self.c_function(signature).map_err(crate::public_error)?;
+        let lowering = function.lowering;
         let passing = |passing: &abi::Passing| {
             let part = |part: &abi::Part| (part.offset, self.wrap_type(part.ty));
             Passing {

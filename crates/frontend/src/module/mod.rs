@@ -129,7 +129,7 @@ impl ModuleBuilder {
 
     /// The first misuse so far.
     pub fn error(&self) -> Option<crate::Error> {
-        self.error.get().cloned().map(Into::into)
+        self.error.get().cloned().map(crate::public_error)
     }
 
     /// Fails the builder for a reason of your own, as a misuse of the method `call` would.

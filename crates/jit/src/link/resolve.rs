@@ -1,6 +1,6 @@
 //! Decides what each of a module's symbols stands for, before the module has an address.
 
-use crate::error::{Error, shown};
+use crate::error::{Fault, shown};
 use crate::module::Image;
 use crate::runtime::{self, Adapted, Handle};
 use crate::thread_local::{self, Storage, Variable};
@@ -48,7 +48,7 @@ pub fn resolve(
     linker: &Shared,
     code: &Code,
     holdings: &mut Holdings,
-) -> Result<Vec<Meaning>, Error> {
+) -> Result<Vec<Meaning>, Fault> {
     let mut meanings = Vec::with_capacity(code.symbols().len());
     let mut undefined = Vec::new();
     for symbol in code.symbols() {
@@ -64,7 +64,7 @@ pub fn resolve(
     if undefined.is_empty() {
         Ok(meanings)
     } else {
-        Err(Error::Undefined(undefined))
+        Err(Fault::Undefined(undefined))
     }
 }
 
@@ -73,15 +73,23 @@ fn meaning(
     code: &Code,
     symbol: &Symbol,
     holdings: &mut Holdings,
-) -> Result<Option<Meaning>, Error> {
+) -> Result<Option<Meaning>, Fault> {
+    let name = code.name(symbol.name);
+    let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
+    let lies_in_each_thread = match symbol.place {
+        Place::Undefined => is_thread_local,
+        Place::Section { section, .. } => code.sections()[section.index()].kind.is_thread_local(),
+        Place::Common { .. } => false,
+    };
+    if is_thread_local && !lies_in_each_thread {
+        return Err(Fault::ThreadLocalMismatch(shown(name)));
+    }
     if matches!(symbol.place, Place::Section { .. }) && symbol.binding != Binding::Weak {
         return Ok(Some(Meaning::Own));
     }
-    let name = code.name(symbol.name);
-    let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
     if let Some((target, owner)) = linker.exports.find(name) {
         if target.is_thread_local != is_thread_local {
-            return Err(Error::ThreadLocalMismatch(shown(name)));
+            return Err(Fault::ThreadLocalMismatch(shown(name)));
         }
         holdings.dependencies.extend(owner);
         return Ok(Some(Meaning::Foreign(target.address)));

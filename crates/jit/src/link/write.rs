@@ -1,7 +1,7 @@
 //! Gives each symbol its address, and writes the module into its memory.
 
 use super::resolve::{Holdings, Meaning};
-use crate::error::{Error, shown};
+use crate::error::{Fault, shown};
 use crate::layout::{Block, Layout, Spot};
 use crate::machine::{self, ADAPTER_SIZE, STUB_SIZE};
 use crate::memory::{Draft, Pool};
@@ -38,12 +38,12 @@ impl<'a> Writer<'a> {
         meanings: &'a [Meaning],
         pool: &Arc<Pool>,
         own_pages: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Fault> {
         let mut layout = Layout::new(code);
         let links = plan_links(code, meanings, &mut layout);
         let draft = pool
             .allocate(layout.code, layout.data, own_pages)
-            .map_err(Error::Memory)?;
+            .map_err(Fault::Memory)?;
         Ok(Writer {
             code,
             meanings,
@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    pub fn write(&mut self, holdings: &mut Holdings) -> Result<(), Error> {
+    pub fn write(&mut self, holdings: &mut Holdings) -> Result<(), Fault> {
         let storage = self.thread_storage()?;
         for index in 0..self.links.len() {
             self.links[index].address = self.bind(index, storage.as_ref(), holdings);
@@ -77,7 +77,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn thread_storage(&self) -> Result<Option<Arc<Storage>>, Error> {
+    fn thread_storage(&self) -> Result<Option<Arc<Storage>>, Fault> {
         let layout = &self.layout;
         if layout
             .sections
@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
         }
         let image = self.draft.code_address + layout.thread_image;
         let storage = Storage::of_module(image, layout.thread_image_size, layout.thread);
-        let storage = storage.ok_or(Error::Memory(io::ErrorKind::OutOfMemory.into()))?;
+        let storage = storage.ok_or(Fault::Memory(io::ErrorKind::OutOfMemory.into()))?;
         Ok(Some(Arc::new(storage)))
     }
 
@@ -136,7 +136,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn write_stub(&mut self, index: usize) -> Result<(), Error> {
+    fn write_stub(&mut self, index: usize) -> Result<(), Fault> {
         let link = self.links[index];
         let Some(stub) = link.stub else { return Ok(()) };
         let at = self.draft.code_address + stub;
@@ -146,14 +146,14 @@ impl<'a> Writer<'a> {
         } else {
             at + STUB_SIZE
         };
-        let jump = machine::stub(at, pointer).ok_or_else(|| Error::OutOfRange(self.name(index)))?;
+        let jump = machine::stub(at, pointer).ok_or_else(|| Fault::OutOfRange(self.name(index)))?;
         let bytes = &mut self.draft.blocks().0[stub..];
         bytes[..STUB_SIZE].copy_from_slice(&jump);
         bytes[STUB_SIZE..][..8].copy_from_slice(&(link.address as u64).to_le_bytes());
         Ok(())
     }
 
-    fn write_section(&mut self, index: usize) -> Result<(), Error> {
+    fn write_section(&mut self, index: usize) -> Result<(), Fault> {
         let section = &self.code.sections()[index];
         if section.bytes.is_empty() || section.kind == SectionKind::Debug {
             return Ok(());
@@ -188,7 +188,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What goes in the field at an address, which is checked to fit.
-    fn value(&self, relocation: &Relocation, field: usize) -> Result<i64, Error> {
+    fn value(&self, relocation: &Relocation, field: usize) -> Result<i64, Fault> {
         use lindworm_code::InstructionField::*;
         let index = relocation.symbol.index();
         let link = self.links[index];
@@ -221,10 +221,10 @@ impl<'a> Writer<'a> {
             | RelocationKind::ThreadOffset32
             | RelocationKind::ThreadOffsetEntry32
             | RelocationKind::ThreadDescriptor32 => {
-                return Err(Error::WrongSymbolModel(self.name(index)));
+                return Err(Fault::WrongSymbolModel(self.name(index)));
             }
         };
-        value.ok_or_else(|| Error::OutOfRange(self.name(index)))
+        value.ok_or_else(|| Fault::OutOfRange(self.name(index)))
     }
 
     fn list_constructors(&mut self) {

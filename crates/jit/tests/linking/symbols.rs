@@ -3,7 +3,7 @@
 use crate::support::*;
 use lindworm_code::*;
 use lindworm_ir::*;
-use lindworm_jit::{Error, Linker};
+use lindworm_jit::Linker;
 
 fn thread_local_address(global: Global) -> Assembly {
     let code = Assembly::framed().address(RDI, global);
@@ -125,7 +125,13 @@ fn the_compilers_runtime_needs_no_library() {
 #[test]
 fn mistakes_name_their_symbols() {
     let linker = Linker::new();
-    let message = |program: &Program| linker.load(&program.jit_code()).unwrap_err().to_string();
+    let message = |program: &Program| {
+        linker
+            .load(&program.jit_code())
+            .unwrap_err()
+            .message()
+            .to_owned()
+    };
     let mut program = Program::default();
     program.function("f", calling(Referent::Runtime("absent_one")));
     program.function("g", calling(Referent::Runtime("absent_two")));
@@ -151,7 +157,7 @@ fn mistakes_name_their_symbols() {
     let mut program = Program::default();
     program.number("variable", 1);
     let routine = program.load(&linker).routine::<Nullary>("variable");
-    assert!(matches!(routine, Err(Error::NoSuchFunction(_))));
+    assert!(routine.unwrap_err().message().contains("no function"));
     // SAFETY: There is no such library.
     let error = unsafe { linker.load_library("/no/such/library.so") }.unwrap_err();
     assert!(error.to_string().contains("No such file"), "{error}");

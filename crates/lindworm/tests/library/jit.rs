@@ -1,30 +1,11 @@
-//! The JIT through the facade: threads, unwinding, and what it refuses.
+//! The JIT through the facade: unwinding, and what it refuses.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use lindworm::{CSignature, CType, Jit, Module, ModuleBuilder, Options, Type};
 
-use crate::{Unary, build, call, load};
-
-#[test]
-fn many_threads_compile_at_once_and_their_routines_outlive_the_jit() {
-    let jit = Jit::new();
-    let compile = |start: i64| {
-        let jit = jit.clone();
-        std::thread::spawn(move || {
-            let adder = |number| build(|f, x| f.add(x, f.int(Type::I64, number))).unwrap();
-            let all = (start..start + 200).map(|number| (number, load(&jit, &adder(number))));
-            all.filter(|it| it.0 % 3 == 0)
-                .collect::<Vec<(i64, Unary)>>()
-        })
-    };
-    let threads: Vec<_> = (0..8).map(|index| compile(1000 * index)).collect();
-    drop(jit);
-    for (number, routine) in threads.into_iter().flat_map(|it| it.join().unwrap()) {
-        assert_eq!(call(&routine, 1), number + 1);
-    }
-}
+use crate::{build, call, load};
 
 #[test]
 fn a_host_panic_unwinds_through_generated_frames_and_runs_their_cleanups() {
@@ -90,10 +71,62 @@ fn a_module_for_another_target_is_refused() {
 }
 
 #[test]
-fn builders_and_modules_cross_threads() {
-    let builder = ModuleBuilder::new();
-    let module = std::thread::spawn(|| Module::build(builder))
-        .join()
-        .unwrap();
-    assert!(module.unwrap().to_string().contains("target triple"));
+fn every_way_to_compile_refuses_hardening_that_is_not_done() {
+    let text = r#"define void @f() "split-stack" { ret void }"#;
+    let (module, options) = (Module::read(text).unwrap(), Options::new());
+    for error in [
+        lindworm::compile(text, &options).err(),
+        module.compile(&options).err(),
+        Jit::new().add(&module).err(),
+    ] {
+        assert!(error.unwrap().message().contains("`split-stack`"));
+    }
+}
+
+#[test]
+fn a_module_cannot_pass_its_own_data_off_as_stack_maps() {
+    let text = "@byte = global i8 0
+        @__LLVM_StackMaps = alias [1000000000 x i8], ptr @byte";
+    let loaded = Jit::new().add(&Module::read(text).unwrap()).unwrap();
+    assert!(loaded.stack_maps().is_empty());
+}
+
+#[test]
+fn assembly_cannot_hand_the_loader_tables_of_its_own() {
+    for (assembly, reason) in [
+        (r".section .eh_frame,\22a\22; .long 99", ".eh_frame"),
+        (
+            ".data; .globl x; .type x,%tls_object; x: .quad 1",
+            "thread-local",
+        ),
+    ] {
+        let module = Module::read(format!("module asm \"{assembly}\"")).unwrap();
+        let error = Jit::new().add(&module).unwrap_err();
+        assert!(error.message().contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_weak_function_that_gives_way_to_null_is_no_routine() {
+    let jit = Jit::new();
+    jit.define("f", std::ptr::null());
+    let loaded = jit.add(&Module::read("define weak void @f() { ret void }").unwrap());
+    assert!(
+        loaded
+            .unwrap()
+            .routine::<unsafe extern "C" fn()>("f")
+            .is_err()
+    );
+}
+
+#[test]
+fn other_modules_cannot_name_a_reactor_routine() {
+    use lindworm::reactor::Recorder;
+    let jit = Jit::new();
+    let _routine = jit.function(|f: Recorder<i32>| f.ret(1)).unwrap();
+    let user = Module::read("declare i32 @routine()\n@use = global ptr @routine").unwrap();
+    assert_eq!(
+        jit.add(&user).unwrap_err().message(),
+        "undefined symbol `routine`"
+    );
 }

@@ -8,6 +8,7 @@ mod jit;
 mod misuse;
 mod oracle;
 mod pass;
+mod threads;
 mod variables;
 
 use std::process::Command;

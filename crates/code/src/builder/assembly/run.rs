@@ -6,13 +6,20 @@ use std::process::Command;
 use lindworm_ir::{Error, Result};
 
 use super::{CodeBuilder, FRAGMENT};
-use crate::Architecture;
+use crate::{Architecture, SymbolModel};
 
 impl CodeBuilder<'_> {
     pub(super) fn assemble(&mut self) -> Result<()> {
         let input = self.assembler_input();
-        if input.windows(7).any(|word| word == b".symver") {
+        let mentions = |word: &[u8]| input.windows(word.len()).any(|it| it == word);
+        if mentions(b".symver") {
             return Err(Error::unsupported("`.symver` in assembly"));
+        }
+        // The unwinder would trust such records for the whole process, once the module is loaded.
+        if self.model == SymbolModel::Jit && mentions(b".eh_frame") {
+            return Err(Error::unsupported(
+                "in the JIT, assembly that names `.eh_frame`",
+            ));
         }
         let (program, option) = match self.code.architecture {
             Architecture::X86_64 if cfg!(target_arch = "x86_64") => ("as", "--64"),
