@@ -1,0 +1,211 @@
+"""Modules that each load one kind of pass. They are compiled, and never run.
+
+A shape yields the lines of a module whose text is linear in `n`.
+"""
+
+from collections.abc import Callable, Iterator
+
+Lines = Iterator[str]
+
+DECLARATIONS = """\
+declare i64 @opaque(i64)
+declare void @escape(ptr)
+declare void @fail(i64) cold noreturn
+declare i32 @personality(...)
+declare ptr addrspace(1) @allocate(ptr addrspace(1))"""
+RUN = "define i64 @run(i64 %x, ptr %p) {\nentry:"
+MANAGED = 'define ptr addrspace(1) @run(ptr addrspace(1) %v0, i64 %x) gc "statepoint-example" {\nentry:'
+
+
+def diamond(k: int, inside: str = "") -> Lines:
+    yield f"%c{k} = icmp eq i64 %x, {k}\nbr i1 %c{k}, label %then{k}, label %join{k}"
+    yield f"then{k}:\ncall i64 @opaque(i64 {k})\n{inside}\nbr label %join{k}\njoin{k}:"
+
+
+def long_lived_variables(n: int) -> Lines:
+    """Each is set in one branch, and read after all of them."""
+    yield RUN
+    yield from (f"%a{k} = alloca i64\nstore i64 0, ptr %a{k}" for k in range(n))
+    for k in range(n):
+        yield from diamond(k, f"store i64 %x, ptr %a{k}")
+    yield from (f"%l{k} = load i64, ptr %a{k}\nstore volatile i64 %l{k}, ptr %p" for k in range(n))
+    yield "ret i64 0\n}"
+
+
+def wide_phis(n: int) -> Lines:
+    """Many phis in a block that 24 edges enter."""
+    ways = range(24)
+    yield RUN + "\nswitch i64 %x, label %way0 ["
+    yield from (f"i64 {way}, label %way{way}" for way in ways[1:])
+    yield "]"
+    yield from (f"way{way}:\n%r{way} = call i64 @opaque(i64 {way})\nbr label %join" for way in ways)
+    yield "join:"
+    for k in range(n // 4):
+        entries = (f"[{f'%r{way}' if way % 2 else k}, %way{way}]" for way in ways)
+        yield f"%v{k} = phi i64 " + ", ".join(entries)
+    yield from (f"store volatile i64 %v{k}, ptr %p" for k in range(n // 4))
+    yield "ret i64 0\n}"
+
+
+def parameters(n: int) -> Lines:
+    yield "define internal void @wide(" + ", ".join(f"ptr %p{k}" for k in range(n)) + ") noinline {"
+    yield from (f"store i64 {k}, ptr %p{k}" for k in range(0, n, 2))
+    yield "ret void\n}\n" + RUN
+    yield "call void @wide(" + ", ".join(["ptr %p"] * n) + ")\nret i64 0\n}"
+
+
+def address_chain(n: int) -> Lines:
+    yield RUN + "\n%p0 = alloca i8, i64 %x"
+    for k in range(n):
+        yield f"%p{k + 1} = getelementptr i8, ptr %p{k}, i64 {'%x' if k % 64 == 0 else 1}"
+        yield f"store i8 0, ptr %p{k + 1}"
+    yield "call void @escape(ptr %p0)\nret i64 0\n}"
+
+
+def select_chain(n: int) -> Lines:
+    yield RUN + "\n%p0 = alloca i64"
+    for k in range(n):
+        yield f"%c{k} = icmp eq i64 %x, {k}\n%p{k + 1} = select i1 %c{k}, ptr %p, ptr %p{k}"
+        yield f"store i64 {k}, ptr %p{k + 1}"
+    yield "ret i64 0\n}"
+
+
+def sum_chain(n: int) -> Lines:
+    yield RUN + "\n%v0 = add i64 %x, 1"
+    for k in range(n):
+        yield f"%l{k} = load volatile i64, ptr %p\n%v{k + 1} = add i64 %v{k}, %l{k}"
+    yield f"ret i64 %v{n}\n}}"
+
+
+def invokes(n: int) -> Lines:
+    """All unwind to one landing pad."""
+    yield "define i64 @run(i64 %v0) personality ptr @personality {\nb0:"
+    for k in range(n):
+        yield f"%v{k + 1} = invoke i64 @opaque(i64 %v{k}) to label %b{k + 1} unwind label %pad\nb{k + 1}:"
+    yield f"ret i64 %v{n}\npad:\n%last = phi i64 " + ", ".join(f"[%v{k}, %b{k}]" for k in range(n))
+    yield "%caught = landingpad { ptr, i32 } catch ptr null\nret i64 %last\n}"
+
+
+def fields(n: int) -> Lines:
+    """One stack slot that is used in `n` places."""
+    yield RUN + f"\n%whole = alloca [{n} x i64]"
+    for k in range(n):
+        yield f"%f{k} = getelementptr i64, ptr %whole, i64 {k}\nstore i64 %x, ptr %f{k}"
+    yield from (f"%l{k} = load i64, ptr %f{k}\nstore volatile i64 %l{k}, ptr %p" for k in range(n))
+    yield "ret i64 0\n}"
+
+
+def copy_chain(n: int) -> Lines:
+    yield RUN
+    yield from (f"%a{k} = alloca [4 x i64]" for k in range(n + 1))
+    yield "call void @escape(ptr %a0)"
+    yield from (f"call void @llvm.memcpy(ptr %a{k + 1}, ptr %a{k}, i64 32, i1 false)" for k in range(n))
+    yield f"call void @escape(ptr %a{n})\nret i64 0\n}}"
+
+
+def loop_row(n: int) -> Lines:
+    """Small loops, one after another."""
+    yield RUN + "\nbr label %before0\nbefore0:"
+    for k in range(n // 2):
+        yield f"br label %test{k}\ntest{k}:\n%i{k} = phi i32 [0, %before{k}], [%next{k}, %body{k}]"
+        yield f"%wide{k} = sext i32 %i{k} to i64\n%more{k} = icmp slt i64 %wide{k}, {'%x' if k % 2 else 3}"
+        yield f"br i1 %more{k}, label %body{k}, label %before{k + 1}\nbody{k}:"
+        yield f"%at{k} = getelementptr i32, ptr %p, i64 %wide{k}\nstore i32 %i{k}, ptr %at{k}"
+        yield f"%next{k} = add nsw i32 %i{k}, 1\nbr label %test{k}\nbefore{k + 1}:"
+    yield "ret i64 0\n}"
+
+
+def inlined_calls(n: int) -> Lines:
+    """One block of calls, each of which brings branches and a stack slot."""
+    yield "define internal i64 @small(i64 %x) alwaysinline {\nentry:\n%slot = alloca i64"
+    yield from diamond(0, "call void @escape(ptr %slot)")
+    yield "ret i64 %x\n}\n" + RUN
+    yield from (f"%l{k} = load volatile i64, ptr %p\ncall i64 @small(i64 %l{k})" for k in range(n))
+    yield "ret i64 0\n}"
+
+
+def twins(n: int) -> Lines:
+    """Two equal chains of calls, in which each merge allows the next."""
+    for side in "ab":
+        for k in range(n):
+            callee = f"@{side}{k - 1}" if k else "@opaque"
+            yield f"define internal i64 @{side}{k}(i64 %x) noinline {{"
+            yield f"%y = call i64 {callee}(i64 %x)\n%z = mul i64 %y, %x\nret i64 %z\n}}"
+    yield RUN + f"\n%a = call i64 @a{n - 1}(i64 %x)\n%b = call i64 @b{n - 1}(i64 %a)\nret i64 %b\n}}"
+
+
+def cold_exits(n: int) -> Lines:
+    yield RUN
+    for k in range(n):
+        yield f"%l{k} = load volatile i64, ptr %p\n%c{k} = icmp eq i64 %l{k}, 0"
+        yield f"br i1 %c{k}, label %cold{k}, label %warm{k}\ncold{k}:"
+        yield from (f"call i64 @opaque(i64 {number})" for number in range(4))
+        yield f"call void @fail(i64 %x)\nunreachable\nwarm{k}:"
+    yield "ret i64 0\n}"
+
+
+def repeated_tests(n: int) -> Lines:
+    """Each branch asks what the last one did."""
+    yield RUN + "\n%c0 = icmp eq i64 %x, 0"
+    for k in range(n):
+        yield f"br i1 %c{k}, label %yes{k}, label %no{k}"
+        yield f"yes{k}:\ncall i64 @opaque(i64 1)\nbr label %join{k}"
+        yield f"no{k}:\ncall i64 @opaque(i64 2)\nbr label %join{k}"
+        yield f"join{k}:\n%c{k + 1} = phi i1 [true, %yes{k}], [false, %no{k}]"
+    yield "ret i64 0\n}"
+
+
+def falling_cases(n: int) -> Lines:
+    """A switch whose empty cases each fall through to the next."""
+    yield RUN + f"\nswitch i64 %x, label %case{4 * n} ["
+    yield from (f"i64 {k}, label %case{k}" for k in range(4 * n))
+    yield "]"
+    yield from (f"case{k}:\nbr label %case{k + 1}" for k in range(4 * n - 1))
+    yield f"case{4 * n - 1}:\nret i64 1\ncase{4 * n}:\nret i64 0\n}}"
+
+
+def early_exits(n: int) -> Lines:
+    """A loop with `n` ways out, which all meet."""
+    yield RUN + "\nbr label %b0\nb0:"
+    for k in range(n):
+        yield f"%l{k} = load volatile i64, ptr %p\n%c{k} = icmp eq i64 %l{k}, %x"
+        yield f"br i1 %c{k}, label %exit, label %b{k + 1}\nb{k + 1}:"
+    yield "br label %b0\nexit:\n%r = phi i64 " + ", ".join(f"[%l{k}, %b{k}]" for k in range(n))
+    yield "ret i64 %r\n}"
+
+
+def global_chain(n: int) -> Lines:
+    yield "@g0 = internal constant ptr null"
+    yield from (f"@g{k + 1} = internal constant ptr @g{k}" for k in range(n))
+    yield RUN + f"\n%v{n} = getelementptr i8, ptr @g{n}, i64 0"
+    yield from (f"%v{k} = load ptr, ptr %v{k + 1}" for k in reversed(range(n)))
+    yield "call void @escape(ptr %v0)\nret i64 0\n}"
+
+
+def safepoints(n: int) -> Lines:
+    """Managed pointers that each live across a few calls."""
+    yield MANAGED
+    for k in range(n):
+        yield f"%inner{k} = getelementptr i8, ptr addrspace(1) %v{k}, i64 %x"
+        yield f"%v{k + 1} = call ptr addrspace(1) @allocate(ptr addrspace(1) %v0)"
+        yield f"store ptr addrspace(1) %v{k + 1}, ptr addrspace(1) %inner{k}"
+    yield f"ret ptr addrspace(1) %v{n}\n}}"
+
+
+def derived_phis(n: int) -> Lines:
+    """A chain of phis of inner pointers, which each need a base."""
+    yield MANAGED + "\nbr label %join0\njoin0:"
+    for k in range(n):
+        yield f"%c{k} = icmp eq i64 %x, {k}\nbr i1 %c{k}, label %then{k}, label %join{k + 1}\nthen{k}:"
+        yield f"%new{k} = call ptr addrspace(1) @allocate(ptr addrspace(1) %v{k})"
+        yield f"%inner{k} = getelementptr i8, ptr addrspace(1) %new{k}, i64 8\nbr label %join{k + 1}"
+        yield f"join{k + 1}:\n%v{k + 1} = phi ptr addrspace(1) [%v{k}, %join{k}], [%inner{k}, %then{k}]"
+    yield f"ret ptr addrspace(1) %v{n}\n}}"
+
+
+USUAL_N = 2000
+SHAPES: list[Callable[[int], Lines]] = [
+    long_lived_variables, wide_phis, parameters, address_chain, select_chain, sum_chain, invokes,
+    fields, copy_chain, loop_row, inlined_calls, twins, cold_exits, repeated_tests, falling_cases,
+    early_exits, global_chain, safepoints, derived_phis,
+]
