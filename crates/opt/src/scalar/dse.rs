@@ -99,10 +99,13 @@ fn step_back(editor: &mut Editor, aliases: &mut Aliases, inst: Inst, dead: &mut 
         if reads_memory(editor.module, editor, inst)
             && editor.intrinsic(inst) != Some(Intrinsic::LifetimeStart)
         {
+            // A slot goes with the last store to it.
             dead.retain(|location| {
-                !aliases
-                    .effect(editor, inst, location)
-                    .contains(MemoryAccess::READ)
+                let slot = editor.made_by(location.object, Opcode::Alloca);
+                slot.is_none_or(|slot| editor.is_placed(slot))
+                    && !aliases
+                        .effect(editor, inst, location)
+                        .contains(MemoryAccess::READ)
             });
         }
     }
