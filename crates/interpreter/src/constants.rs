@@ -1,16 +1,13 @@
 //! Constants and addresses, and the memory that globals start with.
 
 use lindworm_ir::{
-    Constant, ConstantKind, Flags, Global, GlobalKind, Linkage, Opcode, Operation, Type,
-    sign_extend,
+    Constant, ConstantKind, Flags, Global, GlobalKind, Linkage, MAX_NESTING, Opcode, Operation,
+    Type, sign_extend,
 };
 
 use crate::datum::{strict, width};
 use crate::memory::{Byte, Kind, offset_of, size_of};
 use crate::{Datum, Interpreter, Outcome, operations, unsupported};
-
-/// No chain of aliases is longer, unless it is a cycle.
-const MAX_ALIASES: usize = 64;
 
 impl Interpreter<'_> {
     /// Gives every global an address, and then every variable its first value.
@@ -73,7 +70,21 @@ impl Interpreter<'_> {
         Ok(())
     }
 
+    /// Aliases join constants into chains of any length, so the depth is counted here.
     pub(crate) fn constant(&self, constant: Constant) -> Outcome<Datum> {
+        let depth = self.nesting.get();
+        if depth > MAX_NESTING {
+            return unsupported(format!(
+                "a chain of aliases past the limit of {MAX_NESTING}"
+            ));
+        }
+        self.nesting.set(depth + 1);
+        let datum = self.evaluate(constant);
+        self.nesting.set(depth);
+        datum
+    }
+
+    fn evaluate(&self, constant: Constant) -> Outcome<Datum> {
         let (module, ty) = (self.module, self.module.constant_type(constant));
         match module.constant(constant) {
             ConstantKind::Int(bits) | ConstantKind::Float(bits) => Ok(bits.into()),
@@ -125,25 +136,18 @@ impl Interpreter<'_> {
         }
     }
 
-    fn address(&self, mut global: Global) -> Outcome<Datum> {
-        for _ in 0..MAX_ALIASES {
-            let data = &self.module.globals[global];
-            let name = || String::from_utf8_lossy(data.name());
-            return match data.kind {
-                _ if data.linkage == Linkage::ExternWeak => Ok(0_u128.into()),
-                GlobalKind::Alias(target) if target.as_global().is_none() => self.constant(target),
-                GlobalKind::Alias(target) => {
-                    global = target.as_global().expect("it is a global");
-                    continue;
-                }
-                GlobalKind::IFunc(_) => unsupported(format!("the ifunc `{}`", name())),
-                GlobalKind::Variable(_) if data.is_declaration() => {
-                    unsupported(format!("the external variable `{}`", name()))
-                }
-                _ => Ok(u128::from(self.addresses[global.index()]).into()),
-            };
+    fn address(&self, global: Global) -> Outcome<Datum> {
+        let data = &self.module.globals[global];
+        let name = || String::from_utf8_lossy(data.name());
+        match data.kind {
+            _ if data.linkage == Linkage::ExternWeak => Ok(0_u128.into()),
+            GlobalKind::Alias(target) => self.constant(target),
+            GlobalKind::IFunc(_) => unsupported(format!("the ifunc `{}`", name())),
+            GlobalKind::Variable(_) if data.is_declaration() => {
+                unsupported(format!("the external variable `{}`", name()))
+            }
+            _ => Ok(u128::from(self.addresses[global.index()]).into()),
         }
-        unsupported("a long chain of aliases")
     }
 
     /// `getelementptr`, with the types of its operands.

@@ -7,6 +7,9 @@ use crate::{Outcome, undefined, unsupported};
 /// Longer vectors and arrays cannot be values.
 const MAX_MEMBERS: u64 = 1 << 16;
 
+/// Nor can larger ones, in bytes.
+const MAX_SIZE: u64 = 1 << 20;
+
 /// A value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Datum {
@@ -86,6 +89,9 @@ impl Datum {
     ) -> Outcome<Self> {
         if count > MAX_MEMBERS {
             return unsupported(format!("a value with more than {MAX_MEMBERS} members"));
+        }
+        if !module.types.layout(ty).is_ok_and(|it| it.size <= MAX_SIZE) {
+            return unsupported("a value past the limit of 1 MiB");
         }
         let members = (0..count)
             .map(|index| member(module.types.element(ty, index).expect("a member"), index));

@@ -6,8 +6,10 @@
 //! Memory is the interpreter's own, so it calls no native code. It has a few functions of the C
 //! library built in. Anything else that it lacks stops it with the name of the construct.
 
+mod choices;
 mod constants;
 mod datum;
+mod instructions;
 mod integer;
 mod intrinsics;
 mod library;

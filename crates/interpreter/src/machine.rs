@@ -1,18 +1,16 @@
 //! Frames, control flow and calls. The call stack is data, so its depth costs no native stack.
 
+use std::cell::Cell;
 use std::io::Write;
 
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{
-    Block, Body, Flags, Global, Inst, Module, Opcode, RmwOperation, Type, Value, ValueKind,
-};
+use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Type, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
+use crate::choices::Choices;
 use crate::datum::width;
 use crate::memory::{Byte, Kind, Memory, size_of};
-use crate::{
-    Datum, Outcome, Stop, integer, intrinsics, operations, promises, undefined, unsupported,
-};
+use crate::{Datum, Outcome, Stop, intrinsics, promises, undefined, unsupported};
 
 const MAX_DEPTH: usize = 100_000;
 
@@ -34,6 +32,9 @@ pub struct Interpreter<'m> {
     pub(crate) functions: FxHashMap<u64, Global>,
     pub(crate) output: Box<dyn Write + 'm>,
     frames: Vec<Frame<'m>>,
+    choices: Choices,
+    /// How many constants are being evaluated, one inside the other.
+    pub(crate) nesting: Cell<u32>,
     /// Whether a `freeze` has picked a value, so that another outcome would have been right too.
     pub has_chosen: bool,
 }
@@ -52,6 +53,8 @@ impl<'m> Interpreter<'m> {
             functions: FxHashMap::default(),
             output: Box::new(output),
             frames: Vec::new(),
+            choices: Choices::default(),
+            nesting: Cell::new(0),
             has_chosen: false,
         };
         interpreter.lay_out_globals()?;
@@ -140,6 +143,10 @@ impl<'m> Interpreter<'m> {
         self.frames.last_mut().expect("a function is running")
     }
 
+    pub(crate) fn release_on_return(&mut self, slot: u64) {
+        self.frame().slots.push(slot);
+    }
+
     fn enter(&mut self, function: Global, arguments: Vec<Datum>) -> Outcome<()> {
         let module = self.module;
         let Some(body) = module.globals[function]
@@ -201,7 +208,12 @@ impl<'m> Interpreter<'m> {
 
     /// Runs one instruction. Gives the result when the outermost function returns.
     fn step(&mut self) -> Outcome<Option<Datum>> {
-        let Frame { body, inst, .. } = *self.frame();
+        let Frame {
+            function,
+            body,
+            inst,
+            ..
+        } = *self.frame();
         let operands = body.operands(inst);
         let condition = || self.operand(operands[0])?.definite("a branch's condition");
         let target = match body.opcode(inst) {
@@ -217,22 +229,24 @@ impl<'m> Interpreter<'m> {
             Opcode::Br => body.block_operand(inst, 0),
             Opcode::CondBr => body.block_operand(inst, 2 - condition()? as usize),
             Opcode::Switch => {
-                let number = Some(condition()?);
-                let case = body
-                    .cases(inst)
-                    .find(|case| self.module.as_unsigned(case.0) == number);
-                case.map_or(body.block_operand(inst, 1), |case| case.1)
+                let (number, module) = (condition()?, self.module);
+                let key = |case| module.as_unsigned(case).expect("as wide as the condition");
+                let cases = body.cases(inst).map(|(case, to)| (key(case), to.into()));
+                let found = self.choices.find((function, inst), cases, number);
+                found
+                    .and_then(Value::as_block)
+                    .unwrap_or(body.block_operand(inst, 1))
             }
             Opcode::IndirectBr => {
                 let address = condition()?;
-                let label = body
+                let labels = body
                     .labels
                     .iter()
-                    .find(|label| label.0.index() as u128 + 1 == address);
-                label.map_or_else(
-                    || undefined("a branch to what is no block"),
-                    |label| Ok(label.1),
-                )?
+                    .map(|&(label, to)| (label.index() as u128 + 1, to.into()));
+                let found = self.choices.find((function, inst), labels, address);
+                found
+                    .and_then(Value::as_block)
+                    .map_or_else(|| undefined("a branch to what is no block"), Ok)?
             }
             _ => {
                 let result = self.execute(body, inst, &self.operands(operands)?)?;
@@ -261,15 +275,22 @@ impl<'m> Interpreter<'m> {
 
     fn jump(&mut self, to: Block) -> Outcome<()> {
         let Frame {
-            body, block: from, ..
+            function,
+            body,
+            block: from,
+            ..
         } = *self.frame();
         let arriving = |phi| {
-            self.operand(
-                body.incoming(phi)
-                    .find(|entry| entry.1 == from)
-                    .expect("an entry")
-                    .0,
-            )
+            let entries = body
+                .incoming(phi)
+                .map(|(value, block)| (block.index() as u128, value));
+            match self
+                .choices
+                .find((function, phi), entries, from.index() as u128)
+            {
+                Some(value) => self.operand(value),
+                None => undefined("`indirectbr` goes to a block that it does not list"),
+            }
         };
         let values = body.phis(to).map(arriving).collect::<Outcome<Vec<_>>>()?;
         let (frame, start) = (self.frame(), body.block_range(to).start);
@@ -299,7 +320,19 @@ impl<'m> Interpreter<'m> {
             .collect::<Outcome<Vec<_>>>()?;
         let (data, ty) = (&module.globals[callee], body.ty(call));
         let result = match module.function(callee).intrinsic {
-            None if data.body().is_some() => return self.enter(callee, arguments),
+            None if data.body().is_some() => {
+                let signature = module.types.signature(data.value_type);
+                let mut passed = parts.arguments.iter().zip(&signature.parameters);
+                let is_misread = |found: Type, wanted: Type| {
+                    found != wanted && !(found.is_scalar() && wanted.is_scalar())
+                };
+                if passed.any(|(&value, &wanted)| is_misread(body.type_of(module, value), wanted))
+                    || ty != Type::VOID && is_misread(signature.result, ty)
+                {
+                    return undefined("a function is called as one of another type");
+                }
+                return self.enter(callee, arguments);
+            }
             None if ty == Type::VOID => self
                 .call_library(data.name(), &arguments)
                 .map(|_| Datum::VOID)?,
@@ -349,105 +382,5 @@ impl<'m> Interpreter<'m> {
             true => Ok(Some(result)),
             false => self.finish_call(result).map(|()| None),
         }
-    }
-
-    /// The result of an instruction that is neither a call nor a terminator.
-    fn execute(&mut self, body: &Body, inst: Inst, operands: &[Datum]) -> Outcome<Datum> {
-        let (module, operation) = (self.module, body.operation(inst));
-        let type_of = |position| body.type_of(module, body.operand(inst, position));
-        match operation.opcode {
-            Opcode::Alloca => {
-                let count = operands[0].definite("the count of an alloca")? as u64;
-                let slot = self.memory.allocate(
-                    size_of(module, body.allocation(inst).ty)?.saturating_mul(count),
-                    Kind::Stack,
-                )?;
-                self.frame().slots.push(slot);
-                Ok(u128::from(slot).into())
-            }
-            Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
-                self.access(body, inst, operands)
-            }
-            Opcode::GetElementPtr => {
-                let types: Vec<Type> = (0..operands.len()).map(type_of).collect();
-                self.element_address(operation.flags, body.source_type(inst), &types, operands)
-            }
-            Opcode::Freeze => Ok(self.freeze(&operands[0])),
-            Opcode::Fence => Ok(Datum::VOID),
-            opcode if opcode.is_terminator() || opcode.is_pad() || opcode == Opcode::VaArg => {
-                unsupported(format!("`{}`", opcode.keyword()))
-            }
-            opcode => {
-                self.has_chosen |= opcode == Opcode::Select
-                    && !operands[0].is_definite()
-                    && operands[0] != Datum::Poison;
-                operations::compute(module, operation, type_of(0), operands)
-            }
-        }
-    }
-
-    fn freeze(&mut self, datum: &Datum) -> Datum {
-        self.has_chosen |= !datum.is_definite();
-        match datum {
-            Datum::Bits { value, .. } => (*value).into(),
-            Datum::Poison => 0_u128.into(),
-            Datum::Members(members) => {
-                Datum::Members(members.iter().map(|member| self.freeze(member)).collect())
-            }
-        }
-    }
-
-    fn access(&mut self, body: &Body, inst: Inst, operands: &[Datum]) -> Outcome<Datum> {
-        let (module, opcode, access) = (self.module, body.opcode(inst), body.access(inst));
-        let address = operands[usize::from(opcode == Opcode::Store)].definite("an address")? as u64;
-        if !address.is_multiple_of(access.align.bytes()) {
-            return undefined("an access has less alignment than it states");
-        }
-        let ty = match opcode {
-            Opcode::Load => {
-                return promises::loaded(
-                    module,
-                    body,
-                    inst,
-                    self.memory.load(module, address, body.ty(inst))?,
-                );
-            }
-            _ => body.type_of(
-                module,
-                body.operand(inst, usize::from(opcode != Opcode::Store)),
-            ),
-        };
-        if opcode == Opcode::Store {
-            return self
-                .memory
-                .store(module, address, ty, &operands[0])
-                .map(|()| Datum::VOID);
-        }
-        let old = self.memory.load(module, address, ty)?;
-        if opcode == Opcode::CmpXchg {
-            let matches = old.definite("what `cmpxchg` finds")?
-                == operands[1].definite("what `cmpxchg` expects")?;
-            self.memory.store(
-                module,
-                address,
-                ty,
-                if matches { &operands[2] } else { &old },
-            )?;
-            return Ok(Datum::Members(vec![old, matches.into()]));
-        }
-        let new = match Opcode::from_keyword(access.operation.keyword().as_bytes())
-            .filter(|it| it.is_int_binary())
-        {
-            Some(opcode) => integer::binary(
-                opcode,
-                Flags::empty(),
-                width(module, ty)?,
-                &old,
-                &operands[1],
-            )?,
-            None if access.operation == RmwOperation::Xchg => operands[1].clone(),
-            None => return unsupported(format!("`atomicrmw {}`", access.operation.keyword())),
-        };
-        self.memory.store(module, address, ty, &new).map(|()| old)
     }
 }

@@ -8,6 +8,9 @@ use num_bigint::BigUint;
 use crate::store::Interner;
 use crate::{Constant, Flags, Global, Label, Module, Opcode, Type, TypeKind, Value};
 
+/// Writers spell out a splat of what is no number lane by lane, as LLVM does, up to so many lanes.
+pub const MAX_SPELLED_LANES: u64 = 1 << 16;
+
 /// A constant expression: an instruction that the linker evaluates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expression {
@@ -146,11 +149,6 @@ impl Owned {
 pub struct Constants(Interner<(Type, Owned)>);
 
 impl Constants {
-    /// The length of a side table over [`Constant::interned_index`].
-    pub fn interned_count(&self) -> usize {
-        self.0.len() as usize
-    }
-
     fn intern(&self, ty: Type, kind: ConstantKind<'_>) -> Constant {
         let matches = |(other, owned): &(Type, Owned)| *other == ty && owned.kind() == kind;
         let make = || (ty, Owned::new(kind));

@@ -30,7 +30,7 @@ struct Rules {
     aggregate: Rule,
     /// Address space 0 comes first.
     pointers: Vec<PointerRule>,
-    non_integral: Vec<u32>,
+
     program_space: u32,
     alloca_space: u32,
     global_space: u32,
@@ -79,11 +79,6 @@ impl DataLayout {
     /// The width in which `getelementptr` computes offsets.
     pub fn index_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).index_bits
-    }
-
-    /// Whether pointers into this address space have no stable integer value.
-    pub fn is_non_integral(&self, address_space: u32) -> bool {
-        self.0.non_integral.contains(&address_space)
     }
 
     /// The address space of functions.
@@ -197,7 +192,7 @@ impl Rules {
                 rule: rule(64, 8, 8),
                 index_bits: 64,
             }],
-            non_integral: Vec::new(),
+
             program_space: 0,
             alloca_space: 0,
             global_space: 0,
@@ -207,9 +202,9 @@ impl Rules {
     /// Applies one item, such as `i64:64`, unless it is malformed.
     fn apply(&mut self, item: &str) -> Option<()> {
         if let Some(spaces) = item.strip_prefix("ni:") {
-            let spaces: Option<Vec<u32>> = spaces.split(':').map(width).collect();
-            self.non_integral.extend(spaces?);
-            return Some(());
+            return spaces
+                .split(':')
+                .try_for_each(|space| width(space).map(drop));
         }
         let (letter, rest) = item.split_at_checked(1)?;
         let fields: Vec<&str> = rest.split(':').collect();
@@ -251,8 +246,8 @@ impl Rules {
             [_, _, index] => (&fields[..2], width(index).filter(|&index| index <= bits)?),
             _ => (fields, bits),
         };
-        if digits != space {
-            (address_space != 0).then(|| self.non_integral.push(address_space))?;
+        if digits != space && address_space == 0 {
+            return None;
         }
         self.pointers.retain(|p| p.address_space != address_space);
         self.pointers.push(PointerRule {
@@ -274,7 +269,6 @@ mod tests {
         let layout = DataLayout::parse("e-p:32:32-p7:160:256:256:32-ni:7").unwrap();
         assert_eq!(layout.pointer_bits(3), 32);
         assert_eq!((layout.pointer_bits(7), layout.index_bits(7)), (160, 32));
-        assert!(layout.is_non_integral(7));
     }
 
     #[test]

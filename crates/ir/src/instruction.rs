@@ -144,12 +144,6 @@ impl Opcode {
         (Self::Add..=Self::Xor).contains(&self)
     }
 
-    /// Whether it combines two floating-point numbers.
-    #[inline]
-    pub fn is_float_binary(self) -> bool {
-        (Self::FAdd..=Self::FRem).contains(&self)
-    }
-
     /// Whether it combines two values of its own type.
     #[inline]
     pub fn is_binary(self) -> bool {

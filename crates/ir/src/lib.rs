@@ -34,7 +34,9 @@ pub mod verify;
 
 pub use attributes::{AttributeList, AttributeSet, Attributes};
 pub use body::{Attachment, Body, Insts};
-pub use constants::{ConstantKind, Constants, Expression, InlineAsm, sign_extend, truncate};
+pub use constants::{
+    ConstantKind, Constants, Expression, InlineAsm, MAX_SPELLED_LANES, sign_extend, truncate,
+};
 pub use crash::CrashNote;
 pub use data_layout::DataLayout;
 pub use debug_records::{DebugAssignment, DebugOperand, DebugRecord, DebugRecordKind};

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use rustc_hash::FxHashMap;
+
 use crate::{Type, TypeKind, Types};
 
 /// Bytes in double quotes, with `\XX` for all but plain ASCII.
@@ -34,7 +36,7 @@ pub fn name(text: &[u8]) -> impl Display {
 pub struct TypeSpelling<'a> {
     types: &'a Types,
     ty: Type,
-    numbered: &'a [Type],
+    numbers: Option<&'a FxHashMap<Type, usize>>,
 }
 
 impl Types {
@@ -43,15 +45,18 @@ impl Types {
         TypeSpelling {
             types: self,
             ty,
-            numbered: &[],
+            numbers: None,
         }
     }
 }
 
 impl<'a> TypeSpelling<'a> {
-    /// Spells each of these nameless structs as `%` and its position.
-    pub fn numbering(self, numbered: &'a [Type]) -> Self {
-        Self { numbered, ..self }
+    /// Spells each of these nameless structs as `%` and its number.
+    pub fn numbering(self, numbers: &'a FxHashMap<Type, usize>) -> Self {
+        Self {
+            numbers: Some(numbers),
+            ..self
+        }
     }
 
     fn of(self, ty: Type) -> Self {
@@ -100,7 +105,7 @@ impl Display for TypeSpelling<'_> {
             TypeKind::Array(element, length) => write!(out, "[{length} x {}]", self.of(element)),
             TypeKind::Struct(shape) => match shape.name {
                 None => self.fields().fmt(out),
-                Some([]) => match self.numbered.iter().position(|&ty| ty == self.ty) {
+                Some([]) => match self.numbers.and_then(|numbers| numbers.get(&self.ty)) {
                     Some(number) => write!(out, "%{number}"),
                     None => out.write_str("%\"\""),
                 },

@@ -531,11 +531,6 @@ impl Types {
         }
     }
 
-    /// The number of compound types: the length of a side table over them.
-    pub fn compound_count(&self) -> usize {
-        self.entries.len() as usize
-    }
-
     /// The rules for sizes and alignments.
     #[inline]
     pub fn data_layout(&self) -> &DataLayout {

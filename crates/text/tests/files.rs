@@ -79,3 +79,20 @@ fn large_numbers_take_no_room() {
         !4000000000 = !{}";
     assert!(print(&read(text.as_bytes()).unwrap()).contains("ret i8 %0, !x !0"));
 }
+
+#[test]
+fn abbreviations_cannot_double_a_type_without_end() {
+    let double = |n| format!("%t{} = type [1 x {{%t{n}, %t{n}}}]\n", n + 1);
+    let text = "%t0 = type i8\n".to_owned() + &(0..100).map(double).collect::<String>();
+    assert!(
+        message(text + "@g = external global %t100")
+            .unwrap()
+            .contains("limit")
+    );
+}
+
+#[test]
+fn a_huge_splat_is_printed_as_one() {
+    let text = "@g = global <4000000000 x ptr> splat (ptr @g)\n";
+    assert!(print(&read(text.as_bytes()).unwrap()).ends_with(text));
+}

@@ -170,13 +170,14 @@ pub fn read_range(fields: &mut Fields<'_>) -> Result<IntRange> {
 /// Reads the lists by number, after the empty one.
 pub fn read_lists(
     attributes: &Attributes,
+    tables: &Tables<'_>,
     groups: &Groups,
     mut block: Block<'_>,
     record: &mut Record,
 ) -> Result<Vec<AttributeList>> {
     let mut lists = vec![AttributeList::EMPTY];
     // The function's, the result's, then the parameters'.
-    let mut sets = Vec::new();
+    let (mut sets, mut allowance) = (Vec::new(), tables.allowance());
     while let Some(code) = block.next_record(record)? {
         if code != simple::ATTRIBUTE_LIST {
             return Err(unknown("kind of attribute list"));
@@ -186,6 +187,8 @@ pub fn read_lists(
         for id in record.numbers() {
             let &(place, set) = groups.get(id).ok_or_else(|| unknown("attribute group"))?;
             let index = (place as u32).wrapping_add(1) as usize;
+            let growth = (index + 1).saturating_sub(sets.len());
+            allowance.spend(growth + attributes.members(set).len(), "attribute lists")?;
             sets.resize(sets.len().max(index + 1), AttributeSet::EMPTY);
             sets[index] = match sets[index] {
                 AttributeSet::EMPTY => set,

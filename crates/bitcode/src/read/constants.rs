@@ -12,7 +12,7 @@ use lindworm_ir::{
 };
 
 use super::expressions::{self, Plan};
-use super::tables::{Tables, Typed, Values, unknown, wide_number};
+use super::tables::{Extent, Tables, Typed, Values, unknown, wide_number};
 use crate::codes::{constant, decode_signed};
 use crate::stream::{Fields, Record, Span};
 use crate::{damaged, invalid};
@@ -110,7 +110,7 @@ impl ConstantReader {
         if self.waiting.is_empty() {
             return Ok(());
         }
-        self.build_waiting(module, values)
+        self.build_waiting(module, tables, values)
     }
 
     fn read_data(
@@ -209,14 +209,19 @@ impl ConstantReader {
             .list
             .push(Typed::new(lindworm_ir::Block::ENTRY, Type::VOID));
         if is_ready {
-            self.build(module, values, self.waiting.len() - 1)?;
+            self.build(module, tables, values, self.waiting.len() - 1)?;
             self.waiting.pop();
             self.operand_numbers.truncate(start);
         }
         Ok(())
     }
 
-    fn build_waiting(&mut self, module: &Module, values: &mut Values) -> Result<()> {
+    fn build_waiting(
+        &mut self,
+        module: &Module,
+        tables: &Tables<'_>,
+        values: &mut Values,
+    ) -> Result<()> {
         let mut path = Vec::new();
         for root in 0..self.waiting.len() {
             if !std::mem::replace(&mut self.waiting[root].is_entered, true) {
@@ -225,7 +230,7 @@ impl ConstantReader {
             while let Some((index, operands)) = path.last_mut() {
                 let mut numbers = operands.map(|position| self.operand_numbers[position]);
                 let Some(number) = numbers.find(|&number| !is_built(values, number)) else {
-                    self.build(module, values, *index)?;
+                    self.build(module, tables, values, *index)?;
                     path.pop();
                     continue;
                 };
@@ -242,17 +247,35 @@ impl ConstantReader {
         Ok(())
     }
 
-    fn build(&mut self, module: &Module, values: &mut Values, index: usize) -> Result<()> {
+    fn build(
+        &mut self,
+        module: &Module,
+        tables: &Tables<'_>,
+        values: &mut Values,
+        index: usize,
+    ) -> Result<()> {
         let waiting = &self.waiting[index];
-        let (ty, operands, mut depth) = (waiting.ty, &mut self.operands, 0);
+        let (ty, operands, mut extent) = (waiting.ty, &mut self.operands, Extent::default());
         operands.clear();
         for &number in &self.operand_numbers[waiting.operands.clone()] {
             let operand = values.constant(number)?;
             require(operand.interned_index().is_none() || !is_asm(module, operand))?;
             operands.push(operand);
-            depth = depth.max(values.depths.get(number as usize).copied().unwrap_or(0));
+            let inner = values
+                .extents
+                .get(number as usize)
+                .copied()
+                .unwrap_or_default();
+            extent.depth = extent.depth.max(inner.depth + 1);
+            extent.operands = extent
+                .operands
+                .saturating_add(inner.operands)
+                .saturating_add(1);
         }
-        if u32::from(depth) >= MAX_NESTING {
+        tables
+            .allowance()
+            .spend(extent.operands as usize, "constants")?;
+        if extent.depth > MAX_NESTING {
             let message = format_args!("a constant nests past the limit of {MAX_NESTING}");
             return Err(damaged(message));
         }
@@ -282,8 +305,8 @@ impl ConstantReader {
             retired.insert(constant);
         }
         values.list[waiting.number] = Typed::new(constant, ty);
-        values.depths.resize(values.list.len(), 0);
-        values.depths[waiting.number] = depth + 1;
+        values.extents.resize(values.list.len(), Extent::default());
+        values.extents[waiting.number] = extent;
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ use super::constants::ConstantReader;
 use super::expand::expand_retired;
 use super::labels::{self, LabelUses};
 use super::metadata::MetadataReader;
-use super::tables::{Tables, Typed, Values, entry, unknown};
+use super::tables::{Tables, Typed, Values, check_name, entry, unknown};
 use crate::codes::{block, metadata, simple};
 use crate::damaged;
 use crate::stream::{Entry, Fields, Record, Span};
@@ -232,7 +232,10 @@ impl BodyReader<'_> {
                 nodes.attachments(module, tables, fields.0, attach)?;
                 continue;
             }
-            let inst = body.insts().nth(fields.next()? as usize);
+            let inst = body
+                .argument_count()
+                .saturating_add(fields.next()? as usize);
+            let inst = (inst < body.inst_count()).then(|| Inst::from_index(inst));
             let inst = inst.ok_or_else(|| unknown("instruction"))?;
             nodes.attachments(module, tables, fields.0, |kind, node| match kind {
                 lindworm_ir::MetadataKind::DBG => body.set_location(inst, Some(node)),
@@ -251,8 +254,10 @@ impl BodyReader<'_> {
             let number = fields.next()?;
             name.clear();
             name.extend(fields.bytes());
+            check_name(name)?;
             if code == simple::BLOCK_NAME {
-                let block = self.body.blocks().nth(number as usize);
+                let block = (number < self.body.block_count() as u64)
+                    .then(|| Block::from_index(number as usize));
                 self.body
                     .set_block_name(block.ok_or_else(|| unknown("block"))?, name);
             } else if code == simple::VALUE_NAME {

@@ -8,7 +8,8 @@ use lindworm_ir::{
 
 use super::constants::is_asm;
 use super::tables::{
-    Tables, Typed, Values, alignment, entry, optional_entry, pointer_type, unknown,
+    Allowance, Tables, Typed, Values, alignment, check_name, entry, optional_entry, pointer_type,
+    unknown,
 };
 use crate::codes::{LINKAGES, module};
 use crate::damaged;
@@ -28,6 +29,8 @@ enum Role {
 pub struct GlobalReader<'a> {
     /// The table that holds all names.
     pub strings: &'a [u8],
+    /// For the names, which may overlap there.
+    pub allowance: Allowance,
     /// The functions that have a body, in order.
     pub defined: Vec<Global>,
     sections: Vec<Text>,
@@ -83,16 +86,18 @@ impl<'a> GlobalReader<'a> {
     }
 
     /// An offset and a length in the table of strings. A record may end before them.
-    fn string(&self, fields: &mut Fields<'_>) -> Result<&'a [u8]> {
+    fn string(&mut self, fields: &mut Fields<'_>) -> Result<&'a [u8]> {
         let (offset, length) = (fields.or_zero() as usize, fields.or_zero() as usize);
         let text = self
             .strings
             .get(offset..)
             .and_then(|rest| rest.get(..length));
-        text.ok_or_else(|| damaged("a name lies outside the table of strings"))
+        let text = text.ok_or_else(|| damaged("a name lies outside the table of strings"))?;
+        self.allowance.spend(length, "names")?;
+        check_name(text).map(|()| text)
     }
 
-    fn partition(&self, module: &Module, fields: &mut Fields<'_>) -> Result<Option<Text>> {
+    fn partition(&mut self, module: &Module, fields: &mut Fields<'_>) -> Result<Option<Text>> {
         let name = self.string(fields)?;
         Ok((!name.is_empty()).then(|| module.intern_text(name)))
     }

@@ -36,6 +36,7 @@ impl<'a> ModuleReader<'a> {
         // A guess at the number of names, which spares hashing most of them twice.
         reader.module.globals.make_room(strings.len() / 32);
         reader.tables.bytes = bytes;
+        reader.globals.allowance = reader.tables.allowance();
         reader.tables.attribute_lists = vec![AttributeList::EMPTY];
         reader.tables.sync_scopes = vec![SyncScope::SINGLE_THREAD, SyncScope::SYSTEM];
         let (no_info, mut record) = (BlockInfo::default(), Record::default());
@@ -129,8 +130,13 @@ impl<'a> ModuleReader<'a> {
                 self.groups = read_groups(&module.attributes, tables, tables.open(span), record)?;
             }
             block::ATTRIBUTE_LISTS => {
-                tables.attribute_lists =
-                    read_lists(&module.attributes, &self.groups, tables.open(span), record)?;
+                tables.attribute_lists = read_lists(
+                    &module.attributes,
+                    tables,
+                    &self.groups,
+                    tables.open(span),
+                    record,
+                )?;
             }
             block::CONSTANTS => {
                 let mut constants = ConstantReader::default();

@@ -1,5 +1,6 @@
 //! What records refer to by number.
 
+use lindworm_ir::verify::MAX_SPELLED_PARTS;
 use lindworm_ir::{
     Align, AttributeList, Constant, Metadata, MetadataKind, Result, SyncScope, Text, Type, Value,
 };
@@ -31,6 +32,15 @@ pub fn optional_entry<T: Copy>(table: &[T], number: u64, what: &'static str) -> 
 #[cold]
 pub fn unknown(what: &str) -> lindworm_ir::Error {
     damaged(format_args!("a record names an unknown {what}"))
+}
+
+/// Refuses a name that neither text nor an object could hold.
+#[inline]
+pub fn check_name(name: &[u8]) -> Result<()> {
+    match name.contains(&0) {
+        true => Err(damaged("a name holds a zero byte")),
+        false => Ok(()),
+    }
 }
 
 /// An alignment, from its logarithm plus one; none for zero.
@@ -78,12 +88,19 @@ impl Typed {
     }
 }
 
+/// How large a constant is when its shared operands are written out.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub depth: u32,
+    pub operands: u32,
+}
+
 /// The values by number: globals, the module's constants, then those of one body.
 #[derive(Clone, Default)]
 pub struct Values {
     pub list: Vec<Typed>,
-    /// How deep each constant nests; zero past the end.
-    pub depths: Vec<u16>,
+    /// Of each constant with operands; zero for the others, and past the end.
+    pub extents: Vec<Extent>,
     /// The constants that are, or hold, an expression that LLVM no longer has.
     pub retired: FxHashSet<Constant>,
 }
@@ -91,7 +108,7 @@ pub struct Values {
 impl Values {
     pub fn truncate(&mut self, count: usize) {
         self.list.truncate(count);
-        self.depths.truncate(count);
+        self.extents.truncate(count);
     }
 
     #[inline]
@@ -120,7 +137,30 @@ pub struct Tables<'a> {
     pub labels: Labels,
 }
 
+/// Bounds what records can make out of parts that they share, which costs the file next to nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Allowance(usize);
+
+impl Allowance {
+    #[inline]
+    pub fn spend(&mut self, count: usize, what: &str) -> Result<()> {
+        let past = || {
+            damaged(format_args!(
+                "its {what} are past the limit for a file of this size"
+            ))
+        };
+        self.0 = self.0.checked_sub(count).ok_or_else(past)?;
+        Ok(())
+    }
+}
+
 impl Tables<'_> {
+    /// In proportion to the file, and far above what a compiler writes.
+    #[inline]
+    pub fn allowance(&self) -> Allowance {
+        Allowance(MAX_SPELLED_PARTS as usize + 256 * self.bytes.len())
+    }
+
     #[inline]
     pub fn open(&self, span: Span) -> Block<'_> {
         self.block_info.open(self.bytes, span)

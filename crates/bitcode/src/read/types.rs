@@ -5,7 +5,7 @@ use lindworm_ir::{Result, TargetType, Type, Types, VectorType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::legacy::TypedPointers;
-use super::tables::{int_type, pointer_type, unknown};
+use super::tables::{check_name, int_type, pointer_type, unknown};
 use crate::codes::{SIMPLE_TYPES, ty};
 use crate::stream::{Block, Fields, Record};
 use crate::{damaged, invalid};
@@ -78,6 +78,7 @@ impl TypeReader<'_> {
 
     fn named_struct(&mut self) -> Result<Type> {
         let name = std::mem::take(&mut self.name);
+        check_name(&name)?;
         let ty = match self.awaited.remove(&(self.table.len() as u64)) {
             Some(ty) => {
                 self.types.rename_struct(ty, &name);

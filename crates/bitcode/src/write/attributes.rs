@@ -1,7 +1,7 @@
 //! Attribute groups, and the lists that join them.
 
 use lindworm_ir::attributes::{Attribute, AttributeKind, IntRange};
-use lindworm_ir::{AttributeSet, sign_extend};
+use lindworm_ir::{AttributeSet, Error, Result, sign_extend};
 use num_bigint::BigUint;
 
 use super::numbering::{Numbered, Numbering};
@@ -10,7 +10,7 @@ use crate::codes::{FUNCTION_PLACE, MEMORY_VERSION, attribute, block, encode_sign
 use crate::stream::BlockWriter;
 
 /// The block of groups, and the block of lists.
-pub fn blocks(numbering: &mut Numbering<'_>) -> [BlockWriter; 2] {
+pub fn blocks(numbering: &mut Numbering<'_>) -> Result<[BlockWriter; 2]> {
     let attributes = &numbering.module.attributes;
     let (mut groups, mut lists) = (
         Numbered::default(),
@@ -33,11 +33,18 @@ pub fn blocks(numbering: &mut Numbering<'_>) -> [BlockWriter; 2] {
     for (id, &(place, set)) in (1..).zip(groups.list()) {
         let mut numbers = vec![id, place];
         for member in attributes.members(set) {
+            if let Attribute::String(key, value) = member
+                && (key.contains(&0) || value.contains(&0))
+            {
+                return Err(Error::new(
+                    "bitcode cannot hold an attribute with a zero byte",
+                ));
+            }
             push_attribute(numbering, member, &mut numbers);
         }
         out.record(simple::ATTRIBUTE_GROUP, &numbers);
     }
-    [out, lists]
+    Ok([out, lists])
 }
 
 fn push_attribute(numbering: &mut Numbering<'_>, member: &Attribute, numbers: &mut Vec<u64>) {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use lindworm_ir::attributes::IntRange;
 use lindworm_ir::{
-    Constant, ConstantKind, Error, Expression, Global, InlineAsm, Module, Opcode, Result, Type,
-    sign_extend,
+    Constant, ConstantKind, Error, Expression, Global, InlineAsm, MAX_SPELLED_LANES, Module,
+    Opcode, Result, Type, sign_extend,
 };
 use num_bigint::{BigInt, BigUint};
 
@@ -28,14 +28,14 @@ pub const ABBREVIATIONS: &[Abbreviation] = &[
 /// The constants that a constant's record names.
 ///
 /// A splat of a number is that number's record under the vector's type. Any other is spelt out:
-/// lane by lane or, if it is scalable, as a shuffle.
+/// lane by lane or, if it is scalable or very long, as a shuffle.
 pub fn operands(module: &Module, constant: Constant) -> Cow<'_, [Constant]> {
     match module.constant(constant) {
         ConstantKind::Aggregate(operands) | ConstantKind::PtrAuth(operands) => operands.into(),
         ConstantKind::Expression(expression) => expression.operands[..].into(),
         ConstantKind::Splat(lane) if !is_number(module, lane) => {
             let ty = module.constant_type(constant);
-            if let Some(count) = module.types.element_count(ty) {
+            if let Some(count) = spelled_lanes(module, ty) {
                 return vec![lane; count as usize].into();
             }
             let insert = [module.poison(ty), lane, module.int(Type::I64, 0)];
@@ -45,6 +45,11 @@ pub fn operands(module: &Module, constant: Constant) -> Cow<'_, [Constant]> {
         }
         _ => Cow::default(),
     }
+}
+
+fn spelled_lanes(module: &Module, vector: Type) -> Option<u64> {
+    let count = module.types.element_count(vector);
+    count.filter(|&count| count <= MAX_SPELLED_LANES)
 }
 
 fn is_number(module: &Module, constant: Constant) -> bool {
@@ -125,7 +130,7 @@ fn push_constant(
             );
             match kind {
                 ConstantKind::PtrAuth(_) => constant::POINTER_AUTH,
-                _ if module.types.element_count(ty).is_none() => constant::SHUFFLE,
+                ConstantKind::Splat(_) if spelled_lanes(module, ty).is_none() => constant::SHUFFLE,
                 _ => constant::AGGREGATE,
             }
         }

@@ -51,7 +51,7 @@ fn module_block(module: &Module, names: &mut Vec<u8>) -> Result<BlockWriter> {
     let constants = constants::block(numbering, numbering.globals.len())?;
     let metadata = metadata::block(numbering);
     let bodies = function::blocks(numbering)?;
-    let [groups, lists] = attributes::blocks(numbering);
+    let [groups, lists] = attributes::blocks(numbering)?;
 
     let mut out = BlockWriter::new(block::MODULE, &[]);
     out.record(module::VERSION, &[MODULE_VERSION]);

@@ -81,3 +81,54 @@ fn an_initializer_that_would_need_instructions_is_refused() {
         "{message}"
     );
 }
+
+#[test]
+fn shared_parts_cannot_double_a_type_or_a_constant_without_end() {
+    let module = Module::default();
+    let ty = (0..100).fold(Type::I8, |ty, _| {
+        module.types.literal_struct(&[ty; 2], false)
+    });
+    assert!(refusal(&with_variable(module, ty, None)).contains("limit"));
+
+    let module = Module::default();
+    let double = |sum, _| module.expression(Type::I8, &Expression::new(Opcode::Add, &[sum; 2]));
+    let sum = (0..100).fold(module.int(Type::I8, 1), double);
+    assert!(refusal(&with_variable(module, Type::I8, Some(sum))).contains("limit"));
+}
+
+#[test]
+fn target_types_cannot_nest_without_end_through_signatures() {
+    let module = Module::default();
+    let wrap = |ty, _| {
+        module.types.target(&lindworm_ir::TargetType {
+            name: b"spirv.Any"[..].into(),
+            types: [module.types.function(ty, &[], false)].into(),
+            integers: [].into(),
+        })
+    };
+    let ty = (0..300).fold(Type::I8, wrap);
+    assert!(refusal(&with_variable(module, ty, None)).contains("limit"));
+}
+
+#[test]
+fn a_huge_splat_takes_no_room() {
+    let text = "@g = global <4000000000 x ptr> splat (ptr @g)\n";
+    let bytes = assemble(text);
+    assert!(bytes.len() < 10_000 && crate::disassemble(&bytes).ends_with(text));
+}
+
+#[test]
+fn a_zero_byte_is_neither_read_in_a_name_nor_written_in_an_attribute() {
+    let mut bytes = assemble("declare void @a_b()");
+    let name = bytes.windows(3).position(|it| it == b"a_b").unwrap();
+    bytes[name + 1] = 0;
+    assert!(refusal(&bytes).contains("zero byte"));
+
+    let module = lindworm_text::read(br#"declare void @f() "a\00b""#).unwrap();
+    assert!(
+        lindworm_bitcode::write(&module)
+            .unwrap_err()
+            .message()
+            .contains("zero byte")
+    );
+}

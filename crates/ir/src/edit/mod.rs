@@ -339,9 +339,4 @@ impl<'m> Editor<'m> {
             }
         }
     }
-
-    /// Whether any edit has touched an instruction that has not been popped since.
-    pub fn has_touched(&self) -> bool {
-        !self.touched.is_empty()
-    }
 }

@@ -137,13 +137,6 @@ impl Editor<'_> {
         inst_at(self.nodes[inst.index()].previous)
     }
 
-    /// The first instruction after `inst` that is still there, even if `inst` has been removed.
-    #[inline]
-    pub fn next_placed(&self, inst: Inst) -> Option<Inst> {
-        self.following(inst)
-            .find(|it| self.nodes[it.index()].block != NONE)
-    }
-
     /// The instructions after one, to the end of its block.
     #[inline]
     pub fn following(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone + '_ {

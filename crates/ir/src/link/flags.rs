@@ -4,16 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conflict;
 use crate::metadata::Node;
+use crate::metadata::behavior::*;
 use crate::{Metadata, Module, Result, spelling};
-
-const ERROR: u128 = 1;
-const WARNING: u128 = 2;
-const REQUIRE: u128 = 3;
-const OVERRIDE: u128 = 4;
-const APPEND: u128 = 5;
-const APPEND_UNIQUE: u128 = 6;
-const MAX: u128 = 7;
-const MIN: u128 = 8;
 
 #[derive(Clone, Copy)]
 struct Flag {

@@ -7,7 +7,10 @@ mod flags;
 mod resolve;
 mod transfer;
 
+use rustc_hash::FxHashMap;
+
 use crate::copy::{Importer, Mapping};
+use crate::metadata::NamedMetadata;
 use crate::{Error, Global, GlobalData, Module, Result, spelling};
 use resolve::Resolution;
 
@@ -42,7 +45,10 @@ pub fn link(
     let mut lists = Vec::new();
     for list in &source.metadata.named {
         let nodes: Vec<_> = list.nodes.iter().map(|&it| importer.metadata(it)).collect();
-        lists.push((&list.name, nodes));
+        lists.push(NamedMetadata {
+            name: list.name.clone(),
+            nodes,
+        });
     }
     let mut copies = transfer::copy_globals(&mut importer, source, destination, &resolution);
     importer.finish()?;
@@ -62,14 +68,28 @@ pub fn link(
         }
         namer.install(destination, id, data);
     }
-    for (name, nodes) in lists {
-        match &**name {
-            b"llvm.module.flags" => flags::merge(destination, &nodes, &mut warnings)?,
-            _ => destination.metadata.named_nodes_mut(name).extend(nodes),
-        }
-    }
+    join_named_metadata(destination, lists, &mut warnings)?;
     destination.assembly.extend_from_slice(&source.assembly);
     Ok(warnings)
+}
+
+fn join_named_metadata(
+    destination: &mut Module,
+    lists: Vec<NamedMetadata>,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let names = destination.metadata.named.iter().map(|it| it.name.clone());
+    let places: FxHashMap<_, usize> = names.zip(0..).collect();
+    for list in lists {
+        match places.get(&list.name) {
+            _ if *list.name == *b"llvm.module.flags" => {
+                flags::merge(destination, &list.nodes, warnings)?
+            }
+            Some(&place) => destination.metadata.named[place].nodes.extend(list.nodes),
+            None => destination.metadata.named.push(list),
+        }
+    }
+    Ok(())
 }
 
 fn join_targets(destination: &mut Module, source: &Module, warnings: &mut Vec<String>) {

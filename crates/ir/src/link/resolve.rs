@@ -74,6 +74,9 @@ impl Resolution {
     }
 
     fn choose_comdats(&mut self, destination: &mut Module, source: &Module) -> Result<()> {
+        if source.comdats.is_empty() {
+            return Ok(());
+        }
         let name =
             |(index, data): (usize, &ComdatData)| (data.name.clone(), Comdat::from_index(index));
         let by_name: FxHashMap<_, _> = destination.comdats.iter().enumerate().map(name).collect();

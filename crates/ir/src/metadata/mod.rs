@@ -3,6 +3,7 @@
 //! Metadata that mentions a function's own values lives in that function's body instead.
 
 mod attachment;
+pub(crate) mod behavior;
 pub mod dwarf;
 pub mod expression;
 mod graph;

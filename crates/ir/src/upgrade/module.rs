@@ -1,12 +1,8 @@
 //! Outdated module flags and data layouts.
 
 use crate::metadata::Node;
+use crate::metadata::behavior::{ERROR, MAX, MIN, OVERRIDE};
 use crate::{Metadata, Module, Type};
-
-const ERROR: u128 = 1;
-const OVERRIDE: i64 = 4;
-const MAX: u128 = 7;
-const MIN: i64 = 8;
 
 /// Gives flags the behaviors that let today's modules link with them.
 pub(super) fn upgrade_module_flags(module: &mut Module) {
@@ -16,7 +12,7 @@ pub(super) fn upgrade_module_flags(module: &mut Module) {
         .map(|&flag| upgrade_flag(module, flag).unwrap_or(flag))
         .collect();
     let store = &module.metadata;
-    let number = |value| store.add_constant(module.int(Type::I32, value));
+    let number = |value: u128| store.add_constant(module.int(Type::I32, value as i64));
     const PROPERTIES: &str = "Objective-C Class Properties";
     if store
         .module_flag("Objective-C Image Info Version")
@@ -36,10 +32,10 @@ fn upgrade_flag(module: &Module, flag: Metadata) -> Option<Metadata> {
         return None;
     };
     let int = |id| module.as_unsigned(store.constant(id)?);
-    let number = |ty, value| store.add_constant(module.int(ty, value));
+    let number = |ty, value: u128| store.add_constant(module.int(ty, value as i64));
     match (store.string(key)?, int(behavior)?) {
         (b"PIC Level", ERROR | MAX) => behavior = number(Type::I32, MIN),
-        (b"PIE Level", ERROR) => behavior = number(Type::I32, MAX as i64),
+        (b"PIE Level", ERROR) => behavior = number(Type::I32, MAX),
         (name, ERROR)
             if name == b"branch-target-enforcement" || name.starts_with(b"sign-return-address") =>
         {
@@ -56,10 +52,7 @@ fn upgrade_flag(module: &Module, flag: Metadata) -> Option<Metadata> {
         (b"Objective-C Garbage Collection", _)
             if module.constant_type(store.constant(value)?) != Type::I8 =>
         {
-            (behavior, value) = (
-                number(Type::I32, ERROR as i64),
-                number(Type::I8, int(value)? as i64),
-            );
+            (behavior, value) = (number(Type::I32, ERROR), number(Type::I8, int(value)?));
         }
         (b"amdgpu_code_object_version", _) => key = store.add_string("amdhsa_code_object_version"),
         _ => return None,

@@ -1,7 +1,9 @@
-//! Calls: their attributes, bundles and tail-call promises.
+//! Calls: their callees, arguments and attributes.
 
 use super::attributes::{check_list, check_value};
 use super::body::Site;
+use super::bundles::{bundle, check_bundles};
+use super::tail_calls::check_must_tail;
 use super::{Fault, Place, inline_asm, intrinsics};
 use crate::attributes::AttributeKind::*;
 use crate::attributes::{AttributeKinds, AttributePlaces};
@@ -10,8 +12,6 @@ use crate::{
     Result, Tail, Type, Value,
 };
 
-const TAIL: CallingConvention = CallingConvention(18);
-const SWIFT_TAIL: CallingConvention = CallingConvention(20);
 /// Conventions of entry points, such as GPU kernels and shaders.
 const UNCALLABLE: [u16; 11] = [76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
 
@@ -253,180 +253,6 @@ fn check_arguments(site: Site<'_>) -> Result<()> {
                 "`preallocated` needs either its bundle or `musttail`"
             );
         }
-    }
-    Ok(())
-}
-
-/// The operands of the call's bundle with this tag.
-pub(super) fn bundle<'a>(site: Site<'a>, tag: &str) -> Option<&'a [Value]> {
-    let mut bundles = site.body.call_parts(site.inst).each_bundle();
-    bundles
-        .find(|bundle| site.module.text(bundle.0) == tag.as_bytes())
-        .map(|bundle| bundle.1)
-}
-
-/// The intrinsic whose call gives this value.
-pub(super) fn producer(site: Site<'_>, value: Value) -> Option<Intrinsic> {
-    let inst = value
-        .as_inst()
-        .filter(|&inst| site.body.opcode(inst).is_call())?;
-    site.module.intrinsic(*site.body.operands(inst).first()?)
-}
-
-fn check_bundles(site: Site<'_>) -> Result<()> {
-    let Site {
-        module, body, inst, ..
-    } = site;
-    let parts = body.call_parts(inst);
-    let is_literal =
-        |value, ty| body.type_of(module, value) == ty && module.as_unsigned(value).is_some();
-    let mut seen = Vec::new();
-    for (tag, operands) in parts.each_bundle() {
-        ensure!(
-            operands.iter().all(|it| it.as_block().is_none()),
-            "a block is no value"
-        );
-        let suits = match (module.text(tag), operands) {
-            (b"deopt" | b"gc-transition" | b"gc-live", _) | (b"cfguardtarget", [_]) => true,
-            (b"funclet", &[pad]) => pad.as_inst().is_some_and(|pad| {
-                matches!(body.opcode(pad), Opcode::CatchPad | Opcode::CleanupPad)
-            }),
-            (b"ptrauth", &[key, discriminator]) => {
-                let is_direct = parts
-                    .callee
-                    .as_global()
-                    .is_some_and(|it| module.globals[it].as_function().is_some());
-                is_literal(key, Type::I32)
-                    && body.type_of(module, discriminator) == Type::I64
-                    && !is_direct
-            }
-            (b"kcfi", &[hash]) => is_literal(hash, Type::I32),
-            (b"preallocated", &[token]) => {
-                producer(site, token) == Some(Intrinsic::CallPreallocatedSetup)
-            }
-            (b"clang.arc.attachedcall", &[function]) => {
-                let returns = body.ty(inst).is_pointer() || body.ty(inst) == Type::VOID;
-                returns
-                    && function.as_global().is_some_and(|function| {
-                        module.globals[function]
-                            .name()
-                            .ends_with(b"AutoreleasedReturnValue")
-                    })
-            }
-            (b"convergencectrl", &[token]) => matches!(
-                producer(site, token),
-                Some(
-                    Intrinsic::ConvergenceAnchor
-                        | Intrinsic::ConvergenceEntry
-                        | Intrinsic::ConvergenceLoop
-                )
-            ),
-            (
-                b"cfguardtarget"
-                | b"funclet"
-                | b"ptrauth"
-                | b"kcfi"
-                | b"preallocated"
-                | b"clang.arc.attachedcall"
-                | b"convergencectrl",
-                _,
-            ) => false,
-            _ => continue,
-        };
-        let name = String::from_utf8_lossy(module.text(tag));
-        ensure!(suits, "invalid operands in the \"{name}\" bundle");
-        ensure!(
-            !seen.contains(&tag),
-            "a call can have only one \"{name}\" bundle"
-        );
-        seen.push(tag);
-    }
-    Ok(())
-}
-
-fn check_must_tail(site: Site<'_>, is_intrinsic: bool) -> Result<()> {
-    const PASSING: AttributeKinds = AttributeKinds::of(&[
-        StructRet,
-        ByVal,
-        InAlloca,
-        InReg,
-        AlignStack,
-        SwiftSelf,
-        SwiftAsync,
-        SwiftError,
-        Preallocated,
-        ByRef,
-    ]);
-    let Site {
-        module,
-        body,
-        inst,
-        function,
-        ..
-    } = site;
-    let (call, caller, attributes) = (
-        body.call(inst),
-        module.function(function),
-        &module.attributes,
-    );
-    let own = module.types.signature(module.globals[function].value_type);
-    let called = module.types.signature(call.function_type);
-    ensure!(
-        own.variadic == called.variadic && own.result == called.result,
-        "`musttail` needs the caller's result type and variadic form"
-    );
-    ensure!(
-        caller.convention == call.convention,
-        "`musttail` needs the caller's convention"
-    );
-
-    let mut following = body
-        .block_range(site.block)
-        .skip(inst.index() + 1 - body.block_range(site.block).start)
-        .map(Inst::from_index);
-    let (mut next, mut result) = (following.next(), Value::from(inst));
-    if let Some(cast) =
-        next.filter(|&it| body.opcode(it) == Opcode::BitCast && body.operands(it) == [result])
-    {
-        (next, result) = (following.next(), cast.into());
-    }
-    let returns_it = |&next: &Inst| {
-        let is_result = |&value: &Value| value == result || module.is_undefined(value);
-        body.opcode(next) == Opcode::Ret && body.operands(next).iter().all(is_result)
-    };
-    ensure!(
-        next.is_some_and(|next| returns_it(&next)),
-        "`musttail` must be followed by a `ret` of its result"
-    );
-
-    if matches!(call.convention, TAIL | SWIFT_TAIL) {
-        let used = attributes
-            .parameter_kinds(caller.attributes)
-            .union(attributes.parameter_kinds(call.attributes));
-        let banned = AttributeKinds::of(&[InAlloca, InReg, SwiftError, Preallocated, ByRef]);
-        ensure!(
-            !used.intersects(banned) && !own.variadic,
-            "this convention cannot tail-call with such parameters"
-        );
-        return Ok(());
-    }
-    ensure!(
-        is_intrinsic || own.parameters == called.parameters,
-        "`musttail` needs the caller's parameter types"
-    );
-    for index in 0..own.parameters.len() {
-        let passing = |list| {
-            let set = attributes.parameter(list, index);
-            let is_copied = attributes.has(set, ByVal) || attributes.has(set, ByRef);
-            attributes.filter(set, |it| {
-                it.kind()
-                    .is_some_and(|kind| PASSING.contains(kind) || is_copied && kind == Align)
-            })
-        };
-        ensure!(
-            passing(caller.attributes) == passing(call.attributes),
-            "`musttail` needs the caller's parameter attributes"
-        );
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What calls to particular intrinsics must satisfy beyond their signatures.
 
 use super::body::Site;
-use super::calls::{bundle, producer};
+use super::bundles::{bundle, producer};
 use super::typing::{is_sized, shape};
 use super::{attachments, statepoints};
 use crate::attributes::{AttributeKind, AttributeShape};

@@ -20,6 +20,7 @@ macro_rules! ensure {
 mod attachments;
 mod attributes;
 mod body;
+mod bundles;
 mod calls;
 mod debug_body;
 mod debug_nodes;
@@ -29,17 +30,20 @@ mod inline_asm;
 mod instruction;
 mod intrinsics;
 mod named;
+mod nesting;
 mod statepoints;
+mod tail_calls;
 mod typing;
 
 pub use attributes::is_floating;
 pub use body::BodyVerifier;
 pub use inline_asm::check_inline_asm;
 pub use instruction::check_instruction;
+pub use nesting::{MAX_SPELLED_PARTS, check_nesting};
 pub use statepoints::statepoint_of;
 pub use typing::{
-    check_cast, check_compound_type, check_nesting, check_pointer_auth, element_pointer_type,
-    field_type, is_first_class, is_sized,
+    check_cast, check_compound_type, check_pointer_auth, element_pointer_type, field_type,
+    is_first_class, is_sized,
 };
 
 pub(crate) use debug_nodes::check_debug_info;

@@ -3,13 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Fault, Place, int_operand, node_operand, string_operand};
+use crate::metadata::behavior::{APPEND, APPEND_UNIQUE, MAX, MIN, REQUIRE};
 use crate::{Metadata, Module, Result};
-
-const REQUIRE: u128 = 3;
-const APPEND: u128 = 5;
-const APPEND_UNIQUE: u128 = 6;
-const MAX: u128 = 7;
-const MIN: u128 = 8;
 
 pub(super) fn check_named_metadata(module: &Module) -> Result<(), Fault> {
     for list in &module.metadata.named {

@@ -1,7 +1,7 @@
 //! The intrinsics of garbage collection and deoptimization.
 
 use super::body::Site;
-use super::calls::bundle;
+use super::bundles::bundle;
 use crate::attributes::{AttributeKind, MemoryEffects};
 use crate::{Block, Body, FunctionType, Inst, Intrinsic, Module, Opcode, Result, Type, Value};
 

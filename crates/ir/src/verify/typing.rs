@@ -1,11 +1,8 @@
 //! The typing rules that instructions and constant expressions share.
 
-use rustc_hash::FxHashMap;
-
 use super::failure;
 use crate::{
-    Constant, ConstantKind, LayoutError, MAX_NESTING, Module, Opcode, Result, TargetType, Type,
-    TypeKind, Types,
+    Constant, ConstantKind, LayoutError, Module, Opcode, Result, TargetType, Type, TypeKind, Types,
 };
 
 /// Whether a value can have this type.
@@ -118,47 +115,6 @@ pub(super) fn storage_of(types: &Types, mut ty: Type) -> (bool, bool) {
     let fields = types.as_struct(ty).map_or(&[][..], |shape| shape.fields);
     let parts = fields.iter().map(|&field| direct(field));
     parts.fold(direct(ty), |all, one| (all.0 && one.0, all.1 && one.1))
-}
-
-/// Checks that none of these structs holds itself or nests past the limit, or returns the position
-/// of one that does. Readers call it once all fields are set, before anything walks a type.
-pub fn check_nesting(types: &Types, structs: &[Type]) -> Result<(), (usize, crate::Error)> {
-    /// `known` has no depth for a type that is being walked.
-    fn depth(
-        types: &Types,
-        ty: Type,
-        level: u32,
-        known: &mut FxHashMap<Type, Option<u32>>,
-    ) -> Result<u32> {
-        let kind = types.kind(ty);
-        let parts: &[Type] = match &kind {
-            TypeKind::Array(element, _) => std::slice::from_ref(element),
-            TypeKind::Struct(shape) => shape.fields,
-            TypeKind::Target(target) => &target.types,
-            _ => return Ok(0),
-        };
-        if let Some(&depth) = known.get(&ty) {
-            return depth.ok_or_else(|| failure(format_args!("the type holds itself")));
-        }
-        known.insert(ty, None);
-        let mut deepest = 0;
-        for &part in parts {
-            if level > MAX_NESTING || deepest > MAX_NESTING {
-                break;
-            }
-            deepest = deepest.max(1 + depth(types, part, level + 1, known)?);
-        }
-        if level > MAX_NESTING || deepest > MAX_NESTING {
-            return Err(LayoutError::TooDeep.into());
-        }
-        known.insert(ty, Some(deepest));
-        Ok(deepest)
-    }
-    let mut known = FxHashMap::default();
-    for (position, &ty) in structs.iter().enumerate() {
-        depth(types, ty, 0, &mut known).map_err(|error| (position, error))?;
-    }
-    Ok(())
 }
 
 /// The number of lanes and whether they scale, or `None` for a scalar.

@@ -3,6 +3,7 @@
 mod c_compiler;
 mod collector;
 mod debugger;
+mod depth;
 mod instructions;
 mod jit;
 mod misuse;

@@ -1,8 +1,8 @@
 //! Constants and constant expressions.
 
 use lindworm_ir::{
-    Constant, ConstantKind, Expression, Flags, Global, InlineAsm, Opcode, Type, TypeKind,
-    sign_extend, spelling,
+    Constant, ConstantKind, Expression, Flags, Global, InlineAsm, MAX_SPELLED_LANES, Opcode, Type,
+    TypeKind, sign_extend, spelling,
 };
 use num_bigint::{BigInt, BigUint};
 
@@ -106,9 +106,7 @@ impl Printer<'_> {
             ConstantKind::Data(bytes) if module.types.element(ty, 0) == Some(Type::I8) => {
                 put!(self, "c{}", spelling::quoted(bytes))
             }
-            ConstantKind::Splat(lane)
-                if self.is_literal(lane) || module.types.element_count(ty).is_none() =>
-            {
+            ConstantKind::Splat(lane) if self.is_literal(lane) || !self.is_spelled_out(ty) => {
                 self.text("splat (");
                 self.typed_constant(lane);
                 self.text(")");
@@ -148,6 +146,12 @@ impl Printer<'_> {
             }
             ConstantKind::InlineAsm(asm) => self.inline_asm(asm),
         }
+    }
+
+    /// Whether a vector is short enough to be written lane by lane.
+    pub(super) fn is_spelled_out(&self, ty: Type) -> bool {
+        let count = self.module.types.element_count(ty);
+        count.is_some_and(|count| count <= MAX_SPELLED_LANES)
     }
 
     fn is_literal(&self, constant: Constant) -> bool {

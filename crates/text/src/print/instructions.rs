@@ -135,7 +135,7 @@ impl Printer<'_> {
         }
     }
 
-    /// A mask is never written as a splat, and its undefined lanes are poison.
+    /// Only a very long mask is written as a splat. Undefined lanes are poison.
     fn shuffle_mask(&mut self, body: &Body, mask: Value) {
         let (module, ty) = (self.module, body.type_of(self.module, mask));
         self.type_after(", ", ty);
@@ -146,6 +146,10 @@ impl Printer<'_> {
             .filter_map(|index| module.element(mask, index));
         match module.constant(mask) {
             ConstantKind::Zero => self.text(" zeroinitializer"),
+            ConstantKind::Splat(_) if !self.is_spelled_out(ty) => {
+                self.text(" ");
+                self.constant(mask);
+            }
             _ if module.is_undefined(mask)
                 || lanes.clone().all(|lane| module.is_undefined(lane)) =>
             {
@@ -325,11 +329,8 @@ impl Printer<'_> {
         let Some(statepoint) = lindworm_ir::verify::statepoint_of(module, body, token) else {
             return;
         };
-        let parts = body.call_parts(statepoint);
-        let live = parts
-            .each_bundle()
-            .find(|bundle| module.text(bundle.0) == b"gc-live");
-        let live = live.map_or(parts.arguments, |bundle| bundle.1);
+        let live = lindworm_ir::gc::bundle(module, body, statepoint, "gc-live");
+        let live = live.unwrap_or(body.call_parts(statepoint).arguments);
         let pointers = [base, derived]
             .into_iter()
             .filter_map(|index| live.get(module.as_unsigned(index)? as usize));

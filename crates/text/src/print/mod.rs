@@ -100,7 +100,7 @@ impl<'m> Printer<'m> {
         self.module
             .types
             .display(ty)
-            .numbering(&self.numbering.nameless_structs)
+            .numbering(&self.numbering.struct_numbers)
     }
 
     fn ty(&mut self, ty: Type) {

@@ -15,6 +15,7 @@ use super::locals::{LocalName, LocalNames};
 #[derive(Default)]
 pub struct Numbering {
     pub nameless_structs: Vec<Type>,
+    pub struct_numbers: FxHashMap<Type, usize>,
     pub named_structs: Vec<Type>,
     pub comdats: Vec<Comdat>,
     pub nameless_globals: FxHashMap<Global, usize>,
@@ -136,6 +137,12 @@ impl Numbering {
                 .is_some_and(|it| it.name == Some(&[]))
         };
         (numbering.nameless_structs, numbering.named_structs) = structs.partition(is_nameless);
+        numbering.struct_numbers = numbering
+            .nameless_structs
+            .iter()
+            .copied()
+            .zip(0..)
+            .collect();
         numbering
     }
 

@@ -5,6 +5,7 @@ mod body;
 mod calls;
 mod constants;
 mod cursor;
+mod expressions;
 mod globals;
 mod instructions;
 mod literals;

@@ -24,6 +24,8 @@ pub struct NamedType {
     pub ty: Type,
     /// How deeply the type nests, if the name is a mere abbreviation.
     pub depth: u32,
+    /// How long it then is when written out, in bytes.
+    pub length: usize,
 }
 
 /// The labels of one function's blocks, and where each was first asked for.
@@ -96,6 +98,8 @@ pub struct Parser<'a, 's> {
     depth: u32,
     /// The greatest depth so far.
     pub deepest: u32,
+    /// The bytes that the abbreviations so far stand for.
+    pub abbreviated: usize,
 }
 
 impl<'a> Deref for Parser<'a, '_> {
@@ -128,6 +132,7 @@ impl<'a, 's> Parser<'a, 's> {
             scratch,
             depth: 0,
             deepest: 0,
+            abbreviated: 0,
         }
     }
 

@@ -140,6 +140,7 @@ impl Parser<'_, '_> {
         let at = self.at;
         let name = self.name()?;
         if let Some(named) = self.symbols.types.get(&name) {
+            self.abbreviated += named.length;
             return self.reach(named.depth).map(|()| named.ty);
         }
         let Some(forward) = &mut self.scratch.forward else {
