@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Passes, Processor, Remarks, Settings, Stage, Target, Timings};
+use lindworm_driver::{Passes, Processor, Remarks, Settings, Source, Stage, Target, Timings};
 use lindworm_ir::{Module, Result};
 
 use crate::files::{self, Input};
@@ -128,25 +128,28 @@ impl Request {
         Ok(settings)
     }
 
-    fn optimize(&self, module: &mut Module, passes: Passes, timings: &Timings) -> Result<()> {
-        let mut remarks = Remarks::new(self.shows_remarks);
-        lindworm_driver::optimize(module, passes, &mut remarks, timings)?;
-        crate::report(format_args!("{remarks}"));
-        Ok(())
+    /// Opens an input for its target. If the optimizer is to run, reads the bodies and runs it.
+    fn prepare<'a>(
+        &self,
+        input: &'a Input,
+        timings: &Timings,
+    ) -> Result<(Module, Source<'a>, Settings)> {
+        let open = || lindworm_driver::open(input.bytes());
+        let (mut module, source) = timings.measure(Stage::ReadModule, open)?;
+        let settings = self.settings(&mut module)?;
+        input.warn(lindworm_driver::unhonoured_hardening(&module));
+        if let Some(passes) = self.passes {
+            timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module))?;
+            let mut remarks = Remarks::new(self.shows_remarks);
+            lindworm_driver::optimize(&mut module, passes, &mut remarks, timings)?;
+            crate::report(format_args!("{remarks}"));
+        }
+        Ok((module, source, settings))
     }
 
     /// Compiles an input. Without the optimizer, it reads one body at a time.
     pub fn compile(&self, input: &Input, timings: &Timings) -> Result<Code> {
-        let opened = timings.measure(Stage::ReadModule, || lindworm_driver::open(input.bytes()));
-        let (mut module, source) = input.blame(opened)?;
-        let settings = input.blame(self.settings(&mut module))?;
-        input.warn(lindworm_driver::unhonoured_hardening(&module));
-        if let Some(passes) = self.passes {
-            input.blame(
-                timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module)),
-            )?;
-            input.blame(self.optimize(&mut module, passes, timings))?;
-        }
+        let (module, source, settings) = input.blame(self.prepare(input, timings))?;
         let code = lindworm_driver::compile(&module, Some(&source), settings, timings);
         input.warn(source.warning());
         // The process ends soon, and freeing these piece by piece would only delay that.
@@ -156,11 +159,11 @@ impl Request {
 
     /// Reads a whole input for its target, and optimizes it if that is asked for.
     pub fn read(&self, input: &Input, timings: &Timings) -> Result<Module> {
-        let mut module = input.read_with(|module| input.blame(self.settings(module).map(drop)))?;
-        input.warn(lindworm_driver::unhonoured_hardening(&module));
-        if let Some(passes) = self.passes {
-            input.blame(self.optimize(&mut module, passes, timings))?;
+        let (mut module, source, _) = input.blame(self.prepare(input, timings))?;
+        if self.passes.is_none() {
+            input.blame(source.load(&mut module))?;
         }
+        input.warn(source.warning());
         Ok(module)
     }
 

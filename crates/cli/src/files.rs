@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use lindworm_ir::{Error, Module, Result};
 use memmap2::MmapOptions;
 
+use crate::signals;
+
 type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// Every input that has been opened, for the crash report.
@@ -42,6 +44,9 @@ impl Input {
                 let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
                 opened.push((path.into(), bytes.clone()));
                 Ok(Self { name, bytes })
+            }
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                Err(Error::new("this is a directory; name a file in it").in_file(name))
             }
             Err(error) => Err(Error::new(format!("cannot read it: {error}")).in_file(name)),
         }
@@ -107,12 +112,11 @@ pub fn write(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>
         produce(&mut buffer)?;
         buffer.flush()
     };
-    let written = if is_standard(path) {
-        buffered(&mut io::stdout().lock())
-    } else {
-        replace(path, buffered)
+    let (name, written) = match is_standard(path) {
+        true => ("<stdout>".as_ref(), buffered(&mut io::stdout().lock())),
+        false => (path, replace(path, buffered)),
     };
-    written.map_err(|error| Error::new(format!("cannot write it: {error}")).in_file(path.display()))
+    written.map_err(|error| Error::new(format!("cannot write it: {error}")).in_file(name.display()))
 }
 
 /// Writes to standard output.
@@ -127,10 +131,15 @@ fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         Ok(_) => fs::canonicalize(path)?,
         Err(_) => std::path::absolute(path)?,
     };
-    let mut temporary = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
-    produce(temporary.as_file_mut())?;
-    temporary.persist(&path)?;
-    Ok(())
+    signals::holding_interrupts(|| {
+        let mut temporary = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(&path))?;
+        produce(temporary.as_file_mut())?;
+        if signals::is_interrupted() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        temporary.persist(&path)?;
+        Ok(())
+    })
 }

@@ -1,7 +1,7 @@
 //! `lindworm run --interpret`
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 
 use lindworm_interpreter::{Interpreter, Stop};
 use lindworm_ir::{Error, Module, Result};
@@ -9,10 +9,15 @@ use lindworm_ir::{Error, Module, Result};
 /// Runs a module's `main`, and gives its status.
 pub fn run(module: &Module, words: &[OsString]) -> Result<i32> {
     let words: Vec<&[u8]> = words.iter().map(|word| word.as_encoded_bytes()).collect();
-    let (outcome, place) = match Interpreter::new(module, BufWriter::new(io::stdout())) {
+    crate::signals::restore_defaults();
+    let mut output = BufWriter::new(io::stdout());
+    let (outcome, place) = match Interpreter::new(module, &mut output) {
         Ok(mut interpreter) => (interpreter.run_main(&words), interpreter.stopped_in()),
         Err(stop) => (Err(stop), None),
     };
+    output
+        .flush()
+        .map_err(|error| Error::new(format!("cannot write the output: {error}")))?;
     let error = match outcome {
         Ok(status) | Err(Stop::Exit(status)) => return Ok(status),
         Err(Stop::Undefined(what)) => Error::new(format!("undefined behaviour: {what}")),

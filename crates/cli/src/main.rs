@@ -10,6 +10,7 @@ mod interpret;
 mod llvm;
 mod reduce;
 mod run;
+mod signals;
 mod testing;
 mod verify;
 
@@ -19,6 +20,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use lindworm_ir::Result;
+
+use signals::holding_interrupts;
 
 /// LLVM's IR, optimizer and back end, without LLVM. Input is LLVM IR, as text or bitcode.
 #[derive(Parser)]
@@ -66,15 +69,18 @@ fn dispatch(words: &[OsString]) -> ExitCode {
         Command::Compile(arguments) => conclude(compile::main(&arguments)),
         Command::Run(arguments) => conclude(run::main(&arguments)),
         Command::Verify(arguments) => conclude(verify::main(&arguments)),
-        Command::Reduce(arguments) => conclude(reduce::main(&arguments)),
+        Command::Reduce(arguments) => holding_interrupts(|| conclude(reduce::main(&arguments))),
         Command::Graph(arguments) => conclude(graph::main(&arguments)),
-        Command::Test(arguments) => conclude(testing::test(&arguments)),
-        Command::UpdateChecks(arguments) => testing::update_checks(&arguments),
+        Command::Test(arguments) => holding_interrupts(|| conclude(testing::test(&arguments))),
+        Command::UpdateChecks(arguments) => {
+            holding_interrupts(|| testing::update_checks(&arguments))
+        }
         Command::Remaster(arguments) => conclude(testing::remaster(&arguments)),
     }
 }
 
 fn main() -> ExitCode {
+    signals::survive_the_file_size_limit();
     let words: Vec<_> = std::env::args_os().collect();
     std::panic::catch_unwind(|| dispatch(&words)).unwrap_or_else(|_| crash::report(&words))
 }

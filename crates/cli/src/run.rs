@@ -62,6 +62,7 @@ pub fn start(
         .map_err(explain)?;
     drop(code);
     crate::report(format_args!("{timings}"));
+    crate::signals::restore_defaults();
     // SAFETY: Running this program is what the user asked for.
     let status = unsafe { program.run_main(words) }.map_err(explain)?;
     std::process::exit(status)

@@ -1,5 +1,6 @@
 //! `lindworm test`, `update-checks` and `remaster`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -7,8 +8,9 @@ use std::time::Duration;
 use lindworm_ir::{Error, Result};
 use lindworm_testkit::remaster::Plan;
 use lindworm_testkit::runner::Runner;
+use lindworm_testkit::update_checks::Updater;
 
-use crate::{files, llvm};
+use crate::{conclude, files, llvm, report, signals};
 
 /// What conditions in tests may ask about, besides the host's system and processor.
 const FEATURES: [&str; 6] = [
@@ -93,6 +95,7 @@ pub fn test(arguments: &Test) -> Result<()> {
         .map(String::as_str)
         .fold(runner, Runner::extension);
     runner = runner
+        .stop_when(signals::is_interrupted)
         .substitution("%lli", "lli")
         .threads(arguments.threads.unwrap_or(0));
     if let Some(seconds) = arguments.timeout {
@@ -114,17 +117,49 @@ pub fn test(arguments: &Test) -> Result<()> {
 #[command(disable_help_flag = true)]
 pub struct UpdateChecks {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    words: Vec<String>,
+    words: Vec<OsString>,
 }
 
-pub fn update_checks(arguments: &UpdateChecks) -> ExitCode {
-    match this_program() {
-        Ok(program) => {
-            let tool = [program.to_string_lossy().into(), "opt".into()];
-            lindworm_testkit::update_checks::main(&arguments.words, &tool)
-        }
-        Err(error) => crate::conclude(Err(error)),
+/// A file that fails does not stop the others.
+pub fn update_checks(UpdateChecks { words }: &UpdateChecks) -> ExitCode {
+    if words.iter().any(|word| word == "-h" || word == "--help") {
+        return conclude(files::print(&Updater::help()));
     }
+    let updater = match updater(words) {
+        Ok(updater) => updater,
+        Err(message) => {
+            report(format_args!("{}\n", message.trim_end()));
+            return ExitCode::from(2);
+        }
+    };
+    let mut status = ExitCode::SUCCESS;
+    for test in updater
+        .tests()
+        .iter()
+        .take_while(|_| !signals::is_interrupted())
+    {
+        match updater.update(test) {
+            Ok(warnings) => {
+                for warning in warnings {
+                    report(format_args!("{}: warning: {warning}\n", test.display()));
+                }
+            }
+            Err(error) => {
+                report(format_args!("error: failed to update {error}\n"));
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    status
+}
+
+fn updater(words: &[OsString]) -> Result<Updater, String> {
+    let updater = Updater::new(words).map_err(|error| error.to_string())?;
+    if updater.tests().is_empty() {
+        return Err("error: name the tests to update".into());
+    }
+    let program = this_program().map_err(|error| error.to_string())?;
+    Ok(updater.default_tool([program, "opt".into()]))
 }
 
 #[derive(clap::Args)]
@@ -140,11 +175,11 @@ pub struct Remaster {
 pub fn remaster(arguments: &Remaster) -> Result<()> {
     let plan = Plan::read(&arguments.folder).map_err(explain)?;
     match plan.diff().as_str() {
-        "" => crate::report(format_args!("there are no edits to apply\n")),
+        "" => report(format_args!("there are no edits to apply\n")),
         diff => files::print(diff)?,
     }
     if arguments.dry_run {
         return Ok(());
     }
-    plan.apply().map_err(explain)
+    signals::holding_interrupts(|| plan.apply()).map_err(explain)
 }

@@ -1,6 +1,8 @@
 //! Chooses a reader by what the input holds, whatever its file is called.
 
-use lindworm_ir::{BodyDecoder, BodySource, Error, Module, Result};
+use lindworm_ir::{BodyDecoder, BodySource, Module, Result};
+
+use crate::mistaken_for_ir;
 
 /// The input that a module's deferred bodies lie in.
 pub enum Source<'a> {
@@ -26,33 +28,6 @@ pub fn read(bytes: &[u8]) -> Result<(Module, Option<String>)> {
     let (mut module, source) = open(bytes)?;
     source.load(&mut module)?;
     Ok((module, source.warning()))
-}
-
-/// Says what a file is and what to do, if it is one that people give in place of IR.
-fn mistaken_for_ir(bytes: &[u8]) -> Option<Error> {
-    let has_line = |start: &[u8]| {
-        bytes
-            .split(|&byte| byte == b'\n')
-            .any(|line| line.starts_with(start))
-    };
-    let (what, remedy) = if bytes.starts_with(b"\x7fELF") {
-        (
-            "an ELF file, which is already compiled",
-            "give it to the linker",
-        )
-    } else if bytes.starts_with(b"!<arch>\n") {
-        ("an archive", "take its members out with `ar x`")
-    } else if has_line(b"#include") || has_line(b"int main") {
-        (
-            "C or C++ source",
-            "make IR from it with `clang -c -emit-llvm`",
-        )
-    } else if has_line(b"fn ") || has_line(b"use ") {
-        ("Rust source", "make IR from it with `rustc --emit=llvm-bc`")
-    } else {
-        return None;
-    };
-    Some(Error::new(format!("this is {what}, not LLVM IR; {remedy}")))
 }
 
 impl Source<'_> {

@@ -3,6 +3,8 @@
 mod hardening;
 #[cfg(feature = "readers")]
 mod input;
+#[cfg(feature = "readers")]
+mod mistakes;
 mod optimizer;
 mod pipeline;
 mod target;
@@ -12,6 +14,8 @@ pub use hardening::unhonoured_hardening;
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;
+#[cfg(feature = "readers")]
+pub use mistakes::mistaken_for_ir;
 pub use optimizer::{Passes, Remarks, optimize};
 pub use pipeline::{Settings, compile, compile_with};
 pub use target::Target;

@@ -20,6 +20,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use crate::text;
+
 /// Makes an [`Expected`](crate::expect::Expected) from a string literal, and notes where it is.
 #[macro_export]
 macro_rules! expected_ir {
@@ -127,8 +129,8 @@ impl Expected {
         if with_edit {
             let source = std::path::absolute(self.workspace().join(self.file))?;
             let (line, column) = self.position;
-            let edit = format!("{line}:{column}:{}", source.display());
-            fs::write(stem.with_extension("edit"), edit)?;
+            let edit = format!("{line}:{column}:{}", text::from_name(source));
+            fs::write(stem.with_extension("edit"), text::to_bytes(&edit))?;
         }
         Ok(stem)
     }

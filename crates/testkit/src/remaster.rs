@@ -13,8 +13,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::expect::first_difference;
-use crate::files::{self, read_text};
-use crate::{Error, Result};
+use crate::files::TextFile;
+use crate::{Error, Result, text};
 
 struct Edit {
     expected: String,
@@ -26,8 +26,7 @@ type Edits = BTreeMap<(usize, usize), Edit>;
 
 #[derive(Debug)]
 struct Change {
-    path: PathBuf,
-    old: String,
+    old: TextFile,
     new: String,
 }
 
@@ -56,18 +55,16 @@ impl Plan {
         }
         let changes = sources
             .into_iter()
-            .map(|(path, edits)| change(path, &edits));
+            .map(|(path, edits)| change(&path, &edits));
         let changes = changes.collect::<Result<_>>()?;
         Ok(Self { changes, records })
     }
 
     /// The changes, as a unified diff.
     pub fn diff(&self) -> String {
-        let diff = |Change { path, old, new }: &Change| {
-            let (name, lines) = (
-                path.to_string_lossy(),
-                similar::TextDiff::from_lines(old, new),
-            );
+        let diff = |Change { old, new }: &Change| {
+            let name = old.path.to_string_lossy();
+            let lines = similar::TextDiff::from_lines(&old.text, new);
             lines.unified_diff().header(&name, &name).to_string()
         };
         self.changes.iter().map(diff).collect()
@@ -76,7 +73,7 @@ impl Plan {
     /// Rewrites the source files, and removes the edits and their dumps.
     pub fn apply(self) -> Result<()> {
         for change in &self.changes {
-            files::replace(&change.path, &change.new)?;
+            change.old.replace(&change.new)?;
         }
         for record in &self.records {
             for path in ["edit", "expected", "actual"].map(|kind| record.with_extension(kind)) {
@@ -88,22 +85,26 @@ impl Plan {
 }
 
 fn read_record(record: &Path, sources: &mut BTreeMap<PathBuf, Edits>) -> Result<()> {
-    let text = read_text(record)?;
+    let text = TextFile::read(record)?.text;
     let place = || {
         let (line, rest) = text.split_once(':')?;
         let (column, source) = rest.split_once(':')?;
-        Some((line.parse().ok()?, column.parse().ok()?, Path::new(source)))
+        Some((
+            line.parse().ok()?,
+            column.parse().ok()?,
+            PathBuf::from(text::to_name(source)),
+        ))
     };
     let (line, column, source) = place().ok_or_else(|| Error::in_file(record, "not an edit"))?;
     let edit = Edit {
-        expected: read_text(&record.with_extension("expected"))?,
-        actual: read_text(&record.with_extension("actual"))?,
+        expected: TextFile::read(&record.with_extension("expected"))?.text,
+        actual: TextFile::read(&record.with_extension("actual"))?.text,
     };
-    let edits = sources.entry(source.into()).or_default();
+    let edits = sources.entry(source.clone()).or_default();
     let earlier = edits.get(&(line, column));
     if earlier.is_some_and(|it| first_difference(&it.actual, &edit.actual).is_some()) {
         return Err(Error::in_file(
-            source,
+            &source,
             format!("the edits of line {line} disagree"),
         ));
     }
@@ -111,17 +112,18 @@ fn read_record(record: &Path, sources: &mut BTreeMap<PathBuf, Edits>) -> Result<
     Ok(())
 }
 
-fn change(path: PathBuf, edits: &Edits) -> Result<Change> {
-    let old = read_text(&path)?;
-    let mut new = old.clone();
+fn change(path: &Path, edits: &Edits) -> Result<Change> {
+    let old = TextFile::read(path)?;
+    let mut new = old.text.clone();
     // From the end, so that no edit moves the places of those still to come.
     for (&(line, column), edit) in edits.iter().rev() {
-        let stale = || Error::in_file(&path, format!("line {line} has changed since the test ran"));
-        let (span, indent) = find_literal(&old, line, column, &edit.expected).ok_or_else(stale)?;
-        let text = literal(&edit.actual, indent).replace('\n', files::line_ending(&old));
+        let stale = || Error::in_file(path, format!("line {line} has changed since the test ran"));
+        let (span, indent) =
+            find_literal(&old.text, line, column, &edit.expected).ok_or_else(stale)?;
+        let text = literal(&edit.actual, indent).replace('\n', old.line_ending());
         new.replace_range(span, &text);
     }
-    Ok(Change { path, old, new })
+    Ok(Change { old, new })
 }
 
 /// The literal of the macro at a place, if it still holds `expected`, and that line's indentation.

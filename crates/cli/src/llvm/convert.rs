@@ -71,7 +71,10 @@ pub fn disassemble(arguments: Disassemble) -> Result<()> {
     for path in &arguments.inputs {
         let input = Input::open(path)?;
         if !lindworm_bitcode::is_bitcode(input.bytes()) {
-            return input.blame(Err(Error::new("this is not LLVM bitcode")));
+            let other = || Error::new("this is not LLVM bitcode; `llvm-as` makes that from text");
+            return input.blame(Err(
+                lindworm_driver::mistaken_for_ir(input.bytes()).unwrap_or_else(other)
+            ));
         }
         let module = input.read()?;
         if !arguments.disable_output {

@@ -8,6 +8,7 @@ mod llc;
 mod lli;
 mod opt;
 mod safepoints;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -16,6 +16,7 @@ use lindworm_ir::verify::verify;
 use lindworm_ir::{Error, Module, Result};
 
 use crate::files::{self, Input};
+use crate::signals;
 use cuts::{CUTS, Chooser, Cut};
 
 #[derive(clap::Args)]
@@ -90,6 +91,9 @@ impl Judge<'_> {
     /// How the command fails on a module, if it does.
     fn failure(&self, text: &str) -> Result<Option<ExitStatus>> {
         let (status, printed) = self.run(text).map_err(cannot_run)?;
+        if signals::is_interrupted() {
+            return Err(Error::new("the reduction was stopped"));
+        }
         let wanted = self.arguments.matching.as_deref().unwrap_or_default();
         Ok(status.filter(|status| {
             !status.success() && String::from_utf8_lossy(&printed).contains(wanted)
@@ -118,7 +122,7 @@ impl Judge<'_> {
             .spawn()?;
         let (start, limit) = (Instant::now(), Duration::from_secs(self.arguments.timeout));
         while child.try_wait()?.is_none() {
-            if start.elapsed() > limit {
+            if start.elapsed() > limit || signals::is_interrupted() {
                 // SAFETY: `kill` touches no memory, and the group is that of a child not yet waited for.
                 unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
                 return child.wait().map(|_| (None, Vec::new()));

@@ -105,7 +105,8 @@ fn marks_of(annotation: &Annotation, input: &Source) -> impl Iterator<Item = (us
         }
         let tail = "~".repeat(end - start - 1);
         let mark = format!("{}{}{tail}", " ".repeat(start), annotation.lead);
-        let noted = format!("{mark:<length$} {}", annotation.note);
+        let padding = " ".repeat(length.saturating_sub(mark.len()));
+        let noted = format!("{mark}{padding} {}", annotation.note);
         (line, noted.trim_end().into())
     })
 }

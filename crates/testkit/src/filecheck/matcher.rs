@@ -1,5 +1,6 @@
 //! Matches directives against the input, and says what went wrong.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::directive::{Directive, Kind, Origin, Script};
@@ -116,8 +117,13 @@ impl<'a> Matcher<'a> {
                 self.check_line(directive, region.start, &found)?;
                 whole.start = found.start;
             }
+            let is_stuck = found.end == whole.end;
             whole.end = found.end;
             self.matched(directive, found);
+            // A match that takes nothing is found again as often as it is asked for.
+            if is_stuck {
+                break;
+            }
         }
         Some(whole)
     }
@@ -145,20 +151,20 @@ impl<'a> Matcher<'a> {
 
     /// Gives the span from the first match to the last.
     fn in_any_order(&mut self, group: &[Directive], region: Span) -> Option<Span> {
-        let mut taken: Vec<Span> = Vec::new();
+        // The end and the start of each match.
+        let mut taken = BTreeSet::new();
         for directive in group {
             let mut start = region.start;
             loop {
                 let found = self.expect(directive, start..region.end, "")?;
-                let overlaps = |other: &&Span| found.start < other.end && other.start < found.end;
-                match taken
-                    .iter()
-                    .filter(overlaps)
-                    .min_by_key(|other| other.start)
-                {
-                    Some(other) if !self.options.allow_dag_overlap => start = other.end,
+                match taken.range((found.start + 1, 0)..).next() {
+                    Some(&(end, other_start))
+                        if other_start < found.end && !self.options.allow_dag_overlap =>
+                    {
+                        start = end
+                    }
                     _ => {
-                        taken.push(found.clone());
+                        taken.insert((found.end, found.start));
                         self.matched(directive, found);
                         break;
                     }
@@ -174,8 +180,8 @@ impl<'a> Matcher<'a> {
                 }
             }
         }
-        let hull = |a: Span, b: Span| a.start.min(b.start)..a.end.max(b.end);
-        taken.into_iter().reduce(hull)
+        let start = taken.iter().map(|&(_, start)| start).min()?;
+        Some(start..taken.last()?.0)
     }
 
     /// Reports every one of the directives that matches in the region.

@@ -136,12 +136,15 @@ pub struct Report {
 }
 
 /// Matches `input` against the directives in `checks`.
+///
+/// Both are taken as bytes, unless a byte order mark says that `checks` is UTF-16.
 pub fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, options: &Options) -> Report {
     let invalid = |text| Report {
         verdict: Verdict::Invalid,
         text,
     };
-    let checks = Source::new(&options.checks_name, checks.as_ref(), options);
+    let checks = crate::text::unmarked(checks.as_ref());
+    let checks = Source::new(&options.checks_name, &checks, options);
     let script = match directive::read(&checks, options) {
         Ok(script) => script,
         Err(text) => return invalid(text),

@@ -312,7 +312,7 @@ impl Pattern {
     pub fn find(&self, text: &[u8], context: &mut Context) -> Result<Option<Range<usize>>, String> {
         let steps = self.pieces.iter().map(|piece| piece.step(context));
         let steps = steps.collect::<Result<Vec<_>, _>>()?;
-        let Some(bounds) = search(&steps, text, &mut context.regexes, context.ignore_case) else {
+        let Some(bounds) = search(&steps, text, &mut context.regexes, context.ignore_case)? else {
             return Ok(None);
         };
         for capture in &self.captures {

@@ -3,7 +3,7 @@
 //! Automata cannot repeat what they captured, so each expression is one step of a backtracking
 //! search, which tries its longest match first. An automaton never goes on from a state that it
 //! has had at the same place before. That keeps the time linear, except between a capture and
-//! its repeat, where the outcome depends on the way taken.
+//! its repeat, where the outcome depends on the way taken. There, a budget ends the search.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,6 +14,9 @@ use regex_automata::{Anchored, Input};
 use rustc_hash::FxHashSet;
 
 use super::posix::{Regex, Regexes};
+
+/// The steps that a search may take: so many, and so many more for each byte of the text.
+const BUDGET: (usize, usize) = (1 << 22, 1 << 12);
 
 pub enum Step<'a> {
     Text(Cow<'a, [u8]>),
@@ -30,11 +33,12 @@ pub fn search(
     text: &[u8],
     regexes: &mut Regexes,
     ignore_case: bool,
-) -> Option<Boundaries> {
+) -> Result<Option<Boundaries>, &'static str> {
     let exact = |step| exact_text(step, ignore_case);
     // Without its longest text there is no match, which settles most `-NOT`s at once.
-    if let Some(longest) = steps.iter().filter_map(exact).max_by_key(|text| text.len()) {
-        memmem::find(text, longest)?;
+    let longest = steps.iter().filter_map(exact).max_by_key(|text| text.len());
+    if longest.is_some_and(|longest| memmem::find(text, longest).is_none()) {
+        return Ok(None);
     }
     let opening = memmem::Finder::new(steps.first().and_then(exact).unwrap_or_default());
     let mut search = Search {
@@ -44,15 +48,18 @@ pub fn search(
         ignore_case,
         path_dependent: path_dependent(steps),
         visited: FxHashSet::default(),
+        budget: BUDGET.0 + BUDGET.1 * text.len(),
     };
     let mut start = 0;
-    loop {
-        start += opening.find(text.get(start..)?)?;
-        if let Some(found) = search.longest_at(start) {
-            return Some(found);
+    while let Some(distance) = text.get(start..).and_then(|rest| opening.find(rest)) {
+        start += distance;
+        search.forget_before(start);
+        if let Some(found) = search.longest_at(start)? {
+            return Ok(Some(found));
         }
         start += 1;
     }
+    Ok(None)
 }
 
 fn exact_text<'a>(step: &'a Step, ignore_case: bool) -> Option<&'a [u8]> {
@@ -83,14 +90,26 @@ struct Search<'a> {
     path_dependent: Range<usize>,
     /// The step, the place, the state, and the generation of the cache that the state is in.
     visited: FxHashSet<(usize, usize, LazyStateID, usize)>,
+    budget: usize,
 }
 
 impl Search<'_> {
-    fn longest_at(&mut self, start: usize) -> Option<Boundaries> {
+    /// Keeps the memory in proportion to a match, and not to the text.
+    fn forget_before(&mut self, start: usize) {
+        if self.visited.len() > self.visited.capacity() / 2 + 1024 {
+            self.visited.retain(|visit| visit.1 >= start);
+            self.visited.reserve(2 * self.visited.len());
+        }
+    }
+
+    fn longest_at(&mut self, start: usize) -> Result<Option<Boundaries>, &'static str> {
         let mut best: Option<Boundaries> = None;
         let mut path = Vec::new();
         let mut pending = vec![(0, start)];
         while let Some((index, at)) = pending.pop() {
+            let spent =
+                "the search is past its limit; narrow the expressions of repeated variables";
+            self.budget = self.budget.checked_sub(1).ok_or(spent)?;
             path.truncate(index);
             path.push(at);
             let wanted = match self.steps.get(index) {
@@ -114,7 +133,7 @@ impl Search<'_> {
                 pending.push((index + 1, at + wanted.len()));
             }
         }
-        best
+        Ok(best)
     }
 
     /// Gives the ends of an expression's matches from `start`, shortest first.
@@ -131,6 +150,7 @@ impl Search<'_> {
                 None => automaton.next_eoi_state(cache, state),
             };
             state = next.expect(NEVER_GIVES_UP);
+            self.budget = self.budget.saturating_sub(1);
             let visit = (index, at, state, cache.clear_count());
             if state.is_dead() || may_skip && !self.visited.insert(visit) {
                 return;

@@ -4,14 +4,16 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
 use super::script::{self, Line};
 use super::substitute::{Quoting, choose_branches, fill_paths};
 use super::{Outcome, Runner, Status, condition};
+use crate::files::TextFile;
+use crate::text;
 
 /// A command that could not start or was killed has not failed in the way that `not` expects.
 const NOT: &str = r#"#!/bin/sh
@@ -55,7 +57,7 @@ pub fn run(runner: &Runner, path: &Path, tools: &Path) -> Outcome {
 }
 
 fn attempt(runner: &Runner, path: &Path, tools: &Path) -> Fallible<(Status, String)> {
-    let lines = script::parse(&String::from_utf8_lossy(&fs::read(path)?))?;
+    let lines = script::parse(&TextFile::read(path)?.text)?;
     let conditions = |keyword: &str| -> Result<Vec<bool>, String> {
         let lists = lines.iter().filter(|line| line.keyword == keyword);
         let each = lists.flat_map(|line| line.text.split(',')).map(str::trim);
@@ -120,7 +122,7 @@ fn run_shell(
     scratch: &Path,
 ) -> Fallible<(bool, String)> {
     let (script_path, log_path) = (scratch.join(".script"), scratch.join(".log"));
-    fs::write(&script_path, script)?;
+    fs::write(&script_path, text::to_bytes(script))?;
     let mut command = Command::new(runner.timeout.map_or("bash", |_| "timeout"));
     if let Some(limit) = runner.timeout {
         command.args(["-s", "KILL", &limit.as_secs_f64().to_string(), "bash"]);
@@ -131,7 +133,7 @@ fn run_shell(
         .chain(std::env::split_paths(&path));
     let log = fs::File::create(&log_path)?;
     let started = Instant::now();
-    let status = command
+    let child = command
         .args(["-o", "pipefail"])
         .arg(script_path)
         .env("PATH", std::env::join_paths(folders)?)
@@ -139,7 +141,8 @@ fn run_shell(
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
         .stderr(log)
-        .status()?;
+        .spawn()?;
+    let status = wait(runner, child)?;
     let mut log = String::from_utf8_lossy(&fs::read(log_path)?).into_owned();
     match runner.timeout.filter(|&limit| started.elapsed() >= limit) {
         _ if status.success() => {}
@@ -147,4 +150,16 @@ fn run_shell(
         None => log += &format!("error: the command ended with {status}\n"),
     }
     Ok((status.success(), log))
+}
+
+fn wait(runner: &Runner, mut child: Child) -> io::Result<ExitStatus> {
+    while runner.stop.is_some() && child.try_wait()?.is_none() {
+        if runner.must_stop() {
+            // SAFETY: `kill` touches no memory, and the id is that of a child not yet waited for.
+            unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.wait()
 }

@@ -119,6 +119,7 @@ pub struct Runner {
     extensions: Vec<String>,
     threads: Option<NonZeroUsize>,
     timeout: Option<Duration>,
+    stop: Option<fn() -> bool>,
 }
 
 impl Runner {
@@ -169,6 +170,18 @@ impl Runner {
         self
     }
 
+    /// Ends the run with an error, and removes its temporary files, soon after this gives `true`:
+    /// for example, after an interrupt.
+    #[must_use]
+    pub fn stop_when(mut self, condition: fn() -> bool) -> Self {
+        self.stop = Some(condition);
+        self
+    }
+
+    fn must_stop(&self) -> bool {
+        self.stop.is_some_and(|condition| condition())
+    }
+
     /// Runs files, and the tests in folders apart from those in any called `Inputs`.
     ///
     /// A line goes to `progress` as each test ends. It is an error if there are no tests.
@@ -187,7 +200,9 @@ impl Runner {
             for sender in std::iter::repeat_n(sender, count) {
                 let (tests, next, tools) = (&tests, &next, tools.path());
                 scope.spawn(move || {
-                    while let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed)) {
+                    while let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed))
+                        && !self.must_stop()
+                    {
                         let _ = sender.send(execute::run(self, test, tools));
                     }
                 });
@@ -199,6 +214,9 @@ impl Runner {
                 outcomes.push(outcome);
             }
         });
+        if self.must_stop() {
+            return Err(Error::new("the run was stopped"));
+        }
         outcomes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Summary { outcomes })
     }

@@ -47,7 +47,7 @@ pub fn fill_paths(command: &str, test: &Path, scratch: &Path) -> String {
     let (mut out, mut rest, mut quoting) = (String::new(), command, Quoting::default());
     while let Some(character) = rest.chars().next() {
         if let Some((mark, path)) = marks.iter().find(|mark| rest.starts_with(mark.0)) {
-            out += &quoting.protect(&path.to_string_lossy());
+            out += &quoting.protect(&crate::text::from_name(path));
             rest = &rest[mark.len()..];
         } else {
             quoting.advance(character);

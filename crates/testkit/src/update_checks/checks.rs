@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::generalize::{Generalizer, Names, escaped};
+use super::generalize::{Generalizer, escaped};
+use super::names::{Names, Scope};
 use super::options::{Filter, Globals, Options};
 use super::output::{Function, Output, Section, as_regex};
 use super::runs::Run;
@@ -79,7 +80,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The variables that a prefix may use: those of each prefix that all its runs have.
-    fn known_globals(&self, prefix: &str, run: &Run) -> Names {
+    fn scope(&self, prefix: &str, run: &Run) -> Scope<'_> {
         let has = |run: &Run, prefix: &str| run.prefixes.iter().any(|it| it == prefix);
         let is_always_there = |other: &&str| {
             self.runs
@@ -93,8 +94,17 @@ impl<'a> Writer<'a> {
             .filter(is_always_there);
         let tables = others
             .chain([prefix])
+            .rev()
             .filter_map(|prefix| self.globals.get(prefix));
-        tables.flat_map(Names::clone).collect()
+        Scope {
+            earlier: tables.collect(),
+            own: Names::default(),
+        }
+    }
+
+    fn remember(&mut self, prefix: &'a str, names: Names, warnings: Vec<String>) {
+        self.globals.entry(prefix).or_default().adopt_globals(names);
+        self.warnings.extend(warnings);
     }
 
     /// A function's checks for every run, each group followed by `;`.
@@ -163,16 +173,16 @@ impl<'a> Writer<'a> {
             .old
             .get(&(prefix, name))
             .filter(|_| !options.reset_variable_names);
-        let mut globals = self.known_globals(prefix, run);
-        let warnings = &mut self.warnings;
+        let (mut scope, mut warnings) = (self.scope(prefix, run), Vec::new());
+
         let mut generalizer = Generalizer {
             options,
             output,
-            warnings,
+            warnings: &mut warnings,
             in_function: true,
         };
-        let patterns = generalizer.patterns(&texts, old.map_or(&[], |old| old), &mut globals);
-        self.globals.insert(prefix, globals);
+        let patterns = generalizer.patterns(&texts, old.map_or(&[], |old| old), &mut scope);
+        self.remember(prefix, scope.own, warnings);
 
         let mut lines = heading(prefix, function, opening, &patterns[0], options);
         let is_filtered = options.filters.iter().any(|it| it.0 != Filter::DropAfter);
@@ -219,25 +229,24 @@ impl<'a> Writer<'a> {
         section: Section,
         options: &Options,
     ) -> Vec<String> {
-        let mut globals = self.known_globals(prefix, run);
+        let (mut scope, mut warnings) = (self.scope(prefix, run), Vec::new());
         let all = &run.output.sections[section as usize];
         let texts = match (options.globals(), section) {
             (Globals::All, _) => all.iter().map(String::as_str).collect(),
-            (Globals::Smart, Section::Metadata) => reachable(all, &globals),
+            (Globals::Smart, Section::Metadata) => reachable(all, &scope),
             _ => Vec::new(),
         };
         if texts.is_empty() {
             return Vec::new();
         }
-        let (output, warnings) = (&run.output, &mut self.warnings);
         let mut generalizer = Generalizer {
             options,
-            output,
-            warnings,
+            output: &run.output,
+            warnings: &mut warnings,
             in_function: false,
         };
-        let patterns = generalizer.patterns(&texts, &[], &mut globals);
-        self.globals.insert(prefix, globals);
+        let patterns = generalizer.patterns(&texts, &[], &mut scope);
+        self.remember(prefix, scope.own, warnings);
         self.used.insert(prefix);
         let checks = patterns
             .iter()
@@ -274,7 +283,7 @@ fn heading(
 }
 
 /// The metadata lines that those with variables lead to, in their own order.
-fn reachable<'l>(lines: &'l [String], globals: &Names) -> Vec<&'l str> {
+fn reachable<'l>(lines: &'l [String], globals: &Scope) -> Vec<&'l str> {
     let key = |line: &'l str| line.split(' ').next().unwrap_or_default();
     let by_key: FxHashMap<_, _> = lines.iter().map(|line| (key(line), line)).collect();
     let mut pending: Vec<&str> = globals.keys().map(String::as_str).collect();

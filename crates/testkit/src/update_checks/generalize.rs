@@ -2,12 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::Scope;
 use super::options::Options;
 use super::output::{Output, REGEX_EDGES};
 use super::stable::{self, Shape};
-
-/// The variables that outlive a function, by what they stand for, such as `!7` or `#0`.
-pub type Names = FxHashMap<String, String>;
 
 /// The attachments whose nodes have a stem of their own. Any other node's is `META`.
 const STEMS: [(&str, &str); 8] = [
@@ -48,7 +46,7 @@ pub struct Generalizer<'a> {
 
 impl Generalizer<'_> {
     /// The patterns for some lines. `old` are the patterns that they replace.
-    pub fn patterns(&mut self, lines: &[&str], old: &[&str], globals: &mut Names) -> Vec<String> {
+    pub fn patterns(&mut self, lines: &[&str], old: &[&str], names: &mut Scope) -> Vec<String> {
         let lines: Vec<_> = lines.iter().map(|line| self.scan(line)).collect();
         let mentions = || lines.iter().flat_map(|line| &line.mentions);
 
@@ -68,18 +66,14 @@ impl Generalizer<'_> {
             skeleton: render(line, is_bare, |_| "[[]]".into()).trim().into(),
             variables: line.mentions.iter().map(|it| it.key.clone()).collect(),
         };
-        let mut names = globals.clone();
-        stable::keep_old_names(
-            &lines.iter().map(shape).collect::<Vec<_>>(),
-            old,
-            &mut names,
-        );
-        stable::name_the_rest(mentions().map(|it| (&it.key, &it.natural)), &mut names);
 
-        let mut defined: FxHashSet<_> = globals.keys().cloned().collect();
+        stable::keep_old_names(&lines.iter().map(shape).collect::<Vec<_>>(), old, names);
+        stable::name_the_rest(mentions().map(|it| (&it.key, &it.natural)), names);
+
+        let mut defined = FxHashSet::default();
         let mut variable = |mention: &Mention| {
-            let name = &names[&mention.key];
-            if !defined.insert(mention.key.clone()) {
+            let name = names.get(&mention.key).expect("every key has a name");
+            if !names.is_own(&mention.key) || !defined.insert(mention.key.clone()) {
                 return format!("[[{name}]]");
             }
             let is_local = mention.key.starts_with('%');
@@ -91,13 +85,10 @@ impl Generalizer<'_> {
             };
             format!("[[{name}:{before}{core}{after}]]")
         };
-        let patterns = lines
+        lines
             .iter()
             .map(|line| render(line, is_bare, &mut variable))
-            .collect();
-        names.retain(|key, _| !key.starts_with('%'));
-        *globals = names;
-        patterns
+            .collect()
     }
 
     fn scan<'l>(&mut self, line: &'l str) -> Line<'l> {

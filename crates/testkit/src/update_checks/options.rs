@@ -1,7 +1,5 @@
 //! The flags, as given and as a file records them after `UTC_ARGS:`.
 
-use std::path::PathBuf;
-
 use clap::{CommandFactory, FromArgMatches};
 use regex_lite::Regex;
 
@@ -37,7 +35,7 @@ const FILTERS: [(&str, Filter); 3] = [
 )]
 pub struct Options {
     /// The tests to update
-    pub tests: Vec<PathBuf>,
+    pub tests: Vec<String>,
 
     /// The name of the tool in RUN lines
     #[arg(long, value_name = "NAME", default_value = "opt")]

@@ -57,6 +57,8 @@ pub struct Output {
     pub functions: FxHashMap<String, Function>,
     /// Indexed by [`Section`].
     pub sections: [Vec<String>; 3],
+    /// The position of each node among the metadata lines, by its number.
+    nodes: FxHashMap<String, usize>,
 }
 
 impl Output {
@@ -84,7 +86,12 @@ impl Output {
                 output.functions.insert(parts[2].into(), function);
             } else if let Some(section) = section_of(line, options) {
                 let line = replace_values(&generalize_paths(line), options);
-                output.sections[section as usize].push(line);
+                let lines = &mut output.sections[section as usize];
+                if let Some((number, _)) = line.strip_prefix('!').and_then(|it| it.split_once(' '))
+                {
+                    output.nodes.insert(number.into(), lines.len());
+                }
+                lines.push(line);
             }
             attributes = line.strip_prefix("; Function Attrs: ");
         }
@@ -94,9 +101,8 @@ impl Output {
     /// The word that version 6 puts before `TBAA`, for the access tag with this number.
     pub fn access_type(&self, number: &str) -> Option<String> {
         let node = |number: &str| {
-            let start = format!("!{number} = ");
-            let mut nodes = self.sections[Section::Metadata as usize].iter();
-            nodes.find_map(|line| line.strip_prefix(&start))
+            let line = &self.sections[Section::Metadata as usize][*self.nodes.get(number)?];
+            Some(line.split_once(" = ")?.1)
         };
         let tag = regex!(r"^!\{!\d+, !(\d+),").captures(node(number)?)?;
         let name = regex!(r#"!"([^"]*)""#).captures(node(&tag[1])?)?;

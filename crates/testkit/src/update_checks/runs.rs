@@ -32,8 +32,12 @@ pub fn run_all(
         .map(|word| Quoting::default().protect(word))
         .collect();
     let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let lines = script::parse(text)?;
+    if !lines.iter().any(|it| it.keyword == "RUN") {
+        return Err("it has no RUN line, so it is not a test".into());
+    }
     let mut runs = Vec::new();
-    for line in script::parse(text)?.iter().filter(|it| it.keyword == "RUN") {
+    for line in lines.iter().filter(|it| it.keyword == "RUN") {
         let guarded = regex!(r"^%if .*?%\{(.*?)%\}").captures(&line.text);
         let command = guarded.as_ref().map_or(&*line.text, |parts| &parts[1]);
         let Some(parts) = Parts::of(command, &options.tool) else {
@@ -103,7 +107,8 @@ fn prefixes(arguments: &str) -> Vec<String> {
 /// What a command prints. Its standard error passes through.
 fn shell(lead: &str, command: &str, input: &Path) -> Result<Vec<u8>, String> {
     let done = Command::new("bash")
-        .args(["-o", "pipefail", "-c", &format!("{lead}{command}")])
+        .args(["-o", "pipefail", "-c"])
+        .arg(crate::text::to_name(&format!("{lead}{command}")))
         .stdin(File::open(input).map_err(|error| error.to_string())?)
         .stderr(Stdio::inherit())
         .output()

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::generalize::Names;
+use super::names::Scope;
 
 /// A line with its variables blanked, and what stood in the blanks.
 pub struct Shape {
@@ -24,16 +24,16 @@ fn old_shape(pattern: &str) -> Shape {
     }
 }
 
-pub fn keep_old_names(new: &[Shape], old: &[&str], names: &mut Names) {
+pub fn keep_old_names(new: &[Shape], old: &[&str], names: &mut Scope) {
     let old: Vec<_> = old.iter().map(|pattern| old_shape(pattern)).collect();
-    let mut taken: FxHashSet<_> = names.values().cloned().collect();
+
     let mut pending = vec![(0..old.len(), 0..new.len())];
     while let Some((mut old_range, mut new_range)) = pending.pop() {
         // Later lines speak first: they use what earlier ones define, and so say more.
         let pairs = align(&old, old_range.clone(), new, new_range.clone());
         let mut gaps = Vec::new();
         for (old_index, new_index) in pairs.into_iter().rev() {
-            if adopt(&old[old_index], &new[new_index], names, &mut taken) {
+            if adopt(&old[old_index], &new[new_index], names) {
                 gaps.push((old_index + 1..old_range.end, new_index + 1..new_range.end));
                 (old_range.end, new_range.end) = (old_index, new_index);
             }
@@ -72,12 +72,12 @@ fn align(
         .collect()
 }
 
-fn adopt(old: &Shape, new: &Shape, names: &mut Names, taken: &mut FxHashSet<String>) -> bool {
+fn adopt(old: &Shape, new: &Shape, names: &mut Scope) -> bool {
     let mut proposed = FxHashMap::default();
     for (key, name) in new.variables.iter().zip(&old.variables) {
         let is_consistent = match names.get(key).or(proposed.get(key).copied()) {
             Some(known) => known == name,
-            None => !taken.contains(name) && !proposed.values().any(|&other| other == name),
+            None => !names.is_taken(name) && !proposed.values().any(|&other| other == name),
         };
         if !is_consistent {
             return false;
@@ -85,31 +85,38 @@ fn adopt(old: &Shape, new: &Shape, names: &mut Names, taken: &mut FxHashSet<Stri
         proposed.insert(key, name);
     }
     for (key, name) in proposed {
-        taken.insert(name.clone());
-        names.insert(key.clone(), name.clone());
+        if names.get(key).is_none() {
+            names.own.insert(key.clone(), name.clone());
+        }
     }
     true
 }
 
 /// Gives each key that has no name its natural one, or failing that the next with a free number.
-pub fn name_the_rest<'a>(keys: impl Iterator<Item = (&'a String, &'a String)>, names: &mut Names) {
-    let mut taken: FxHashSet<_> = names.values().cloned().collect();
+pub fn name_the_rest<'a>(keys: impl Iterator<Item = (&'a String, &'a String)>, names: &mut Scope) {
     let (mut seen, mut clashing) = (FxHashSet::default(), Vec::new());
     for (key, natural) in keys {
-        if names.contains_key(key) || !seen.insert(key) {
+        if names.get(key).is_some() || !seen.insert(key) {
             continue;
         }
-        if taken.insert(natural.clone()) {
-            names.insert(key.clone(), natural.clone());
-        } else {
+        if names.is_taken(natural) {
             clashing.push((key, natural));
+        } else {
+            names.own.insert(key.clone(), natural.clone());
         }
     }
+    // For each stem, the last run of numbers that was found to be taken.
+    let mut runs = FxHashMap::<&str, Range<u64>>::default();
     for (key, natural) in clashing {
         let stem = natural.trim_end_matches(|character: char| character.is_ascii_digit());
         let first: u64 = natural[stem.len()..].parse::<u32>().map_or(1, u64::from);
-        let mut candidates = (first..).map(|number| format!("{stem}{number}"));
-        let free = candidates.find(|name| taken.insert(name.clone()));
-        names.insert(key.clone(), free.expect("some number is free"));
+        let run = runs.entry(stem).or_default();
+        if !run.contains(&first) {
+            *run = first..first;
+        }
+        while names.is_taken(&format!("{stem}{}", run.end)) {
+            run.end += 1;
+        }
+        names.own.insert(key.clone(), format!("{stem}{}", run.end));
     }
 }

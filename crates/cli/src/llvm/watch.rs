@@ -1,0 +1,187 @@
+//! What `opt` does around each pass: dumps, verification, remarks and timing.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use lindworm_ir::edit::Editor;
+use lindworm_ir::verify::{BodyVerifier, Fault, verify};
+use lindworm_ir::{Error, Global, Module, Result};
+use lindworm_opt::{Observer, Pass, Pipeline, Remarks};
+
+use crate::report;
+
+/// What to do around each pass. Everything is shown on standard error.
+#[derive(clap::Args)]
+pub struct Watch {
+    /// Show the IR before each pass
+    #[arg(long)]
+    print_before_all: bool,
+
+    /// Show the IR after each pass
+    #[arg(long)]
+    print_after_all: bool,
+
+    /// Show the IR before these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    print_before: Vec<String>,
+
+    /// Show the IR after these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    print_after: Vec<String>,
+
+    /// Verify the IR after each pass
+    #[arg(long)]
+    verify_each: bool,
+
+    /// Show what was inlined, packed or outlined, and why not
+    #[arg(long)]
+    remarks: bool,
+
+    /// Show the time that each pass took
+    #[arg(long)]
+    time_passes: bool,
+}
+
+pub fn broken(culprit: &str, error: &Error) -> Error {
+    let blamed = Error::new(format!("{culprit} left invalid IR: {}", error.message()));
+    match error.function() {
+        Some(function) => blamed.in_function(function.as_bytes()),
+        None => blamed,
+    }
+}
+
+pub struct Watcher<'a> {
+    watch: &'a Watch,
+    started: Instant,
+    times: BTreeMap<&'static str, Duration>,
+    remarks: Remarks,
+}
+
+fn dump(moment: &str, name: &str, module: &Module, function: Option<Global>) {
+    let (subject, text) = match function {
+        Some(function) => (
+            lindworm_ir::spelling::name(module.globals[function].name()).to_string(),
+            lindworm_text::print_function(module, function),
+        ),
+        None => ("[module]".into(), lindworm_text::print(module)),
+    };
+    report(format_args!(
+        "; *** IR Dump {moment} {name} on {subject} ***\n{text}"
+    ));
+}
+
+/// The printer takes bodies from a module, so an open one goes into a copy.
+fn dump_open(moment: &str, name: &str, editor: &Editor) {
+    let mut module = editor.module.clone();
+    module.set_body(editor.function, Box::new(editor.finish()));
+    dump(moment, name, &module, Some(editor.function));
+}
+
+impl Watch {
+    /// Fails if a flag names a pass that does not exist.
+    pub fn watcher(&self) -> Result<Watcher<'_>> {
+        for name in self.print_before.iter().chain(&self.print_after) {
+            name.parse::<Pipeline>()?;
+        }
+        Ok(Watcher {
+            watch: self,
+            started: Instant::now(),
+            times: BTreeMap::new(),
+            remarks: Remarks::new(self.remarks),
+        })
+    }
+
+    fn prints_before(&self, pass: &str) -> bool {
+        self.print_before_all || self.print_before.iter().any(|name| name == pass)
+    }
+
+    fn prints_after(&self, pass: &str) -> bool {
+        self.print_after_all || self.print_after.iter().any(|name| name == pass)
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn remarks(&mut self) -> Option<&mut Remarks> {
+        Some(&mut self.remarks)
+    }
+
+    fn before(&mut self, pass: &'static Pass, module: &Module, function: Option<Global>) {
+        if self.watch.prints_before(pass.name) {
+            dump("Before", pass.name, module, function);
+        }
+        self.started = Instant::now();
+    }
+
+    fn after(
+        &mut self,
+        pass: &'static Pass,
+        module: &Module,
+        function: Option<Global>,
+    ) -> Result<()> {
+        self.charge(pass.name);
+        if self.watch.prints_after(pass.name) {
+            dump("After", pass.name, module, function);
+        }
+        self.check(pass.name, || match function {
+            Some(function) => {
+                let body = module.globals[function].body().expect("a loaded function");
+                BodyVerifier::default().verify(module, function, body)
+            }
+            None => verify(module),
+        })
+    }
+
+    fn before_edit(&mut self, pass: &'static str, editor: &Editor) {
+        self.charge("default");
+        if self.watch.prints_before(pass) {
+            dump_open("Before", pass, editor);
+        }
+    }
+
+    fn after_edit(&mut self, pass: &'static str, editor: &Editor) -> Result<()> {
+        self.charge(pass);
+        if self.watch.prints_after(pass) {
+            dump_open("After", pass, editor);
+        }
+        self.check(pass, || {
+            BodyVerifier::default().verify(editor.module, editor.function, &editor.finish())
+        })
+    }
+}
+
+impl Watcher<'_> {
+    /// Counts the time since the last event toward a pass.
+    fn charge(&mut self, pass: &'static str) {
+        if self.watch.time_passes {
+            let started = std::mem::replace(&mut self.started, Instant::now());
+            *self.times.entry(pass).or_default() += self.started - started;
+        }
+    }
+
+    fn check(&self, pass: &str, verify: impl FnOnce() -> Result<(), Fault>) -> Result<()> {
+        let verified = if self.watch.verify_each {
+            verify()
+        } else {
+            Ok(())
+        };
+        verified.map_err(|fault| broken(&format!("the pass `{pass}`"), &fault.error))
+    }
+
+    /// Shows the remarks and the times, if they were asked for.
+    pub fn report(self) {
+        report(format_args!("{}", self.remarks));
+        if !self.watch.time_passes {
+            return;
+        }
+        let total: Duration = self.times.values().sum();
+        let mut rows: Vec<_> = self.times.into_iter().collect();
+        rows.sort_by_key(|&(_, time)| std::cmp::Reverse(time));
+        for (name, time) in rows.into_iter().chain([("total", total)]) {
+            let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
+            let milliseconds = 1e3 * time.as_secs_f64();
+            report(format_args!(
+                "{milliseconds:10.3} ms {share:5.1}%  {name}\n"
+            ));
+        }
+    }
+}
