@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use fastrand::Rng;
+use super::Rng;
 
 const WIDTHS: [u32; 4] = [8, 16, 32, 64];
 const VARIABLES: usize = 6;

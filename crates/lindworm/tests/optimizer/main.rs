@@ -4,6 +4,7 @@
 
 mod generate;
 
+use fastrand::Rng;
 use lindworm::{Jit, Level, Routine};
 use lindworm_interpreter::{Datum, Interpreter, Stop};
 use lindworm_ir::Module;
@@ -27,7 +28,7 @@ fn interpret(module: &Module, arguments: [u64; 2]) -> Result<Datum, Stop> {
 
 /// A module, and its results on the inputs for which it has one.
 struct Trial {
-    random: fastrand::Rng,
+    random: Rng,
     seed: u64,
     text: String,
     module: Module,
@@ -37,7 +38,7 @@ struct Trial {
 fn trials(count: u64) -> impl Iterator<Item = Trial> {
     let first = setting("LINDWORM_SEED", 1);
     (first..first + setting("LINDWORM_TRIALS", count)).map(|seed| {
-        let mut random = fastrand::Rng::with_seed(seed);
+        let mut random = Rng::with_seed(seed);
         let text = generate::module(&mut random);
         let module =
             lindworm_text::read(text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"));
