@@ -1,5 +1,6 @@
 //! The benchmarks behind the figures in `docs/performance.md`. Each figure is a ratio in one run.
 
+mod build_time;
 mod corpus;
 mod go;
 mod interprocedural;
@@ -30,6 +31,8 @@ enum Benchmark {
     Go,
     /// A small loop built, compiled and made callable, against cranelift-jit
     Jit,
+    /// A clean build of a project that needs only a JIT, against one on cranelift-jit
+    BuildTime,
     /// Resident memory while a million such loops are compiled and dropped
     JitMemory,
     /// Reactor: recording against the builder, and a query against an interpreter and Rust
@@ -50,6 +53,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Interprocedural(arguments) => interprocedural::compare(&arguments.prepare()?),
         Benchmark::Go => go::compare(),
         Benchmark::Jit => jit::compare(),
+        Benchmark::BuildTime => build_time::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),
         Benchmark::Statepoints => statepoints::compare(),

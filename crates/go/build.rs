@@ -28,8 +28,9 @@ fn rustc(source: &str, name: &str, out: &Path) -> Command {
 
 fn main() {
     let out = env::var_os("OUT_DIR").expect("cargo sets it");
+    let source = env::var("DEP_LINDWORM_GC_RUNTIME_SOURCE").expect("its build script sets it");
     let mut library = rustc(
-        "../gc-runtime/src/lib.rs",
+        &format!("{source}/lib.rs"),
         "lindworm_gc_runtime",
         out.as_ref(),
     );
@@ -48,5 +49,5 @@ fn main() {
         );
     }
     println!("cargo::rerun-if-changed=src/runtime");
-    println!("cargo::rerun-if-changed=../gc-runtime/src");
+    println!("cargo::rerun-if-changed={source}");
 }
