@@ -13,6 +13,8 @@ use crate::types::Basic;
 
 /// The most bits that a numerator or denominator may have.
 const MAX_BITS: u64 = 1 << 17;
+/// The longest string that joining constants may give.
+const MAX_BYTES: usize = 1 << 27;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -41,6 +43,9 @@ impl Constant {
 
     /// The value of an integer, floating-point or imaginary literal. None if it is too large.
     pub fn number(literal: &str) -> Option<Self> {
+        if literal.len() as u64 > MAX_BITS {
+            return None;
+        }
         let text = literal.replace('_', "").to_ascii_lowercase();
         let (text, is_imaginary) = text
             .strip_suffix('i')
@@ -104,7 +109,8 @@ impl Constant {
         match self {
             Self::Real(real) => is_large(real),
             Self::Complex(parts) => parts.iter().any(is_large),
-            _ => false,
+            Self::String(bytes) => bytes.len() > MAX_BYTES,
+            Self::Bool(_) => false,
         }
     }
 

@@ -5,23 +5,23 @@ extern crate alloc;
 mod check;
 mod constant;
 mod lower;
+mod output;
 mod runtime;
 mod source;
 mod tree;
 mod types;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::{fs, thread};
+use std::process::ExitCode;
+use std::{fs, io, thread};
 
 use clap::{Args, Parser, ValueEnum};
 use lindworm::{Jit, Level, Module, Options};
 
 use source::Sources;
 
-/// The runtime, as the build script compiled it.
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
 /// Room for the deepest nesting that the checker accepts.
 const FRONT_END_STACK: usize = 256 << 20;
 
@@ -43,7 +43,7 @@ enum Action {
     Build {
         #[command(flatten)]
         input: Input,
-        /// Where to write [default: the first file's name without .go, or with .ll]
+        /// Where to write, or - for standard output [default: the first file's name without .go, or with .ll]
         #[arg(short, value_name = "FILE")]
         output: Option<PathBuf>,
         /// Write LLVM IR, before any optimization, in place of an executable
@@ -82,13 +82,13 @@ impl Input {
     }
 
     fn compile(&self) -> Outcome<Module> {
-        let read = |path: &PathBuf| match fs::read_to_string(path) {
-            Ok(text) => Ok((path.display().to_string(), text)),
+        let read = |path: &PathBuf| match fs::read(path) {
+            Ok(bytes) => Ok((path.display().to_string(), bytes)),
             Err(error) => Err(format!("{}: {error}", path.display())),
         };
-        let texts = self.files.iter().map(read).collect::<Result<_, _>>()?;
+        let files = self.files.iter().map(read).collect::<Result<_, _>>()?;
         let front_end = || {
-            let sources = Sources::load(texts)?;
+            let sources = Sources::load(files)?;
             let program = check::check(&sources)?;
             let module = lower::lower(&program, &sources, self.is_described)?;
             // Freeing the trees would take a tenth of the front end's time.
@@ -135,45 +135,12 @@ fn build(input: &Input, output: Option<PathBuf>, emit_llvm: bool) -> Outcome<()>
         .into());
     }
     let module = input.compile()?;
-    if emit_llvm && output == Path::new("-") {
-        return Ok(std::io::Write::write_all(
-            &mut std::io::stdout(),
-            module.to_string().as_bytes(),
-        )?);
-    }
-    // The result is made beside its place and then moved, so a failure leaves the old one whole.
-    let blame = |error| format!("{}: {error}", output.display());
-    let scratch = tempfile::tempdir_in(
-        Path::new(".")
-            .join(&output)
-            .parent()
-            .unwrap_or(Path::new(".")),
-    )
-    .map_err(blame)?;
-    let [result, program, runtime] =
-        ["result", "program.o", "runtime.o"].map(|name| scratch.path().join(name));
-    if emit_llvm {
-        fs::write(&result, module.to_string())?;
-    } else {
-        fs::write(
-            &program,
-            module.compile(&Options::new().level(input.level()))?,
-        )?;
-        fs::write(&runtime, RUNTIME)?;
-        let mut linker = Command::new("cc");
-        linker
-            .args([&program, &runtime])
-            .args(["-lm", "-pthread", "-o"])
-            .arg(&result);
-        if !linker
-            .status()
-            .map_err(|error| format!("cannot run cc: {error}"))?
-            .success()
-        {
-            return Err("cc could not link the program".into());
-        }
-    }
-    Ok(fs::rename(result, &output).map_err(blame)?)
+    let bytes = match emit_llvm {
+        true => module.to_string().into_bytes(),
+        false => output::link(&module.compile(&Options::new().level(input.level()))?)?,
+    };
+    let written = output::write(&output, &bytes, if emit_llvm { 0o666 } else { 0o777 });
+    Ok(written.map_err(|error| format!("{}: cannot write it: {error}", output.display()))?)
 }
 
 fn main() -> ExitCode {
@@ -188,7 +155,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("{error}");
+            _ = writeln!(io::stderr(), "{error}");
             ExitCode::FAILURE
         }
     }

@@ -10,7 +10,7 @@ use super::type_syntax::pointer_operand;
 use super::{Checker, Context};
 use crate::source::{MAIN, Position, RUNTIME, Result, import_name};
 use crate::tree::{Form, FunctionId, Global, Statement, Target};
-use crate::types::{Basic, Kind, Method, Name, Selector, Ty};
+use crate::types::{Basic, Ty};
 
 pub struct Declaration<'a> {
     pub name: &'a ast::Ident,
@@ -253,7 +253,11 @@ impl<'a> Checker<'a> {
         self.check_spelled_types()
     }
 
-    fn within<T>(&mut self, index: usize, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn within<T>(
+        &mut self,
+        index: usize,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let declaration = &self.declarations[index];
         let inner = Context {
             file: declaration.file,
@@ -300,7 +304,7 @@ impl<'a> Checker<'a> {
             }
             Syntax::Type(spec) => {
                 let ty = this.name_type(spec)?;
-                this.incomplete.push((ty, index));
+                this.incomplete.insert(ty, index);
                 Ok(Entity::Type(ty))
             }
             Syntax::Function(syntax) => {
@@ -317,119 +321,6 @@ impl<'a> Checker<'a> {
 
     pub(super) fn qualified(&self, name: &str) -> String {
         format!("{}.{name}", self.sources.packages[self.package()])
-    }
-
-    pub(super) fn name_type(&mut self, spec: &ast::TypeSpec) -> Result<Ty> {
-        if !spec.params.list.is_empty() {
-            fail!(
-                self,
-                self.at(spec.params.pos()),
-                "generics are not supported"
-            );
-        }
-        let name = self.qualified(&spec.name.name);
-        Ok(self.program.types.declare(name))
-    }
-
-    pub(super) fn complete_types(&mut self) -> Result<()> {
-        while let Some(&(ty, _)) = self.incomplete.last() {
-            self.complete(ty)?;
-        }
-        Ok(())
-    }
-
-    /// Gives a package's type its structure and methods now, if that is still to do.
-    pub(super) fn complete(&mut self, ty: Ty) -> Result<()> {
-        let Some(place) = self.incomplete.iter().rposition(|it| it.0 == ty) else {
-            return Ok(());
-        };
-        let (_, index) = self.incomplete.remove(place);
-        let Syntax::Type(spec) = self.declarations[index].syntax else {
-            unreachable!("it declares a type")
-        };
-        self.within(index, |this| {
-            this.context.is_in_type = true;
-            this.define_type(ty, spec)
-        })?;
-        self.methods
-            .remove(&index)
-            .into_iter()
-            .flatten()
-            .try_for_each(|method| self.add_method(ty, method))
-    }
-
-    fn add_method(&mut self, ty: Ty, index: usize) -> Result<()> {
-        let Entity::Function(function, method_type) = self.resolve(index)? else {
-            unreachable!("it declares a method")
-        };
-        let declaration = &self.declarations[index];
-        let name = Name::new(
-            &declaration.name.name,
-            self.sources.files[declaration.file].package,
-        );
-        let is_field = match self.types().kind(ty) {
-            Kind::Pointer(_) | Kind::Interface(_) => fail!(
-                self,
-                declaration.position(),
-                "invalid receiver type {}",
-                self.show(ty)
-            ),
-            Kind::Struct(fields) => fields.iter().any(|field| field.name == name),
-            _ => false,
-        };
-        let receiver = self.program.functions[function].parameters[0];
-        let takes_pointer = self.program.locals[receiver].ty != ty;
-        let methods = &mut self.program.types.named_mut(ty).methods;
-        if &*name.text == "_" {
-            return Ok(());
-        }
-        if is_field || methods.iter().any(|method| method.selector.name == name) {
-            fail!(
-                self,
-                declaration.position(),
-                "{} already has a field or method {}",
-                self.show(ty),
-                name.text
-            );
-        }
-        methods.push(Method {
-            selector: Selector {
-                name,
-                ty: method_type,
-            },
-            function,
-            takes_pointer,
-        });
-        Ok(())
-    }
-
-    pub(super) fn define_type(&mut self, ty: Ty, spec: &'a ast::TypeSpec) -> Result<()> {
-        let model = self.type_of(&spec.typ)?;
-        self.complete(model)?;
-        let underlying = self.types().underlying(model);
-        if self.contains(underlying, ty) || self.types().named(underlying).is_some() {
-            fail!(
-                self,
-                self.at(spec.name.pos),
-                "invalid recursive type {}",
-                spec.name.name
-            );
-        }
-        self.program.types.named_mut(ty).underlying = Some(underlying);
-        Ok(())
-    }
-
-    /// Whether a value of one type has one of another within its own bytes.
-    fn contains(&self, outer: Ty, inner: Ty) -> bool {
-        let (mut pending, mut seen) = (vec![outer], rustc_hash::FxHashSet::default());
-        while let Some(ty) = pending.pop() {
-            match self.types().kind(ty) {
-                _ if !seen.insert(ty) => {}
-                Kind::Array(element, _) => pending.push(*element),
-                _ => pending.extend(self.types().members(ty)),
-            }
-        }
-        seen.contains(&inner)
     }
 
     /// Variables that share one value are initialized together, by the first of them.

@@ -160,7 +160,9 @@ impl<'a> Checker<'a> {
 
     fn star(&mut self, inner: &'a ast::Expression, position: Position) -> Result<Operand> {
         let value = match self.operand(inner)? {
-            Operand::Type(ty) => return Ok(Operand::Type(self.program.types.pointer(ty))),
+            Operand::Type(ty) => {
+                return Ok(Operand::Type(self.spell(Kind::Pointer(ty), position)?));
+            }
             operand => self.as_value(operand, position)?,
         };
         if self.types().pointee(value.ty).is_none() {

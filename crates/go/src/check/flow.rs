@@ -141,7 +141,7 @@ impl<'a> Checker<'a> {
             Keyword::FallThrough if frame.fallthroughs.contains(&syntax.pos) => return Ok(()),
             Keyword::Continue => enclosing.find_map(|it| it.next),
             Keyword::Break => enclosing.next().map(|it| {
-                frame.broken.push(it.brace);
+                frame.broken.insert(it.brace);
                 it.exit
             }),
             _ => None,

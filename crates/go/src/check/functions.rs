@@ -1,7 +1,7 @@
 //! Functions: declared ones, literals, and the wrappers that the source only implies.
 
 use gosyn::ast;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::Entity;
 use super::type_syntax::entries;
@@ -20,11 +20,11 @@ pub struct Frame<'a> {
     /// The label on the statement that is about to be checked.
     pub own_label: Option<&'a str>,
     /// The offsets of the braces of the statements that some `break` leaves.
-    pub broken: Vec<usize>,
+    pub broken: FxHashSet<usize>,
     /// The offsets of the statements that call `panic`.
-    pub panics: Vec<usize>,
+    pub panics: FxHashSet<usize>,
     /// The offsets at which `fallthrough` is allowed.
-    pub fallthroughs: Vec<usize>,
+    pub fallthroughs: FxHashSet<usize>,
     closure_count: usize,
 }
 

@@ -1,6 +1,8 @@
 //! The order in which a program starts: the library's variables, the user's, `init` and `main`.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::Syntax;
 use super::scope::Entity;
@@ -8,6 +10,14 @@ use super::{Checker, expression};
 use crate::source::{MAIN, Position, Result};
 use crate::tree::{Callee, Form, FunctionId, Statement};
 use crate::types::{Signature, Ty};
+
+/// The search for something that a variable needs, and that is still to come.
+struct Search {
+    variable: usize,
+    pending: Vec<usize>,
+    /// The functions that it has entered.
+    seen: FxHashSet<usize>,
+}
 
 impl Checker<'_> {
     pub(super) fn make_start(&mut self) -> Result<()> {
@@ -60,45 +70,58 @@ impl Checker<'_> {
         let mut variables =
             Vec::from_iter(indices.filter(|&it| self.declarations[it].initializer.is_some()));
         variables.sort_by_key(|&it| self.sources.files[self.declarations[it].file].package == MAIN);
-        let mut waiting =
-            Vec::from_iter(variables.into_iter().rev().map(|it| (it, self.needs(it))));
-        let (mut done, mut order) = (FxHashSet::default(), Vec::new());
-        while let Some(&(first, _)) = waiting.last() {
-            let Some(ready) = waiting
-                .iter()
-                .rposition(|it| it.1.iter().all(|need| done.contains(need)))
-            else {
-                let declaration = &self.declarations[first];
-                fail!(
-                    self,
-                    declaration.position(),
-                    "initialization cycle for {}",
-                    declaration.name.name
-                );
-            };
-            let (index, _) = waiting.remove(ready);
-            done.insert(index);
-            order.extend(self.declarations[index].initializer);
+        let search = |variable: usize| {
+            Some(Search {
+                variable,
+                pending: self.declarations[variable].references.clone(),
+                seen: FxHashSet::default(),
+            })
+        };
+        let mut searches = Vec::from_iter(variables.into_iter().map(search));
+        let mut worth_trying = BTreeSet::from_iter(0..searches.len());
+        let mut waiting: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        let (mut settled, mut order) = (FxHashSet::default(), Vec::new());
+        while let Some(rank) = worth_trying.pop_first() {
+            let mut search = searches[rank].take().expect("it is still to come");
+            if let Some(needed) = self.next_need(&mut search, &settled) {
+                waiting.entry(needed).or_default().push(rank);
+                searches[rank] = Some(search);
+            } else {
+                settled.extend(search.seen.into_iter().chain([search.variable]));
+                worth_trying.extend(waiting.remove(&search.variable).into_iter().flatten());
+                order.extend(self.declarations[search.variable].initializer);
+            }
+        }
+        if let Some(first) = searches.iter().flatten().next() {
+            let declaration = &self.declarations[first.variable];
+            fail!(
+                self,
+                declaration.position(),
+                "initialization cycle for {}",
+                declaration.name.name
+            );
         }
         Ok(order)
     }
 
-    /// The initialized variables that a declaration names, itself or through functions.
-    fn needs(&self, index: usize) -> Vec<usize> {
-        let mut pending = self.declarations[index].references.clone();
-        let (mut seen, mut needs) = (FxHashSet::default(), Vec::new());
-        while let Some(next) = pending.pop() {
+    /// Goes on to the next variable that is named, directly or through functions. What is `settled`
+    /// is an initialized variable, or a function that needs only those.
+    fn next_need(&self, search: &mut Search, settled: &FxHashSet<usize>) -> Option<usize> {
+        while let Some(next) = search.pending.pop() {
             let declaration = &self.declarations[next];
             match declaration.syntax {
-                _ if !seen.insert(next) => {}
-                _ if declaration.initializer.is_some() => needs.push(next),
-                Syntax::Variable(spec, place) if !spec.values.is_empty() => {
-                    needs.push(next - place)
+                _ if settled.contains(&next) => {}
+                _ if declaration.initializer.is_some() => return Some(next),
+                // It shares its value with the first of its line.
+                Syntax::Variable(spec, place @ 1..) if !spec.values.is_empty() => {
+                    search.pending.push(next - place);
                 }
-                Syntax::Function(_) => pending.extend(&declaration.references),
+                Syntax::Function(_) if search.seen.insert(next) => {
+                    search.pending.extend(&declaration.references);
+                }
                 _ => {}
             }
         }
-        needs
+        None
     }
 }

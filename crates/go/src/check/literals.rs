@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
             None => fail!(
                 self,
                 position,
-                "the literal {text} is malformed or too large"
+                "the literal {text:.40} is malformed or too large"
             ),
         }
     }
@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
     ) -> Result<Expression> {
         let parts = self.array_parts(element, u64::MAX, syntax)?;
         let length = parts.iter().map(|part| part.0 + 1).max().unwrap_or(0);
-        let ty = self.program.types.intern(Kind::Array(element, length));
+        let ty = self.spell(Kind::Array(element, length), position)?;
         Ok(expression(Form::Composite(parts), ty, position))
     }
 
@@ -154,13 +154,14 @@ impl<'a> Checker<'a> {
                 fields.len()
             );
         }
+        let mut seen = FxHashSet::default();
         for (place, entry) in syntax.values.iter().enumerate() {
             let index = match &entry.key {
                 None if !is_keyed => place,
                 Some(ast::Element::Expr(ast::Expression::Ident(key))) if is_keyed => {
                     let name = Name::new(&key.name, self.package());
                     match fields.iter().position(|field| field.name == name) {
-                        Some(index) if parts.iter().all(|part| part.0 != index as u64) => index,
+                        Some(index) if seen.insert(index) => index,
                         _ => fail!(
                             self,
                             self.at(key.pos),

@@ -35,7 +35,9 @@ impl Checker<'_> {
         let (mut level, mut found) = (vec![(base, Vec::new(), base != ty)], Vec::new());
         let mut seen = FxHashSet::default();
         while !level.is_empty() && found.is_empty() {
-            seen.extend(level.iter().map(|it| it.0));
+            // Two ways to a type are enough to make its members ambiguous.
+            let mut twice = FxHashSet::default();
+            level.retain(|it| seen.insert(it.0) || twice.insert(it.0));
             for (ty, path, is_indirect) in std::mem::take(&mut level) {
                 let mut add = |path, member| {
                     found.push(Found {
@@ -44,14 +46,13 @@ impl Checker<'_> {
                         member,
                     })
                 };
-                let methods = types.named(ty).map_or(&[][..], |named| &named.methods);
-                if let Some(method) = methods.iter().find(|it| it.selector.name == *name) {
+                if let Some(method) = types.named(ty).and_then(|it| it.methods.get(name)) {
                     add(path.clone(), Member::Method(method.clone()));
                 }
                 match types.kind(ty) {
                     Kind::Interface(methods) => {
-                        if let Some(method) = methods.iter().find(|it| it.name == *name) {
-                            add(path, Member::Abstract(method.clone()));
+                        if let Ok(index) = methods.binary_search_by(|it| it.name.cmp(name)) {
+                            add(path, Member::Abstract(methods[index].clone()));
                         }
                     }
                     Kind::Struct(fields) => {
@@ -214,39 +215,44 @@ impl Checker<'_> {
 
     /// Gives each type that an interface may hold the functions that answer the selectors.
     pub(super) fn make_method_tables(&mut self) -> Result<()> {
-        let mut selectors = Vec::from_iter(
-            self.program
-                .selectors
-                .iter()
-                .map(|(selector, &number)| (number, selector.clone())),
-        );
-        selectors.sort_by_key(|it| it.0);
         for index in 0.. {
             let Some(ty) = self.types().nth(index) else {
                 break;
             };
-            let base = self.types().pointee(ty).unwrap_or(ty);
-            let embeds = match self.types().kind(base) {
-                Kind::Struct(fields) => fields.iter().any(|it| it.is_embedded),
-                _ => false,
+            let answer = |name: Name| {
+                let ty = self.method_type(ty, &name)?;
+                let selector = Selector { name, ty };
+                Some((*self.program.selectors.get(&selector)?, selector.name))
             };
-            if !embeds
-                && self
-                    .types()
-                    .named(base)
-                    .is_none_or(|it| it.methods.is_empty())
-            {
-                continue;
-            }
-            let mut table = Vec::new();
-            for (number, selector) in &selectors {
-                if self.method_type(ty, &selector.name) == Some(selector.ty) {
-                    table.push((*number, self.table_entry(ty, &selector.name)?));
-                }
-            }
+            let mut answers = Vec::from_iter(self.method_names(ty).into_iter().filter_map(answer));
+            answers.sort();
+            let entry = |(number, name)| Ok((number, self.table_entry(ty, &name)?));
+            let table = answers.into_iter().map(entry).collect::<Result<_>>()?;
             self.program.method_tables.insert(ty, table);
         }
         Ok(())
+    }
+
+    /// The names of the methods that a concrete type may have, its own or through its fields.
+    fn method_names(&self, ty: Ty) -> FxHashSet<Name> {
+        let types = self.types();
+        let (mut names, mut seen) = (FxHashSet::default(), FxHashSet::default());
+        let mut pending = Vec::from_iter((!types.is_interface(ty)).then_some(ty));
+        while let Some(ty) = pending.pop().map(|it| types.pointee(it).unwrap_or(it)) {
+            if !seen.insert(ty) {
+                continue;
+            }
+            let own = types.named(ty).into_iter().flat_map(|it| it.methods.keys());
+            names.extend(own.cloned());
+            match types.kind(ty) {
+                Kind::Interface(methods) => names.extend(methods.iter().map(|it| it.name.clone())),
+                Kind::Struct(fields) => {
+                    pending.extend(fields.iter().filter(|it| it.is_embedded).map(|it| it.ty));
+                }
+                _ => {}
+            }
+        }
+        names
     }
 
     fn table_entry(&mut self, ty: Ty, name: &Name) -> Result<FunctionId> {

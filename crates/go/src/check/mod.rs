@@ -15,6 +15,7 @@ mod builtins;
 mod calls;
 mod conversions;
 mod declarations;
+mod defined_types;
 mod expressions;
 mod flow;
 mod functions;
@@ -27,18 +28,17 @@ mod statements;
 mod switches;
 mod type_syntax;
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::constant::Constant;
-use crate::source::{Position, RUNTIME, Result, Sources};
-use crate::tree::{Expression, Form, FunctionId, Program};
+use crate::source::{MAX_DEPTH, Position, RUNTIME, Result, Sources};
+use crate::tree::{Expression, Form, FunctionId, LocalId, Program};
 use crate::types::{Ty, Types};
 use declarations::Declaration;
 use functions::Frame;
 use scope::{Entity, Scopes};
-
-/// How deeply expressions, statements and declarations that need each other may nest.
-const MAX_DEPTH: usize = 2000;
 
 struct Checker<'a> {
     sources: &'a Sources,
@@ -52,7 +52,7 @@ struct Checker<'a> {
     /// The declarations of methods, by that of their receiver's type.
     methods: FxHashMap<usize, Vec<usize>>,
     /// Types that have been named, with the declarations that will give their structure.
-    incomplete: Vec<(Ty, usize)>,
+    incomplete: BTreeMap<Ty, usize>,
     /// Each type that the source spells out, to be checked once all are complete.
     spelled: Vec<(Ty, Position)>,
     /// Functions whose bodies wait to be checked, with their declarations.
@@ -61,6 +61,8 @@ struct Checker<'a> {
     function_declarations: FxHashMap<FunctionId, usize>,
     /// The closure that stands for each function that is used as a value.
     function_values: FxHashMap<FunctionId, FunctionId>,
+    /// Each closure with each variable that it captures.
+    captures: FxHashSet<(FunctionId, LocalId)>,
     label_count: usize,
     depth: usize,
     context: Context<'a>,
@@ -97,7 +99,8 @@ pub fn check(sources: &Sources) -> Result<Program> {
         packages: vec![FxHashMap::default(); sources.packages.len()],
         imports: Vec::new(),
         methods: FxHashMap::default(),
-        incomplete: Vec::new(),
+        incomplete: BTreeMap::new(),
+        captures: FxHashSet::default(),
         spelled: Vec::new(),
         unchecked: Vec::new(),
         function_values: FxHashMap::default(),

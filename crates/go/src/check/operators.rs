@@ -8,7 +8,7 @@ use super::{Checker, expression};
 use crate::constant::Constant;
 use crate::source::{Position, Result};
 use crate::tree::{Binary, Comparison, Expression, Form, Unary};
-use crate::types::{Basic, Ty};
+use crate::types::{Basic, Kind, Ty};
 
 /// The arithmetic of an operator, or of its assigning form.
 pub fn arithmetic(operator: Operator) -> Option<Binary> {
@@ -90,6 +90,7 @@ impl<'a> Checker<'a> {
             {
                 fail!(self, position, "cannot take the address of this value");
             }
+            self.spell(Kind::Pointer(value.ty), position)?;
             return Ok(self.address_of(value));
         }
         let (ty, basic) = (value.ty, self.types().basic(value.ty).unwrap_or(Basic::Nil));

@@ -72,8 +72,8 @@ impl<'a> Checker<'a> {
             ty: types.intern(Kind::Function(signature.into())),
         };
         let error = types.declare("error".to_owned());
-        types.named_mut(error).underlying =
-            Some(types.intern(Kind::Interface([method.clone()].into())));
+        let underlying = types.intern(Kind::Interface([method.clone()].into()));
+        types.define(error, underlying);
         self.program.selectors.insert(method, 0);
         let typed = Basic::ALL.iter().filter(|basic| !basic.is_untyped());
         let basics = typed.map(|&basic| (basic.name(), types.intern(Kind::Basic(basic))));
@@ -239,7 +239,7 @@ impl<'a> Checker<'a> {
         {
             let captures = &mut self.program.functions[frame.function].captures;
             local.is_captured = true;
-            if !captures.contains(&id) {
+            if self.captures.insert((frame.function, id)) {
                 captures.push(id);
             }
         }

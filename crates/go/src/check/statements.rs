@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
                 let value = this.any_value(&statement.expr)?;
                 this.check_is_statement(&value)?;
                 if let Form::Builtin(Builtin::Panic, _) = value.form {
-                    this.frame().panics.push(start_of(&statement.expr));
+                    this.frame().panics.insert(start_of(&statement.expr));
                 }
                 out.push(Statement::Evaluate(value));
                 Ok(())

@@ -4,14 +4,17 @@ use std::mem;
 
 use gosyn::ast;
 use gosyn::token::Operator;
+use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::expressions::{Operand, start_of};
 use crate::constant::string_bytes;
-use crate::source::Result;
-use crate::types::{Field, Kind, Name, Selector, Signature, Ty};
+use crate::source::{Position, Result};
+use crate::types::{Field, Kind, MAX_NESTING, Name, Selector, Signature, Ty};
 
 const MAX_SIZE: u64 = 1 << 30;
+/// How many types the name of one may spell out. Aliases can double that with each line.
+const MAX_PARTS: u32 = 1 << 16;
 
 /// The `x` of `*x`, which the parser has three forms for.
 pub fn pointer_operand(syntax: &ast::Expression) -> Option<&ast::Expression> {
@@ -61,7 +64,19 @@ impl<'a> Checker<'a> {
             ast::Expression::IndexList(_) => fail!(self, position, "generics are not supported"),
             _ => fail!(self, position, "expected an expression"),
         };
+        self.spell(kind, position)
+    }
+
+    /// A type that the source asks for, within the limits.
+    pub(super) fn spell(&mut self, kind: Kind, position: Position) -> Result<Ty> {
         let ty = self.program.types.intern(kind);
+        if self.types().part_count(ty) > MAX_PARTS {
+            fail!(
+                self,
+                position,
+                "types of more than {MAX_PARTS} parts are not supported"
+            );
+        }
         self.spelled.push((ty, position));
         Ok(ty)
     }
@@ -80,10 +95,7 @@ impl<'a> Checker<'a> {
                         "cannot embed a pointer type, or a pointer to one or to an interface"
                     )
                 }
-                _ if self.least_size(ty) > MAX_SIZE => {
-                    fail!(self, position, "types of more than 1 GiB are not supported")
-                }
-                _ => {}
+                _ => self.check_size(ty, position)?,
             }
         }
         Ok(())
@@ -99,16 +111,27 @@ impl<'a> Checker<'a> {
         field.is_embedded && types.pointee(field.ty).is_some_and(is_bad)
     }
 
-    /// A type's bytes without padding.
-    fn least_size(&self, ty: Ty) -> u64 {
-        match self.types().kind(ty) {
-            Kind::Basic(basic) => u64::from(basic.bits() / 8),
-            Kind::Array(element, length) => self.least_size(*element).saturating_mul(*length),
-            Kind::Struct(fields) => fields
-                .iter()
-                .map(|it| self.least_size(it.ty))
-                .fold(0, u64::saturating_add),
-            _ => 8,
+    pub(super) fn check_size(&self, ty: Ty, position: Position) -> Result<()> {
+        match self.types().facts(ty) {
+            Some(facts) if facts.least_size <= MAX_SIZE => Ok(()),
+            Some(_) => fail!(self, position, "types of more than 1 GiB are not supported"),
+            None => fail!(
+                self,
+                position,
+                "structs and arrays that nest deeper than {MAX_NESTING} levels are not supported"
+            ),
+        }
+    }
+
+    /// The type of a field or parameter, which is checked once for all names that share it.
+    fn shared_type(
+        &mut self,
+        syntax: &'a ast::Expression,
+        last: &mut Option<(&'a ast::Expression, Ty)>,
+    ) -> Result<Ty> {
+        match *last {
+            Some((seen, ty)) if std::ptr::eq(seen, syntax) => Ok(ty),
+            _ => Ok(last.insert((syntax, self.type_of(syntax)?)).1),
         }
     }
 
@@ -127,7 +150,7 @@ impl<'a> Checker<'a> {
                 "generics are not supported"
             );
         }
-        let mut signature = Signature::default();
+        let (mut signature, last) = (Signature::default(), &mut None);
         for (_, field) in entries(&syntax.params.list) {
             if signature.is_variadic {
                 fail!(
@@ -144,19 +167,19 @@ impl<'a> Checker<'a> {
                     let element = self.type_of(element)?;
                     self.program.types.intern(Kind::Slice(element))
                 }
-                ty => self.type_of(ty)?,
+                ty => self.shared_type(ty, last)?,
             });
         }
         for (_, field) in entries(&syntax.result.list) {
-            signature.results.push(self.type_of(&field.typ)?);
+            signature.results.push(self.shared_type(&field.typ, last)?);
         }
         Ok(signature)
     }
 
     fn fields(&mut self, syntax: &'a [ast::Field]) -> Result<Vec<Field>> {
-        let mut fields: Vec<Field> = Vec::new();
+        let (mut fields, mut names, last) = (Vec::new(), FxHashSet::default(), &mut None);
         for (stated, field) in entries(syntax) {
-            let ty = self.type_of(&field.typ)?;
+            let ty = self.shared_type(&field.typ, last)?;
             let name = match (stated, pointer_operand(&field.typ).unwrap_or(&field.typ)) {
                 (Some(name), _) | (None, ast::Expression::Ident(name)) => name,
                 (None, ast::Expression::Selector(selector)) => &selector.sel,
@@ -166,7 +189,7 @@ impl<'a> Checker<'a> {
                     "an embedded field must name a type"
                 ),
             };
-            if name.name != "_" && fields.iter().any(|field| *field.name.text == name.name) {
+            if name.name != "_" && !names.insert(&name.name) {
                 fail!(self, self.at(name.pos), "duplicate field {}", name.name);
             }
             let tag = field

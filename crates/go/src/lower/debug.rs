@@ -8,6 +8,9 @@ use crate::source::{MAIN, Position};
 use crate::tree::{GlobalId, LocalId};
 use crate::types::{Basic, Kind, Ty};
 
+/// A type that only a longer chain of pointers leads to is not described, which bounds the recursion.
+const MAX_POINTERS: usize = 200;
+
 impl Unit<'_> {
     fn debug_type(&mut self, module: &mut ModuleBuilder, ty: Ty) -> DebugType {
         if let Some(&known) = self.debug_types.get(&ty) {
@@ -52,8 +55,10 @@ impl Unit<'_> {
     }
 
     fn debug_pointer(&mut self, module: &mut ModuleBuilder, target: Ty) -> DebugType {
-        let target = self.debug_type(module, target);
-        module.debug_pointer(Some(target))
+        self.debug_depth += 1;
+        let target = (self.debug_depth <= MAX_POINTERS).then(|| self.debug_type(module, target));
+        self.debug_depth -= 1;
+        module.debug_pointer(target)
     }
 
     fn debug_fields(&mut self, module: &mut ModuleBuilder, ty: Ty) -> Vec<(String, DebugType)> {

@@ -12,11 +12,23 @@ use crate::constant::Constant;
 use crate::tree::{Expression, Form};
 use crate::types::{Kind, Ty};
 
+/// Such a literal stores each element before its next call. If all its calls came first, each would
+/// be a safepoint with the results of the others as roots.
+fn is_long_literal(expression: &Expression) -> bool {
+    const LONG: usize = 32;
+    match &expression.form {
+        Form::Composite(parts) => parts.len() > LONG,
+        Form::MapLiteral(entries) => entries.len() > LONG,
+        _ => false,
+    }
+}
+
 impl<'p> Lowerer<'_, 'p> {
     /// Makes the calls within an expression, and keeps their values for [`value`](Self::value).
     pub fn hoist(&mut self, expression: &'p Expression) {
         match expression.form {
             Form::Logical(..) | Form::Sequence(..) => {}
+            _ if is_long_literal(expression) && expression.has_call() => {}
             Form::Call(..) | Form::Builtin(..) | Form::Slice(..) | Form::Assert(_) => {
                 expression.for_each_operand(|it| self.hoist(it))
             }
@@ -158,7 +170,9 @@ impl<'p> Lowerer<'_, 'p> {
         let ty = expression.ty;
         match &expression.form {
             Form::Zero => {}
-            Form::Composite(parts) => {
+            Form::Composite(parts)
+                if !self.hoisted.contains_key(&std::ptr::from_ref(expression)) =>
+            {
                 for (index, part) in parts {
                     let offset = match self.types.kind(ty) {
                         Kind::Array(..) => index * self.shape(part.ty).size,

@@ -48,7 +48,8 @@ impl<'p> Lowerer<'_, 'p> {
         self.store(key_type, key, slot);
         if self
             .types
-            .holds(key_type, |kind| matches!(kind, Kind::Interface(_)))
+            .facts(key_type)
+            .is_some_and(|it| it.holds_interface)
         {
             let offender = self.runtime("unhashable", &[descriptor, slot])[0];
             let is_fine = self.is_nil(offender);

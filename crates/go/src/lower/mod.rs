@@ -19,6 +19,7 @@ mod places;
 mod shape;
 mod slices;
 mod statements;
+mod variables;
 
 use std::rc::Rc;
 
@@ -59,7 +60,10 @@ struct Unit<'p> {
     zeros: FxHashMap<u64, Value>,
     /// The layouts that do not fit in an object's header.
     layouts: Vec<u32>,
+    known_layouts: FxHashMap<Ty, u32>,
     debug_types: FxHashMap<Ty, DebugType>,
+    /// How many pointers lead to the type that is being described.
+    debug_depth: usize,
     name_count: usize,
 }
 
@@ -84,7 +88,9 @@ pub fn lower(program: &Program, sources: &Sources, is_described: bool) -> lindwo
         objects: FxHashMap::default(),
         zeros: FxHashMap::default(),
         layouts: Vec::new(),
+        known_layouts: FxHashMap::default(),
         debug_types: FxHashMap::default(),
+        debug_depth: 0,
         name_count: 0,
     };
     let entry = unit.function(&mut module, program.runtime["run"]);

@@ -203,8 +203,12 @@ impl Unit<'_> {
         while let Kind::Array(element, _) = *self.types.kind(ty) {
             ty = element;
         }
+        if let Some(&known) = self.known_layouts.get(&ty) {
+            return known;
+        }
         let (mut words, size) = (Vec::new(), self.shape(ty).size);
         self.pointer_words(ty, 0, &mut words);
-        self.layout(size, &words)
+        let layout = self.layout(size, &words);
+        *self.known_layouts.entry(ty).or_insert(layout)
     }
 }

@@ -22,14 +22,17 @@ struct Malloc;
 // SAFETY: The C library's blocks are aligned to 16 bytes, and the runtime needs no more.
 unsafe impl GlobalAlloc for Malloc {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: Any size may be asked for.
         unsafe { malloc(layout.size()) }
     }
 
     unsafe fn realloc(&self, old: *mut u8, _: Layout, size: usize) -> *mut u8 {
+        // SAFETY: The caller got the block from this allocator, and so from `malloc`.
         unsafe { realloc(old, size) }
     }
 
     unsafe fn dealloc(&self, old: *mut u8, _: Layout) {
+        // SAFETY: As in `realloc`.
         unsafe { free(old) }
     }
 }

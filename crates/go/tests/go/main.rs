@@ -1,5 +1,8 @@
 //! Runs `lindworm-go` on the programs in `programs/`, and on faulty ones.
 
+mod files;
+mod limits;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -222,25 +225,6 @@ fn errors_name_their_place() {
         let start = format!("-- status 1, and on standard error:\nmain.go:{message}");
         assert!(shown.starts_with(&start), "{line}: {shown}");
     }
-}
-
-#[test]
-fn a_long_chain_of_operators_is_refused() {
-    let shown = run(format!(
-        "package main\nfunc main() {{ println(1{}) }}",
-        "+1".repeat(5000)
-    ));
-    assert!(shown.contains("nesting deeper than"), "{shown}");
-}
-
-#[test]
-fn a_byte_order_mark_and_carriage_returns_change_nothing() {
-    let source = "package main\nfunc main() {\nprintln(len(`a\nb`))\n}";
-    assert!(run(source).ends_with("\n3\n"));
-    assert_eq!(
-        run(format!("\u{feff}{}", source.replace('\n', "\r\n"))),
-        run(source)
-    );
 }
 
 #[test]

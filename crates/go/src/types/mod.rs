@@ -1,5 +1,9 @@
 //! Go's types. They are interned, so identical types have one id.
 
+mod facts;
+mod names;
+
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -7,7 +11,9 @@ use rustc_hash::FxHashMap;
 use crate::source::RUNTIME;
 use crate::tree::FunctionId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub use facts::MAX_NESTING;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 
 macro_rules! basics {
@@ -194,6 +200,21 @@ pub enum Kind {
     Tuple(Rc<[Ty]>),
 }
 
+impl Kind {
+    /// The types that it is spelled with.
+    fn parts(&self) -> Vec<Ty> {
+        match self {
+            Self::Basic(_) | Self::Named(_) => Vec::new(),
+            Self::Pointer(only) | Self::Slice(only) | Self::Array(only, _) => vec![*only],
+            Self::Map(key, element) => vec![*key, *element],
+            Self::Function(signature) => [&signature.parameters[..], &signature.results].concat(),
+            Self::Struct(fields) => fields.iter().map(|field| field.ty).collect(),
+            Self::Interface(methods) => methods.iter().map(|method| method.ty).collect(),
+            Self::Tuple(members) => members.to_vec(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Method {
     pub selector: Selector,
@@ -207,13 +228,16 @@ pub struct Named {
     pub name: String,
     /// None while its declaration is being checked.
     pub underlying: Option<Ty>,
-    pub methods: Vec<Method>,
+    pub methods: FxHashMap<Name, Method>,
 }
 
 pub struct Types {
     kinds: Vec<Kind>,
     ids: FxHashMap<Kind, Ty>,
     named: Vec<Named>,
+    /// For each type, how many its name spells out.
+    part_counts: Vec<u32>,
+    facts: RefCell<facts::Known>,
 }
 
 impl Types {
@@ -222,6 +246,8 @@ impl Types {
             kinds: Vec::new(),
             ids: FxHashMap::default(),
             named: Vec::new(),
+            part_counts: Vec::new(),
+            facts: RefCell::default(),
         };
         for &basic in Basic::ALL {
             types.intern(Kind::Basic(basic));
@@ -234,6 +260,9 @@ impl Types {
     pub fn intern(&mut self, kind: Kind) -> Ty {
         *self.ids.entry(kind).or_insert_with_key(|kind| {
             self.kinds.push(kind.clone());
+            let parts = kind.parts().into_iter();
+            let counts = parts.map(|part| self.part_counts[part.0 as usize]);
+            self.part_counts.push(counts.fold(1, u32::saturating_add));
             Ty(self.kinds.len() as u32 - 1)
         })
     }
@@ -259,7 +288,7 @@ impl Types {
         self.named.push(Named {
             name,
             underlying: None,
-            methods: Vec::new(),
+            methods: FxHashMap::default(),
         });
         self.intern(Kind::Named(self.named.len() - 1))
     }
@@ -276,6 +305,17 @@ impl Types {
             Kind::Named(index) => &mut self.named[index],
             _ => unreachable!("the type has a name"),
         }
+    }
+
+    /// Gives a declared type its structure.
+    pub fn define(&mut self, ty: Ty, underlying: Ty) {
+        self.named_mut(ty).underlying = Some(underlying);
+        self.facts.get_mut().forget_provisional();
+    }
+
+    /// How many types the name of this one spells out, with repeats.
+    pub fn part_count(&self, ty: Ty) -> u32 {
+        self.part_counts[ty.0 as usize]
     }
 
     pub fn has_name(&self, ty: Ty) -> bool {
@@ -353,87 +393,5 @@ impl Types {
 
     pub fn has_nil(&self, ty: Ty) -> bool {
         self.is_pointer_shaped(ty) || matches!(self.kind(ty), Kind::Slice(_) | Kind::Interface(_))
-    }
-
-    /// Whether a value of the type, or any field or element within it, is of some kind.
-    pub fn holds(&self, ty: Ty, test: fn(&Kind) -> bool) -> bool {
-        match self.kind(ty) {
-            Kind::Array(element, _) => self.holds(*element, test),
-            Kind::Struct(fields) => fields.iter().any(|field| self.holds(field.ty, test)),
-            kind => test(kind),
-        }
-    }
-
-    pub fn is_comparable(&self, ty: Ty) -> bool {
-        !self.holds(ty, |kind| {
-            matches!(kind, Kind::Slice(_) | Kind::Map(..) | Kind::Function(_))
-        })
-    }
-
-    /// As `%T` shows it.
-    pub fn name(&self, ty: Ty) -> String {
-        let braced = |word: &str, items: Vec<String>| match items.is_empty() {
-            true => format!("{word} {{}}"),
-            false => format!("{word} {{ {} }}", items.join("; ")),
-        };
-        match self.own_kind(ty) {
-            Kind::Basic(basic) => basic.name().to_owned(),
-            Kind::Named(index) => self.named[*index].name.clone(),
-            Kind::Pointer(target) => format!("*{}", self.name(*target)),
-            Kind::Slice(element) => format!("[]{}", self.name(*element)),
-            Kind::Array(element, length) => format!("[{length}]{}", self.name(*element)),
-            Kind::Map(key, value) => format!("map[{}]{}", self.name(*key), self.name(*value)),
-            Kind::Function(signature) => format!("func{}", self.signature_name(signature)),
-            Kind::Tuple(members) => format!("({})", self.names(members).join(", ")),
-            Kind::Struct(fields) => braced(
-                "struct",
-                fields.iter().map(|it| self.field_name(it)).collect(),
-            ),
-            Kind::Interface(methods) => {
-                let show = |it: &Selector| {
-                    let package = if it.name.package.is_some() {
-                        "main."
-                    } else {
-                        ""
-                    };
-                    format!(
-                        "{package}{}{}",
-                        it.name.text,
-                        self.signature_name(&self.signature(it.ty))
-                    )
-                };
-                braced("interface", methods.iter().map(show).collect())
-            }
-        }
-    }
-
-    fn names(&self, list: &[Ty]) -> Vec<String> {
-        list.iter().map(|&ty| self.name(ty)).collect()
-    }
-
-    fn field_name(&self, field: &Field) -> String {
-        let tag = field
-            .tag
-            .as_ref()
-            .map(|tag| format!(" {:?}", String::from_utf8_lossy(tag)));
-        let ty = self.name(field.ty) + &tag.unwrap_or_default();
-        if field.is_embedded {
-            ty
-        } else {
-            format!("{} {ty}", field.name.text)
-        }
-    }
-
-    fn signature_name(&self, signature: &Signature) -> String {
-        let mut parameters = self.names(&signature.parameters);
-        if let Some(last) = parameters.last_mut().filter(|_| signature.is_variadic) {
-            last.replace_range(.."[]".len(), "...");
-        }
-        let (parameters, results) = (parameters.join(", "), self.names(&signature.results));
-        match &results[..] {
-            [] => format!("({parameters})"),
-            [only] => format!("({parameters}) {only}"),
-            _ => format!("({parameters}) ({})", results.join(", ")),
-        }
     }
 }
