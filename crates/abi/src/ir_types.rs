@@ -17,11 +17,6 @@ pub struct TypeMap {
     to_c: FxHashMap<Type, CType>,
 }
 
-/// The IR type of a scalar or vector as a value.
-pub fn value_type(types: &Types, ty: &CType) -> Option<Type> {
-    ty.as_scalar().map(|scalar| scalar.value_type(types))
-}
-
 impl Scalar {
     pub(crate) fn value_type(self, types: &Types) -> Type {
         match self.lanes {

@@ -15,7 +15,7 @@ mod target;
 mod win64;
 
 pub use c_type::CType;
-pub use ir_types::{TypeMap, value_type};
+pub use ir_types::TypeMap;
 pub use lowering::{Disposition, Lowering, Part, Passing, lower};
 pub use signature::CSignature;
 pub use target::Abi;

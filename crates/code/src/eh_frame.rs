@@ -4,6 +4,7 @@
 
 use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
 use crate::{Architecture, Section, SymbolId, UnwindStep};
+use rustc_hash::FxHashMap;
 
 const ADVANCE: u8 = 0x40;
 const ADVANCE_1: u8 = 0x02;
@@ -40,8 +41,8 @@ pub struct Frame<'a> {
 /// Appends frame descriptions to one section.
 #[derive(Default)]
 pub struct FrameWriter {
-    /// The offset of the common entry for each personality, of which a module has very few.
-    common_entries: Vec<(Option<SymbolId>, u32)>,
+    /// The offset of the common entry for each personality.
+    common_entries: FxHashMap<Option<SymbolId>, u32>,
 }
 
 impl FrameWriter {
@@ -73,8 +74,7 @@ impl FrameWriter {
         architecture: Architecture,
         personality: Option<SymbolId>,
     ) -> u32 {
-        let mut entries = self.common_entries.iter();
-        if let Some(&(_, offset)) = entries.find(|entry| entry.0 == personality) {
+        if let Some(&offset) = self.common_entries.get(&personality) {
             return offset;
         }
         const VERSION: u8 = 1;
@@ -102,7 +102,7 @@ impl FrameWriter {
             push_step(&mut section.bytes, step);
         }
         close_record(section, start);
-        self.common_entries.push((personality, start));
+        self.common_entries.insert(personality, start);
         start
     }
 }

@@ -6,6 +6,7 @@
 mod debugger;
 mod error;
 mod exports;
+mod fallback;
 mod layout;
 mod link;
 mod machine;

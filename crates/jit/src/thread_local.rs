@@ -164,6 +164,10 @@ fn free_at_thread_exit() {
 
 /// Other keys' destructors may still use the variables, so this waits for a late round of the four
 /// that POSIX grants.
+///
+/// # Safety
+///
+/// Only the C library may call it, as the key's destructor.
 unsafe extern "C" fn on_thread_exit(table: *mut c_void) {
     // SAFETY: The key's value is this thread's table, which came from a box.
     let mut table = unsafe { Box::from_raw(table.cast::<Table>()) };

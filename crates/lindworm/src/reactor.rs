@@ -16,12 +16,15 @@
 //! assert_eq!(unsafe { polynomial(4.0) }, 21.0);
 //! # Ok::<(), lindworm::Error>(())
 //! ```
+//!
+//! The traits here only describe types. [`Data`] can be derived, and none can be implemented by hand.
 
+#[doc(hidden)]
+pub use lindworm_reactor::Layout;
 pub use lindworm_reactor::{
     Arguments, Atomic, Bits, Body, Callable, Coroutine, Data, Defined, DefinedCoroutine, Field,
-    Float, Half, Index, Integer, Lane, Layout, Number, Operand, Parameters, Primitive, Printable,
-    Recorder, Selector, Signed, Stream, Typed, Val, Var, Vector, Yields, define, define_coroutine,
-    watch,
+    Float, Half, Index, Integer, Lane, Number, Operand, Parameters, Primitive, Printable, Recorder,
+    Selector, Signed, Stream, Typed, Val, Var, Vector, Yields, define, define_coroutine, watch,
 };
 
 use crate::{Jit, LoadedModule, Module, ModuleBuilder, Result, Routine};

@@ -22,6 +22,10 @@ pub trait Parameters: Sealed + 'static {
     const LAYOUTS: &'static [&'static Layout];
 
     /// Calls a function that takes these values and then a pointer, and returns nothing.
+    ///
+    /// # Safety
+    ///
+    /// The function must have that type, and be sound with these arguments.
     #[doc(hidden)]
     unsafe fn call_with(self, function: *const u8, last: *const u8);
 }

@@ -1,6 +1,6 @@
 //! Instructions that only compute: arithmetic, casts, comparisons, aggregates and vectors.
 
-use lindworm_ir::verify::field_type;
+use lindworm_ir::verify::{check_compound_type, field_type};
 use lindworm_ir::{self as ir, Detail, Opcode, Operation, Result};
 
 use super::Operands;
@@ -186,6 +186,7 @@ impl FunctionBuilder<'_> {
         self.emit("splat", |f| {
             let lane = f.operand(lane)?;
             ensure!(f.ty(lane).is_scalar(), "a lane must be a number or pointer");
+            check_compound_type(&f.ir.types, f.ir.types.vector(f.ty(lane), lanes))?;
             let one = f.ir.types.vector(f.ty(lane), 1);
             let (poison, first) = (f.ir.poison(one).into(), f.ir.int(ir::Type::I32, 0).into());
             let insert = Operation::new(Opcode::InsertElement, one);

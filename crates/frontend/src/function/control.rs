@@ -67,10 +67,11 @@ impl FunctionBuilder<'_> {
     pub fn block_address(&mut self, block: Block) -> Value {
         self.edit("block_address", |f| {
             f.target(block)?;
-            let labels = &mut f.draft.staged.labels;
-            let known = labels.iter().find(|it| it.1 == block.0).map(|it| it.0);
-            let label = known.unwrap_or_else(|| f.module.ir.new_label());
-            labels.extend(known.is_none().then_some((label, block.0)));
+            let label = *f.labels.entry(block.0).or_insert_with(|| {
+                let label = f.module.ir.new_label();
+                f.draft.staged.labels.push((label, block.0));
+                label
+            });
             let kind = ConstantKind::BlockAddress(f.function, label);
             Ok(f.wrap_constant(f.ir.make_constant(ir::Type::PTR, kind)))
         })

@@ -6,6 +6,7 @@ mod control;
 mod debug;
 mod memory;
 mod properties;
+mod shortcuts;
 mod ssa;
 mod variables;
 
@@ -79,6 +80,8 @@ pub struct FunctionBuilder<'m> {
     block_sites: Vec<Site>,
     /// The operands so far of each phi that the user made.
     incoming: FxHashMap<Inst, Vec<ir::Value>>,
+    /// The blocks whose addresses are taken.
+    labels: FxHashMap<ir::Block, ir::Label>,
     variables: variables::Variables,
     last_call: Option<Inst>,
     scopes: debug::Scopes,
@@ -133,6 +136,7 @@ impl ModuleBuilder {
             inst_sites: Vec::with_capacity(64),
             block_sites: vec![site],
             incoming: FxHashMap::default(),
+            labels: FxHashMap::default(),
             variables: Default::default(),
             last_call: None,
             scopes: Default::default(),

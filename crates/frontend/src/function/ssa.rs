@@ -1,13 +1,14 @@
 //! Turns variables into SSA, after Braun and others (2013), with worklists for their recursion.
 //!
 //! The graph is complete by now, so no block needs sealing. A variable gets a phi at each block
-//! where it is live, and then the phis that merge only one value are replaced by it. Time grows
-//! with the number of pairs of a variable and a block where it is live.
+//! where it is live, and then the phis that merge only one value are replaced by it. One that lives
+//! through many blocks is read by way of its `Shortcuts`, and gets phis only where writes meet.
 
 use lindworm_ir::graph::Graph;
 use lindworm_ir::{Module, Value};
 use smallvec::SmallVec;
 
+use super::shortcuts::Shortcuts;
 use super::variables::{Merge, Variables};
 use crate::draft::Draft;
 
@@ -31,10 +32,16 @@ impl Variables {
             let terminator = draft.terminator(block).into_iter();
             terminator.flat_map(|terminator| draft.staged.destinations(terminator))
         });
+        let mut shortcuts = Shortcuts::new(&graph, self.types.len());
         let (mut operands, mut done): (SmallVec<[Value; 8]>, _) = (SmallVec::new(), 0);
         while let Some(&merge) = self.merges.get(done) {
             operands.clear();
-            for &from in graph.predecessors(merge.block) {
+            let source = shortcuts.source(merge, &self.writers[merge.variable as usize]);
+            let sources = match source {
+                Some(_) => source.as_slice(),
+                None => graph.predecessors(merge.block),
+            };
+            for &from in sources {
                 operands.extend([self.read(draft, merge.variable, from), from.into()]);
             }
             draft.staged.set_operands(merge.phi, &operands);

@@ -3,6 +3,7 @@
 
 use lindworm_ir::{self as ir, Inst, Opcode, Operation, Result};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::draft::Draft;
 use crate::{FunctionBuilder, Value, Variable};
@@ -12,6 +13,8 @@ pub(super) struct Variables {
     pub types: Vec<ir::Type>,
     /// Each variable's value at the end of a block, so far.
     latest: FxHashMap<(u32, ir::Block), ir::Value>,
+    /// For each variable, the blocks that set it, perhaps with repeats.
+    pub writers: Vec<SmallVec<[ir::Block; 4]>>,
     pub merges: Vec<Merge>,
     /// The stack slots that keep copies for the debugger.
     pub shadows: FxHashMap<u32, ir::Value>,
@@ -51,6 +54,7 @@ impl FunctionBuilder<'_> {
             let (ty, index) = (f.ty(initial), f.variables.types.len() as u32);
             f.natural_align(ty)?;
             f.variables.types.push(ty);
+            f.variables.writers.push(SmallVec::new());
             f.assign(index, initial)?;
             Ok(Variable(index, f.stamp))
         })
@@ -80,7 +84,9 @@ impl FunctionBuilder<'_> {
     pub(super) fn assign(&mut self, variable: u32, value: ir::Value) -> Result<()> {
         self.check_open()?;
         self.expect_type(self.ty(value), self.variables.types[variable as usize])?;
-        (self.variables.latest).insert((variable, self.draft.current()), value);
+        let block = self.draft.current();
+        self.variables.latest.insert((variable, block), value);
+        self.variables.writers[variable as usize].push(block);
         if let Some(&shadow) = self.variables.shadows.get(&variable) {
             self.marshal().store(value, shadow);
         }

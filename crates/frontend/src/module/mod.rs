@@ -6,6 +6,7 @@ mod constants;
 mod debug;
 mod globals;
 mod metadata;
+mod properties;
 mod types;
 
 use std::cell::{OnceCell, RefCell};
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use lindworm_abi::{Abi, TypeMap};
 use lindworm_ir::verify::{self, BodyVerifier};
 use lindworm_ir::{self as ir, Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use c_abi::CFunction;
 pub use c_abi::{Lowering, Passing};
@@ -58,7 +59,7 @@ pub struct ModuleBuilder {
     pub(crate) functions: FxHashMap<ir::Global, FunctionFacts>,
     /// How deeply each constant expression nests.
     depths: RefCell<FxHashMap<ir::Constant, u32>>,
-    structs: FxHashMap<Box<str>, ir::Type>,
+    struct_names: FxHashSet<Box<str>>,
     constructors: [Vec<ir::Constant>; 2],
     /// The variables in which managed functions record their frames.
     last_frames: Vec<ir::Constant>,
@@ -114,7 +115,7 @@ impl ModuleBuilder {
             c_types: RefCell::default(),
             functions: FxHashMap::default(),
             depths: RefCell::default(),
-            structs: FxHashMap::default(),
+            struct_names: FxHashSet::default(),
             constructors: Default::default(),
             last_frames: Vec::new(),
             unit: None,

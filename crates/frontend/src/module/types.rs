@@ -39,13 +39,12 @@ impl ModuleBuilder {
     #[track_caller]
     pub fn named_struct_type(&mut self, name: &str, fields: &[Type]) -> Type {
         self.change("named_struct_type", |module| {
-            let is_new = !name.is_empty() && !module.structs.contains_key(name);
+            let is_new = !name.is_empty() && module.struct_names.insert(name.into());
             ensure!(is_new, "the name `{name}` is empty or taken");
             let (types, fields) = (&module.ir.types, module.raw_types(fields)?);
             let ty = types.identified_struct(name.as_bytes());
             types.set_fields(ty, &fields, false);
             check_nesting(types, &[ty]).map_err(|(_, error)| error)?;
-            module.structs.insert(name.into(), ty);
             module.checked(ty)
         })
     }

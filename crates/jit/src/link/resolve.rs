@@ -4,8 +4,10 @@ use crate::error::{Fault, shown};
 use crate::module::Image;
 use crate::runtime::{self, Adapted, Handle};
 use crate::thread_local::{self, Storage, Variable};
-use crate::{Shared, layout};
+use crate::{Shared, fallback, layout};
 use lindworm_code::{Binding, Code, Place, Symbol, SymbolKind, THREAD_LOCAL_HELPER};
+use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -44,6 +46,19 @@ impl Holdings {
     }
 }
 
+/// The first and the last section of each set.
+type Sets<'a> = FxHashMap<&'a [u8], (usize, usize)>;
+
+fn sets(code: &Code) -> Sets<'_> {
+    let mut sets = Sets::default();
+    for (index, section) in code.sections().iter().enumerate() {
+        if let Some(name) = layout::set_name(code, section) {
+            sets.entry(name).or_insert((index, index)).1 = index;
+        }
+    }
+    sets
+}
+
 pub fn resolve(
     linker: &Shared,
     code: &Code,
@@ -51,8 +66,10 @@ pub fn resolve(
 ) -> Result<Vec<Meaning>, Fault> {
     let mut meanings = Vec::with_capacity(code.symbols().len());
     let mut undefined = Vec::new();
+    let sets = LazyCell::new(|| sets(code));
+    let set = |name: &[u8]| sets.get(name).copied();
     for symbol in code.symbols() {
-        match meaning(linker, code, symbol, holdings)? {
+        match meaning(linker, code, symbol, set, holdings)? {
             Some(meaning) => meanings.push(meaning),
             None => undefined.push(shown(code.name(symbol.name))),
         }
@@ -72,6 +89,7 @@ fn meaning(
     linker: &Shared,
     code: &Code,
     symbol: &Symbol,
+    set: impl Fn(&[u8]) -> Option<(usize, usize)>,
     holdings: &mut Holdings,
 ) -> Result<Option<Meaning>, Fault> {
     let name = code.name(symbol.name);
@@ -110,32 +128,28 @@ fn meaning(
         let address = holdings.add_thread_local(Arc::new(storage), 0);
         return Ok(Some(Meaning::Foreign(address)));
     }
-    if let Some(meaning) = provided_by_linker(code, name, holdings) {
+    if let Some(meaning) = provided_by_linker(name, set, holdings) {
         return Ok(Some(meaning));
     }
     let address = linker.process.find(name).map(|(address, _)| address);
-    let address = address.or_else(|| runtime::fallback(name));
+    let address = address.or_else(|| fallback::find(name));
     Ok(address.or(is_optional.then_some(0)).map(Meaning::Foreign))
 }
 
-fn provided_by_linker(code: &Code, name: &[u8], holdings: &mut Holdings) -> Option<Meaning> {
-    let mut section_names = code
-        .sections()
-        .iter()
-        .map(|section| layout::set_name(code, section));
+fn provided_by_linker(
+    name: &[u8],
+    set: impl Fn(&[u8]) -> Option<(usize, usize)>,
+    holdings: &mut Holdings,
+) -> Option<Meaning> {
     if name == THREAD_LOCAL_HELPER.as_bytes() {
         let helper = thread_local::address_in_this_thread as *const ();
         Some(Meaning::Foreign(helper.expose_provenance()))
     } else if name == b"__dso_handle" {
         Some(Meaning::Foreign(holdings.handle_address()))
     } else if let Some(wanted) = name.strip_prefix(b"__start_") {
-        section_names
-            .position(|name| name == Some(wanted))
-            .map(Meaning::SectionStart)
+        set(wanted).map(|(first, _)| Meaning::SectionStart(first))
     } else if let Some(wanted) = name.strip_prefix(b"__stop_") {
-        section_names
-            .rposition(|name| name == Some(wanted))
-            .map(Meaning::SectionEnd)
+        set(wanted).map(|(_, last)| Meaning::SectionEnd(last))
     } else {
         runtime::adapted(name).map(Meaning::Adapted)
     }

@@ -9,6 +9,8 @@ mod jit;
 mod misuse;
 mod oracle;
 mod pass;
+mod properties;
+mod scale;
 mod threads;
 mod variables;
 

@@ -32,9 +32,13 @@ fn interpret(steps: &[Step], argument: i64) -> i64 {
 fn any_flow_graph_in_any_order_computes_what_the_interpreter_does() {
     let (mut dice, jit) = (crate::dice(), Jit::new());
     for _ in 0..300 {
-        let count = dice.usize(1..12);
+        let (count, is_sparse) = (dice.usize(1..48), dice.bool());
         let step = |_| Step {
-            assignments: (0..dice.usize(..3))
+            assignments: (0..if is_sparse {
+                dice.usize(..8) / 7
+            } else {
+                dice.usize(..3)
+            })
                 .map(|_| ([(); 3].map(|()| dice.usize(..VARIABLES)), dice.bool()))
                 .collect(),
             chooser: dice.usize(..VARIABLES),
@@ -113,4 +117,25 @@ fn a_path_that_skips_a_variable_reads_zero() {
         })
     };
     assert_eq!([skipped_if_odd(6), skipped_if_odd(7)], [6, 0]);
+}
+
+#[test]
+fn many_variables_live_through_many_blocks() {
+    let total = run(1, |f, argument| {
+        let (odd, mut variables) = (f.trunc(argument, Type::I1), Vec::new());
+        for number in 1..=5_000 {
+            let (variable, side, join) = (f.variable(argument), f.block(), f.block());
+            f.cond_br(odd, side, join);
+            f.switch_to(side);
+            f.set(variable, f.int(Type::I64, number));
+            f.br(join);
+            f.switch_to(join);
+            variables.push(variable);
+        }
+        variables.into_iter().fold(argument, |sum, variable| {
+            let value = f.get(variable);
+            f.add(sum, value)
+        })
+    });
+    assert_eq!(total, 1 + 5_000 * 5_001 / 2);
 }
