@@ -27,7 +27,7 @@ pub fn store_size_of(module: &Module, ty: Type) -> Option<u64> {
 }
 
 /// Calls `variable` with each index of a `getelementptr` that is no literal and its stride, and
-/// gives the bytes that the literals add. Fails for vectors, and for offsets of other than 64 bits.
+/// gives the bytes that the literals add. Fails for vectors of pointers, and for offsets of other than 64 bits.
 #[inline]
 pub fn element_offset(
     editor: &Editor,
@@ -48,6 +48,7 @@ pub fn element_offset(
         if level > 0 {
             match module.types.kind(ty) {
                 TypeKind::Array(element, _) => ty = element,
+                TypeKind::Vector(vector) => ty = vector.element,
                 TypeKind::Struct(fields) => {
                     let field = module.types.field_offsets(ty).ok()?[number? as usize];
                     (ty, offset) = (

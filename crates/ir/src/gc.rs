@@ -97,6 +97,11 @@ pub struct Words {
 }
 
 impl Words {
+    /// The offset of each.
+    pub fn offsets(&self) -> impl Iterator<Item = u64> + use<> {
+        (self.offset..).step_by(8).take(self.count as usize)
+    }
+
     /// The most that one location of a stack map can cover.
     pub const MAX_COUNT: u64 = u16::MAX as u64 / 8;
 }

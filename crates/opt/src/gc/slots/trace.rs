@@ -3,11 +3,12 @@
 //! A slot's type need not show its managed words: bytes that a managed pointer is stored to, or
 //! copied to from a known place in another slot, are managed words too.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
+use lindworm_analysis::address::constant_offset;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Inst, Intrinsic, Opcode, Type, TypeKind, Types, gc};
+use lindworm_ir::{Inst, Intrinsic, Opcode, Type, Types, gc};
 use rustc_hash::FxHashMap;
 
 use crate::gc::calls::attribute_lists;
@@ -86,8 +87,9 @@ impl Tracer<'_> {
             for operand @ Use { user, .. } in editor.uses(address) {
                 match editor.opcode(user) {
                     Opcode::GetElementPtr if !editor.ty(user).is_vector() => {
-                        let moved = offset
-                            .and_then(|it: u64| it.checked_add_signed(displacement(editor, user)?));
+                        let moved = offset.and_then(|it: u64| {
+                            it.checked_add_signed(constant_offset(editor, user)?)
+                        });
                         pending.push((user, moved));
                     }
                     _ if is_lifetime_marker(editor, user) => self.traces[index].markers.push(user),
@@ -110,9 +112,7 @@ impl Tracer<'_> {
             .and_then(|start| Some((start, self.types.words(all, ty)?)))
         {
             Some((start, runs)) => {
-                let words = runs
-                    .iter()
-                    .flat_map(|run| (0..run.count).map(|at| run.offset + 8 * at));
+                let words = runs.iter().flat_map(gc::Words::offsets);
                 trace
                     .words
                     .extend(words.map(|word| start.wrapping_add(word)));
@@ -182,10 +182,14 @@ impl Tracer<'_> {
                 copies[from].push((offset, to, length.map(|it| it as u64)));
             }
         }
-        // Copies within a cycle could shift words on for ever, so each slot is passed on once.
+        // Copies within a cycle could shift words on for very long, so a slot that keeps gaining
+        // them counts as having some at unknown places.
+        const MAX_GAINS: u32 = 64;
+        let mut gains = vec![0; self.traces.len()];
         let mut is_queued = Vec::from_iter(self.traces.iter().map(|it| !it.words.is_empty()));
-        let mut pending = Vec::from_iter((0..copies.len()).filter(|&it| is_queued[it]));
-        while let Some(from) = pending.pop() {
+        let mut pending = VecDeque::from_iter((0..copies.len()).filter(|&it| is_queued[it]));
+        while let Some(from) = pending.pop_front() {
+            is_queued[from] = false;
             for &(start, (to, target), length) in &copies[from] {
                 let copied = |((start, target), length): ((u64, u64), u64)| {
                     let words = self.traces[from]
@@ -194,39 +198,19 @@ impl Tracer<'_> {
                     Vec::from_iter(words.map(|word| target.wrapping_add(word - start)))
                 };
                 let words = start.zip(target).zip(length).map(copied);
-                self.traces[to].words.extend(words.unwrap_or_default());
-                if !self.traces[to].words.is_empty() && !std::mem::replace(&mut is_queued[to], true)
-                {
-                    pending.push(to);
+                let trace = &mut self.traces[to];
+                let before = trace.words.len();
+                trace.words.extend(words.unwrap_or_default());
+                if trace.words.len() == before || is_queued[to] {
+                    continue;
                 }
+                gains[to] += 1;
+                is_queued[to] = gains[to] <= MAX_GAINS;
+                trace.has_hidden_words |= !is_queued[to];
+                pending.extend(is_queued[to].then_some(to));
             }
         }
     }
-}
-
-/// The bytes that a `getelementptr` adds, if its indices are literals.
-fn displacement(editor: &Editor, inst: Inst) -> Option<i64> {
-    let (types, mut ty, mut bytes) = (&editor.module.types, editor.source_type(inst), 0_i64);
-    for (position, &index) in editor.operands(inst)[1..].iter().enumerate() {
-        let index = i64::try_from(editor.module.as_signed(index)?).ok()?;
-        let step = match types.kind(ty) {
-            TypeKind::Struct(shape) if position > 0 => {
-                let offset = types.field_offsets(ty).ok()?[index as usize];
-                ty = shape.fields[index as usize];
-                offset as i64
-            }
-            kind => {
-                ty = match kind {
-                    TypeKind::Array(element, _) if position > 0 => element,
-                    TypeKind::Vector(vector) if position > 0 => vector.element,
-                    _ => ty,
-                };
-                index.checked_mul(types.layout(ty).ok()?.size as i64)?
-            }
-        };
-        bytes = bytes.checked_add(step)?;
-    }
-    Some(bytes)
 }
 
 impl Trace {

@@ -112,25 +112,12 @@ pub fn partition(editor: &Editor, slot: Inst, slices: &[Slice]) -> Option<Vec<Pi
 fn managed_words(editor: &Editor, slot: Inst) -> Option<Vec<u64>> {
     const MAX_SIZE: u64 = 1024;
     let (module, ty) = (editor.module, editor.allocation(slot).ty);
-    let (mut words, mut pending) = (Vec::new(), Vec::new());
-    pending.extend(module.function(editor.function).collector.map(|_| (ty, 0)));
-    while let Some((ty, offset)) = pending.pop() {
-        let size = size_of(module, ty).filter(|&it| it <= MAX_SIZE)?;
-        words.extend((ty == gc::POINTER).then_some(offset));
-        let count = module
-            .types
-            .element_count(ty)
-            .filter(|_| size > 0)
-            .unwrap_or(0);
-        for index in (0..count).rev() {
-            let start = match ty.is_struct() {
-                true => module.types.field_offsets(ty).ok()?[index as usize],
-                false => index * (size / count),
-            };
-            pending.push((module.types.element(ty, index)?, offset + start));
-        }
+    if module.function(editor.function).collector.is_none() {
+        return Some(Vec::new());
     }
-    Some(words)
+    size_of(module, ty).filter(|&size| size <= MAX_SIZE)?;
+    let runs = gc::ManagedTypes::default().words(&module.types, ty)?;
+    Some(runs.iter().flat_map(gc::Words::offsets).collect())
 }
 
 /// Cuts at the ends of every slice, except inside a rigid range.
