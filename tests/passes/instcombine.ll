@@ -68,3 +68,13 @@ define ptr addrspace(1) @managed(ptr addrspace(1) %p) {
   %again = inttoptr i64 %number to ptr addrspace(1)
   ret ptr addrspace(1) %again
 }
+
+; An index past the end names no lane, and least of all one of the shuffle's second operand.
+; CHECK-LABEL: @inserted_nowhere(
+; CHECK-NOT: insertelement {{.*}} i64 0
+; CHECK: shufflevector {{.*}} %other
+define <2 x i32> @inserted_nowhere(i32 %x, <2 x i32> %other) {
+  %nowhere = insertelement <2 x i32> poison, i32 %x, i64 3
+  %taken = shufflevector <2 x i32> %nowhere, <2 x i32> %other, <2 x i32> <i32 3, i32 poison>
+  ret <2 x i32> %taken
+}

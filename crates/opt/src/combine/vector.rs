@@ -175,7 +175,8 @@ fn shuffles_join(cx: &mut Combiner, op: &Op) -> Option<Value> {
 fn shuffles_one_scalar(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let (_, _, mask) = as_shuffle(cx, cx.inst.into())?;
     let [rest, scalar, index] = cx.first_operands(cx.made_by(op.lhs, InsertElement)?);
-    let (inserted, count) = (cx.literal(index)? as u32, lane_count(cx, op.lhs)?);
+    let count = lane_count(cx, op.lhs)?;
+    let inserted = cx.literal(index).filter(|&it| it < count.into())? as u32;
     let lane = mask.iter().position(|&it| it == Some(inserted))?;
     let is_poison = |source: Option<u32>| source.is_none_or(|it| it != inserted && it < count);
     let fits = rest == cx.module.poison(cx.value_type(rest)).into()

@@ -4,7 +4,7 @@ pub mod argpromotion;
 pub mod attributor;
 mod behaviour;
 pub mod extract;
-mod frames;
+pub mod frames;
 pub mod function_attrs;
 pub mod globaldce;
 pub mod inlinable;

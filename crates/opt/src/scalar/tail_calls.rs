@@ -8,6 +8,8 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Inst, Opcode, Tail};
 
+use crate::ipo::frames::needs_own_frame;
+
 pub fn run(editor: &mut Editor) {
     let module = editor.module;
     let own = module
@@ -20,7 +22,8 @@ pub fn run(editor: &mut Editor) {
     };
     let needs_frame = |inst: Inst| match editor.opcode(inst) {
         Opcode::Call | Opcode::Invoke => {
-            CallFacts::of(module, editor, inst).has(AttributeKind::ReturnsTwice)
+            needs_own_frame(editor, inst)
+                || CallFacts::of(module, editor, inst).has(AttributeKind::ReturnsTwice)
         }
         opcode => opcode == Opcode::Alloca,
     };
