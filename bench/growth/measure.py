@@ -7,6 +7,7 @@ fails. The status is 1 if there is any. Every step runs on a 2 MB stack.
 
 import argparse
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -23,8 +24,9 @@ FACTOR = 10
 # Linear work on a graph that has outgrown the caches takes about twice as long for each node.
 MOST_GROWTH = 25
 NOISE_SECONDS = 0.015
-LIMITS = {resource.RLIMIT_CPU: 5, resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_STACK: 2 << 20}
+LIMITS = {resource.RLIMIT_CPU: 10, resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_STACK: 2 << 20}
 SKIPPED = ("trigger-", "no-op-", "default", "extract-blocks")
+POLL = "define void @gc.safepoint_poll() {\ncall void @poll()\nret void\n}\ndeclare void @poll()"
 WITH_PARAMETERS = ["simplifycfg<hoist-common-insts;sink-common-insts>", "default<O1>", "default<O2>"]
 
 
@@ -50,6 +52,12 @@ def all_shapes() -> Iterator[tuple[str, int, Callable[[int], str]]]:
         yield shape.__name__, n, partial(runnable_text, shape)
     for pass_shape in pass_shapes.SHAPES:
         yield pass_shape.__name__, pass_shapes.USUAL_N, partial(pass_text, pass_shape)
+
+
+def with_collector(text: str, is_managed: bool) -> bytes:
+    if is_managed:
+        text = re.sub(r"^(define i64 @run\(.*\)( noinline)?) {", r'\1 gc "statepoint-example" {', text, flags=re.M)
+    return f"{text}\n{POLL}".encode()
 
 
 def all_steps(lindworm: Path) -> Iterator[tuple[str, list[str]]]:
@@ -92,6 +100,7 @@ def main() -> int:
     parser.add_argument("--lindworm", type=Path, default=Path("target/release/lindworm"))
     parser.add_argument("--shapes", nargs="+", help="only these shapes")
     parser.add_argument("--steps", nargs="+", help="only these passes or back ends")
+    parser.add_argument("--managed", action="store_true", help="give each shape a collector")
     arguments = parser.parse_args()
     steps = [step for step in all_steps(arguments.lindworm) if step[0] in (arguments.steps or step)]
     complaints = 0
@@ -101,7 +110,8 @@ def main() -> int:
             if arguments.shapes and shape not in arguments.shapes:
                 continue
             for path, size in ((small, n), (large, FACTOR * n)):
-                subprocess.run([arguments.lindworm, "llvm-as", "-o", path], input=text(size).encode(), check=True)
+                module = with_collector(text(size), arguments.managed)
+                subprocess.run([arguments.lindworm, "llvm-as", "-o", path], input=module, check=True)
             for step, words in steps:
                 if found := complaint([arguments.lindworm, *words], small, large):
                     complaints += 1

@@ -95,6 +95,13 @@ def fields(n: int) -> Lines:
     yield "ret i64 0\n}"
 
 
+def members(n: int) -> Lines:
+    """An array that is built as a value, one member at a time."""
+    yield RUN + f"\n%v0 = load [{n} x i64], ptr %p"
+    yield from (f"%v{k + 1} = insertvalue [{n} x i64] %v{k}, i64 %x, {k}" for k in range(n))
+    yield f"store [{n} x i64] %v{n}, ptr %p\nret i64 0\n}}"
+
+
 def copy_chain(n: int) -> Lines:
     yield RUN
     yield from (f"%a{k} = alloca [4 x i64]" for k in range(n + 1))
@@ -155,6 +162,16 @@ def repeated_tests(n: int) -> Lines:
     yield "ret i64 0\n}"
 
 
+def short_branches(n: int) -> Lines:
+    """Each becomes a select, and then joins the block before."""
+    yield RUN + "\n%v0 = add i64 %x, 1\nbr label %join0\njoin0:"
+    for k in range(n):
+        yield f"%c{k} = icmp ult i64 %v{k}, %x\nbr i1 %c{k}, label %then{k}, label %join{k + 1}"
+        yield f"then{k}:\n%w{k} = xor i64 %v{k}, {k}\nbr label %join{k + 1}"
+        yield f"join{k + 1}:\n%v{k + 1} = phi i64 [%v{k}, %join{k}], [%w{k}, %then{k}]"
+    yield f"ret i64 %v{n}\n}}"
+
+
 def falling_cases(n: int) -> Lines:
     """A switch whose empty cases each fall through to the next."""
     yield RUN + f"\nswitch i64 %x, label %case{4 * n} ["
@@ -206,6 +223,6 @@ def derived_phis(n: int) -> Lines:
 USUAL_N = 2000
 SHAPES: list[Callable[[int], Lines]] = [
     long_lived_variables, wide_phis, parameters, address_chain, select_chain, sum_chain, invokes,
-    fields, copy_chain, loop_row, inlined_calls, twins, cold_exits, repeated_tests, falling_cases,
-    early_exits, global_chain, safepoints, derived_phis,
+    fields, members, copy_chain, loop_row, inlined_calls, twins, cold_exits, repeated_tests,
+    short_branches, falling_cases, early_exits, global_chain, safepoints, derived_phis,
 ]

@@ -114,8 +114,14 @@ impl<T: Target> Selector<'_, T> {
         path.iter().fold(aggregate, step)
     }
 
-    /// An `insertvalue`.
-    pub(crate) fn insert_member(&mut self, aggregate: Term, member: Term, path: &[Term]) -> Term {
+    /// An `insertvalue`. An aggregate that `is_spent` is never read again, and shares no slot.
+    pub(crate) fn insert_member(
+        &mut self,
+        aggregate: Term,
+        is_spent: bool,
+        member: Term,
+        path: &[Term],
+    ) -> Term {
         let is_large = self.is_large(aggregate.ty);
         let (mut ty, mut position) = (aggregate.ty, 0);
         for &index in path {
@@ -129,6 +135,10 @@ impl<T: Target> Selector<'_, T> {
                 .types
                 .element(ty, index)
                 .expect("a verified index");
+        }
+        if is_spent && let Place::Stored(offset) = aggregate.place() {
+            self.store(member, Address::frame(offset).plus(position));
+            return aggregate;
         }
         if is_large {
             let (slot, result) = self.slot_for(aggregate.ty);

@@ -192,7 +192,10 @@ impl<T: Target> Selector<'_, T> {
             }
             (Opcode::ExtractValue, [aggregate, path @ ..]) => self.extract_member(*aggregate, path),
             (Opcode::InsertValue, [aggregate, member, path @ ..]) => {
-                self.insert_member(*aggregate, *member, path)
+                let owns_slot =
+                    |it| matches!(self.body.opcode(it), Opcode::InsertValue | Opcode::Load);
+                let source = self.only_for_its_user(self.body.operand(inst, 0));
+                self.insert_member(*aggregate, source.is_some_and(owns_slot), *member, path)
             }
             _ => unreachable!("the verifier admits no such `{}`", opcode.keyword()),
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Editor, Place, Use};
 use crate::{Block, Inst, Opcode, Operation, Type, Value};
 
-/// A phi with more operands finds an entry through its block's list of mentions.
+/// A phi with more operands also looks for an entry in its block's list of mentions.
 const SHORT_PHI: usize = 32;
 
 impl Editor<'_> {
@@ -55,9 +55,13 @@ impl Editor<'_> {
                 .position(|it| it.1 == from)
                 .map(|at| 2 * at);
         }
-        let mut mentions = self.slots(self.blocks[from.index()].first_mention);
-        let found = mentions.find(|&(_, user)| user == phi)?;
-        Some(self.as_use(found).position - 1)
+        // The entry is in both lists, so the search ends with the shorter one.
+        let mentions = self.slots(self.blocks[from.index()].first_mention);
+        let mut pairs = mentions.zip(self.incoming(phi).enumerate());
+        pairs.find_map(|(mention, (at, (_, block)))| match mention.1 == phi {
+            true => Some(self.as_use(mention).position - 1),
+            false => (block == from).then_some(2 * at),
+        })
     }
 
     /// The value that a phi takes from a predecessor.

@@ -2,7 +2,8 @@
 //!
 //! One sweep forwards stores to the loads in their own block. Each variable with other loads then
 //! has its live blocks found, and phis are placed where different stores meet among those. The
-//! time is that of the sweep plus the sizes of the live ranges.
+//! time is that of the sweep plus the sizes of the live ranges. Once those have used up a budget,
+//! a variable with a long range stays in its slot.
 //!
 //! Passes that copy code rebuild SSA form through this too: see [`demote`].
 
@@ -16,6 +17,13 @@ use smallvec::SmallVec;
 
 /// After so many rounds, every loop in a live range gets a phi, needed or not.
 const MAX_ROUNDS: usize = 6;
+
+/// How many edges all live ranges may have: these, and a number for each instruction.
+const EDGES_ALWAYS_ALLOWED: usize = 1 << 20;
+const EDGES_PER_INSTRUCTION: usize = 8;
+
+/// A range of this many edges is allowed even after that.
+const SHORT_RANGE: usize = 32;
 
 const NO_VARIABLE: u32 = u32::MAX;
 
@@ -136,9 +144,12 @@ pub fn promote(editor: &mut Editor, flow: &mut Flow, slots: &[Inst]) {
             }
         }
     }
-    let mut range = LiveRange::default();
+    let mut range = LiveRange::new(editor);
     for variable in &variables {
         if !variable.exposed.is_empty() && !variable.forward_only_store(editor, flow) {
+            if !range.find_blocks(editor, flow, variable) {
+                continue;
+            }
             range.resolve(editor, flow, variable);
         }
         for &(_, content) in &variable.definitions {
@@ -241,16 +252,29 @@ struct BlockState {
     phi: Option<Inst>,
 }
 
-#[derive(Default)]
 struct LiveRange {
     states: Vec<BlockState>,
     /// The blocks at whose start the variable is live, in reverse postorder.
     blocks: Vec<Block>,
+    budget: usize,
 }
 
 impl LiveRange {
+    fn new(editor: &Editor) -> Self {
+        // A collector would take an inner pointer in a slot for the start of an object.
+        let budget = match editor.module.function(editor.function).collector {
+            Some(_) => usize::MAX,
+            None => EDGES_ALWAYS_ALLOWED + EDGES_PER_INSTRUCTION * editor.size(),
+        };
+        Self {
+            states: Vec::new(),
+            blocks: Vec::new(),
+            budget,
+        }
+    }
+
+    /// Replaces the exposed loads, once the blocks have been found.
     fn resolve(&mut self, editor: &mut Editor, flow: &Flow, variable: &Variable) {
-        self.find_blocks(editor, flow, variable);
         for round in 1.. {
             self.propagate(flow, variable.slot);
             if !self.merge_at_cycles(flow, round == MAX_ROUNDS) {
@@ -288,7 +312,8 @@ impl LiveRange {
         }
     }
 
-    fn find_blocks(&mut self, editor: &Editor, flow: &Flow, variable: &Variable) {
+    /// False if there are too many.
+    fn find_blocks(&mut self, editor: &Editor, flow: &Flow, variable: &Variable) -> bool {
         let blank = BlockState {
             defines: None,
             needs: None,
@@ -306,16 +331,23 @@ impl LiveRange {
         for &load in &variable.exposed {
             self.need(editor.block_of(load), stamp);
         }
-        let mut next = 0;
+        let (mut next, mut work) = (0, 0);
         while let Some(&block) = self.blocks.get(next) {
-            next += 1;
-            for &from in flow.graph.predecessors(block) {
+            let predecessors = flow.graph.predecessors(block);
+            (next, work) = (next + 1, work + predecessors.len());
+            if work > self.budget.max(SHORT_RANGE) {
+                self.budget = 0;
+                return false;
+            }
+            for &from in predecessors {
                 if self.states[from.index()].defines != stamp {
                     self.need(from, stamp);
                 }
             }
         }
         self.blocks.sort_unstable_by_key(|&block| flow.rank(block));
+        self.budget = self.budget.saturating_sub(work);
+        true
     }
 
     fn need(&mut self, block: Block, stamp: Option<Inst>) {

@@ -130,22 +130,14 @@ fn try_join(editor: &mut Editor, branch: Inst, position: usize) -> Option<()> {
     let inner_position = [1, 2]
         .into_iter()
         .find(|&at| editor.block_operand(inner, at) == shared)?;
+    let (code, _) = harmless_code(editor, lower).filter(|it| it.0.len() <= 2)?;
     let (first, mut second) = (editor.operand(branch, 0), editor.operand(inner, 0));
-    let [(subject, leaving), (other_subject, also_leaving)] =
-        [(first, position == 2), (second, inner_position == 1)]
-            .map(|(test, to_shared)| {
-                Comparison::of(editor, test)?
-                    .being(to_shared)
-                    .as_arc(editor)
-            })
-            .into_iter()
-            .collect::<Option<SmallVec<[_; 2]>>>()?
-            .into_inner()
-            .ok()?;
+    let arc = |test, holds| Comparison::of(editor, test)?.being(holds).as_arc(editor);
+    let (subject, leaving) = arc(first, position == 2)?;
+    let (other_subject, also_leaving) = arc(second, inner_position == 1)?;
     leaving
         .union(also_leaving)
         .filter(|_| subject == other_subject)?;
-    let (code, _) = harmless_code(editor, lower).filter(|it| it.0.len() <= 2)?;
     let other = Some(editor.block_operand(inner, 3 - inner_position))
         .filter(|&it| it != shared && it != lower)?;
     if editor

@@ -19,6 +19,10 @@ use crate::ipo::specialize::taken_successor;
 
 const MAX_SWEEPS: usize = 6;
 
+/// Blocks are taken last to first, and so a longer one would be moved again for each join above it.
+/// It waits for a pass from the first.
+const MAX_MOVED: usize = 64;
+
 /// Which optional steps are taken.
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -46,8 +50,17 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, options: Options) {
     for _ in 0..MAX_SWEEPS {
         let mut changed = false;
         for &block in flow.order().iter().rev() {
-            while editor.has_block(block) && simplify_block(editor, flow, block, options) {
-                changed = true;
+            changed |= simplify_fully(editor, flow, block, options, MAX_MOVED);
+        }
+        for &block in flow.order() {
+            let next = editor
+                .has_block(block)
+                .then(|| editor.only_successor(block));
+            if next
+                .flatten()
+                .is_some_and(|next| can_join(editor, block, next))
+            {
+                changed |= simplify_fully(editor, flow, block, options, usize::MAX);
             }
         }
         let size = editor.size();
@@ -74,15 +87,31 @@ fn end_at_no_return(editor: &mut Editor, block: Block) {
     }
 }
 
-/// Takes one step at a block's terminator, and says whether there was one.
+/// Takes every step at a block's terminator, and says whether there was any.
+fn simplify_fully(
+    editor: &mut Editor,
+    flow: &Flow,
+    block: Block,
+    options: Options,
+    most_moved: usize,
+) -> bool {
+    let mut changed = false;
+    while editor.has_block(block)
+        && (absorb_successor(editor, block, most_moved)
+            || simplify_block(editor, flow, block, options))
+    {
+        changed = true;
+    }
+    changed
+}
+
+/// Takes one step other than a join, and says whether there was one.
 fn simplify_block(editor: &mut Editor, flow: &Flow, block: Block, options: Options) -> bool {
     let terminator = editor.terminator(block);
     match editor.opcode(terminator) {
         Opcode::Br => {
             let next = editor.block_operand(terminator, 0);
-            absorb_successor(editor, block, next)
-                || bypass(editor, flow, block, next)
-                || options.sinks && common::sink(editor, next)
+            bypass(editor, flow, block, next) || options.sinks && common::sink(editor, next)
         }
         Opcode::CondBr => {
             fold_branch(editor, terminator)
@@ -98,15 +127,22 @@ fn simplify_block(editor: &mut Editor, flow: &Flow, block: Block, options: Optio
     }
 }
 
+fn can_join(editor: &Editor, upper: Block, lower: Block) -> bool {
+    lower != upper && editor.only_predecessor(lower) == Some(upper) && !editor.has_label(lower)
+}
+
 /// Joins a block with the one that only it leads to, from the top of a chain so that no code moves twice.
-fn absorb_successor(editor: &mut Editor, block: Block, next: Block) -> bool {
-    let can_join = |upper, lower| {
-        lower != upper && editor.only_predecessor(lower) == Some(upper) && !editor.has_label(lower)
+fn absorb_successor(editor: &mut Editor, block: Block, most_moved: usize) -> bool {
+    let Some(next) = editor
+        .only_successor(block)
+        .filter(|&it| can_join(editor, block, it))
+    else {
+        return false;
     };
-    let is_absorbed_later = editor
-        .only_predecessor(block)
-        .is_some_and(|above| editor.only_successor(above).is_some() && can_join(above, block));
-    let fits = can_join(block, next) && !is_absorbed_later;
+    let is_absorbed_later = editor.only_predecessor(block).is_some_and(|above| {
+        editor.only_successor(above).is_some() && can_join(editor, above, block)
+    });
+    let fits = !is_absorbed_later && editor.block_insts(next).nth(most_moved).is_none();
     if fits {
         editor.merge_into_predecessor(next);
     }
