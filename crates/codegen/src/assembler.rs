@@ -58,11 +58,19 @@ pub struct Assembler {
     pooled: FxHashMap<([u128; 2], bool), i32>,
     /// The label of each landing pad.
     pad_labels: Vec<CodeLabel>,
-    /// Where each jump starts and goes, if the frame is final; and which of them can be short.
-    jumps: Vec<(u32, CodeLabel)>,
+    /// Each jump, if the frame is final; and which of them can be short.
+    jumps: Vec<Jump>,
     short_jumps: Vec<bool>,
     /// One-byte fields for the distance from their end to a label.
     short_fields: Vec<(u32, CodeLabel)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Jump {
+    start: u32,
+    to: CodeLabel,
+    /// By how many bytes its short form is shorter.
+    saving: u32,
 }
 
 /// How many labels and bytes of the pool there were before any instruction was encoded.
@@ -73,6 +81,7 @@ impl Assembler {
     /// Starts a function, with a label for each of its blocks.
     pub(crate) fn start(&mut self, block_count: usize) {
         self.forget_instructions(block_count);
+        self.function.bytes.reserve(self.expected_bytes as usize);
         self.function.labels.clear();
         self.function.fragments.clear();
         self.function.exceptions.pads.clear();
@@ -204,13 +213,15 @@ impl Assembler {
         }
     }
 
-    /// Notes a jump that starts here, and says whether a trial found that one byte can hold its distance.
+    /// Notes a jump that starts here, and whose short form saves some bytes. Says whether a trial
+    /// found that one byte can hold its distance.
     #[inline]
-    pub fn is_short_jump(&mut self, to: CodeLabel) -> bool {
+    pub fn is_short_jump(&mut self, to: CodeLabel, saving: u32) -> bool {
         if !self.frame.is_final {
             return false;
         }
-        self.jumps.push((self.offset(), to));
+        let start = self.offset();
+        self.jumps.push(Jump { start, to, saving });
         self.short_jumps.get(self.jumps.len() - 1) == Some(&true)
     }
 
@@ -224,21 +235,34 @@ impl Assembler {
         Checkpoint(self.label_offsets.len(), self.pool.len())
     }
 
-    /// Ends a trial: learns which jumps can be short, and forgets the instructions. True if any is new.
-    pub(crate) fn shorten_jumps_and_rewind(
-        &mut self,
-        Checkpoint(labels, pool): Checkpoint,
-    ) -> bool {
-        let is_near = |&(start, to): &(u32, CodeLabel)| {
-            (-120..=127)
-                .contains(&(i64::from(self.label_offsets[to.0 as usize]) - i64::from(start)))
-        };
-        let short_jumps: Vec<bool> = self.jumps.iter().map(is_near).collect();
-        let is_new = short_jumps.contains(&true) && short_jumps != self.short_jumps;
-        self.short_jumps = short_jumps;
+    /// Ends a trial: learns which jumps can be short, and says whether any can.
+    pub(crate) fn find_short_jumps(&mut self) -> bool {
+        /// A jump that becomes short brings others in reach, but little is gained after this.
+        const ROUNDS: usize = 2;
+        self.short_jumps.resize(self.jumps.len(), false);
+        // What the short jumps before each one save.
+        let mut saved = vec![0; self.jumps.len() + 1];
+        for _ in 0..ROUNDS {
+            let shrunk = |offset: u32| {
+                let before = self.jumps.partition_point(|jump| jump.start < offset);
+                i64::from(offset - saved[before])
+            };
+            for (jump, is_short) in self.jumps.iter().zip(&mut self.short_jumps) {
+                let target = self.label_offsets[jump.to.0 as usize];
+                *is_short =
+                    *is_short || (-120..=127).contains(&(shrunk(target) - shrunk(jump.start)));
+            }
+            for (index, jump) in self.jumps.iter().enumerate() {
+                saved[index + 1] = saved[index] + jump.saving * u32::from(self.short_jumps[index]);
+            }
+        }
+        self.short_jumps.contains(&true)
+    }
+
+    /// Forgets the instructions of a trial.
+    pub(crate) fn rewind(&mut self, Checkpoint(labels, pool): Checkpoint) {
         self.pool.truncate(pool);
         self.forget_instructions(labels);
-        is_new
     }
 
     /// All the labels so far.

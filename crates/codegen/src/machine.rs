@@ -211,7 +211,8 @@ pub enum Role {
     Def,
     /// Writes it at any time, so it shares no use's register.
     EarlyDef,
-    /// The `n`th def starts as a copy of the `n`th use, and shares no other use's register.
+    /// The `n`th def starts as a copy of the `n`th use, and shares no other use's register. Such
+    /// defs come first.
     TiedDef,
     /// May jump to it. Targets come last.
     Target,
@@ -422,6 +423,12 @@ impl<F> Run<F> {
             (own, rest) = rest.split_at(instruction.operand_count as usize);
             (instruction, own)
         })
+    }
+
+    pub(crate) fn reserve(&mut self, instructions: usize) {
+        self.instructions.reserve(instructions);
+        self.operands.reserve(3 * instructions);
+        self.virtuals.reserve(instructions);
     }
 
     /// Sets the odds of the branch that has just been added.

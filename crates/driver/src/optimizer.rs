@@ -13,6 +13,6 @@ pub fn optimize(
     timings: &Timings,
 ) -> Result<()> {
     timings.measure(Stage::Optimize, || {
-        lindworm_opt::optimize(module, passes, remarks)
+        lindworm_opt::optimize(module, passes, lindworm_opt::Reader::BackEnd, remarks)
     })
 }

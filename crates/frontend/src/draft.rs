@@ -10,6 +10,9 @@ use lindworm_ir::{
 };
 use smallvec::SmallVec;
 
+/// A draft starts with room for this many instructions.
+const USUAL_SIZE: usize = 64;
+
 #[derive(Clone, Copy)]
 enum Item {
     Inst(Inst),
@@ -69,12 +72,13 @@ impl Draft {
     /// whose blocks and instructions keep their ids and are not yet placed.
     pub fn new(mut staged: Body, parameters: &[Type]) -> Self {
         let blocks = vec![DraftBlock::default(); staged.block_count().max(1)];
+        staged.reserve(USUAL_SIZE, 2 * USUAL_SIZE);
         let argument = |&ty| staged.push(Operation::new(Opcode::Argument, ty), &[]);
         let mut draft = Self {
             arguments: parameters.iter().map(argument).collect(),
             staged,
             location: None,
-            placed: Vec::with_capacity(64),
+            placed: Vec::with_capacity(USUAL_SIZE),
             records: Vec::new(),
             blocks,
             entered: 0,
@@ -226,6 +230,7 @@ impl Draft {
         numbers: &Numbers,
     ) -> Result<Body, OpenBlock> {
         let mut body = Body::default();
+        body.reserve(self.staged.inst_count(), self.staged.operand_pool().len());
         let parameters = self.arguments.iter().map(|&it| self.staged.ty(it));
         body.reset(&parameters.collect::<SmallVec<[Type; 8]>>());
         let mut operands: SmallVec<[Value; 16]> = SmallVec::new();

@@ -62,6 +62,8 @@ impl Graph {
         let lists = &mut self.successors;
         lists.items.clear();
         lists.starts.clear();
+        lists.items.reserve(2 * block_count);
+        lists.starts.reserve(block_count + 1);
         lists.starts.push(0);
         for block in blocks.clone() {
             lists.items.extend(successors(block));
@@ -151,6 +153,9 @@ impl Dominators {
         self.numbers.resize(graph.block_count(), NONE);
         self.nodes.clear();
         self.reverse_postorder.clear();
+        self.nodes.reserve(graph.block_count());
+        self.reverse_postorder.reserve(graph.block_count());
+        self.stack.reserve(graph.block_count());
         self.discover(Block::ENTRY, 0);
         while let Some((node, visited)) = self.stack.last_mut() {
             let (node, block) = (*node, self.nodes[*node as usize].block);

@@ -101,7 +101,7 @@ impl InstTable {
     }
 
     /// Makes room for this many more instructions and operands.
-    pub(crate) fn reserve(&mut self, insts: usize, operands: usize) {
+    pub fn reserve(&mut self, insts: usize, operands: usize) {
         self.insts.reserve(insts);
         self.operands.reserve(operands);
     }

@@ -101,10 +101,14 @@ impl<T> std::ops::IndexMut<u32> for AppendVec<T> {
 
 impl<T: Clone> Clone for AppendVec<T> {
     fn clone(&self) -> Self {
-        Self {
-            chunks: self.chunks.clone(),
-            len: AtomicU32::new(self.len()),
-        }
+        let mut copy = Self::default();
+        copy.reserve(self.len());
+        let used = self
+            .len()
+            .checked_sub(1)
+            .map_or(0, |last| locate(last).0 + 1);
+        copy.chunks[..used].clone_from_slice(&self.chunks[..used]);
+        copy
     }
 }
 

@@ -28,6 +28,6 @@ mod table;
 pub use gc::with_statepoints;
 pub use ipo::extract::extract_region;
 pub use pipeline::{Observer, Pipeline};
-pub use presets::{Level, optimize};
+pub use presets::{Level, Reader, optimize};
 pub use remarks::Remarks;
 pub use table::{PASSES, Parameters, Pass, Run};

@@ -8,7 +8,7 @@ use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
 use crate::editing::{edit, is_optimizable};
 use crate::syntax::{self, Step};
-use crate::{Level, Pass, Remarks, Run, optimize};
+use crate::{Level, Pass, Reader, Remarks, Run, optimize};
 
 /// Watches passes run, to time them, print the IR or verify it. `()` watches nothing.
 ///
@@ -128,9 +128,9 @@ fn run_step(
             Ok(())
         }
         Run::Preset if step.parameters.switch("O1").is_some() => {
-            optimize(module, Level::O1, observer)
+            optimize(module, Level::O1, Reader::Any, observer)
         }
-        Run::Preset => optimize(module, Level::O2, observer),
+        Run::Preset => optimize(module, Level::O2, Reader::Any, observer),
         Run::Function(run) => {
             let function = function.expect("a function pass has a function");
             let mut body = module.take_body(function).expect("bodies are loaded");

@@ -31,13 +31,28 @@ pub enum Level {
     O2,
 }
 
+/// Who gets the optimized module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reader {
+    /// Our back end, which has no use for the attributes of a function that the module never calls.
+    BackEnd,
+    /// Anyone.
+    Any,
+}
+
 /// Optimizes a verified module whose bodies are loaded.
-pub fn optimize(module: &mut Module, level: Level, observer: &mut dyn Observer) -> Result<()> {
+pub fn optimize(
+    module: &mut Module,
+    level: Level,
+    reader: Reader,
+    observer: &mut dyn Observer,
+) -> Result<()> {
     globaldce::run(module);
     library::infer_attributes(module);
     let graph = CallGraph::new(module);
     let mut optimizer = Optimizer {
         level,
+        reader,
         inliner: Inliner::new(module, &graph),
         flow: Flow::default(),
         observer,
@@ -89,6 +104,7 @@ fn asking_for_constants(module: &Module) -> Vec<Global> {
 
 struct Optimizer<'a> {
     level: Level,
+    reader: Reader,
     inliner: Inliner,
     flow: Flow,
     observer: &'a mut dyn Observer,
@@ -166,6 +182,9 @@ impl Optimizer<'_> {
                 self.combine(editor)?;
             }
             Level::O2 => self.improve(editor)?,
+        }
+        if self.reader == Reader::BackEnd && !self.inliner.is_mentioned(editor.function) {
+            return Ok(editor.module.function(editor.function).attributes);
         }
         self.pass("function-attrs", editor, function_attrs::infer)
     }

@@ -86,7 +86,7 @@ fn fold_into_comparison(
 
 impl Describe for X86 {
     /// Those that arguments want come late, and those that must be saved last.
-#[rustfmt::skip]
+    #[rustfmt::skip]
     const ALLOCATION_ORDER: &[Register] = &[
         RAX, R10, SCRATCH, R9, R8, RCX, RDX, RSI, RDI, RBX, R14, R15, R12, R13, RBP,
         xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7),

@@ -160,6 +160,7 @@ pub const LOAD: Op = Op::plain(0x8b);
 /// `mov register/memory, register`
 pub const STORE: Op = Op::plain(0x89);
 pub const LEA: Op = Op::plain(0x8d).wide();
+pub const VZEROUPPER: &[u8] = &[0xc5, 0xf8, 0x77];
 pub const TEST: Op = Op::plain(0x85);
 pub const IMUL: Op = Op::escaped(0xaf);
 pub const MOVZX_BYTE: Op = Op::escaped(0xb6).on_bytes();

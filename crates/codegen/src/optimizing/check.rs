@@ -88,7 +88,7 @@ pub fn check<T: Describe>(function: &Function<T>, graph: &Graph, program: &Progr
 
 /// Whether a value is tied to a def of a smaller class, which takes only that much of it.
 fn is_narrowed<T: Describe>(function: &Function<T>, value: usize, class: Class) -> bool {
-    let mut ties = function.insts.iter().flat_map(|inst| function.ties(inst));
+    let mut ties = function.insts.iter().flat_map(|inst| inst.ties());
     ties.any(|(def, used)| {
         function.value(used).index() == value
             && function.classes[function.value(def).index()] == class
@@ -105,7 +105,7 @@ fn run<T: Describe>(
     let value = |operand| function.value(operand).index();
     if matches!(inst.kind, Kind::Copy) {
         inst.defs().for_each(|def| contents.forget(value(def)));
-        for (def, used) in function.ties(inst) {
+        for (def, used) in inst.ties() {
             let holders = contents
                 .0
                 .values_mut()

@@ -1,7 +1,7 @@
 //! Merges the two sides of copies and ties into groups, hottest first, where they are never live
 //! at once. A group has one place at a time, so a merged copy needs no move.
 
-use std::borrow::Cow;
+use smallvec::SmallVec;
 
 use super::Describe;
 use super::function::{Function, Kind};
@@ -11,21 +11,21 @@ use crate::Virtual;
 /// A group with this many spans takes in no more, which bounds the cost of each merge.
 const MOST_SPANS: usize = 8192;
 
-type Spans<'a> = Vec<Cow<'a, [Span]>>;
+type Spans = SmallVec<[Span; 2]>;
 
 pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
     let values = (0..function.classes.len() as u32).map(Virtual);
-    let mut spans: Spans = values
+    let mut spans: Vec<Spans> = values
         .clone()
-        .map(|value| liveness.spans(value).into())
+        .map(|value| Spans::from_slice(liveness.spans(value)))
         .collect();
     commute(function, &mut spans);
 
-    let mut pairs = Vec::new();
+    let mut pairs = Vec::with_capacity(function.insts.len());
     for block in &function.blocks {
         for inst in &function.insts[block.insts.clone()] {
             let pair = |(def, used)| (block.frequency, function.value(def), function.value(used));
-            pairs.extend(function.ties(inst).map(pair));
+            pairs.extend(inst.ties().map(pair));
         }
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -40,7 +40,7 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
             && are_apart(&spans[small], &spans[large])
         {
             let moved = std::mem::take(&mut spans[small]);
-            merge(spans[large].to_mut(), &moved);
+            merge(&mut spans[large], &moved);
             function.groups[small] = Virtual(large as u32);
         }
     }
@@ -65,7 +65,7 @@ fn are_apart(small: &[Span], large: &[Span]) -> bool {
 }
 
 /// Adds spans, joining those that touch so that a chain of ties stays one span.
-fn merge(spans: &mut Vec<Span>, new: &[Span]) {
+fn merge(spans: &mut Spans, new: &[Span]) {
     for &span in new {
         let at = spans.partition_point(|other| other.start < span.start);
         match spans[..at].last_mut() {
@@ -80,14 +80,14 @@ fn merge(spans: &mut Vec<Span>, new: &[Span]) {
 
 /// Ties a commutative instruction to the operand that dies there; if both do, to the one that
 /// comes from a phi, as an accumulator does.
-fn commute<T: Describe>(function: &mut Function<T>, spans: &mut Spans) {
+fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
     let mut from_phi = vec![false; function.classes.len()];
     for (reads, inst) in (0..).step_by(2).zip(&function.insts) {
         if matches!(inst.kind, Kind::Copy) {
             inst.defs()
                 .for_each(|def| from_phi[function.value(def).index()] = true);
         }
-        let Some((def, tied)) = inst.form().and(function.ties(inst).next()) else {
+        let Some((def, tied)) = inst.form().and(inst.ties().next()) else {
             continue;
         };
         if inst.use_count == 2 && inst.form().is_some_and(T::commutes) {
@@ -102,9 +102,9 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut Spans) {
             let prefers_right = left_ends.is_none() || from_phi[right] && !from_phi[left];
             if let Some(span) = right_ends.filter(|_| left != right && prefers_right) {
                 function.operands.swap(tied, tied + 1);
-                spans[right].to_mut()[span].end -= 1;
+                spans[right][span].end -= 1;
                 if let Some(span) = left_ends {
-                    spans[left].to_mut()[span].end += 1;
+                    spans[left][span].end += 1;
                 }
             }
         }

@@ -2,8 +2,8 @@
 //!
 //! Blocks without code are skipped, branches are turned to fall through, and a jump to a small block
 //! that branches is replaced by a copy of it. That rotates loops, and gives each handler of an
-//! interpreter its own dispatch. The whole function is encoded more than once, each time with more
-//! of its jumps known to be short.
+//! interpreter its own dispatch. Where jumps have a short form, a trial encoding finds those that
+//! can take it.
 
 use lindworm_ir::{Block, Inst};
 
@@ -12,9 +12,7 @@ use super::moves::{Move, Source};
 use super::record::Recorder;
 use super::resolve::{Action, Program};
 use super::{Describe, Flow};
-use crate::{Assembler, Class, CodeLabel, Location, RegisterSet, Role};
-
-const TRIALS: usize = 2;
+use crate::{Assembler, Class, CodeLabel, Location, RegisterSet};
 
 /// The most instructions that are copied to save a jump to a branch, and to a computed goto.
 const COPIED_FOR_BRANCH: usize = 4;
@@ -65,14 +63,13 @@ pub fn emit<T: Describe>(
             laid_out[recorded.index()] = Some(emitter.label(block));
         }
     }
-    for _ in (0..TRIALS).filter(|_| T::HAS_SHORT_JUMPS) {
-        let start = code.checkpoint();
-        emitter.encode(code, true);
-        if !code.shorten_jumps_and_rewind(start) {
-            break;
-        }
+    let start = code.checkpoint();
+    emitter.encode(code, T::HAS_SHORT_JUMPS);
+    let is_padded = emitter.emitted.iter().any(|&(_, is_aligned)| is_aligned);
+    if T::HAS_SHORT_JUMPS && (code.find_short_jumps() || is_padded) {
+        code.rewind(start);
+        emitter.encode(code, false);
     }
-    emitter.encode(code, false);
     for label in selected {
         // A block that is never reached may still have its address taken.
         let block = recorder
@@ -254,8 +251,7 @@ impl<'a, T: Describe> Emitter<'a, T> {
     /// Encodes a move and the instruction whose tied def it sets up as one, if the target can.
     fn encode_untied(&mut self, each: Move, index: usize, code: &mut Assembler) -> bool {
         let inst = &self.function.insts[index];
-        let is_tied =
-            inst.def_count == 1 && self.function.operands[inst.defs().start].role == Role::TiedDef;
+        let is_tied = (inst.def_count, inst.tie_count) == (1, 1);
         let Source::At(Location::Register(source)) = each.from else {
             return false;
         };

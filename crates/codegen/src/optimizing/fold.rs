@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::function::{Function, MachineInst};
 use super::{Describe, Effect};
-use crate::{Operand, Role};
+use crate::Operand;
 
 /// How far a load may move. Its address stays in registers all that way.
 const REACH: usize = 24;
@@ -78,16 +78,10 @@ impl<T: Describe> Folder<'_, T> {
         indices.map(|index| self.function.operands[index]).collect()
     }
 
-    fn is_tied(&self, inst: &MachineInst<T::Form>, used: usize) -> bool {
-        let def = inst.defs().nth(used - inst.uses().start);
-        def.is_some_and(|def| self.function.operands[def].role == Role::TiedDef)
-    }
-
     /// The tied use of an instruction, and then the one that could take its place.
     fn tied_candidates(&self, inst: &MachineInst<T::Form>) -> impl Iterator<Item = usize> + use<T> {
         let commutes = inst.use_count == 2 && inst.form().is_some_and(T::commutes);
-        let is_tied = inst.use_count > 0 && self.is_tied(inst, inst.uses().start);
-        inst.uses().take(if is_tied {
+        inst.uses().take(if inst.tie_count > 0 {
             1 + usize::from(commutes)
         } else {
             0
@@ -134,7 +128,7 @@ impl<T: Describe> Folder<'_, T> {
         let (form, use_count) = (user.form()?, user.use_count as usize);
         let commutes = self.tied_candidates(&user).count() == 2;
         for (position, used) in user.uses().enumerate().rev() {
-            let position = match self.is_tied(&user, used) {
+            let position = match position < user.tie_count as usize {
                 true if commutes => 1,
                 true => continue,
                 false => position,

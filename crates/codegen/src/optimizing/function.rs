@@ -6,7 +6,7 @@ use lindworm_ir::{Block, Inst};
 use smallvec::SmallVec;
 
 use super::{Describe, Effect, Flow};
-use crate::{Class, CodeLabel, Operand, RegisterSet, Role, Virtual};
+use crate::{Class, CodeLabel, Operand, RegisterSet, Virtual};
 
 /// What a [`MachineInst`] is.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +28,8 @@ pub struct MachineInst<F> {
     pub clobbers: RegisterSet,
     pub first_operand: u32,
     pub def_count: u32,
+    /// How many of the defs are tied. Those come first.
+    pub tie_count: u32,
     pub use_count: u32,
     pub target_count: u32,
     /// The IR instruction that the debugger should show.
@@ -42,6 +44,7 @@ impl<F> MachineInst<F> {
             clobbers: RegisterSet::EMPTY,
             first_operand: 0,
             def_count: 0,
+            tie_count: 0,
             use_count: 0,
             target_count: 0,
             source: None,
@@ -61,6 +64,16 @@ impl<F> MachineInst<F> {
 
     pub fn uses(&self) -> Range<usize> {
         self.defs().end..self.defs().end + self.use_count as usize
+    }
+
+    /// Each def that starts as a copy of a use, with that use.
+    pub fn ties(&self) -> impl Iterator<Item = (usize, usize)> + use<F> {
+        let (first, distance) = (self.first_operand as usize, self.def_count as usize);
+        (first..first + self.tie_count as usize).map(move |def| (def, def + distance))
+    }
+
+    pub fn untied_uses(&self) -> Range<usize> {
+        self.uses().start + self.tie_count as usize..self.uses().end
     }
 
     pub fn targets(&self) -> Range<usize> {
@@ -168,12 +181,6 @@ impl<T: Describe> Function<T> {
 
     pub fn group(&self, operand: usize) -> Virtual {
         self.groups[self.value(operand).index()]
-    }
-
-    /// Each def that starts as a copy of a use, with that use.
-    pub fn ties(&self, inst: &MachineInst<T::Form>) -> impl Iterator<Item = (usize, usize)> {
-        let pairs = inst.defs().zip(inst.uses());
-        pairs.filter(|&(def, _)| self.operands[def].role == Role::TiedDef)
     }
 
     /// How many times each virtual register is read.

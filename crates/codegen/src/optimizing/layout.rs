@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lindworm_ir::Block;
 use lindworm_ir::graph::Graph;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::flow::Analysis;
 use super::function::{Function, Kind, MachineBlock, MachineInst, retarget, target_block};
@@ -38,7 +38,7 @@ fn order<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<Block> {
         waiting[to.index()] += 1;
     }
     // For each loop that is being laid out, outermost first, its blocks that wait for no other.
-    let mut ready = vec![vec![Block::ENTRY]];
+    let mut ready: SmallVec<[SmallVec<[Block; 4]>; 4]> = smallvec![smallvec![Block::ENTRY]];
     let mut placed = Vec::with_capacity(reachable.len());
     while let Some(innermost) = ready.last_mut() {
         let Some(block) = innermost.pop() else {
@@ -47,7 +47,7 @@ fn order<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<Block> {
         };
         placed.push(block);
         if loops.is_header(block) {
-            ready.push(Vec::new());
+            ready.push(SmallVec::new());
         }
         let mut successors: SmallVec<[Block; 2]> = onward(block).rev().collect();
         successors.sort_by(|&a, &b| {
@@ -82,7 +82,8 @@ pub fn arrange<T: Describe>(
         numbers[block.index()] = Block::from_index(number);
     }
     let mut insts = Vec::with_capacity(function.insts.len() + 2 * order.len());
-    let (mut blocks, mut inst_blocks) = (Vec::with_capacity(order.len()), Vec::new());
+    let mut blocks = Vec::with_capacity(order.len());
+    let mut inst_blocks = Vec::with_capacity(insts.capacity());
     for &block in &order {
         let (old, start) = (function.block(block), insts.len());
         let has_terminator =

@@ -163,6 +163,7 @@ impl Liveness {
     pub fn compute<T: Describe>(&mut self, function: &Function<T>, graph: &Graph) -> Option<()> {
         self.find_constants(function);
         self.mention_pairs.clear();
+        self.mention_pairs.reserve(function.operands.len());
         for block in function.block_ids() {
             for index in function.block(block).insts.clone() {
                 self.note_mentions(function, block, index);
@@ -181,10 +182,14 @@ impl Liveness {
         self.live_pairs.clear();
         self.spans.items.clear();
         self.spans.starts.clear();
+        self.spans.items.reserve(2 * function.classes.len());
+        self.spans.starts.reserve(function.classes.len() + 1);
         self.spans.starts.push(0);
         let budget = PAIRS_ALWAYS_ALLOWED + PAIRS_PER_INSTRUCTION * function.insts.len();
         for group in (0..function.classes.len() as u32).map(Virtual) {
-            self.walk(function, graph, group);
+            if !self.mentions(group).is_empty() {
+                self.walk(function, graph, group);
+            }
             self.spans.starts.push(self.spans.items.len() as u32);
             (self.live_pairs.len() <= budget).then_some(())?;
         }
@@ -240,7 +245,7 @@ impl Liveness {
         let is_real =
             |&(def, used): &(usize, usize)| !is_copy || function.group(def) != function.group(used);
         let is_constant = |operand| constants[function.group(operand).index()].is_some();
-        for (def, used) in function.ties(inst).filter(is_real) {
+        for (def, used) in inst.ties().filter(is_real) {
             note(
                 used,
                 reads - 1,
@@ -248,7 +253,7 @@ impl Liveness {
                 Hint::Partner(function.group(def), reads),
             );
         }
-        let untied = inst.uses().skip(function.ties(inst).count());
+        let untied = inst.untied_uses();
         for used in untied.clone() {
             if let Some(register) = function.operands[used].fixed {
                 note(used, reads - 1, false, Hint::Fixed(register));
@@ -260,7 +265,7 @@ impl Liveness {
             let may_be_slot = used + 1 == inst.uses().end && inst.form().is_some_and(accepts_slot);
             note(used, reads, !may_be_slot || is_constant(used), Hint::None);
         }
-        for (def, used) in function.ties(inst).filter(is_real) {
+        for (def, used) in inst.ties().filter(is_real) {
             note(
                 def,
                 reads,

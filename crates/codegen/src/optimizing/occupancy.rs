@@ -37,6 +37,7 @@ impl Occupancy {
         self.used = RegisterSet::EMPTY;
         let busy = &mut self.levels[0];
         busy.clear();
+        busy.reserve(2 * function.insts.len());
         for inst in &function.insts {
             let scratch = inst.form().map_or(RegisterSet::EMPTY, T::scratch);
             let (mut reading, mut writing) = (scratch, scratch | inst.clobbers);

@@ -1,9 +1,11 @@
 //! Gathers the selector's runs into a [`Function`] of basic blocks.
 
 use lindworm_ir::{Block, Inst};
+use smallvec::SmallVec;
 
 use super::function::{Function, Kind, MachineBlock, MachineInst, retarget};
 use super::{Describe, Flow};
+use crate::select::USUAL_SIZE;
 use crate::{CodeLabel, Instruction, Operand, Role, Run, Step, Virtual};
 
 #[derive(Default)]
@@ -25,7 +27,12 @@ impl Recorder {
         function.operands.clear();
         function.blocks.clear();
         function.classes.clear();
+        function.insts.reserve(USUAL_SIZE);
+        function.operands.reserve(3 * USUAL_SIZE);
+        function.blocks.reserve(USUAL_SIZE / 4);
+        function.classes.reserve(USUAL_SIZE);
         self.blocks.clear();
+        self.blocks.reserve(USUAL_SIZE / 4);
         self.jumps.clear();
         (self.is_open, self.falls_through, self.source) = (false, false, None);
     }
@@ -113,11 +120,15 @@ impl Recorder {
             instruction.def_count.into(),
             operands.iter().rev().take_while(is_target).count() as u32,
         );
+        let is_tied = |operand: &&Operand| operand.role == Role::TiedDef;
+        let tie_count = operands.iter().take_while(is_tied).count();
+        debug_assert_eq!(tie_count, operands.iter().filter(is_tied).count());
         function.insts.push(MachineInst {
             kind,
             clobbers: instruction.clobbers,
             first_operand: function.operands.len() as u32,
             def_count,
+            tie_count: tie_count as u32,
             use_count: operands.len() as u32 - def_count - target_count,
             target_count,
             source: self.source,
@@ -130,12 +141,13 @@ impl Recorder {
         pairs: impl Iterator<Item = &'a [Operand]>,
         function: &mut Function<T>,
     ) {
-        let (defs, uses): (Vec<_>, Vec<_>) = pairs
+        let (defs, uses): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) = pairs
             .map(|pair| (pair[0].virtual_register().tied(), pair[1]))
             .unzip();
         function.insts.push(MachineInst {
             first_operand: function.operands.len() as u32,
             def_count: defs.len() as u32,
+            tie_count: defs.len() as u32,
             use_count: uses.len() as u32,
             ..MachineInst::bare(Kind::Copy)
         });

@@ -61,10 +61,9 @@ pub fn resolve<T: Describe>(
     frame: &mut Frame,
 ) -> Program {
     let count = function.classes.len();
-    let mut runs: Vec<_> = occupancy
-        .runs()
-        .map(|(group, span, register)| (group.0, (span, register)))
-        .collect();
+    let mut runs = Vec::with_capacity(count);
+    let given = occupancy.runs();
+    runs.extend(given.map(|(group, span, register)| (group.0, (span, register))));
     for group in liveness.groups() {
         let pin = |mention: &Mention| {
             let (start, end) = (mention.position, mention.position + 1);
@@ -272,12 +271,12 @@ impl<T: Describe> Resolver<'_, T> {
         for def in inst.defs() {
             locations[def] = located(def, reads + 1);
         }
-        for (def, used) in function.ties(inst) {
+        for (def, used) in inst.ties() {
             if !matches!(inst.kind, Kind::Copy) || function.group(def) != function.group(used) {
                 locations[used] = bring(used, class(def), locations[def]);
             }
         }
-        for used in inst.uses().skip(function.ties(inst).count()) {
+        for used in inst.untied_uses() {
             locations[used] = match function.operands[used].fixed {
                 Some(register) => bring(used, class(used), Location::Register(register)),
                 None => located(used, reads),
@@ -295,7 +294,8 @@ impl<T: Describe> Resolver<'_, T> {
             from: self.source(change.group, change.from),
         };
         let mut locations = vec![Location::Slot(0); function.operands.len()];
-        let (mut actions, mut blocks) = (Vec::with_capacity(function.insts.len()), Vec::new());
+        let mut actions = Vec::with_capacity(function.insts.len() * 3 / 2);
+        let mut blocks = Vec::with_capacity(function.blocks.len());
         let (mut sequencer, mut moves, mut spare) = (Sequencer::default(), Vec::new(), None);
         let mut flush = |moves: &mut Vec<Move>, actions: &mut Vec<Action>| {
             let allocate =

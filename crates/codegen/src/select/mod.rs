@@ -44,6 +44,10 @@ use crate::{
     Target, Tier, Virtual, VirtualData,
 };
 
+/// Buffers start with room for this many instructions. A JIT's modules are often one such function,
+/// whose time would otherwise go to growing them.
+pub(crate) const USUAL_SIZE: usize = 64;
+
 /// What the selector knows about the function's values.
 #[derive(Default)]
 struct Tables<F> {
@@ -227,6 +231,7 @@ impl<'a, T: Target> Selector<'a, T> {
     fn reset(&mut self) {
         self.code.start(self.body.block_count());
         self.run.virtuals.clear();
+        self.run.reserve(USUAL_SIZE);
         let tables = &mut self.tables;
         tables.terms.clear();
         tables.terms.resize(self.body.inst_count(), Term::MISSING);

@@ -33,6 +33,15 @@ use records::Records;
 /// Ends a list.
 const NONE: u32 = u32::MAX;
 
+/// How many instructions can be made before any list has to grow.
+const ROOM: usize = 32;
+
+fn with_room<T: Clone>(item: T, length: usize, room: usize) -> Vec<T> {
+    let mut list = Vec::with_capacity(length + room);
+    list.resize(length, item);
+    list
+}
+
 /// Where an argument or instruction stands, and who uses it.
 #[derive(Clone, Copy)]
 struct Node {
@@ -138,18 +147,19 @@ impl<'m> Editor<'m> {
     /// Opens a verified body. Every instruction starts out [touched](Self::touch).
     pub fn open(module: &'m Module, function: Global, mut body: Body) -> Self {
         let ranges: Vec<Range<usize>> = body.blocks().map(|it| body.block_range(it)).collect();
-        let table = std::mem::take(&mut body.table);
+        let mut table = std::mem::take(&mut body.table);
+        table.reserve(ROOM, 2 * ROOM);
         let mut editor = Self {
             module,
             function,
-            nodes: vec![Node::UNPLACED; table.inst_count()],
-            blocks: Vec::with_capacity(ranges.len()),
-            links: vec![Link::UNUSED; table.operand_pool().len()],
+            nodes: with_room(Node::UNPLACED, table.inst_count(), ROOM),
+            blocks: Vec::with_capacity(ranges.len() + ROOM / 4),
+            links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * ROOM),
             attachments: body.attachments,
             records: Records::default(),
             labels: body.labels,
             metadata: body.metadata,
-            touched: Vec::new(),
+            touched: Vec::with_capacity(ROOM),
             size: table.inst_count() - table.argument_count(),
             flow_version: 0,
             table,

@@ -32,10 +32,6 @@ pub(super) struct CallChecker {
 impl CallChecker {
     pub(super) fn start_body(&mut self) {
         self.has_escape = false;
-        self.valid_shapes
-            .resize(SHAPES, (AttributeList::EMPTY, Type::VOID));
-        self.valid_intrinsic_shapes
-            .resize(SHAPES / 8, (AttributeList::EMPTY, Type::VOID));
     }
 
     pub(super) fn check(&mut self, site: Site<'_>) -> Result<()> {
@@ -58,11 +54,13 @@ impl CallChecker {
             _ => None,
         };
 
-        let shapes = if is_intrinsic {
-            &mut self.valid_intrinsic_shapes
-        } else {
-            &mut self.valid_shapes
+        let (shapes, length) = match is_intrinsic {
+            true => (&mut self.valid_intrinsic_shapes, SHAPES / 8),
+            false => (&mut self.valid_shapes, SHAPES),
         };
+        if shapes.is_empty() {
+            shapes.resize(length, (AttributeList::EMPTY, Type::VOID));
+        }
         let slot = (call.attributes.index() * 31 + call.function_type.bits() as usize)
             & (shapes.len() - 1);
         if shapes[slot] != (call.attributes, call.function_type) {

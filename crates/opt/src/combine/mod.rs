@@ -57,7 +57,6 @@ mod vector;
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode, Value};
-use smallvec::SmallVec;
 
 pub use call::stated_align;
 pub use simplify::{is_never_poison, simplify};
@@ -156,7 +155,7 @@ fn visit(cx: &mut Combiner, inst: Inst) -> bool {
         return true;
     }
     cx.inst = inst;
-    let old: SmallVec<[Value; 4]> = cx.operands(inst).iter().take(4).copied().collect();
+    let old: [Option<Inst>; 4] = std::array::from_fn(|at| cx.operands(inst).get(at)?.as_inst());
     let Some(value) = apply_rules(cx, inst) else {
         return false;
     };
@@ -172,7 +171,7 @@ fn visit(cx: &mut Combiner, inst: Inst) -> bool {
     } else if cx.is_placed(inst) {
         cx.editor.touch(inst);
     }
-    for operand in old.iter().filter_map(|it| it.as_inst()) {
+    for operand in old.into_iter().flatten() {
         if cx.is_placed(operand) && is_dead(cx, operand) {
             remove_with_operands(cx.editor, operand);
         }

@@ -105,6 +105,11 @@ impl Inliner {
         }
     }
 
+    /// Whether anything that is yet to be finished may name a function.
+    pub fn is_mentioned(&self, function: Global) -> bool {
+        self.mentions[function.index()] > 0
+    }
+
     /// Starts on a function, and lends it a callee's personality if it has none.
     pub fn start(
         &mut self,

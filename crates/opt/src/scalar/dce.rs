@@ -37,9 +37,13 @@ pub fn remove_unused(editor: &mut Editor) {
 }
 
 pub fn remove_unneeded(editor: &mut Editor) {
-    let (mut optional, mut pending): (Vec<_>, Vec<_>) = editor
-        .insts()
-        .partition(|&it| is_removable(editor.module, editor, it));
+    let [mut optional, mut pending] = [(); 2].map(|()| Vec::with_capacity(editor.size()));
+    for inst in editor.insts() {
+        match is_removable(editor.module, editor, inst) {
+            true => optional.push(inst),
+            false => pending.push(inst),
+        }
+    }
     let mut is_needed = vec![false; editor.inst_count()];
     while let Some(inst) = pending.pop() {
         let operands = editor.operands(inst).iter().filter_map(|it| it.as_inst());

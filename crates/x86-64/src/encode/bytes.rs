@@ -304,7 +304,7 @@ pub fn with_register_in_opcode(code: &mut Assembler, op: Op, register: u8) {
 #[inline]
 pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
     let short = flag.map_or(0xeb, |flag| 0x70 | flag.0);
-    if code.is_short_jump(to) {
+    if code.is_short_jump(to, 3 + u32::from(flag.is_some())) {
         code.bytes(&[short]);
         return code.short_field(to);
     }

@@ -5,6 +5,7 @@
 
 use lindworm_code::{Referent, RelocationKind, UnwindStep};
 use lindworm_codegen::{Assembler, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN};
+use smallvec::SmallVec;
 
 use super::bytes::{Place, binary, grouped, jump, unary, with_register_in_opcode};
 use super::move_integer;
@@ -80,11 +81,8 @@ pub fn prologue(code: &mut Assembler) {
     }
     let ((saved, reserved), bytes) = (extent(&code.frame), code.frame.bytes() as i32);
     if code.frame.omits_pointer {
-        for page in (1..=reserved / PAGE)
-            .filter(|_| code.frame.probes)
-            .collect::<Vec<_>>()
-        {
-            touch(code, -page * PAGE);
+        if code.frame.probes {
+            (1..=reserved / PAGE).for_each(|page| touch(code, -page * PAGE));
         }
         code.frame.anchor = FrameAnchor {
             register: RSP,
@@ -194,12 +192,8 @@ fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
     } else if !omits_pointer && saved > 0 {
         binary(code, LEA, RSP.number(), Place::Based(RBP.number(), -saved));
     }
-    for (below, register) in (0..saved / 8)
-        .zip(code.frame.saved)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-    {
+    let pushed: SmallVec<[_; 8]> = (0..).zip(code.frame.saved).collect();
+    for (below, register) in pushed.into_iter().rev() {
         with_register_in_opcode(code, POP, register.number());
         if omits_pointer {
             frame_address(code, RSP, 8 + 8 * below);

@@ -293,7 +293,7 @@ fn on_halves(code: u8) -> Op {
 /// SSE code runs slowly while upper halves are in use, so they are cleared before other code runs.
 fn clear_upper_halves(code: &mut Assembler, are_needed: bool) {
     if code.has_wide_vectors && !are_needed {
-        code.bytes(&[0xc5, 0xf8, 0x77]); // vzeroupper
+        code.bytes(VZEROUPPER);
     }
 }
 
