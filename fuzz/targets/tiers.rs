@@ -7,6 +7,7 @@
 #[path = "../../crates/lindworm/tests/optimizer/generate.rs"]
 mod generate;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::{Bound, RangeBounds};
 
 use lindworm::{Jit, Level, Routine};
@@ -49,7 +50,7 @@ fn interpret(text: &str) -> Vec<([u64; 2], u128)> {
     ARGUMENTS.into_iter().filter_map(answer).collect()
 }
 
-/// The generator's choices: a byte of the input for each, then numbers that follow from its length.
+/// The generator's choices: a byte of the input for each, then numbers that follow from its hash.
 struct Rng {
     bytes: std::vec::IntoIter<u8>,
     rest: fastrand::Rng,
@@ -59,7 +60,9 @@ impl Rng {
     fn new(bytes: &[u8]) -> Self {
         Self {
             bytes: Vec::from(bytes).into_iter(),
-            rest: fastrand::Rng::with_seed(bytes.len() as u64),
+            rest: fastrand::Rng::with_seed(
+                BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes),
+            ),
         }
     }
 

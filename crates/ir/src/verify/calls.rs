@@ -4,7 +4,7 @@ use super::attributes::{check_list, check_value};
 use super::body::Site;
 use super::bundles::{bundle, check_bundles};
 use super::tail_calls::check_must_tail;
-use super::{Fault, Place, inline_asm, intrinsics};
+use super::{Fault, Place, Statepoints, inline_asm, intrinsics};
 use crate::attributes::AttributeKind::*;
 use crate::attributes::{AttributeKinds, AttributePlaces};
 use crate::{
@@ -27,11 +27,13 @@ pub(super) struct CallChecker {
     /// The same as `valid_shapes`, for intrinsics.
     valid_intrinsic_shapes: Vec<(AttributeList, Type)>,
     has_escape: bool,
+    statepoints: Statepoints,
 }
 
 impl CallChecker {
     pub(super) fn start_body(&mut self) {
         self.has_escape = false;
+        self.statepoints = Statepoints::default();
     }
 
     pub(super) fn check(&mut self, site: Site<'_>) -> Result<()> {
@@ -130,7 +132,7 @@ impl CallChecker {
                 "`llvm.localescape` is called twice"
             );
         }
-        intrinsics::check_call(site, intrinsic)
+        intrinsics::check_call(site, intrinsic, &self.statepoints)
     }
 }
 

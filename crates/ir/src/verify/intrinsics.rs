@@ -3,7 +3,7 @@
 use super::body::Site;
 use super::bundles::{bundle, producer};
 use super::typing::{is_sized, shape};
-use super::{attachments, statepoints};
+use super::{Statepoints, attachments, statepoints};
 use crate::attributes::{AttributeKind, AttributeShape};
 use crate::{
     AttributeList, Block, Body, ConstantKind, FloatPredicate, Inst, IntPredicate, Intrinsic,
@@ -103,7 +103,7 @@ fn is_rounding_mode(text: Option<&[u8]>) -> bool {
 }
 
 /// Checks a call whose arguments are known to suit the intrinsic's signature.
-pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic) -> Result<()> {
+pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic, known: &Statepoints) -> Result<()> {
     use Intrinsic::*;
     let Site {
         module, body, inst, ..
@@ -232,7 +232,7 @@ pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic) -> Result<()> {
         ConvergenceAnchor => bundle(site, "convergencectrl").is_none(),
         ConvergenceLoop => bundle(site, "convergencectrl").is_some(),
         GcRoot | GcRead | GcWrite | GcStatepoint | GcResult | GcRelocate | Guard | Deoptimize => {
-            return statepoints::check_call(site, intrinsic, arguments);
+            return statepoints::check_call(site, intrinsic, arguments, known);
         }
         _ if (ConstrainedAcos..=ConstrainedUiToFp).contains(&intrinsic) => {
             constrained_holds(site, intrinsic, arguments)

@@ -40,7 +40,7 @@ pub use body::BodyVerifier;
 pub use inline_asm::check_inline_asm;
 pub use instruction::check_instruction;
 pub use nesting::{MAX_SPELLED_PARTS, check_nesting};
-pub use statepoints::statepoint_of;
+pub use statepoints::Statepoints;
 pub use typing::{
     check_cast, check_compound_type, check_pointer_auth, element_pointer_type, field_type,
     is_first_class, is_sized,

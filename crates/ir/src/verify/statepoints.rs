@@ -1,9 +1,13 @@
 //! The intrinsics of garbage collection and deoptimization.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use super::body::Site;
 use super::bundles::bundle;
 use crate::attributes::{AttributeKind, MemoryEffects};
-use crate::{Block, Body, FunctionType, Inst, Intrinsic, Module, Opcode, Result, Type, Value};
+use crate::{Body, FunctionType, Inst, Intrinsic, Module, Opcode, Result, Type, Value};
 
 /// The type of the call that a statepoint wraps.
 fn wrapped_type<'a>(site: Site<'a>, statepoint: Inst) -> Option<&'a FunctionType> {
@@ -70,35 +74,37 @@ fn check_statepoint(site: Site<'_>, arguments: &[Value]) -> Result<()> {
     Ok(())
 }
 
-/// The statepoint that a token stands for, directly or as its landing pad.
-pub fn statepoint_of(module: &Module, body: &Body, token: Value) -> Option<Inst> {
-    let mut inst = token.as_inst()?;
-    if body.opcode(inst) == Opcode::LandingPad {
-        let pad = body.block_of(inst);
-        let unwinds_to_it = |&it: &Inst| {
-            body.opcode(it) == Opcode::Invoke && body.operands(it).last() == Some(&pad.into())
+/// Finds the statepoints of one body by their tokens.
+#[derive(Default)]
+pub struct Statepoints {
+    /// An `invoke` for each block that one unwinds to, once a landing pad has been asked about.
+    invokes: OnceCell<FxHashMap<Value, Inst>>,
+}
+
+impl Statepoints {
+    /// The statepoint that a token stands for, directly or as its landing pad.
+    pub fn of(&self, module: &Module, body: &Body, token: Value) -> Option<Inst> {
+        let mut inst = token.as_inst()?;
+        if body.opcode(inst) == Opcode::LandingPad {
+            let invokes = self.invokes.get_or_init(|| {
+                let all = body.insts().filter(|&it| body.opcode(it) == Opcode::Invoke);
+                all.filter_map(|it| Some((*body.operands(it).last()?, it)))
+                    .collect()
+            });
+            inst = *invokes.get(&body.block_of(inst).into())?;
+        }
+        // It may come later in the body, and so be unchecked.
+        let exists = |value: &Value| {
+            value
+                .as_inst()
+                .is_none_or(|it| it.index() < body.inst_count())
         };
-        // The `invoke` is usually close by, on either side.
-        let around = (1..body.block_count())
-            .flat_map(|step| [pad.index().wrapping_sub(step), pad.index() + step]);
-        let blocks = around
-            .filter(|&index| index < body.block_count())
-            .map(Block::from_index);
-        inst = blocks
-            .map(|block| body.terminator(block))
-            .find(unwinds_to_it)?;
+        let is_call = body.opcode(inst).is_call()
+            && body.operands(inst).iter().all(exists)
+            && super::check_instruction(module, body, inst).is_ok();
+        (is_call && module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::GcStatepoint))
+            .then_some(inst)
     }
-    // It may come later in the body, and so be unchecked.
-    let exists = |value: &Value| {
-        value
-            .as_inst()
-            .is_none_or(|it| it.index() < body.inst_count())
-    };
-    let is_call = body.opcode(inst).is_call()
-        && body.operands(inst).iter().all(exists)
-        && super::check_instruction(module, body, inst).is_ok();
-    (is_call && module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::GcStatepoint))
-        .then_some(inst)
 }
 
 fn check_relocate(site: Site<'_>, statepoint: Inst, arguments: &[Value]) -> Result<()> {
@@ -130,7 +136,12 @@ fn check_relocate(site: Site<'_>, statepoint: Inst, arguments: &[Value]) -> Resu
     Ok(())
 }
 
-pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic, arguments: &[Value]) -> Result<()> {
+pub(super) fn check_call(
+    site: Site<'_>,
+    intrinsic: Intrinsic,
+    arguments: &[Value],
+    statepoints: &Statepoints,
+) -> Result<()> {
     use Intrinsic::*;
     let Site {
         module, body, inst, ..
@@ -149,7 +160,7 @@ pub(super) fn check_call(site: Site<'_>, intrinsic: Intrinsic, arguments: &[Valu
     match intrinsic {
         GcStatepoint => check_statepoint(site, arguments)?,
         GcResult | GcRelocate if arguments[0].as_constant().is_none() => {
-            let Some(statepoint) = statepoint_of(module, body, arguments[0]) else {
+            let Some(statepoint) = statepoints.of(module, body, arguments[0]) else {
                 return Err(crate::Error::new(format!(
                     "`{name}` must be tied to a statepoint"
                 )));

@@ -326,7 +326,7 @@ impl Printer<'_> {
         {
             return;
         }
-        let Some(statepoint) = lindworm_ir::verify::statepoint_of(module, body, token) else {
+        let Some(statepoint) = self.statepoints.of(module, body, token) else {
             return;
         };
         let live = lindworm_ir::gc::bundle(module, body, statepoint, "gc-live");

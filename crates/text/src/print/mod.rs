@@ -17,6 +17,7 @@ mod numbering;
 
 use lindworm_ir::graph::Graph;
 use lindworm_ir::spelling::{self, TypeSpelling};
+use lindworm_ir::verify::Statepoints;
 use lindworm_ir::{Block, Body, Global, GlobalKind, Module, Type};
 
 use locals::LocalNames;
@@ -72,6 +73,7 @@ struct Printer<'m> {
     numbering: &'m Numbering,
     /// Those of the body being printed.
     locals: LocalNames,
+    statepoints: Statepoints,
     out: String,
 }
 
@@ -81,6 +83,7 @@ impl<'m> Printer<'m> {
             module,
             numbering,
             locals: LocalNames::default(),
+            statepoints: Statepoints::default(),
             out: String::new(),
         }
     }
@@ -222,6 +225,7 @@ impl<'m> Printer<'m> {
     }
 
     fn body(&mut self, function: Global, body: &Body) {
+        self.statepoints = Statepoints::default();
         let mut graph = Graph::default();
         graph.compute(body);
         self.text(" {");
