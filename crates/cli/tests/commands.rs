@@ -130,6 +130,10 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
             format!("module asm \"fly\"\n{ANSWER}"),
             "in module assembly: no such instruction",
         ),
+        (
+            "@g = global <4000000000 x i8> splat (i8 1)".to_owned(),
+            "limit of 2 GiB",
+        ),
         ("#include <stdio.h>\n".to_owned(), "clang"),
     ] {
         let directory = TempDir::new().unwrap();

@@ -106,6 +106,9 @@ impl CodeBuilder<'_> {
                     self.render_at(element, offset + index as u64 * stride)?;
                 }
             }
+            _ if offset + module.types.layout(ty)?.store_size > MAX_STORED => {
+                return Err(past_stored_limit());
+            }
             _ => {
                 // Lanes follow each other without padding, whatever their width.
                 let width = self.lane_width(constant);

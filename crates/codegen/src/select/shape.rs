@@ -94,13 +94,13 @@ impl<'a, T: Target> Selector<'a, T> {
         self.module.types.layout(ty).expect("a checked type").size
     }
 
-    /// Each member of an aggregate with its offset. An array of empty members has none.
+    /// Each member of an aggregate with its offset. One that takes no room has none.
     pub(crate) fn members(&self, ty: Type) -> impl Iterator<Item = (Type, u64)> + use<'a, T> {
         let types = &self.module.types;
         let (mut fields, mut offsets) = (&[][..], &[][..]);
         let (mut element, mut length, mut stride) = (Type::VOID, 0, 0);
         match types.kind(ty) {
-            TypeKind::Struct(structure) => {
+            TypeKind::Struct(structure) if self.size(ty) != 0 => {
                 fields = structure.fields;
                 offsets = types.field_offsets(ty).expect("a checked type");
             }
@@ -194,7 +194,8 @@ impl<'a, T: Target> Selector<'a, T> {
                 length.saturating_mul(self.check_type(element)?.into())
             }
             _ => {
-                let counts = self.members(ty).map(|(field, _)| self.check_type(field));
+                let fields = self.module.types.as_struct(ty).expect("a struct").fields;
+                let counts = fields.iter().map(|&field| self.check_type(field));
                 counts
                     .map(|count| count.map(u64::from))
                     .sum::<Result<_>>()?

@@ -143,3 +143,14 @@ fn long_chains_of_debug_scopes_inlined_calls_and_types() {
     );
     all_the_way(text);
 }
+
+#[test]
+fn empty_structs_that_double_at_each_level() {
+    let types = chain(100, |outer, inner| {
+        format!("%t{outer} = type {{ %t{inner}, %t{inner} }}")
+    });
+    all_the_way(format!(
+        "%t0 = type {{}} {types} {}",
+        copying("%t100").replace("@main", "@copy")
+    ));
+}
