@@ -96,3 +96,9 @@ fn a_huge_splat_is_printed_as_one() {
     let text = "@g = global <4000000000 x ptr> splat (ptr @g)\n";
     assert!(print(&read(text.as_bytes()).unwrap()).ends_with(text));
 }
+
+#[test]
+fn a_very_long_number_keeps_its_digits() {
+    let text = format!("@g = global i40000 {}\n", "1000000007".repeat(901));
+    assert!(print(&read(text.as_bytes()).unwrap()).ends_with(&text));
+}

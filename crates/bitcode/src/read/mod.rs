@@ -133,8 +133,7 @@ impl Source<'_> {
     /// The same, without what only a printer needs unless `for_printing`.
     pub fn load_with(&self, module: &mut Module, for_printing: bool) -> Result<()> {
         module.load_bodies(self, for_printing)?;
-        self.upgrades.finish_load(module);
-        Ok(())
+        Ok(self.upgrades.finish_load(module)?)
     }
 
     /// The warning to show, if outdated or invalid debug information has been dropped so far.

@@ -132,3 +132,11 @@ fn a_zero_byte_is_neither_read_in_a_name_nor_written_in_an_attribute() {
             .contains("zero byte")
     );
 }
+
+#[test]
+fn what_a_body_attaches_to_its_function_is_verified() {
+    let mut module = lindworm_text::read(b"define void @f() !other !{} { ret void }").unwrap();
+    let function = module.globals.find(b"f").unwrap();
+    module.globals[function].metadata[0].0 = lindworm_ir::MetadataKind::PROF;
+    assert!(refusal(&lindworm_bitcode::write(&module).unwrap()).contains("`!prof` is invalid"));
+}

@@ -112,12 +112,14 @@ impl Upgrades {
     }
 
     /// Finishes a module whose bodies are all loaded: if one lost its debug information, all do.
-    pub fn finish_load(&self, module: &mut Module) {
+    pub fn finish_load(&self, module: &mut Module) -> Result<(), Fault> {
         if self.debug_loss.is_none() && !lock(&self.warnings).is_empty() {
             strip_debug_info(module);
         }
+        verify::verify_function_attachments(module, !lock(&self.warnings).is_empty())?;
         declarations::remove_debug_intrinsics(module);
         declarations::order_replacements(module, &self.replacements);
+        Ok(())
     }
 
     /// The warning to show, if debug information has been dropped so far.

@@ -105,6 +105,19 @@ pub fn verify_module(module: &Module) -> Result<(), Fault> {
     debug_nodes::check_reachable_nodes(module)
 }
 
+/// Verifies what functions have attached, which bitcode brings only with their bodies. If debug
+/// information has been dropped, they may still lead to invalid nodes of it.
+pub(crate) fn verify_function_attachments(module: &Module, has_dropped: bool) -> Result<(), Fault> {
+    for (function, data) in module.globals.iter().filter(|it| it.1.body().is_some()) {
+        let checked = attachments::check_global_attachments(module, data);
+        Place::Global(function).blame(checked.map_err(|error| error.in_function(data.name())))?;
+    }
+    match has_dropped {
+        true => debug_nodes::check_reachable_nodes(module),
+        false => Ok(()),
+    }
+}
+
 /// Verifies a module and its loaded bodies, debug information included.
 pub fn verify(module: &Module) -> Result<(), Fault> {
     verify_module(module)?;

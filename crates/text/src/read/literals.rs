@@ -53,7 +53,7 @@ impl Cursor<'_> {
                     bits => number - (BigInt::from(1) << bits),
                 })
             }
-            digits => BigInt::parse_bytes(digits, 10),
+            digits => decimal(digits),
         };
         let number = number
             .filter(|_| !is_fraction)
@@ -108,6 +108,15 @@ impl Cursor<'_> {
         self.move_to(end);
         Some(number)
     }
+}
+
+/// A long number goes by halves, since digit by digit takes square time.
+fn decimal(digits: &[u8]) -> Option<BigInt> {
+    if digits.len() < 2000 {
+        return BigInt::parse_bytes(digits, 10);
+    }
+    let (high, low) = digits.split_at(digits.len() / 2);
+    Some(decimal(high)? * BigInt::from(10).pow(low.len() as u32) + decimal(low)?)
 }
 
 /// The two's complement of a number in so many bits.

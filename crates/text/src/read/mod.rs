@@ -62,8 +62,7 @@ impl Source<'_> {
     /// The same, without what only a printer needs unless `for_printing`.
     pub fn load_with(&self, module: &mut Module, for_printing: bool) -> Result<()> {
         module.load_bodies(self, for_printing)?;
-        self.symbols.upgrades.finish_load(module);
-        Ok(())
+        Ok(self.symbols.upgrades.finish_load(module)?)
     }
 
     /// The warning to show, if outdated or invalid debug information has been dropped so far.
