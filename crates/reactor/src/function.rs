@@ -105,8 +105,11 @@ fn finish(context: Context, name: &str, result: &Layout) -> Result<()> {
         );
     }
     if f.stack_bytes >= PROBED_BYTES {
-        let (function, probe) = (f.function(), Attribute::string("probe-stack", "inline-asm"));
-        f.add_attribute(function, Position::Function, probe);
+        // With a frame pointer, the probes move the stack pointer as they go, which valgrind needs.
+        for (key, value) in [("probe-stack", "inline-asm"), ("frame-pointer", "all")] {
+            let function = f.function();
+            f.add_attribute(function, Position::Function, Attribute::string(key, value));
+        }
     }
     f.ir.finish()
 }

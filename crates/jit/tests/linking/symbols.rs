@@ -140,7 +140,7 @@ fn mistakes_name_their_symbols() {
         "undefined symbols `absent_one`, `absent_two`"
     );
 
-    linker.define("distant", 8 as *const u8);
+    linker.define("distant", (1_usize << 60) as *const u8);
     let mut program = Program::default();
     let distant = program.declare("distant");
     program.function(
