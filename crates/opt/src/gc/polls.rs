@@ -2,7 +2,7 @@
 //! edges of its loops, so that no thread runs for long without reaching a safepoint.
 //!
 //! A loop needs no poll if each trip makes a call that may collect, or if it is evidently short.
-//! Linear time, apart from the walk up the dominator tree from each back edge.
+//! Linear time.
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
@@ -14,6 +14,9 @@ use super::calls::may_collect;
 use super::prepare::remove_unreachable_blocks;
 use crate::Parameters;
 use crate::ipo::{inlinable, splice};
+
+/// How many of a latch's dominators are searched for the test that makes its loop short.
+const MAX_TESTS: usize = 64;
 
 const POLL: &str = "gc.safepoint_poll";
 
@@ -100,10 +103,19 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
     let mut flow = Flow::default();
     flow.update_loops(editor);
     let (editor, mut edges) = (&*editor, Vec::new());
-    let mut collects = vec![false; editor.block_count()];
-    for inst in editor.insts() {
-        collects[editor.block_of(inst).index()] |=
-            may_collect(editor, inst) || gc::is_statepoint(editor.module, editor, inst);
+    // For each block, the nearest of its dominators that has a call that may collect.
+    let mut collecting: Vec<Option<Block>> = vec![None; editor.block_count()];
+    for &block in flow.order() {
+        let collects = |it| may_collect(editor, it) || gc::is_statepoint(editor.module, editor, it);
+        let above = flow
+            .dominators
+            .parent(block)
+            .and_then(|it| collecting[it.index()]);
+        collecting[block.index()] = editor
+            .block_insts(block)
+            .any(collects)
+            .then_some(block)
+            .or(above);
     }
     for latch in editor.blocks() {
         let mut headers = Vec::from_iter(
@@ -116,13 +128,10 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
         for header in headers {
             let upwards =
                 |&block: &Block| flow.dominators.parent(block).filter(|_| block != header);
-            let is_covered = |block: Block| {
-                collects[block.index()]
-                    || ends_soon(editor, &flow, [header, latch, block], trip_bits)
-            };
-            if !(flow.dominates(header, latch)
-                && std::iter::successors(Some(latch), upwards).any(is_covered))
-            {
+            let mut passed = std::iter::successors(Some(latch), upwards).take(MAX_TESTS);
+            let is_covered = collecting[latch.index()].is_some_and(|it| flow.dominates(header, it))
+                || passed.any(|block| ends_soon(editor, &flow, [header, latch, block], trip_bits));
+            if !(flow.dominates(header, latch) && is_covered) {
                 edges.push((latch, header));
             }
         }

@@ -3,7 +3,7 @@
 //! One sweep forwards stores to the loads in their own block. Each variable with other loads then
 //! has its live blocks found, and phis are placed where different stores meet among those. The
 //! time is that of the sweep plus the sizes of the live ranges. Once those have used up a budget,
-//! a variable with a long range stays in its slot.
+//! a variable with a long range stays in its slot, unless it holds managed pointers.
 //!
 //! Passes that copy code rebuild SSA form through this too: see [`demote`].
 
@@ -11,7 +11,7 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::metadata::expression;
 use lindworm_ir::{
-    Align, Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Intrinsic, Opcode, Value,
+    Align, Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Intrinsic, Opcode, Value, gc,
 };
 use smallvec::SmallVec;
 
@@ -261,11 +261,7 @@ struct LiveRange {
 
 impl LiveRange {
     fn new(editor: &Editor) -> Self {
-        // A collector would take an inner pointer in a slot for the start of an object.
-        let budget = match editor.module.function(editor.function).collector {
-            Some(_) => usize::MAX,
-            None => EDGES_ALWAYS_ALLOWED + EDGES_PER_INSTRUCTION * editor.size(),
-        };
+        let budget = EDGES_ALWAYS_ALLOWED + EDGES_PER_INSTRUCTION * editor.size();
         Self {
             states: Vec::new(),
             blocks: Vec::new(),
@@ -331,11 +327,17 @@ impl LiveRange {
         for &load in &variable.exposed {
             self.need(editor.block_of(load), stamp);
         }
+        // A collector would take an inner pointer in a slot for the start of an object.
+        let ty = editor.allocation(variable.slot).ty;
+        let allowed = match gc::ManagedTypes::default().holds(&editor.module.types, ty) {
+            true => usize::MAX,
+            false => self.budget.max(SHORT_RANGE),
+        };
         let (mut next, mut work) = (0, 0);
         while let Some(&block) = self.blocks.get(next) {
             let predecessors = flow.graph.predecessors(block);
             (next, work) = (next + 1, work + predecessors.len());
-            if work > self.budget.max(SHORT_RANGE) {
+            if work > allowed {
                 self.budget = 0;
                 return false;
             }
