@@ -79,7 +79,10 @@ impl Frame {
 
     /// Gives up the frame pointer unless it is needed, and says whether it is kept.
     pub(crate) fn settle_pointer(&mut self) -> bool {
-        self.omits_pointer = !self.needs_pointer && self.stack_align() == STACK_ALIGN;
+        /// A larger frame is probed in a loop, through which the unwinder needs the pointer.
+        const MOST_PROBED_IN_LINE: u64 = 32 << 10;
+        let has_loop = self.probes && self.bytes() > MOST_PROBED_IN_LINE;
+        self.omits_pointer = !self.needs_pointer && !has_loop && self.stack_align() == STACK_ALIGN;
         !self.omits_pointer
     }
 

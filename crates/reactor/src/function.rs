@@ -105,11 +105,8 @@ fn finish(context: Context, name: &str, result: &Layout) -> Result<()> {
         );
     }
     if f.stack_bytes >= PROBED_BYTES {
-        // With a frame pointer, the probes move the stack pointer as they go, which valgrind needs.
-        for (key, value) in [("probe-stack", "inline-asm"), ("frame-pointer", "all")] {
-            let function = f.function();
-            f.add_attribute(function, Position::Function, Attribute::string(key, value));
-        }
+        let (function, probe) = (f.function(), Attribute::string("probe-stack", "inline-asm"));
+        f.add_attribute(function, Position::Function, probe);
     }
     f.ir.finish()
 }

@@ -80,9 +80,15 @@ pub fn prologue(code: &mut Assembler) {
         push(code, register, depth);
     }
     let ((saved, reserved), bytes) = (extent(&code.frame), code.frame.bytes() as i32);
+    let mut left = reserved;
     if code.frame.omits_pointer {
-        if code.frame.probes {
-            (1..=reserved / PAGE).for_each(|page| touch(code, -page * PAGE));
+        // A page is touched only once it lies above the stack pointer, as valgrind and older
+        // kernels demand.
+        while code.frame.probes && left >= PAGE {
+            (left, depth) = (left - PAGE, depth + PAGE);
+            grouped(code, Alu::Sub.with(Size::Quad, PAGE), RSP);
+            frame_address(code, RSP, depth);
+            touch(code, 0);
         }
         code.frame.anchor = FrameAnchor {
             register: RSP,
@@ -101,10 +107,10 @@ pub fn prologue(code: &mut Assembler) {
             return lower_stack_to_scratch(code);
         }
     }
-    if reserved > 0 {
-        grouped(code, Alu::Sub.with(Size::Quad, reserved), RSP);
+    if left > 0 {
+        grouped(code, Alu::Sub.with(Size::Quad, left), RSP);
         if code.frame.omits_pointer {
-            frame_address(code, RSP, depth + reserved);
+            frame_address(code, RSP, depth + left);
         }
     }
 }
