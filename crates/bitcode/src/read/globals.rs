@@ -29,7 +29,7 @@ enum Role {
 pub struct GlobalReader<'a> {
     /// The table that holds all names.
     pub strings: &'a [u8],
-    /// For the names, which may overlap there.
+    /// For the names, which may overlap there, and the parameters of functions that share a type.
     pub allowance: Allowance,
     /// The functions that have a body, in order.
     pub defined: Vec<Global>,
@@ -130,6 +130,8 @@ impl<'a> GlobalReader<'a> {
         if !data.value_type.is_function() {
             return Err(damaged("a function has no function type"));
         }
+        let parameters = &module.types.signature(data.value_type).parameters;
+        self.allowance.spend(parameters.len(), "parameters")?;
         set_linkage(data, linkage, visibility)?;
         data.align = alignment(align)?;
         data.section = optional_entry(&self.sections, section, "section")?;

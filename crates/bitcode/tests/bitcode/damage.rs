@@ -97,6 +97,23 @@ fn shared_parts_cannot_double_a_type_or_a_constant_without_end() {
 }
 
 #[test]
+fn functions_cannot_share_a_long_signature_without_end() {
+    let mut module = Module::default();
+    let ty = module
+        .types
+        .function(Type::VOID, &[Type::I8; 30_000], false);
+    for _ in 0..3_000 {
+        let kind = GlobalKind::Function(lindworm_ir::Function::default());
+        module.globals.add(GlobalData::new(b"", ty, kind)).unwrap();
+    }
+    let message = refusal(&lindworm_bitcode::write(&module).unwrap());
+    assert!(
+        message.contains("parameters are past the limit"),
+        "{message}"
+    );
+}
+
+#[test]
 fn target_types_cannot_nest_without_end_through_signatures() {
     let module = Module::default();
     let wrap = |ty, _| {
