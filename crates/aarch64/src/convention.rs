@@ -1,5 +1,6 @@
 //! The AAPCS64, as `llc` applies it to any IR type.
 
+use lindworm_code::Architecture;
 use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot, VectorPassing};
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
@@ -64,6 +65,8 @@ fn next_packed(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
 impl Convention for AArch64 {
     type Features = ();
 
+    const ARCHITECTURE: Architecture = Architecture::AArch64;
+    const CHECKS_STACK_ALIGNMENT: bool = true;
     /// Past the saved frame pointer and the return address.
     const INCOMING_OFFSET: i32 = 16;
     const VARIADIC_REGISTERS: RegisterSet =
@@ -79,16 +82,7 @@ impl Convention for AArch64 {
         !matches!(address_space, 270 | 271)
     }
 
-    fn features(_: &[u8], lists: [&[u8]; 2], _: bool) -> Option<()> {
-        let takes_registers = |feature: &[u8]| match feature {
-            b"-neon" | b"-fp-armv8" => true,
-            _ => feature.starts_with(b"+reserve-x") && feature != b"+reserve-x18",
-        };
-        let mut features = lists
-            .iter()
-            .flat_map(|list| list.split(|&byte| byte == b','));
-        (!features.any(takes_registers)).then_some(())
-    }
+    fn features(_: &[u8], _: [&[u8]; 2], _: bool) {}
 
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet> {
         match convention {

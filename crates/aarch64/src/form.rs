@@ -7,6 +7,7 @@ use std::num::NonZeroU32;
 
 use lindworm_code::Referent;
 use lindworm_codegen::ThreadAccess;
+use lindworm_codegen::Tracking;
 use lindworm_ir::Global;
 
 /// The width of an integer operation, named as its registers are.
@@ -284,7 +285,10 @@ pub enum Form {
         callee: Option<Referent>,
         tail: bool,
         safepoint: Option<NonZeroU32>,
+        tracking: Tracking,
     },
+    /// The first operand gets the second, a return address, without its signature. It overwrites `x30`.
+    StripSignature,
     /// Returns.
     Return,
 

@@ -9,11 +9,13 @@ mod encode;
 mod fold;
 mod form;
 mod immediate;
+mod names;
 mod opcodes;
 mod registers;
 mod select;
 
 pub use form::Form;
+pub use names::{FEATURE_NAMES, PROCESSOR_NAMES};
 
 /// The data layout of `aarch64-linux-gnu`.
 pub const DATA_LAYOUT: &str =

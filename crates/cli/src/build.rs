@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Passes, Processor, Remarks, Settings, Source, Stage, Target, Timings};
-use lindworm_ir::{Module, Result};
+use lindworm_ir::{Error, Module, Result};
 
 use crate::files::{self, Input};
 
@@ -84,6 +84,8 @@ pub struct Request {
     pub cpu: Option<String>,
     /// As `-mattr` lists them, such as `+avx2`.
     pub features: Vec<String>,
+    /// Whether an unknown processor or feature gets only a warning, as from LLVM's tools.
+    pub is_lenient: bool,
     pub threads: Option<NonZeroUsize>,
     pub sections: Sections,
 }
@@ -98,31 +100,38 @@ impl Request {
             target: None,
             cpu: None,
             features: Vec::new(),
+            is_lenient: false,
             threads: None,
             sections: Sections::default(),
         }
     }
 
+    fn processor(&self, target: Target) -> Processor {
+        let (mut cpu, mut features) = (self.cpu.clone(), self.features.clone());
+        if self.is_lenient {
+            drop_unknown(target, &mut cpu, &mut features);
+        }
+        let mut processor = Processor {
+            features: features.join(","),
+            is_host: self.model == SymbolModel::Jit,
+            ..Processor::default()
+        };
+        if let Some(name) = cpu {
+            processor.set_name(&name);
+        }
+        processor
+    }
+
     /// The driver's settings, for every command. Gives the module its target's data layout.
     fn settings(&self, module: &mut Module) -> Result<Settings> {
+        let target = Target::choose(self.target, module)?;
         let settings = Settings {
             threads: self.threads,
             optimizes: self.level > 0,
             function_sections: self.sections.function_sections,
             data_sections: self.sections.data_sections,
-            processor: Processor {
-                name: self
-                    .cpu
-                    .clone()
-                    .filter(|name| name != "native")
-                    .unwrap_or_default(),
-                features: self.features.join(","),
-                is_host: self
-                    .cpu
-                    .as_deref()
-                    .map_or(self.model == SymbolModel::Jit, |name| name == "native"),
-            },
-            ..Settings::new(Target::choose(self.target, module)?, self.model)
+            processor: self.processor(target),
+            ..Settings::new(target, self.model)
         };
         settings.target.adopt(module)?;
         Ok(settings)
@@ -137,7 +146,6 @@ impl Request {
         let open = || lindworm_driver::open(input.bytes());
         let (mut module, source) = timings.measure(Stage::ReadModule, open)?;
         let settings = self.settings(&mut module)?;
-        input.warn(lindworm_driver::unhonoured_hardening(&module));
         if let Some(passes) = self.passes {
             timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module))?;
             let mut remarks = Remarks::new(self.shows_remarks);
@@ -154,6 +162,9 @@ impl Request {
         input.warn(source.warning());
         // The process ends soon, and freeing these piece by piece would only delay that.
         std::mem::forget((module, source));
+        for warning in code.iter().flat_map(Code::warnings) {
+            input.warn(Some(warning.clone()));
+        }
         input.blame(code)
     }
 
@@ -172,6 +183,28 @@ impl Request {
         let settings = self.settings(&mut module)?;
         lindworm_driver::compile(&module, None, settings, timings)
     }
+}
+
+/// Treats `-mcpu` and `-mattr` as LLVM's tools do: a bare feature is added, and what the target
+/// lacks is left out with a warning.
+pub fn drop_unknown(target: Target, cpu: &mut Option<String>, features: &mut Vec<String>) {
+    let is_known = |outcome: Result<()>| {
+        let warn = |error: &Error| {
+            crate::report(format_args!(
+                "warning: {}, and is ignored\n",
+                error.message()
+            ))
+        };
+        outcome.inspect_err(warn).is_ok()
+    };
+    cpu.take_if(|name| name.is_empty() || !is_known(target.check_processor(name)));
+    features.retain(|feature| !feature.is_empty());
+    features.retain_mut(|feature| {
+        if !feature.starts_with(['+', '-']) {
+            feature.insert(0, '+');
+        }
+        is_known(target.check_feature(feature))
+    });
 }
 
 /// What to write compiled code as.

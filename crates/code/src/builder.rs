@@ -9,6 +9,7 @@ mod debug;
 mod evaluate;
 mod functions;
 mod initializer;
+mod properties;
 mod sections;
 mod stack_maps;
 mod symbols;
@@ -109,6 +110,7 @@ impl<'a> CodeBuilder<'a> {
         self.resolve_differences()?;
         self.name_groups();
         self.add_assembly()?;
+        self.add_property_note();
         self.add_debug_sections()?;
         resolve_local_distances(&mut self.code);
         Ok(self.code)

@@ -17,6 +17,7 @@ const RELOAD_EXTENDED: u8 = 0x06;
 const REMEMBER_STATE: u8 = 0x0a;
 const RESTORE_STATE: u8 = 0x0b;
 const DEFINE_FRAME_ADDRESS: u8 = 0x0c;
+const NEGATE_RETURN_ADDRESS_STATE: u8 = 0x2d;
 
 /// Registers are saved at multiples of this many bytes below the frame address.
 const SLOT_SIZE: u32 = 8;
@@ -36,19 +37,21 @@ pub struct Frame<'a> {
     pub length: u32,
     pub steps: &'a [(u32, UnwindStep)],
     pub handler: Option<Handler>,
+    pub signs_with_second_key: bool,
 }
 
 /// Appends frame descriptions to one section.
 #[derive(Default)]
 pub struct FrameWriter {
-    /// The offset of the common entry for each personality.
-    common_entries: FxHashMap<Option<SymbolId>, u32>,
+    /// The offset of the common entry for each personality and signing key.
+    common_entries: FxHashMap<(Option<SymbolId>, bool), u32>,
 }
 
 impl FrameWriter {
     pub fn add(&mut self, section: &mut Section, architecture: Architecture, frame: &Frame) {
         let personality = frame.handler.map(|handler| handler.personality);
-        let common_entry = self.common_entry(section, architecture, personality);
+        let shared = (personality, frame.signs_with_second_key);
+        let common_entry = self.common_entry(section, architecture, shared);
         let start = section.append(&[0; 4]);
         section.append(&(start + 4 - common_entry).to_le_bytes());
         section.append_distance(frame.start, 0);
@@ -72,9 +75,9 @@ impl FrameWriter {
         &mut self,
         section: &mut Section,
         architecture: Architecture,
-        personality: Option<SymbolId>,
+        shared @ (personality, signs_with_second_key): (Option<SymbolId>, bool),
     ) -> u32 {
-        if let Some(&offset) = self.common_entries.get(&personality) {
+        if let Some(&offset) = self.common_entries.get(&shared) {
             return offset;
         }
         const VERSION: u8 = 1;
@@ -86,10 +89,11 @@ impl FrameWriter {
         let start = section.append(&[0; 8]);
         section.append(&[VERSION]);
         section.append(if personality.is_some() {
-            b"zPLR\0"
+            b"zPLR"
         } else {
-            b"zR\0"
+            b"zR"
         });
+        section.append(if signs_with_second_key { b"B\0" } else { b"\0" });
         section.append(&[CODE_ALIGNMENT, DATA_ALIGNMENT, facts.return_address]);
         if let Some(personality) = personality {
             section.append(&[7, DISTANCE_TO_POINTER]);
@@ -102,7 +106,7 @@ impl FrameWriter {
             push_step(&mut section.bytes, step);
         }
         close_record(section, start);
-        self.common_entries.insert(personality, start);
+        self.common_entries.insert(shared, start);
         start
     }
 }
@@ -148,6 +152,7 @@ fn push_step(bytes: &mut Vec<u8>, step: UnwindStep) {
         }
         UnwindStep::Reloaded(register @ ..0x40) => bytes.push(RELOAD | register),
         UnwindStep::Reloaded(register) => bytes.extend([RELOAD_EXTENDED, register]),
+        UnwindStep::ToggleSignature => bytes.push(NEGATE_RETURN_ADDRESS_STATE),
         UnwindStep::Remember => bytes.push(REMEMBER_STATE),
         UnwindStep::Restore => bytes.push(RESTORE_STATE),
     }

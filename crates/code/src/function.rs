@@ -1,6 +1,6 @@
 //! What a back end hands over for one function: bytes, and what the tables about them need.
 
-use lindworm_ir::{Global, Label, Metadata};
+use lindworm_ir::{Global, Label, Metadata, Text};
 
 /// How compiled code reaches symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub enum Referent {
     Global(Global),
     /// A function of the C library or the compiler's runtime, which the module may also name.
     Runtime(&'static str),
+    /// A symbol that an attribute or a module flag names, and that the module may also have.
+    Named(Text),
     /// A block whose address is taken, in this function or another.
     Label(Label),
     /// One of [`CompiledFunction::fragments`], in a jump. It comes back to the end of the field.
@@ -143,6 +145,8 @@ pub enum UnwindStep {
     },
     /// The register with this number holds the caller's value again.
     Reloaded(u8),
+    /// The return address is now signed if it was not, and plain if it was.
+    ToggleSignature,
     /// Remembers the rules, ahead of an epilogue.
     Remember,
     /// Brings back the remembered rules, after an epilogue.
@@ -217,6 +221,15 @@ pub struct DebugFacts {
     pub omits_frame_pointer: bool,
 }
 
+/// Where tools may overwrite no-operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PatchSite {
+    /// The distance from the entry point.
+    pub offset: i32,
+    /// The section that lists it.
+    pub list: Text,
+}
+
 /// One compiled function. A worker reuses the buffers from one function to the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CompiledFunction {
@@ -226,6 +239,14 @@ pub struct CompiledFunction {
     pub instruction_bytes: u32,
     /// The alignment that the bytes need.
     pub alignment: u32,
+    /// What lies just before the entry point, after any prefix data.
+    pub preamble: Vec<u8>,
+    /// Set if it has a patchable entry.
+    pub patch_site: Option<PatchSite>,
+    /// Whether it signs its return address with AArch64's key B, and not A.
+    pub signs_with_second_key: bool,
+    /// What its attributes ask to have reported.
+    pub warnings: Vec<String>,
     /// The fields that depend on addresses.
     pub fixups: Vec<Fixup>,
     /// The offset of each block whose address is taken.

@@ -71,6 +71,21 @@ pub enum SectionKind {
     Unwind,
     /// DWARF, which is never loaded.
     Debug,
+    /// Anything else that is never loaded. Code for the JIT has none.
+    Unloaded(Unloaded),
+}
+
+/// What a section that is not loaded is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unloaded {
+    /// Data for tools that read the linked file.
+    Data,
+    /// The same, as notes.
+    Note,
+    /// The same, as strings that a linker may merge.
+    Strings,
+    /// Data that a linker leaves out of its output.
+    Excluded,
 }
 
 impl SectionKind {
@@ -116,6 +131,8 @@ pub struct Section {
     pub group: Option<GroupId>,
     /// Whether a linker must keep it even when nothing refers to it.
     pub retained: bool,
+    /// A symbol whose section it is kept or discarded with.
+    pub follows: Option<SymbolId>,
     /// Its size in memory. Whatever lies past `bytes` is zero.
     pub size: u64,
     /// Its first bytes.
@@ -275,6 +292,7 @@ pub struct Code {
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) groups: Vec<Group>,
     pub(crate) stack_maps: Option<SectionId>,
+    pub(crate) warnings: Vec<String>,
     names: Vec<u8>,
 }
 
@@ -289,6 +307,7 @@ impl Code {
             symbols: Vec::new(),
             groups: Vec::new(),
             stack_maps: None,
+            warnings: Vec::new(),
             names,
         }
     }
@@ -321,6 +340,11 @@ impl Code {
     /// The stack maps of the functions that no linker discards: in the JIT, all of them.
     pub fn stack_maps(&self) -> Option<SectionId> {
         self.stack_maps
+    }
+
+    /// What the functions' attributes ask to have reported, in their order.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Every name, each followed by a zero byte, starting with the empty one.
@@ -360,6 +384,7 @@ impl Code {
             alignment: 1,
             group: None,
             retained: false,
+            follows: None,
             size: 0,
             bytes: Vec::new(),
             relocations: Vec::new(),

@@ -9,6 +9,7 @@ mod debug_info;
 mod dwarf;
 mod eh_frame;
 mod except_table;
+mod flags;
 mod function;
 mod image;
 mod reach;
@@ -16,6 +17,7 @@ mod stack_map;
 
 pub use architecture::Architecture;
 pub use builder::{CodeBuilder, name_in_assembly};
+pub use flags::{flag_number, flag_text, is_flag_set};
 pub use function::*;
 pub use image::*;
 pub use reach::is_near;

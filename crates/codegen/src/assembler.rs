@@ -3,12 +3,12 @@
 use std::num::NonZeroU32;
 
 use lindworm_code::{
-    CallSite, CompiledFunction, Fixup, LandingPad, Referent, RelocationKind, UnwindStep,
+    CallSite, CompiledFunction, Fixup, LandingPad, PatchSite, Referent, RelocationKind, UnwindStep,
 };
 use lindworm_ir::Inst;
 use rustc_hash::FxHashMap;
 
-use crate::{CodeLabel, Encode, Frame};
+use crate::{CodeLabel, Encode, Frame, Patch, Requests};
 
 const UNBOUND: u32 = u32::MAX;
 const POOL_ALIGN: usize = 16;
@@ -33,6 +33,10 @@ pub struct Assembler {
     pub function: CompiledFunction,
     /// Its frame.
     pub frame: Frame,
+    /// What its attributes ask for.
+    pub requests: Requests,
+    /// Where the prologue of a frame that is not final lowers the stack pointer.
+    pub adjustment: usize,
     /// Whether instructions have the target's extended encoding, such as x86's VEX.
     pub is_extended: bool,
     /// Whether any value is a [`Class::WideVector`](crate::Class::WideVector). Known only when optimizing.
@@ -84,6 +88,12 @@ impl Assembler {
         self.function.bytes.reserve(self.expected_bytes as usize);
         self.function.labels.clear();
         self.function.fragments.clear();
+        self.function.preamble.clear();
+        self.function.warnings.clear();
+        (
+            self.function.patch_site,
+            self.function.signs_with_second_key,
+        ) = (None, false);
         self.function.exceptions.pads.clear();
         self.function.exceptions.types.clear();
         self.frame = Frame::default();
@@ -162,6 +172,15 @@ impl Assembler {
     pub fn relocated_field(&mut self, kind: RelocationKind, referent: Referent, addend: i32) {
         self.relocate(kind, referent, addend);
         self.bytes(&[0; 4]);
+    }
+
+    /// Notes that the patchable part of the entry goes here, and gives its number of instructions.
+    pub fn patchable_entry(&mut self) -> usize {
+        self.requests.patch.map_or(0, |Patch { after, list, .. }| {
+            let offset = self.offset() as i32;
+            self.function.patch_site = Some(PatchSite { offset, list });
+            after as usize
+        })
     }
 
     /// Notes a change, from here on, in how to unwind.

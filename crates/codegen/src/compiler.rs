@@ -40,6 +40,18 @@ pub struct Processor {
     pub is_host: bool,
 }
 
+impl Processor {
+    /// Names the processor. `native` is this machine's.
+    pub fn set_name(&mut self, name: &str) {
+        self.is_host = name == "native";
+        self.name = if self.is_host {
+            String::new()
+        } else {
+            name.to_owned()
+        };
+    }
+}
+
 /// What holds for all functions of a module.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -70,12 +82,12 @@ impl<'a, T: Target> Compiler<'a, T> {
     }
 
     /// Compiles the verified body of a function.
-    pub fn compile(&mut self, function: Global, body: &Body) -> Result<&CompiledFunction> {
+    pub fn compile(&mut self, function: Global, body: &Body) -> Result<&mut CompiledFunction> {
         let module = self.context.module;
         let is_suited = !self.tier.optimizes() || is_optimizable::<T>(module, function, body);
         self.attempt(function, body, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
-        Ok(&self.buffers.code.function)
+        Ok(&mut self.buffers.code.function)
     }
 
     fn attempt(&mut self, function: Global, body: &Body, mut is_suited: bool) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Shared code cuts a value of any type into *pieces*, as `llc` does: integers and pointers of up
 //! to 64 bits, floating-point numbers, and vectors of a register's size. The target places them.
 
+use lindworm_code::Architecture;
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
 use crate::{Register, RegisterSet};
@@ -99,10 +100,16 @@ pub trait Convention {
     /// What a function's attributes say about the processor.
     type Features: Copy + Default;
 
+    /// The processor, which decides what some attributes mean.
+    const ARCHITECTURE: Architecture;
+    /// Whether the processor faults on a stack pointer that is not aligned, so that no caller has one.
+    const CHECKS_STACK_ALIGNMENT: bool;
     /// The offset of the first stack argument from [`Base::Incoming`](crate::Base::Incoming).
     const INCOMING_OFFSET: i32;
     /// Every register in which a variadic function may get something.
     const VARIADIC_REGISTERS: RegisterSet;
+    /// Those of them that a `noimplicitfloat` function does not save.
+    const IMPLICIT_FLOAT_REGISTERS: RegisterSet = RegisterSet::EMPTY;
     /// Where a landing pad finds the exception and the selector.
     const EXCEPTION_REGISTERS: [Register; 2];
     /// Where a function hands back the pointer to its result, if it does.
@@ -117,8 +124,8 @@ pub trait Convention {
     /// Whether pointers into an address space are ordinary 64-bit addresses.
     fn is_flat(address_space: u32) -> bool;
 
-    /// Reads a processor's name and lists of features, unless they take away what the code needs.
-    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self::Features>;
+    /// Reads a processor's name and lists of features.
+    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self::Features;
 
     /// Whether optimized code for these features is encoded in the target's extended way.
     fn is_extended(_features: Self::Features) -> bool {

@@ -10,6 +10,9 @@ pub const MAX_FRAME_BYTES: u64 = 1 << 30;
 /// The alignment of the top of the locals, and the least one of the stack pointer at a call.
 pub const STACK_ALIGN: u32 = 16;
 
+/// The size of the smallest guard below a stack.
+pub const PAGE_BYTES: u32 = 4096;
+
 /// The frame of the function being compiled. It grows until the last instruction is encoded.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -18,6 +21,11 @@ pub struct Frame {
     outgoing_align: u32,
     /// Whether each page must be touched as the stack grows.
     pub probes: bool,
+    /// By how much the guard below the stack is smaller than a page.
+    pub(crate) guard_shortfall: u32,
+    /// Whether the caller may have aligned the stack only to a word. The locals then are too, and
+    /// the prologue aligns the stack pointer below them.
+    pub realigns: bool,
     /// Whether something moves the stack pointer, or asks for the frame's address.
     pub needs_pointer: bool,
     /// Whether the tier has given the frame pointer's register to values.
@@ -61,6 +69,17 @@ impl Frame {
         self.outgoing_align = self.outgoing_align.max(align);
     }
 
+    /// The alignment that a slot can have.
+    #[inline]
+    pub fn slot_align(&self) -> u64 {
+        if self.realigns { 8 } else { STACK_ALIGN.into() }
+    }
+
+    /// How far apart probes may lie.
+    pub fn probe_interval(&self) -> i32 {
+        (PAGE_BYTES - self.guard_shortfall) as i32
+    }
+
     /// The alignment that the stack pointer must keep.
     pub fn stack_align(&self) -> u32 {
         self.outgoing_align.max(STACK_ALIGN)
@@ -79,9 +98,9 @@ impl Frame {
 
     /// Gives up the frame pointer unless it is needed, and says whether it is kept.
     pub(crate) fn settle_pointer(&mut self) -> bool {
-        /// A larger frame is probed in a loop, through which the unwinder needs the pointer.
-        const MOST_PROBED_IN_LINE: u64 = 32 << 10;
-        let has_loop = self.probes && self.bytes() > MOST_PROBED_IN_LINE;
+        /// More probes are a loop, through which the unwinder needs the pointer.
+        const MOST_IN_LINE: u64 = 8;
+        let has_loop = self.probes && self.bytes() > MOST_IN_LINE * self.probe_interval() as u64;
         self.omits_pointer = !self.needs_pointer && !has_loop && self.stack_align() == STACK_ALIGN;
         !self.omits_pointer
     }

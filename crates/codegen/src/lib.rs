@@ -14,6 +14,7 @@ mod frame;
 mod legalize;
 pub mod machine;
 mod optimizing;
+mod requests;
 mod select;
 mod target;
 
@@ -22,13 +23,14 @@ pub use compiler::{Compiler, Context, Processor, Tier};
 pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
 pub use dialect::{Dialect, Placed};
 pub use fast::FastTier;
-pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, STACK_ALIGN};
+pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};
 pub use machine::*;
 pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
+pub use requests::{Patch, Requests, Signing};
 pub use select::{
     Address, Base, Condition, MAX_PARTS, Selector, Term, Test, ThreadAccess, Variadic,
 };
 pub use target::{
     Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
-    SelectVector, Target, VectorOperation, WordOperation,
+    SelectVector, Target, Tracking, VectorOperation, WordOperation,
 };

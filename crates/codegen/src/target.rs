@@ -32,6 +32,13 @@ pub trait Encode: Convention + Sized + 'static {
     /// The alignment of every function.
     const FUNCTION_ALIGN: u32;
 
+    /// What does nothing, but must stand where an indirect jump lands if targets are marked.
+    const LANDING: Self::Form;
+    /// Whether that includes a jump through a table.
+    const TRACKS_TABLES: bool;
+    /// The shortest instruction that does nothing.
+    const NO_OPERATION: &[u8];
+
     /// Encodes the prologue, before the frame's size is known.
     fn start_function(code: &mut Assembler);
 
@@ -350,6 +357,17 @@ pub enum Callee {
     Indirect(Virtual),
 }
 
+/// What the marking of branch targets changes about a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tracking {
+    /// Nothing.
+    Usual,
+    /// `nocf_check`: the callee may have no mark.
+    Unchecked,
+    /// `returns_twice`: the second return is a jump, so a mark follows the call.
+    ReturnsByJump,
+}
+
 /// A call whose stack arguments have been stored.
 #[derive(Clone, Copy, Debug)]
 pub struct MachineCall<'a> {
@@ -367,6 +385,8 @@ pub struct MachineCall<'a> {
     pub unwind: Option<CodeLabel>,
     /// What to give to [`Assembler::safepoint`] right after the call instruction.
     pub safepoint: Option<std::num::NonZeroU32>,
+    /// How it meets marked branch targets.
+    pub tracking: Tracking,
 }
 
 /// Selection for conditions, jumps, calls, and the intrinsics that need the target.
@@ -403,6 +423,11 @@ pub trait SelectControl: Encode {
 
     /// Returns. The operands are as [`MachineCall::results`], but read.
     fn leave(selector: &mut Selector<Self>, results: &[Operand]);
+
+    /// A return address without any signature.
+    fn plain_return_address(_selector: &mut Selector<Self>, address: Virtual) -> Virtual {
+        address
+    }
 
     /// Stops the program.
     fn trap(selector: &mut Selector<Self>);

@@ -1,6 +1,5 @@
 //! The way from a file or a module to compiled code: the reader, the target, and the threads.
 
-mod hardening;
 #[cfg(feature = "readers")]
 mod input;
 #[cfg(feature = "readers")]
@@ -9,8 +8,8 @@ mod optimizer;
 mod pipeline;
 mod target;
 mod timings;
+mod vetting;
 
-pub use hardening::unhonoured_hardening;
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use lindworm_codegen::Processor;

@@ -12,6 +12,7 @@ pub fn optimize(
     remarks: &mut Remarks,
     timings: &Timings,
 ) -> Result<()> {
+    crate::vetting::check_optimizable(module)?;
     timings.measure(Stage::Optimize, || {
         lindworm_opt::optimize(module, passes, lindworm_opt::Reader::BackEnd, remarks)
     })

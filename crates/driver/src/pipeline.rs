@@ -13,6 +13,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
 use lindworm_x86_64::X86;
 
+use crate::vetting::{self, BodyCheck};
 use crate::{Stage, Target, Timings};
 
 /// How many functions a thread takes at a time. A module with no more gets no threads.
@@ -90,6 +91,7 @@ pub fn compile_with<T: codegen::Target>(
         .defined_functions()
         .filter(|&f| is_emitted(module, f))
         .collect();
+    vetting::check_module(module, &functions, &settings)?;
     let context = Context {
         module,
         model: settings.model,
@@ -100,6 +102,7 @@ pub fn compile_with<T: codegen::Target>(
         decoder: source.map(|source| source.decoder(false)),
         naming_decoder: source.map(|source| source.decoder(true)),
         body: Body::default(),
+        check: BodyCheck::new(module),
         compiler: Compiler::new(context, new_tier()),
         timings,
     };
@@ -149,6 +152,7 @@ struct Worker<'a, T: codegen::Target> {
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     naming_decoder: Option<Box<dyn BodyDecoder + 'a>>,
     body: Body,
+    check: BodyCheck<'a>,
     compiler: Compiler<'a, T>,
     timings: &'a Timings,
 }
@@ -172,12 +176,16 @@ impl<T: codegen::Target> Worker<'_, T> {
             }
         };
         self.timings.measure(Stage::Generate, || {
+            let warnings = self.check.run(function, body)?;
             let rewritten = match is_managed {
                 true => lindworm_opt::with_statepoints(self.module, function, body)?,
                 false => None,
             };
-            self.compiler
-                .compile(function, rewritten.as_ref().unwrap_or(body))
+            let compiled = self
+                .compiler
+                .compile(function, rewritten.as_ref().unwrap_or(body))?;
+            compiled.warnings.extend(warnings);
+            Ok(&*compiled)
         })
     }
 }

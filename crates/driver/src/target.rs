@@ -98,6 +98,35 @@ impl Target {
         }
     }
 
+    /// Refuses the name of a processor that LLVM 22 does not know for this target.
+    pub fn check_processor(self, name: &str) -> Result<()> {
+        let known = match self {
+            Self::X86_64 => lindworm_x86_64::PROCESSOR_NAMES,
+            Self::AArch64 => lindworm_aarch64::PROCESSOR_NAMES,
+        };
+        if name == "native" || known.split(' ').any(|it| it == name) {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "`{name}` is not a processor of {}",
+            self.triple()
+        )))
+    }
+
+    /// Refuses anything but `+` or `-` and the name of one of this target's features.
+    pub fn check_feature(self, feature: &str) -> Result<()> {
+        let known = match self {
+            Self::X86_64 => lindworm_x86_64::FEATURE_NAMES,
+            Self::AArch64 => lindworm_aarch64::FEATURE_NAMES,
+        };
+        let message = match feature.strip_prefix(['+', '-']) {
+            Some(name) if known.split(' ').any(|it| it == name) => return Ok(()),
+            Some(name) => format!("`{name}` is not a feature of {}", self.triple()),
+            None => format!("the feature `{feature}` needs a `+` or `-` before its name"),
+        };
+        Err(Error::new(message))
+    }
+
     /// Its sizes and alignments.
     pub fn data_layout(self) -> DataLayout {
         static LAYOUTS: LazyLock<[DataLayout; 2]> = LazyLock::new(|| {

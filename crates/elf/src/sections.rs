@@ -3,7 +3,7 @@
 use crate::machine::Machine;
 use crate::symbols::{self, SymbolTable};
 use crate::{FileHeader, Rela};
-use lindworm_code::{Code, Section, SectionKind};
+use lindworm_code::{Code, Place, Section, SectionKind, Unloaded};
 use object::elf::{self, SectionFlags, SectionType};
 use object::{LittleEndian, U32};
 
@@ -83,6 +83,12 @@ impl<'a> SectionTable<'a> {
         for (index, section) in code.sections().iter().enumerate() {
             let address = addresses.get(index).copied().unwrap_or(0);
             table.add_section(code.name(section.name), section, machine, address);
+            if let Some(Place::Section { section: other, .. }) =
+                section.follows.map(|it| code.symbols()[it.index()].place)
+            {
+                let header = &mut table.headers[numbering.section(index) as usize];
+                header.sh_link = numbering.section(other.index()).into();
+            }
         }
         // Without this marker, the linker would make the stack executable.
         let name = table.add_name(&[b".note.GNU-stack"]);
@@ -163,6 +169,9 @@ impl<'a> SectionTable<'a> {
         if section.retained {
             flags |= elf::SHF_GNU_RETAIN;
         }
+        if section.follows.is_some() {
+            flags |= elf::SHF_LINK_ORDER;
+        }
         let contents = match kind {
             elf::SHT_NOBITS => Contents::Nothing,
             _ => Contents::Bytes(&section.bytes),
@@ -173,6 +182,7 @@ impl<'a> SectionTable<'a> {
         header.sh_addr = address.into();
         header.sh_size = section.size.into();
         header.sh_addralign = section.alignment.into();
+        header.sh_entsize = u64::from(flags.contains(elf::SHF_STRINGS)).into();
 
         if !section.relocations.is_empty() {
             let header = self.push(
@@ -250,7 +260,14 @@ pub fn type_and_flags(kind: SectionKind, machine: &Machine) -> (SectionType, Sec
         SectionKind::ThreadZeros => (elf::SHT_NOBITS, writable | elf::SHF_TLS),
         SectionKind::Constructors(_) => (elf::SHT_INIT_ARRAY, writable),
         SectionKind::Destructors(_) => (elf::SHT_FINI_ARRAY, writable),
-        SectionKind::Debug => (elf::SHT_PROGBITS, SectionFlags(0)),
+        SectionKind::Debug | SectionKind::Unloaded(Unloaded::Data) => {
+            (elf::SHT_PROGBITS, SectionFlags(0))
+        }
+        SectionKind::Unloaded(Unloaded::Note) => (elf::SHT_NOTE, SectionFlags(0)),
+        SectionKind::Unloaded(Unloaded::Strings) => {
+            (elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS)
+        }
+        SectionKind::Unloaded(Unloaded::Excluded) => (elf::SHT_PROGBITS, elf::SHF_EXCLUDE),
         SectionKind::Note => (elf::SHT_NOTE, elf::SHF_ALLOC),
         SectionKind::Unwind => (machine.unwind_section_type, elf::SHF_ALLOC),
     }

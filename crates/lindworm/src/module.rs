@@ -76,7 +76,6 @@ impl Module {
             let (own, other) = (&self.ir.triple, target.triple());
             return Err(Error::new(format!("the module is for {own}, not {other}")));
         }
-        refuse_hardening(&self.ir)?;
         let mut module = Cow::Borrowed(&self.ir);
         if !settings.target.fits(&module) {
             settings.target.adopt(module.to_mut())?;
@@ -87,11 +86,6 @@ impl Module {
         }
         lindworm_driver::compile(&module, None, settings, &timings)
     }
-}
-
-/// The commands warn of hardening that is not done. A library has only errors.
-fn refuse_hardening(module: &lindworm_ir::Module) -> lindworm_ir::Result<()> {
-    lindworm_driver::unhonoured_hardening(module).map_or(Ok(()), |it| Err(Error::new(it)))
 }
 
 #[cfg(feature = "formats")]
@@ -126,7 +120,6 @@ pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
 #[cfg(all(feature = "formats", feature = "objects"))]
 fn stream_to_code(input: &[u8], options: &Options) -> lindworm_ir::Result<Code> {
     let (mut module, source) = lindworm_driver::open(input)?;
-    refuse_hardening(&module)?;
     let settings = options.settings(&module)?;
     settings.target.adopt(&mut module)?;
     let timings = Timings::default();

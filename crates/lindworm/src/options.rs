@@ -39,13 +39,15 @@ impl Options {
     }
 
     /// Compiles for this processor, such as `x86-64-v3`, the functions that name none.
+    /// `native` is this machine's. Compiling fails if the target has no such processor.
     #[must_use]
     pub fn cpu(mut self, name: &str) -> Self {
-        self.processor.name = name.to_owned();
+        self.processor.set_name(name);
         self
     }
 
     /// Adds features to, or takes them from, every function's own, as in `+avx2,-fma`.
+    /// Compiling fails if the target has no such feature.
     #[must_use]
     pub fn features(mut self, list: &str) -> Self {
         self.processor.features = list.to_owned();

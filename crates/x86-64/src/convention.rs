@@ -1,5 +1,6 @@
 //! The System V convention, as `llc` applies it to any IR type.
 
+use lindworm_code::Architecture;
 use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot, VectorPassing};
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
@@ -39,11 +40,14 @@ fn first_half(cursor: &mut Cursor) -> Spot {
 impl Convention for X86 {
     type Features = Features;
 
+    const ARCHITECTURE: Architecture = Architecture::X86_64;
+    const CHECKS_STACK_ALIGNMENT: bool = false;
     /// Past the saved frame pointer and the return address.
     const INCOMING_OFFSET: i32 = 16;
     const VARIADIC_REGISTERS: RegisterSet = RegisterSet::of(&INTEGER_ARGUMENTS)
         .union(RegisterSet::of(&[RAX]))
         .union(first_vectors(VECTOR_ARGUMENTS));
+    const IMPLICIT_FLOAT_REGISTERS: RegisterSet = first_vectors(VECTOR_ARGUMENTS);
     const EXCEPTION_REGISTERS: [Register; 2] = [RAX, RDX];
     const RETURNED_POINTER: Option<Register> = Some(RAX);
     const LONG_DOUBLE: Type = Type::X86_FP80;
@@ -55,7 +59,7 @@ impl Convention for X86 {
         !matches!(address_space, 256..=258 | 270 | 271)
     }
 
-    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Features> {
+    fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Features {
         Features::parse(cpu, lists, is_host)
     }
 

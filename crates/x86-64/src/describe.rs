@@ -119,7 +119,7 @@ impl Describe for X86 {
                 Comparison::Memory(..) | Comparison::MemoryImmediate(..) => Effect::Reads,
                 _ => Effect::Pure,
             },
-            Form::Combine(..) | Form::Gather(..) | Form::ThreadWord(_) | Form::X87Load(..) => {
+            Form::Combine(..) | Form::Gather(..) | Form::SegmentWord(..) | Form::X87Load(..) => {
                 Effect::Reads
             }
             Form::Registers(..)

@@ -44,23 +44,27 @@ const LEVEL_3: Extensions = Extensions::all()
 const PROCESSORS: [(Extensions, &str); 4] = [
     (
         LEVEL_2,
-        "x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont",
+        "x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont \
+         atom_sse4_2 atom_sse4_2_movbe core_i7_sse4_2 core_aes_pclmulqdq goldmont_plus",
     ),
     (
         LEVEL_2.union(Extensions::AVX),
-        "sandybridge corei7-avx ivybridge core-avx-i btver2 bdver1 bdver2 bdver3",
+        "sandybridge corei7-avx ivybridge core-avx-i btver2 bdver1 bdver2 bdver3 \
+         core_2nd_gen_avx core_3rd_gen_avx",
     ),
     (
         LEVEL_3,
         "x86-64-v3 haswell core-avx2 broadwell skylake alderlake raptorlake meteorlake gracemont \
          arrowlake arrowlake-s lunarlake pantherlake wildcatlake sierraforest grandridge \
-         clearwaterforest bdver4 znver1 znver2 znver3",
+         clearwaterforest bdver4 znver1 znver2 znver3 arrowlake_s core_4th_gen_avx \
+         core_4th_gen_avx_tsx core_5th_gen_avx core_5th_gen_avx_tsx",
     ),
     (
         Extensions::all(),
         "x86-64-v4 skylake-avx512 skx cascadelake cooperlake cannonlake icelake-client \
          icelake-server rocketlake tigerlake sapphirerapids emeraldrapids graniterapids \
-         graniterapids-d diamondrapids novalake knl knm znver4 znver5",
+         graniterapids-d diamondrapids novalake knl knm znver4 znver5 graniterapids_d \
+         icelake_client icelake_server mic_avx512 skylake_avx512",
     ),
 ];
 
@@ -84,9 +88,13 @@ impl Extensions {
     /// What a feature that we have no use for still implies.
     fn implied_by(name: &[u8]) -> Self {
         match name {
+            b"fma4" | b"xop" | b"f16c" | b"vaes" | b"vpclmulqdq" | b"sha512" | b"sm3" | b"sm4" => {
+                Self::AVX
+            }
+            b"avxifma" | b"avxneconvert" | b"avxvnni" | b"avxvnniint8" | b"avxvnniint16" => {
+                Self::AVX2
+            }
             _ if name.starts_with(b"avx512") || name.starts_with(b"avx10") => Self::AVX_512,
-            b"fma4" | b"xop" | b"f16c" | b"vaes" | b"vpclmulqdq" => Self::AVX,
-            _ if name.starts_with(b"avx") => Self::AVX,
             _ => Self::empty(),
         }
     }
@@ -128,8 +136,7 @@ impl Extensions {
 }
 
 impl Features {
-    /// `None` if SSE2 has been taken away.
-    pub(crate) fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Option<Self> {
+    pub(crate) fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self {
         let is_named =
             |(_, names): &&(_, &str)| names.split(' ').any(|name| name.as_bytes() == cpu);
         let candidates = if matches!(cpu, b"" | b"x86-64") {
@@ -152,7 +159,6 @@ impl Features {
         {
             for set in [&mut stated, &mut usable] {
                 match feature {
-                    b"+soft-float" | b"-sse" | b"-sse2" => return None,
                     b"-sse3" => *set = set.without(Extensions::SSSE3),
                     [b'-', name @ ..] => *set = set.without(Extensions::named(name)),
                     [b'+', name @ ..] => {
@@ -162,7 +168,7 @@ impl Features {
                 }
             }
         }
-        Some(Self { stated, usable })
+        Self { stated, usable }
     }
 
     pub(crate) fn has(self, extensions: Extensions) -> bool {
@@ -184,23 +190,16 @@ mod tests {
 
     #[test]
     fn taking_a_feature_away_takes_those_that_need_it() {
-        let features = Features::parse(b"x86-64-v3", [b"-avx", b""], false).unwrap();
+        let features = Features::parse(b"x86-64-v3", [b"-avx", b""], false);
         assert!(features.has(Extensions::SSE4_2 | Extensions::BMI2));
         assert!(!features.has(Extensions::AVX) && !features.has(Extensions::FMA));
     }
 
     #[test]
     fn the_host_never_changes_how_vectors_are_passed() {
+        assert_eq!(Features::parse(b"", [b"", b""], true).widest_argument(), 16);
         assert_eq!(
-            Features::parse(b"", [b"", b""], true)
-                .unwrap()
-                .widest_argument(),
-            16
-        );
-        assert_eq!(
-            Features::parse(b"", [b"", b"+avx2"], false)
-                .unwrap()
-                .widest_argument(),
+            Features::parse(b"", [b"", b"+avx2"], false).widest_argument(),
             32
         );
     }

@@ -4,6 +4,7 @@
 //! selected: defs, uses, the registers of a memory operand, jump targets.
 
 use lindworm_code::{Referent, RelocationKind};
+use lindworm_codegen::Tracking;
 use lindworm_ir::Global;
 
 /// The width of an integer operation.
@@ -161,6 +162,9 @@ pub const LOAD: Op = Op::plain(0x8b);
 pub const STORE: Op = Op::plain(0x89);
 pub const LEA: Op = Op::plain(0x8d).wide();
 pub const VZEROUPPER: &[u8] = &[0xc5, 0xf8, 0x77];
+pub const ENDBR64: &[u8] = &[0xf3, 0x0f, 0x1e, 0xfa];
+/// The prefix of an indirect jump or call whose target needs no `endbr64`.
+pub const NOTRACK: u8 = 0x3e;
 pub const TEST: Op = Op::plain(0x85);
 pub const IMUL: Op = Op::escaped(0xaf);
 pub const MOVZX_BYTE: Op = Op::escaped(0xb6).on_bytes();
@@ -268,6 +272,13 @@ pub struct Memory {
     /// Zero if there is no index.
     pub scale: u8,
     pub offset: i32,
+}
+
+/// A segment register, by its prefix. `fs` has the thread pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Fs = 0x64,
+    Gs = 0x65,
 }
 
 /// A condition code.
@@ -407,6 +418,7 @@ pub enum Form {
         tail: bool,
         is_wide: bool,
         safepoint: Option<std::num::NonZeroU32>,
+        tracking: Tracking,
     },
     /// Returns. Operands in slots are results, which it pushes on the x87 stack.
     Return { is_wide: bool },
@@ -419,8 +431,8 @@ pub enum Form {
     GrowStack,
     /// `mov rsp, first`
     SetStack,
-    /// The first operand gets the word at this offset from the thread pointer.
-    ThreadWord(i32),
+    /// The first operand gets the word at an offset in a segment: this one, or else the last operand.
+    SegmentWord(Segment, i32),
     /// The first operand gets a thread-local's address, by the access that the kind belongs to.
     ThreadLocal(Global, RelocationKind),
 

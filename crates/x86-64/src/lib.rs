@@ -8,11 +8,13 @@ mod dialect;
 mod encode;
 mod features;
 mod form;
+mod names;
 mod registers;
 mod select;
 
 pub use features::Features;
 pub use form::Form;
+pub use names::{FEATURE_NAMES, PROCESSOR_NAMES};
 
 /// The data layout of `x86_64-linux-gnu`.
 pub const DATA_LAYOUT: &str =

@@ -6,33 +6,37 @@
 
 use lindworm_code::{InstructionField, Referent, UnwindStep};
 use lindworm_codegen::{
-    Assembler, Class, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN,
+    Assembler, Class, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN, Signing,
 };
 use smallvec::SmallVec;
 
 use super::integer::{add, add_second_scratch, extended, modified};
 use super::memory::{self, WORD};
-use super::{emit, fields, late};
+use super::{emit, fields, late, move_word};
 use crate::form::{Access, Alu, Extension, Flag, Modifier, Size};
 use crate::opcodes::*;
 use crate::registers::*;
 
 const PAGE: i32 = 4096;
-/// Where the `sub sp, sp, size` lies in the prologue of a frame that is not final.
-const ADJUSTMENT: usize = 8;
 
 /// One or two registers of a bank, which take 16 bytes of the stack.
 type Saved = (Register, Option<Register>);
 
 const RECORD: Saved = (x(FRAME_POINTER), Some(x(LINK)));
 
+/// A call touches no stack, so what frames leave untouched adds up. As in LLVM and GCC, a function
+/// with probes leaves at most a quarter of the guard so, and a larger frame starts with a store.
+fn is_probed(frame: &Frame) -> bool {
+    frame.probes && frame.bytes() > frame.probe_interval() as u64 / 4
+}
+
 fn has_record(frame: &Frame) -> bool {
-    !frame.omits_pointer || frame.has_calls || frame.bytes() >= PAGE as u64
+    !frame.omits_pointer || frame.has_calls || frame.bytes() >= PAGE as u64 || is_probed(frame)
 }
 
 /// Whether one subtraction makes the frame.
 fn is_plain(frame: &Frame) -> bool {
-    frame.stack_align() == STACK_ALIGN && frame.bytes() < PAGE as u64
+    frame.stack_align() == STACK_ALIGN && frame.bytes() < PAGE as u64 && !is_probed(frame)
 }
 
 /// What the prologue pushes, in order.
@@ -81,7 +85,38 @@ fn dwarf_numbers((first, second): Saved) -> impl Iterator<Item = u8> {
     std::iter::once(first).chain(second).map(dwarf_number)
 }
 
+/// The instructions that sign and authenticate the return address, if the function does that.
+fn signature(code: &Assembler) -> Option<[u32; 2]> {
+    let signs = match code.requests.signing {
+        Signing::Never => false,
+        Signing::IfStored => has_record(&code.frame),
+        Signing::Always => true,
+    };
+    signs.then_some(match code.requests.has_second_key {
+        false => [PACIASP, AUTIASP],
+        true => [PACIBSP, AUTIBSP],
+    })
+}
+
+/// What comes ahead of the frame, for the processor and for tracers.
+fn open(code: &mut Assembler) {
+    let signature = signature(code);
+    // An instruction that signs also accepts a call.
+    if code.requests.marks_entry && (signature.is_none() || code.requests.patch.is_some()) {
+        emit(code, BTI_CALLS);
+    }
+    for _ in 0..code.patchable_entry() {
+        emit(code, NOP);
+    }
+    if let Some([sign, _]) = signature {
+        emit(code, sign);
+        code.unwind(UnwindStep::ToggleSignature);
+        code.function.signs_with_second_key = code.requests.has_second_key;
+    }
+}
+
 pub fn prologue(code: &mut Assembler) {
+    open(code);
     let (has_record, mut depth) = (has_record(&code.frame), 0);
     for saved in pushed(&code.frame) {
         depth += 16;
@@ -111,6 +146,7 @@ pub fn prologue(code: &mut Assembler) {
         },
     };
     if !code.frame.is_final {
+        code.adjustment = code.offset() as usize;
         emit(code, 0);
     } else if bytes > 0 {
         reserve(code);
@@ -126,6 +162,10 @@ fn reserve(code: &mut Assembler) {
     if is_plain(frame) || frame.stack_align() == STACK_ALIGN && !frame.probes {
         return add(code, Size::X, STACK_POINTER, STACK_POINTER, -bytes);
     }
+    if frame.stack_align() == STACK_ALIGN && bytes <= frame.probe_interval() {
+        add(code, Size::X, STACK_POINTER, STACK_POINTER, -bytes);
+        return touch(code);
+    }
     add(code, Size::X, SCRATCH, STACK_POINTER, -bytes);
     lower_stack_to_scratch(code);
 }
@@ -136,6 +176,7 @@ pub fn complete_prologue(code: &mut Assembler) {
     if code.frame.is_final {
         return;
     }
+    let adjustment = code.adjustment;
     let jump = |from: usize, to: usize| B | (to.wrapping_sub(from) >> 2) as u32 & 0x3ff_ffff;
     let word = if is_plain(&code.frame) {
         let size = (code.frame.bytes() as u32) << 10;
@@ -144,11 +185,15 @@ pub fn complete_prologue(code: &mut Assembler) {
         let (detour, back) = (code.offset() as usize, code.new_label());
         reserve(code);
         // The way back is as long as the way there, and is checked to be in reach.
-        code.bind_at(back, ADJUSTMENT as u32 + 4);
+        code.bind_at(back, adjustment as u32 + 4);
         late::jump(code, B, back);
-        jump(ADJUSTMENT, detour)
+        jump(adjustment, detour)
     };
-    code.function.bytes[ADJUSTMENT..][..4].copy_from_slice(&word.to_le_bytes());
+    code.function.bytes[adjustment..][..4].copy_from_slice(&word.to_le_bytes());
+}
+
+fn touch(code: &mut Assembler) {
+    memory::based(code, true, WORD, ZERO, STACK_POINTER, 0);
 }
 
 /// Aligns the scratch register and makes it the stack pointer, touching each page if asked.
@@ -166,10 +211,15 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
         code,
         Size::X.of(Alu::And as u32) | fields(SCRATCH, SCRATCH, SECOND_SCRATCH),
     );
-    let touch = |code: &mut Assembler| memory::based(code, true, WORD, ZERO, STACK_POINTER, 0);
     if code.frame.probes {
         touch(code);
-        add(code, Size::X, STACK_POINTER, STACK_POINTER, -PAGE);
+        add(
+            code,
+            Size::X,
+            STACK_POINTER,
+            STACK_POINTER,
+            -code.frame.probe_interval(),
+        );
         let compare = modified(
             Alu::SubWithFlags,
             Size::X,
@@ -197,7 +247,8 @@ pub fn grow_stack(code: &mut Assembler, result: u8, bytes: u8) {
 pub fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
     let (pushed, bytes) = (pushed(&code.frame), code.frame.bytes() as i32);
     let (has_record, mut depth) = (has_record(&code.frame), 16 * pushed.len() as i32);
-    if depth + bytes == 0 {
+    let signature = signature(code);
+    if depth + bytes == 0 && signature.is_none() {
         return last(code);
     }
     code.unwind(UnwindStep::Remember);
@@ -215,6 +266,10 @@ pub fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
         }
         dwarf_numbers(saved).for_each(|register| code.unwind(UnwindStep::Reloaded(register)));
     }
+    if let Some([_, authenticate]) = signature {
+        emit(code, authenticate);
+        code.unwind(UnwindStep::ToggleSignature);
+    }
     last(code);
     code.unwind(UnwindStep::Restore);
 }
@@ -226,10 +281,14 @@ pub fn call(code: &mut Assembler, callee: Option<Referent>, tail: bool, operands
     };
     let transfer = |code: &mut Assembler, direct, indirect| match callee {
         Some(referent) => memory::relocated(code, referent, 0, [direct]),
-        None => emit(
-            code,
-            indirect | fields(0, operands[operands.len() - 1].number(), 0),
-        ),
+        None => {
+            let mut address = operands[operands.len() - 1].number();
+            // A marked entry accepts a jump only through a scratch register.
+            if tail && code.requests.marks_targets {
+                move_word(code, SCRATCH, std::mem::replace(&mut address, SCRATCH));
+            }
+            emit(code, indirect | fields(0, address, 0))
+        }
     };
     if tail {
         return epilogue(code, |code| transfer(code, (InstructionField::Jump, B), BR));

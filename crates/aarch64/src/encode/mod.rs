@@ -10,14 +10,14 @@ mod memory;
 mod tests;
 
 use lindworm_code::{InstructionField, Referent};
-use lindworm_codegen::{Assembler, Class, Encode, Location, RegisterSet};
+use lindworm_codegen::{Assembler, Class, Encode, Location, RegisterSet, Tracking};
 
 pub use integer::bit_field;
 
 use crate::AArch64;
 use crate::form::*;
 use crate::opcodes::*;
-use crate::registers::{self, VECTOR_SCRATCH, ZERO};
+use crate::registers::{self, LINK, VECTOR_SCRATCH, ZERO};
 
 #[inline]
 fn emit(code: &mut Assembler, word: u32) {
@@ -28,6 +28,10 @@ fn emit(code: &mut Assembler, word: u32) {
 #[inline]
 fn fields(destination: u8, first: u8, second: u8) -> u32 {
     u32::from(destination) << D | u32::from(first) << N | u32::from(second) << M
+}
+
+fn move_word(code: &mut Assembler, to: u8, from: u8) {
+    emit(code, Size::X.of(Alu::Or as u32) | fields(to, ZERO, from));
 }
 
 fn move_vector(code: &mut Assembler, to: u8, from: u8) {
@@ -43,6 +47,9 @@ impl Encode for AArch64 {
     /// `udf`
     const PADDING: u8 = 0;
     const FUNCTION_ALIGN: u32 = 4;
+    const LANDING: Form = Form::Fixed(BTI_JUMPS);
+    const TRACKS_TABLES: bool = true;
+    const NO_OPERATION: &[u8] = &NOP.to_le_bytes();
 
     fn start_function(code: &mut Assembler) {
         frame::prologue(code);
@@ -122,10 +129,9 @@ impl Encode for AArch64 {
             (Location::Register(_), Location::Register(_)) if access.is_vector => {
                 move_vector(code, to.number(), from.number())
             }
-            (Location::Register(_), Location::Register(_)) => emit(
-                code,
-                Size::X.of(Alu::Or as u32) | fields(to.number(), ZERO, from.number()),
-            ),
+            (Location::Register(_), Location::Register(_)) => {
+                move_word(code, to.number(), from.number())
+            }
             (Location::Register(_), _) => {
                 memory::slot(code, true, access, to.number(), from.slot())
             }
@@ -183,9 +189,18 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             callee,
             tail,
             safepoint,
+            tracking,
         } => {
             frame::call(code, callee, tail, operands);
             code.safepoint(safepoint);
+            if tracking == Tracking::ReturnsByJump {
+                emit(code, BTI_JUMPS);
+            }
+        }
+        Form::StripSignature => {
+            move_word(code, LINK, number(1));
+            emit(code, XPACLRI);
+            move_word(code, number(0), LINK);
         }
         Form::Return => frame::epilogue(code, |code| emit(code, RET)),
         Form::Address(at) => memory::address(code, number(0), at),

@@ -132,12 +132,17 @@ impl SelectControl for AArch64 {
             callee,
             tail,
             safepoint: call.safepoint,
+            tracking: call.tracking,
         };
         selector.emit_clobbering(form, call.results, &uses, CALLER_SAVED);
     }
 
     fn leave(selector: &mut Selector, results: &[Operand]) {
         selector.emit(Form::Return, &[], results);
+    }
+
+    fn plain_return_address(selector: &mut Selector, address: Virtual) -> Virtual {
+        selector.compute(Class::Int, Form::StripSignature, &[address.read()])
     }
 
     fn trap(selector: &mut Selector) {

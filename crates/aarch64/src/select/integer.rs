@@ -219,8 +219,8 @@ impl SelectInteger for AArch64 {
         result
     }
 
-    fn counts_ones(_: &Selector) -> bool {
-        true
+    fn counts_ones(selector: &Selector) -> bool {
+        !selector.code.requests.avoids_vectors
     }
 
     fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {

@@ -1,9 +1,7 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
-use lindworm_code::Referent;
-use lindworm_codegen::{
-    Address, Base, Class, SelectControl, SelectFloat, SelectMemory, Term, Virtual,
-};
+use lindworm_code::{Referent, flag_number, flag_text};
+use lindworm_codegen::{Class, SelectControl, SelectFloat, SelectMemory, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::{Selector, compute, float, variadic};
@@ -31,19 +29,39 @@ pub fn select(
         (Ctlz | Cttz | BitReverse | FShl | FShr, _) => on_bits(selector, intrinsic, arguments)?,
         (ThreadPointer, _) => system_register(selector, MRS_THREAD),
         (ReadCycleCounter, _) => system_register(selector, MRS_COUNTER),
-        (StackGuard, _) => {
-            let guard = AArch64::symbol(selector, Referent::Runtime("__stack_chk_guard"));
-            AArch64::load(
-                selector,
-                Class::Int,
-                8,
-                Address::new(Base::Register(guard), 0),
-            )
-        }
+        (StackGuard, _) => return Some(stack_guard(selector, ty)),
         (GetRounding, _) => return Some(rounding_mode(selector)),
         _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
+}
+
+/// Loads the stack protector's guard, from where the module's flags say.
+fn stack_guard(selector: &mut Selector, ty: Type) -> Term {
+    let module = selector.module;
+    let guard = match flag_text(module, "stack-protector-guard") {
+        None | Some(b"" | b"global") => {
+            let symbol = AArch64::symbol(selector, Referent::Runtime("__stack_chk_guard"));
+            Term::new(Type::PTR, symbol)
+        }
+        Some(b"sysreg") => {
+            let name = flag_text(module, "stack-protector-guard-reg").unwrap_or_default();
+            let read = match &name.to_ascii_lowercase()[..] {
+                b"sp_el0" => 0xd538_4100,
+                b"tpidr_el0" => MRS_THREAD,
+                b"tpidrro_el0" => 0xd53b_d060,
+                b"tpidr_el1" => 0xd538_d080,
+                b"tpidr_el2" => 0xd53c_d040,
+                _ => return selector.refuse("this `stack-protector-guard-reg`", ty),
+            };
+            let base = Term::new(Type::PTR, system_register(selector, read));
+            let offset = flag_number(module, "stack-protector-guard-offset").unwrap_or(0);
+            selector.binary_with(Opcode::Add, base, offset)
+        }
+        Some(_) => return selector.refuse("this `stack-protector-guard`", ty),
+    };
+    let guard = selector.address(guard);
+    selector.load(ty, guard)
 }
 
 /// What takes an instruction or two on a word of 32 or 64 bits.

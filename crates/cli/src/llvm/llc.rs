@@ -85,6 +85,7 @@ impl Generation {
             target: triple.map(str::parse).transpose()?,
             cpu: self.machine.mcpu.clone(),
             features: self.machine.mattr.clone(),
+            is_lenient: true,
             threads: self.threads,
             ..Request::new(self.level, model)
         })

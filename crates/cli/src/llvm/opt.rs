@@ -121,6 +121,14 @@ fn set_processor(module: &mut Module, machine: &Machine) {
     if machine.mcpu.is_none() && machine.mattr.is_empty() {
         return;
     }
+    if let Ok(target) = Target::choose(None, module) {
+        // The names are recorded all the same, as in LLVM.
+        crate::build::drop_unknown(
+            target,
+            &mut machine.mcpu.clone(),
+            &mut machine.mattr.clone(),
+        );
+    }
     for global in module.globals.ids().collect::<Vec<_>>() {
         let Some(function) = module.globals[global].as_function() else {
             continue;

@@ -1,6 +1,7 @@
 //! Adds a compiled function, with its unwind and exception tables.
 
 use super::CodeBuilder;
+use super::sections::Placement;
 use crate::eh_frame::{Frame, Handler};
 use crate::{
     Architecture, Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind,
@@ -23,10 +24,15 @@ impl CodeBuilder<'_> {
         let stated = self.module.globals[global].align.map_or(1, Align::bytes);
         let needed = u64::from(compiled.alignment.max(1));
         let facts = self.code.architecture.facts();
-        let section =
-            self.section_for(global, SectionKind::Text, self.sections.one_per_function)?;
+        let placement = Placement {
+            name: self.module.globals[global].section,
+            kind: SectionKind::Text,
+            apart: self.sections.one_per_function,
+            follows: None,
+        };
+        let section = self.section_for(global, placement)?;
 
-        let entry = self.add_prefix(global, section, function.prefix, stated.max(needed))?;
+        let entry = self.add_prefix(global, section, &compiled.preamble, stated.max(needed))?;
         if let Some(prologue) = function.prologue {
             let size = self.render(prologue)?;
             self.append_rendered(global, section, size, 1)?;
@@ -48,6 +54,15 @@ impl CodeBuilder<'_> {
             self.mark_instructions(section, start, compiled);
         }
 
+        if let Some(site) = compiled.patch_site {
+            let offset = u64::from(start).wrapping_add_signed(site.offset.into());
+            self.list_patch_site(site.list, section, offset);
+        }
+        for warning in &compiled.warnings {
+            let name = String::from_utf8_lossy(self.module.globals[global].name());
+            self.code.warnings.push(format!("in @{name}: {warning}"));
+        }
+
         for &(label, offset) in &compiled.labels {
             let symbol = self.label_symbol(label);
             let offset = u64::from(start + offset);
@@ -61,11 +76,11 @@ impl CodeBuilder<'_> {
             let symbol = match fixup.referent {
                 Referent::Global(global) => self.symbol(global),
                 Referent::Runtime(name) => self.runtime_symbol(name),
+                Referent::Named(name) => self.stated_symbol(self.module.text(name)),
                 Referent::Label(label) => self.label_symbol(label),
                 Referent::Fragment(index) => {
-                    let text = &compiled.fragments[index as usize];
                     let resume = start + fixup.offset + 4;
-                    self.add_fragment(global, text, &compiled.unwind, section, resume)
+                    self.add_fragment(global, compiled, index, section, resume)
                 }
             };
             self.code.section_mut(section).relocations.push(Relocation {
@@ -82,6 +97,7 @@ impl CodeBuilder<'_> {
             length: compiled.instruction_bytes,
             steps: &compiled.unwind,
             handler: self.add_exception_table(function.personality, compiled)?,
+            signs_with_second_key: compiled.signs_with_second_key,
         };
         self.note_debug_facts(frame.start, compiled);
         self.note_stack_map(section, frame.start, &compiled.stack_map);
@@ -112,26 +128,31 @@ impl CodeBuilder<'_> {
         self.instructions_end = Some((section, end));
     }
 
-    /// Pads the section so that the entry point, which follows any prefix data, is aligned.
-    /// Returns the entry point's offset.
+    /// Pads the section so that the entry point, which follows any prefix data and the preamble, is
+    /// aligned. Returns the entry point's offset.
     fn add_prefix(
         &mut self,
         global: Global,
         section: SectionId,
-        prefix: Option<Constant>,
+        preamble: &[u8],
         alignment: u64,
     ) -> Result<u64> {
+        let prefix = self.module.function(global).prefix;
         let size = prefix.map_or(Ok(0), |prefix| self.render(prefix))?;
         let end = self.code.section_mut(section).size;
-        let entry = (end + size).next_multiple_of(alignment);
+        let before = size + preamble.len() as u64;
+        let entry = (end + before).next_multiple_of(alignment);
         self.check_room(section, entry - end, 1)?;
         let trap = self.code.architecture.facts().trap;
         let text = self.code.section_mut(section);
         text.alignment = text.alignment.max(alignment);
-        text.size = entry - size;
+        text.size = entry - before;
         text.bytes.resize(text.size as usize, trap);
         if prefix.is_some() {
             self.append_rendered(global, section, size, 1)?;
+        }
+        if !preamble.is_empty() {
+            self.code.section_mut(section).append(preamble);
         }
         Ok(entry)
     }
@@ -142,7 +163,7 @@ impl CodeBuilder<'_> {
         compiled: &CompiledFunction,
     ) -> Result<Option<Handler>> {
         let exceptions = &compiled.exceptions;
-        if exceptions.pads.is_empty() {
+        if exceptions.pads.is_empty() && !personality.is_some_and(|it| self.needs_every_frame(it)) {
             return Ok(None);
         }
         let personality =
@@ -164,6 +185,21 @@ impl CodeBuilder<'_> {
                 .add(tables, exceptions, &types, compiled.instruction_bytes);
         let table = self.code.add_marker(section, offset.into());
         Ok(Some(Handler { personality, table }))
+    }
+
+    /// Whether a personality may do something in a frame that has no landing pads.
+    fn needs_every_frame(&self, personality: Constant) -> bool {
+        personality.as_global().is_some_and(|routine| {
+            let name = self.module.globals[routine].name();
+            let is_idle = matches!(
+                name,
+                b"__gxx_personality_v0"
+                    | b"__gcc_personality_v0"
+                    | b"__objc_personality_v0"
+                    | b"__gnat_eh_personality"
+            );
+            !is_idle && !name.ends_with(b"rust_eh_personality")
+        })
     }
 
     fn pointer_to(&mut self, symbol: SymbolId) -> SymbolId {

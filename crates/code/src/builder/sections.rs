@@ -1,7 +1,7 @@
 //! Chooses each global's section and comdat group, under the names that LLVM gives them.
 
 use super::CodeBuilder;
-use crate::{Group, GroupId, Name, Place, SectionId, SectionKind};
+use crate::{Group, GroupId, Name, Place, SectionId, SectionKind, SymbolId};
 use lindworm_ir::{Comdat, ComdatSelection, ConstantKind, Error, Global, Module, Result, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,6 +9,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub const MAX_STORED: u64 = 1 << 31;
 /// The most zeros in a section: the whole of an address space.
 const MAX_ZEROS: u64 = 1 << 48;
+
+/// What a global needs of its section.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    /// The name that the module gives it.
+    pub name: Option<Text>,
+    pub kind: SectionKind,
+    /// Whether the global is to be alone there, unless it has a name.
+    pub apart: bool,
+    /// As [`Section::follows`](crate::Section::follows).
+    pub follows: Option<SymbolId>,
+}
 
 #[derive(Default)]
 pub struct Sections {
@@ -18,6 +30,8 @@ pub struct Sections {
     standard: Vec<(&'static str, SectionId)>,
     named: FxHashMap<(Text, SectionKind, Option<GroupId>), SectionId>,
     lists: FxHashMap<(SectionKind, Option<GroupId>), SectionId>,
+    /// The lists of patchable entries, by name and by the section of their functions.
+    patch_lists: FxHashMap<(Text, SectionId), SectionId>,
     group_of_comdat: Vec<Option<GroupId>>,
     /// What `llvm.used` lists.
     retained: FxHashSet<Global>,
@@ -62,7 +76,7 @@ fn dotted_name(kind: SectionKind) -> &'static str {
         SectionKind::Destructors(_) => ".fini_array.",
         SectionKind::Note => ".note.",
         SectionKind::Unwind => ".eh_frame.",
-        SectionKind::Debug => ".debug.",
+        SectionKind::Debug | SectionKind::Unloaded(_) => ".debug.",
     }
 }
 
@@ -93,30 +107,30 @@ pub fn kind_by_name(name: &[u8]) -> Option<SectionKind> {
 }
 
 impl CodeBuilder<'_> {
-    /// The section for a global. `apart` asks that it be alone there, unless it names one.
     pub(super) fn section_for(
         &mut self,
         global: Global,
-        kind: SectionKind,
-        apart: bool,
+        placement: Placement,
     ) -> Result<SectionId> {
-        let data = &self.module.globals[global];
+        let Placement { kind, follows, .. } = placement;
         let symbol = self.symbol(global);
         let group = self.group_of(global)?;
         let retained =
             !self.sections.retained.is_empty() && self.sections.retained.contains(&global);
-        let section = if let Some(text) = data.section {
+        // A linker keeps or drops only whole sections.
+        let has_own_fate = retained || follows.is_some();
+        let section = if let Some(text) = placement.name {
             let key = (text, kind, group);
-            if !retained && let Some(&section) = self.sections.named.get(&key) {
+            if !has_own_fate && let Some(&section) = self.sections.named.get(&key) {
                 return Ok(section);
             }
             let name = self.code.add_name(&[self.module.text(text)]);
             let section = self.code.add_section("", name, kind);
-            if !retained {
+            if !has_own_fate {
                 self.sections.named.insert(key, section);
             }
             section
-        } else if apart || retained || group.is_some() {
+        } else if placement.apart || has_own_fate || group.is_some() {
             let name = self.code.symbols[symbol.index()].name;
             let stem = if name == Name::default() {
                 plain_name(kind)
@@ -128,7 +142,7 @@ impl CodeBuilder<'_> {
             return Ok(self.shared_section(kind));
         };
         let new = self.code.section_mut(section);
-        (new.group, new.retained) = (group, retained);
+        (new.group, new.retained, new.follows) = (group, retained, follows);
         Ok(section)
     }
 
@@ -164,6 +178,24 @@ impl CodeBuilder<'_> {
             self.code.section_mut(section).group = group;
             section
         })
+    }
+
+    /// Adds a place in the code to a list that lives as long as that code's section.
+    pub(super) fn list_patch_site(&mut self, name: Text, text: SectionId, offset: u64) {
+        let site = self.code.add_marker(text, offset);
+        let list = *self
+            .sections
+            .patch_lists
+            .entry((name, text))
+            .or_insert_with(|| {
+                let name = self.code.add_name(&[self.module.text(name)]);
+                let group = self.code.sections[text.index()].group;
+                let list = self.code.add_section("", name, SectionKind::Data);
+                let new = self.code.section_mut(list);
+                (new.group, new.follows) = (group, Some(site));
+                list
+            });
+        self.code.section_mut(list).append_pointer(site);
     }
 
     /// Checks that a section has room for `size` more bytes at an alignment.

@@ -3,6 +3,7 @@
 use super::CodeBuilder;
 use crate::{Binding, Name, Place, SymbolId, SymbolKind, SymbolVisibility};
 use lindworm_ir::{Error, Global, GlobalData, Label, Linkage, Result, Visibility};
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Symbols {
@@ -11,6 +12,8 @@ pub struct Symbols {
     of_label: Vec<Option<SymbolId>>,
     /// Few enough to search.
     of_runtime: Vec<(&'static str, SymbolId)>,
+    /// Those that no global stands for.
+    of_name: FxHashMap<Box<[u8]>, SymbolId>,
     unnamed_count: u32,
 }
 
@@ -91,24 +94,32 @@ impl CodeBuilder<'_> {
         let exact = || globals.find(&[b"\x01", name.as_bytes()].concat());
         let symbol = match globals.find(name.as_bytes()).or_else(exact) {
             Some(global) => self.symbol(global),
-            None => {
-                let name = self.code.add_name(&[name.as_bytes()]);
-                self.code.add_symbol(name, Binding::Global)
-            }
+            None => self.named_symbol(name.as_bytes()),
         };
         self.symbols.of_runtime.push((name, symbol));
         symbol
     }
 
-    /// The symbol for a name that no global has. Every function must have been added.
-    #[cfg(feature = "assembler")]
+    /// The symbol that an attribute or a module flag names.
+    pub(super) fn stated_symbol(&mut self, name: &[u8]) -> SymbolId {
+        let name = name.strip_prefix(b"\x01").unwrap_or(name);
+        let globals = &self.module.globals;
+        let exact = || globals.find(&[b"\x01", name].concat());
+        match globals.find(name).or_else(exact) {
+            Some(global) => self.symbol(global),
+            None => self.named_symbol(name),
+        }
+    }
+
+    /// The symbol for a name that no global has.
     pub(super) fn named_symbol(&mut self, name: &[u8]) -> SymbolId {
-        let mut known = self.symbols.of_runtime.iter();
-        if let Some(&(_, symbol)) = known.find(|(other, _)| other.as_bytes() == name) {
+        if let Some(&symbol) = self.symbols.of_name.get(name) {
             return symbol;
         }
-        let name = self.code.add_name(&[name]);
-        self.code.add_symbol(name, Binding::Global)
+        let stored = self.code.add_name(&[name]);
+        let symbol = self.code.add_symbol(stored, Binding::Global);
+        self.symbols.of_name.insert(name.into(), symbol);
+        symbol
     }
 
     /// Gives a global's symbol its place, with the linkage of a definition.

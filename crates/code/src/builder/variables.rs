@@ -1,10 +1,11 @@
 //! Lays out global variables, and the lists of constructors and destructors.
 
 use super::CodeBuilder;
-use super::sections::kind_by_name;
-use crate::{Place, SectionKind, SymbolKind, SymbolModel};
+use super::sections::{Placement, kind_by_name};
+use crate::{Place, SectionKind, SymbolId, SymbolKind, SymbolModel, Unloaded};
 use lindworm_ir::{
-    Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, Result, Variable,
+    Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, MetadataKind,
+    Result, Text, Variable,
 };
 
 /// A variable that ends in more zeros than this gets its own section, which need not store them.
@@ -52,10 +53,15 @@ impl CodeBuilder<'_> {
                 .define(global, SymbolKind::Data, place, size.max(1))
                 .map(drop);
         }
-        let kind = self.section_kind(data, variable)?;
+        let (name, kind) = self.stated_section(data, variable)?;
         let has_many_zeros = size - self.rendered.stored() > MANY_ZEROS;
-        let apart = self.sections.one_per_variable || has_many_zeros;
-        let section = self.section_for(global, kind, apart)?;
+        let placement = Placement {
+            name,
+            kind,
+            apart: self.sections.one_per_variable || has_many_zeros,
+            follows: self.associated(data),
+        };
+        let section = self.section_for(global, placement)?;
         let offset = self.append_rendered(global, section, size, alignment)?;
         let kind = if kind.is_thread_local() {
             SymbolKind::ThreadLocal
@@ -66,41 +72,80 @@ impl CodeBuilder<'_> {
             .map(drop)
     }
 
-    /// The kind of section for the variable that was just rendered.
-    fn section_kind(&self, data: &GlobalData, variable: &Variable) -> Result<SectionKind> {
+    /// The symbol that a variable's `!associated` names.
+    fn associated(&mut self, data: &GlobalData) -> Option<SymbolId> {
+        let store = &self.module.metadata;
+        let &(_, node) = data
+            .metadata
+            .iter()
+            .find(|it| it.0 == MetadataKind::ASSOCIATED)?;
+        let other = store.constant((*store.operands(node).first()?)?)?;
+        Some(self.evaluate(other).ok()?.as_symbol()?.0)
+    }
+
+    /// The name, if it has one, and the kind of the section for the variable that was just rendered.
+    fn stated_section(
+        &self,
+        data: &GlobalData,
+        variable: &Variable,
+    ) -> Result<(Option<Text>, SectionKind)> {
+        let usual = self.usual_kind(data, variable);
+        let Some(text) = data
+            .section
+            .or_else(|| self.section_by_pragma(variable, usual))
+        else {
+            return Ok((None, usual));
+        };
+        let name = self.module.text(text);
+        let is_excluded = data.metadata.iter().any(|it| it.0 == MetadataKind::EXCLUDE);
+        let kind = match is_excluded && self.model != SymbolModel::Jit {
+            true => SectionKind::Unloaded(Unloaded::Excluded),
+            false => kind_by_name(name).unwrap_or(usual),
+        };
+        let name = String::from_utf8_lossy(name);
+        if kind.is_thread_local() != data.thread_local.is_some() {
+            Err(Error::new(format!(
+                "only one of it and its section `{name}` is thread-local"
+            )))
+        } else if kind.is_zeros() && self.rendered.stored() != 0 {
+            Err(Error::new(format!(
+                "its section `{name}` can hold only zeros"
+            )))
+        } else {
+            Ok((Some(text), kind))
+        }
+    }
+
+    /// The section that `#pragma clang section` names for variables of a kind.
+    fn section_by_pragma(&self, variable: &Variable, kind: SectionKind) -> Option<Text> {
+        let key = match kind {
+            SectionKind::Zeros => "bss-section",
+            SectionKind::Data => "data-section",
+            SectionKind::ReadOnly => "rodata-section",
+            SectionKind::Relocated => "relro-section",
+            _ => return None,
+        };
+        let name = self.module.attributes.string(variable.attributes, key)?;
+        Some(self.module.intern_text(name))
+    }
+
+    /// The kind of section that its contents call for.
+    fn usual_kind(&self, data: &GlobalData, variable: &Variable) -> SectionKind {
         let is_zero = self.rendered.stored() == 0;
         let is_thread_local = data.thread_local.is_some();
-        if let Some(name) = data.section.map(|name| self.module.text(name))
-            && let Some(kind) = kind_by_name(name)
-        {
-            let name = String::from_utf8_lossy(name);
-            return if kind.is_thread_local() != is_thread_local {
-                Err(Error::new(format!(
-                    "only one of it and its section `{name}` is thread-local"
-                )))
-            } else if kind.is_zeros() && !is_zero {
-                Err(Error::new(format!(
-                    "its section `{name}` can hold only zeros"
-                )))
-            } else {
-                Ok(kind)
-            };
-        }
         let needs_no_room = is_zero && data.section.is_none();
         let is_relocated = self.rendered.has_addresses() && self.model != SymbolModel::Static;
-        Ok(
-            match (
-                is_thread_local,
-                variable.constant && !variable.externally_initialized,
-            ) {
-                (true, _) if needs_no_room => SectionKind::ThreadZeros,
-                (true, _) => SectionKind::ThreadData,
-                (false, true) if is_relocated => SectionKind::Relocated,
-                (false, true) => SectionKind::ReadOnly,
-                (false, false) if needs_no_room => SectionKind::Zeros,
-                (false, false) => SectionKind::Data,
-            },
-        )
+        match (
+            is_thread_local,
+            variable.constant && !variable.externally_initialized,
+        ) {
+            (true, _) if needs_no_room => SectionKind::ThreadZeros,
+            (true, _) => SectionKind::ThreadData,
+            (false, true) if is_relocated => SectionKind::Relocated,
+            (false, true) => SectionKind::ReadOnly,
+            (false, false) if needs_no_room => SectionKind::Zeros,
+            (false, false) => SectionKind::Data,
+        }
     }
 
     /// Adds an array of priority, function and key. A null function ends it.

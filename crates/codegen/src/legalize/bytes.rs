@@ -46,6 +46,11 @@ impl<T: Target> Selector<'_, T> {
     /// Loads everything before it stores anything, so the places may overlap.
     fn copy_in_line(&mut self, to: Term, from: Term, bytes: u32) {
         let (to, from) = (self.address(to), self.address(from));
+        let widest = if self.code.requests.avoids_vectors {
+            8
+        } else {
+            16
+        };
         let load = |(offset, size)| {
             let (class, ty) = if size == 16 {
                 (Class::Vector, Type::FP128)
@@ -54,8 +59,8 @@ impl<T: Target> Selector<'_, T> {
             };
             Term::new(ty, T::load(self, class, size, from.plus(offset)))
         };
-        let loaded: Terms = chunks(bytes, 16).map(load).collect();
-        for ((offset, size), chunk) in chunks(bytes, 16).zip(loaded) {
+        let loaded: Terms = chunks(bytes, widest).map(load).collect();
+        for ((offset, size), chunk) in chunks(bytes, widest).zip(loaded) {
             T::store(self, chunk, size, to.plus(offset));
         }
     }

@@ -26,6 +26,8 @@ struct Emitter<'a, T: Describe> {
     labels: Vec<CodeLabel>,
     /// The blocks with code, and whether each is aligned.
     emitted: Vec<(Block, bool)>,
+    /// For each block, whether an indirect jump lands there. Empty unless such targets are marked.
+    landings: Vec<bool>,
     operands: Vec<Location>,
     source: Option<Inst>,
 }
@@ -43,10 +45,14 @@ pub fn emit<T: Describe>(
         destinations: Vec::new(),
         labels: function.blocks.iter().map(|_| code.new_label()).collect(),
         emitted: Vec::new(),
+        landings: Vec::new(),
         operands: Vec::new(),
         source: None,
     };
     emitter.skip_empty_blocks();
+    if code.requests.marks_targets {
+        emitter.find_landings();
+    }
     code.frame.is_final = true;
     code.has_wide_vectors = function.classes.contains(&Class::WideVector);
     code.frame.has_calls = function.insts.iter().any(|inst| {
@@ -127,6 +133,23 @@ impl<'a, T: Describe> Emitter<'a, T> {
             .collect();
     }
 
+    fn find_landings(&mut self) {
+        let function = self.function;
+        self.landings = vec![false; function.blocks.len()];
+        for block in function.block_ids() {
+            let is_indirect = match function.flow(block) {
+                // The unwinder jumps to a landing pad.
+                Flow::Continues | Flow::Dispatches => true,
+                Flow::Switches => T::TRACKS_TABLES,
+                _ => false,
+            };
+            for target in &function.operands[function.targets(block)] {
+                let landing = self.destinations[target_block(target).index()];
+                self.landings[landing.index()] |= is_indirect;
+            }
+        }
+    }
+
     fn label(&self, block: Block) -> CodeLabel {
         self.labels[self.destinations[block.index()].index()]
     }
@@ -142,6 +165,9 @@ impl<'a, T: Describe> Emitter<'a, T> {
                 T::encode_padding(code, if is_trial { T::LOOP_ALIGN - 1 } else { needed });
             }
             code.bind(self.labels[block.index()]);
+            if self.landings.get(block.index()) == Some(&true) {
+                T::encode(code, &T::LANDING, &[]);
+            }
             let following = self
                 .emitted
                 .get(position + 1)

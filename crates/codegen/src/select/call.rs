@@ -1,7 +1,7 @@
 //! Calls: to functions of the IR, and to those of the runtime that legalization needs.
 
 use lindworm_code::Referent;
-use lindworm_ir::Intrinsic::{GcRelocate, GcResult, GcStatepoint};
+use lindworm_ir::Intrinsic::{DebugTrap, GcRelocate, GcResult, GcStatepoint, Trap, UbsanTrap};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{
     AttributeList, CallingConvention, ConstantKind, Error, Inst, Result, Tail, Type,
@@ -12,7 +12,7 @@ use super::pieces::{ResultSpots, Treatment, is_one_piece};
 use super::{Terms, word_bits};
 use crate::{
     Address, Base, Callee, CodeLabel, Cursor, MAX_FRAME_BYTES, MachineCall, Operand, Passing,
-    RegisterSet, Selector, Spot, Step, Target, Term,
+    RegisterSet, Selector, Spot, Step, Target, Term, Tracking,
 };
 
 pub(super) type Arguments = SmallVec<[(Term, Treatment); 8]>;
@@ -28,6 +28,7 @@ pub(super) struct Outgoing {
     pub tail: bool,
     pub unwind: Option<CodeLabel>,
     pub safepoint: Option<std::num::NonZeroU32>,
+    pub tracking: Tracking,
 }
 
 /// What a convention keeps beyond C's registers, or a refusal.
@@ -58,6 +59,11 @@ impl<T: Target> Selector<'_, T> {
             }
             let name = || String::from_utf8_lossy(data.name());
             let selected = match function.intrinsic {
+                Some(Trap | DebugTrap | UbsanTrap)
+                    if let Some(done) = self.call_trap_function(inst) =>
+                {
+                    Some(done)
+                }
                 Some(id) => self.intrinsic(id, parts.arguments, result),
                 None => {
                     let arguments: Terms = parts
@@ -84,6 +90,7 @@ impl<T: Target> Selector<'_, T> {
 
         let declared = function.filter(|(data, _)| data.value_type == call.function_type);
         let declared = declared.map_or(AttributeList::EMPTY, |(_, function)| function.attributes);
+        self.check_stack_guard_before([call.attributes, declared]);
         let lists = [call.attributes, declared].map(|list| module.attributes.parameters(list));
         let mut arguments = Arguments::new();
         for (position, &argument) in parts.arguments.iter().enumerate() {
@@ -112,6 +119,7 @@ impl<T: Target> Selector<'_, T> {
             tail: call.tail == Some(Tail::Must),
             unwind,
             safepoint: None,
+            tracking: self.tracking([call.attributes, declared]),
         };
         outgoing.tail |= self.optimizes
             && self.is_in_tail_position(inst)
@@ -140,14 +148,24 @@ impl<T: Target> Selector<'_, T> {
 
     /// Calls a C function of the C library or the compiler's runtime.
     pub fn call_runtime(&mut self, name: &'static str, arguments: &[Term], result: Type) -> Term {
+        self.call_symbol(Referent::Runtime(name), arguments, result)
+    }
+
+    pub(super) fn call_symbol(
+        &mut self,
+        callee: Referent,
+        arguments: &[Term],
+        result: Type,
+    ) -> Term {
         let outgoing = Outgoing {
-            callee: Callee::Direct(Referent::Runtime(name)),
+            callee: Callee::Direct(callee),
             result,
             convention: CallingConvention::C,
             variadic: false,
             tail: false,
             unwind: None,
             safepoint: None,
+            tracking: Tracking::Usual,
         };
         let plain = |&term: &Term| (term, Treatment::plain(term.ty));
         self.emit_call(&outgoing, &mut arguments.iter().map(plain).collect())
@@ -181,6 +199,7 @@ impl<T: Target> Selector<'_, T> {
             tail: outgoing.tail,
             unwind: outgoing.unwind,
             safepoint: outgoing.safepoint,
+            tracking: outgoing.tracking,
         };
         T::call(self, call);
 
@@ -225,6 +244,7 @@ impl<T: Target> Selector<'_, T> {
                 *term = copy;
             }
         }
+        self.call_hooks(self.code.requests.exit_hooks);
         self.check_stack_guard();
     }
 

@@ -1,16 +1,14 @@
 //! Entering and leaving a function: its arguments, its result, and what it owes its caller.
 
-use lindworm_ir::{
-    AttributeSet, Error, Inst, IntPredicate, Intrinsic, Opcode, Result, Type,
-    attributes::AttributeKind,
-};
+use lindworm_ir::{AttributeSet, Error, Inst, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::call::{Operands, also_preserved};
 use super::pieces::{PieceTypes, ResultSpots, Treatment};
+use crate::requests::FramePointers;
 use crate::{
-    Address, Cursor, MAX_FRAME_BYTES, Operand, Passing, Register, RegisterSet, Selector, Spot,
-    Step, Target, Term, Virtual,
+    Address, Cursor, MAX_FRAME_BYTES, Operand, PAGE_BYTES, Passing, Register, RegisterSet,
+    Requests, Selector, Spot, Step, Target, Term, Virtual,
 };
 
 /// What `va_start` needs to know about a variadic function.
@@ -36,7 +34,7 @@ pub(super) struct Entry {
     /// The registers that the convention keeps beyond C's.
     preserved: Vec<(Register, Virtual)>,
     /// The frame offset of the stack protector's canary.
-    canary: Option<i32>,
+    pub canary: Option<i32>,
 }
 
 /// How a piece of an argument arrives.
@@ -101,16 +99,20 @@ impl<T: Target> Selector<'_, T> {
             return Err(Error::new("the arguments are past the limit of 1 GiB"));
         }
         if signature.variadic {
-            let unnamed = T::VARIADIC_REGISTERS - fixed_registers(&incoming.defs);
+            let mut unnamed = T::VARIADIC_REGISTERS - fixed_registers(&incoming.defs);
+            if self.code.requests.avoids_vectors {
+                unnamed = unnamed - T::IMPLICIT_FLOAT_REGISTERS;
+            }
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
         let preserved = also_preserved::<T>(function.convention)?;
         self.entry.preserved = self.hold(preserved, &mut incoming.defs);
         self.step(Step::Define, &incoming.defs, &[]);
 
-        self.place_stack_guard();
-        if self.optimizes {
-            self.share_allocas();
+        match self.entry.canary {
+            Some(canary) => self.protect_frame(canary),
+            None if self.optimizes => self.share_allocas(|_| true),
+            None => {}
         }
         if signature.variadic {
             let registers = self.entry.forwarded.clone();
@@ -118,66 +120,43 @@ impl<T: Target> Selector<'_, T> {
             self.entry.variadic = Some(Variadic { named, save_area });
         }
         self.define_arguments(&incoming, hidden, stated_result);
+        self.call_hooks(self.code.requests.entry_hooks);
         Ok(())
     }
 
     pub(super) fn read_function_attributes(&mut self) -> Result<()> {
-        use AttributeKind::*;
         let attributes = &self.module.attributes;
         let set = attributes.function(self.module.function(self.function).attributes);
-        let refused = [Naked, SafeStack, ShadowCallStack, SpeculativeLoadHardening];
-        if let Some(kind) = refused.into_iter().find(|&kind| attributes.has(set, kind)) {
-            return Err(Error::unsupported(format!(
-                "the attribute `{}`",
-                kind.name()
-            )));
-        }
-        let (features, probes) = match self.tables.last_attributes {
-            Some((last, features, probes)) if last == set => (features, probes),
-            _ => {
+        let (features, requests) = match self.tables.stated.get(&set) {
+            Some(&known) => known,
+            None => {
                 let string = |key| attributes.string(set, key);
                 let [cpu, features] = ["target-cpu", "target-features"].map(string);
                 let processor = self.processor;
                 let lists = [features.unwrap_or_default(), processor.features.as_bytes()];
-                let features = T::features(
-                    cpu.unwrap_or(processor.name.as_bytes()),
-                    lists,
-                    processor.is_host,
-                );
-                let refusal = || {
-                    Error::unsupported(
-                        "code without floating-point registers, or with reserved ones",
-                    )
-                };
-                (
-                    features.ok_or_else(refusal)?,
-                    string("probe-stack").is_some(),
-                )
+                let cpu = cpu.unwrap_or(processor.name.as_bytes());
+                let features = T::features(cpu, lists, processor.is_host);
+                let read = (features, Requests::read::<T>(self.module, set)?);
+                *self.tables.stated.entry(set).or_insert(read)
             }
         };
-        self.tables.last_attributes = Some((set, features, probes));
-        (self.features, self.code.frame.probes) = (features, probes);
+        (self.features, self.code.requests) = (features, requests);
         self.code.is_extended = self.optimizes && T::is_extended(features);
         let has_wide_parts = self.optimizes && T::has_wide_parts(features);
         if std::mem::replace(&mut self.tables.has_wide_parts, has_wide_parts) != has_wide_parts {
             self.tables.part_counts.clear();
         }
 
-        if self.optimizes {
-            self.code.frame.needs_pointer = match attributes.string(set, "frame-pointer") {
-                Some(b"all") => true,
-                Some(b"non-leaf" | b"non-leaf-no-reserve" | b"reserved") => !T::LINKS_FRAMES,
-                _ => false,
-            };
-        }
-
-        let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
-        let if_needed =
-            attributes.has(set, StackProtect) || attributes.has(set, StackProtectStrong);
-        if attributes.has(set, StackProtectReq) || if_needed && self.body.insts().any(is_alloca) {
-            // The first slot lies between every local and the return address.
-            self.entry.canary = Some(self.code.frame.allocate(8, 8));
-        }
+        let frame = &mut self.code.frame;
+        (frame.probes, frame.realigns) = (requests.probes, requests.realigns);
+        frame.guard_shortfall = PAGE_BYTES - requests.probe_interval;
+        frame.reserve_outgoing(0, requests.stack_align);
+        frame.needs_pointer = match requests.frame_pointers {
+            FramePointers::All => true,
+            FramePointers::NonLeaf => !T::LINKS_FRAMES,
+            FramePointers::None => requests.realigns,
+        };
+        self.reserve_canary();
         Ok(())
     }
 
@@ -244,6 +223,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     pub(super) fn leave(&mut self, result: Term) {
+        self.call_hooks(self.code.requests.exit_hooks);
         self.check_stack_guard();
         let mut uses = Operands::new();
         if self.entry.result_spots.is_some() {
@@ -274,30 +254,6 @@ impl<T: Target> Selector<'_, T> {
         }
         add_unless_taken(uses, &self.entry.forwarded);
         !self.entry.forwarded.is_empty()
-    }
-
-    fn stack_guard(&mut self) -> Term {
-        T::intrinsic(self, Intrinsic::StackGuard, &[], Type::PTR).expect("every target has one")
-    }
-
-    fn place_stack_guard(&mut self) {
-        if let Some(slot) = self.entry.canary {
-            let guard = self.stack_guard();
-            self.store(guard, Address::frame(slot));
-        }
-    }
-
-    pub(super) fn check_stack_guard(&mut self) {
-        if let Some(slot) = self.entry.canary {
-            let (canary, guard) = (
-                self.load(Type::PTR, Address::frame(slot)),
-                self.stack_guard(),
-            );
-            let smashed = self.compare(IntPredicate::Ne, canary, guard);
-            self.when(smashed, Term::VOID, |selector| {
-                selector.call_runtime("__stack_chk_fail", &[], Type::VOID)
-            });
-        }
     }
 }
 

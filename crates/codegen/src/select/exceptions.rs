@@ -69,6 +69,7 @@ impl<T: Target> Selector<'_, T> {
         else {
             return Err(Error::unsupported("`resume` of this type"));
         };
+        self.check_stack_guard();
         self.call_runtime(
             "_Unwind_Resume",
             &[Term::new(Type::PTR, pointer)],

@@ -23,7 +23,8 @@ impl<T: Target> Selector<'_, T> {
             }
             (Intrinsic::ReturnAddress, &[depth]) => {
                 let frame = self.outer_frame(depth)?;
-                T::load(self, Class::Int, 8, frame.plus(RETURN_ADDRESS))
+                let stored = T::load(self, Class::Int, 8, frame.plus(RETURN_ADDRESS));
+                T::plain_return_address(self, stored)
             }
             (Intrinsic::AddressOfReturnAddress, _) => {
                 T::address_of(self, Address::incoming(0).plus(RETURN_ADDRESS))

@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
-use rustc_hash::FxHashMap;
 
 use crate::{STACK_ALIGN, Selector, Target};
 
@@ -19,8 +18,8 @@ const EFFORT: usize = 16;
 type Marker = (Inst, bool);
 
 impl<T: Target> Selector<'_, T> {
-    /// Fills the table of the frame offsets of allocas that have markers.
-    pub(super) fn share_allocas(&mut self) {
+    /// Places those of some allocas that have markers.
+    pub(super) fn share_allocas(&mut self, is_included: impl Fn(Inst) -> bool) {
         let body = self.body;
         let mut markers = BTreeMap::<Inst, Vec<Marker>>::new();
         for inst in body
@@ -30,6 +29,7 @@ impl<T: Target> Selector<'_, T> {
             if let Some(marker @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) =
                 self.module.intrinsic(body.operand(inst, 0))
                 && let Some(alloca) = body.operand(inst, 1).as_inst()
+                && is_included(alloca)
             {
                 markers
                     .entry(alloca)
@@ -49,7 +49,6 @@ impl<T: Target> Selector<'_, T> {
         let mut lifetimes: Vec<_> = markers.iter().filter_map(lifetime).collect();
         lifetimes.sort_unstable();
 
-        let mut offsets = FxHashMap::default();
         let mut free = BTreeMap::<u64, Vec<i32>>::new();
         let mut busy = BinaryHeap::<Reverse<(usize, u64, i32)>>::new();
         for ((start, end), bytes, alloca) in lifetimes {
@@ -74,27 +73,20 @@ impl<T: Target> Selector<'_, T> {
                 ),
             };
             busy.push(Reverse((end, size, offset)));
-            offsets.insert(alloca, offset);
+            self.tables.placed_allocas.insert(alloca, offset);
         }
-        self.tables.shared_allocas = offsets;
     }
 
     /// The size of the slot for a static alloca: 8, or a multiple of 16 that is aligned so.
     fn shareable_bytes(&self, alloca: Inst) -> Option<u64> {
-        let body = self.body;
-        let is_static = body.opcode(alloca) == Opcode::Alloca
-            && body.block_range(Block::ENTRY).contains(&alloca.index());
-        let allocation = is_static.then(|| body.allocation(alloca))?;
-        let count = u64::try_from(self.module.as_unsigned(body.operand(alloca, 0))?).ok()?;
-        let bytes = self
-            .module
-            .types
-            .layout(allocation.ty)
-            .ok()?
-            .size
-            .checked_mul(count)?;
-        match bytes.max(allocation.align.bytes()) {
-            _ if allocation.align.bytes() > STACK_ALIGN.into() => None,
+        let is_in_entry = self
+            .body
+            .block_range(Block::ENTRY)
+            .contains(&alloca.index());
+        let bytes = self.static_bytes(alloca).filter(|_| is_in_entry)?;
+        let align = self.body.allocation(alloca).align.bytes();
+        match bytes.max(align) {
+            _ if align > self.code.frame.slot_align() => None,
             ..=8 => Some(8),
             more => more.checked_next_multiple_of(STACK_ALIGN.into()),
         }

@@ -42,15 +42,37 @@ impl<T: Target> Selector<'_, T> {
     /// The frame itself is never realigned: stricter room is cut from a larger slot.
     #[inline]
     pub(crate) fn stack_slot(&mut self, bytes: u64, align: u64) -> Term {
-        let slack = align.saturating_sub(STACK_ALIGN.into());
-        let frame = &mut self.code.frame;
-        let offset = frame.allocate(bytes.saturating_add(slack), (align - slack) as u32);
+        let offset = self.reserve_slot(bytes, align);
+        self.slot_pointer(offset, align)
+    }
+
+    /// The frame offset of a slot from which [`slot_pointer`](Self::slot_pointer) can cut such room.
+    #[inline]
+    pub fn reserve_slot(&mut self, bytes: u64, align: u64) -> i32 {
+        let slack = align.saturating_sub(self.code.frame.slot_align());
+        self.code
+            .frame
+            .allocate(bytes.saturating_add(slack), (align - slack) as u32)
+    }
+
+    /// The first address in a slot that has an alignment.
+    #[inline]
+    pub fn slot_pointer(&mut self, offset: i32, align: u64) -> Term {
         let slot = self.pointer(Address::frame(offset));
-        if slack == 0 {
+        if align <= self.code.frame.slot_align() {
             slot
         } else {
             self.align_up(slot, align)
         }
+    }
+
+    /// The size of an instruction of the entry block, if it is an `alloca` with a constant count.
+    pub(super) fn static_bytes(&self, inst: Inst) -> Option<u64> {
+        let body = self.body;
+        let allocation = (body.opcode(inst) == Opcode::Alloca).then(|| body.allocation(inst))?;
+        let count = u64::try_from(self.module.as_unsigned(body.operand(inst, 0))?).ok()?;
+        let size = self.module.types.layout(allocation.ty).ok()?.size;
+        Some(size.saturating_mul(count).max(1))
     }
 
     /// Rounds a word up to a multiple of a power of two.
@@ -65,10 +87,10 @@ impl<T: Target> Selector<'_, T> {
         if layout.scalable || allocation.swift_error {
             return Ok(self.refuse("a scalable or `swifterror` `alloca`", ty));
         }
-        if let Some(&offset) = self.tables.shared_allocas.get(&inst) {
-            return Ok(Term::at(ty, Place::Frame(offset)));
-        }
         let align = allocation.align.bytes();
+        if let Some(&offset) = self.tables.placed_allocas.get(&inst) {
+            return Ok(self.slot_pointer(offset, align).retyped(ty));
+        }
         if self.block == Block::ENTRY
             && let Some(count) = self.module.as_unsigned(self.body.operand(inst, 0))
         {

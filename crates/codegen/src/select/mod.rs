@@ -14,12 +14,15 @@ mod edges;
 mod entry;
 mod exceptions;
 mod frames;
+mod hooks;
 mod induction;
 mod instruction;
+mod landings;
 mod lifetimes;
 mod memory;
 mod pieces;
 mod plan;
+mod protector;
 mod shape;
 mod statepoint;
 mod survey;
@@ -40,8 +43,8 @@ pub use term::{Address, Base, Condition, Term, Test};
 pub(crate) use term::{Parts, Place, Terms};
 
 use crate::{
-    Assembler, Class, CodeLabel, Context, Encode, Operand, Processor, RegisterSet, Run, Step,
-    Target, Tier, Virtual, VirtualData,
+    Assembler, Class, CodeLabel, Context, Encode, Operand, Processor, RegisterSet, Requests, Run,
+    Step, Target, Tier, Virtual, VirtualData,
 };
 
 /// Buffers start with room for this many instructions. A JIT's modules are often one such function,
@@ -62,15 +65,17 @@ struct Tables<F> {
     edges: edges::Edges,
     /// Where a computed goto enters a block, if that is not the block's own label.
     entrances: FxHashMap<Block, CodeLabel>,
-    /// The frame offsets of allocas that may share their slots.
-    shared_allocas: FxHashMap<Inst, i32>,
+    /// For each block, whether the selector marks it as the target of an indirect jump; or empty.
+    landings: Vec<bool>,
+    /// The frame offsets of allocas that got their slots ahead of the others.
+    placed_allocas: FxHashMap<Inst, i32>,
     inductions: induction::Inductions,
     /// Indexed by compound type. It holds for the whole module.
     part_counts: Vec<Option<u32>>,
     /// Whether those counts are for long vectors in wide parts.
     has_wide_parts: bool,
-    /// The last function's attributes, with the features and the stack probes that they ask for.
-    last_attributes: Option<(AttributeSet, F, bool)>,
+    /// What each set of a function's attributes says. It holds for the whole module.
+    stated: FxHashMap<AttributeSet, (F, Requests)>,
 }
 
 /// The storage that one function leaves to the next.
@@ -177,6 +182,7 @@ impl<'a, T: Target> Selector<'a, T> {
         self.reset();
         self.read_function_attributes()?;
         self.survey()?;
+        self.find_landings();
         tier.start(&mut self.code);
         if self.optimizes {
             self.find_inductions();
@@ -209,6 +215,8 @@ impl<'a, T: Target> Selector<'a, T> {
                 .expect("every block is placed");
             self.code.function.labels.push((label, offset));
         }
+        self.add_preamble();
+        self.report_large_frame();
         self.finish_stack_map();
         self.note_debug_facts();
         Ok(Attempt::Done)
@@ -241,13 +249,16 @@ impl<'a, T: Target> Selector<'a, T> {
         tables.lists.clear();
         tables.edges.clear();
         tables.entrances.clear();
-        tables.shared_allocas.clear();
+        tables.placed_allocas.clear();
     }
 
     fn select_block(&mut self, block: Block) -> Result<()> {
         let body = self.body;
         self.block = block;
         self.label(block.into());
+        if self.tables.landings.get(block.index()) == Some(&true) {
+            self.emit(T::LANDING, &[], &[]);
+        }
         if block == Block::ENTRY {
             self.enter()?;
             self.enter_managed()?;

@@ -2,7 +2,7 @@
 //! puts them together again.
 
 use lindworm_ir::attributes::{AttributeKind, AttributeKinds};
-use lindworm_ir::{AttributeSet, CallingConvention, Error, Opcode, Result, Type};
+use lindworm_ir::{AttributeSet, CallingConvention, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::shape::scalar_class;
@@ -64,11 +64,8 @@ impl<T: Target> Selector<'_, T> {
     #[inline]
     pub(super) fn treatment(&self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
         use AttributeKind::*;
-        const REFUSED: AttributeKinds =
-            AttributeKinds::of(&[InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync]);
         const SPECIAL: AttributeKinds =
-            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack])
-                .union(REFUSED);
+            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack]);
 
         let attributes = &self.module.attributes;
         let mut kinds = attributes.kinds(sets[0]);
@@ -78,10 +75,6 @@ impl<T: Target> Selector<'_, T> {
         let mut treatment = Treatment::plain(ty);
         if !kinds.intersects(SPECIAL) {
             return Ok(treatment);
-        }
-        if let Some(refused) = kinds.intersection(REFUSED).iter().next() {
-            let construct = format!("the attribute `{}`", refused.name());
-            return Err(Error::unsupported(construct));
         }
         if kinds.contains(SignExt) || kinds.contains(ZeroExt) {
             treatment.extension = Some(kinds.contains(SignExt));

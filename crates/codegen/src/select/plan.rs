@@ -12,6 +12,7 @@ use crate::{RegisterSet, Selector, Target};
 /// - After a second return from `setjmp`, no register or shared slot holds what it held.
 /// - With several computed gotos, an edge could be critical and yet impossible to split.
 /// - A convention that keeps even the scratch registers leaves none for moves.
+/// - Moves between slots go through a vector register, which `noimplicitfloat` forbids.
 pub(crate) fn is_optimizable<T: Target>(module: &Module, function: Global, body: &Body) -> bool {
     let (attributes, own) = (&module.attributes, module.function(function));
     let returns_twice = |inst| {
@@ -26,6 +27,7 @@ pub(crate) fn is_optimizable<T: Target>(module: &Module, function: Global, body:
         lists.any(|list| attributes.function_has(list, AttributeKind::ReturnsTwice))
     };
     !attributes.function_has(own.attributes, AttributeKind::OptNone)
+        && !attributes.function_has(own.attributes, AttributeKind::NoImplicitFloat)
         && T::also_preserved(own.convention) == Some(RegisterSet::EMPTY)
         && body
             .insts()
@@ -92,9 +94,6 @@ impl<T: Target> Selector<'_, T> {
             }
             _ => false,
         };
-        let is_allowed = attributes
-            .string(attributes.function(own.attributes), "disable-tail-calls")
-            != Some(b"true");
-        body.opcode(next) == Opcode::Ret && gives_same && is_allowed
+        body.opcode(next) == Opcode::Ret && gives_same && !self.code.requests.avoids_tail_calls
     }
 }

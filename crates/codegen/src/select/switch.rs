@@ -6,7 +6,7 @@ use super::word_bits;
 use crate::{CodeLabel, Condition, Selector, Target, Term, Test};
 
 /// Up to this many cases are compared one by one.
-const FEW: usize = 4;
+pub(super) const FEW: usize = 4;
 /// A table may have this many entries for each case.
 const SPARSENESS: u64 = 8;
 
@@ -96,7 +96,9 @@ impl<T: Target> Selector<'_, T> {
                 T::branch(self, Condition { test, lhs, rhs }, label);
             }
             T::jump(self, default);
-        } else if highest - lowest < SPARSENESS * cases.len() as u64 {
+        } else if highest - lowest < SPARSENESS * cases.len() as u64
+            && !self.code.requests.avoids_jump_tables
+        {
             let mut table = vec![default; (highest - lowest) as usize + 1];
             for &(case, label) in cases {
                 table[(case - lowest) as usize] = label;

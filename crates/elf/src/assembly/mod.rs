@@ -82,6 +82,10 @@ impl Writer<'_> {
             ('w', has(elf::SHF_WRITE)),
             ('x', has(elf::SHF_EXECINSTR)),
             ('T', has(elf::SHF_TLS)),
+            ('e', has(elf::SHF_EXCLUDE)),
+            ('M', has(elf::SHF_MERGE)),
+            ('S', has(elf::SHF_STRINGS)),
+            ('o', section.follows.is_some()),
             ('G', section.group.is_some()),
             ('R', section.retained),
         ];
@@ -100,6 +104,15 @@ impl Writer<'_> {
             "\n\t.section {},\"{letters}\",@{kind}",
             spelled(name)?
         )?;
+        if has(elf::SHF_STRINGS) {
+            write!(self.out, ",1")?;
+        }
+        if let Some(other) = section.follows {
+            match self.code.symbols()[other.index()].place {
+                Place::Section { .. } => write!(self.out, ",{}", self.names[other.index()])?,
+                _ => write!(self.out, ",0")?,
+            }
+        }
         if let Some(group) = section.group.map(|it| &self.code.groups()[it.index()]) {
             let linkage = if group.deduplicate { ",comdat" } else { "" };
             write!(

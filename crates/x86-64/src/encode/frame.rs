@@ -4,22 +4,23 @@
 //! the saved registers, the locals, and the outgoing arguments.
 
 use lindworm_code::{Referent, RelocationKind, UnwindStep};
-use lindworm_codegen::{Assembler, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN};
+use lindworm_codegen::{
+    Assembler, Frame, FrameAnchor, Late, Location, Register, STACK_ALIGN, Tracking,
+};
 use smallvec::SmallVec;
 
 use super::bytes::{Place, binary, grouped, jump, unary, with_register_in_opcode};
-use super::move_integer;
+use super::{move_integer, no_operations};
 use crate::form::{
-    Alu, FLD_EXTENDED, FSTP_EXTENDED, Flag, Grouped, JUMP_INDIRECT, LEA, LOAD, Op, Size, TEST,
+    Alu, ENDBR64, FLD_EXTENDED, FSTP_EXTENDED, Flag, Grouped, JUMP_INDIRECT, LEA, LOAD, NOTRACK,
+    Op, Size, TEST,
 };
 use crate::registers::{RAX, RBP, RSP, SCRATCH};
 
-const PAGE: i32 = 4096;
 const PUSH: Op = Op::plain(0x50);
 const POP: Op = Op::plain(0x58);
 
-/// Where the `sub rsp, size` lies in the prologue of a frame that is not final, and its length.
-const ADJUSTMENT: usize = 4;
+/// The length of the `sub rsp, size` in the prologue of a frame that is not final.
 const ADJUSTMENT_BYTES: usize = 7;
 
 fn dwarf_number(register: Register) -> u8 {
@@ -60,10 +61,26 @@ fn extent(frame: &Frame) -> (i32, i32) {
 }
 
 fn is_plain(frame: &Frame) -> bool {
-    frame.stack_align() == STACK_ALIGN && !(frame.probes && frame.bytes() >= PAGE as u64)
+    let is_probed = frame.probes && frame.bytes() >= frame.probe_interval() as u64;
+    frame.stack_align() == STACK_ALIGN && !frame.realigns && !is_probed
+}
+
+/// What comes ahead of the frame, for the processor and for tracers.
+fn open(code: &mut Assembler) {
+    if code.requests.marks_entry {
+        code.bytes(ENDBR64);
+    }
+    let patched = code.patchable_entry();
+    let redirected = if code.requests.is_redirectable { 2 } else { 0 };
+    no_operations(code, patched.max(redirected));
+    if code.requests.calls_fentry {
+        code.bytes(&[0xe8]);
+        code.relocated_field(RelocationKind::Call32, Referent::Runtime("__fentry__"), -4);
+    }
 }
 
 pub fn prologue(code: &mut Assembler) {
+    open(code);
     let mut depth = 8;
     if !code.frame.omits_pointer {
         depth += 8;
@@ -73,6 +90,7 @@ pub fn prologue(code: &mut Assembler) {
         code.frame.anchor.register = RBP;
     }
     if !code.frame.is_final {
+        code.adjustment = code.offset() as usize;
         return code.bytes(&[0x48, 0x81, 0xec, 0, 0, 0, 0]); // sub rsp, size
     }
     for register in code.frame.saved {
@@ -84,9 +102,10 @@ pub fn prologue(code: &mut Assembler) {
     if code.frame.omits_pointer {
         // A page is touched only once it lies above the stack pointer, as valgrind and older
         // kernels demand.
-        while code.frame.probes && left >= PAGE {
-            (left, depth) = (left - PAGE, depth + PAGE);
-            grouped(code, Alu::Sub.with(Size::Quad, PAGE), RSP);
+        let page = code.frame.probe_interval();
+        while code.frame.probes && left >= page {
+            (left, depth) = (left - page, depth + page);
+            grouped(code, Alu::Sub.with(Size::Quad, page), RSP);
             frame_address(code, RSP, depth);
             touch(code, 0);
         }
@@ -118,18 +137,18 @@ pub fn prologue(code: &mut Assembler) {
 /// Fills in the size of a frame that was not final. If more than a subtraction is needed, the
 /// prologue takes a detour.
 pub fn complete_prologue(code: &mut Assembler) {
-    let size = code.frame.bytes() as i32;
+    let (size, adjustment) = (code.frame.bytes() as i32, code.adjustment);
     if code.frame.is_final {
         return;
     }
     if is_plain(&code.frame) {
-        code.function.bytes[ADJUSTMENT + 3..][..4].copy_from_slice(&size.to_le_bytes());
+        code.function.bytes[adjustment + 3..][..4].copy_from_slice(&size.to_le_bytes());
         return;
     }
-    let distance = code.offset() as i32 - (ADJUSTMENT as i32 + 5);
+    let distance = code.offset() as i32 - (adjustment as i32 + 5);
     let [a, b, c, d] = distance.to_le_bytes();
     let detour = [0xe9, a, b, c, d, 0x66, 0x90];
-    code.function.bytes[ADJUSTMENT..][..ADJUSTMENT_BYTES].copy_from_slice(&detour);
+    code.function.bytes[adjustment..][..ADJUSTMENT_BYTES].copy_from_slice(&detour);
 
     binary(
         code,
@@ -138,7 +157,7 @@ pub fn complete_prologue(code: &mut Assembler) {
         Place::Based(RBP.number(), -size),
     );
     lower_stack_to_scratch(code);
-    let back = (ADJUSTMENT + ADJUSTMENT_BYTES) as i32 - (code.offset() as i32 + 5);
+    let back = (adjustment + ADJUSTMENT_BYTES) as i32 - (code.offset() as i32 + 5);
     code.bytes(&[0xe9]);
     code.bytes(&back.to_le_bytes());
 }
@@ -155,7 +174,11 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
         let again = code.new_label();
         code.bind(again);
         touch(code, 0);
-        grouped(code, Alu::Sub.with(Size::Quad, PAGE), RSP);
+        grouped(
+            code,
+            Alu::Sub.with(Size::Quad, code.frame.probe_interval()),
+            RSP,
+        );
         binary(code, Alu::Cmp.op(Size::Quad), RSP.number(), SCRATCH);
         jump(code, Some(Flag::ABOVE), again);
     }
@@ -220,8 +243,17 @@ pub fn leave(code: &mut Assembler, results: &[Location]) {
     epilogue(code, |code| code.bytes(&[0xc3]));
 }
 
-fn transfer(code: &mut Assembler, callee: Option<Referent>, direct: u8, indirect: Grouped) {
+fn transfer(
+    code: &mut Assembler,
+    callee: Option<Referent>,
+    tracking: Tracking,
+    direct: u8,
+    indirect: Grouped,
+) {
     let Some(referent) = callee else {
+        if tracking == Tracking::Unchecked {
+            code.bytes(&[NOTRACK]);
+        }
         return unary(code, indirect, SCRATCH);
     };
     code.bytes(&[direct]);
@@ -234,19 +266,25 @@ pub fn call(
     vectors: Option<u8>,
     tail: bool,
     safepoint: Option<std::num::NonZeroU32>,
+    tracking: Tracking,
     operands: &[Location],
 ) {
     if let Some(count) = vectors {
         move_integer(code, RAX.number(), count.into());
     }
     if tail {
-        return epilogue(code, |code| transfer(code, callee, 0xe9, JUMP_INDIRECT));
+        return epilogue(code, |code| {
+            transfer(code, callee, tracking, 0xe9, JUMP_INDIRECT)
+        });
     }
     let start = code.offset();
-    transfer(code, callee, 0xe8, Grouped(Op::plain(0xff), 2));
+    transfer(code, callee, tracking, 0xe8, Grouped(Op::plain(0xff), 2));
     code.safepoint(safepoint);
     if let Some(&Location::Label(pad)) = operands.last() {
         code.call_site(start, pad);
+    }
+    if tracking == Tracking::ReturnsByJump {
+        code.bytes(ENDBR64);
     }
     for result in slots(operands) {
         unary(code, FSTP_EXTENDED, result);

@@ -28,6 +28,9 @@ impl Encode for X86 {
     /// `int3`
     const PADDING: u8 = 0xcc;
     const FUNCTION_ALIGN: u32 = 16;
+    const LANDING: Form = Form::Bytes(ENDBR64);
+    const TRACKS_TABLES: bool = false;
+    const NO_OPERATION: &[u8] = &[0x90];
 
     fn start_function(code: &mut Assembler) {
         frame::prologue(code);
@@ -184,9 +187,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             tail,
             is_wide,
             safepoint,
+            tracking,
         } => {
             clear_upper_halves(code, is_wide);
-            frame::call(code, callee, vectors, tail, safepoint, operands);
+            frame::call(code, callee, vectors, tail, safepoint, tracking, operands);
         }
         Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
         Form::Fragment(index) => {
@@ -213,7 +217,13 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             binary(code, swap, RBX.number(), SCRATCH);
             condition::set(code, Flag::EQUAL, RCX);
         }
-        Form::ThreadWord(offset) => thread_word(code, number(0), offset),
+        Form::SegmentWord(segment, offset) => match operands {
+            [_] => segment_word(code, segment, number(0), offset),
+            _ => {
+                code.bytes(&[segment as u8]);
+                binary(code, LOAD.wide(), number(0), Place::Based(number(1), 0));
+            }
+        },
         Form::ThreadLocal(variable, kind) => thread_local(code, number(0), variable, kind),
         Form::X87Load(op, memory) => {
             unary(code, op, Place::memory(memory, operands, frame));
@@ -419,13 +429,16 @@ fn jump_through_table(code: &mut Assembler, index: u8, targets: &[Location]) {
         },
     );
     binary(code, Alu::Add.op(Size::Quad), index, SCRATCH);
+    if code.requests.marks_targets {
+        code.bytes(&[NOTRACK]);
+    }
     unary(code, JUMP_INDIRECT, Place::Register(index));
 }
 
-/// `mov register, fs:[offset]`
-fn thread_word(code: &mut Assembler, register: u8, offset: i32) {
+/// `mov register, segment:[offset]`
+fn segment_word(code: &mut Assembler, segment: Segment, register: u8, offset: i32) {
     code.bytes(&[
-        0x64,
+        segment as u8,
         0x48 | register >> 3 << 2,
         0x8b,
         (register & 7) << 3 | 4,
@@ -439,13 +452,13 @@ fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: Relo
     let referent = Referent::Global(variable);
     match kind {
         RelocationKind::ThreadOffset32 => {
-            thread_word(code, register, 0);
+            segment_word(code, Segment::Fs, register, 0);
             // add register, offset
             code.bytes(&[0x48 | register >> 3, 0x81, 0xc0 | register & 7]);
             code.relocated_field(kind, referent, 0);
         }
         RelocationKind::ThreadOffsetEntry32 => {
-            thread_word(code, register, 0);
+            segment_word(code, Segment::Fs, register, 0);
             binary(
                 code,
                 Alu::Add.op(Size::Quad),

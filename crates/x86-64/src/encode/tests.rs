@@ -158,7 +158,11 @@ fn sequences_are_what_their_forms_say() {
             &[rax, rdx, rax, rsi, r9],
             "lock cmpxchg [r9],si; sete dl",
         ),
-        (Form::ThreadWord(0x28), &[r9], "mov r9,fs:[28h]"),
+        (
+            Form::SegmentWord(Segment::Fs, 0x28),
+            &[r9],
+            "mov r9,fs:[28h]",
+        ),
         (
             Form::X87Binary(0xe9),
             &[near, far, near],

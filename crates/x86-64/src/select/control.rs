@@ -75,6 +75,7 @@ impl SelectControl for X86 {
             vectors: call.cursor.variadic.then_some(call.cursor.vectors),
             tail: call.tail,
             safepoint: call.safepoint,
+            tracking: call.tracking,
             is_wide: has_wide(selector, call.arguments),
         };
         selector.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);

@@ -1,12 +1,13 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
-use lindworm_codegen::{Class, SelectControl, Term};
+use lindworm_code::{Referent, flag_number, flag_text};
+use lindworm_codegen::{Class, SelectControl, SelectMemory, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
 use super::{Selector, float, variadic, vendor};
 use crate::X86;
-use crate::form::{FNSTCW, Form, Grouped, Immediate, Op};
+use crate::form::{FNSTCW, Form, Grouped, Immediate, Op, Segment};
 
 /// Where glibc and musl keep the stack protector's guard, from the thread pointer.
 const STACK_GUARD: i32 = 0x28;
@@ -22,13 +23,39 @@ pub fn select(
         _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
             float::intrinsic(selector, intrinsic, arguments, ty)?
         }
-        (ThreadPointer, _) => selector.compute(Class::Int, Form::ThreadWord(0), &[]),
-        (StackGuard, _) => selector.compute(Class::Int, Form::ThreadWord(STACK_GUARD), &[]),
+        (ThreadPointer, _) => selector.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
+        (StackGuard, _) => return Some(stack_guard(selector, ty)),
         (GetRounding, _) => return Some(rounding_mode(selector)),
         (ReadCycleCounter, _) => return Some(vendor::counter(selector, &[0x0f, 0x31], None)[0]),
         _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
+}
+
+/// Loads the stack protector's guard, from where the module's flags say.
+fn stack_guard(selector: &mut Selector, ty: Type) -> Term {
+    let module = selector.module;
+    match flag_text(module, "stack-protector-guard") {
+        None | Some(b"" | b"tls") => {}
+        Some(b"global") => {
+            let guard = X86::symbol(selector, Referent::Runtime("__stack_chk_guard"));
+            let guard = selector.address(Term::new(Type::PTR, guard));
+            return selector.load(ty, guard);
+        }
+        Some(_) => return selector.refuse("this `stack-protector-guard`", ty),
+    }
+    let segment = match flag_text(module, "stack-protector-guard-reg") {
+        None | Some(b"" | b"fs") => Segment::Fs,
+        Some(b"gs") => Segment::Gs,
+        Some(_) => return selector.refuse("this `stack-protector-guard-reg`", ty),
+    };
+    let offset =
+        flag_number(module, "stack-protector-guard-offset").map_or(STACK_GUARD, |it| it as i32);
+    let symbol = flag_text(module, "stack-protector-guard-symbol").filter(|name| !name.is_empty());
+    let symbol =
+        symbol.map(|name| X86::symbol(selector, Referent::Named(module.intern_text(name))).read());
+    let form = Form::SegmentWord(segment, offset);
+    Term::new(ty, selector.compute(Class::Int, form, symbol.as_slice()))
 }
 
 /// The intrinsics that have no result.

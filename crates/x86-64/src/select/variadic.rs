@@ -20,7 +20,9 @@ const INTEGERS_END: u32 = 8 * INTEGER_ARGUMENTS.len() as u32;
 const VECTORS_END: u32 = INTEGERS_END + 16 * VECTOR_ARGUMENTS as u32;
 
 pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
-    let area = selector.code.frame.allocate(VECTORS_END.into(), 16);
+    let area = selector.reserve_slot(VECTORS_END.into(), 16);
+    let start = selector.slot_pointer(area, 16);
+    let start = selector.address(start);
     for &(register, part) in registers.iter().filter(|&&(register, _)| register != RAX) {
         let (ty, offset) = match INTEGER_ARGUMENTS
             .iter()
@@ -32,7 +34,7 @@ pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
                 INTEGERS_END + 16 * u32::from(register.number()),
             ),
         };
-        selector.store(Term::new(ty, part), Address::frame(area).plus(offset));
+        selector.store(Term::new(ty, part), start.plus(offset));
     }
     area
 }
@@ -49,10 +51,7 @@ pub fn start(selector: &mut Selector, list: Term) -> Option<()> {
         ),
         (VECTOR_OFFSET, selector.int(Type::I32, vector_offset)),
         (STACK_AREA, selector.pointer(stack_area)),
-        (
-            SAVE_AREA,
-            selector.pointer(Address::frame(variadic.save_area)),
-        ),
+        (SAVE_AREA, selector.slot_pointer(variadic.save_area, 16)),
     ] {
         selector.store(value, list.plus(field));
     }

@@ -3,6 +3,8 @@
 #[cfg(feature = "assembler")]
 mod import;
 #[cfg(feature = "assembler")]
+mod own_symbols;
+#[cfg(feature = "assembler")]
 mod relocations;
 #[cfg(feature = "assembler")]
 mod run;
@@ -10,11 +12,12 @@ mod run;
 use lindworm_ir::{Error, Global, Result};
 
 use super::CodeBuilder;
-use crate::{Architecture, Binding, GroupId, SectionId, SymbolId, UnwindStep};
+use crate::{Architecture, Binding, CompiledFunction, SectionId, SymbolId, UnwindStep};
 
 /// How the assembler's input names things of ours. A number follows each.
 const GLOBAL: &str = "lindworm.global.";
 const FRAGMENT: &str = "lindworm.fragment.";
+const GROUP: &str = "lindworm.group.";
 const RESUME: &str = "lindworm.resume.";
 
 /// What a fragment calls a global. No name of the user's is written into assembly.
@@ -32,7 +35,6 @@ pub struct Assembly {
 #[cfg_attr(not(feature = "assembler"), expect(dead_code))]
 struct Fragment {
     function: Global,
-    group: Option<GroupId>,
     start: SymbolId,
     resume: SymbolId,
 }
@@ -42,8 +44,8 @@ impl CodeBuilder<'_> {
     pub(super) fn add_fragment(
         &mut self,
         function: Global,
-        text: &[u8],
-        unwind: &[(u32, UnwindStep)],
+        compiled: &CompiledFunction,
+        index: u32,
         section: SectionId,
         resume: u32,
     ) -> SymbolId {
@@ -52,11 +54,18 @@ impl CodeBuilder<'_> {
             Architecture::X86_64 => "jmp",
             Architecture::AArch64 => "b",
         };
+        // A template may put sections of its own in its function's group.
+        let group = self.code.sections[section.index()].group;
+        let flags = match group {
+            Some(group) => format!("\"axG\",@progbits,{GROUP}{},comdat", group.index()),
+            None => "\"ax\"".to_owned(),
+        };
         let before = format!(
-            ".section {FRAGMENT}{number},\"ax\"\n.cfi_startproc\n{}# 1 \"{FRAGMENT}{number}\"\n",
-            unwind_rules(unwind)
+            ".section {FRAGMENT}{number},{flags}\n.cfi_startproc\n{}# 1 \"{FRAGMENT}{number}\"\n",
+            unwind_rules(compiled)
         );
         let after = format!("\n{jump} {RESUME}{number}\n.cfi_endproc\n");
+        let text = &compiled.fragments[index as usize];
         for piece in [before.as_bytes(), text, after.as_bytes()] {
             self.assembly.text.extend_from_slice(piece);
         }
@@ -69,7 +78,6 @@ impl CodeBuilder<'_> {
         let name = self.code.add_name(&[&name]);
         let fragment = Fragment {
             function,
-            group: self.code.sections[section.index()].group,
             start: self.code.add_symbol(name, Binding::Local),
             resume: self.code.add_marker(section, resume.into()),
         };
@@ -101,7 +109,7 @@ impl CodeBuilder<'_> {
 }
 
 /// A fragment runs in its function's frame, as the prologue left it.
-fn unwind_rules(steps: &[(u32, UnwindStep)]) -> String {
+fn unwind_rules(compiled: &CompiledFunction) -> String {
     let directive = |&(_, step): &(u32, UnwindStep)| match step {
         UnwindStep::FrameAddress { register, offset } => {
             Some(format!(".cfi_def_cfa {register}, {offset}\n"))
@@ -109,7 +117,13 @@ fn unwind_rules(steps: &[(u32, UnwindStep)]) -> String {
         UnwindStep::Saved { register, below } => {
             Some(format!(".cfi_offset {register}, -{below}\n"))
         }
+        UnwindStep::ToggleSignature => Some(".cfi_negate_ra_state\n".to_owned()),
         UnwindStep::Reloaded(_) | UnwindStep::Remember | UnwindStep::Restore => None,
     };
-    steps.iter().map_while(directive).collect()
+    let key = compiled
+        .signs_with_second_key
+        .then(|| ".cfi_b_key_frame\n".to_owned());
+    key.into_iter()
+        .chain(compiled.unwind.iter().map_while(directive))
+        .collect()
 }

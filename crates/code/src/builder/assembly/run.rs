@@ -54,7 +54,7 @@ impl CodeBuilder<'_> {
             input.extend_from_slice(b".att_syntax\n");
         }
         input.extend_from_slice(&self.assembly.text);
-        input
+        [self.stand_ins(&input), input].concat()
     }
 
     /// The first error among the assembler's complaints.

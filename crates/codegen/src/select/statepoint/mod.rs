@@ -154,6 +154,7 @@ impl<T: Target> Selector<'_, T> {
             tail: false,
             unwind,
             safepoint: Some(safepoint),
+            tracking: self.tracking([call.attributes, declared]),
         };
         Ok(self.emit_call(&outgoing, &mut arguments))
     }

@@ -1,0 +1,48 @@
+//! Writes `.note.gnu.property`, which says what protections the code is ready for.
+//!
+//! A linker gives its output only those that every object has, and the loader turns on no others.
+
+use super::CodeBuilder;
+use crate::{Architecture, SectionKind, SymbolModel, is_flag_set};
+
+/// `NT_GNU_PROPERTY_TYPE_0`
+const NOTE_TYPE: u32 = 5;
+
+/// The number of a processor's `FEATURE_1_AND` property, and the module flag for each of its bits.
+fn property(architecture: Architecture) -> (u32, &'static [&'static str]) {
+    match architecture {
+        Architecture::X86_64 => (
+            0xc000_0002,
+            &["cf-protection-branch", "cf-protection-return"],
+        ),
+        Architecture::AArch64 => (
+            0xc000_0000,
+            &[
+                "branch-target-enforcement",
+                "sign-return-address",
+                "guarded-control-stack",
+            ],
+        ),
+    }
+}
+
+impl CodeBuilder<'_> {
+    pub(super) fn add_property_note(&mut self) {
+        let (property, flags) = property(self.code.architecture);
+        let bit = |(position, flag): (usize, &&str)| {
+            u32::from(is_flag_set(self.module, flag)) << position
+        };
+        let bits: u32 = flags.iter().enumerate().map(bit).sum();
+        if bits == 0 || self.model == SymbolModel::Jit {
+            return;
+        }
+        let header = [4, 16, NOTE_TYPE, u32::from_le_bytes(*b"GNU\0")];
+        let description = [property, 4, bits, 0];
+        let section = self.standard_section(".note.gnu.property", SectionKind::Note);
+        let note = self.code.section_mut(section);
+        note.align(8);
+        for word in header.into_iter().chain(description) {
+            note.append(&word.to_le_bytes());
+        }
+    }
+}

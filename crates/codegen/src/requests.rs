@@ -1,0 +1,251 @@
+//! What a function's attributes and its module's flags ask of the generated code.
+//!
+//! The driver has refused what is not read here and would matter. `docs/support.md` has the lists.
+
+use lindworm_code::{Architecture, flag_number, flag_text, is_flag_set};
+use lindworm_ir::attributes::AttributeKind;
+use lindworm_ir::{AttributeSet, Error, Module, Result, Text};
+
+use crate::{Convention, PAGE_BYTES, STACK_ALIGN};
+
+/// The most no-operations before or after a patchable entry, as in clang.
+const MOST_PATCHED: u64 = u16::MAX as u64;
+
+/// Which functions sign their return address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Signing {
+    /// None.
+    #[default]
+    Never,
+    /// Those that store it.
+    IfStored,
+    /// All.
+    Always,
+}
+
+/// Which functions keep a frame pointer, whether or not they need one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum FramePointers {
+    #[default]
+    None,
+    NonLeaf,
+    All,
+}
+
+/// When a function must have a stack protector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Protector {
+    #[default]
+    Never,
+    WithAllocas,
+    Always,
+}
+
+/// No-operations that tools may overwrite.
+#[derive(Clone, Copy, Debug)]
+pub struct Patch {
+    /// How many lie before the entry point.
+    pub before: u32,
+    /// How many follow it.
+    pub after: u32,
+    /// The section that lists them.
+    pub list: Text,
+}
+
+/// What one set of attributes asks for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Requests {
+    /// Whether indirect jumps may land only on marked instructions.
+    pub marks_targets: bool,
+    /// Whether the entry point is marked so.
+    pub marks_entry: bool,
+    /// Whether the return address is signed, on a target that can.
+    pub signing: Signing,
+    /// Whether that uses the second key.
+    pub has_second_key: bool,
+    /// Set if the entry is patchable.
+    pub patch: Option<Patch>,
+    /// Whether a jump of two bytes must fit over the first instruction.
+    pub is_redirectable: bool,
+    /// Whether `__fentry__` is called ahead of the prologue.
+    pub calls_fentry: bool,
+    /// Whether vector registers are used only for the IR's own floats and vectors.
+    pub avoids_vectors: bool,
+    /// The functions to call on entry, in order.
+    pub(crate) entry_hooks: [Option<Text>; 2],
+    /// Those to call before a return.
+    pub(crate) exit_hooks: [Option<Text>; 2],
+    pub(crate) probes: bool,
+    pub(crate) probe_interval: u32,
+    /// Whether the caller may have left the stack aligned only to a word.
+    pub(crate) realigns: bool,
+    pub(crate) stack_align: u32,
+    pub(crate) frame_pointers: FramePointers,
+    pub(crate) protector: Protector,
+    /// An array of this many bytes lies nearer to the canary than a shorter one.
+    pub(crate) large_array_bytes: u64,
+    pub(crate) avoids_jump_tables: bool,
+    pub(crate) avoids_tail_calls: bool,
+    /// A larger frame gets a warning.
+    pub(crate) quiet_frame_bytes: Option<u64>,
+}
+
+/// A function's attributes, in their module.
+#[derive(Clone, Copy)]
+struct Stated<'a>(&'a Module, AttributeSet);
+
+impl<'a> Stated<'a> {
+    fn has(self, kind: AttributeKind) -> bool {
+        self.0.attributes.has(self.1, kind)
+    }
+
+    fn text(self, key: &str) -> Option<&'a [u8]> {
+        self.0.attributes.string(self.1, key)
+    }
+
+    fn is_on(self, key: &str) -> bool {
+        self.text(key).is_some_and(|value| value != b"false")
+    }
+
+    fn number(self, key: &str) -> Option<u64> {
+        str::from_utf8(self.text(key)?).ok()?.parse().ok()
+    }
+
+    fn name(self, key: &str) -> Option<Text> {
+        let name = self.text(key).filter(|name| !name.is_empty())?;
+        Some(self.0.intern_text(name))
+    }
+
+    fn flag(self, key: &str) -> Option<u64> {
+        flag_number(self.0, key)?.try_into().ok()
+    }
+
+    /// Whether a flag of AArch64's speaks for functions that say nothing. With the value 2, each
+    /// function has its own attributes.
+    fn inherits(self, key: &str) -> bool {
+        self.flag(key) == Some(1)
+    }
+
+    fn signing(self) -> Signing {
+        match self.text("sign-return-address") {
+            Some(b"all") => Signing::Always,
+            Some(b"non-leaf") => Signing::IfStored,
+            None if self.inherits("sign-return-address-all") => Signing::Always,
+            None if self.inherits("sign-return-address") => Signing::IfStored,
+            _ => Signing::Never,
+        }
+    }
+
+    fn patch(self) -> Result<Option<Patch>> {
+        let keys = ["patchable-function-prefix", "patchable-function-entry"];
+        let [before, after] = keys.map(|key| self.number(key).unwrap_or(0));
+        if before.max(after) > MOST_PATCHED {
+            return Err(Error::new(
+                "the patchable entry is past the limit of 65,535 instructions",
+            ));
+        }
+        let usual = || self.0.intern_text(b"__patchable_function_entries");
+        Ok((before + after > 0).then(|| Patch {
+            before: before as u32,
+            after: after as u32,
+            list: self
+                .name("patchable-function-entry-section")
+                .unwrap_or_else(usual),
+        }))
+    }
+}
+
+impl Requests {
+    pub(crate) fn read<T: Convention>(module: &Module, set: AttributeSet) -> Result<Self> {
+        use AttributeKind::*;
+        let stated = Stated(module, set);
+        let own_align = module.attributes.int(set, AlignStack);
+        let module_align = stated
+            .flag("override-stack-alignment")
+            .filter(|&bytes| bytes != 0);
+        let stack_align = own_align.max(module_align).unwrap_or(0);
+        if stack_align > PAGE_BYTES.into() || stack_align & stack_align.wrapping_sub(1) != 0 {
+            return Err(Error::unsupported(format!(
+                "a stack alignment of {stack_align}"
+            )));
+        }
+        let distrusts_caller = stated.is_on("stackrealign")
+            || own_align.is_some()
+            || module_align.is_some_and(|bytes| bytes < STACK_ALIGN.into());
+        let probe_bytes = stated
+            .number("stack-probe-size")
+            .or_else(|| stated.flag("stack-probe-size"));
+        let probe_bytes = probe_bytes.map_or(PAGE_BYTES, |bytes| {
+            bytes.clamp(STACK_ALIGN.into(), PAGE_BYTES.into()) as u32
+        });
+        let exit_hooks = [
+            "instrument-function-exit",
+            "instrument-function-exit-inlined",
+        ]
+        .map(|key| stated.name(key));
+        let mut requests = Self {
+            patch: stated.patch()?,
+            avoids_vectors: stated.has(NoImplicitFloat),
+            entry_hooks: [
+                "instrument-function-entry-inlined",
+                "instrument-function-entry",
+            ]
+            .map(|key| stated.name(key)),
+            exit_hooks,
+            probes: stated.text("probe-stack").is_some()
+                || flag_text(module, "probe-stack").is_some(),
+            probe_interval: probe_bytes / STACK_ALIGN * STACK_ALIGN,
+            realigns: distrusts_caller && !T::CHECKS_STACK_ALIGNMENT,
+            stack_align: stack_align as u32,
+            frame_pointers: match stated.text("frame-pointer") {
+                Some(b"all") => FramePointers::All,
+                Some(b"non-leaf" | b"non-leaf-no-reserve" | b"reserved") => FramePointers::NonLeaf,
+                _ => FramePointers::None,
+            },
+            protector: if stated.has(StackProtectReq) {
+                Protector::Always
+            } else if stated.has(StackProtect) || stated.has(StackProtectStrong) {
+                Protector::WithAllocas
+            } else {
+                Protector::Never
+            },
+            large_array_bytes: stated.number("stack-protector-buffer-size").unwrap_or(8),
+            avoids_jump_tables: stated.text("no-jump-tables") == Some(b"true"),
+            avoids_tail_calls: stated.text("disable-tail-calls") == Some(b"true")
+                || exit_hooks != [None; 2],
+            quiet_frame_bytes: stated.number("warn-stack-size"),
+            ..Self::default()
+        };
+        match T::ARCHITECTURE {
+            Architecture::X86_64 => requests.read_for_x86_64(stated),
+            Architecture::AArch64 => requests.read_for_aarch64(stated)?,
+        }
+        Ok(requests)
+    }
+
+    fn read_for_x86_64(&mut self, stated: Stated) {
+        self.marks_targets = is_flag_set(stated.0, "cf-protection-branch");
+        self.marks_entry = self.marks_targets && !stated.has(AttributeKind::NoCfCheck);
+        self.is_redirectable = stated.text("patchable-function").is_some();
+        self.calls_fentry = stated.text("fentry-call") == Some(b"true");
+    }
+
+    fn read_for_aarch64(&mut self, stated: Stated) -> Result<()> {
+        if stated.is_on("fentry-call") {
+            return Err(Error::unsupported(
+                "on AArch64, the attribute `fentry-call`",
+            ));
+        }
+        self.marks_targets = match stated.text("branch-target-enforcement") {
+            Some(value) => value != b"false",
+            None => stated.inherits("branch-target-enforcement"),
+        };
+        self.marks_entry = self.marks_targets;
+        self.signing = stated.signing();
+        self.has_second_key = match stated.text("sign-return-address-key") {
+            Some(key) => key == b"b_key",
+            None => stated.inherits("sign-return-address-with-bkey"),
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,328 @@
+//! Honour or refuse: stops a compilation that would drop something that the module asks for.
+//!
+//! Everything is compiled through here, by commands and libraries alike. Each distinct list of
+//! attributes is judged once, so the cost is a look at each global and each call.
+
+mod bodies;
+mod lists;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Display;
+
+use lindworm_code::{flag_number, is_flag_set};
+use lindworm_ir::attributes::{Attribute, AttributeKind, AttributeKinds};
+use lindworm_ir::{
+    AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Metadata, MetadataKind,
+    Module, Result, Sanitizers, gc,
+};
+
+pub use bodies::BodyCheck;
+use lists::{List, RUN_THE_PASSES, remedy};
+
+use crate::{Settings, Target};
+
+const ACCEPTED_KINDS: AttributeKinds = lists::HONOURED_KINDS.union(lists::HARMLESS_KINDS);
+
+#[cold]
+fn refusal(construct: impl Display, remedy: &str) -> Error {
+    Error::new(format!("{construct} is not supported; {remedy}"))
+}
+
+/// Refuses a name that a list does, as a `what`.
+fn check_name(list: &List, what: &str, name: &[u8]) -> Result<()> {
+    remedy(list, name).map_or(Ok(()), |remedy| {
+        let name = String::from_utf8_lossy(name);
+        Err(refusal(format_args!("the {what} `{name}`"), remedy))
+    })
+}
+
+/// Which attribute lists have been seen.
+#[derive(Default)]
+struct Seen(Vec<bool>);
+
+impl Seen {
+    #[inline]
+    fn contains(&self, list: AttributeList) -> bool {
+        self.0.get(list.index()) == Some(&true)
+    }
+
+    fn insert(&mut self, list: AttributeList) {
+        self.0.resize(self.0.len().max(list.index() + 1), false);
+        self.0[list.index()] = true;
+    }
+}
+
+/// Checks all but the bodies of a module, of whose functions these are to be compiled.
+pub fn check_module(module: &Module, functions: &[Global], settings: &Settings) -> Result<()> {
+    let (target, processor) = (settings.target, &settings.processor);
+    if !processor.name.is_empty() {
+        target.check_processor(&processor.name)?;
+    }
+    for feature in processor.features.split(',').filter(|it| !it.is_empty()) {
+        target.check_feature(feature)?;
+    }
+    check_features(target, [b"", processor.features.as_bytes()])?;
+    check_flags(module)?;
+    for (_, data) in module.globals.iter() {
+        check_global(module, data).map_err(|error| error.in_function(data.name()))?;
+    }
+    let mut definitions = Definitions {
+        module,
+        settings,
+        lists: Seen::default(),
+        sets: Vec::new(),
+        features: b"",
+    };
+    for &function in functions {
+        let name = module.globals[function].name();
+        definitions
+            .check(function)
+            .map_err(|error| error.in_function(name))?;
+    }
+    let has = |name: &str| module.globals.find(name.as_bytes()).is_some();
+    let wants_counters = !module.metadata.named_nodes("llvm.gcov").is_empty();
+    if wants_counters
+        && !functions.is_empty()
+        && !has("__llvm_gcov_writeout")
+        && !has("llvm_gcov_init")
+    {
+        return Err(not_instrumented("--coverage"));
+    }
+    Ok(())
+}
+
+/// Refuses to optimize functions whose hooks must be in place before inlining.
+pub fn check_optimizable(module: &Module) -> Result<()> {
+    let (table, mut seen) = (&module.attributes, Seen::default());
+    for function in module.defined_functions() {
+        let list = module.function(function).attributes;
+        if seen.contains(list) {
+            continue;
+        }
+        seen.insert(list);
+        for key in ["instrument-function-entry", "instrument-function-exit"] {
+            if table.string(table.function(list), key).is_some() {
+                return Err(not_instrumented(key).in_function(module.globals[function].name()));
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn not_instrumented(request: &str) -> Error {
+    Error::new(format!(
+        "`{request}` asks for instrumentation that the module lacks; {RUN_THE_PASSES}"
+    ))
+}
+
+fn check_flags(module: &Module) -> Result<()> {
+    const SMALL_CODE_MODEL: i64 = 1;
+    let store = &module.metadata;
+    for &flag in store.named_nodes("llvm.module.flags") {
+        let name = store
+            .operands(flag)
+            .get(1)
+            .and_then(|&name| store.string(name?));
+        let name = name
+            .and_then(|name| str::from_utf8(name).ok())
+            .unwrap_or_default();
+        if let Err(error) = check_name(lists::FLAGS, "module flag", name.as_bytes())
+            && is_flag_set(module, name)
+            && (name, flag_number(module, name)) != ("Code Model", Some(SMALL_CODE_MODEL))
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a feature that is in force after both lists.
+fn check_features(target: Target, stated: [&[u8]; 2]) -> Result<()> {
+    let list = match target {
+        Target::X86_64 => lists::X86_64_FEATURES,
+        Target::AArch64 => lists::AARCH64_FEATURES,
+    };
+    let mut features = stated.iter().flat_map(|it| it.split(|&byte| byte == b','));
+    while let Some(feature) = features.next() {
+        if let Err(error) = check_name(list, "feature", feature)
+            && !features
+                .clone()
+                .any(|later| later.get(1..) == feature.get(1..))
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+fn check_global(module: &Module, data: &GlobalData) -> Result<()> {
+    check_metadata(module, data, &data.metadata)?;
+    if data.partition.is_some() {
+        return Err(refusal(
+            "a `partition`",
+            "compile without `-fsymbol-partition`",
+        ));
+    }
+    let Some(variable) = data.as_variable() else {
+        return Ok(());
+    };
+    if variable.sanitizers.contains(Sanitizers::MEMORY_TAG) {
+        return check_name(lists::REFUSED_KINDS, "attribute", b"sanitize_memtag");
+    }
+    match variable.code_model {
+        None | Some(CodeModel::Tiny | CodeModel::Small) => Ok(()),
+        Some(other) => Err(refusal(
+            format_args!("the code model `{}`", other.keyword()),
+            "use `small`",
+        )),
+    }
+}
+
+fn check_metadata(
+    module: &Module,
+    owner: &GlobalData,
+    attached: &[(MetadataKind, Metadata)],
+) -> Result<()> {
+    for &(kind, _) in attached.iter().filter(|it| it.0 != MetadataKind::DBG) {
+        let name = module.metadata.kind_name(kind);
+        check_name(lists::METADATA, "metadata", name)?;
+        if matches!(kind, MetadataKind::ASSOCIATED | MetadataKind::EXCLUDE)
+            && owner.as_function().is_some()
+        {
+            let name = String::from_utf8_lossy(name);
+            return Err(refusal(
+                format_args!("`!{name}` on a function"),
+                "attach it to a variable",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a string attribute that a list does, unless its value turns it off.
+fn check_strings(module: &Module, list: &List, set: AttributeSet) -> Result<()> {
+    module
+        .attributes
+        .members(set)
+        .iter()
+        .try_for_each(|attribute| match attribute {
+            Attribute::String(key, value)
+                if !matches!(&**value, b"false" | b"skip" | b"xray-never") =>
+            {
+                check_name(list, "attribute", key)
+            }
+            _ => Ok(()),
+        })
+}
+
+#[cold]
+fn refused_kind(kind: AttributeKind) -> Error {
+    let listed = remedy(lists::REFUSED_KINDS, kind.name().as_bytes());
+    refusal(
+        format_args!("the attribute `{}`", kind.name()),
+        listed.unwrap_or("remove it"),
+    )
+}
+
+/// Checks what a caller and its callee must both know.
+fn check_interface(module: &Module, list: AttributeList) -> Result<()> {
+    let table = &module.attributes;
+    let kinds = table
+        .parameter_kinds(list)
+        .union(table.kinds(table.result(list)));
+    match kinds.iter().find(|&kind| !ACCEPTED_KINDS.contains(kind)) {
+        Some(kind) => Err(refused_kind(kind)),
+        None => check_strings(module, lists::CALLS, table.function(list)),
+    }
+}
+
+/// Checks the functions that are compiled, and remembers what has passed.
+struct Definitions<'a> {
+    module: &'a Module,
+    settings: &'a Settings,
+    lists: Seen,
+    /// Indexed by attribute set.
+    sets: Vec<bool>,
+    /// The last list of features. Most modules have only one.
+    features: &'a [u8],
+}
+
+impl Definitions<'_> {
+    fn check(&mut self, function: Global) -> Result<()> {
+        let (module, own) = (self.module, self.module.function(function));
+        let set = module.attributes.function(own.attributes);
+        if let Some(strategy) = own.collector {
+            self.check_collector(function, module.text(strategy), set)?;
+        }
+        if self.lists.contains(own.attributes) {
+            return Ok(());
+        }
+        self.lists.insert(own.attributes);
+        check_interface(module, own.attributes)?;
+        self.sets
+            .resize(self.sets.len().max(set.index() + 1), false);
+        if std::mem::replace(&mut self.sets[set.index()], true) {
+            return Ok(());
+        }
+        for kind in module.attributes.kinds(set).iter() {
+            if !ACCEPTED_KINDS.contains(kind) {
+                self.check_sanitizer(kind)?;
+            }
+        }
+        check_strings(module, lists::DEFINITIONS, set)?;
+        let features = module
+            .attributes
+            .string(set, "target-features")
+            .unwrap_or_default();
+        if std::mem::replace(&mut self.features, features) == features {
+            return Ok(());
+        }
+        check_features(
+            self.settings.target,
+            [features, self.settings.processor.features.as_bytes()],
+        )
+    }
+
+    fn check_collector(&self, function: Global, strategy: &[u8], set: AttributeSet) -> Result<()> {
+        let module = self.module;
+        if !gc::is_managed_function(module, function) {
+            // Its roots would be calls of `llvm.gcroot`, which are refused.
+            if strategy == b"shadow-stack" {
+                return Ok(());
+            }
+            let construct = format!("the `gc` strategy `{}`", String::from_utf8_lossy(strategy));
+            return Err(refusal(construct, &format!("use `{}`", gc::STRATEGY)));
+        }
+        let signs = module
+            .attributes
+            .string(set, "sign-return-address")
+            .is_some_and(|it| it != b"none");
+        if signs && self.settings.target == Target::AArch64 {
+            let remedy = "a collector must read its return addresses, so leave them unsigned";
+            return Err(refusal(
+                "`sign-return-address` on a managed function",
+                remedy,
+            ));
+        }
+        Ok(())
+    }
+
+    /// Accepts the attribute only if it is a sanitizer's, and that has done its work.
+    fn check_sanitizer(&self, kind: AttributeKind) -> Result<()> {
+        let module = self.module;
+        let Some(&(_, signs)) = lists::SANITIZERS.iter().find(|it| it.0 == kind) else {
+            return Err(refused_kind(kind));
+        };
+        let is_called = |name: &&str| module.globals.find(name.as_bytes()).is_some();
+        // Instrumented for a kernel, a module calls no initializer, but has a flag such as `nosanitize_address`.
+        if signs.is_empty()
+            || signs.iter().any(is_called)
+            || is_flag_set(module, &format!("no{}", kind.name()))
+        {
+            return Ok(());
+        }
+        Err(not_instrumented(kind.name()))
+    }
+}
