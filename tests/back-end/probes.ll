@@ -24,3 +24,12 @@ define void @many_pages() "probe-stack"="inline-asm" {
   call void @use(ptr %room)
   ret void
 }
+
+; CHECK-LABEL: {{^}}small_guard:
+; CHECK: sub $0x400, %rsp
+; CHECK: test %eax, (%rsp)
+define void @small_guard() "probe-stack"="inline-asm" "stack-probe-size"="1024" {
+  %room = alloca [2000 x i8]
+  call void @use(ptr %room)
+  ret void
+}

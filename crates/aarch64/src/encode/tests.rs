@@ -67,7 +67,7 @@ fn each_opcode_has_its_name() {
         ("SHL", 9 << 16, "shl"), ("SSHR", 9 << 16, "sshr"), ("USHR", 9 << 16, "ushr"), ("SSHLL", 9 << 16, "sshll"), ("USHLL", 9 << 16, "ushll"),
         ("DUP_LANE", 1 << 16, "mov"), ("DUP_WORD", 1 << 16, "dup"), ("DUP_SCALAR", 1 << 16, "mov"), ("INS_LANE", 1 << 16, "mov"),
         ("INS_WORD", 1 << 16, "mov"), ("UMOV", 1 << 16, "umov"), ("LDAR", 2 << 30, "ldar"), ("STLR", 2 << 30, "stlr"),
-        ("LDAXR", 2 << 30, "ldaxr"), ("STLXR", 2 << 30, "stlxr"),
+        ("LDAXR", 2 << 30, "ldaxr"), ("STLXR", 2 << 30, "stlxr"), ("BTI_CALLS", 0, "hint"), ("BTI_JUMPS", 0, "hint"),
     ];
     let names: Vec<_> = ALL.iter().chain(neon::ALL).map(|&(name, bits)| {
         let usual = (name, 0, name.split('_').next().unwrap());

@@ -8,6 +8,7 @@ mod intrinsics;
 mod operations;
 mod programs;
 mod reach;
+mod refusals;
 mod signatures;
 mod spill_all;
 mod threads;

@@ -84,6 +84,16 @@ fn every_way_to_compile_refuses_hardening_that_is_not_done() {
 }
 
 #[test]
+fn options_refuse_an_unknown_processor_or_feature() {
+    let compile = |options| lindworm::compile("", &options);
+    let error = compile(Options::new().cpu("skylaek")).unwrap_err();
+    assert!(error.message().contains("`skylaek`"));
+    let error = compile(Options::new().features("+avx3")).unwrap_err();
+    assert!(error.message().contains("`avx3`"));
+    compile(Options::new().cpu("native")).unwrap();
+}
+
+#[test]
 fn a_module_cannot_pass_its_own_data_off_as_stack_maps() {
     let text = "@byte = global i8 0
         @__LLVM_StackMaps = alias [1000000000 x i8], ptr @byte";

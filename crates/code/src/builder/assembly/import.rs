@@ -10,7 +10,7 @@ use object::{
 use rustc_hash::FxHashMap;
 
 use super::super::sections::kind_by_name;
-use super::own_symbols::numbered;
+use super::own_symbols::{MENTIONS, numbered};
 use super::{CodeBuilder, FRAGMENT, GROUP, RESUME, relocations};
 use crate::{
     Binding, Group, GroupId, Name, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId,
@@ -59,7 +59,7 @@ fn section_kind(section: &ElfSection64<LittleEndian>, name: &[u8]) -> Result<Opt
         }
         // These would speak for the whole object.
         (b".note.GNU-stack" | b".note.gnu.property" | b".ARM.attributes", _) => return Ok(None),
-        _ if is_table => return Ok(None),
+        _ if is_table || name == MENTIONS.as_bytes() => return Ok(None),
         (_, Some(_)) if !matches!(format, elf::SHT_PROGBITS | elf::SHT_NOTE) => {
             let name = String::from_utf8_lossy(name);
             return Err(Error::unsupported(format!(

@@ -15,6 +15,9 @@ use crate::{Binding, Place, Symbol, SymbolId, SymbolKind, SymbolVisibility};
 /// How the name of a stand-in's section starts. The number of its symbol follows.
 pub const STAND_IN: &str = "lindworm.symbol.";
 
+/// The section that refers to the declarations which assembly mentions.
+pub const MENTIONS: &str = "lindworm.mentions";
+
 /// The number in one of our own names.
 pub fn numbered(name: &[u8], stem: &str) -> Option<usize> {
     str::from_utf8(name.strip_prefix(stem.as_bytes())?)
@@ -50,7 +53,11 @@ impl CodeBuilder<'_> {
             };
             let symbol = &self.code.symbols[id.index()];
             let (flags, kind) = match symbol.kind {
-                _ if !matches!(symbol.place, Place::Section { .. }) => continue,
+                // The assembler says nothing of a symbol that it neither defines nor uses.
+                _ if !matches!(symbol.place, Place::Section { .. }) => {
+                    let _ = writeln!(output, ".pushsection {MENTIONS}\n.quad {name}\n.popsection");
+                    continue;
+                }
                 SymbolKind::Function => ("ax", "function"),
                 SymbolKind::IndirectFunction => ("ax", "gnu_indirect_function"),
                 SymbolKind::ThreadLocal => ("awT", "tls_object"),

@@ -1,0 +1,92 @@
+//! What is not honoured is refused by name, and its harmless neighbours compile.
+
+use lindworm_driver::Target::{self, AArch64, X86_64};
+
+use crate::build::{BackEnd, object};
+
+fn function(attributes: &str) -> String {
+    format!("define void @f() {attributes} {{ ret void }}\n")
+}
+
+fn features(list: &str) -> String {
+    function(&format!(r#""target-features"="{list}""#))
+}
+
+fn flag(name: &str, value: u32) -> String {
+    format!("!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"{name}\", i32 {value}}}\n")
+}
+
+fn call(declared: &str, on_call: &str) -> String {
+    format!(
+        "declare void @g() {declared}\ndefine void @f() {{\ncall void @g() {on_call}\nret void }}"
+    )
+}
+
+#[track_caller]
+fn assert_refused(target: Target, text: &str, words: &[&str]) {
+    for back_end in [BackEnd::Fast, BackEnd::Optimizing] {
+        let error = object(text, target, back_end, 1)
+            .expect_err(text)
+            .to_string();
+        assert!(words.iter().all(|word| error.contains(word)), "{error}");
+    }
+}
+
+#[test]
+fn the_error_names_the_function_the_construct_and_the_remedy() {
+    #[rustfmt::skip]
+    let cases = [
+        (X86_64, features("+sse2,+retpoline-indirect-calls"), "-mretpoline"),
+        (X86_64, function("fn_ret_thunk_extern"), "fn_ret_thunk_extern"),
+        (X86_64, function(r#""xray-instruction-threshold"="1""#), "-fxray-instrument"),
+        (X86_64, function(r#""zero-call-used-regs"="all""#), "zero-call-used-regs"),
+        (X86_64, function(r#""no_caller_saved_registers""#), "no_caller_saved_registers"),
+        (X86_64, function("sanitize_address"), "-disable-llvm-passes"),
+        (X86_64, function("sanitize_thread"), "sanitize_thread"),
+        (X86_64, function("sanitize_memory"), "sanitize_memory"),
+        (X86_64, function(r#"gc "statepoint_example""#), "statepoint_example"),
+        (X86_64, function("!kcfi_type !0") + "!0 = !{i32 1}", "kcfi_type"),
+        (X86_64, function(r#""instrument-function-entry-inlined"="other""#), "`other`"),
+        (X86_64, call(r#""dontcall-error"="the size is too large""#, ""), "the size is too large"),
+        (X86_64, call("", r#""no_callee_saved_registers""#), "no_callee_saved_registers"),
+        (X86_64, "define void @f(ptr swiftself %p) { ret void }".into(), "swiftself"),
+        (X86_64, r#"@f = global i8 0, code_model "large""#.into(), "large"),
+        (AArch64, features("+strict-align"), "strict-align"),
+        (AArch64, features("+execute-only"), "execute-only"),
+        (AArch64, features("+tpidr-el1"), "tpidr-el1"),
+        (AArch64, function("sanitize_memtag"), "memtag"),
+        (AArch64, function(r#""sign-return-address"="all" gc "statepoint-example""#), "managed"),
+        (AArch64, call(r#""aarch64_pstate_sm_enabled""#, ""), "aarch64_pstate_sm_enabled"),
+    ];
+    for (target, text, word) in cases {
+        assert_refused(target, &text, &["in @f:", word]);
+    }
+}
+
+#[test]
+fn module_flags_are_refused_unless_they_ask_for_nothing() {
+    assert_refused(X86_64, &flag("kcfi", 1), &["`kcfi`", "-fsanitize=kcfi"]);
+    assert_refused(X86_64, &flag("Code Model", 4), &["-mcmodel=small"]);
+    for text in [
+        flag("kcfi", 0),
+        flag("Code Model", 1),
+        flag("the front end's own", 1),
+    ] {
+        object(&text, X86_64, BackEnd::Fast, 1).unwrap();
+    }
+}
+
+#[test]
+fn what_is_harmless_or_done_already_compiles() {
+    for text in [
+        function(
+            r#"cold nonlazybind "own"="1" "zero-call-used-regs"="skip" "use-soft-float"="false""#,
+        ),
+        features("-retpoline,+avx3,-vzeroupper"),
+        function("sanitize_address") + &flag("nosanitize_address", 1),
+        function("sanitize_thread") + "declare void @__tsan_init()",
+        call(r#"naked "no_caller_saved_registers" "split-stack""#, ""),
+    ] {
+        object(&text, X86_64, BackEnd::Fast, 1).unwrap();
+    }
+}
