@@ -1,6 +1,7 @@
 ; Directives apply to the module's own symbols, and sections that are not loaded reach the object.
 ; RUN: lindworm compile %s -o %t.o && readelf -SsW %t.o > %t.txt
 ; RUN: FileCheck %s < %t.txt && cc %t.o -o %t && %t
+; RUN: readelf -g %t.o | grep -F "[.base]"
 ; RUN: lindworm compile -S %s -o %t.s && cc -c %t.s -o %t.o && readelf -SsW %t.o | FileCheck %s
 
 ; CHECK-DAG: .gnu.warning.old PROGBITS
@@ -21,6 +22,7 @@ module asm ".weak yielding, optional"
 module asm ".globl exported, alias"
 module asm ".set alias, secret"
 module asm ".set second, pair + 4"
+module asm ".pushsection .base, \22aG\22, %progbits, .base, comdat; .byte 0; .popsection"
 module asm ".ident \22own\22"
 module asm ".pushsection .gnu.warning.old; .asciz \22old is going away\22; .popsection"
 

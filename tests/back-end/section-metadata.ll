@@ -1,4 +1,4 @@
-; `!associated` and `!exclude` reach the sections' flags.
+; `!associated` and `!exclude` reach the sections' flags, and named metadata has its sections.
 ; RUN: lindworm compile %s -o %t.o && readelf -SW %t.o | FileCheck %s
 ; RUN: lindworm compile -S %s -o %t.s && cc -c %t.s -o %t.o && readelf -SW %t.o | FileCheck %s
 
@@ -7,6 +7,8 @@
 ; CHECK: facts PROGBITS {{.*}} WAL [[#FIRST]]
 ; CHECK: facts PROGBITS {{.*}} WAL [[#SECOND]]
 ; CHECK: .build.input PROGBITS {{.*}} 00 E
+; CHECK: .deplibs {{.*}} 000002 01 MS
+; CHECK: .GCC.command.line PROGBITS {{.*}} 01 MS
 
 @one = global i32 1, section "first"
 @two = global i32 2, section "second"
@@ -17,3 +19,6 @@
 !0 = !{ptr @one}
 !1 = !{ptr @two}
 !2 = !{}
+!3 = !{!"m"}
+!llvm.dependent-libraries = !{!3}
+!llvm.commandline = !{!3}

@@ -110,7 +110,7 @@ impl<'a> CodeBuilder<'a> {
         self.resolve_differences()?;
         self.name_groups();
         self.add_assembly()?;
-        self.add_property_note();
+        self.add_properties();
         self.add_debug_sections()?;
         resolve_local_distances(&mut self.code);
         Ok(self.code)

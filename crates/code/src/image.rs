@@ -84,6 +84,8 @@ pub enum Unloaded {
     Note,
     /// The same, as strings that a linker may merge.
     Strings,
+    /// The names of libraries that a linker is to add.
+    Libraries,
     /// Data that a linker leaves out of its output.
     Excluded,
 }

@@ -10,6 +10,9 @@ use object::{LittleEndian, U32};
 pub type Header = elf::SectionHeader64<LittleEndian>;
 type Word = U32<LittleEndian>;
 
+/// `SHT_LLVM_DEPENDENT_LIBRARIES`
+const DEPENDENT_LIBRARIES: SectionType = SectionType(0x6fff_4c04);
+
 /// The order of the sections: our three tables, the groups (which must precede their members),
 /// then each of the code's sections with its relocations after it.
 pub struct Numbering {
@@ -266,6 +269,9 @@ pub fn type_and_flags(kind: SectionKind, machine: &Machine) -> (SectionType, Sec
         SectionKind::Unloaded(Unloaded::Note) => (elf::SHT_NOTE, SectionFlags(0)),
         SectionKind::Unloaded(Unloaded::Strings) => {
             (elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS)
+        }
+        SectionKind::Unloaded(Unloaded::Libraries) => {
+            (DEPENDENT_LIBRARIES, elf::SHF_MERGE | elf::SHF_STRINGS)
         }
         SectionKind::Unloaded(Unloaded::Excluded) => (elf::SHT_PROGBITS, elf::SHF_EXCLUDE),
         SectionKind::Note => (elf::SHT_NOTE, elf::SHF_ALLOC),

@@ -1,9 +1,7 @@
-//! Writes `.note.gnu.property`, which says what protections the code is ready for.
-//!
-//! A linker gives its output only those that every object has, and the loader turns on no others.
+//! Writes what an object says about itself, for linkers and other tools.
 
 use super::CodeBuilder;
-use crate::{Architecture, SectionKind, SymbolModel, is_flag_set};
+use crate::{Architecture, SectionKind, SymbolModel, Unloaded, is_flag_set};
 
 /// `NT_GNU_PROPERTY_TYPE_0`
 const NOTE_TYPE: u32 = 5;
@@ -27,13 +25,35 @@ fn property(architecture: Architecture) -> (u32, &'static [&'static str]) {
 }
 
 impl CodeBuilder<'_> {
-    pub(super) fn add_property_note(&mut self) {
+    pub(super) fn add_properties(&mut self) {
+        if self.model != SymbolModel::Jit {
+            self.add_property_note();
+            self.add_strings("llvm.dependent-libraries", ".deplibs", Unloaded::Libraries);
+            self.add_strings("llvm.commandline", ".GCC.command.line", Unloaded::Strings);
+        }
+    }
+
+    /// Writes the string that each node of some named metadata holds.
+    fn add_strings(&mut self, nodes: &str, section: &'static str, purpose: Unloaded) {
+        let store = &self.module.metadata;
+        let string = |&node| store.string((*store.operands(node).first()?)?);
+        for text in store.named_nodes(nodes).iter().filter_map(string) {
+            let section = self.standard_section(section, SectionKind::Unloaded(purpose));
+            self.code
+                .section_mut(section)
+                .append(&[text, b"\0"].concat());
+        }
+    }
+
+    /// Says what protections the code is ready for. A linker gives its output only those that every
+    /// object has, and the loader turns on no others.
+    fn add_property_note(&mut self) {
         let (property, flags) = property(self.code.architecture);
         let bit = |(position, flag): (usize, &&str)| {
             u32::from(is_flag_set(self.module, flag)) << position
         };
         let bits: u32 = flags.iter().enumerate().map(bit).sum();
-        if bits == 0 || self.model == SymbolModel::Jit {
+        if bits == 0 {
             return;
         }
         let header = [4, 16, NOTE_TYPE, u32::from_le_bytes(*b"GNU\0")];

@@ -74,6 +74,8 @@ struct Tables<F> {
     part_counts: Vec<Option<u32>>,
     /// Whether those counts are for long vectors in wide parts.
     has_wide_parts: bool,
+    /// The size of the largest array in each struct, for the stack protector.
+    longest_arrays: FxHashMap<Type, Option<u64>>,
     /// What each set of a function's attributes says. It holds for the whole module.
     stated: FxHashMap<AttributeSet, (F, Requests)>,
 }

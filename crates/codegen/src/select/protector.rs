@@ -6,7 +6,6 @@
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeList, Block, Inst, IntPredicate, Intrinsic, Opcode, Type, TypeKind};
-use rustc_hash::FxHashSet;
 
 use crate::requests::Protector;
 use crate::{Address, Selector, Target, Term};
@@ -36,15 +35,12 @@ impl<T: Target> Selector<'_, T> {
         let guard = self.stack_guard();
         self.store(guard, Address::frame(canary));
 
+        let entry = self.body.block_insts(Block::ENTRY);
         let rated = |inst| {
             let bytes = self.static_bytes(inst)?;
             Some((self.risk(inst, bytes), inst, bytes))
         };
-        let mut allocas: Vec<_> = self
-            .body
-            .block_insts(Block::ENTRY)
-            .filter_map(rated)
-            .collect();
+        let mut allocas: Vec<_> = entry.filter_map(rated).collect();
         allocas.sort_unstable();
         for alike in allocas.chunk_by(|one, other| one.0 == other.0) {
             if self.optimizes {
@@ -60,27 +56,35 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    fn risk(&self, alloca: Inst, bytes: u64) -> Risk {
-        let of_array = |bytes| match bytes >= self.code.requests.large_array_bytes {
-            true => Risk::LongArray,
-            false => Risk::ShortArray,
+    fn risk(&mut self, alloca: Inst, bytes: u64) -> Risk {
+        let array_bytes = match self.module.as_unsigned(self.body.operand(alloca, 0)) {
+            Some(1) => self.longest_array(self.body.allocation(alloca).ty),
+            _ => Some(bytes),
         };
-        if self.module.as_unsigned(self.body.operand(alloca, 0)) != Some(1) {
-            return of_array(bytes);
+        match array_bytes {
+            Some(bytes) if bytes >= self.code.requests.large_array_bytes => Risk::LongArray,
+            Some(_) => Risk::ShortArray,
+            None => Risk::Other,
         }
-        let (types, mut risk) = (&self.module.types, Risk::Other);
-        let (mut next, mut pending) = (Some(self.body.allocation(alloca).ty), Vec::new());
-        let mut seen = FxHashSet::default();
-        while let Some(ty) = next.take().or_else(|| pending.pop()) {
-            match types.kind(ty) {
-                TypeKind::Array(..) => {
-                    risk = risk.min(of_array(types.layout(ty).map_or(0, |layout| layout.size)));
-                }
-                TypeKind::Struct(structure) if seen.insert(ty) => pending.extend(structure.fields),
-                _ => {}
+    }
+
+    /// The size of the largest array in a type. It recurses no deeper than types may nest.
+    fn longest_array(&mut self, ty: Type) -> Option<u64> {
+        let types = &self.module.types;
+        match types.kind(ty) {
+            TypeKind::Array(..) => Some(types.layout(ty).ok()?.size),
+            TypeKind::Struct(_) if let Some(&known) = self.tables.longest_arrays.get(&ty) => known,
+            TypeKind::Struct(structure) => {
+                let longest = structure
+                    .fields
+                    .iter()
+                    .filter_map(|&field| self.longest_array(field))
+                    .max();
+                self.tables.longest_arrays.insert(ty, longest);
+                longest
             }
+            _ => None,
         }
-        risk
     }
 
     fn stack_guard(&mut self) -> Term {

@@ -156,11 +156,14 @@ pub const FLAGS: &List = &[
     (OTHER_COMPILER, &["Objective-C Image Info Section"]),
 ];
 
-/// What may be attached to a global or an instruction.
+/// What may be attached to a global or an instruction, and named metadata.
 #[rustfmt::skip]
 pub const METADATA: &List = &[
-    (Honoured, &["associated", "dbg", "exclude", "func_sanitize"]),
-    (Harmless, &["callee_type", "nontemporal", "prof", "section_prefix", "srcloc", "type", "unpredictable"]),
+    (Honoured, &["associated", "dbg", "exclude", "func_sanitize", "llvm.commandline", "llvm.dependent-libraries"]),
+    (Harmless, &[
+        "callee_type", "llvm.ident", "llvm.linker.options", "nontemporal", "prof", "section_prefix",
+        "srcloc", "type", "unpredictable",
+    ]),
     (Refused("declare the symbol without it"), &["absolute_symbol"]),
     (KCFI, &["kcfi_type"]),
     (Refused("compile without `-fexperimental-sanitize-metadata`"), &["pcsections"]),

@@ -20,8 +20,8 @@ use crate::{
 /// The section and the offset that each of the object's sections has gone to.
 type Homes = FxHashMap<object::SectionIndex, (SectionId, u32)>;
 
-/// The symbol that each stand-in's section is for.
-type StandIns = FxHashMap<object::SectionIndex, SymbolId>;
+/// The symbol that each stand-in's section is for, and what it was before any directive.
+type StandIns = FxHashMap<object::SectionIndex, (SymbolId, Symbol)>;
 
 fn unreadable(cause: object::Error) -> Error {
     Error::new(format!("the assembler's output cannot be read: {cause}"))
@@ -111,7 +111,10 @@ impl CodeBuilder<'_> {
         let (mut homes, mut stand_ins) = (Homes::default(), StandIns::default());
         for section in file.sections() {
             match self.stood_in_for(section.name_bytes().map_err(unreadable)?) {
-                Some(symbol) => _ = stand_ins.insert(section.index(), symbol),
+                Some(symbol) => {
+                    _ = stand_ins
+                        .insert(section.index(), (symbol, self.code.symbols[symbol.index()]))
+                }
                 None => homes.extend(
                     self.import_section(&section)?
                         .map(|home| (section.index(), home)),
@@ -124,7 +127,15 @@ impl CodeBuilder<'_> {
             symbols.extend(ours.map(|ours| (symbol.index(), ours)));
         }
         for comdat in file.comdats() {
-            let name = comdat.name_bytes().map_err(unreadable)?;
+            // A group that is named after a section has that section's nameless symbol.
+            let signature = file.symbol_by_index(comdat.symbol()).map_err(unreadable)?;
+            let name = match (signature.kind(), signature.section_index()) {
+                (object::SymbolKind::Section, Some(index)) => file
+                    .section_by_index(index)
+                    .and_then(|section| section.name_bytes()),
+                _ => signature.name_bytes(),
+            };
+            let name = name.map_err(unreadable)?;
             let own = numbered(name, GROUP).filter(|&index| index < self.code.groups.len());
             let group = GroupId(own.unwrap_or(self.code.groups.len()) as u32);
             if own.is_none() {
@@ -149,7 +160,8 @@ impl CodeBuilder<'_> {
                 let marker = homes
                     .get(&other)
                     .map(|&(other, _)| self.code.add_marker(other, 0));
-                self.code.section_mut(home).follows = marker.or(stand_ins.get(&other).copied());
+                self.code.section_mut(home).follows =
+                    marker.or(stand_ins.get(&other).map(|it| it.0));
             }
             for (offset, relocation) in section.relocations() {
                 let (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(target)) =
@@ -240,7 +252,7 @@ impl CodeBuilder<'_> {
             .and_then(|index| stand_ins.get(&index))
             .copied();
         if original.is_some() && symbol.kind() == object::SymbolKind::Section {
-            return Ok(original);
+            return Ok(original.map(|it| it.0));
         }
         let place = match symbol.section() {
             // The assembler mentions it beside any use of a table entry.
@@ -249,9 +261,7 @@ impl CodeBuilder<'_> {
             SymbolSection::Common => Place::Common {
                 alignment: symbol.elf_symbol().st_value(LittleEndian).max(1),
             },
-            _ if let Some(Place::Section { section, offset }) =
-                original.map(|id| self.place(id)) =>
-            {
+            _ if let Some(Place::Section { section, offset }) = original.map(|it| it.1.place) => {
                 let offset = offset.wrapping_add(symbol.address());
                 Place::Section { section, offset }
             }
@@ -288,8 +298,9 @@ impl CodeBuilder<'_> {
             }
             None => self.named_symbol(name),
         };
-        if place == Place::Undefined || original == Some(id) {
-            let applied = self.apply_directives(id, stated);
+        let before = original.filter(|it| it.0 == id).map(|it| it.1);
+        if place == Place::Undefined || before.is_some() {
+            let applied = self.apply_directives(id, before, stated);
             return applied
                 .map(|()| Some(id))
                 .map_err(|error| error.in_function(name));

@@ -85,21 +85,32 @@ impl CodeBuilder<'_> {
         matches!(symbol.place, Place::Section { .. }).then_some(SymbolId(index as u32))
     }
 
-    /// Gives one of the module's symbols what assembly says of its stand-in or declaration.
-    pub(super) fn apply_directives(&mut self, id: SymbolId, stated: Symbol) -> Result<()> {
+    /// Gives a symbol what assembly says of its declaration, or has changed about its stand-in. It
+    /// may have two of those, by name and by number.
+    pub(super) fn apply_directives(
+        &mut self,
+        id: SymbolId,
+        before: Option<Symbol>,
+        stated: Symbol,
+    ) -> Result<()> {
         let ours = self.code.symbol_mut(id);
-        if stated.place == Place::Undefined {
-            if stated.binding == Binding::Weak {
-                ours.binding = Binding::Weak;
-            }
-        } else {
-            if (ours.kind == SymbolKind::ThreadLocal) != (stated.kind == SymbolKind::ThreadLocal) {
+        if let Some(before) = before {
+            let is_thread_local = |symbol: Symbol| symbol.kind == SymbolKind::ThreadLocal;
+            if is_thread_local(before) != is_thread_local(stated) {
                 return Err(Error::new("assembly changes whether it is thread-local"));
             }
-            if !(ours.binding.is_local() && stated.binding.is_local()) {
+            let stays_local = before.binding.is_local() && stated.binding.is_local();
+            if stated.binding != before.binding && !stays_local {
                 ours.binding = stated.binding;
             }
-            (ours.kind, ours.size) = (stated.kind, stated.size);
+            if stated.kind != before.kind {
+                ours.kind = stated.kind;
+            }
+            if stated.size != before.size {
+                ours.size = stated.size;
+            }
+        } else if stated.binding == Binding::Weak && ours.place == Place::Undefined {
+            ours.binding = Binding::Weak;
         }
         if stated.visibility != SymbolVisibility::Default {
             ours.visibility = stated.visibility;
