@@ -1,3 +1,5 @@
+; RUN: lindworm compile -O0 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/function-type-prefix.expected
+; RUN: lindworm compile -O2 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/function-type-prefix.expected
 ; `!func_sanitize` puts its two words just before the entry point.
 
 @format = private constant [7 x i8] c"%d %d\0A\00"

@@ -1,3 +1,5 @@
+; RUN: lindworm compile -O0 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/own-personality.expected
+; RUN: lindworm compile -O2 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/own-personality.expected
 ; A personality that we do not know is asked about a frame without landing pads too.
 
 @format = private constant [4 x i8] c"%d\0A\00"

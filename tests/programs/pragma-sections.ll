@@ -1,3 +1,5 @@
+; RUN: lindworm compile -O0 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/pragma-sections.expected
+; RUN: lindworm compile -O2 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/pragma-sections.expected
 ; `#pragma clang section` names the section for each kind of variable.
 @format = private constant [10 x i8] c"%d %d %d\0A\00"
 @zeroed = global i32 0 #0

@@ -1,3 +1,5 @@
+; RUN: lindworm compile -O0 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/protector-layout.expected
+; RUN: lindworm compile -O2 -S %s -o %t.s && cc %t.s -o %t && %t | diff - %S/protector-layout.expected
 ; Under a stack protector, long arrays lie above short ones, and those above every other local.
 
 @format = private constant [10 x i8] c"%d %d %d\0A\00"

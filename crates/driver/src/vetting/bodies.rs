@@ -72,12 +72,12 @@ impl<'a> BodyCheck<'a> {
         let mut forbidden = Vec::new();
         for inst in body.insts().filter(|&inst| body.opcode(inst).is_call()) {
             let own = body.call(inst).attributes;
-            if !self.plain.contains(own) {
+            if !self.plain.contains(own.index()) {
                 self.is_forbidding(own)?;
             }
             if let Some(callee) = body.operand(inst, 0).as_global()
                 && let Some(declared) = self.module.globals[callee].as_function()
-                && !self.plain.contains(declared.attributes)
+                && !self.plain.contains(declared.attributes.index())
                 && self.is_forbidding(declared.attributes)?
             {
                 forbidden.push((inst, callee));
@@ -98,7 +98,7 @@ impl<'a> BodyCheck<'a> {
             .iter()
             .any(|(key, _)| table.string(table.function(list), key).is_some());
         if !forbids {
-            self.plain.insert(list);
+            self.plain.insert(list.index());
         }
         Ok(forbids)
     }

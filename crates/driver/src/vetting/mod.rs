@@ -13,8 +13,8 @@ use std::fmt::Display;
 use lindworm_code::{flag_number, is_flag_set};
 use lindworm_ir::attributes::{Attribute, AttributeKind, AttributeKinds};
 use lindworm_ir::{
-    AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Metadata, MetadataKind,
-    Module, Result, Sanitizers, gc,
+    AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Linkage, Metadata,
+    MetadataKind, Module, Result, Sanitizers, gc,
 };
 
 pub use bodies::BodyCheck;
@@ -37,19 +37,20 @@ fn check_name(list: &List, what: &str, name: &[u8]) -> Result<()> {
     })
 }
 
-/// Which attribute lists have been seen.
+/// The indices of the attribute lists, or sets, that have been seen.
 #[derive(Default)]
 struct Seen(Vec<bool>);
 
 impl Seen {
     #[inline]
-    fn contains(&self, list: AttributeList) -> bool {
-        self.0.get(list.index()) == Some(&true)
+    fn contains(&self, index: usize) -> bool {
+        self.0.get(index) == Some(&true)
     }
 
-    fn insert(&mut self, list: AttributeList) {
-        self.0.resize(self.0.len().max(list.index() + 1), false);
-        self.0[list.index()] = true;
+    /// Says whether it is new.
+    fn insert(&mut self, index: usize) -> bool {
+        self.0.resize(self.0.len().max(index + 1), false);
+        !std::mem::replace(&mut self.0[index], true)
     }
 }
 
@@ -71,7 +72,7 @@ pub fn check_module(module: &Module, functions: &[Global], settings: &Settings) 
         module,
         settings,
         lists: Seen::default(),
-        sets: Vec::new(),
+        sets: Seen::default(),
         features: b"",
     };
     for &function in functions {
@@ -92,20 +93,28 @@ pub fn check_module(module: &Module, functions: &[Global], settings: &Settings) 
     Ok(())
 }
 
-/// Refuses to optimize functions whose hooks must be in place before inlining.
+/// Checks, ahead of the optimizer, the attributes that inlining would do away with. That includes
+/// hooks which must be in place before it.
 pub fn check_optimizable(module: &Module) -> Result<()> {
     let (table, mut seen) = (&module.attributes, Seen::default());
     for function in module.defined_functions() {
-        let list = module.function(function).attributes;
-        if seen.contains(list) {
+        let (data, set) = (
+            &module.globals[function],
+            table.function(module.function(function).attributes),
+        );
+        if data.linkage == Linkage::AvailableExternally || !seen.insert(set.index()) {
             continue;
         }
-        seen.insert(list);
-        for key in ["instrument-function-entry", "instrument-function-exit"] {
-            if table.string(table.function(list), key).is_some() {
-                return Err(not_instrumented(key).in_function(module.globals[function].name()));
-            }
-        }
+        let early = ["instrument-function-entry", "instrument-function-exit"];
+        let checked = match early
+            .into_iter()
+            .find(|key| table.string(set, key).is_some())
+        {
+            Some(key) => Err(not_instrumented(key)),
+            None => check_definition(module, set)
+                .and_then(|()| check_strings(module, lists::CALLS, set)),
+        };
+        checked.map_err(|error| error.in_function(data.name()))?;
     }
     Ok(())
 }
@@ -238,13 +247,35 @@ fn check_interface(module: &Module, list: AttributeList) -> Result<()> {
     }
 }
 
+/// Checks the attributes of a function that the module defines, apart from its features.
+fn check_definition(module: &Module, set: AttributeSet) -> Result<()> {
+    let kinds = module.attributes.kinds(set).iter();
+    for kind in kinds.filter(|&kind| !ACCEPTED_KINDS.contains(kind)) {
+        check_sanitizer(module, kind)?;
+    }
+    check_strings(module, lists::DEFINITIONS, set)
+}
+
+/// Accepts the attribute only if it is a sanitizer's, and that has done its work.
+fn check_sanitizer(module: &Module, kind: AttributeKind) -> Result<()> {
+    let Some(&(_, signs)) = lists::SANITIZERS.iter().find(|it| it.0 == kind) else {
+        return Err(refused_kind(kind));
+    };
+    let is_called = |name: &&str| module.globals.find(name.as_bytes()).is_some();
+    // Code for a kernel calls no initializer, but has a flag such as `nosanitize_address`.
+    let is_flagged = || is_flag_set(module, &format!("no{}", kind.name()));
+    if signs.is_empty() || signs.iter().any(is_called) || is_flagged() {
+        return Ok(());
+    }
+    Err(not_instrumented(kind.name()))
+}
+
 /// Checks the functions that are compiled, and remembers what has passed.
 struct Definitions<'a> {
     module: &'a Module,
     settings: &'a Settings,
     lists: Seen,
-    /// Indexed by attribute set.
-    sets: Vec<bool>,
+    sets: Seen,
     /// The last list of features. Most modules have only one.
     features: &'a [u8],
 }
@@ -256,22 +287,14 @@ impl Definitions<'_> {
         if let Some(strategy) = own.collector {
             self.check_collector(function, module.text(strategy), set)?;
         }
-        if self.lists.contains(own.attributes) {
+        if !self.lists.insert(own.attributes.index()) {
             return Ok(());
         }
-        self.lists.insert(own.attributes);
         check_interface(module, own.attributes)?;
-        self.sets
-            .resize(self.sets.len().max(set.index() + 1), false);
-        if std::mem::replace(&mut self.sets[set.index()], true) {
+        if !self.sets.insert(set.index()) {
             return Ok(());
         }
-        for kind in module.attributes.kinds(set).iter() {
-            if !ACCEPTED_KINDS.contains(kind) {
-                self.check_sanitizer(kind)?;
-            }
-        }
-        check_strings(module, lists::DEFINITIONS, set)?;
+        check_definition(module, set)?;
         let features = module
             .attributes
             .string(set, "target-features")
@@ -307,22 +330,5 @@ impl Definitions<'_> {
             ));
         }
         Ok(())
-    }
-
-    /// Accepts the attribute only if it is a sanitizer's, and that has done its work.
-    fn check_sanitizer(&self, kind: AttributeKind) -> Result<()> {
-        let module = self.module;
-        let Some(&(_, signs)) = lists::SANITIZERS.iter().find(|it| it.0 == kind) else {
-            return Err(refused_kind(kind));
-        };
-        let is_called = |name: &&str| module.globals.find(name.as_bytes()).is_some();
-        // Instrumented for a kernel, a module calls no initializer, but has a flag such as `nosanitize_address`.
-        if signs.is_empty()
-            || signs.iter().any(is_called)
-            || is_flag_set(module, &format!("no{}", kind.name()))
-        {
-            return Ok(());
-        }
-        Err(not_instrumented(kind.name()))
     }
 }
