@@ -132,8 +132,10 @@ pub fn underlying_object(editor: &Editor, pointer: Value) -> Value {
 /// The attributes of one of the function's own parameters.
 #[inline]
 pub fn own_parameter(editor: &Editor, argument: Inst) -> AttributeSet {
-    let list = editor.module.function(editor.function).attributes;
-    editor.module.attributes.parameter(list, argument.index())
+    editor
+        .module
+        .attributes
+        .parameter(editor.attributes, argument.index())
 }
 
 /// The size of an `alloca` that is made once, when the function starts.
@@ -190,12 +192,7 @@ pub fn is_dereferenceable(editor: &Editor, pointer: Value, size: u64, align: Ali
 
 /// Whether no object of the function can lie at the null pointer of this type.
 pub fn is_null_invalid(editor: &Editor, pointer: Type) -> bool {
-    let list = editor.module.function(editor.function).attributes;
-    pointer == Type::PTR
-        && !editor
-            .module
-            .attributes
-            .function_has(list, AttributeKind::NullPointerIsValid)
+    pointer == Type::PTR && !editor.function_has(AttributeKind::NullPointerIsValid)
 }
 
 /// Whether a pointer is never null, unless it is poison.

@@ -7,12 +7,13 @@
 use lindworm_ir::attributes::{AttributeKind, MemoryAccess, MemoryLocation};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
-    Block, Flags, GlobalKind, Inst, Intrinsic, Metadata, MetadataKind, Opcode, Ordering, Value,
+    Flags, GlobalKind, Inst, Intrinsic, Metadata, MetadataKind, Opcode, Ordering, Value, gc,
 };
 use rustc_hash::FxHashMap;
 
 use crate::address::{
-    element_offset, own_parameter, store_size_of, strip_offsets, underlying_object,
+    element_offset, own_parameter, static_slot_size, store_size_of, strip_offsets,
+    underlying_object,
 };
 use crate::effects::CallFacts;
 use crate::escape::{Exposure, exposure};
@@ -29,7 +30,8 @@ pub struct Location {
     pub size: Option<u64>,
     /// What the address was derived from.
     pub object: Value,
-    /// The TBAA tag.
+    /// The TBAA tag. A store gives memory its type, so tags only show that a load does not read what
+    /// an earlier store wrote: they never let a store pass another access.
     pub tag: Option<Metadata>,
 }
 
@@ -70,6 +72,12 @@ impl Location {
             editor.operand(call, position),
             size.and_then(|it| it.try_into().ok()),
         )
+    }
+
+    /// The same bytes, whatever type they hold.
+    #[must_use]
+    pub fn untyped(self) -> Self {
+        Self { tag: None, ..self }
     }
 
     /// How far into this location another starts, if it lies wholly inside.
@@ -165,6 +173,26 @@ pub fn is_immutable(editor: &Editor, object: Value) -> bool {
     }
 }
 
+/// Whether a load gives the same wherever in the function it runs.
+///
+/// `!invariant.load` on a slot of the function's own was stated in a callee, after the slot was filled.
+pub fn never_changes(editor: &Editor, load: Inst, location: &Location) -> bool {
+    is_immutable(editor, location.object)
+        || editor
+            .attachment(load, MetadataKind::INVARIANT_LOAD)
+            .is_some()
+            && editor.made_by(location.object, Opcode::Alloca).is_none()
+}
+
+/// Whether an address may be a plain pointer into a managed object, which the next safepoint spoils.
+/// A call that touches no memory can be a safepoint too.
+pub fn may_go_stale(editor: &Editor, location: &Location) -> bool {
+    editor.module.function(editor.function).collector.is_some()
+        && editor.value_type(location.base) != gc::POINTER
+        && !matches!(origin(editor, location.object), Origin::Global)
+        && editor.made_by(location.object, Opcode::Alloca).is_none()
+}
+
 /// Answers questions about one function. It must not outlast an edit that lets an address escape.
 #[derive(Default)]
 pub struct Aliases {
@@ -176,8 +204,9 @@ impl Aliases {
     /// How far the address of a stack slot, allocation or parameter gets.
     pub fn exposure(&mut self, editor: &Editor, object: Inst) -> Exposure {
         *self.exposures.entry(object).or_insert_with(|| {
-            let is_dynamic =
-                editor.opcode(object) == Opcode::Alloca && editor.block_of(object) != Block::ENTRY;
+            // `llvm.stackrestore` frees such a slot without naming it.
+            let is_dynamic = editor.opcode(object) == Opcode::Alloca
+                && static_slot_size(editor, object).is_none();
             if is_dynamic {
                 Exposure::Escaped
             } else {

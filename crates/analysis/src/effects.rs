@@ -2,7 +2,8 @@
 
 use lindworm_ir::attributes::{AttributeKind, AttributeKinds, MemoryEffects};
 use lindworm_ir::{
-    AttributeList, AttributeSet, ConstantKind, Inst, InstTable, Intrinsic, Module, Opcode, Ordering,
+    AttributeList, AttributeSet, ConstantKind, Inst, InstTable, Intrinsic, Module, Opcode,
+    Ordering, gc,
 };
 
 /// What a call promises, by its own attributes and its callee's.
@@ -45,6 +46,13 @@ impl<'m> CallFacts<'m> {
     #[inline]
     pub fn has(&self, kind: AttributeKind) -> bool {
         self.kinds.contains(kind)
+    }
+
+    /// The number of a function attribute: the call's, or else its callee's.
+    pub fn number(&self, kind: AttributeKind) -> Option<u64> {
+        let attributes = &self.module.attributes;
+        let of = |list| attributes.int(attributes.function(list), kind);
+        of(self.own).or_else(|| of(self.callee))
     }
 
     /// What it may do to memory. The copies of `byval` arguments are not counted.
@@ -102,6 +110,13 @@ impl<'m> CallFacts<'m> {
     #[inline]
     pub fn comes_back(&self) -> bool {
         self.has(AttributeKind::NoUnwind) && self.has(AttributeKind::WillReturn)
+    }
+
+    /// Whether two such calls that see the same arguments and memory give the same.
+    pub fn is_repeatable(&self) -> bool {
+        !self.is_pinned()
+            && !self.has(AttributeKind::StrictFp)
+            && !self.result_has(AttributeKind::NoAlias)
     }
 
     /// Whether the call may be neither copied nor merged with another.
@@ -175,17 +190,26 @@ pub fn is_pure(module: &Module, table: &InstTable, inst: Inst) -> bool {
     match table.opcode(inst) {
         Call => {
             let facts = CallFacts::of(module, table, inst);
-            let is_plain =
-                facts.comes_back() && !facts.is_pinned() && !facts.has(AttributeKind::StrictFp);
-            let has_value = table.ty(inst) != lindworm_ir::Type::TOKEN
-                && !facts.result_has(AttributeKind::NoAlias);
-            is_plain && has_value && !facts.reads() && !facts.memory().writes()
+            let is_plain = facts.comes_back() && facts.is_repeatable();
+            is_plain
+                && table.ty(inst) != lindworm_ir::Type::TOKEN
+                && !facts.reads()
+                && !facts.memory().writes()
         }
         GetElementPtr | ICmp | FCmp | Select | Freeze | FNeg => true,
         ExtractElement | InsertElement | ShuffleVector | ExtractValue | InsertValue => true,
-        opcode => opcode.is_binary() || opcode.is_cast(),
+        opcode => {
+            opcode.is_binary() || opcode.is_cast() && !gc::is_address_cast(module, table, inst)
+        }
     }
 }
+
+/// The attributes of a value that are undefined behaviour to break.
+const DEMANDS: [AttributeKind; 3] = [
+    AttributeKind::NoUndef,
+    AttributeKind::Dereferenceable,
+    AttributeKind::DereferenceableOrNull,
+];
 
 /// Whether an instruction that touches no memory may run where it did not before.
 pub fn is_speculatable(module: &Module, table: &InstTable, inst: Inst) -> bool {
@@ -195,10 +219,9 @@ pub fn is_speculatable(module: &Module, table: &InstTable, inst: Inst) -> bool {
         Opcode::SDiv | Opcode::SRem => divisor().is_some_and(|it| it != 0 && it != -1),
         Opcode::Call => {
             let facts = CallFacts::of(module, table, inst);
-            let demands_definition = facts.any_parameter_has(AttributeKind::NoUndef)
-                || facts.result_has(AttributeKind::NoUndef);
+            let is_demanded = |kind| facts.any_parameter_has(kind) || facts.result_has(kind);
             facts.has(AttributeKind::Speculatable)
-                && !demands_definition
+                && !DEMANDS.into_iter().any(is_demanded)
                 && is_pure(module, table, inst)
         }
         _ => is_pure(module, table, inst),
@@ -212,6 +235,14 @@ pub fn is_duplicable(module: &Module, table: &InstTable, inst: Inst) -> bool {
         Opcode::Call | Opcode::Invoke => !CallFacts::of(module, table, inst).is_pinned(),
         Opcode::Alloca | Opcode::IndirectBr | Opcode::CallBr => false,
         Opcode::CatchRet | Opcode::CleanupRet => false,
-        _ => true,
+        // A copy of a loop's first block moves the edge that gets its poll.
+        _ => !gc::is_address_cast(module, table, inst),
     }
+}
+
+/// Whether an instruction is a call that may return again, as one of `setjmp` does.
+#[inline]
+pub fn returns_twice(module: &Module, table: &InstTable, inst: Inst) -> bool {
+    table.opcode(inst).is_call()
+        && CallFacts::of(module, table, inst).has(AttributeKind::ReturnsTwice)
 }

@@ -77,3 +77,27 @@ pub fn exposure(editor: &Editor, object: Inst) -> Exposure {
         Exposure::Merged
     }
 }
+
+/// Whether anything may compare the address of an object that is [`Exposure::Private`], and so tell
+/// it from another object.
+pub fn is_address_observed(editor: &Editor, object: Inst) -> bool {
+    let mut pending: SmallVec<[Inst; 16]> = smallvec![object];
+    while let Some(pointer) = pending.pop() {
+        for Use { user, position } in editor.uses(pointer) {
+            match editor.opcode(user) {
+                Opcode::GetElementPtr => pending.push(user),
+                Opcode::ICmp => return true,
+                Opcode::Call | Opcode::Invoke => {
+                    let facts = CallFacts::of(editor.module, editor, user);
+                    if captured_by(editor, &facts, position - 1)
+                        .contains(CaptureComponents::ADDRESS)
+                    {
+                        return true;
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    false
+}

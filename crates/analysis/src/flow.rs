@@ -114,6 +114,19 @@ impl Flow {
             .any(|&from| self.rank(from) >= self.rank(block))
     }
 
+    /// Each block in order, with whether it may run more than once: a backward edge spans it.
+    pub fn repetitions(&self) -> impl Iterator<Item = (Block, bool)> {
+        self.order().iter().scan(None, |cycles_end, &block| {
+            let sources = self
+                .graph
+                .predecessors(block)
+                .iter()
+                .map(|&from| self.rank(from));
+            *cycles_end = sources.max().max(*cycles_end);
+            Some((block, *cycles_end >= Some(self.rank(block))))
+        })
+    }
+
     /// Whether a value is defined on every path to the start of a block, outside that block.
     pub fn is_available(&self, editor: &Editor, value: Value, block: Block) -> bool {
         let Some(inst) = value

@@ -13,7 +13,7 @@ mod loops;
 pub mod memory;
 mod nest;
 pub mod ranges;
-mod tbaa;
+pub mod tbaa;
 
 pub use flow::Flow;
 pub use loops::Loops;

@@ -21,6 +21,7 @@ pub fn run(module: &Module, words: &[OsString]) -> Result<i32> {
     let error = match outcome {
         Ok(status) | Err(Stop::Exit(status)) => return Ok(status),
         Err(Stop::Undefined(what)) => Error::new(format!("undefined behaviour: {what}")),
+        Err(Stop::Endless) => Error::new("the program would run for ever without any effect"),
         Err(Stop::Unsupported(what)) => {
             Error::unsupported(format_args!("in the interpreter, {what}"))
         }

@@ -22,8 +22,7 @@ impl Interpreter<'_> {
             };
             let address = self.memory.allocate(size, Kind::Variable)?;
             self.addresses[global.index()] = address;
-            self.functions
-                .extend(data.as_function().map(|_| (address, global)));
+            self.globals.insert(address, global);
         }
         for (global, data) in module.globals.iter() {
             if let Some((variable, initializer)) = data
@@ -143,7 +142,10 @@ impl Interpreter<'_> {
             _ if data.linkage == Linkage::ExternWeak => Ok(0_u128.into()),
             GlobalKind::Alias(target) => self.constant(target),
             GlobalKind::IFunc(_) => unsupported(format!("the ifunc `{}`", name())),
-            GlobalKind::Variable(_) if data.is_declaration() => {
+            // Exceptions compare the addresses of the C++ library's descriptions of types.
+            GlobalKind::Variable(_)
+                if data.is_declaration() && !data.name().starts_with(b"_ZT") =>
+            {
                 unsupported(format!("the external variable `{}`", name()))
             }
             _ => Ok(u128::from(self.addresses[global.index()]).into()),
@@ -187,7 +189,7 @@ impl Interpreter<'_> {
                     )
                 });
             }
-            Ok(address)
+            Ok(address.based_on(&lanes[0]))
         })
     }
 

@@ -1,5 +1,7 @@
 //! Values at run time.
 
+use std::rc::Rc;
+
 use lindworm_ir::{Module, Type, truncate};
 
 use crate::{Outcome, undefined, unsupported};
@@ -19,6 +21,13 @@ pub enum Datum {
         value: u128,
         /// The bits that may be anything, because they come from `undef`.
         unknown: u128,
+    },
+    /// An address that is based on some `noalias` parameters.
+    Lent {
+        /// The address.
+        address: u64,
+        /// The parameters, by the numbers of their loans.
+        loans: Rc<[u64]>,
     },
     /// A scalar that is poison.
     Poison,
@@ -102,6 +111,7 @@ impl Datum {
     pub fn known(&self) -> Option<u128> {
         match *self {
             Self::Bits { value, unknown: 0 } => Some(value),
+            Self::Lent { address, .. } => Some(address.into()),
             _ => None,
         }
     }
@@ -122,6 +132,25 @@ impl Datum {
         }
     }
 
+    /// The loans that an address is based on.
+    pub(crate) fn loans(&self) -> &[u64] {
+        match self {
+            Self::Lent { loans, .. } => loans,
+            _ => &[],
+        }
+    }
+
+    /// This address, based on what another is.
+    pub(crate) fn based_on(self, base: &Self) -> Self {
+        match (self.known(), base) {
+            (Some(address), Self::Lent { loans, .. }) => Self::Lent {
+                address: address as u64,
+                loans: loans.clone(),
+            },
+            _ => self,
+        }
+    }
+
     /// Whether no part is poison or `undef`.
     pub(crate) fn is_definite(&self) -> bool {
         match self {
@@ -134,6 +163,8 @@ impl Datum {
     pub fn refines(&self, source: &Self) -> bool {
         match (self, source) {
             (_, Self::Poison) => true,
+            (&Self::Lent { address, .. }, _) => Self::from(u128::from(address)).refines(source),
+            (_, Self::Lent { .. }) => self.known() == source.known(),
             (
                 Self::Bits { value, unknown },
                 Self::Bits {
@@ -171,7 +202,8 @@ pub(crate) fn lanewise(
     operands: &[Datum],
     mut scalar: impl FnMut(&[Datum]) -> Outcome<Datum>,
 ) -> Outcome<Datum> {
-    let Some(vector) = operands.iter().find(|it| matches!(it, Datum::Members(_))) else {
+    let is_vector = |it: &&Datum| matches!(it, Datum::Members(lanes) if !lanes.is_empty());
+    let Some(vector) = operands.iter().find(is_vector) else {
         return scalar(operands);
     };
     let lane = |index| -> Vec<Datum> {

@@ -6,17 +6,24 @@
 //! Memory is the interpreter's own, so it calls no native code. It has a few functions of the C
 //! library built in. Anything else that it lacks stops it with the name of the construct.
 
+mod calls;
 mod choices;
 mod constants;
+mod constrained;
 mod datum;
+mod exceptions;
 mod instructions;
 mod integer;
 mod intrinsics;
 mod library;
+mod loans;
 mod machine;
+mod managed;
 mod memory;
 mod operations;
+mod progress;
 mod promises;
+mod variadic;
 
 pub use datum::Datum;
 pub use machine::Interpreter;
@@ -28,6 +35,8 @@ pub enum Stop {
     Undefined(String),
     /// The interpreter lacks this construct, or the program is past one of its limits.
     Unsupported(String),
+    /// The program has come back to a state that it was in, and so would run for ever.
+    Endless,
     /// The program called `exit` with this status.
     Exit(i32),
 }

@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 
 use lindworm_ir::{Intrinsic, Type};
 
+use crate::exceptions::type_number;
 use crate::memory::{Byte, Kind};
 use crate::{Datum, Interpreter, Outcome, Stop, undefined, unsupported};
 
@@ -14,7 +15,7 @@ unsafe extern "C" {
 /// The most that one conversion of `printf` can give.
 const MAX_CONVERSION: usize = 4096;
 
-fn number(arguments: &[Datum], index: usize) -> Outcome<u64> {
+pub(crate) fn number(arguments: &[Datum], index: usize) -> Outcome<u64> {
     match arguments.get(index) {
         Some(argument) => Ok(argument.definite("an argument of a library function")? as u64),
         None => undefined("a library function lacks an argument"),
@@ -36,29 +37,32 @@ impl Interpreter<'_> {
                 return undefined("the two sides of a memcpy overlap");
             }
             MemCpy | MemCpyInline | MemMove => {
-                self.memory.copy(number(0)?, number(1)?, number(2)?)?
+                self.memory.copy(number(0)?, number(1)?, number(2)?)?;
+                self.memory.loans.access(&arguments[1], number(2)?, false)?;
+                self.memory.loans.access(&arguments[0], number(2)?, true)?;
             }
-            MemSet | MemSetInline => self
-                .memory
-                .bytes_mut(number(0)?, number(2)?)?
-                .fill(Byte::of(&arguments[1], 0)),
+            MemSet | MemSetInline => {
+                self.memory
+                    .bytes_mut(number(0)?, number(2)?)?
+                    .fill(Byte::of(&arguments[1], 0));
+                self.memory.loans.access(&arguments[0], number(2)?, true)?;
+            }
             LifetimeStart | LifetimeEnd => {
-                if let Some(slot) = arguments[0]
-                    .known()
-                    .and_then(|it| self.memory.object(it as u64))
-                {
-                    let starts = intrinsic == LifetimeStart;
-                    slot.bytes.fill(if starts {
-                        Byte::UNDEF
-                    } else {
-                        Byte::of(&Datum::Poison, 0)
-                    });
-                    slot.kind = if starts { Kind::Stack } else { Kind::Dormant };
+                if let Some(slot) = arguments[0].known() {
+                    self.memory
+                        .set_alive(slot as u64, intrinsic == LifetimeStart);
                 }
             }
+            VaStart => self.start_list(number(0)?)?,
+            VaCopy => self.copy_list(number(0)?, number(1)?)?,
+            EhTypeIdFor => return Ok(Some(type_number(number(0)?).into())),
+            StackSave => return Ok(Some((self.frame().dynamic_slots.len() as u128).into())),
+            StackRestore => self.restore_stack(number(0)? as usize),
+            SideEffect => self.memory.changes += 1,
+
             Assume if number(0)? == 0 => return undefined("an assumption is false"),
-            Assume | DoNothing | SideEffect | NoAliasScopeDecl | Prefetch | StackRestore => {}
-            StackSave | IsConstant => return Ok(Some(0_u128.into())),
+            Assume | DoNothing | NoAliasScopeDecl | Prefetch | VaEnd => {}
+            IsConstant => return Ok(Some(0_u128.into())),
             ThreadLocalAddress | LaunderInvariantGroup | StripInvariantGroup => {
                 return Ok(Some(arguments[0].clone()));
             }
@@ -132,6 +136,7 @@ impl Interpreter<'_> {
     }
 
     fn print(&mut self, text: &[u8]) -> Outcome<u64> {
+        self.memory.changes += 1;
         match self.output.write_all(text) {
             Ok(()) => Ok(text.len() as u64),
             Err(error) => unsupported(format!("output that fails with \"{error}\"")),

@@ -3,25 +3,28 @@
 use std::cell::Cell;
 use std::io::Write;
 
-use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Type, Value, ValueKind};
+use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
 use crate::choices::Choices;
-use crate::datum::width;
-use crate::memory::{Byte, Kind, Memory, size_of};
-use crate::{Datum, Outcome, Stop, intrinsics, promises, undefined, unsupported};
+use crate::exceptions::Exceptions;
+use crate::memory::{Byte, Kind, Memory};
+use crate::progress::History;
+use crate::{Datum, Outcome, Stop, undefined, unsupported};
 
-const MAX_DEPTH: usize = 100_000;
-
-struct Frame<'m> {
-    function: Global,
-    body: &'m Body,
-    values: Vec<Datum>,
-    block: Block,
+pub(crate) struct Frame<'m> {
+    pub function: Global,
+    pub body: &'m Body,
+    pub values: Vec<Datum>,
+    pub block: Block,
     /// The instruction that runs, or whose call does.
-    inst: Inst,
-    slots: Vec<u64>,
+    pub inst: Inst,
+    /// The objects that go when it returns, and those that `llvm.stackrestore` can free sooner.
+    pub slots: Vec<u64>,
+    pub dynamic_slots: Vec<u64>,
+    /// The address of the arguments that have no parameters.
+    pub variadic: u64,
+    pub history: History,
 }
 
 /// Runs the functions of one verified module whose bodies are loaded.
@@ -29,9 +32,10 @@ pub struct Interpreter<'m> {
     pub(crate) module: &'m Module,
     pub(crate) memory: Memory,
     pub(crate) addresses: Vec<u64>,
-    pub(crate) functions: FxHashMap<u64, Global>,
+    pub(crate) globals: FxHashMap<u64, Global>,
     pub(crate) output: Box<dyn Write + 'm>,
-    frames: Vec<Frame<'m>>,
+    pub(crate) frames: Vec<Frame<'m>>,
+    pub(crate) exceptions: Exceptions,
     choices: Choices,
     /// How many constants are being evaluated, one inside the other.
     pub(crate) nesting: Cell<u32>,
@@ -50,9 +54,10 @@ impl<'m> Interpreter<'m> {
             module,
             memory: Memory::default(),
             addresses: vec![0; module.globals.id_count()],
-            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
             output: Box::new(output),
             frames: Vec::new(),
+            exceptions: Exceptions::default(),
             choices: Choices::default(),
             nesting: Cell::new(0),
             has_chosen: false,
@@ -130,7 +135,9 @@ impl<'m> Interpreter<'m> {
 
     /// Runs a function to its end.
     pub fn call(&mut self, function: Global, arguments: &[Datum]) -> Result<Datum, Stop> {
-        self.frames.clear();
+        while !self.frames.is_empty() {
+            self.drop_frame();
+        }
         self.enter(function, arguments.to_vec())?;
         loop {
             if let Some(result) = self.step()? {
@@ -139,60 +146,11 @@ impl<'m> Interpreter<'m> {
         }
     }
 
-    fn frame(&mut self) -> &mut Frame<'m> {
+    pub(crate) fn frame(&mut self) -> &mut Frame<'m> {
         self.frames.last_mut().expect("a function is running")
     }
 
-    pub(crate) fn release_on_return(&mut self, slot: u64) {
-        self.frame().slots.push(slot);
-    }
-
-    fn enter(&mut self, function: Global, arguments: Vec<Datum>) -> Outcome<()> {
-        let module = self.module;
-        let Some(body) = module.globals[function]
-            .body()
-            .filter(|_| self.frames.len() < MAX_DEPTH)
-        else {
-            return unsupported(format!(
-                "a call without a body, or more than {MAX_DEPTH} calls deep"
-            ));
-        };
-        let (mut values, mut slots) = (Vec::with_capacity(body.inst_count()), Vec::new());
-        for (index, argument) in arguments
-            .into_iter()
-            .take(body.argument_count())
-            .enumerate()
-        {
-            let set = module
-                .attributes
-                .parameter(module.function(function).attributes, index);
-            let mut argument = promises::passed(module, set, argument)?;
-            if let Some(ty) = module.attributes.ty(set, AttributeKind::ByVal) {
-                let copy = self.memory.allocate(size_of(module, ty)?, Kind::Stack)?;
-                self.memory.copy(
-                    copy,
-                    argument.definite("a `byval` argument")? as u64,
-                    size_of(module, ty)?,
-                )?;
-                slots.push(copy);
-                argument = u128::from(copy).into();
-            }
-            values.push(argument);
-        }
-        values.resize(body.inst_count(), Datum::Poison);
-        let inst = Inst::from_index(body.argument_count());
-        self.frames.push(Frame {
-            function,
-            body,
-            values,
-            block: Block::ENTRY,
-            inst,
-            slots,
-        });
-        Ok(())
-    }
-
-    fn operand(&self, value: Value) -> Outcome<Datum> {
+    pub(crate) fn operand(&self, value: Value) -> Outcome<Datum> {
         match value.kind() {
             ValueKind::Inst(inst) => {
                 Ok(self.frames.last().expect("a frame").values[inst.index()].clone())
@@ -225,6 +183,10 @@ impl<'m> Interpreter<'m> {
                 );
             }
             Opcode::Call | Opcode::Invoke => return self.start_call(body, inst).map(|()| None),
+            Opcode::Resume => {
+                let exception = self.operand(operands[0])?.members()[0].definite("an exception")?;
+                return self.unwind(exception as u64).map(|()| None);
+            }
             Opcode::Unreachable => return undefined("`unreachable` is reached"),
             Opcode::Br => body.block_operand(inst, 0),
             Opcode::CondBr => body.block_operand(inst, 2 - condition()? as usize),
@@ -257,7 +219,7 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Gives the instruction at hand its result, and goes to the next.
-    fn go_on(&mut self, result: Datum) -> Outcome<()> {
+    pub(crate) fn go_on(&mut self, result: Datum) -> Outcome<()> {
         let Frame {
             body, inst, values, ..
         } = self.frame();
@@ -273,7 +235,7 @@ impl<'m> Interpreter<'m> {
         Ok(())
     }
 
-    fn jump(&mut self, to: Block) -> Outcome<()> {
+    pub(crate) fn jump(&mut self, to: Block) -> Outcome<()> {
         let Frame {
             function,
             body,
@@ -296,91 +258,9 @@ impl<'m> Interpreter<'m> {
         let (frame, start) = (self.frame(), body.block_range(to).start);
         (frame.block, frame.inst) = (to, Inst::from_index(start + values.len()));
         frame.values.splice(start..start + values.len(), values);
-        Ok(())
-    }
-
-    fn start_call(&mut self, body: &Body, call: Inst) -> Outcome<()> {
-        let (module, parts, site) = (self.module, body.call_parts(call), body.call(call));
-        let address = self.operand(parts.callee)?.definite("a callee")? as u64;
-        let Some(&callee) = self.functions.get(&address) else {
-            return undefined("a call of what is no function");
-        };
-        let pass = |(index, &value)| {
-            promises::passed(
-                module,
-                module.attributes.parameter(site.attributes, index),
-                self.operand(value)?,
-            )
-        };
-        let arguments = parts
-            .arguments
-            .iter()
-            .enumerate()
-            .map(pass)
-            .collect::<Outcome<Vec<_>>>()?;
-        let (data, ty) = (&module.globals[callee], body.ty(call));
-        let result = match module.function(callee).intrinsic {
-            None if data.body().is_some() => {
-                let signature = module.types.signature(data.value_type);
-                let mut passed = parts.arguments.iter().zip(&signature.parameters);
-                let is_misread = |found: Type, wanted: Type| {
-                    found != wanted && !(found.is_scalar() && wanted.is_scalar())
-                };
-                if passed.any(|(&value, &wanted)| is_misread(body.type_of(module, value), wanted))
-                    || ty != Type::VOID && is_misread(signature.result, ty)
-                {
-                    return undefined("a function is called as one of another type");
-                }
-                return self.enter(callee, arguments);
-            }
-            None if ty == Type::VOID => self
-                .call_library(data.name(), &arguments)
-                .map(|_| Datum::VOID)?,
-            None => Datum::wrapped(
-                self.call_library(data.name(), &arguments)?.into(),
-                width(module, ty)?,
-            ),
-            Some(intrinsic) => match (self.effect(intrinsic, &arguments)?, parts.arguments.first())
-            {
-                (Some(result), _) => result,
-                (None, Some(&first)) if ty != Type::VOID => intrinsics::compute(
-                    module,
-                    intrinsic,
-                    body.type_of(module, first),
-                    ty,
-                    &arguments,
-                )?,
-                (None, _) => return unsupported(intrinsic.name()),
-            },
-        };
-        self.finish_call(result)
-    }
-
-    fn finish_call(&mut self, result: Datum) -> Outcome<()> {
-        let (module, Frame { body, inst, .. }) = (self.module, self.frame());
-        let result = promises::passed(
-            module,
-            module.attributes.result(body.call(*inst).attributes),
-            result,
-        )?;
-        self.go_on(result)
-    }
-
-    fn leave(&mut self, result: Datum) -> Outcome<Option<Datum>> {
-        let module = self.module;
-        let result = promises::passed(
-            module,
-            module
-                .attributes
-                .result(module.function(self.frame().function).attributes),
-            result,
-        )?;
-        for slot in self.frames.pop().expect("a function is running").slots {
-            self.memory.release(slot);
-        }
-        match self.frames.is_empty() {
-            true => Ok(Some(result)),
-            false => self.finish_call(result).map(|()| None),
+        match to <= from {
+            true => self.check_progress(),
+            false => Ok(()),
         }
     }
 }

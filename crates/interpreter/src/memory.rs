@@ -1,12 +1,21 @@
 //! Objects with bounds and lifetimes, whose bytes may be poison or partly unknown. Little-endian.
 //!
+//! A load of bytes of which only some are poison gives those as unknown bits. The LangRef makes the
+//! whole value poison, but compilers copy memory as integers, LLVM and we alike. So no pass may rely
+//! on that, and none may join poison with its neighbours.
+//!
 //! An address is its object's number in the high bits and an offset in the low ones, so a stray
 //! pointer finds no other object, and no address is ever used again.
 
-use lindworm_ir::{Module, Type, TypeKind};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use lindworm_analysis::tbaa;
+use lindworm_ir::{Metadata, Module, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use crate::datum::width;
+use crate::loans::Loans;
 use crate::operations::reinterpret;
 use crate::{Datum, Outcome, undefined, unsupported};
 
@@ -15,7 +24,7 @@ const OFFSET_BITS: u32 = 32;
 /// The most bytes that may be live at once.
 const MAX_BYTES: u64 = 1 << 30;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Byte {
     value: u8,
     unknown: u8,
@@ -69,6 +78,23 @@ pub enum Kind {
 pub struct Object {
     pub bytes: Vec<Byte>,
     pub kind: Kind,
+    /// The TBAA tag of the last store to each byte, as far as any had one.
+    tags: Vec<Option<Metadata>>,
+    /// The [`Datum::Lent`] pointers that it holds, by offset.
+    lent: BTreeMap<usize, Datum>,
+}
+
+impl Object {
+    /// The offsets of the lent pointers that overlap some bytes.
+    fn lent_in(&self, bytes: &Range<usize>) -> Vec<usize> {
+        let starts = bytes.start.saturating_sub(7)..bytes.end;
+        self.lent.range(starts).map(|it| *it.0).collect()
+    }
+}
+
+/// The number of the object that an address belongs to.
+pub fn object_of(address: u64) -> u64 {
+    address >> OFFSET_BITS
 }
 
 #[derive(Default)]
@@ -76,6 +102,11 @@ pub struct Memory {
     objects: FxHashMap<u64, Object>,
     made: u64,
     live_bytes: u64,
+    /// For each number that stands for a managed object until the next safepoint, that object's.
+    views: FxHashMap<u64, u64>,
+    pub loans: Loans,
+    /// Counts the writes that changed a byte, and all else that the program could notice.
+    pub changes: u64,
 }
 
 /// The distance between neighbours of a type in an array.
@@ -117,6 +148,8 @@ impl Memory {
             Object {
                 bytes: vec![Byte::UNDEF; size as usize],
                 kind,
+                tags: Vec::new(),
+                lent: BTreeMap::new(),
             },
         );
         Ok(self.made << OFFSET_BITS)
@@ -137,41 +170,135 @@ impl Memory {
             .filter(|_| address as u32 == 0)
     }
 
+    /// An address for a managed one that holds until the next safepoint.
+    pub fn view(&mut self, address: u64) -> u64 {
+        let object = object_of(address);
+        if !self.objects.contains_key(&object) {
+            return address;
+        }
+        let known = self.views.iter().find(|it| *it.1 == object).map(|it| *it.0);
+        let view = known.unwrap_or_else(|| {
+            self.made += 1;
+            self.views.insert(self.made, object);
+            self.made
+        });
+        view << OFFSET_BITS | u64::from(address as u32)
+    }
+
+    /// The lasting address for one that may come from [`view`](Self::view).
+    pub fn behind(&self, address: u64) -> u64 {
+        match self.views.get(&object_of(address)) {
+            Some(object) => object << OFFSET_BITS | u64::from(address as u32),
+            None => address,
+        }
+    }
+
+    /// Lets every view dangle, as if a collector had moved the objects.
+    pub fn move_managed_objects(&mut self) {
+        self.views.clear();
+    }
+
     /// Whether two addresses lie in one object or at its end. A dead object may have had any size.
     pub fn are_in_bounds(&self, first: u64, second: u64) -> bool {
         let number = first >> OFFSET_BITS;
         let size = self
             .objects
-            .get(&number)
+            .get(&object_of(self.behind(first)))
             .map_or(u32::MAX, |object| object.bytes.len() as u32);
         (1..=self.made).contains(&number)
             && second >> OFFSET_BITS == number
             && (first as u32).max(second as u32) <= size
     }
 
-    fn span(&mut self, address: u64, size: u64) -> Outcome<(&mut [Byte], Kind)> {
-        let Some(object) = self.objects.get_mut(&(address >> OFFSET_BITS)) else {
+    fn span(&mut self, address: u64, size: u64) -> Outcome<(&mut Object, Range<usize>)> {
+        let Some(object) = self.objects.get_mut(&object_of(self.behind(address))) else {
             return undefined("an access through a null or dangling pointer");
         };
         let start = address as u32 as usize;
-        match object
-            .bytes
-            .get_mut(start..start.saturating_add(size as usize))
+        match start
+            .checked_add(size as usize)
+            .filter(|&end| end <= object.bytes.len())
         {
-            Some(bytes) => Ok((bytes, object.kind)),
+            Some(end) => Ok((object, start..end)),
             None => undefined("an access past the end of an object"),
         }
     }
 
-    pub fn bytes(&mut self, address: u64, size: u64) -> Outcome<&[Byte]> {
-        Ok(self.span(address, size)?.0)
+    /// Some bytes, read as numbers.
+    fn bytes(&mut self, address: u64, size: u64) -> Outcome<&[Byte]> {
+        let (object, range) = self.span(address, size)?;
+        let offsets = object.lent_in(&range).into_iter();
+        for pointer in offsets
+            .map(|it| object.lent[&it].clone())
+            .collect::<Vec<_>>()
+        {
+            self.loans.expose(&pointer);
+        }
+        Ok(&self.span(address, size)?.0.bytes[range])
+    }
+
+    /// Some bytes to overwrite, which lose their type.
+    fn writable(&mut self, address: u64, size: u64) -> Outcome<&mut [Byte]> {
+        let (object, range) = self.span(address, size)?;
+        match object.kind {
+            Kind::Constant => return undefined("a store to a constant"),
+            Kind::Dormant => return undefined("a store to a slot outside its lifetime"),
+            _ => {}
+        }
+        for offset in object.lent_in(&range) {
+            object.lent.remove(&offset);
+        }
+        let tags = object.tags.iter_mut().take(range.end).skip(range.start);
+        tags.for_each(|tag| *tag = None);
+        Ok(&mut object.bytes[range])
     }
 
     pub fn bytes_mut(&mut self, address: u64, size: u64) -> Outcome<&mut [Byte]> {
-        match self.span(address, size)? {
-            (_, Kind::Constant) => undefined("a store to a constant"),
-            (_, Kind::Dormant) => undefined("a store to a slot outside its lifetime"),
-            (bytes, _) => Ok(bytes),
+        self.changes += 1;
+        self.writable(address, size)
+    }
+
+    /// Starts or ends the life of a stack slot.
+    pub fn set_alive(&mut self, slot: u64, is_alive: bool) {
+        self.changes += 1;
+        if let Some(object) = self.object(slot) {
+            let (byte, kind) = match is_alive {
+                true => (Byte::UNDEF, Kind::Stack),
+                false => (Byte::of(&Datum::Poison, 0), Kind::Dormant),
+            };
+            object.bytes.fill(byte);
+            object.kind = kind;
+            object.tags.clear();
+            object.lent.clear();
+        }
+    }
+
+    /// Gives bytes that have just been stored their type.
+    pub fn set_tag(&mut self, address: u64, size: u64, tag: Metadata) -> Outcome<()> {
+        let (object, range) = self.span(address, size)?;
+        object.tags.resize(object.tags.len().max(range.end), None);
+        object.tags[range].fill(Some(tag));
+        Ok(())
+    }
+
+    /// Checks that a load with a tag may read what the last stores wrote.
+    pub fn check_tag(
+        &mut self,
+        module: &Module,
+        address: u64,
+        size: u64,
+        tag: Metadata,
+    ) -> Outcome<()> {
+        let (object, range) = self.span(address, size)?;
+        let mut stored = object
+            .tags
+            .iter()
+            .take(range.end)
+            .skip(range.start)
+            .flatten();
+        match stored.all(|&it| it == tag || tbaa::may_alias(module, it, tag)) {
+            true => Ok(()),
+            false => undefined("a load's TBAA tag rules out the store that it reads"),
         }
     }
 
@@ -193,6 +320,12 @@ impl Memory {
             });
         }
         let bits = width(module, ty)?;
+        if ty.is_pointer() {
+            let (object, range) = self.span(address, bits.div_ceil(8).into())?;
+            if let Some(pointer) = object.lent.get(&range.start) {
+                return Ok(pointer.clone());
+            }
+        }
         let bytes = self.bytes(address, bits.div_ceil(8).into())?;
         let join = |part: fn(&Byte) -> u8| {
             bytes
@@ -200,7 +333,7 @@ impl Memory {
                 .rev()
                 .fold(0, |number: u128, byte| number << 8 | u128::from(part(byte)))
         };
-        Ok(match bytes.iter().any(|byte| byte.is_poison) {
+        Ok(match bytes.iter().all(|byte| byte.is_poison) {
             true => Datum::Poison,
             false => Datum::partly(join(|byte| byte.value), join(|byte| byte.unknown), bits),
         })
@@ -226,12 +359,16 @@ impl Memory {
                 )
             });
         }
-        for (index, byte) in self
-            .bytes_mut(address, width(module, ty)?.div_ceil(8).into())?
-            .iter_mut()
-            .enumerate()
-        {
-            *byte = Byte::of(datum, index);
+        let size = width(module, ty)?.div_ceil(8).into();
+        let (number, mut differs) = (datum.known().map(Datum::from), false);
+        for (index, byte) in self.writable(address, size)?.iter_mut().enumerate() {
+            let new = Byte::of(number.as_ref().unwrap_or(datum), index);
+            differs |= std::mem::replace(byte, new) != new;
+        }
+        self.changes += u64::from(differs);
+        if matches!(datum, Datum::Lent { .. }) {
+            let (object, range) = self.span(address, size)?;
+            object.lent.insert(range.start, datum.clone());
         }
         Ok(())
     }

@@ -214,26 +214,31 @@ pub fn reinterpret(module: &Module, source: &Datum, from: Type, to: Type) -> Out
         width(module, module.types.scalar(to))?,
     );
     let lane = |index: u64| {
-        let (mut value, mut unknown) = (0, 0);
+        let (mut value, mut unknown, mut is_poison) = (0, 0, true);
         for bit in 0..to_bits {
             let position = index * u64::from(to_bits) + u64::from(bit);
             let (member, at) = (
                 position / u64::from(from_bits),
                 position % u64::from(from_bits),
             );
-            let Datum::Bits {
-                value: bits,
-                unknown: free,
-            } = source.members()[member as usize]
-            else {
-                return Datum::Poison;
-            };
-            (value, unknown) = (
-                value | (bits >> at & 1) << bit,
-                unknown | (free >> at & 1) << bit,
-            );
+            match source.members()[member as usize] {
+                Datum::Bits {
+                    value: bits,
+                    unknown: free,
+                } => {
+                    value |= (bits >> at & 1) << bit;
+                    unknown |= (free >> at & 1) << bit;
+                    is_poison = false;
+                }
+                // As through memory.
+                _ => unknown |= 1 << bit,
+            }
         }
-        Datum::Bits { value, unknown }
+        if is_poison {
+            Datum::Poison
+        } else {
+            Datum::Bits { value, unknown }
+        }
     };
     match module.types.element_count(to) {
         Some(count) => Datum::collect(module, to, count, |_, index| Ok(lane(index))),

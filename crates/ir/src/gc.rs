@@ -49,6 +49,19 @@ pub fn is_managed(types: &Types, ty: Type) -> bool {
     types.scalar(ty) == POINTER
 }
 
+/// Whether an instruction turns a managed pointer into an integer or a plain pointer, or back.
+///
+/// Its result depends on when it runs, since any safepoint may move the object.
+#[inline]
+pub fn is_address_cast(module: &Module, body: &InstTable, inst: Inst) -> bool {
+    use Opcode::{AddrSpaceCast, IntToPtr, PtrToAddr, PtrToInt};
+    let is_managed = |ty| is_managed(&module.types, ty);
+    matches!(
+        body.opcode(inst),
+        AddrSpaceCast | IntToPtr | PtrToAddr | PtrToInt
+    ) && (is_managed(body.ty(inst)) || is_managed(body.type_of(module, body.operand(inst, 0))))
+}
+
 /// Whether an instruction is a call or invoke of `gc.statepoint`.
 pub fn is_statepoint(module: &Module, body: &InstTable, inst: Inst) -> bool {
     body.opcode(inst).is_call()

@@ -107,6 +107,18 @@ impl Module {
         })
     }
 
+    /// Whether the linker or the loader may put a definition that means something else in a global's
+    /// place.
+    pub fn is_interposable(&self, global: Global) -> bool {
+        let data = &self.globals[global];
+        let is_asked_for = || {
+            let flag = self.metadata.module_flag("SemanticInterposition");
+            let value = flag.and_then(|flag| self.metadata.constant(flag));
+            value.is_some_and(|value| !self.is_zero(value))
+        };
+        data.linkage.is_interposable() || !data.is_dso_local() && is_asked_for()
+    }
+
     /// The intrinsic that a callee names, if the table knows it.
     #[inline]
     pub fn intrinsic(&self, callee: Value) -> Option<Intrinsic> {

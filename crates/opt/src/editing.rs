@@ -1,6 +1,7 @@
 //! Opens a module's functions for passes.
 
 use lindworm_analysis::Flow;
+use lindworm_analysis::effects::returns_twice;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Module, Opcode, Type};
@@ -32,6 +33,20 @@ pub fn is_optimizable(module: &Module, function: Global) -> bool {
     !is_optnone(module, function) && can_edit(module, function)
 }
 
+/// Whether a call that returns twice lies in a cycle.
+///
+/// A variable that does not change between the two returns keeps its value. Held in SSA form, it
+/// could share its place with a value that the next time round overwrites. So such a function keeps
+/// its variables in memory: passes leave it alone.
+pub fn returns_twice_in_cycle(editor: &Editor, flow: &Flow) -> bool {
+    flow.has_cycles()
+        && flow
+            .repetitions()
+            .filter(|it| it.1)
+            .flat_map(|it| editor.block_insts(it.0))
+            .any(|inst| returns_twice(editor.module, editor, inst))
+}
+
 /// Edits a loaded body, whose unreachable blocks are removed before and after.
 pub fn edit<R>(
     module: &mut Module,
@@ -43,7 +58,8 @@ pub fn edit<R>(
     flow.update(&mut editor);
     let result = change(&mut editor, &mut flow);
     flow.update(&mut editor);
-    let body = editor.finish();
+    let (attributes, body) = (editor.attributes, editor.finish());
     module.set_body(function, Box::new(body));
+    module.function_mut(function).attributes = attributes;
     result
 }

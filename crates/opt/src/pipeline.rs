@@ -6,7 +6,7 @@ use std::str::FromStr;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
-use crate::editing::{edit, is_optimizable};
+use crate::editing::{edit, is_optimizable, returns_twice_in_cycle};
 use crate::syntax::{self, Step};
 use crate::{Level, Pass, Reader, Remarks, Run, optimize};
 
@@ -145,7 +145,9 @@ fn run_step(
             if is_optimizable(module, function) {
                 edit(module, function, |editor, flow| {
                     let _note = note.on(editor.module, function);
-                    run(editor, flow, &step.parameters);
+                    if !returns_twice_in_cycle(editor, flow) {
+                        run(editor, flow, &step.parameters);
+                    }
                 });
             }
             Ok(())

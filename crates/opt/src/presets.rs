@@ -6,10 +6,10 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeList, CrashNote, Global, Inst, Intrinsic, Module, Result};
+use lindworm_ir::{CrashNote, Global, Inst, Intrinsic, Module, Result};
 
 use crate::combine::{self, Reach};
-use crate::editing::{can_edit, is_optimizable, is_optnone};
+use crate::editing::{can_edit, is_optimizable, is_optnone, returns_twice_in_cycle};
 use crate::ipo::inline::{Choice, Inliner};
 use crate::ipo::{self, function_attrs, globaldce, library};
 use crate::loops::{deletion, indvars, licm, rotate, unroll};
@@ -111,23 +111,23 @@ struct Optimizer<'a> {
 }
 
 impl Optimizer<'_> {
-    /// Opens a function for some passes, which give its new attributes.
+    /// Opens a function for some passes.
     fn edit(
         &mut self,
         module: &mut Module,
         function: Global,
-        passes: fn(&mut Self, &mut Editor) -> Result<AttributeList>,
+        passes: fn(&mut Self, &mut Editor) -> Result<()>,
     ) -> Result<()> {
         let body = module.take_body(function).expect("bodies are loaded");
         let mut editor = Editor::open(module, function, *body);
         self.flow.reset();
         self.flow.update(&mut editor);
-        let attributes = passes(self, &mut editor);
+        let outcome = passes(self, &mut editor);
         self.flow.update(&mut editor);
-        let body = editor.finish();
+        let (attributes, body) = (editor.attributes, editor.finish());
         module.set_body(function, Box::new(body));
-        module.function_mut(function).attributes = attributes?;
-        Ok(())
+        module.function_mut(function).attributes = attributes;
+        outcome
     }
 
     /// Runs one pass under its name in the table.
@@ -168,10 +168,11 @@ impl Optimizer<'_> {
         })
     }
 
-    fn optimize(&mut self, editor: &mut Editor) -> Result<AttributeList> {
-        if is_optnone(editor.module, editor.function) {
+    fn optimize(&mut self, editor: &mut Editor) -> Result<()> {
+        if is_optnone(editor.module, editor.function) || returns_twice_in_cycle(editor, &self.flow)
+        {
             self.inline(editor, Choice::Required, Inst::from_index(0))?;
-            return Ok(editor.module.function(editor.function).attributes);
+            return Ok(());
         }
         self.take_in_callees(editor)?;
         match self.level {
@@ -184,7 +185,7 @@ impl Optimizer<'_> {
             Level::O2 => self.improve(editor)?,
         }
         if self.reader == Reader::BackEnd && !self.inliner.is_mentioned(editor.function) {
-            return Ok(editor.module.function(editor.function).attributes);
+            return Ok(());
         }
         self.pass("function-attrs", editor, function_attrs::infer)
     }
@@ -285,12 +286,12 @@ impl Optimizer<'_> {
         self.number_values(editor)
     }
 
-    fn answer_questions(&mut self, editor: &mut Editor) -> Result<AttributeList> {
+    fn answer_questions(&mut self, editor: &mut Editor) -> Result<()> {
         self.pass("lower-constant-intrinsics", editor, |editor, _| {
             hints::lower_constant_intrinsics(editor)
         })?;
         self.combine(editor)?;
         self.tidy_blocks(editor, Default::default())?;
-        Ok(editor.module.function(editor.function).attributes)
+        Ok(())
     }
 }

@@ -235,7 +235,7 @@ pub const PASSES: &[Pass] = &[
     },
     Pass {
         name: "lower-constant-intrinsics",
-        summary: "Gives up on `llvm.is.constant` and `llvm.objectsize`",
+        summary: "Answers `llvm.is.constant` and `llvm.objectsize` for good",
         parameters: &[],
         run: Run::Edit(|editor, _, _| scalar::hints::lower_constant_intrinsics(editor)),
     },

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use lindworm_driver::Target;
 use lindworm_ir::attributes::Attribute;
 use lindworm_ir::verify::verify;
-use lindworm_ir::{Module, Result};
+use lindworm_ir::{Error, Module, Result};
 use lindworm_opt::{PASSES, Pass, Pipeline};
+use lindworm_target::Triple;
 
 use super::convert::{Output, set_layout};
 use super::flags::Machine;
@@ -103,17 +103,27 @@ pub fn main(arguments: Arguments) -> Result<()> {
     arguments.output.write(&module)
 }
 
-/// As in LLVM, a module without a data layout gets its triple's, if we know that.
+/// As in LLVM, a module without a data layout gets its triple's. Passes would compute wrong offsets
+/// with any other.
 fn retarget(module: &mut Module, arguments: &Arguments) -> Result<()> {
     if let Some(triple) = &arguments.machine.mtriple {
         module.triple.clone_from(triple);
     }
-    if module.types.data_layout().as_str().is_empty()
-        && let Ok(target) = module.triple.parse::<Target>()
-    {
-        target.adopt(module)?;
+    set_layout(module, arguments.data_layout.as_deref())?;
+    if !module.types.data_layout().as_str().is_empty() || module.triple.is_empty() {
+        return Ok(());
     }
-    set_layout(module, arguments.data_layout.as_deref())
+    match module.triple.parse::<Triple>() {
+        Ok(triple) => module.types.set_data_layout(triple.data_layout()),
+        Err(_) if arguments.passes.is_none() && arguments.level.is_none() => {}
+        Err(_) => {
+            let triple = &module.triple;
+            return Err(Error::new(format!(
+                "the data layout of `{triple}` is not known; state it in the module, or with -data-layout"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Records `-mcpu` on the functions that name no processor, and adds `-mattr` to every function.

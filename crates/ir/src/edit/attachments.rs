@@ -34,6 +34,11 @@ impl Editor<'_> {
             .map(|it| it.1)
     }
 
+    /// Whether any instruction has, or had, an attachment of this name. Takes linear time.
+    pub fn has_seen_attachment(&self, kind: MetadataKind) -> bool {
+        self.attachments.iter().any(|it| it.kind == kind)
+    }
+
     /// Attaches a node under a name, or removes what is there.
     pub fn set_attachment(&mut self, inst: Inst, kind: MetadataKind, node: Option<Metadata>) {
         self.retain_attachments(inst, |other| other != kind);

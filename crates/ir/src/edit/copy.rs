@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::facts::{Change, survives_copying};
 use super::{Editor, Place};
 use crate::copy::{Mapping, copy_record};
 use crate::{Attachment, Block, Body, Inst, MetadataKind, Opcode, Value};
@@ -31,19 +32,6 @@ impl Copies {
     }
 }
 
-/// Whether metadata stays true of a copy. Alias scopes, access groups and assignment ids speak of
-/// one instance of the code.
-fn survives_copying(kind: MetadataKind) -> bool {
-    !matches!(
-        kind,
-        MetadataKind::ALIAS_SCOPE
-            | MetadataKind::NOALIAS
-            | MetadataKind::ACCESS_GROUP
-            | MetadataKind::PARALLEL_LOOP_ACCESS
-            | MetadataKind::ASSIGN_ID
-    )
-}
-
 impl Editor<'_> {
     /// Adds a copy of an instruction with other operands, and its name, location and metadata.
     pub fn duplicate(&mut self, inst: Inst, place: impl Into<Place>, operands: &[Value]) -> Inst {
@@ -58,7 +46,7 @@ impl Editor<'_> {
         self.name_after(copy, inst, "");
         self.set_location(copy, self.location(inst));
         self.copy_attachments(inst, copy);
-        self.retain_attachments(copy, survives_copying);
+        self.keep_facts(copy, Change::Copied);
         copy
     }
 

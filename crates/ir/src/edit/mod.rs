@@ -11,6 +11,7 @@ mod attachments;
 mod build;
 mod control;
 mod copy;
+mod facts;
 mod finish;
 mod order;
 mod part;
@@ -21,12 +22,14 @@ use std::ops::{Deref, Range};
 
 pub use build::Cursor;
 pub use copy::Copies;
+pub use facts::Change;
 pub use order::Place;
 pub use uses::Use;
 
+use crate::attributes::AttributeKind;
 use crate::{
-    Allocation, Attachment, Block, Body, Bundle, Call, Detail, Flags, Global, Inst, InstTable,
-    Intrinsic, Label, Metadata, MetadataKind, Module, Opcode, Operation, Type, Value,
+    Allocation, Attachment, AttributeList, Block, Body, Bundle, Call, Detail, Flags, Global, Inst,
+    InstTable, Intrinsic, Label, Metadata, MetadataKind, Module, Opcode, Operation, Type, Value,
 };
 use records::Records;
 
@@ -119,6 +122,9 @@ pub struct Editor<'m> {
     pub module: &'m Module,
     /// The function whose body this is.
     pub function: Global,
+    /// The function's attributes. Inlining changes them, so they count and not the module's, until
+    /// whoever finishes the body writes them back.
+    pub attributes: AttributeList,
     table: InstTable,
     nodes: Vec<Node>,
     blocks: Vec<BlockNode>,
@@ -152,6 +158,7 @@ impl<'m> Editor<'m> {
         let mut editor = Self {
             module,
             function,
+            attributes: module.function(function).attributes,
             nodes: with_room(Node::UNPLACED, table.inst_count(), ROOM),
             blocks: Vec::with_capacity(ranges.len() + ROOM / 4),
             links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * ROOM),
@@ -220,6 +227,12 @@ impl<'m> Editor<'m> {
                 self.link(inst, slot);
             }
         }
+    }
+
+    /// Whether the function itself has an attribute.
+    #[inline]
+    pub fn function_has(&self, kind: AttributeKind) -> bool {
+        self.module.attributes.function_has(self.attributes, kind)
     }
 
     /// The number of instructions that are in blocks.

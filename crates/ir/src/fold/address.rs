@@ -100,7 +100,7 @@ fn is_inside(module: &Module, global: Global, offset: i64) -> bool {
 /// Whether no other global of the module can have a global's address.
 fn has_own_address(module: &Module, global: Global) -> bool {
     let data = &module.globals[global];
-    !data.linkage.is_interposable() && data.unnamed_addr.is_none() && !data.is_declaration()
+    !module.is_interposable(global) && data.unnamed_addr.is_none() && !data.is_declaration()
 }
 
 pub(super) fn compare(

@@ -9,10 +9,10 @@ const MAX_BYTES: usize = 64;
 /// The initializer of the constant variable that an address lies in, and the offset there.
 fn constant_memory(module: &Module, address: Constant) -> Option<(Constant, u64)> {
     let (base, offset) = split_address(module, address);
-    let data = &module.globals[base.as_global()?];
-    let variable = data.as_variable()?;
+    let global = base.as_global()?;
+    let variable = module.globals[global].as_variable()?;
     let is_final =
-        variable.constant && !variable.externally_initialized && !data.linkage.is_interposable();
+        variable.constant && !variable.externally_initialized && !module.is_interposable(global);
     Some((
         variable.initializer.filter(|_| is_final)?,
         offset.try_into().ok()?,

@@ -68,18 +68,61 @@ pub fn merge(module: &mut Module, added: &[Metadata], warnings: &mut Vec<String>
     Ok(())
 }
 
+fn with_value(module: &Module, model: Flag, value: Option<Metadata>) -> Flag {
+    let behavior = module.metadata.operands(model.node)[0];
+    let node = module
+        .metadata
+        .add(Node::tuple([behavior, Some(model.key), value]));
+    Flag {
+        node,
+        value,
+        ..model
+    }
+}
+
+/// The keys of the `Min` flags that one module has and the other lacks, which counts as 0 there. A
+/// module that defines nothing has no say.
+pub fn unstated_minimums(first: &Module, second: &Module) -> Vec<String> {
+    let mut keys = Vec::new();
+    for (module, other) in [(first, second), (second, first)] {
+        if other.globals.iter().any(|it| !it.1.is_declaration()) {
+            let nodes = module.metadata.named_nodes("llvm.module.flags").iter();
+            let minimums = nodes
+                .filter_map(|&it| flag(module, it))
+                .filter(|it| it.behavior == MIN);
+            let names =
+                minimums.filter_map(|it| str::from_utf8(module.metadata.string(it.key)?).ok());
+            keys.extend(
+                names
+                    .filter(|key| other.metadata.module_flag(key).is_none())
+                    .map(String::from),
+            );
+        }
+    }
+    keys
+}
+
+/// Gives the flags with these keys the value 0.
+pub fn clear(module: &mut Module, keys: &[String]) {
+    let store = &module.metadata;
+    let cleared = |node| {
+        let flag = flag(module, node)?;
+        keys.iter()
+            .find(|key| store.string(flag.key) == Some(key.as_bytes()))?;
+        let zero = module.zero(module.constant_type(store.constant(flag.value?)?));
+        Some(with_value(module, flag, Some(store.add_constant(zero))).node)
+    };
+    if !keys.is_empty() {
+        let nodes = store.named_nodes("llvm.module.flags").iter();
+        let nodes = nodes.map(|&node| cleared(node).unwrap_or(node)).collect();
+        *module.metadata.named_nodes_mut(b"llvm.module.flags") = nodes;
+    }
+}
+
 fn combine(module: &Module, old: Flag, new: Flag, warnings: &mut Vec<String>) -> Result<Flag> {
     let store = &module.metadata;
     let name = store.string(old.key).unwrap_or_default();
-    let with_value = |model: Flag, value| {
-        let behavior = store.operands(model.node)[0];
-        let node = store.add(Node::tuple([behavior, Some(model.key), value]));
-        Flag {
-            node,
-            value,
-            ..model
-        }
-    };
+    let with_value = |model, value| with_value(module, model, value);
     let is_greater = number(module, new.value) > number(module, old.value);
     let [lesser, greater] = if is_greater { [old, new] } else { [new, old] };
     let behaviors = (old.behavior, new.behavior);

@@ -35,6 +35,7 @@ pub fn link(
 ) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     join_targets(destination, source, &mut warnings);
+    let unstated = flags::unstated_minimums(destination, source);
     let resolution = Resolution::new(destination, source, options)?;
 
     let mut importer = Importer::new(source, destination);
@@ -69,6 +70,7 @@ pub fn link(
         namer.install(destination, id, data);
     }
     join_named_metadata(destination, lists, &mut warnings)?;
+    flags::clear(destination, &unstated);
     destination.assembly.extend_from_slice(&source.assembly);
     Ok(warnings)
 }

@@ -174,7 +174,7 @@ fn pointer_difference(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let ((end_base, end_offset), (base, offset)) =
         (strip_offsets(cx, end), strip_offsets(cx, start));
     let bytes = end_offset.wrapping_sub(offset) as u64;
-    if op.ty != Type::I64 || cx.value_type(end) != Type::PTR {
+    if op.ty != Type::I64 || cx.value_type(end) != Type::PTR || cx.index_type(Type::PTR) != op.ty {
         return None;
     }
     if end_base == base {

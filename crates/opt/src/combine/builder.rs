@@ -156,6 +156,12 @@ impl<'a, 'm> Combiner<'a, 'm> {
 
     pub fn change_operands(&mut self, operands: &[Value]) -> Option<Value> {
         self.editor.set_operands(self.inst, operands);
+        if self.opcode(self.inst).is_call() {
+            // What a call says of its arguments, it said of the old ones.
+            let (store, list) = (&self.module.attributes, self.call(self.inst).attributes);
+            let rest = store.list(store.function(list), store.result(list), &[]);
+            self.editor.call_mut(self.inst).attributes = rest;
+        }
         self.changed()
     }
 

@@ -1,6 +1,6 @@
 //! Rules for calls, and for the intrinsics that every target has.
 
-use lindworm_analysis::address::{static_slot_size, strip_offsets};
+use lindworm_analysis::address::strip_offsets;
 use lindworm_analysis::alias::{is_immutable, plain_transfer};
 use lindworm_analysis::effects::CallFacts;
 use lindworm_analysis::ranges::selecting_predicate;
@@ -10,6 +10,8 @@ use lindworm_ir::{Align, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode,
 use super::Combiner;
 use super::library::library_call;
 use super::pattern::{NONE, Op, Patterns};
+use crate::ipo::frames::is_tied_to_return;
+use crate::scalar::object_size;
 
 rules! {
     &mut Combiner;
@@ -60,11 +62,7 @@ fn known_intrinsic(cx: &mut Combiner, op: &Op) -> Option<Value> {
             .as_constant()
             .and_then(|it| cx.module.as_unsigned(it))
             .map(|_| Constant::TRUE.into()),
-        ObjectSize => {
-            let (base, offset) = strip_offsets(cx, x);
-            let left = static_slot_size(cx, base.as_inst()?)?.saturating_sub(offset as u64);
-            (op.is_narrow && left <= op.width.mask()).then(|| cx.int(op.ty, left))
-        }
+        ObjectSize => object_size::exact_answer(cx, cx.inst),
         DoNothing => cx.erase(),
         _ => None,
     }
@@ -198,9 +196,7 @@ fn result_is_an_argument(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let facts = cx
         .is_used(cx.inst)
         .then(|| CallFacts::of(cx.module, cx, cx.inst))?;
-    if !facts.any_parameter_has(AttributeKind::Returned)
-        || cx.call(cx.inst).tail == Some(lindworm_ir::Tail::Must)
-    {
+    if !facts.any_parameter_has(AttributeKind::Returned) || is_tied_to_return(cx, cx.inst) {
         return None;
     }
     let mut arguments = cx.call_parts(cx.inst).arguments.iter().enumerate();

@@ -3,7 +3,8 @@
 use lindworm_analysis::conditions::Comparison;
 use lindworm_analysis::integers::Width;
 use lindworm_ir::Opcode::*;
-use lindworm_ir::{Flags, IntPredicate, MetadataKind, Type, Value};
+use lindworm_ir::edit::Change;
+use lindworm_ir::{Flags, IntPredicate, Type, Value};
 
 use super::Combiner;
 use super::demanded_bits::reduce_operand;
@@ -186,9 +187,7 @@ fn loads_as_result(cx: &mut Combiner, op: &Op) -> Option<Value> {
     if !fits {
         return None;
     }
-    cx.editor.retain_attachments(load, |kind| {
-        matches!(kind, MetadataKind::TBAA | MetadataKind::NONTEMPORAL)
-    });
+    cx.editor.keep_facts(load, Change::Retyped);
     cx.editor.set_operation(
         load,
         lindworm_ir::Operation {

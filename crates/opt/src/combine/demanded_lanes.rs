@@ -2,7 +2,7 @@
 
 use lindworm_analysis::integers::low_bits;
 use lindworm_ir::Opcode::*;
-use lindworm_ir::Value;
+use lindworm_ir::{Value, gc};
 
 use super::Combiner;
 use super::pattern::Patterns;
@@ -50,6 +50,7 @@ fn reduce(cx: &mut Combiner, value: Value, demanded: u64, depth: u32) -> Option<
         InsertElement => (0..1, demanded & !(1 << inserted?)),
         // Dividing by a lane of poison is undefined behaviour, whatever becomes of the result.
         UDiv | SDiv | URem | SRem => return None,
+        _ if gc::is_address_cast(cx.module, cx, inst) => return None,
         _ if opcode.is_binary() => (0..2, demanded),
         _ if opcode.is_cast() && lane_count(cx, cx.operand(inst, 0)) == lane_count(cx, value) => {
             (0..1, demanded)

@@ -2,13 +2,13 @@
 
 use lindworm_analysis::alias::{Aliases, Location};
 use lindworm_analysis::effects::{goes_on, reads_memory, writes_memory};
+use lindworm_ir::edit::Change;
 use lindworm_ir::{ConstantKind, Inst, Opcode, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::pattern::{Op, Patterns};
 use super::{Combiner, Reach};
 use crate::scalar::mem2reg::is_lifetime_marker;
-use crate::scalar::merging::merge_facts;
 
 /// How many instructions a look backwards passes.
 const WINDOW: usize = 8;
@@ -49,7 +49,7 @@ fn was_just_there(cx: &mut Combiner, op: &Op) -> Option<Value> {
             && Location::of(cx, inst).offset_of(&location) == Some(0)
         {
             if value == inst.into() {
-                merge_facts(cx.editor, inst, cx.inst);
+                cx.editor.keep_facts(inst, Change::StandsFor(cx.inst));
             }
             return Some(value);
         }

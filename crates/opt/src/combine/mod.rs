@@ -225,6 +225,7 @@ fn apply_rules(cx: &mut Combiner, inst: Inst) -> Option<Value> {
         ExtractValue => aggregate::extract_value(cx, op),
         InsertValue => return aggregate::insert_value(cx, op),
         ExtractElement | InsertElement | ShuffleVector => return vector::vector(cx, op),
+        Freeze => None,
         Phi => return phi::phi(cx, op),
         CondBr | Switch => return control::branch(cx, op),
         _ => return None,

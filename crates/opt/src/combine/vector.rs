@@ -1,5 +1,6 @@
 //! Rules for `extractelement`, `insertelement` and `shufflevector`, on fixed vectors of up to 64 lanes.
 
+use lindworm_analysis::effects::is_pure;
 use lindworm_ir::Opcode::*;
 use lindworm_ir::{Operation, Type, Value};
 use smallvec::SmallVec;
@@ -118,7 +119,8 @@ fn extracts_before_cast(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let cast = cx
         .sole(op.lhs)?
         .as_inst()
-        .filter(|&it| op.opcode == ExtractElement && cx.opcode(it).is_cast())?;
+        .filter(|&it| op.opcode == ExtractElement && cx.opcode(it).is_cast())
+        .filter(|&it| is_pure(cx.module, cx, it))?;
     let source = Some(cx.operand(cast, 0)).filter(|&it| {
         lane_count(cx, it).is_some() && lane_count(cx, it) == lane_count(cx, op.lhs)
     })?;

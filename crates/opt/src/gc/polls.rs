@@ -37,7 +37,11 @@ pub fn place_safepoints(
     remove_unreachable_blocks(&mut editor);
     let mut edges = back_edges(&mut editor, trip_bits);
     let mut places = vec![entry_place(&editor)];
-    if parameters.switch("split-backedge") == Some(true) {
+    // A plain pointer that is made in a latch may be needed where the loop is left.
+    let has_addresses = editor
+        .insts()
+        .any(|it| gc::is_address_cast(module, &editor, it));
+    if has_addresses || parameters.switch("split-backedge") == Some(true) {
         places.extend(
             edges
                 .into_iter()
@@ -78,7 +82,8 @@ fn find_poll(module: &Module) -> Result<(Global, &Body)> {
     }
 }
 
-/// As late in the straight code at the entry as can be, but before any call that grows the stack.
+/// As late in the straight code at the entry as can be, but before any call that grows the stack
+/// and before any managed pointer becomes a plain one.
 fn entry_place(editor: &Editor) -> Inst {
     let next = |&inst: &Inst| {
         let onward = || {
@@ -93,7 +98,9 @@ fn entry_place(editor: &Editor) -> Inst {
         let is_plain_intrinsic = editor
             .intrinsic(inst)
             .is_some_and(|it| it != Intrinsic::GcStatepoint);
-        next(&inst).is_none() || editor.opcode(inst).is_call() && !is_plain_intrinsic
+        next(&inst).is_none()
+            || gc::is_address_cast(editor.module, editor, inst)
+            || editor.opcode(inst).is_call() && !is_plain_intrinsic
     };
     straight.find(is_last).expect("the straight code ends")
 }

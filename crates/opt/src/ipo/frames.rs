@@ -27,6 +27,10 @@ pub fn needs_own_frame(editor: &Editor, inst: Inst) -> bool {
         || matches!(intrinsic, StackMap | Patchpoint | PatchpointVoid)
 }
 
-pub fn is_musttail(editor: &Editor, inst: Inst) -> bool {
-    editor.opcode(inst) == Opcode::Call && editor.call(inst).tail == Some(Tail::Must)
+/// Whether an instruction is a call that its function must return the result of, at once: one that
+/// is `musttail`, or that deoptimizes.
+pub fn is_tied_to_return(editor: &Editor, inst: Inst) -> bool {
+    editor.opcode(inst) == Opcode::Call
+        && (editor.call(inst).tail == Some(Tail::Must)
+            || editor.intrinsic(inst) == Some(Intrinsic::Deoptimize))
 }

@@ -11,7 +11,7 @@ use lindworm_ir::attributes::{
     Attribute, CaptureComponents, MemoryAccess, MemoryEffects, MemoryLocation,
 };
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeList, AttributeSet, Global, Inst, Linkage, Module, Opcode, Value};
+use lindworm_ir::{AttributeSet, Global, Inst, Linkage, Module, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::behaviour::{
@@ -22,22 +22,15 @@ use super::behaviour::{
 /// Whether callers may rely on what a function's body does.
 pub fn is_exact(module: &Module, function: Global) -> bool {
     let data = &module.globals[function];
-    let may_be_interposed = || {
-        let flag = module.metadata.module_flag("SemanticInterposition");
-        let value = flag.and_then(|flag| module.metadata.constant(flag));
-        !data.is_dso_local() && value.is_some_and(|value| !module.is_zero(value))
-    };
-    data.linkage.is_local() || data.linkage == Linkage::External && !may_be_interposed()
+    data.linkage.is_local()
+        || data.linkage == Linkage::External && !module.is_interposable(function)
 }
 
-/// The function's attributes, with all that its code adds.
-pub fn infer(editor: &mut Editor, flow: &mut Flow) -> AttributeList {
-    let (attributes, list) = (
-        &editor.module.attributes,
-        editor.module.function(editor.function).attributes,
-    );
+/// Adds to the function's attributes all that its code shows.
+pub fn infer(editor: &mut Editor, flow: &mut Flow) {
+    let (attributes, list) = (&editor.module.attributes, editor.attributes);
     if !is_exact(editor.module, editor.function) {
-        return list;
+        return;
     }
     flow.update(editor);
     let mut behaviour = Behaviour::new(editor, flow);
@@ -77,7 +70,7 @@ pub fn infer(editor: &mut Editor, flow: &mut Flow) -> AttributeList {
             .iter_mut()
             .for_each(|set| *set = attributes.without(*set, Writable));
     }
-    attributes.list(function, result, &parameters)
+    editor.attributes = attributes.list(function, result, &parameters);
 }
 
 /// What has been seen of the function so far.
@@ -85,6 +78,8 @@ struct Behaviour<'a, 'm> {
     editor: &'a Editor<'m>,
     memory: MemoryEffects,
     broken_promises: u64,
+    /// Whether anything but its own cycles and calls of itself may keep it from returning.
+    may_stay_elsewhere: bool,
     recursive_calls: Vec<Inst>,
     returns: SmallVec<[Inst; 2]>,
 }
@@ -101,6 +96,7 @@ impl<'a, 'm> Behaviour<'a, 'm> {
             editor,
             memory: MemoryEffects::NONE,
             broken_promises: promises(|kind| kind == WillReturn && flow.has_cycles()),
+            may_stay_elsewhere: false,
             recursive_calls: Vec::new(),
             returns: SmallVec::new(),
         }
@@ -114,7 +110,9 @@ impl<'a, 'm> Behaviour<'a, 'm> {
             self.recursive_calls.push(inst);
             self.broken_promises |= promises(|kind| matches!(kind, WillReturn | NoRecurse));
         } else {
-            self.broken_promises |= broken_promises(editor, inst);
+            let broken = broken_promises(editor, inst);
+            self.broken_promises |= broken;
+            self.may_stay_elsewhere |= broken & promises(|kind| kind == WillReturn) != 0;
             if self.memory != MemoryEffects::UNKNOWN {
                 self.memory = self.memory.union(memory_effects(editor, inst, &mut ()));
             }
@@ -134,10 +132,11 @@ impl<'a, 'm> Behaviour<'a, 'm> {
         let mut facts: SmallVec<[Attribute; 8]> = kept_promises(self.broken_promises).collect();
         facts
             .extend((memory != MemoryEffects::UNKNOWN).then_some(Attribute::Int(Memory, memory.0)));
-        // A function that must make progress, and has no way to but by ending, ends.
-        facts.extend(
-            (attributes.has(set, MustProgress) && !memory.writes()).then_some(WillReturn.into()),
-        );
+        // A function that must make progress, and has no way to but by ending, ends. The promise does
+        // not bind its callees.
+        let ends =
+            attributes.has(set, MustProgress) && !memory.writes() && !self.may_stay_elsewhere;
+        facts.extend(ends.then_some(WillReturn.into()));
         facts.extend(self.returns.is_empty().then_some(NoReturn.into()));
         facts.retain(|fact| {
             attributes.get(set, fact.kind().expect("a named attribute")) != Some(fact)

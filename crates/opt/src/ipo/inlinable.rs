@@ -3,13 +3,18 @@
 use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Body, Global, Inst, Intrinsic, Module, Opcode, Tail};
+use lindworm_ir::{
+    AttributeSet, Body, Global, Inst, Intrinsic, Module, Opcode, Tail, Type, TypeKind,
+};
+use rustc_hash::FxHashSet;
+
+use super::attributes::conflict;
 
 /// What in a function's own code keeps it from being inlined anywhere.
 pub fn body_obstacle(module: &Module, function: Global, body: &Body) -> Option<&'static str> {
     let data = module.function(function);
     let has = |kind| module.attributes.function_has(data.attributes, kind);
-    if module.globals[function].linkage.is_interposable() {
+    if module.is_interposable(function) {
         return Some("another definition may replace it");
     }
     if has(AttributeKind::Naked) || has(AttributeKind::PresplitCoroutine) || data.prologue.is_some()
@@ -60,10 +65,7 @@ pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static 
     let (module, site) = (editor.module, editor.call(call));
     let (inner, outer) = (module.function(callee), module.function(editor.function));
     let facts = CallFacts::of(module, editor, call);
-    let differs = |kind| {
-        let has = |list| module.attributes.function_has(list, kind);
-        has(inner.attributes) != has(outer.attributes)
-    };
+    let sets = [inner.attributes, editor.attributes].map(|it| module.attributes.function(it));
     let unwinds_to_funclet = || {
         let mut pads = editor.destinations(call).skip(1);
         pads.any(|pad| editor.opcode(editor.first_non_phi(pad)) != Opcode::LandingPad)
@@ -111,14 +113,17 @@ pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static 
         {
             "the two have different personalities"
         }
-        () if MUST_AGREE.iter().copied().any(differs) => {
-            "the two differ in an attribute that changes their code"
+        () if conflict(&module.attributes, sets[0], sets[1]).is_some() => {
+            "an attribute that changes their code keeps the two apart"
         }
         () if protection(inner.attributes) > protection(outer.attributes) => {
             "the caller has less stack protection"
         }
-        () if !shares_processor(module, callee, editor.function) => {
-            "it needs other processor features"
+        () if !has_features_of(module, sets[1], sets[0]) => "it needs other processor features",
+        () if !shares_processor(module, sets[0], sets[1])
+            && passes_by_processor(module, callee) =>
+        {
+            "a call in it would pass vectors in other registers"
         }
         () => return None,
     })
@@ -136,36 +141,57 @@ const STACK_PROTECTION: [AttributeKind; 3] = [
     AttributeKind::StackProtectReq,
 ];
 
-const MUST_AGREE: [AttributeKind; 10] = [
-    AttributeKind::StrictFp,
-    AttributeKind::NullPointerIsValid,
-    AttributeKind::SafeStack,
-    AttributeKind::ShadowCallStack,
-    AttributeKind::SpeculativeLoadHardening,
-    AttributeKind::SanitizeAddress,
-    AttributeKind::SanitizeHwAddress,
-    AttributeKind::SanitizeMemTag,
-    AttributeKind::SanitizeMemory,
-    AttributeKind::SanitizeThread,
-];
+/// Whether two functions are compiled for the same processor, with the same features.
+pub fn shares_processor(module: &Module, first: AttributeSet, second: AttributeSet) -> bool {
+    let agree = |key| module.attributes.string(first, key) == module.attributes.string(second, key);
+    first == second || agree("target-cpu") && agree("target-features")
+}
 
-/// Whether the caller may use all that the callee may, and treats subnormal numbers alike.
-fn shares_processor(module: &Module, callee: Global, caller: Global) -> bool {
-    let set = |function| {
-        module
-            .attributes
-            .function(module.function(function).attributes)
-    };
-    let (inner, outer) = (set(callee), set(caller));
+/// Whether a caller may use all that a callee may.
+fn has_features_of(module: &Module, caller: AttributeSet, callee: AttributeSet) -> bool {
     let text = |set, key| module.attributes.string(set, key).unwrap_or_default();
-    let agree = |key| text(inner, key) == text(outer, key);
     let features = |set| text(set, "target-features").split(|&byte| byte == b',');
     let is_shared =
-        |feature: &[u8]| !feature.starts_with(b"+") || features(outer).any(|it| it == feature);
-    inner == outer
-        || (agree("target-cpu") || text(inner, "target-cpu").is_empty())
-            && agree("denormal-fp-math")
-            && module.attributes.string(inner, "no-builtins")
-                <= module.attributes.string(outer, "no-builtins")
-            && (agree("target-features") || features(inner).all(is_shared))
+        |feature: &[u8]| !feature.starts_with(b"+") || features(caller).any(|it| it == feature);
+    let processor = text(callee, "target-cpu");
+    shares_processor(module, caller, callee)
+        || (processor.is_empty() || processor == text(caller, "target-cpu"))
+            && features(callee).all(is_shared)
+}
+
+/// Whether the registers that a value of a type is passed in depend on the processor's features:
+/// it holds a vector that is wider than the baseline's registers, or a vector of `i1`.
+pub fn travels_by_processor(module: &Module, ty: Type) -> bool {
+    let (types, mut pending) = (&module.types, vec![ty]);
+    let mut seen = FxHashSet::default();
+    while let Some(ty) = pending.pop() {
+        match types.kind(ty) {
+            TypeKind::Vector(vector) if vector.element == Type::I1 => return true,
+            TypeKind::Vector(_) if types.bit_width(ty).is_none_or(|bits| bits > 128) => {
+                return true;
+            }
+            TypeKind::Array(element, _) => pending.push(element),
+            TypeKind::Struct(shape) if seen.insert(ty) => pending.extend(shape.fields.iter()),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Whether a function makes a call that would pass values otherwise with other features.
+fn passes_by_processor(module: &Module, function: Global) -> bool {
+    let Some(body) = module.globals[function].body() else {
+        return true;
+    };
+    let is_real_call = |&inst: &Inst| {
+        let is_intrinsic = |callee: Global| module.globals[callee].is_reserved();
+        body.opcode(inst).is_call() && !body.operand(inst, 0).as_global().is_some_and(is_intrinsic)
+    };
+    body.insts().filter(is_real_call).any(|call| {
+        let arguments = body.call_parts(call).arguments.iter();
+        let mut types = arguments
+            .map(|&it| body.type_of(module, it))
+            .chain([body.ty(call)]);
+        types.any(|ty| !ty.is_scalar() && travels_by_processor(module, ty))
+    })
 }

@@ -11,6 +11,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
 
+use super::attributes::after_inlining;
 use super::inlinable::{body_obstacle, obstacle};
 use super::inline_cost::{CALL, cost, fits};
 use super::inline_remarks::{explain_others, explain_refusal, remark};
@@ -240,6 +241,7 @@ impl Inliner {
                 (!has_room).then_some("the caller has grown too much"),
             );
             if has_room {
+                take_attributes(editor, callee);
                 inline_call(
                     editor,
                     call,
@@ -266,11 +268,7 @@ impl Inliner {
         heat: Heat,
     ) -> bool {
         let (module, facts) = (editor.module, CallFacts::of(editor.module, editor, call));
-        let wants_small = |kind| {
-            module
-                .attributes
-                .function_has(module.function(editor.function).attributes, kind)
-        };
+        let wants_small = |kind| editor.function_has(kind);
         let is_only_call =
             module.globals[callee].linkage.is_local() && self.mentions[callee.index()] <= 1;
         let allowance = match () {
@@ -297,6 +295,16 @@ impl Inliner {
         let may_shrink = summary.cost <= 8 * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
         summary.cost <= limit || may_shrink && fits(editor, call, body, limit)
+    }
+}
+
+fn take_attributes(editor: &mut Editor, callee: Global) {
+    let store = &editor.module.attributes;
+    let inner = store.function(editor.module.function(callee).attributes);
+    let outer = store.function(editor.attributes);
+    let merged = after_inlining(store, inner, outer);
+    if merged != outer {
+        editor.attributes = store.with_function(editor.attributes, merged);
     }
 }
 

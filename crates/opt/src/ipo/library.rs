@@ -6,7 +6,7 @@ use lindworm_ir::attributes::{
     Attribute, AttributeKind, MemoryAccess, MemoryEffects, MemoryLocation,
 };
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Global, Inst, Intrinsic, Module, Type};
+use lindworm_ir::{AttributeList, Global, Inst, Intrinsic, Module, Type};
 
 /// The functions for which `instcombine` has rules.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,10 +98,8 @@ pub fn is_allocator(module: &Module, function: Global) -> bool {
 }
 
 /// Whether a function asks that calls from it mean no more than they say.
-fn forbids_builtins(module: &Module, function: Global) -> bool {
-    let set = module
-        .attributes
-        .function(module.function(function).attributes);
+fn forbids_builtins(module: &Module, attributes: AttributeList) -> bool {
+    let set = module.attributes.function(attributes);
     let mut keys = module
         .attributes
         .members(set)
@@ -119,13 +117,13 @@ pub fn called_routine(editor: &Editor, call: Inst) -> Option<Routine> {
         && editor.call(call).tail != Some(lindworm_ir::Tail::Must)
         && editor.bundles(call).is_empty();
     let is_allowed = facts.has(AttributeKind::Builtin) || !facts.has(AttributeKind::NoBuiltin);
-    (is_plain && is_allowed && !forbids_builtins(module, editor.function)).then_some(routine)
+    (is_plain && is_allowed && !forbids_builtins(module, editor.attributes)).then_some(routine)
 }
 
 pub fn infer_attributes(module: &mut Module) {
     if module
         .defined_functions()
-        .any(|function| forbids_builtins(module, function))
+        .any(|function| forbids_builtins(module, module.function(function).attributes))
     {
         return;
     }

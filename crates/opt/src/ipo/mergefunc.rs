@@ -15,7 +15,7 @@ use lindworm_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::frames::{is_musttail, needs_own_frame};
+use super::frames::{is_tied_to_return, needs_own_frame};
 use super::function_attrs::is_exact;
 use super::{bottom_up, globaldce, new_function};
 use crate::editing::is_optimizable;
@@ -117,7 +117,7 @@ fn may_forward(editor: &Editor, twin: Global) -> bool {
             .any(|&it| kinds.contains(it))
         && !editor
             .insts()
-            .any(|it| needs_own_frame(editor, it) || is_musttail(editor, it))
+            .any(|it| needs_own_frame(editor, it) || is_tied_to_return(editor, it))
 }
 
 fn spell(editor: &Editor, twins: &FxHashMap<Global, Global>) -> Spelling {

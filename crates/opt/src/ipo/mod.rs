@@ -1,6 +1,7 @@
 //! Passes that look across functions.
 
 pub mod argpromotion;
+mod attributes;
 pub mod attributor;
 mod behaviour;
 pub mod extract;
@@ -61,8 +62,7 @@ pub fn inline_calls(module: &mut Module, choice: Choice, remarks: &mut Remarks) 
 pub fn infer_attributes(module: &mut Module) {
     for (function, _) in bottom_up(&CallGraph::new(module)) {
         if is_optimizable(module, function) {
-            module.function_mut(function).attributes =
-                edit(module, function, function_attrs::infer);
+            edit(module, function, function_attrs::infer);
         }
     }
 }

@@ -7,7 +7,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Inst, Module, Opcode, Value};
 
 use super::bottom_up;
-use super::frames::is_musttail;
+use super::frames::is_tied_to_return;
 use super::function_attrs::is_exact;
 use crate::editing::is_optimizable;
 
@@ -134,11 +134,11 @@ impl<'m> Program<'m> {
         editor.operand(site.call, 1 + parameter.index())
     }
 
-    /// Whether a `musttail` call ties a function's signature to another's.
-    pub fn has_musttail(&self, member: &Member) -> bool {
-        let is_tied = |site: &Site| is_musttail(&self[site.caller].editor, site.call);
+    /// Whether a `musttail` or deoptimizing call ties a function's signature to another's.
+    pub fn has_tied_signature(&self, member: &Member) -> bool {
+        let is_tied = |site: &Site| is_tied_to_return(&self[site.caller].editor, site.call);
         let mut insts = member.editor.insts();
-        member.sites.iter().any(is_tied) || insts.any(|it| is_musttail(&member.editor, it))
+        member.sites.iter().any(is_tied) || insts.any(|it| is_tied_to_return(&member.editor, it))
     }
 }
 

@@ -365,8 +365,8 @@ impl Splice<'_, '_> {
         let first = rest.find(|&inst| !is_static_slot(editor, inst));
         let first = first.expect("a block has a terminator");
         for &slot in self.slots.iter().filter(|_| exits.len() <= MAX_EXITS) {
-            if editor.is_used(slot) && !editor.users(slot).any(|it| is_lifetime_marker(editor, it))
-            {
+            let takes_markers = editor.is_used(slot) && !editor.allocation(slot).swift_error;
+            if takes_markers && !editor.users(slot).any(|it| is_lifetime_marker(editor, it)) {
                 let (overloads, arguments) = ([editor.ty(slot)], [slot.into()]);
                 editor
                     .at(first)

@@ -40,11 +40,7 @@ fn is_idle(editor: &Editor, cycle: &Loop) -> bool {
 /// Whether the function promises progress, or a counter steps by one toward the bound.
 fn ends(editor: &Editor, cycle: &Loop) -> bool {
     use IntPredicate::*;
-    let list = editor.module.function(editor.function).attributes;
-    editor
-        .module
-        .attributes
-        .function_has(list, AttributeKind::MustProgress)
+    editor.function_has(AttributeKind::MustProgress)
         || cycle.latch_test(editor).is_some_and(|(counter, test)| {
             let step = Width::of(editor.module, editor.ty(counter.phi))
                 .map(|width| width.signed(counter.step));

@@ -6,10 +6,10 @@
 
 use lindworm_analysis::Flow;
 use lindworm_analysis::address::is_dereferenceable;
-use lindworm_analysis::alias::{Aliases, Location, is_immutable};
+use lindworm_analysis::alias::{Aliases, Location, never_changes};
 use lindworm_analysis::effects::{goes_on, is_pure, is_speculatable, writes_memory};
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, MetadataKind, Opcode};
+use lindworm_ir::{Block, Inst, Opcode, gc};
 
 use super::{Loop, promotion};
 use crate::scalar::mem2reg::promote;
@@ -136,20 +136,21 @@ fn is_invariant_load(
     writes: &[Inst],
 ) -> bool {
     let (location, access) = (Location::of(editor, load), editor.access(load));
+    // A collector would follow whatever a needless load of a managed pointer finds.
     let is_safe = || {
-        location.size.is_some_and(|size| {
-            is_dereferenceable(editor, editor.operand(load, 0), size, access.align)
-        })
+        !gc::ManagedTypes::default().holds(&editor.module.types, editor.ty(load))
+            && location.size.is_some_and(|size| {
+                is_dereferenceable(editor, editor.operand(load, 0), size, access.align)
+            })
     };
-    let never_changes = is_immutable(editor, location.object)
-        || editor
-            .attachment(load, MetadataKind::INVARIANT_LOAD)
-            .is_some();
+
     let mut is_unwritten = || {
         writes.len() <= MAX_WRITES
             && writes
                 .iter()
                 .all(|&it| !aliases.may_write(editor, it, &location))
     };
-    access.is_plain() && (is_certain || is_safe()) && (never_changes || is_unwritten())
+    access.is_plain()
+        && (is_certain || is_safe())
+        && (never_changes(editor, load, &location) || is_unwritten())
 }

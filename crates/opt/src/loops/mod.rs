@@ -30,9 +30,10 @@ pub fn simplify(editor: &mut Editor, flow: &mut Flow) {
             editor.name_block_after(preheader, header, ".preheader");
         }
         if back.len() > 1 && can_gather(editor, &back, header) {
-            let hints = back
-                .iter()
-                .find_map(|edge| editor.attachment(edge.user, MetadataKind::LOOP));
+            // Edges with different hints close different loops of the source.
+            let hints_of = |edge: &Use| editor.attachment(edge.user, MetadataKind::LOOP);
+            let hints =
+                hints_of(&back[0]).filter(|&it| back.iter().all(|edge| hints_of(edge) == Some(it)));
             let latch = editor.split_edges(&back, header);
             editor.set_attachment(editor.terminator(latch), MetadataKind::LOOP, hints);
         }

@@ -70,7 +70,7 @@ pub(super) fn hold_in_values(
             return;
         };
         accesses.retain(|access| !members.contains(access));
-        slots.push(hold(editor, cycle, store, &members, exits));
+        slots.push(hold(editor, cycle, (store, is_certain), &members, exits));
     }
 }
 
@@ -102,9 +102,14 @@ fn members(
     {
         location.tag = None;
     }
-    let is_alone = others
-        .into_iter()
-        .all(|other| aliases.effect(editor, other, &location).is_empty());
+    // The store is to pass the others, and any of them that writes may change the memory's type.
+    let is_alone = others.into_iter().all(|other| {
+        let location = match writes_memory(editor.module, editor, other) {
+            true => location.untyped(),
+            false => location,
+        };
+        aliases.effect(editor, other, &location).is_empty()
+    });
     (is_alone && location.size.is_some()).then_some(same)
 }
 
@@ -126,20 +131,27 @@ fn dedicated_exits(editor: &mut Editor, cycle: &Loop) -> Option<SmallVec<[Block;
     Some(exits.chunk_by(|a, b| a.1 == b.1).map(gather).collect())
 }
 
-fn hold(editor: &mut Editor, cycle: &Loop, store: Inst, members: &[Inst], exits: &[Block]) -> Inst {
+fn hold(
+    editor: &mut Editor,
+    cycle: &Loop,
+    (store, is_certain): (Inst, bool),
+    members: &[Inst],
+    exits: &[Block],
+) -> Inst {
     let (address, align) = (editor.operand(store, 1), editor.access(store).align);
     let ty = editor.value_type(editor.operand(store, 0));
     let tag = editor.attachment(store, MetadataKind::TBAA);
     let tag = tag.filter(|_| {
-        members
-            .iter()
-            .all(|&it| editor.attachment(it, MetadataKind::TBAA) == tag)
+        is_certain
+            && members
+                .iter()
+                .all(|&it| editor.attachment(it, MetadataKind::TBAA) == tag)
     });
     let slot = editor.add_alloca(ty, align);
     let mut cursor = editor.at(editor.terminator(cycle.preheader));
     let first = cursor.load(ty, address, align);
     cursor.store(first.into(), slot.into(), align);
-    editor.set_attachment(first, MetadataKind::TBAA, tag);
+
     for &exit in exits {
         let mut cursor = editor.at(editor.terminator(exit));
         let last = cursor.load(ty, slot.into(), align);

@@ -117,9 +117,6 @@ fn note(dead: &mut Vec<Location>, location: Location) {
         if dead.len() == MAX_LOCATIONS {
             dead.remove(0);
         }
-        dead.push(Location {
-            tag: None,
-            ..location
-        });
+        dead.push(location.untyped());
     }
 }

@@ -4,6 +4,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Constant, Intrinsic, MetadataKind};
 
 use super::dce::remove_with_operands;
+use super::object_size;
 use super::weights::lower_expectation;
 
 /// Turns expectations into weights, and drops assumptions and alias scopes.
@@ -34,21 +35,17 @@ pub fn lower_hints(editor: &mut Editor) {
     }
 }
 
-/// Gives up on each `llvm.is.constant` and `llvm.objectsize` that is still there.
+/// Gives each `llvm.is.constant` and `llvm.objectsize` that is still there its last answer.
 pub fn lower_constant_intrinsics(editor: &mut Editor) {
-    let module = editor.module;
-    let answer = |inst| match editor.intrinsic(inst)? {
-        Intrinsic::IsConstant => Some((inst, Constant::FALSE)),
-        Intrinsic::ObjectSize => {
-            let wants_least = editor.operand(inst, 2) == Constant::TRUE.into();
-            Some((
-                inst,
-                module.int(editor.ty(inst), if wants_least { 0 } else { -1 }),
-            ))
-        }
-        _ => None,
-    };
-    for (call, answer) in editor.insts().filter_map(answer).collect::<Vec<_>>() {
+    let calls = editor
+        .insts()
+        .filter_map(|inst| Some((inst, editor.intrinsic(inst)?)));
+    for (call, intrinsic) in calls.collect::<Vec<_>>() {
+        let answer = match intrinsic {
+            Intrinsic::IsConstant => Constant::FALSE.into(),
+            Intrinsic::ObjectSize => object_size::final_answer(editor, call),
+            _ => continue,
+        };
         editor.replace(call, answer);
     }
 }

@@ -5,13 +5,13 @@
 
 use lindworm_analysis::Flow;
 use lindworm_analysis::address::{extent, own_parameter, static_slot_size};
-use lindworm_analysis::alias::{Aliases, Location, plain_transfer};
-use lindworm_analysis::effects::goes_on;
-use lindworm_analysis::escape::Exposure;
+use lindworm_analysis::alias::{Aliases, Location, may_go_stale, plain_transfer};
+use lindworm_analysis::effects::{goes_on, returns_twice};
+use lindworm_analysis::escape::{Exposure, is_address_observed};
 use lindworm_analysis::memory::{MemoryStates, State};
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Constant, Flags, Inst, Intrinsic, Opcode, Value};
+use lindworm_ir::edit::{Change, Editor};
+use lindworm_ir::{Block, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::mem2reg::is_lifetime_marker;
@@ -39,9 +39,17 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
     for &copy in &copies {
         read_original(editor, flow, &mut memory, copy);
     }
+    // After a second return of `setjmp`, a destination must still hold what it did.
+    if editor
+        .insts()
+        .any(|it| returns_twice(editor.module, editor, it))
+    {
+        return true;
+    }
+    let has_tags = editor.has_seen_attachment(MetadataKind::TBAA);
     for copy in copies {
         if editor.is_placed(copy) && editor.intrinsic(copy) == Some(Intrinsic::MemCpy) {
-            fill_destination(editor, flow, copy);
+            fill_destination(editor, flow, copy, has_tags);
         }
     }
     true
@@ -62,7 +70,7 @@ fn retarget(editor: &mut Editor, copy: Inst, intrinsic: Intrinsic, source: Value
         copy,
         &[callee.into(), to, source, length, Constant::FALSE.into()],
     );
-    editor.retain_attachments(copy, |_| false);
+    editor.keep_facts(copy, Change::Readdressed);
     let call = editor.call_mut(copy);
     (call.function_type, call.tail) = (module.globals[callee].value_type, None);
     call.attributes = module
@@ -105,6 +113,7 @@ fn read_original(
     }
     let original = Location::of_transfer(editor, write, 2);
     if transfer == Intrinsic::MemMove
+        || may_go_stale(editor, &original)
         || last_change(editor, copy, &original) != last_change(editor, write, &original)
     {
         return None;
@@ -165,8 +174,32 @@ fn writability(editor: &Editor, location: &Location) -> Option<bool> {
     }
 }
 
+/// Whether a copy's destination may be read as another type than its source was written as. A front
+/// end that uses TBAA marks the copies that are assignments.
+fn may_change_type(editor: &Editor, copy: Inst) -> bool {
+    let mut kinds = editor.attachments(copy).map(|it| it.0);
+    !kinds.any(|kind| matches!(kind, MetadataKind::TBAA | MetadataKind::TBAA_STRUCT))
+}
+
+/// Whether an instruction is a call whose stores may have TBAA tags, which cannot be taken off them.
+fn may_store_with_tags(editor: &Editor, inst: Inst, has_tags: bool) -> bool {
+    let callee_has_tags = || {
+        let callee = editor.operand(inst, 0).as_global();
+        let body = callee.and_then(|it| editor.module.globals[it].body());
+        body.is_some_and(|body| {
+            body.attachments
+                .iter()
+                .take(BUDGET as usize)
+                .any(|it| it.kind == MetadataKind::TBAA)
+        })
+    };
+    editor.opcode(inst).is_call()
+        && plain_transfer(editor, inst).is_none()
+        && (has_tags || callee_has_tags())
+}
+
 /// Replaces a temporary by the destination of its copy, if all its uses lead straight to that copy.
-fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst) -> Option<()> {
+fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst, has_tags: bool) -> Option<()> {
     let (to, temporary) = (
         Location::of_transfer(editor, copy, 1),
         editor.made_by(editor.operand(copy, 2), Opcode::Alloca)?,
@@ -183,11 +216,20 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst) -> Option<()> 
     if !fits
         || editor.module.function(editor.function).collector.is_some()
         || aliases.exposure(editor, temporary) != Exposure::Private
+        || is_address_observed(editor, temporary)
     {
         return None;
     }
     let mut remaining = accesses(editor, temporary)?;
     remaining.retain(|user| *user != copy);
+    let moved = remaining.clone();
+    if may_change_type(editor, copy)
+        && moved
+            .iter()
+            .any(|&it| may_store_with_tags(editor, it, has_tags))
+    {
+        return None;
+    }
     let step_back = |&inst: &Inst| {
         editor
             .previous(inst)
@@ -235,6 +277,9 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst) -> Option<()> 
     }
     if let Some(start) = life_start.filter(|&it| it != first) {
         editor.move_to(start, first);
+    }
+    for access in moved {
+        editor.keep_facts(access, Change::Readdressed);
     }
     editor.remove(copy);
     for marker in editor

@@ -10,6 +10,7 @@ pub mod jump_threading;
 pub mod mem2reg;
 pub mod memcpyopt;
 pub mod merging;
+pub mod object_size;
 pub mod reassociate;
 pub mod sccp;
 pub mod simplifycfg;

@@ -3,6 +3,7 @@
 //! It never moves into a loop, and a load moves only to just after its own block. Linear time.
 
 use lindworm_analysis::Flow;
+use lindworm_analysis::alias::{Location, may_go_stale};
 use lindworm_analysis::effects::{is_pure, writes_memory};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode};
@@ -25,7 +26,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
                 || flow.nest.innermost(target) == flow.nest.innermost(block)
                     && !flow.starts_cycle(target);
             let may_move = if is_load {
-                is_next && !memory_changes
+                is_next && !memory_changes && !may_go_stale(editor, &Location::of(editor, inst))
             } else {
                 is_no_hotter && is_pure(editor.module, editor, inst)
             };

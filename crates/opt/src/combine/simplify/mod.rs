@@ -89,6 +89,12 @@ fn is_defined(editor: &Editor, value: Value, depth: u32) -> bool {
             _ => false,
         };
     };
+    let passes_on = || {
+        let mut operands = editor.operands(inst).iter();
+        depth > 0
+            && editor.flags(inst).is_empty()
+            && operands.all(|&it| is_defined(editor, it, depth - 1))
+    };
     match editor.opcode(inst) {
         Freeze | Alloca => true,
         Argument => module
@@ -96,11 +102,22 @@ fn is_defined(editor: &Editor, value: Value, depth: u32) -> bool {
             .has(own_parameter(editor, inst), AttributeKind::NoUndef),
         Load => editor.attachment(inst, MetadataKind::NOUNDEF).is_some(),
         Call | Invoke => CallFacts::of(module, editor, inst).result_has(AttributeKind::NoUndef),
-        Add | Sub | Mul | And | Or | Xor | Trunc | ZExt | SExt | ICmp | Select => {
-            let mut operands = editor.operands(inst).iter();
+        Add | Sub | Mul | And | Or | Xor | Trunc | ZExt | SExt | ICmp | Select | BitCast => {
+            passes_on()
+        }
+        Shl | LShr | AShr => {
+            let amount = module.as_unsigned(editor.operand(inst, 1));
+            amount
+                .zip(editor.ty(inst).int_bits())
+                .is_some_and(|(by, bits)| by < bits.into())
+                && passes_on()
+        }
+        Phi => {
+            let mut entries = editor.incoming(inst);
             depth > 0
+                && entries.len() <= 4
                 && editor.flags(inst).is_empty()
-                && operands.all(|&it| is_defined(editor, it, depth - 1))
+                && entries.all(|it| is_defined(editor, it.0, depth - 1))
         }
         _ => false,
     }

@@ -14,8 +14,8 @@ pub fn reinterpret(cx: &Editor, operation: Operation, value: Value) -> Option<Va
     let (types, from) = (&cx.module.types, cx.value_type(value));
     let inverse = match operation.opcode {
         _ if from == operation.ty => return Some(value),
-        Opcode::PtrToInt => Opcode::IntToPtr,
-        // The integer must not stand for a pointer that a collector may have moved since.
+        // A collector may have moved a managed pointer between the two.
+        Opcode::PtrToInt if from == Type::PTR => Opcode::IntToPtr,
         Opcode::IntToPtr if operation.ty == Type::PTR => Opcode::PtrToInt,
         Opcode::BitCast => Opcode::BitCast,
         _ => return None,

@@ -1,13 +1,12 @@
 //! Moves small heap blocks that never leave their function to its stack.
 
 use lindworm_analysis::Flow;
-use lindworm_analysis::effects::CallFacts;
-use lindworm_ir::attributes::AttributeKind::ReturnsTwice;
+use lindworm_analysis::effects::returns_twice;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Constant, Inst, Intrinsic, Opcode, Tail, Type};
 
 use crate::ipo::behaviour::{Beliefs, Usage};
-use crate::ipo::frames::is_musttail;
+use crate::ipo::frames::is_tied_to_return;
 use crate::ipo::library::{Routine, called_routine};
 
 /// The largest block that moves, and the most that one frame takes.
@@ -42,11 +41,7 @@ fn routine(editor: &Editor, inst: Inst) -> Option<Routine> {
 pub fn run(editor: &mut Editor, flow: &Flow) {
     let module = editor.module;
     let allocations = allocations_outside_cycles(editor, flow);
-    let is_unusual = |inst| {
-        is_musttail(editor, inst)
-            || editor.opcode(inst).is_call()
-                && CallFacts::of(module, editor, inst).has(ReturnsTwice)
-    };
+    let is_unusual = |inst| is_tied_to_return(editor, inst) || returns_twice(module, editor, inst);
     if allocations.is_empty()
         || module.types.data_layout().alloca_address_space() != 0
         || editor.insts().any(is_unusual)
@@ -77,18 +72,12 @@ pub fn run(editor: &mut Editor, flow: &Flow) {
     }
 }
 
-/// A block that no backward edge spans, in reverse postorder, runs at most once.
 fn allocations_outside_cycles(editor: &Editor, flow: &Flow) -> Vec<Inst> {
-    let (mut found, mut cycles_end) = (Vec::new(), None);
-    for &block in flow.order() {
-        let sources = editor.predecessors(block).map(|from| flow.rank(from));
-        cycles_end = cycles_end.max(sources.max());
-        if cycles_end < Some(flow.rank(block)) {
-            let allocates = |&it: &Inst| routine(editor, it) == Some(Routine::Allocate);
-            found.extend(editor.block_insts(block).filter(allocates));
-        }
-    }
-    found
+    let once = flow.repetitions().filter(|it| !it.1);
+    let insts = once.flat_map(|it| editor.block_insts(it.0));
+    insts
+        .filter(|&it| routine(editor, it) == Some(Routine::Allocate))
+        .collect()
 }
 
 fn size(editor: &Editor, call: Inst) -> Option<u64> {

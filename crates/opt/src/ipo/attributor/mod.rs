@@ -80,7 +80,7 @@ fn change_signatures(module: &mut Module, max_rounds: u32, mut packing: Option<&
     signature::rewrite(module, plans);
     // Without their stores, they may touch no memory at all.
     for function in packed {
-        module.function_mut(function).attributes = edit(module, function, function_attrs::infer);
+        edit(module, function, function_attrs::infer);
     }
 }
 

@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 
 use crate::Remarks;
 use crate::ipo::frames::needs_own_frame;
+use crate::ipo::inlinable::{shares_processor, travels_by_processor};
 use crate::ipo::program::{Member, Program};
 use crate::ipo::signature::{self, Access, Passing, Piece, Plan};
 use crate::remarks::local;
@@ -45,6 +46,7 @@ pub fn add_outputs(program: &Program, member: &Member, plan: &mut Plan, remarks:
         return;
     }
     let mut packer = Packer {
+        program,
         member,
         plan,
         later_stores: FxHashSet::default(),
@@ -125,6 +127,7 @@ fn obstacle(program: &Program, member: &Member) -> Option<Refusal> {
 }
 
 struct Packer<'a, 'm> {
+    program: &'a Program<'m>,
     member: &'a Member<'m>,
     plan: &'a mut Plan,
     /// The stores of the parameters packed so far, which callers make after those of any other.
@@ -154,6 +157,13 @@ impl Packer<'_, '_> {
         {
             return Err("it is not written on every path to a return");
         }
+        if pieces
+            .iter()
+            .any(|it| travels_by_processor(editor.module, it.ty))
+            && self.has_foreign_caller()
+        {
+            return Err("a caller has other processor features, and would expect other registers");
+        }
         let after = following(editor, &stores);
         self.check_completion(&after, has(DeadOnUnwind))?;
         if !has(NoAlias) {
@@ -164,6 +174,17 @@ impl Packer<'_, '_> {
         self.plan.outputs.splice(..0, outputs);
         self.later_stores.extend(stores.iter().map(|it| it.inst));
         Ok(())
+    }
+
+    fn has_foreign_caller(&self) -> bool {
+        let module = self.program.module;
+        let set = |member: &Member| module.attributes.function(member.editor.attributes);
+        let mut callers = self
+            .member
+            .sites
+            .iter()
+            .map(|site| &self.program[site.caller]);
+        callers.any(|caller| !shares_processor(module, set(caller), set(self.member)))
     }
 
     /// Checks that once a store has run, the function returns.

@@ -23,18 +23,17 @@ pub static BROKEN: Kind = Kind {
         promises(|kind| !has(kind)) | if has(Convergent) { CONVERGES } else { 0 }
     },
     update: |solver, function, _| {
-        let (module, member) = (solver.program.module, &solver.program[function]);
+        let member = &solver.program[function];
+        // A function that must make progress, and has no way to but by ending, leaves its loops. The
+        // promise does not bind its callees.
+        let loops_end = member.editor.function_has(MustProgress)
+            && !MemoryEffects(solver.ask(&MEMORY, function, Position::Function)).writes();
         let by_shape = promises(|kind| match kind {
-            WillReturn => member.is_recursive || member.flow.has_cycles(),
+            WillReturn => member.is_recursive || member.flow.has_cycles() && !loops_end,
             kind => kind == NoRecurse && member.is_recursive,
         });
         let insts = member.editor.insts();
-        let broken = solver.meet_over(insts, |solver, it| by_shape | by(solver, function, it));
-        // A function that must make progress, and has no way to but by ending, ends.
-        let list = module.function(function).attributes;
-        let ends = module.attributes.function_has(list, MustProgress)
-            && !MemoryEffects(solver.ask(&MEMORY, function, Position::Function)).writes();
-        broken & !promises(|kind| ends && kind == WillReturn)
+        solver.meet_over(insts, |solver, it| by_shape | by(solver, function, it))
     },
 };
 

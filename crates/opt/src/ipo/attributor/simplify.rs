@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::constants::{CONSTANT, as_constant, constant};
 use super::reachability::{EXIT, RETURNS, stops};
 use super::solver::{Position, Solution, Solver};
-use crate::ipo::frames::is_musttail;
+use crate::ipo::frames::is_tied_to_return;
 use crate::ipo::program::{Member, Program};
 use crate::scalar::dce;
 
@@ -17,7 +17,8 @@ pub fn run(module: &mut Module, max_rounds: u32) {
     let solution = solve(&program, max_rounds);
     let returns = |callee| solution.get(&RETURNS, callee, Position::Function) != 0;
     let stops_of = |Member { editor, .. }: &Member| -> Vec<Inst> {
-        let is_stop = |&it: &Inst| stops(&program, editor, it, returns) && !is_musttail(editor, it);
+        let is_stop =
+            |&it: &Inst| stops(&program, editor, it, returns) && !is_tied_to_return(editor, it);
         let first = |block| editor.block_insts(block).find(is_stop);
         editor.blocks().filter_map(first).collect()
     };
@@ -104,7 +105,7 @@ fn substitute(editor: &mut Editor, solution: &Solution) {
     let values = editor.arguments().chain(editor.insts());
     for inst in values.filter(|&it| editor.is_used(it)).collect::<Vec<_>>() {
         let state = solution.get(&CONSTANT, function, Position::Value(inst));
-        if let Some(constant) = as_constant(state).filter(|_| !is_musttail(editor, inst)) {
+        if let Some(constant) = as_constant(state).filter(|_| !is_tied_to_return(editor, inst)) {
             editor.replace_uses(inst, constant);
         }
     }

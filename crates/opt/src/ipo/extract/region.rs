@@ -8,7 +8,7 @@ use lindworm_ir::intrinsics::may_become_variable;
 use lindworm_ir::{Block, ConstantKind, Inst, Intrinsic, Opcode, Type};
 use rustc_hash::FxHashSet;
 
-use crate::ipo::frames::{is_musttail, needs_own_frame};
+use crate::ipo::frames::{is_tied_to_return, needs_own_frame};
 use crate::scalar::mem2reg::is_lifetime_marker;
 
 /// Why a region stays where it is.
@@ -150,7 +150,7 @@ impl Region {
             _ if needs_own_frame(editor, inst) => {
                 "an intrinsic in it needs the function's own frame"
             }
-            _ if is_musttail(editor, inst) => "it makes a musttail call",
+            _ if is_tied_to_return(editor, inst) => "it makes a musttail call",
             _ if has(ReturnsTwice) => "it makes a call that returns twice",
             _ if has(Convergent) => "it makes a convergent call",
             _ => return Ok(()),

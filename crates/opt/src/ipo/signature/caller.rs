@@ -1,7 +1,7 @@
 //! Makes a call agree with its callee's new signature.
 
-use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Call, Flags, Inst, MetadataKind, Opcode, Operation, Type, Value};
+use lindworm_ir::edit::{self, Editor, Use};
+use lindworm_ir::{Call, Flags, Inst, Opcode, Operation, Type, Value};
 
 use super::{Change, Passing};
 
@@ -39,9 +39,7 @@ pub(super) fn rewrite_call(editor: &mut Editor, old: Inst, change: &Change) {
         editor.name_after(new, old, "");
         return editor.replace(old, new);
     }
-    editor.retain_attachments(new, |kind| {
-        matches!(kind, MetadataKind::PROF | MetadataKind::LOOP)
-    });
+    editor.keep_facts(new, edit::Change::Retyped);
     if plan.outputs.is_empty() {
         return editor.remove(old);
     }

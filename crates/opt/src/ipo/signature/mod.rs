@@ -179,7 +179,7 @@ pub fn obstacle(program: &Program, member: &Member) -> Option<&'static str> {
     Some(match () {
         () if module.types.signature(data.value_type).variadic => "it is variadic",
         () if !FREE_CONVENTIONS.contains(&function.convention) => "its convention is special",
-        () if program.has_musttail(member) => "it makes or receives a musttail call",
+        () if program.has_tied_signature(member) => "it makes or receives a musttail call",
         () if data
             .metadata
             .iter()

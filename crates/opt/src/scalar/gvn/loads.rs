@@ -3,10 +3,10 @@
 //! Where paths differ, phis merge their values. If one path lacks the value, the load moves there.
 
 use lindworm_analysis::Flow;
-use lindworm_analysis::alias::{Location, is_immutable, plain_transfer};
+use lindworm_analysis::alias::{Location, never_changes, plain_transfer};
 use lindworm_analysis::effects::goes_on;
 use lindworm_analysis::memory::{MemoryStates, State};
-use lindworm_ir::edit::{Cursor, Editor};
+use lindworm_ir::edit::{Change, Cursor, Editor};
 use lindworm_ir::fold::{load_constant, offset_address};
 use lindworm_ir::{Block, Flags, Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 
 use super::Effort;
 use crate::scalar::coerce::{self, is_bits};
-use crate::scalar::merging::merge_facts;
 
 /// The most phis that one load may become, and the most entries of each.
 const MAX_MERGES: usize = 6;
@@ -85,10 +84,12 @@ impl<'a> Loads<'a> {
         if editor.operand(load, 0) != editor.operand(store, 1) || !editor.access(store).is_plain() {
             return None;
         }
-        let location = Location {
-            tag: None,
-            ..Location::of(editor, store)
-        };
+        // With another tag, it gives the memory another type.
+        let location = Location::of(editor, store);
+        if location.tag != editor.attachment(load, MetadataKind::TBAA) {
+            return None;
+        }
+        let location = location.untyped();
         let state = self.start_search(editor, store, &location);
         if self
             .seen
@@ -108,11 +109,7 @@ impl<'a> Loads<'a> {
             editor.block_of(load),
         );
         location.size.filter(|_| editor.access(load).is_plain())?;
-        let state = match is_immutable(editor, location.object)
-            || editor
-                .attachment(load, MetadataKind::INVARIANT_LOAD)
-                .is_some()
-        {
+        let state = match never_changes(editor, load, &location) {
             true => State::Start(Block::ENTRY),
             false => self.start_search(editor, load, &location),
         };
@@ -335,7 +332,7 @@ fn fetch(cursor: &mut Cursor, source: Source, load: Inst, phis: &[Inst]) -> Valu
         Source::Merge(index) => phis[index].into(),
         Source::Access(access, offset) => {
             if cursor.editor.opcode(access) == Opcode::Load {
-                merge_facts(cursor.editor, access, load);
+                cursor.editor.keep_facts(access, Change::StandsFor(load));
             }
             let (value, ty) = (
                 accessed_value(cursor.editor, access),

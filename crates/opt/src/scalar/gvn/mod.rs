@@ -12,11 +12,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use hashbrown::HashTable;
 use lindworm_analysis::Flow;
 use lindworm_analysis::effects::{CallFacts, is_pure, is_removable};
-use lindworm_ir::edit::Editor;
+use lindworm_ir::edit::{Change, Editor};
 use lindworm_ir::{Block, Inst, Opcode, Value};
 use rustc_hash::FxBuildHasher;
 
-use super::merging::{merge_facts, same_operation};
+use super::merging::same_operation;
 use crate::combine::simplify;
 use facts::Facts;
 use loads::Loads;
@@ -98,7 +98,7 @@ impl Numbering<'_> {
         let facts = CallFacts::of(editor.module, editor, call);
         let is_repeatable = match facts.reads() {
             true => {
-                !facts.is_pinned()
+                facts.is_repeatable()
                     && !editor
                         .operand(call, 0)
                         .as_global()
@@ -138,7 +138,7 @@ impl Numbering<'_> {
             *leader = inst;
             return None;
         }
-        merge_facts(editor, *leader, inst);
+        editor.keep_facts(*leader, Change::StandsFor(inst));
         Some((*leader).into())
     }
 }

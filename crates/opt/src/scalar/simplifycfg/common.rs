@@ -3,9 +3,10 @@
 use lindworm_analysis::effects::is_duplicable;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::intrinsics::may_become_variable;
-use lindworm_ir::{Block, Inst, Opcode, Tail, Value};
+use lindworm_ir::{Block, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
+use crate::ipo::frames::is_tied_to_return;
 use crate::scalar::merging::{merge_paths, same_operation};
 
 /// Code is not sunk from more blocks than this.
@@ -14,9 +15,7 @@ const MAX_SOURCES: usize = 8;
 fn can_move(editor: &Editor, inst: Inst) -> bool {
     let opcode = editor.opcode(inst);
     let is_fixed = opcode.is_terminator() || opcode.is_pad() || opcode == Opcode::Phi;
-    !is_fixed
-        && is_duplicable(editor.module, editor, inst)
-        && (opcode != Opcode::Call || editor.call(inst).tail != Some(Tail::Must))
+    !is_fixed && is_duplicable(editor.module, editor, inst) && !is_tied_to_return(editor, inst)
 }
 
 /// Moves the first instruction of both sides to before the branch, if it is the same.

@@ -15,6 +15,7 @@ use lindworm_ir::{Block, Inst, MetadataKind, Opcode};
 use smallvec::SmallVec;
 
 use super::dce::remove_with_operands;
+use crate::ipo::frames::is_tied_to_return;
 use crate::ipo::specialize::taken_successor;
 
 const MAX_SWEEPS: usize = 6;
@@ -76,7 +77,7 @@ fn end_at_no_return(editor: &mut Editor, block: Block) {
     let never_returns = |&inst: &Inst| {
         editor.opcode(inst) == Opcode::Call
             && CallFacts::of(editor.module, editor, inst).has(AttributeKind::NoReturn)
-            && editor.call(inst).tail != Some(lindworm_ir::Tail::Must)
+            && !is_tied_to_return(editor, inst)
     };
     let next = editor
         .block_insts(block)
@@ -173,7 +174,9 @@ fn bypass(editor: &mut Editor, flow: &Flow, block: Block, next: Block) -> bool {
                 .incoming_position(phi, from)
                 .is_none_or(|at| editor.operand(phi, at) == passed)
         };
-        editor.opcode(edge.user) != Opcode::CallBr && editor.phis(next).all(agrees)
+        editor.opcode(edge.user) != Opcode::CallBr
+            && !would_share_hints(editor, flow, edge.user, block)
+            && editor.phis(next).all(agrees)
     };
     // A loop is easier to read with one way in and one way round.
     let keeps_loop_simple =
@@ -203,6 +206,22 @@ fn bypass(editor: &mut Editor, flow: &Flow, block: Block, next: Block) -> bool {
     }
     editor.remove_block(block);
     true
+}
+
+/// Whether a terminator would close two loops once it bypasses a block, so that the `!llvm.loop` of
+/// one would speak of both.
+fn would_share_hints(editor: &Editor, flow: &Flow, terminator: Inst, bypassed: Block) -> bool {
+    let has_hints = |inst| editor.attachment(inst, MetadataKind::LOOP).is_some();
+    let goes_to_cycle = |inst| {
+        editor
+            .destinations(inst)
+            .any(|to| to != bypassed && flow.starts_cycle(to))
+    };
+    let onward = editor.terminator(bypassed);
+    (has_hints(terminator) || has_hints(onward))
+        && editor.opcode(terminator) == Opcode::CondBr
+        && goes_to_cycle(terminator)
+        && goes_to_cycle(onward)
 }
 
 /// Makes a branch or switch unconditional, and removes a condition that nothing else uses.

@@ -23,6 +23,8 @@ pub struct Piece {
     pub bytes: Range<u64>,
     /// The type of the value that it becomes; `None` if it stays in memory.
     pub ty: Option<Type>,
+    /// Whether something writes only some bytes of that value, other than a lane.
+    pub is_patched: bool,
 }
 
 /// The pieces that some bytes overlap.
@@ -88,6 +90,7 @@ pub fn partition(editor: &Editor, slot: Inst, slices: &[Slice]) -> Option<Vec<Pi
         {
             piece.ty = None;
         }
+        piece.is_patched = members.iter().any(|slice| patches(editor, slice, piece));
         let is_cut_access = |slice: &&Slice| {
             slice.ty.is_some() && overlap(&slice.bytes, &piece.bytes) != slice.bytes
         };
@@ -106,6 +109,16 @@ pub fn partition(editor: &Editor, slot: Inst, slices: &[Slice]) -> Option<Vec<Pi
     let is_unchanged =
         matches!(&pieces[..], [only] if only.bytes == (0..size) && only.ty.is_none());
     (!is_unchanged).then_some(pieces)
+}
+
+fn patches(editor: &Editor, slice: &Slice, piece: &Piece) -> bool {
+    let part = overlap(&slice.bytes, &piece.bytes);
+    let is_lane = |held| {
+        let written = part_type(slice, &part).unwrap_or(integer_of(part.end - part.start));
+        lane_at(editor.module, held, part.start - piece.bytes.start, written).is_some()
+    };
+    // A store's address and a transfer's destination are both operand 1.
+    slice.by.position == 1 && part != piece.bytes && piece.ty.is_some_and(|held| !is_lane(held))
 }
 
 /// The offsets of the managed pointers in a slot, which must each become a value of that type.
@@ -145,6 +158,7 @@ fn cut(mut rigid: Vec<Range<u64>>, slices: &[Slice]) -> Vec<Piece> {
         .map(|pair| Piece {
             bytes: pair[0]..pair[1],
             ty: None,
+            is_patched: false,
         })
         .collect()
 }

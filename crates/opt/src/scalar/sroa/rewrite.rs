@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use lindworm_analysis::address::{align_at, size_of, underlying_object};
 use lindworm_ir::attributes::{Attribute, AttributeKind};
-use lindworm_ir::edit::{Cursor, Editor};
+use lindworm_ir::edit::{Change, Cursor, Editor};
 use lindworm_ir::metadata::{Node, expression};
 use lindworm_ir::{Align, DebugOperand, DebugRecord, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::partition::{Piece, overlap, overlapping, part_type};
 use super::slices::{Slice, Uses};
-use crate::combine::stated_align;
+use crate::combine::{is_never_poison, stated_align};
 use crate::scalar::coerce::{self, integer_of};
 use crate::scalar::mem2reg::is_plain_slot;
 
@@ -68,13 +68,24 @@ fn rewrite_load(editor: &mut Editor, slice: &Slice, homes: &[Home]) {
         let read = home.read(&mut cursor, &part, part_type(slice, &part).expect("a load"));
         value = Some(match homes.len() {
             1 => read,
-            _ => coerce::join(&mut cursor, value, ty, part.start - slice.bytes.start, read),
+            _ => {
+                let read = contained(&mut cursor, read);
+                coerce::join(&mut cursor, value, ty, part.start - slice.bytes.start, read)
+            }
         });
     }
     editor.replace_uses(
         load,
         value.expect("every byte that is used lies in a piece"),
     );
+}
+
+/// A value that may be joined with others in one integer. Poison in it would spread to their bytes.
+fn contained(cursor: &mut Cursor, value: Value) -> Value {
+    match is_never_poison(cursor.editor, value) {
+        true => value,
+        false => cursor.freeze(value),
+    }
 }
 
 fn rewrite_store(editor: &mut Editor, slice: &Slice, homes: &[Home]) {
@@ -152,6 +163,10 @@ impl<'a> Home<'a> {
     }
 
     fn write(&self, cursor: &mut Cursor, part: &Range<u64>, value: Value) {
+        let value = match self.piece.is_patched {
+            true => contained(cursor, value),
+            false => value,
+        };
         let (value, (address, align)) = match self.piece.ty {
             None => (value, self.address(cursor, part)),
             Some(held) if *part == self.piece.bytes => (
@@ -200,7 +215,7 @@ impl<'a> Home<'a> {
                     .set([Attribute::Int(AttributeKind::Align, it.bytes())])
             });
             let copy = editor.duplicate(call, call, &operands);
-            editor.retain_attachments(copy, |_| false);
+            editor.keep_facts(copy, Change::Readdressed);
             let none = Default::default();
             editor.call_mut(copy).attributes =
                 module
