@@ -1,0 +1,83 @@
+//! Each pass against the interpreter.
+
+use lindworm_ir::Module;
+use lindworm_opt::{PASSES, Pipeline};
+
+use crate::{Answer, Trial, trials};
+
+/// The passes that need parameters, that fail on purpose, or whose output the interpreter refuses.
+const UNFIT: [&str; 8] = [
+    "default",
+    "extract-blocks",
+    "place-safepoints",
+    "rewrite-statepoints-for-gc",
+    "trigger-crash-function",
+    "trigger-verifier-error",
+    "verify",
+    "verify-safepoint-ir",
+];
+
+/// Every other row of the table, so that a new pass is tested at once.
+fn passes() -> Vec<&'static str> {
+    let named = PASSES
+        .iter()
+        .map(|pass| pass.name)
+        .filter(|name| !UNFIT.contains(name));
+    let with_parameters = [
+        "simplifycfg<hoist-common-insts;sink-common-insts>",
+        "default<O1>",
+        "default<O2>",
+    ];
+    named.chain(with_parameters).collect()
+}
+
+impl Trial {
+    /// Runs passes on a module that means the same as the first, and checks that it still does.
+    fn apply(&self, module: &mut Module, passes: &str) {
+        let before = module.clone();
+        let pipeline: Pipeline = format!("{passes},verify").parse().unwrap();
+        let outcome = pipeline
+            .run(module, &mut ())
+            .map_err(|error| error.to_string());
+        let agrees =
+            |(input, wanted): &([u64; 2], Answer)| match (self.interpret(module, *input), wanted) {
+                (Ok(got), Ok(wanted)) if got.refines(wanted) => Ok(()),
+                (Err(got), Err(wanted)) if got == *wanted => Ok(()),
+                (got, _) => Err(format!("{input:?} gives {got:?}, not {wanted:?}")),
+            };
+        if let Err(fault) = outcome.and_then(|()| self.answers.iter().try_for_each(agrees)) {
+            let path = format!("{}/seed-{}.ll", env!("CARGO_TARGET_TMPDIR"), self.seed);
+            std::fs::write(&path, lindworm_text::print(&before)).unwrap();
+            panic!("after {passes} on {path}: {fault}");
+        }
+    }
+}
+
+#[test]
+fn each_pass_keeps_the_meaning() {
+    let passes = passes();
+    for mut trial in trials(12) {
+        let mut module = trial.module.clone();
+        for start in [
+            "no-op-module",
+            "sroa",
+            "inline,sroa,instcombine,simplifycfg,loop-rotate",
+        ] {
+            trial.apply(&mut module, start);
+            for pass in &passes {
+                trial.apply(&mut module.clone(), pass);
+            }
+        }
+        for _ in 0..12 {
+            let pass = trial.random.choice(&passes).unwrap();
+            trial.apply(&mut module, pass);
+        }
+    }
+}
+
+#[test]
+fn the_whole_optimizer_keeps_the_meaning() {
+    for trial in trials(100) {
+        trial.apply(&mut trial.module.clone(), "default<O2>");
+    }
+}
