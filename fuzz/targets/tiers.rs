@@ -4,7 +4,8 @@
 
 #![no_main]
 
-#[path = "../../crates/lindworm/tests/optimizer/generate.rs"]
+#[path = "../../crates/lindworm/tests/optimizer/generate/mod.rs"]
+#[allow(dead_code, reason = "exceptions would need the C++ runtime")]
 mod generate;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -12,6 +13,8 @@ use std::ops::{Bound, RangeBounds};
 
 use lindworm::{Jit, Level, Routine};
 use lindworm_interpreter::{Interpreter, Stop};
+
+use generate::Flavour;
 
 const ARGUMENTS: [[u64; 2]; 4] = [
     [0, 1],
@@ -21,13 +24,15 @@ const ARGUMENTS: [[u64; 2]; 4] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = generate::module(&mut Rng::new(bytes));
+    let mut random = Rng::new(bytes);
+    let flavour = [Flavour::Plain, Flavour::Managed][random.usize(..2)];
+    let text = generate::module(&mut random, 0, flavour);
     let answers = interpret(&text);
     let module = lindworm::Module::read(&text).unwrap();
     for level in [Level::O0, Level::O1, Level::O2] {
         let loaded = Jit::with_level(level).add(&module).unwrap();
         let routine: Routine<unsafe extern "C-unwind" fn(u64, u64) -> u64> =
-            loaded.routine("f").unwrap();
+            loaded.routine("f0").unwrap();
         for &([x, y], wanted) in &answers {
             // SAFETY: The interpreter has found no undefined behaviour on these arguments.
             let got = unsafe { routine(x, y) };
@@ -36,14 +41,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
 });
 
-/// The arguments for which `@f` has a result, with those results.
+/// The arguments for which `@f0` has a result, with those results.
 fn interpret(text: &str) -> Vec<([u64; 2], u128)> {
     let module = lindworm_text::read(text.as_bytes()).unwrap();
-    let function = module.globals.find(b"f").unwrap();
+    let function = module.globals.find(b"f0").unwrap();
     let answer = |arguments: [u64; 2]| {
         let mut interpreter = Interpreter::new(&module, std::io::sink()).unwrap();
         match interpreter.call(function, &arguments.map(|it| u128::from(it).into())) {
-            Err(Stop::Undefined(_)) => None,
+            Err(Stop::Undefined(_) | Stop::Endless) => None,
             outcome => Some((arguments, outcome.unwrap().known()?)),
         }
     };

@@ -22,13 +22,15 @@ fn every_test_passes() {
     run("tests", &[]);
 }
 
-/// With these, the lines under `%if qemu` also build for AArch64 and run the result.
+/// With these, the lines under `%if qemu` also build for AArch64 and run the result, and the tests
+/// that start from C run too.
 #[test]
-#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+#[ignore = "needs clang-22, qemu-user and g++-aarch64-linux-gnu"]
 fn every_test_passes_with_its_lines_for_aarch64() {
     run(
         "tests",
         &[
+            "--feature=clang",
             "--feature=qemu",
             "--substitute=%cross=aarch64-linux-gnu-gcc",
             "--substitute=%qemu=qemu-aarch64 -L /usr/aarch64-linux-gnu",

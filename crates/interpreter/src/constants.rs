@@ -18,6 +18,8 @@ impl Interpreter<'_> {
                 GlobalKind::Variable(_) if !data.is_declaration() => {
                     size_of(module, data.value_type)?
                 }
+                // A type's description points two words into the table of its kind.
+                _ if data.name().starts_with(b"_ZTV") => 16,
                 _ => 0,
             };
             let address = self.memory.allocate(size, Kind::Variable)?;
