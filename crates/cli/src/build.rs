@@ -149,7 +149,7 @@ impl Request {
         if let Some(passes) = self.passes {
             timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module))?;
             let mut remarks = Remarks::new(self.shows_remarks);
-            lindworm_driver::optimize(&mut module, passes, &mut remarks, timings)?;
+            lindworm_driver::optimize(&mut module, passes, &settings, &mut remarks, timings)?;
             crate::report(format_args!("{remarks}"));
         }
         Ok((module, source, settings))

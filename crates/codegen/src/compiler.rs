@@ -2,6 +2,7 @@
 
 use lindworm_code::{CompiledFunction, SymbolModel};
 use lindworm_ir::{Body, Error, Global, Module, Result};
+use lindworm_target::Processor;
 
 use crate::select::{Attempt, Buffers, is_optimizable};
 use crate::{Assembler, Encode, FastTier, Run, Selector, Target};
@@ -26,30 +27,6 @@ pub trait Tier<T: Encode> {
     /// Ends the function, and has all its instructions in `code`. Or it returns false, and leaves
     /// the function to the `-O0` tier.
     fn finish(&mut self, code: &mut Assembler) -> bool;
-}
-
-/// What the code may assume about the processor, beyond what each function's attributes say.
-#[derive(Clone, Debug, Default)]
-pub struct Processor {
-    /// Such as `x86-64-v3`, for functions that name none.
-    pub name: String,
-    /// Such as `+avx2,-fma`. They come after a function's own.
-    pub features: String,
-    /// Whether the code may also use every instruction that this machine has. That never changes
-    /// how arguments are passed.
-    pub is_host: bool,
-}
-
-impl Processor {
-    /// Names the processor. `native` is this machine's.
-    pub fn set_name(&mut self, name: &str) {
-        self.is_host = name == "native";
-        self.name = if self.is_host {
-            String::new()
-        } else {
-            name.to_owned()
-        };
-    }
 }
 
 /// What holds for all functions of a module.

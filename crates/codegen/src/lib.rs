@@ -19,7 +19,7 @@ mod select;
 mod target;
 
 pub use assembler::{Assembler, Late};
-pub use compiler::{Compiler, Context, Processor, Tier};
+pub use compiler::{Compiler, Context, Tier};
 pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
 pub use dialect::{Dialect, Placed};
 pub use fast::FastTier;

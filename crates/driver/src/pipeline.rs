@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use lindworm_aarch64::AArch64;
 use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
 use lindworm_codegen::{
-    self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Processor, Tier,
+    self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Tier,
 };
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
+use lindworm_target::Processor;
 use lindworm_x86_64::X86;
 
 use crate::vetting::{self, BodyCheck};

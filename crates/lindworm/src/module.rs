@@ -9,8 +9,7 @@ use lindworm_frontend::public_error;
 use lindworm_ir::Error;
 
 #[cfg(feature = "objects")]
-use crate::Options;
-use crate::{Level, ModuleBuilder, Result};
+use crate::{Level, ModuleBuilder, Options, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -82,7 +81,13 @@ impl Module {
         }
         let timings = Timings::default();
         if let Some(passes) = level.passes() {
-            lindworm_driver::optimize(module.to_mut(), passes, &mut Default::default(), &timings)?;
+            lindworm_driver::optimize(
+                module.to_mut(),
+                passes,
+                &settings,
+                &mut Default::default(),
+                &timings,
+            )?;
         }
         lindworm_driver::compile(&module, None, settings, &timings)
     }
@@ -125,7 +130,13 @@ fn stream_to_code(input: &[u8], options: &Options) -> lindworm_ir::Result<Code> 
     let timings = Timings::default();
     if let Some(passes) = options.level.passes() {
         source.load_for_compiling(&mut module)?;
-        lindworm_driver::optimize(&mut module, passes, &mut Default::default(), &timings)?;
+        lindworm_driver::optimize(
+            &mut module,
+            passes,
+            &settings,
+            &mut Default::default(),
+            &timings,
+        )?;
     }
     lindworm_driver::compile(&module, Some(&source), settings, &timings)
 }

@@ -6,6 +6,8 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Module, Opcode, Type};
 
+use crate::Context;
+
 /// Whether the optimizer understands a function. It does not deal with funclets, coroutines that
 /// are not split yet, preallocated arguments, or code whose safepoints are already explicit.
 pub fn can_edit(module: &Module, function: Global) -> bool {
@@ -47,19 +49,13 @@ pub fn returns_twice_in_cycle(editor: &Editor, flow: &Flow) -> bool {
             .any(|inst| returns_twice(editor.module, editor, inst))
 }
 
-/// Edits a loaded body, whose unreachable blocks are removed before and after.
+/// Edits a loaded body, for a pass that needs no target. Unreachable blocks are removed before and after.
 pub fn edit<R>(
     module: &mut Module,
     function: Global,
     change: impl FnOnce(&mut Editor, &mut Flow) -> R,
 ) -> R {
-    let body = module.take_body(function).expect("bodies are loaded");
-    let (mut editor, mut flow) = (Editor::open(module, function, *body), Flow::default());
-    flow.update(&mut editor);
-    let result = change(&mut editor, &mut flow);
-    flow.update(&mut editor);
-    let (attributes, body) = (editor.attributes, editor.finish());
-    module.set_body(function, Box::new(body));
-    module.function_mut(function).attributes = attributes;
-    result
+    Context::default().edit(module, function, |editor, context| {
+        change(editor, &mut context.flow)
+    })
 }

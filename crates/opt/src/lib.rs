@@ -6,18 +6,23 @@
 //! ```
 //! let mut module = lindworm_ir::Module::default();
 //! let pipeline: lindworm_opt::Pipeline = "strip,function(instnamer)".parse()?;
-//! pipeline.run(&mut module, &mut ())?;
+//! pipeline.run(&mut module, &mut Default::default(), &mut ())?;
 //! # Ok::<(), lindworm_ir::Error>(())
 //! ```
+
+#[macro_use]
+mod support;
 
 mod c_abi;
 mod checks;
 mod combine;
+mod context;
 mod editing;
 mod gc;
 mod ipo;
 mod loops;
 mod names;
+mod pass;
 mod pipeline;
 mod presets;
 mod remarks;
@@ -25,9 +30,47 @@ mod scalar;
 mod syntax;
 mod table;
 
+pub use context::Context;
 pub use gc::with_statepoints;
 pub use ipo::extract::extract_region;
-pub use pipeline::{Observer, Pipeline};
+pub use pass::{Pass, Step};
+pub use pipeline::{Observer, Pipeline, Subject};
 pub use presets::{Level, Reader, optimize};
 pub use remarks::Remarks;
-pub use table::{PASSES, Parameters, Pass, Run};
+pub use table::PASSES;
+
+use pass::Parameters;
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    const FOLDERS: [&str; 6] = ["combine", "gc", "ipo", "loops", "scalar", "support"];
+
+    fn text_under(path: &Path) -> String {
+        match std::fs::read_dir(path) {
+            Ok(entries) => entries.map(|it| text_under(&it.unwrap().path())).collect(),
+            Err(_) => std::fs::read_to_string(path).unwrap(),
+        }
+    }
+
+    #[test]
+    fn no_folder_imports_a_folder_of_passes() {
+        for folder in FOLDERS {
+            let text = text_under(
+                &Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("src")
+                    .join(folder),
+            );
+            for other in FOLDERS
+                .into_iter()
+                .filter(|&it| it != folder && it != "support")
+            {
+                assert!(
+                    !text.contains(&format!("crate::{other}")),
+                    "{folder} imports {other}"
+                );
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Runs a list of passes.
+//! Runs passes, and shows each to an observer.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,37 +6,29 @@ use std::str::FromStr;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{CrashNote, Error, Global, Module, Result};
 
-use crate::editing::{edit, is_optimizable, returns_twice_in_cycle};
-use crate::syntax::{self, Step};
-use crate::{Level, Pass, Reader, Remarks, Run, optimize};
+use crate::editing::{is_optimizable, returns_twice_in_cycle};
+use crate::pass::Run;
+use crate::presets::{Level, Reader, optimize};
+use crate::{Context, Step, syntax};
+
+/// What a pass works on.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// A module.
+    Module(&'a Module),
+    /// A function whose body is in its module.
+    Function(&'a Module, Global),
+    /// A function whose body is in the editor alone.
+    Open(&'a Editor<'a>),
+}
 
 /// Watches passes run, to time them, print the IR or verify it. `()` watches nothing.
-///
-/// `function` is the one that a function pass works on. Every body is in the module at each call.
 pub trait Observer {
-    /// Where passes put their remarks, if anywhere.
-    fn remarks(&mut self) -> Option<&mut Remarks> {
-        None
-    }
-
     /// Called before a pass runs.
-    fn before(&mut self, _pass: &'static Pass, _module: &Module, _function: Option<Global>) {}
+    fn before(&mut self, _step: &Step, _subject: Subject) {}
 
     /// Called after a pass has run. An error stops the pipeline.
-    fn after(
-        &mut self,
-        _pass: &'static Pass,
-        _module: &Module,
-        _function: Option<Global>,
-    ) -> Result<()> {
-        Ok(())
-    }
-
-    /// Called before each pass inside `default`. The function's body is in the editor alone.
-    fn before_edit(&mut self, _pass: &'static str, _editor: &Editor) {}
-
-    /// Called after each pass inside `default`. An error stops the pipeline.
-    fn after_edit(&mut self, _pass: &'static str, _editor: &Editor) -> Result<()> {
+    fn after(&mut self, _step: &Step, _subject: Subject) -> Result<()> {
         Ok(())
     }
 }
@@ -58,12 +50,8 @@ impl FromStr for Pipeline {
 /// The passes that will run, in the same syntax.
 impl fmt::Display for Pipeline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |step: &Step| match step.parameters.0.join(";").as_str() {
-            "" => step.pass.name.to_owned(),
-            parameters => format!("{}<{parameters}>", step.pass.name),
-        };
         let spell_group = |group: &[Step]| {
-            let passes = group.iter().map(spell).collect::<Vec<_>>().join(",");
+            let passes = Vec::from_iter(group.iter().map(Step::to_string)).join(",");
             match group[0].pass.run {
                 run if !run.is_on_function() => passes,
                 _ => format!("function({passes})"),
@@ -77,7 +65,8 @@ impl Pipeline {
     /// Gives each run of a pass a parameter, unless it states otherwise.
     pub fn add_parameter(&mut self, pass: &str, word: &str) {
         for step in self.0.iter_mut().filter(|step| step.pass.name == pass) {
-            step.parameters.0.insert(0, word.to_owned());
+            let all = format!("{word};{}", step.parameters.0);
+            step.parameters.0 = all.trim_end_matches(';').to_owned().into();
         }
     }
 
@@ -91,17 +80,20 @@ impl Pipeline {
     /// Runs the passes on a verified module whose bodies are loaded.
     ///
     /// Neighbouring function passes all finish one function before the next is started.
-    pub fn run(&self, module: &mut Module, observer: &mut dyn Observer) -> Result<()> {
+    pub fn run(
+        &self,
+        module: &mut Module,
+        context: &mut Context,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
         for group in self.groups() {
-            let functions = match group[0].pass.run {
-                run if !run.is_on_function() => vec![None],
-                _ => module.defined_functions().map(Some).collect(),
-            };
-            for function in functions {
+            if !group[0].pass.run.is_on_function() {
+                group[0].run_on_module(module, context, observer)?;
+                continue;
+            }
+            for function in module.defined_functions().collect::<Vec<_>>() {
                 for step in group {
-                    observer.before(step.pass, module, function);
-                    run_step(step, module, function, observer)?;
-                    observer.after(step.pass, module, function)?;
+                    step.run_on_function(module, function, context, observer)?;
                 }
             }
         }
@@ -109,48 +101,74 @@ impl Pipeline {
     }
 }
 
-fn run_step(
-    step: &Step,
-    module: &mut Module,
-    function: Option<Global>,
-    observer: &mut dyn Observer,
-) -> Result<()> {
-    let note = CrashNote::pass(step.pass.name);
-    match step.pass.run {
-        Run::Module(run) => run(module, &step.parameters),
-        Run::Remarking(run) => run(
-            module,
-            &step.parameters,
-            observer.remarks().unwrap_or(&mut Remarks::default()),
-        ),
-        Run::Transform(run) => {
-            run(module);
-            Ok(())
+impl Step {
+    pub(crate) fn run_on_module(
+        &self,
+        module: &mut Module,
+        context: &mut Context,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        let _note = CrashNote::pass(self.pass.name);
+        observer.before(self, Subject::Module(module));
+        match self.pass.run {
+            Run::Module(run) => run(module, context, &self.parameters)?,
+            Run::Transform(run) => run(module),
+            Run::Preset => {
+                let level = self
+                    .parameters
+                    .switch("O1")
+                    .map_or(Level::O2, |_| Level::O1);
+                optimize(module, level, Reader::Any, context, observer)?
+            }
+            _ => context.edit_bottom_up(module, |editor, context| {
+                self.run_on_open(editor, context, &mut ()).map(drop)
+            })?,
         }
-        Run::Preset if step.parameters.switch("O1").is_some() => {
-            optimize(module, Level::O1, Reader::Any, observer)
-        }
-        Run::Preset => optimize(module, Level::O2, Reader::Any, observer),
-        Run::Function(run) => {
-            let function = function.expect("a function pass has a function");
+        observer.after(self, Subject::Module(module))
+    }
+
+    fn run_on_function(
+        &self,
+        module: &mut Module,
+        function: Global,
+        context: &mut Context,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        observer.before(self, Subject::Function(module, function));
+        if let Run::Function(run) = self.pass.run {
             let mut body = module.take_body(function).expect("bodies are loaded");
-            let note = note.on(module, function);
-            let outcome = run(module, function, &mut body, &step.parameters);
+            let note = CrashNote::pass(self.pass.name).on(module, function);
+            let outcome = run(module, function, &mut body, &self.parameters);
             drop(note);
             module.set_body(function, body);
-            outcome.map_err(|error| error.in_function(module.globals[function].name()))
+            outcome.map_err(|error| error.in_function(module.globals[function].name()))?;
+        } else if is_optimizable(module, function) {
+            context.edit(
+                module,
+                function,
+                |editor, context| match returns_twice_in_cycle(editor, &context.flow) {
+                    true => Ok(false),
+                    false => self.run_on_open(editor, context, &mut ()),
+                },
+            )?;
         }
-        Run::Edit(run) => {
-            let function = function.expect("a function pass has a function");
-            if is_optimizable(module, function) {
-                edit(module, function, |editor, flow| {
-                    let _note = note.on(editor.module, function);
-                    if !returns_twice_in_cycle(editor, flow) {
-                        run(editor, flow, &step.parameters);
-                    }
-                });
-            }
-            Ok(())
-        }
+        observer.after(self, Subject::Function(module, function))
+    }
+
+    /// Runs a pass that edits. Says whether the passes that follow it up have something to do.
+    pub(crate) fn run_on_open(
+        &self,
+        editor: &mut Editor,
+        context: &mut Context,
+        observer: &mut dyn Observer,
+    ) -> Result<bool> {
+        let (Run::Edit(run) | Run::BottomUp(run)) = self.pass.run else {
+            unreachable!("`{}` takes no open function", self.pass.name)
+        };
+        let _note = CrashNote::pass(self.pass.name).on(editor.module, editor.function);
+        observer.before(self, Subject::Open(editor));
+        let follow_up = run(editor, context, &self.parameters);
+        observer.after(self, Subject::Open(editor))?;
+        Ok(follow_up.0)
     }
 }

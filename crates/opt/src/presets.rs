@@ -1,23 +1,14 @@
-//! `default<O1>` and `default<O2>`.
+//! `default<O1>` and `default<O2>`, as rows of the table.
 //!
 //! Functions are finished one at a time, callees first. Each is opened once, takes in the callees
 //! that are worth it, and goes through the passes that its shape calls for.
 
-use lindworm_analysis::Flow;
-use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{CrashNote, Global, Inst, Intrinsic, Module, Result};
+use lindworm_ir::{Global, Intrinsic, Module, Result};
 
-use crate::combine::{self, Reach};
-use crate::editing::{can_edit, is_optimizable, is_optnone, returns_twice_in_cycle};
-use crate::ipo::inline::{Choice, Inliner};
-use crate::ipo::{self, function_attrs, globaldce, library};
-use crate::loops::{deletion, indvars, licm, rotate, unroll};
-use crate::scalar::gvn::{self, Effort};
-use crate::scalar::{
-    dce, dse, hints, jump_threading, memcpyopt, simplifycfg, sink, sroa, tail_calls,
-};
-use crate::{Observer, Remarks};
+use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
+use crate::table::*;
+use crate::{Context, Observer, Pass};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
@@ -45,32 +36,33 @@ pub fn optimize(
     module: &mut Module,
     level: Level,
     reader: Reader,
+    context: &mut Context,
     observer: &mut dyn Observer,
 ) -> Result<()> {
-    globaldce::run(module);
-    library::infer_attributes(module);
-    let graph = CallGraph::new(module);
-    let mut optimizer = Optimizer {
-        level,
-        reader,
-        inliner: Inliner::new(module, &graph),
-        flow: Flow::default(),
-        observer,
-    };
-    for (function, is_recursive) in ipo::bottom_up(&graph) {
-        if can_edit(module, function) {
-            optimizer
-                .inliner
-                .start(module, &graph, function, is_recursive);
-            optimizer.edit(module, function, Optimizer::optimize)?;
-            optimizer.inliner.finish(module, &graph, function);
+    for pass in [&GLOBALDCE, &INFERATTRS] {
+        pass.with("").run_on_module(module, context, observer)?;
+    }
+    context.edit_bottom_up(module, |editor, context| {
+        Optimizer {
+            editor,
+            context,
+            observer,
         }
-    }
+        .optimize(level, reader)
+    })?;
     for function in asking_for_constants(module) {
-        optimizer.edit(module, function, Optimizer::answer_questions)?;
+        context.edit(module, function, |editor, context| {
+            Optimizer {
+                editor,
+                context,
+                observer,
+            }
+            .answer_questions()
+        })?;
     }
-    globaldce::forget_available_bodies(module);
-    globaldce::run(module);
+    for pass in [&ELIM_AVAIL_EXTERN, &GLOBALDCE] {
+        pass.with("").run_on_module(module, context, observer)?;
+    }
     Ok(())
 }
 
@@ -102,196 +94,132 @@ fn asking_for_constants(module: &Module) -> Vec<Global> {
         .collect()
 }
 
-struct Optimizer<'a> {
-    level: Level,
-    reader: Reader,
-    inliner: Inliner,
-    flow: Flow,
+/// One open function on its way through the passes.
+struct Optimizer<'a, 'm> {
+    editor: &'a mut Editor<'m>,
+    context: &'a mut Context,
     observer: &'a mut dyn Observer,
 }
 
-impl Optimizer<'_> {
-    /// Opens a function for some passes.
-    fn edit(
-        &mut self,
-        module: &mut Module,
-        function: Global,
-        passes: fn(&mut Self, &mut Editor) -> Result<()>,
-    ) -> Result<()> {
-        let body = module.take_body(function).expect("bodies are loaded");
-        let mut editor = Editor::open(module, function, *body);
-        self.flow.reset();
-        self.flow.update(&mut editor);
-        let outcome = passes(self, &mut editor);
-        self.flow.update(&mut editor);
-        let (attributes, body) = (editor.attributes, editor.finish());
-        module.set_body(function, Box::new(body));
-        module.function_mut(function).attributes = attributes;
-        outcome
+impl Optimizer<'_, '_> {
+    /// Runs a pass, and says whether to follow it up.
+    fn run_with(&mut self, pass: &'static Pass, parameters: &'static str) -> Result<bool> {
+        pass.with(parameters)
+            .run_on_open(self.editor, self.context, self.observer)
     }
 
-    /// Runs one pass under its name in the table.
-    fn pass<R>(
-        &mut self,
-        name: &'static str,
-        editor: &mut Editor,
-        run: impl FnOnce(&mut Editor, &mut Flow) -> R,
-    ) -> Result<R> {
-        let _note = CrashNote::pass(name).on(editor.module, editor.function);
-        self.observer.before_edit(name, editor);
-        let result = run(editor, &mut self.flow);
-        self.observer.after_edit(name, editor)?;
-        Ok(result)
+    fn run(&mut self, pass: &'static Pass) -> Result<bool> {
+        self.run_with(pass, "")
     }
 
-    fn inline(&mut self, editor: &mut Editor, choice: Choice, first: Inst) -> Result<bool> {
-        let _note = CrashNote::pass("inline").on(editor.module, editor.function);
-        self.observer.before_edit("inline", editor);
-        let silence = &mut Remarks::default();
-        let remarks = self.observer.remarks().unwrap_or(silence);
-        let changed = self
-            .inliner
-            .round(editor, &mut self.flow, choice, first, remarks);
-        self.observer.after_edit("inline", editor)?;
-        Ok(changed)
+    fn combine(&mut self) -> Result<bool> {
+        self.run_with(&INSTCOMBINE, "prune")
     }
 
-    fn combine(&mut self, editor: &mut Editor) -> Result<()> {
-        self.pass("instcombine", editor, |editor, flow| {
-            combine::run(editor, flow, Reach::Prune)
-        })
+    fn tidy_blocks(&mut self) -> Result<bool> {
+        self.run_with(&SIMPLIFYCFG, "no-speculate-blocks")
     }
 
-    fn tidy_blocks(&mut self, editor: &mut Editor, options: simplifycfg::Options) -> Result<()> {
-        self.pass("simplifycfg", editor, |editor, flow| {
-            simplifycfg::run(editor, flow, options)
-        })
+    fn block_count(&self) -> usize {
+        self.context.flow.order().len()
     }
 
-    fn optimize(&mut self, editor: &mut Editor) -> Result<()> {
-        if is_optnone(editor.module, editor.function) || returns_twice_in_cycle(editor, &self.flow)
-        {
-            self.inline(editor, Choice::Required, Inst::from_index(0))?;
-            return Ok(());
+    fn optimize(&mut self, level: Level, reader: Reader) -> Result<()> {
+        let (module, function) = (self.editor.module, self.editor.function);
+        if is_optnone(module, function) || returns_twice_in_cycle(self.editor, &self.context.flow) {
+            return self.run(&ALWAYS_INLINE).map(drop);
         }
-        self.take_in_callees(editor)?;
-        match self.level {
+        self.take_in_callees(level)?;
+        match level {
             Level::O1 => {
-                self.pass("early-cse", editor, |editor, flow| {
-                    gvn::run(editor, flow, Effort::Early)
-                })?;
-                self.combine(editor)?;
+                self.run(&EARLY_CSE)?;
+                self.combine()?;
             }
-            Level::O2 => self.improve(editor)?,
+            Level::O2 => self.improve()?,
         }
-        if self.reader == Reader::BackEnd && !self.inliner.is_mentioned(editor.function) {
-            return Ok(());
+        if reader == Reader::Any || self.context.inliner.is_mentioned(function) {
+            self.run(&FUNCTION_ATTRS)?;
         }
-        self.pass("function-attrs", editor, function_attrs::infer)
+        Ok(())
     }
 
     /// Tiny callees come first, so that one `sroa` sees through them. The rest wait for constants.
-    fn take_in_callees(&mut self, editor: &mut Editor) -> Result<()> {
-        self.pass("lower-expect", editor, |editor, _| {
-            hints::lower_hints(editor)
-        })?;
-        let mut first = Inst::from_index(0);
-        self.inline(editor, Choice::Tiny, first)?;
-        let choice = if self.level == Level::O1 {
-            Choice::Cheap
-        } else {
-            Choice::Profitable
-        };
+    fn take_in_callees(&mut self, level: Level) -> Result<()> {
+        self.run(&LOWER_EXPECT)?;
+        self.run(&DROP_ASSUMPTIONS)?;
+        self.run_with(&INLINE, "tiny")?;
+        let choice = if level == Level::O1 { "cheap" } else { "" };
         for round in 0..=INLINING_ROUNDS {
-            self.pass("sroa", editor, sroa::run)?;
-            self.combine(editor)?;
-            self.tidy_blocks(editor, Default::default())?;
-            let fresh = std::mem::replace(&mut first, editor.next_inst());
-            if round == INLINING_ROUNDS || !self.inline(editor, choice, fresh)? {
+            self.run(&SROA)?;
+            self.combine()?;
+            self.tidy_blocks()?;
+            if round == INLINING_ROUNDS || !self.run_with(&INLINE, choice)? {
                 break;
             }
         }
         Ok(())
     }
 
-    fn improve(&mut self, editor: &mut Editor) -> Result<()> {
-        self.number_values(editor)?;
-        if self.flow.order().len() > 2 {
-            self.thread_jumps(editor)?;
+    fn improve(&mut self) -> Result<()> {
+        self.number_values()?;
+        if self.block_count() > 2 {
+            self.thread_jumps()?;
         }
-        if self.flow.has_cycles() {
-            self.improve_loops(editor)?;
+        if self.context.flow.has_cycles() {
+            self.improve_loops()?;
         }
-        if self.pass("memcpyopt", editor, memcpyopt::run)? {
-            self.pass("sroa", editor, sroa::run)?;
+        if self.run(&MEMCPYOPT)? {
+            self.run(&SROA)?;
         }
-        self.pass("dse", editor, dse::run)?;
-        if self.flow.order().len() > 1 {
-            self.pass("adce", editor, |editor, _| dce::remove_unneeded(editor))?;
-            self.tidy_blocks(
-                editor,
-                simplifycfg::Options {
-                    hoists: true,
-                    sinks: true,
-                    flattens: true,
-                },
-            )?;
+        self.run(&DSE)?;
+        if self.block_count() > 1 {
+            self.run(&ADCE)?;
+            self.run_with(&SIMPLIFYCFG, "hoist-common-insts;sink-common-insts")?;
         }
-        self.combine(editor)?;
-        if self.flow.order().len() > 1 {
-            self.pass("sink", editor, sink::run)?;
+        self.combine()?;
+        if self.block_count() > 1 {
+            self.run(&SINK)?;
         }
-        self.pass("tailcallelim", editor, |editor, _| tail_calls::run(editor))
+        self.run(&TAILCALLELIM).map(drop)
     }
 
-    fn number_values(&mut self, editor: &mut Editor) -> Result<()> {
-        self.pass("gvn", editor, |editor, flow| {
-            gvn::run(editor, flow, Effort::Full)
-        })?;
-        self.combine(editor)
+    fn number_values(&mut self) -> Result<()> {
+        self.run(&GVN)?;
+        self.combine().map(drop)
     }
 
-    fn thread_jumps(&mut self, editor: &mut Editor) -> Result<()> {
+    fn thread_jumps(&mut self) -> Result<()> {
         for _ in 0..2 {
-            if !self.pass("jump-threading", editor, jump_threading::run)? {
+            if !self.run(&JUMP_THREADING)? {
                 break;
             }
-            self.combine(editor)?;
-            self.tidy_blocks(editor, Default::default())?;
+            self.combine()?;
+            self.tidy_blocks()?;
         }
         Ok(())
     }
 
-    fn improve_loops(&mut self, editor: &mut Editor) -> Result<()> {
-        self.pass("loop-rotate", editor, rotate::run)?;
-        self.combine(editor)?;
-        self.tidy_blocks(
-            editor,
-            simplifycfg::Options {
-                flattens: true,
-                ..Default::default()
-            },
-        )?;
-        self.pass("licm", editor, licm::run)?;
-        self.pass("loop-deletion", editor, deletion::run)?;
+    fn improve_loops(&mut self) -> Result<()> {
+        self.run(&LOOP_ROTATE)?;
+        self.combine()?;
+        self.run(&SIMPLIFYCFG)?;
+        self.run(&LICM)?;
+        self.run(&LOOP_DELETION)?;
         for _ in 0..2 {
-            if !self.pass("loop-unroll", editor, unroll::run)? {
+            if !self.run(&LOOP_UNROLL)? {
                 break;
             }
-            self.combine(editor)?;
-            self.pass("sroa", editor, sroa::run)?;
-            self.tidy_blocks(editor, Default::default())?;
+            self.combine()?;
+            self.run(&SROA)?;
+            self.tidy_blocks()?;
         }
-        self.pass("indvars", editor, indvars::run)?;
-        self.number_values(editor)
+        self.run(&INDVARS)?;
+        self.number_values()
     }
 
-    fn answer_questions(&mut self, editor: &mut Editor) -> Result<()> {
-        self.pass("lower-constant-intrinsics", editor, |editor, _| {
-            hints::lower_constant_intrinsics(editor)
-        })?;
-        self.combine(editor)?;
-        self.tidy_blocks(editor, Default::default())?;
-        Ok(())
+    fn answer_questions(&mut self) -> Result<()> {
+        self.run(&LOWER_CONSTANT_INTRINSICS)?;
+        self.combine()?;
+        self.tidy_blocks().map(drop)
     }
 }

@@ -6,8 +6,6 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::metadata::Field;
 use lindworm_ir::{Global, Metadata, Module, spelling};
 
-use crate::Observer;
-
 /// Collects remarks. The default collects none, and then no message is ever spelled.
 #[derive(Debug, Default)]
 pub struct Remarks(Option<String>);
@@ -45,12 +43,6 @@ impl Remarks {
 impl Display for Remarks {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.0.as_deref().unwrap_or_default())
-    }
-}
-
-impl Observer for Remarks {
-    fn remarks(&mut self) -> Option<&mut Remarks> {
-        Some(self)
     }
 }
 

@@ -3,7 +3,7 @@
 use lindworm_ir::{Error, Result};
 
 use crate::table::VERIFY_FUNCTION;
-use crate::{PASSES, Parameters, Pass};
+use crate::{PASSES, Parameters, Pass, Step};
 
 const MAX_NESTING: usize = 64;
 
@@ -27,13 +27,6 @@ const LLVM_PASSES: &str = "adce aggressive-instcombine always-inline argpromotio
     lower-switch mem2reg memcpyopt mergefunc mergereturn newgvn partial-inliner place-safepoints \
     reassociate reg2mem rewrite-statepoints-for-gc sccp simple-loop-unswitch simplifycfg sink \
     slp-vectorizer sroa tailcallelim vector-combine";
-
-/// A pass with its parameters.
-#[derive(Clone)]
-pub(crate) struct Step {
-    pub pass: &'static Pass,
-    pub parameters: Parameters,
-}
 
 /// The passes that a pipeline names, in order.
 pub(crate) fn parse(text: &str) -> Result<Vec<Step>> {
@@ -158,7 +151,7 @@ impl<'a> Parser<'a> {
                 )));
             }
         }
-        let parameters = Parameters(words.map(String::from).collect());
+        let parameters = Parameters(Vec::from_iter(words).join(";").into());
         self.steps.push(Step { pass, parameters });
         Ok(())
     }
@@ -186,7 +179,7 @@ fn find(name: &str) -> Result<&'static Pass> {
         format!("unknown pass `{name}`{}", suggestion(name, names))
     };
     let found = PASSES.iter().find(|pass| pass.name == name);
-    found.ok_or_else(|| Error::new(unknown()))
+    found.copied().ok_or_else(|| Error::new(unknown()))
 }
 
 fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {

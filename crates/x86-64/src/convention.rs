@@ -3,9 +3,9 @@
 use lindworm_code::Architecture;
 use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot, VectorPassing};
 use lindworm_ir::{CallingConvention, Type, VectorType};
+use lindworm_target::x86::{Extensions, Features};
 
 use crate::X86;
-use crate::features::{Extensions, Features};
 use crate::registers::*;
 
 pub(crate) const INTEGER_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];

@@ -6,13 +6,12 @@ mod convention;
 mod describe;
 mod dialect;
 mod encode;
-mod features;
+
 mod form;
 mod names;
 mod registers;
 mod select;
 
-pub use features::Features;
 pub use form::Form;
 pub use names::{FEATURE_NAMES, PROCESSOR_NAMES};
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use lindworm_driver::Target;
 use lindworm_ir::attributes::Attribute;
 use lindworm_ir::verify::verify;
 use lindworm_ir::{Error, Module, Result};
-use lindworm_opt::{PASSES, Pass, Pipeline};
+use lindworm_opt::{Context, PASSES, Pass, Pipeline, Remarks};
 use lindworm_target::Triple;
 
 use super::convert::{Output, set_layout};
@@ -71,7 +72,7 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Result<()> {
     if arguments.print_passes {
-        let row = |pass: &Pass| format!("{:28} {}\n", pass.name, pass.summary);
+        let row = |pass: &&Pass| format!("{:28} {}\n", pass.name, pass.summary);
         return files::print(&PASSES.iter().map(row).collect::<String>());
     }
     let preset = (arguments.level.as_ref()).map(|level| format!("default<O{level}>"));
@@ -91,11 +92,15 @@ pub fn main(arguments: Arguments) -> Result<()> {
     set_processor(&mut module, &arguments.machine);
     arguments.safepoints.disable_builtins(&mut module);
 
-    input.blame(pipeline.run(&mut module, &mut watcher))?;
+    let family = module.triple.parse().ok().map(|it: Triple| it.family);
+    let remarks = Remarks::new(arguments.watch.remarks);
+    let mut context = Context::new(family, Default::default(), remarks);
+    input.blame(pipeline.run(&mut module, &mut context, &mut watcher))?;
     if !arguments.disable_verify && !text.is_empty() {
         let verified = verify(&module).map_err(|fault| broken("the passes", &fault.error));
         input.blame(verified)?;
     }
+    crate::report(format_args!("{}", context.remarks));
     watcher.report();
     if arguments.disable_output {
         return Ok(());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::verify::{BodyVerifier, Fault, verify};
 use lindworm_ir::{Error, Global, Module, Result};
-use lindworm_opt::{Observer, Pass, Pipeline, Remarks};
+use lindworm_opt::{Observer, Pass, Pipeline, Remarks, Step, Subject};
 
 use crate::report;
 
@@ -35,7 +35,7 @@ pub struct Watch {
 
     /// Show what was inlined, packed or outlined, and why not
     #[arg(long)]
-    remarks: bool,
+    pub remarks: bool,
 
     /// Show the time that each pass took
     #[arg(long)]
@@ -54,27 +54,26 @@ pub struct Watcher<'a> {
     watch: &'a Watch,
     started: Instant,
     times: BTreeMap<&'static str, Duration>,
-    remarks: Remarks,
 }
 
-fn dump(moment: &str, name: &str, module: &Module, function: Option<Global>) {
-    let (subject, text) = match function {
-        Some(function) => (
+fn dump(moment: &str, step: &Step, subject: Subject) {
+    let (name, text) = match subject {
+        Subject::Module(module) => ("[module]".into(), lindworm_text::print(module)),
+        Subject::Function(module, function) => (
             lindworm_ir::spelling::name(module.globals[function].name()).to_string(),
             lindworm_text::print_function(module, function),
         ),
-        None => ("[module]".into(), lindworm_text::print(module)),
+        // The printer takes bodies from a module, so an open one goes into a copy.
+        Subject::Open(editor) => {
+            let mut module = editor.module.clone();
+            module.set_body(editor.function, Box::new(editor.finish()));
+            module.function_mut(editor.function).attributes = editor.attributes;
+            return dump(moment, step, Subject::Function(&module, editor.function));
+        }
     };
     report(format_args!(
-        "; *** IR Dump {moment} {name} on {subject} ***\n{text}"
+        "; *** IR Dump {moment} {step} on {name} ***\n{text}"
     ));
-}
-
-/// The printer takes bodies from a module, so an open one goes into a copy.
-fn dump_open(moment: &str, name: &str, editor: &Editor) {
-    let mut module = editor.module.clone();
-    module.set_body(editor.function, Box::new(editor.finish()));
-    dump(moment, name, &module, Some(editor.function));
 }
 
 impl Watch {
@@ -87,7 +86,6 @@ impl Watch {
             watch: self,
             started: Instant::now(),
             times: BTreeMap::new(),
-            remarks: Remarks::new(self.remarks),
         })
     }
 
@@ -101,50 +99,27 @@ impl Watch {
 }
 
 impl Observer for Watcher<'_> {
-    fn remarks(&mut self) -> Option<&mut Remarks> {
-        Some(&mut self.remarks)
-    }
-
-    fn before(&mut self, pass: &'static Pass, module: &Module, function: Option<Global>) {
-        if self.watch.prints_before(pass.name) {
-            dump("Before", pass.name, module, function);
+    fn before(&mut self, step: &Step, subject: Subject) {
+        if self.watch.prints_before(step.pass.name) {
+            dump("Before", step, subject);
         }
         self.started = Instant::now();
     }
 
-    fn after(
-        &mut self,
-        pass: &'static Pass,
-        module: &Module,
-        function: Option<Global>,
-    ) -> Result<()> {
-        self.charge(pass.name);
-        if self.watch.prints_after(pass.name) {
-            dump("After", pass.name, module, function);
+    fn after(&mut self, step: &Step, subject: Subject) -> Result<()> {
+        self.charge(step.pass.name);
+        if self.watch.prints_after(step.pass.name) {
+            dump("After", step, subject);
         }
-        self.check(pass.name, || match function {
-            Some(function) => {
+        self.check(step.pass.name, || match subject {
+            Subject::Module(module) => verify(module),
+            Subject::Function(module, function) => {
                 let body = module.globals[function].body().expect("a loaded function");
                 BodyVerifier::default().verify(module, function, body)
             }
-            None => verify(module),
-        })
-    }
-
-    fn before_edit(&mut self, pass: &'static str, editor: &Editor) {
-        self.charge("default");
-        if self.watch.prints_before(pass) {
-            dump_open("Before", pass, editor);
-        }
-    }
-
-    fn after_edit(&mut self, pass: &'static str, editor: &Editor) -> Result<()> {
-        self.charge(pass);
-        if self.watch.prints_after(pass) {
-            dump_open("After", pass, editor);
-        }
-        self.check(pass, || {
-            BodyVerifier::default().verify(editor.module, editor.function, &editor.finish())
+            Subject::Open(editor) => {
+                BodyVerifier::default().verify(editor.module, editor.function, &editor.finish())
+            }
         })
     }
 }
@@ -167,9 +142,8 @@ impl Watcher<'_> {
         verified.map_err(|fault| broken(&format!("the pass `{pass}`"), &fault.error))
     }
 
-    /// Shows the remarks and the times, if they were asked for.
+    /// Shows the times, if they were asked for.
     pub fn report(self) {
-        report(format_args!("{}", self.remarks));
         if !self.watch.time_passes {
             return;
         }

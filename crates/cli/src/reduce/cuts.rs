@@ -57,7 +57,7 @@ fn run_passes(module: &mut Module, chooser: &mut Chooser, passes: &[&str]) {
     for pass in passes.iter().filter(|_| chooser.takes()) {
         let pipeline: Pipeline = pass.parse().expect("the table has it");
         pipeline
-            .run(module, &mut ())
+            .run(module, &mut Default::default(), &mut ())
             .expect("these passes cannot fail");
     }
 }

@@ -130,12 +130,8 @@ impl<T: Target> Selector<'_, T> {
         let (features, requests) = match self.tables.stated.get(&set) {
             Some(&known) => known,
             None => {
-                let string = |key| attributes.string(set, key);
-                let [cpu, features] = ["target-cpu", "target-features"].map(string);
-                let processor = self.processor;
-                let lists = [features.unwrap_or_default(), processor.features.as_bytes()];
-                let cpu = cpu.unwrap_or(processor.name.as_bytes());
-                let features = T::features(cpu, lists, processor.is_host);
+                let (cpu, lists) = self.processor.of_function(self.module, set);
+                let features = T::features(cpu, lists, self.processor.is_host);
                 let read = (features, Requests::read::<T>(self.module, set)?);
                 *self.tables.stated.entry(set).or_insert(read)
             }

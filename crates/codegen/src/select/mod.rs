@@ -32,6 +32,7 @@ mod values;
 
 use lindworm_code::SymbolModel;
 use lindworm_ir::{AttributeSet, Block, Body, Error, Global, Inst, Module, Result, Type};
+use lindworm_target::Processor;
 use rustc_hash::FxHashMap;
 
 pub use constant::ThreadAccess;
@@ -43,8 +44,8 @@ pub use term::{Address, Base, Condition, Term, Test};
 pub(crate) use term::{Parts, Place, Terms};
 
 use crate::{
-    Assembler, Class, CodeLabel, Context, Encode, Operand, Processor, RegisterSet, Requests, Run,
-    Step, Target, Tier, Virtual, VirtualData,
+    Assembler, Class, CodeLabel, Context, Encode, Operand, RegisterSet, Requests, Run, Step,
+    Target, Tier, Virtual, VirtualData,
 };
 
 /// Buffers start with room for this many instructions. A JIT's modules are often one such function,

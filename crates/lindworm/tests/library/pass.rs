@@ -50,7 +50,7 @@ define %Large @swap(%Large %large, ptr %text) "c-abi" {
 fn lower(text: &str) -> lindworm_ir::Result<String> {
     let mut module = lindworm_text::read(text.as_bytes())?;
     let pipeline: lindworm_opt::Pipeline = "lower-c-abi,verify".parse()?;
-    pipeline.run(&mut module, &mut ())?;
+    pipeline.run(&mut module, &mut Default::default(), &mut ())?;
     Ok(lindworm_text::print(&module))
 }
 

@@ -37,7 +37,7 @@ impl Trial {
         let before = module.clone();
         let pipeline: Pipeline = format!("{passes},verify").parse().unwrap();
         let outcome = pipeline
-            .run(module, &mut ())
+            .run(module, &mut Default::default(), &mut ())
             .map_err(|error| error.to_string());
         let agrees =
             |(input, wanted): &([u64; 2], Answer)| match (self.interpret(module, *input), wanted) {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::arithmetic::as_product;
-use super::pattern::{NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NSW, NUW, Op, Patterns};
 
 rules! {
     &mut Combiner;

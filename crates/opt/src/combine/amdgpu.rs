@@ -9,9 +9,9 @@ use lindworm_ir::{
     Type, Value,
 };
 
-use super::pattern::{NONE, Patterns};
 use super::vector::{Mask, one_lane, shuffle};
 use super::{Combiner, TargetRules};
+use crate::support::pattern::{NONE, Patterns};
 
 pub(super) const RULES: TargetRules = TargetRules {
     name: "amdgcn",

@@ -6,7 +6,7 @@ use lindworm_ir::Opcode::*;
 use lindworm_ir::{Flags, Type, Value};
 
 use super::Combiner;
-use super::pattern::{NONE, NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NONE, NSW, NUW, Op, Patterns};
 
 rules! {
     &mut Combiner;

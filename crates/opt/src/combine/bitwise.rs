@@ -7,8 +7,8 @@ use lindworm_ir::{FloatPredicate, IntPredicate, Value};
 
 use super::Combiner;
 use super::demanded_bits::reduce_operand;
-use super::pattern::{NONE, Op, Patterns};
 use super::permutation::{rotates, swaps_bytes};
+use crate::support::pattern::{NONE, Op, Patterns};
 
 rules! {
     &mut Combiner;

@@ -7,8 +7,8 @@ use lindworm_ir::edit::{Cursor, Editor};
 use lindworm_ir::fold::fold_intrinsic;
 use lindworm_ir::{Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 
-use super::pattern::{NONE, Patterns};
 use super::{Reach, TARGETS, TargetRules, simplify};
+use crate::support::pattern::{NONE, Patterns};
 
 /// What a rule works with. It reads as the editor.
 pub struct Combiner<'a, 'm> {

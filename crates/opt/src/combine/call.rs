@@ -9,9 +9,9 @@ use lindworm_ir::{Align, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode,
 
 use super::Combiner;
 use super::library::library_call;
-use super::pattern::{NONE, Op, Patterns};
-use crate::ipo::frames::is_tied_to_return;
-use crate::scalar::object_size;
+use crate::support::frames::is_tied_to_return;
+use crate::support::object_size;
+use crate::support::pattern::{NONE, Op, Patterns, stated_align};
 
 rules! {
     &mut Combiner;
@@ -102,16 +102,6 @@ fn funnel_shift(cx: &mut Combiner, op: &Op, intrinsic: Intrinsic) -> Option<Valu
         (_, amount) => bits - amount,
     };
     Some(cx.intrinsic(Intrinsic::FShl, &[op.rhs, op.third, cx.int(op.ty, left)]))
-}
-
-/// The alignment that a call states for one of its operands.
-pub fn stated_align(editor: &lindworm_ir::edit::Editor, call: Inst, position: usize) -> Align {
-    let attributes = &editor.module.attributes;
-    let set = attributes.parameter(editor.call(call).attributes, position - 1);
-    attributes
-        .alignment(set)
-        .and_then(Align::new)
-        .unwrap_or(Align::ONE)
 }
 
 /// A transfer of nothing goes, and one of a register's size is a load and a store.

@@ -8,7 +8,7 @@ use lindworm_ir::{Flags, IntPredicate, Type, Value};
 
 use super::Combiner;
 use super::demanded_bits::reduce_operand;
-use super::pattern::{NONE, Op, Patterns};
+use crate::support::pattern::{NONE, Op, Patterns};
 
 rules! {
     &mut Combiner;

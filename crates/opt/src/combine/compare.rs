@@ -10,7 +10,7 @@ use lindworm_ir::{Constant, Flags, Intrinsic, Type, Value};
 use super::Combiner;
 use super::arithmetic::as_product;
 use super::bitwise::test_of_arc;
-use super::pattern::{NONE, NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NONE, NSW, NUW, Op, Patterns};
 
 rules! {
     &mut Combiner;

@@ -3,10 +3,10 @@
 use lindworm_analysis::integers::Width;
 use lindworm_ir::{Opcode, Value};
 
-use super::pattern::{Op, Patterns};
 use super::{Combiner, Reach};
-use crate::ipo::specialize::taken_successor;
-use crate::scalar::weights::swap_destinations;
+use crate::support::pattern::{Op, Patterns};
+use crate::support::specialize::taken_successor;
+use crate::support::weights::swap_destinations;
 
 rules! {
     &mut Combiner;

@@ -7,7 +7,7 @@ use lindworm_ir::Opcode::*;
 use lindworm_ir::{Inst, Value};
 
 use super::Combiner;
-use super::pattern::{NONE, Op, Patterns};
+use crate::support::pattern::{NONE, Op, Patterns};
 
 const MAX_DEPTH: u32 = 3;
 

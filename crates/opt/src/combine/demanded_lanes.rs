@@ -5,8 +5,8 @@ use lindworm_ir::Opcode::*;
 use lindworm_ir::{Value, gc};
 
 use super::Combiner;
-use super::pattern::Patterns;
 use super::vector::{Mask, as_shuffle, lane_count, shuffle};
+use crate::support::pattern::Patterns;
 
 const MAX_DEPTH: u32 = 4;
 

@@ -5,7 +5,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{ConstantKind, Operation, Type, Value};
 
 use super::Combiner;
-use super::pattern::{Op, Patterns};
+use crate::support::pattern::{Op, Patterns, float_literal};
 
 rules! {
     &mut Combiner;
@@ -15,22 +15,6 @@ rules! {
         divides_by_power_of_two;
         rounds_once;
         compares_before_extension;
-    }
-}
-
-/// The number that a `float` or `double` is, or has in every lane.
-pub fn float_literal(editor: &Editor, value: Value) -> Option<f64> {
-    let (module, constant) = (editor.module, value.as_constant()?);
-    let bits = match module.constant(constant) {
-        ConstantKind::Float(bits) => bits,
-        ConstantKind::Zero => 0,
-        ConstantKind::Splat(lane) => return float_literal(editor, lane.into()),
-        _ => return None,
-    };
-    match module.types.scalar(module.constant_type(constant)) {
-        Type::FLOAT => Some(f32::from_bits(bits as u32).into()),
-        Type::DOUBLE => Some(f64::from_bits(bits as u64)),
-        _ => None,
     }
 }
 

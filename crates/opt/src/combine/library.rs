@@ -6,8 +6,8 @@ use lindworm_ir::{Align, Constant, Inst, IntPredicate, Intrinsic, Opcode, Type, 
 
 use super::Combiner;
 use super::memory::remove_if_unread;
-use super::pattern::{Op, Patterns};
-use crate::ipo::library::{Routine, called_routine};
+use crate::support::library::{Routine, called_routine};
+use crate::support::pattern::{Op, Patterns};
 
 pub fn library_call(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let routine = called_routine(cx, cx.inst).filter(|_| op.opcode == Opcode::Call)?;

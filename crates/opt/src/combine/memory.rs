@@ -6,9 +6,9 @@ use lindworm_ir::edit::Change;
 use lindworm_ir::{ConstantKind, Inst, Opcode, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::pattern::{Op, Patterns};
 use super::{Combiner, Reach};
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::pattern::{Op, Patterns};
+use crate::support::ssa::is_lifetime_marker;
 
 /// How many instructions a look backwards passes.
 const WINDOW: usize = 8;

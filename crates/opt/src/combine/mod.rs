@@ -4,30 +4,8 @@
 //! touches in turn comes from the editor's worklist. So a second run costs little more than what
 //! changed since the first. A budget, linear in the function's size, bounds the whole.
 //!
-//! The rules in `simplify` only find values that exist. The others make instructions, and move
+//! The rules in `support::simplify` only find values that exist. The others make instructions, and move
 //! toward LLVM's canonical forms, for which the back end is tuned.
-
-/// Declares, for each kind of instruction, a function that tries its rules in order.
-///
-/// The strings after an integer rule are what the tests apply it to: see `tests.rs`.
-macro_rules! rules {
-    ($context:ty; $($group:ident { $($rule:ident $($example:literal)*;)* })*) => {
-        $(#[inline]
-        pub(in crate::combine) fn $group(cx: $context, op: &Op) -> Option<Value> {
-            $(if let Some(value) = $rule(cx, op) {
-                #[cfg(test)]
-                crate::combine::tests::note_use(stringify!($rule));
-                return Some(value);
-            })*
-            None
-        })*
-
-        #[cfg(test)]
-        #[allow(dead_code, reason = "some files have no integer rules")]
-        pub(in crate::combine) const EXAMPLES: &[(&str, &str)] =
-            &[$($($((stringify!($rule), $example),)*)*)*];
-    };
-}
 
 mod address;
 mod aggregate;
@@ -44,12 +22,10 @@ mod demanded_lanes;
 mod float;
 mod library;
 mod memory;
-mod pattern;
 mod permutation;
 mod phi;
 mod select;
 mod shift;
-mod simplify;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -58,12 +34,11 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode, Value};
 
-pub use call::stated_align;
-pub use simplify::{is_never_poison, simplify};
-
-use crate::scalar::dce::{is_dead, remove_with_operands};
+use crate::Parameters;
+use crate::support::dead_code::{is_dead, remove_with_operands};
+use crate::support::pattern::Op;
+use crate::support::simplify::simplify;
 use builder::Combiner;
-use pattern::Op;
 
 /// How many visits each instruction may have on average. Only rules that undo each other need more.
 const VISITS_PER_INST: usize = 24;
@@ -89,6 +64,16 @@ pub enum Reach {
     Combine,
     /// Also folds branches on constants, and so removes dead code before it is visited.
     Prune,
+}
+
+impl Reach {
+    /// What the parameters of `instcombine` ask for.
+    pub fn of(parameters: &Parameters) -> Self {
+        match parameters.switch("prune") {
+            Some(true) => Self::Prune,
+            _ => Self::Combine,
+        }
+    }
 }
 
 /// Applies rules to all that is touched.

@@ -5,7 +5,7 @@ use lindworm_ir::Opcode::*;
 use lindworm_ir::{Intrinsic, Value};
 
 use super::Combiner;
-use super::pattern::{Op, Patterns};
+use crate::support::pattern::{Op, Patterns};
 
 /// How many instructions the search for a byte swap looks at.
 const MAX_STEPS: u32 = 48;

@@ -4,8 +4,9 @@ use lindworm_analysis::effects::is_speculatable;
 use lindworm_ir::{Block, Constant, ConstantKind, Inst, Opcode, Type, Value};
 use smallvec::SmallVec;
 
-use super::pattern::{Op, Patterns};
-use super::{Combiner, is_never_poison};
+use super::Combiner;
+use crate::support::pattern::{Op, Patterns};
+use crate::support::simplify::is_never_poison;
 
 /// Operations are not moved into a phi with more entries.
 const MAX_ENTRIES: usize = 32;

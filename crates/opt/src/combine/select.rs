@@ -5,9 +5,10 @@ use lindworm_ir::IntPredicate::*;
 use lindworm_ir::Opcode::*;
 use lindworm_ir::{Constant, Intrinsic, MetadataKind, Value};
 
+use super::Combiner;
 use super::bitwise::merge_tests;
-use super::pattern::{NONE, Op, Patterns};
-use super::{Combiner, is_never_poison};
+use crate::support::pattern::{NONE, Op, Patterns};
+use crate::support::simplify::is_never_poison;
 
 rules! {
     &mut Combiner;

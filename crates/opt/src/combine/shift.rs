@@ -5,7 +5,7 @@ use lindworm_ir::{Flags, Value};
 
 use super::Combiner;
 use super::demanded_bits::reduce_operand;
-use super::pattern::{NONE, NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NONE, NSW, NUW, Op, Patterns};
 
 rules! {
     &mut Combiner;

@@ -5,23 +5,16 @@
 //! cast names its width, as in `zext.8`. Many choices of those and of flags are tried. Each time
 //! that the function changes, it must be as defined as before on every input, poison included.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 
 use lindworm_interpreter::{Datum, Interpreter, Stop};
 use lindworm_ir::{IntPredicate, Module};
 
 use super::*;
+use crate::support::rules::USED;
+use crate::support::simplify;
 
 const TRIALS: usize = 160;
-
-thread_local! {
-    static USED: RefCell<HashSet<&'static str>> = RefCell::default();
-}
-
-pub fn note_use(rule: &'static str) {
-    USED.with_borrow_mut(|used| used.insert(rule));
-}
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Tree {

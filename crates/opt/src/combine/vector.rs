@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::demanded_lanes::reduce_lanes;
-use super::pattern::{Op, Patterns};
+use crate::support::pattern::{Op, Patterns};
 
 /// For each lane of a shuffle's result, the lane of its two operands that it takes, or poison.
 pub type Mask = SmallVec<[Option<u32>; 16]>;

@@ -13,7 +13,7 @@ use lindworm_ir::{
 use super::calls::may_collect;
 use super::prepare::remove_unreachable_blocks;
 use crate::Parameters;
-use crate::ipo::{inlinable, splice};
+use crate::support::{inlinable, splice};
 
 /// How many of a latch's dominators are searched for the test that makes its loop short.
 const MAX_TESTS: usize = 64;

@@ -5,7 +5,7 @@ use lindworm_ir::{Align, Block, Inst, Opcode};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
-use crate::scalar::mem2reg;
+use crate::support::ssa;
 
 /// Each of `versions` is a pointer, with a value that stands for it from there on.
 pub fn use_latest_versions(
@@ -35,7 +35,7 @@ pub fn use_latest_versions(
         }
     }
     let mut flow = super::flow_of(editor);
-    mem2reg::promote(editor, &mut flow, &slots);
+    ssa::promote(editor, &mut flow, &slots);
     if names.is_kept() {
         present_phis(editor, names, first_phi);
     }

@@ -12,7 +12,7 @@ use lindworm_ir::{
 };
 
 use super::names::shown;
-use crate::scalar::mem2reg;
+use crate::support::ssa;
 use trace::Trace;
 
 /// The strictest alignment that a fixed distance from the frame pointer can give.
@@ -28,12 +28,12 @@ pub fn promote(editor: &mut Editor, types: &mut gc::ManagedTypes) {
         {
             continue;
         }
-        match mem2reg::is_promotable(editor, trace.slot) {
+        match ssa::is_promotable(editor, trace.slot) {
             true => slots.push(trace.slot),
             false => slots.extend(split(editor, &mut trace)),
         }
     }
-    mem2reg::promote(editor, &mut lindworm_analysis::Flow::default(), &slots);
+    ssa::promote(editor, &mut lindworm_analysis::Flow::default(), &slots);
 }
 
 /// Gives each part of a slot one of its own, if each is only loaded and stored whole.

@@ -18,6 +18,7 @@ use super::behaviour::{
     Beliefs, Usage, broken_promises, effects_through, kept_promises, memory_effects,
     pointer_arguments, promises,
 };
+use crate::editing::is_optnone;
 
 /// Whether callers may rely on what a function's body does.
 pub fn is_exact(module: &Module, function: Global) -> bool {
@@ -29,7 +30,7 @@ pub fn is_exact(module: &Module, function: Global) -> bool {
 /// Adds to the function's attributes all that its code shows.
 pub fn infer(editor: &mut Editor, flow: &mut Flow) {
     let (attributes, list) = (&editor.module.attributes, editor.attributes);
-    if !is_exact(editor.module, editor.function) {
+    if !is_exact(editor.module, editor.function) || is_optnone(editor.module, editor.function) {
         return;
     }
     flow.update(editor);

@@ -10,14 +10,17 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
+use lindworm_target::Machine;
+use lindworm_target::costs::CALL;
 
-use super::attributes::after_inlining;
-use super::inlinable::{body_obstacle, obstacle};
-use super::inline_cost::{CALL, cost, fits};
+use super::inline_cost::fits;
 use super::inline_remarks::{explain_others, explain_refusal, remark};
-use super::splice::inline_call;
-use crate::Remarks;
-use crate::scalar::weights::cold_blocks;
+use crate::editing::is_optnone;
+use crate::support::function_facts::after_inlining;
+use crate::support::inlinable::{body_obstacle, obstacle};
+use crate::support::splice::inline_call;
+use crate::support::weights::cold_blocks;
+use crate::{Context, Parameters, Remarks};
 
 /// What a callee may cost beyond the call that it replaces.
 const USUAL: u32 = 20;
@@ -56,6 +59,34 @@ pub enum Choice {
     Profitable,
 }
 
+/// One round on a function that has been [started](Inliner::start). Says whether it took any call.
+pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
+    let Context {
+        inliner,
+        flow,
+        target,
+        remarks,
+        ..
+    } = context;
+    let choice = if is_optnone(editor.module, editor.function) {
+        Choice::Required
+    } else {
+        choice
+    };
+    inliner.round(editor, flow, target, choice, remarks)
+}
+
+impl Choice {
+    /// What the parameters of `inline` ask for.
+    pub fn of(parameters: &Parameters) -> Self {
+        match () {
+            () if parameters.switch("tiny") == Some(true) => Self::Tiny,
+            () if parameters.switch("cheap") == Some(true) => Self::Cheap,
+            () => Self::Profitable,
+        }
+    }
+}
+
 /// How often a call is likely to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Heat {
@@ -72,6 +103,7 @@ struct Summary {
     nesting: u32,
 }
 
+#[derive(Default)]
 pub struct Inliner {
     summaries: Vec<Option<Summary>>,
     /// How often each global is named, as far as is known. It only guides choices.
@@ -80,6 +112,8 @@ pub struct Inliner {
     first_size: usize,
     nesting: u32,
     is_recursive: bool,
+    /// The calls before this instruction have had their last word.
+    first_unjudged: usize,
     /// The personality that it has only in case it needs it.
     has_borrowed_personality: bool,
 }
@@ -99,10 +133,7 @@ impl Inliner {
         Self {
             summaries,
             mentions,
-            first_size: 0,
-            nesting: 0,
-            is_recursive: false,
-            has_borrowed_personality: false,
+            ..Self::default()
         }
     }
 
@@ -122,7 +153,7 @@ impl Inliner {
         self.first_size = module.globals[function]
             .body()
             .map_or(0, |body| body.inst_count());
-        (self.nesting, self.is_recursive) = (0, is_recursive);
+        (self.nesting, self.is_recursive, self.first_unjudged) = (0, is_recursive, 0);
         let callees = graph
             .callees(function)
             .iter()
@@ -136,7 +167,13 @@ impl Inliner {
     }
 
     /// Takes note of a function that will not change again.
-    pub fn finish(&mut self, module: &mut Module, graph: &CallGraph, function: Global) {
+    pub fn finish(
+        &mut self,
+        module: &mut Module,
+        target: &Machine,
+        graph: &CallGraph,
+        function: Global,
+    ) {
         let body = module.globals[function].body().expect("it is loaded");
         let (mut summary, mut has_pads) = (
             Summary {
@@ -147,7 +184,7 @@ impl Inliner {
             false,
         );
         for inst in body.insts() {
-            summary.cost += cost(module, body, inst);
+            summary.cost += target.inlining_cost(module, body, inst);
             match body.opcode(inst) {
                 Opcode::Alloca => {
                     summary.frame = summary.frame.saturating_add(slot_size(module, body, inst))
@@ -172,15 +209,19 @@ impl Inliner {
         }
     }
 
-    /// Inlines the chosen calls among those from `first` on, and says whether there were any.
-    pub fn round(
+    /// Inlines the chosen calls among those that are not yet judged, and says whether there were any.
+    fn round(
         &mut self,
         editor: &mut Editor,
         flow: &mut Flow,
+        target: &Machine,
         choice: Choice,
-        first: Inst,
         remarks: &mut Remarks,
     ) -> bool {
+        let first = Inst::from_index(self.first_unjudged);
+        if choice != Choice::Tiny {
+            self.first_unjudged = editor.inst_count();
+        }
         let callee_of = |call: Inst| {
             let callee = editor
                 .opcode(call)
@@ -210,7 +251,14 @@ impl Inliner {
         calls.retain(|&(call, callee, summary)| {
             let is_taken = editor.is_placed(call)
                 && is_chosen(editor, call, summary, choice).unwrap_or_else(|| {
-                    self.is_profitable(editor, call, callee, summary, heat(editor.block_of(call)))
+                    self.is_profitable(
+                        editor,
+                        target,
+                        call,
+                        callee,
+                        summary,
+                        heat(editor.block_of(call)),
+                    )
                 })
                 && is_allowed(editor, call, callee);
             if !is_taken {
@@ -262,6 +310,7 @@ impl Inliner {
     fn is_profitable(
         &self,
         editor: &Editor,
+        target: &Machine,
         call: Inst,
         callee: Global,
         summary: Summary,
@@ -294,7 +343,7 @@ impl Inliner {
         );
         let may_shrink = summary.cost <= 8 * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
-        summary.cost <= limit || may_shrink && fits(editor, call, body, limit)
+        summary.cost <= limit || may_shrink && fits(editor, target, call, body, limit)
     }
 }
 

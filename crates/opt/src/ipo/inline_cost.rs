@@ -3,31 +3,10 @@
 use lindworm_analysis::address::underlying_object;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Body, Inst, Intrinsic, Module, Opcode, Value};
+use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use super::specialize::{evaluate, taken_successor};
-
-/// What a call costs besides its arguments.
-pub const CALL: u32 = 5;
-
-/// The cost of one instruction that stays.
-pub fn cost(module: &Module, body: &Body, inst: Inst) -> u32 {
-    use Opcode::*;
-    let operands = body.operands(inst);
-    match body.opcode(inst) {
-        Phi | Br | Ret | Unreachable | Alloca | Freeze | ExtractValue | InsertValue => 0,
-        Trunc | BitCast | PtrToInt | IntToPtr => 0,
-        GetElementPtr => u32::from(operands[1..].iter().any(|it| it.as_inst().is_some())),
-        Switch => 2 + operands.len() as u32 / 2,
-        Call | Invoke => match module.intrinsic(operands[0]) {
-            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume) => 0,
-            Some(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => CALL,
-            Some(_) => 1,
-            None => CALL + operands.len() as u32 - 1,
-        },
-        _ => 1,
-    }
-}
+use crate::support::specialize::{evaluate, taken_successor};
 
 /// What is known of one of the callee's values at a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +18,7 @@ enum Knowledge {
 }
 
 /// Whether what is left of a callee at one call costs at most `limit`.
-pub fn fits(editor: &Editor, call: Inst, callee: &Body, limit: u32) -> bool {
+pub fn fits(editor: &Editor, target: &Machine, call: Inst, callee: &Body, limit: u32) -> bool {
     let knowledge = |&argument: &Value| match argument.as_constant() {
         Some(_) => Knowledge::Constant(argument),
         None if editor
@@ -67,7 +46,7 @@ pub fn fits(editor: &Editor, call: Inst, callee: &Body, limit: u32) -> bool {
             total += if is_free {
                 0
             } else {
-                cost(editor.module, callee, inst)
+                target.inlining_cost(editor.module, callee, inst)
             };
             if total > limit {
                 return false;
@@ -119,7 +98,8 @@ fn predict(module: &Module, callee: &Body, inst: Inst, known: &[Knowledge]) -> (
             (Knowledge::Nothing, true)
         }
         Opcode::GetElementPtr
-            if of(&operands[0]) == Knowledge::Local && cost(module, callee, inst) == 0 =>
+            if of(&operands[0]) == Knowledge::Local
+                && operands[1..].iter().all(|it| it.as_inst().is_none()) =>
         {
             (Knowledge::Local, true)
         }

@@ -5,11 +5,11 @@ use lindworm_ir::attributes::AttributeKind::{AlwaysInline, NoInline};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Inst};
 
-use super::inlinable::{body_obstacle, obstacle};
 use super::inline::Choice;
 use crate::Remarks;
 use crate::editing::can_edit;
 use crate::remarks::symbol;
+use crate::support::inlinable::{body_obstacle, obstacle};
 
 /// Says that a call is about to be inlined, or else why it is not.
 pub fn remark(remarks: &mut Remarks, editor: &Editor, call: Inst, refusal: Option<&str>) {

@@ -15,10 +15,10 @@ use lindworm_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::frames::{is_tied_to_return, needs_own_frame};
 use super::function_attrs::is_exact;
 use super::{bottom_up, globaldce, new_function};
 use crate::editing::is_optimizable;
+use crate::support::frames::{is_tied_to_return, needs_own_frame};
 
 /// All that decides what a function does.
 #[derive(PartialEq, Eq, Hash)]

@@ -7,9 +7,9 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Inst, Module, Opcode, Value};
 
 use super::bottom_up;
-use super::frames::is_tied_to_return;
 use super::function_attrs::is_exact;
 use crate::editing::is_optimizable;
+use crate::support::frames::is_tied_to_return;
 
 /// The attributes with which the callee does not get the very value that the caller passes.
 pub const SPECIAL_PASSING: AttributeKinds = AttributeKinds::of(&[

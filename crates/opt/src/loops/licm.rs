@@ -12,8 +12,8 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode, gc};
 
 use super::{Loop, promotion};
-use crate::scalar::mem2reg::promote;
-use crate::scalar::merging::speculate;
+use crate::support::merging::speculate;
+use crate::support::ssa::promote;
 
 /// No load leaves a loop that has more writes.
 const MAX_WRITES: usize = 96;

@@ -6,14 +6,15 @@
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Opcode};
+use lindworm_target::Machine;
 
 use super::{can_gather, edges_into};
-use crate::scalar::duplicate::{copy_cost, copy_for_edges};
-use crate::scalar::mem2reg::promote;
+use crate::support::duplicate::{copy_cost, copy_for_edges};
+use crate::support::ssa::promote;
 
 const MAX_COST: usize = 16;
 
-pub fn run(editor: &mut Editor, flow: &mut Flow) {
+pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine) {
     flow.update_loops(editor);
     let (mut slots, mut rotated) = (Vec::new(), Vec::new());
     // Outer loops go first, so that each new block lies outside the loops that are still to come.
@@ -27,7 +28,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
         let (back, entering) = edges_into(editor, flow, header);
         let is_rotated = back.iter().all(|edge| leaves(editor.block_of(edge.user)));
         let goes_round_itself = editor.successors(header).any(|to| to == header);
-        let is_short = || copy_cost(editor, header, MAX_COST).is_some();
+        let is_short = || copy_cost(editor, target, header, MAX_COST).is_some();
         if leaves(header)
             && !is_rotated
             && !goes_round_itself

@@ -6,10 +6,11 @@ use lindworm_analysis::integers::{Width, literal};
 use lindworm_ir::edit::{Copies, Editor};
 use lindworm_ir::fold::compare_integers;
 use lindworm_ir::{Inst, MetadataKind, Opcode};
+use lindworm_target::Machine;
 
 use super::Loop;
-use crate::scalar::duplicate::{add_entries_for_copy, demote_escaping};
-use crate::scalar::mem2reg::promote;
+use crate::support::duplicate::{add_entries_for_copy, demote_escaping};
+use crate::support::ssa::promote;
 
 const MAX_TRIPS: usize = 32;
 
@@ -20,14 +21,14 @@ const MAX_SIZE: usize = 256;
 const OVERHEAD: usize = 4;
 
 /// Says whether any loop was unrolled.
-pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
+pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine) -> bool {
     super::simplify(editor, flow);
     let (version, mut slots) = (editor.flow_version(), Vec::new());
     for &header in flow.nest.headers() {
         if let Some(cycle) = Loop::new(editor, flow, header)
             && let Some(trips) = trip_count(editor, &cycle)
             && cycle.is_innermost()
-            && can_unroll(editor, &cycle, trips)
+            && can_unroll(editor, target, &cycle, trips)
         {
             demote_escaping(
                 editor,
@@ -62,7 +63,7 @@ fn trip_count(editor: &Editor, cycle: &Loop) -> Option<usize> {
         .find(|&trip| !compare_integers(test.predicate, width.0, tested(trip).into(), bound.into()))
 }
 
-fn can_unroll(editor: &Editor, cycle: &Loop, trips: usize) -> bool {
+fn can_unroll(editor: &Editor, target: &Machine, cycle: &Loop, trips: usize) -> bool {
     let metadata = &editor.module.metadata;
     let hints = editor.attachment(editor.terminator(cycle.latch), MetadataKind::LOOP);
     let mut names = hints
@@ -73,13 +74,7 @@ fn can_unroll(editor: &Editor, cycle: &Loop, trips: usize) -> bool {
     let can_copy = |inst: Inst| {
         is_duplicable(editor.module, editor, inst) && editor.opcode(inst) != Opcode::Invoke
     };
-    let cost = |inst| {
-        if editor.opcode(inst) == Opcode::Call && editor.intrinsic(inst).is_none() {
-            8
-        } else {
-            1
-        }
-    };
+    let cost = |inst| target.unrolling_cost(editor.module, editor, inst);
     let size: usize = cycle
         .insts(editor)
         .take(MAX_SIZE + OVERHEAD + 1)

@@ -11,7 +11,7 @@ use lindworm_ir::attributes::MemoryAccess;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
 
-use super::dce::remove_with_operands;
+use crate::support::dead_code::remove_with_operands;
 
 const MAX_LOCATIONS: usize = 16;
 

@@ -3,14 +3,13 @@
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Constant, Intrinsic, MetadataKind};
 
-use super::dce::remove_with_operands;
-use super::object_size;
-use super::weights::lower_expectation;
+use crate::support::dead_code::remove_with_operands;
+use crate::support::object_size;
 
-/// Turns expectations into weights, and drops assumptions and alias scopes.
+/// `drop-assumptions`: drops assumptions and alias scopes.
 ///
 /// Those two only cost here: they keep values alive and count as instructions.
-pub fn lower_hints(editor: &mut Editor) {
+pub fn drop_assumptions(editor: &mut Editor) {
     let (mut hints, mut has_scopes) = (Vec::new(), false);
     hints.extend(
         editor
@@ -20,7 +19,7 @@ pub fn lower_hints(editor: &mut Editor) {
     for (call, intrinsic) in hints {
         match intrinsic {
             _ if !editor.is_placed(call) => {}
-            Intrinsic::Expect | Intrinsic::ExpectWithProbability => lower_expectation(editor, call),
+
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => {
                 has_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
                 remove_with_operands(editor, call);

@@ -7,12 +7,13 @@ use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::{Comparison, each_consequence};
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::{Block, Constant, Inst, IntPredicate, Opcode, Value};
+use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use super::duplicate::{copy_cost, copy_for_edges};
-use super::mem2reg::promote;
-use crate::combine::simplify;
-use crate::ipo::specialize::taken_successor;
+use crate::support::duplicate::{copy_cost, copy_for_edges};
+use crate::support::simplify::simplify;
+use crate::support::specialize::taken_successor;
+use crate::support::ssa::promote;
 
 /// The most that a copy of a block may cost.
 const MAX_COST: usize = 8;
@@ -24,7 +25,7 @@ const MAX_DEPTH: u32 = 3;
 const MAX_EDGES: usize = 128;
 
 /// Says whether anything changed, after which another run may find more.
-pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
+pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine) -> bool {
     flow.update(editor);
     let (version, mut slots) = (editor.flow_version(), Vec::new());
     for &block in flow.order() {
@@ -36,7 +37,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
             && editor.predecessors(block).nth(1).is_some()
             && !flow.starts_cycle(block)
         {
-            thread_block(editor, block, &mut slots);
+            thread_block(editor, target, block, &mut slots);
         }
     }
     let changed = editor.flow_version() != version;
@@ -44,14 +45,14 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
     changed
 }
 
-fn thread_block(editor: &mut Editor, block: Block, slots: &mut Vec<Inst>) {
+fn thread_block(editor: &mut Editor, target: &Machine, block: Block, slots: &mut Vec<Inst>) {
     let terminator = editor.terminator(block);
     let condition = editor.operand(terminator, 0);
     if !may_depend_on_edge(editor, condition, block, 0) || editor.is_pad(block) {
         return;
     }
     let cases = editor.operands(terminator).len() / 2;
-    if copy_cost(editor, block, MAX_COST + cases).is_none() || cases > MAX_EDGES {
+    if copy_cost(editor, target, block, MAX_COST + cases).is_none() || cases > MAX_EDGES {
         return;
     }
     let decide = |edge: Use| {

@@ -14,7 +14,7 @@ use lindworm_ir::edit::{Change, Editor};
 use lindworm_ir::{Block, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode, Value};
 use smallvec::SmallVec;
 
-use super::mem2reg::is_lifetime_marker;
+use crate::support::ssa::is_lifetime_marker;
 
 const BUDGET: u32 = 64;
 

@@ -8,8 +8,8 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Flags, Inst, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::dce::remove_with_operands;
-use crate::combine::simplify;
+use crate::support::dead_code::remove_with_operands;
+use crate::support::simplify::simplify;
 
 const MAX_TERMS: usize = 16;
 

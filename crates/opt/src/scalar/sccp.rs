@@ -8,8 +8,8 @@ use lindworm_ir::{Block, Inst, Opcode, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::dce::is_dead;
-use crate::ipo::specialize::{evaluate, taken_successor};
+use crate::support::dead_code::is_dead;
+use crate::support::specialize::{evaluate, taken_successor};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lattice {

@@ -8,7 +8,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Inst, Opcode, Tail};
 
-use crate::ipo::frames::needs_own_frame;
+use crate::support::frames::needs_own_frame;
 
 pub fn run(editor: &mut Editor) {
     let module = editor.module;

@@ -2,12 +2,12 @@
 
 use lindworm_codegen::{Class, SelectFloat, SelectVector, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
+use lindworm_target::x86::Extensions;
 
 use super::memory::{load_extended, store_extended};
 use super::packed::{has, later, with_byte};
 use super::{Selector, from_source, two_address};
 use crate::X86;
-use crate::features::Extensions;
 use crate::form::{Form, Grouped, Immediate, Op, Traits};
 
 /// The scalar SSE instruction with this opcode, for a `float` or a `double`.

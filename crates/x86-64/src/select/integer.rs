@@ -2,12 +2,12 @@
 
 use lindworm_codegen::{Address, Base, Class, SelectInteger, Term, Virtual, WordOperation};
 use lindworm_ir::Opcode;
+use lindworm_target::x86::Extensions;
 
 use super::memory::read;
 use super::packed::has;
 use super::{Selector, from_source, immediate, two_address};
 use crate::X86;
-use crate::features::Extensions;
 use crate::form::*;
 use crate::registers::{RAX, RCX, RDX};
 

@@ -2,11 +2,11 @@
 
 use lindworm_codegen::{VectorOperation, Virtual};
 use lindworm_ir::{FloatPredicate, IntPredicate, Intrinsic, Opcode, Type};
+use lindworm_target::x86::Extensions;
 
 use super::Selector;
 use super::float::{fused_multiply_add, rounding_mode, sse_code};
 use super::packed::*;
-use crate::features::Extensions;
 use crate::form::{Form, Op, Traits};
 
 pub fn select(

@@ -1,9 +1,9 @@
 //! One packed instruction at a time, at the width of its operands.
 
 use lindworm_codegen::{Class, Virtual};
+use lindworm_target::x86::Extensions;
 
 use super::{Selector, from_source, two_address};
-use crate::features::Extensions;
 use crate::form::{Form, Grouped, Immediate, Op, Traits};
 
 /// `66 0F code`

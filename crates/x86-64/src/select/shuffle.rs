@@ -1,10 +1,10 @@
 //! Rearranging the bytes of one or two 16-byte registers.
 
 use lindworm_codegen::{Class, Virtual};
+use lindworm_target::x86::Extensions;
 
 use super::Selector;
 use super::packed::*;
-use crate::features::Extensions;
 use crate::form::Op;
 
 /// For each byte of the result, its index in the two sources; `None` where it does not matter.

@@ -2,13 +2,13 @@
 
 use lindworm_codegen::{Address, Class, SelectFloat, SelectVector, Term, VectorOperation, Virtual};
 use lindworm_ir::{IntPredicate, Opcode, Type};
+use lindworm_target::x86::Extensions;
 
 use super::memory::access;
 use super::packed::*;
 use super::shuffle::{Bytes, interleave, shuffle};
 use super::{Selector, from_source, lanewise};
 use crate::X86;
-use crate::features::Extensions;
 use crate::form::{Form, Immediate, Op, Traits};
 
 /// `vmaskmovps` or `vmaskmovpd`, as a load; the store is two opcodes on.

@@ -12,7 +12,7 @@ use lindworm_ir::{Inst, Intrinsic, Opcode, Type, Types, gc};
 use rustc_hash::FxHashMap;
 
 use crate::gc::calls::attribute_lists;
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::ssa::is_lifetime_marker;
 
 /// What is done with one slot.
 pub struct Trace {

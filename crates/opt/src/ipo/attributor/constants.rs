@@ -7,7 +7,7 @@ use super::reachability::{ends, goes, runs};
 use super::solver::{Kind, Lattice, MANY, NOTHING, Position, Solver};
 use super::values::is_passed_plainly;
 use crate::ipo::program::{Member, Program};
-use crate::ipo::specialize::evaluate;
+use crate::support::specialize::evaluate;
 
 /// How many operands deep [`may_be_constant`] looks.
 const MAX_DEPTH: u32 = 3;

@@ -6,8 +6,8 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Constant, Inst, Intrinsic, Opcode, Tail, Type};
 
 use crate::ipo::behaviour::{Beliefs, Usage};
-use crate::ipo::frames::is_tied_to_return;
-use crate::ipo::library::{Routine, called_routine};
+use crate::support::frames::is_tied_to_return;
+use crate::support::library::{Routine, called_routine};
 
 /// The largest block that moves, and the most that one frame takes.
 const MAX_BLOCK: u64 = 128;

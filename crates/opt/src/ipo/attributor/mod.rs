@@ -33,9 +33,9 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Error, Global, Module, Opcode, Result};
 
 use super::program::Program;
-use super::{function_attrs, globaldce, library, signature};
+use super::{function_attrs, globaldce, signature};
 use crate::editing::{edit, is_optimizable};
-use crate::scalar::dce;
+use crate::support::{dead_code, library};
 use crate::{Parameters, Remarks};
 
 /// How often one fact is updated before it retreats, unless `max-iterations` says otherwise.
@@ -119,7 +119,7 @@ fn use_attributes(module: &mut Module) {
             }
             flow.update(editor);
             heap_to_stack::run(editor, flow);
-            dce::remove_unneeded(editor);
+            dead_code::remove_unneeded(editor);
         });
     }
 }

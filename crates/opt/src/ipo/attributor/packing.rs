@@ -14,11 +14,11 @@ use lindworm_ir::{Block, Inst, Opcode};
 use rustc_hash::FxHashSet;
 
 use crate::Remarks;
-use crate::ipo::frames::needs_own_frame;
-use crate::ipo::inlinable::{shares_processor, travels_by_processor};
 use crate::ipo::program::{Member, Program};
 use crate::ipo::signature::{self, Access, Passing, Piece, Plan};
 use crate::remarks::local;
+use crate::support::frames::needs_own_frame;
+use crate::support::inlinable::{shares_processor, travels_by_processor};
 
 /// The most values that a function returns besides its own result.
 const MAX_OUTPUTS: usize = 8;

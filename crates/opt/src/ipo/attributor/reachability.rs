@@ -8,7 +8,7 @@ use lindworm_ir::{Block, Global, Inst, Opcode};
 use super::constants::{as_constant, constant};
 use super::solver::{Kind, Lattice, MANY, NOTHING, Position, Solver};
 use crate::ipo::program::Program;
-use crate::ipo::specialize::taken_successor;
+use crate::support::specialize::taken_successor;
 
 /// 1 if a function may return.
 pub static RETURNS: Kind = Kind {

@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use super::constants::{CONSTANT, as_constant, constant};
 use super::reachability::{EXIT, RETURNS, stops};
 use super::solver::{Position, Solution, Solver};
-use crate::ipo::frames::is_tied_to_return;
 use crate::ipo::program::{Member, Program};
-use crate::scalar::dce;
+use crate::support::dead_code;
+use crate::support::frames::is_tied_to_return;
 
 pub fn run(module: &mut Module, max_rounds: u32) {
     let program = Program::open(module);
@@ -33,7 +33,7 @@ pub fn run(module: &mut Module, max_rounds: u32) {
         substitute(editor, &solution);
         stops.into_iter().for_each(|call| cut_after(editor, call));
         flow.update(editor);
-        dce::remove_unneeded(editor);
+        dead_code::remove_unneeded(editor);
         bodies.push((editor.function, editor.finish()));
     }
     for (function, body) in bodies {

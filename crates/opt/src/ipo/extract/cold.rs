@@ -14,8 +14,8 @@ use super::Extractor;
 use super::region::{Refusal, Region};
 use crate::Remarks;
 use crate::editing::is_optimizable;
-use crate::scalar::mem2reg::is_lifetime_marker;
-use crate::scalar::weights::{is_lopsided, weights};
+use crate::support::ssa::is_lifetime_marker;
+use crate::support::weights::{is_lopsided, weights};
 
 /// How many times over a function's blocks may be looked at.
 const BUDGET: usize = 8;

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::region::{Region, is_static_slot};
 use super::{debug, inherit};
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::ssa::is_lifetime_marker;
 
 /// A value that is needed after the region, and the stack slot through which it comes back.
 struct Output {

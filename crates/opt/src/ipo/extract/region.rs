@@ -8,8 +8,8 @@ use lindworm_ir::intrinsics::may_become_variable;
 use lindworm_ir::{Block, ConstantKind, Inst, Intrinsic, Opcode, Type};
 use rustc_hash::FxHashSet;
 
-use crate::ipo::frames::{is_tied_to_return, needs_own_frame};
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::frames::{is_tied_to_return, needs_own_frame};
+use crate::support::ssa::is_lifetime_marker;
 
 /// Why a region stays where it is.
 pub type Refusal = &'static str;

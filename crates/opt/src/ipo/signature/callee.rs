@@ -5,14 +5,14 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Block, Body, Inst, Opcode, Type, Value};
 
 use super::{Change, Passing, Piece, accesses};
-use crate::scalar::{dce, mem2reg};
+use crate::support::{dead_code, ssa};
 
 pub(super) fn rewrite_body(editor: &mut Editor, flow: &mut Flow, change: &Change) -> Body {
     let plan = &change.plan;
     if plan.changes_result() {
         rewrite_returns(editor, flow, change);
     }
-    dce::remove_unneeded(editor);
+    dead_code::remove_unneeded(editor);
     let mut parameters = Vec::new();
     for (argument, passing) in editor.arguments().zip(&plan.parameters) {
         match passing {
@@ -40,7 +40,7 @@ fn receive(editor: &mut Editor, pointer: Inst, pieces: &[Piece]) -> Vec<Inst> {
     for load in accesses(editor, pointer, Opcode::Load).expect("it was planned") {
         let index = pieces.iter().position(|it| it.offset == load.piece.offset);
         editor.replace_uses(load.inst, stand_ins[index.expect("it was planned")]);
-        dce::remove_with_operands(editor, load.inst);
+        dead_code::remove_with_operands(editor, load.inst);
     }
     stand_ins
 }
@@ -84,6 +84,6 @@ fn rewrite_returns(editor: &mut Editor, flow: &mut Flow, change: &Change) {
     }
     if !slots.is_empty() {
         flow.update(editor);
-        mem2reg::promote(editor, flow, &slots);
+        ssa::promote(editor, flow, &slots);
     }
 }

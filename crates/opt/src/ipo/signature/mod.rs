@@ -254,7 +254,7 @@ fn rewrite_body<'a>(
     match own {
         Some(change) => callee::rewrite_body(&mut editor, &mut flow, change),
         None => {
-            crate::scalar::dce::remove_unneeded(&mut editor);
+            crate::support::dead_code::remove_unneeded(&mut editor);
             editor.finish()
         }
     }

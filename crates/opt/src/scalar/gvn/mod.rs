@@ -16,8 +16,8 @@ use lindworm_ir::edit::{Change, Editor};
 use lindworm_ir::{Block, Inst, Opcode, Value};
 use rustc_hash::FxBuildHasher;
 
-use super::merging::same_operation;
-use crate::combine::simplify;
+use crate::support::merging::same_operation;
+use crate::support::simplify::simplify;
 use facts::Facts;
 use loads::Loads;
 

@@ -6,8 +6,8 @@ use lindworm_ir::intrinsics::may_become_variable;
 use lindworm_ir::{Block, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
-use crate::ipo::frames::is_tied_to_return;
-use crate::scalar::merging::{merge_paths, same_operation};
+use crate::support::frames::is_tied_to_return;
+use crate::support::merging::{merge_paths, same_operation};
 
 /// Code is not sunk from more blocks than this.
 const MAX_SOURCES: usize = 8;

@@ -5,7 +5,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode};
 
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::ssa::is_lifetime_marker;
 
 /// How many instructions may lie between a landing pad and its `resume`.
 const MAX_DISTANCE: usize = 48;

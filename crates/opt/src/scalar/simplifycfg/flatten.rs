@@ -5,55 +5,53 @@ use lindworm_analysis::conditions::Comparison;
 use lindworm_analysis::effects::is_speculatable;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Constant, Inst, MetadataKind, Opcode, Type};
+use lindworm_target::Machine;
+use lindworm_target::costs::BRANCH;
 use smallvec::SmallVec;
 
-use crate::scalar::merging::speculate;
-use crate::scalar::weights::is_lopsided;
-
-/// What the instructions and selects that replace a branch may cost.
-const BUDGET: u32 = 6;
+use crate::support::merging::speculate;
+use crate::support::weights::is_lopsided;
 
 /// What it costs to run an instruction needlessly, if that is allowed.
-fn cost(editor: &Editor, inst: Inst) -> Option<u32> {
-    use Opcode::*;
-    if editor.opcode(inst) == Load {
-        let (access, size) = (
-            editor.access(inst),
-            store_size_of(editor.module, editor.ty(inst))?,
-        );
-        return (access.is_plain()
-            && is_dereferenceable(editor, editor.operand(inst, 0), size, access.align))
-        .then_some(2);
-    }
-    is_speculatable(editor.module, editor, inst).then(|| match editor.opcode(inst) {
-        Trunc | BitCast | PtrToInt | IntToPtr | ExtractValue | InsertValue | Freeze => 0,
-        UDiv | SDiv | URem | SRem | FDiv | FRem => BUDGET,
-        Call if editor.module.types.scalar(editor.ty(inst)).is_float() => BUDGET,
-        Mul | FAdd | FSub | FMul => 2,
-        _ => 1,
-    })
+fn cost(editor: &Editor, target: &Machine, inst: Inst) -> Option<u32> {
+    let is_harmless = match editor.opcode(inst) {
+        Opcode::Load => {
+            let (access, size) = (
+                editor.access(inst),
+                store_size_of(editor.module, editor.ty(inst))?,
+            );
+            access.is_plain()
+                && is_dereferenceable(editor, editor.operand(inst, 0), size, access.align)
+        }
+        _ => is_speculatable(editor.module, editor, inst),
+    };
+    is_harmless.then(|| target.speculation_cost(editor.module, editor, inst))
 }
 
 /// A block's instructions and their cost, if one edge leads to it and they are few and harmless.
-fn harmless_code(editor: &Editor, block: Block) -> Option<(SmallVec<[Inst; 8]>, u32)> {
+fn harmless_code(
+    editor: &Editor,
+    target: &Machine,
+    block: Block,
+) -> Option<(SmallVec<[Inst; 8]>, u32)> {
     editor
         .only_predecessor(block)
         .filter(|_| !editor.has_label(block))?;
     let terminator = editor.terminator(block);
     let (mut code, mut total) = (SmallVec::new(), 0);
     for inst in editor.block_insts(block).take_while(|&it| it != terminator) {
-        total += cost(editor, inst).filter(|_| code.len() < 8)?;
+        total += cost(editor, target, inst).filter(|_| code.len() < 8)?;
         code.push(inst);
     }
     Some((code, total))
 }
 
 /// Replaces a triangle or diamond by selects.
-pub fn flatten(editor: &mut Editor, branch: Inst) -> bool {
-    try_flatten(editor, branch).is_some()
+pub fn flatten(editor: &mut Editor, target: &Machine, branch: Inst) -> bool {
+    try_flatten(editor, target, branch).is_some()
 }
 
-fn try_flatten(editor: &mut Editor, branch: Inst) -> Option<()> {
+fn try_flatten(editor: &mut Editor, target: &Machine, branch: Inst) -> Option<()> {
     let (top, condition) = (editor.block_of(branch), editor.operand(branch, 0));
     let sides = [1, 2].map(|position| editor.block_operand(branch, position));
     let after = sides.map(|side| {
@@ -69,7 +67,7 @@ fn try_flatten(editor: &mut Editor, branch: Inst) -> Option<()> {
     };
     let (mut code, mut total) = (SmallVec::<[Inst; 8]>::new(), 0);
     for side in sources.into_iter().filter(|&it| it != top) {
-        let (more, cost) = harmless_code(editor, side)?;
+        let (more, cost) = harmless_code(editor, target, side)?;
         code.extend(more);
         total += cost;
     }
@@ -82,9 +80,9 @@ fn try_flatten(editor: &mut Editor, branch: Inst) -> Option<()> {
             Type::FLOAT | Type::DOUBLE => 3,
             _ => return None,
         };
-        Some(()).filter(|_| total <= BUDGET)?;
+        Some(()).filter(|_| total <= BRANCH)?;
     }
-    if total > BUDGET || total > 1 && is_lopsided(editor, branch) || join == top {
+    if total > BRANCH || total > 1 && is_lopsided(editor, branch) || join == top {
         return None;
     }
     for inst in code {
@@ -112,13 +110,13 @@ fn try_flatten(editor: &mut Editor, branch: Inst) -> Option<()> {
 
 /// Joins two branches in a row that share a destination, if they test one value against literals.
 /// `instcombine` can then often make one test of the two.
-pub fn join_tests(editor: &mut Editor, branch: Inst) -> bool {
+pub fn join_tests(editor: &mut Editor, target: &Machine, branch: Inst) -> bool {
     [1, 2]
         .into_iter()
-        .any(|position| try_join(editor, branch, position).is_some())
+        .any(|position| try_join(editor, target, branch, position).is_some())
 }
 
-fn try_join(editor: &mut Editor, branch: Inst, position: usize) -> Option<()> {
+fn try_join(editor: &mut Editor, target: &Machine, branch: Inst, position: usize) -> Option<()> {
     let (top, lower, shared) = (
         editor.block_of(branch),
         editor.block_operand(branch, position),
@@ -130,7 +128,7 @@ fn try_join(editor: &mut Editor, branch: Inst, position: usize) -> Option<()> {
     let inner_position = [1, 2]
         .into_iter()
         .find(|&at| editor.block_operand(inner, at) == shared)?;
-    let (code, _) = harmless_code(editor, lower).filter(|it| it.0.len() <= 2)?;
+    let (code, _) = harmless_code(editor, target, lower).filter(|it| it.0.len() <= 2)?;
     let (first, mut second) = (editor.operand(branch, 0), editor.operand(inner, 0));
     let arc = |test, holds| Comparison::of(editor, test)?.being(holds).as_arc(editor);
     let (subject, leaving) = arc(first, position == 2)?;

@@ -12,11 +12,13 @@ use lindworm_analysis::effects::{CallFacts, goes_on};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::{Block, Inst, MetadataKind, Opcode};
+use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use super::dce::remove_with_operands;
-use crate::ipo::frames::is_tied_to_return;
-use crate::ipo::specialize::taken_successor;
+use crate::Parameters;
+use crate::support::dead_code::remove_with_operands;
+use crate::support::frames::is_tied_to_return;
+use crate::support::specialize::taken_successor;
 
 const MAX_SWEEPS: usize = 6;
 
@@ -24,26 +26,23 @@ const MAX_SWEEPS: usize = 6;
 /// It waits for a pass from the first.
 const MAX_MOVED: usize = 64;
 
-/// Which optional steps are taken.
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    pub hoists: bool,
-    pub sinks: bool,
+/// Which optional steps are taken, and for what.
+#[derive(Clone, Copy)]
+struct Options<'a> {
+    hoists: bool,
+    sinks: bool,
     /// Whether branches may become selects, which hides them from `jump-threading`.
-    pub flattens: bool,
+    flattens: bool,
+    target: &'a Machine,
 }
 
-/// The pass under its own name, with LLVM's parameters.
-pub fn run_with(editor: &mut Editor, flow: &mut Flow, parameters: &crate::Parameters) {
+pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine, parameters: &Parameters) {
     let options = Options {
         hoists: parameters.switch("hoist-common-insts").unwrap_or(false),
         sinks: parameters.switch("sink-common-insts").unwrap_or(false),
         flattens: parameters.switch("speculate-blocks").unwrap_or(true),
+        target,
     };
-    run(editor, flow, options);
-}
-
-pub fn run(editor: &mut Editor, flow: &mut Flow, options: Options) {
     flow.update(editor);
     for &block in flow.order() {
         end_at_no_return(editor, block);
@@ -118,8 +117,8 @@ fn simplify_block(editor: &mut Editor, flow: &Flow, block: Block, options: Optio
             fold_branch(editor, terminator)
                 || avoid_unreachable(editor, terminator)
                 || options.hoists && common::hoist(editor, terminator)
-                || flatten::join_tests(editor, terminator)
-                || options.flattens && flatten::flatten(editor, terminator)
+                || flatten::join_tests(editor, options.target, terminator)
+                || options.flattens && flatten::flatten(editor, options.target, terminator)
         }
         Opcode::Switch => fold_branch(editor, terminator) || switch::simplify(editor, terminator),
         Opcode::Invoke => exceptions::simplify_invoke(editor, terminator),
@@ -228,8 +227,8 @@ fn would_share_hints(editor: &Editor, flow: &Flow, terminator: Inst, bypassed: B
 fn decide(editor: &mut Editor, terminator: Inst, target: Block) {
     let condition = editor.operand(terminator, 0).as_inst();
     editor.branch_only_to(editor.block_of(terminator), target);
-    if let Some(condition) =
-        condition.filter(|&it| editor.is_placed(it) && super::dce::is_dead(editor, it))
+    if let Some(condition) = condition
+        .filter(|&it| editor.is_placed(it) && crate::support::dead_code::is_dead(editor, it))
     {
         remove_with_operands(editor, condition);
     }

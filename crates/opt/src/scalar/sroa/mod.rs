@@ -12,7 +12,7 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Opcode};
 
-use super::mem2reg::{is_plain_slot, is_promotable, promote};
+use crate::support::ssa::{is_plain_slot, is_promotable, promote};
 
 const MAX_ROUNDS: usize = 5;
 

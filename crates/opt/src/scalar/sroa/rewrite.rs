@@ -10,9 +10,10 @@ use lindworm_ir::{Align, DebugOperand, DebugRecord, Flags, Inst, Intrinsic, Opco
 
 use super::partition::{Piece, overlap, overlapping, part_type};
 use super::slices::{Slice, Uses};
-use crate::combine::{is_never_poison, stated_align};
 use crate::scalar::coerce::{self, integer_of};
-use crate::scalar::mem2reg::is_plain_slot;
+use crate::support::pattern::stated_align;
+use crate::support::simplify::is_never_poison;
+use crate::support::ssa::is_plain_slot;
 
 /// A piece and its new slot.
 struct Home<'a> {

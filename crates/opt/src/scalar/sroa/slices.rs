@@ -9,7 +9,7 @@ use lindworm_ir::{Inst, Opcode, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::prepare::can_take_apart;
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::ssa::is_lifetime_marker;
 
 /// One instruction's use of some bytes.
 pub struct Slice {

@@ -4,7 +4,9 @@ use lindworm_analysis::integers::{Width, literal};
 use lindworm_analysis::known_bits::Known;
 use lindworm_analysis::ranges::Range;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Constant, Flags, IntPredicate, Opcode, Operation, Type, Value};
+use lindworm_ir::{
+    Align, Constant, ConstantKind, Flags, Inst, IntPredicate, Opcode, Operation, Type, Value,
+};
 
 pub const NONE: Flags = Flags::empty();
 pub const NUW: Flags = Flags::NO_UNSIGNED_WRAP;
@@ -174,4 +176,30 @@ impl Patterns for Editor<'_> {
     fn editor(&self) -> &Editor<'_> {
         self
     }
+}
+
+/// The number that a `float` or `double` is, or has in every lane.
+pub fn float_literal(editor: &Editor, value: Value) -> Option<f64> {
+    let (module, constant) = (editor.module, value.as_constant()?);
+    let bits = match module.constant(constant) {
+        ConstantKind::Float(bits) => bits,
+        ConstantKind::Zero => 0,
+        ConstantKind::Splat(lane) => return float_literal(editor, lane.into()),
+        _ => return None,
+    };
+    match module.types.scalar(module.constant_type(constant)) {
+        Type::FLOAT => Some(f32::from_bits(bits as u32).into()),
+        Type::DOUBLE => Some(f64::from_bits(bits as u64)),
+        _ => None,
+    }
+}
+
+/// The alignment that a call states for one of its operands.
+pub fn stated_align(editor: &Editor, call: Inst, position: usize) -> Align {
+    let attributes = &editor.module.attributes;
+    let set = attributes.parameter(editor.call(call).attributes, position - 1);
+    attributes
+        .alignment(set)
+        .and_then(Align::new)
+        .unwrap_or(Align::ONE)
 }

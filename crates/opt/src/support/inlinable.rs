@@ -8,7 +8,7 @@ use lindworm_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::attributes::conflict;
+use crate::support::function_facts::conflict;
 
 /// What in a function's own code keeps it from being inlined anywhere.
 pub fn body_obstacle(module: &Module, function: Global, body: &Body) -> Option<&'static str> {

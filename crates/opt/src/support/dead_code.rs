@@ -1,4 +1,4 @@
-//! `dce` and `adce`: remove instructions whose results nothing observable needs.
+//! Removes instructions whose results nothing observable needs.
 //!
 //! `dce` removes what is unused, and what that leaves unused. `adce` marks from side effects
 //! backwards, so dead cycles of phis go too. Both take linear time and leave the edges alone.

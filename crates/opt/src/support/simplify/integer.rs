@@ -5,7 +5,7 @@ use lindworm_ir::Opcode::*;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{ConstantKind, Flags, Type, Value};
 
-use crate::combine::pattern::{NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NSW, NUW, Op, Patterns};
 
 rules! {
     &Editor;

@@ -6,29 +6,20 @@
 use lindworm_analysis::effects::is_duplicable;
 use lindworm_ir::edit::{Copies, Editor, Use};
 use lindworm_ir::{Block, Inst, Opcode};
+use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use super::mem2reg::{demote, is_lifetime_marker};
+use crate::support::ssa::{demote, is_lifetime_marker};
 
 /// What copying a block adds to the code, if it may be copied and that is at most `limit`.
-pub fn copy_cost(editor: &Editor, block: Block, limit: usize) -> Option<usize> {
+pub fn copy_cost(editor: &Editor, target: &Machine, block: Block, limit: usize) -> Option<usize> {
     let (mut cost, mut count) = (0, 0);
     for inst in editor.block_insts(block) {
         count += 1;
-        cost += match editor.opcode(inst) {
-            _ if !is_duplicable(editor.module, editor, inst) => return None,
-            Opcode::Phi
-            | Opcode::Br
-            | Opcode::Trunc
-            | Opcode::ExtractValue
-            | Opcode::BitCast
-            | Opcode::Freeze => 0,
-            Opcode::Call if is_lifetime_marker(editor, inst) => 0,
-            Opcode::Call if editor.intrinsic(inst).is_none() => 4,
-            Opcode::Switch => editor.operands(inst).len() / 2,
-            Opcode::Invoke => return None,
-            _ => 1,
-        };
+        if !is_duplicable(editor.module, editor, inst) || editor.opcode(inst) == Opcode::Invoke {
+            return None;
+        }
+        cost += target.copying_cost(editor.module, editor, inst);
         if cost > limit || count > 64 + 2 * limit {
             return None;
         }

@@ -14,12 +14,12 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::specialize::{evaluate, taken_successor};
-use crate::scalar::mem2reg::is_lifetime_marker;
+use crate::support::specialize::{evaluate, taken_successor};
+use crate::support::ssa::is_lifetime_marker;
 
 /// Inlines a `call` or `invoke` of the function whose body this is.
 ///
-/// The caller has checked that this is allowed: see [`obstacle`](super::inlinable::obstacle). If
+/// The caller has checked that this is allowed: see [`obstacle`](crate::support::inlinable::obstacle). If
 /// the callee has landing pads, the caller must have or get its personality.
 pub fn inline_call(editor: &mut Editor, call: Inst, callee: &Body) {
     let mut splice = Splice {

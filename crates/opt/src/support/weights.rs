@@ -1,13 +1,10 @@
-//! Branch weights, and `lower-expect`, which turns hints into them.
+//! Branch weights.
 
 use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::Comparison;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::fold::compare_integers;
 use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
-
-/// The weights that LLVM gives to an expected edge and to the other.
-const LIKELY: [u32; 2] = [2000, 1];
 
 /// The weights of a conditional branch's two edges.
 pub fn weights(editor: &Editor, branch: Inst) -> Option<[u32; 2]> {
@@ -23,7 +20,8 @@ pub fn weights(editor: &Editor, branch: Inst) -> Option<[u32; 2]> {
     Some([yes? as u32, no? as u32])
 }
 
-fn set_weights(editor: &mut Editor, branch: Inst, weights: [u32; 2]) {
+/// Gives a conditional branch's two edges their weights.
+pub fn set_weights(editor: &mut Editor, branch: Inst, weights: [u32; 2]) {
     let (module, metadata) = (editor.module, &editor.module.metadata);
     let [yes, no] = weights.map(|it| metadata.add_constant(module.int(Type::I32, it.into())));
     let node = metadata.add_tuple([metadata.add_string("branch_weights"), yes, no]);
@@ -65,63 +63,4 @@ pub fn swap_destinations(editor: &mut Editor, branch: Inst) {
     if let Some([yes, no]) = weights(editor, branch) {
         set_weights(editor, branch, [no, yes]);
     }
-}
-
-/// Replaces each `llvm.expect` by its value, and weighs the branches that test it.
-pub fn lower_expect(editor: &mut Editor) {
-    for call in editor
-        .insts()
-        .filter(|&it| is_expectation(editor, it))
-        .collect::<Vec<_>>()
-    {
-        lower_expectation(editor, call);
-    }
-}
-
-#[inline]
-pub fn is_expectation(editor: &Editor, inst: Inst) -> bool {
-    matches!(
-        editor.intrinsic(inst),
-        Some(Intrinsic::Expect | Intrinsic::ExpectWithProbability)
-    )
-}
-
-pub fn lower_expectation(editor: &mut Editor, call: Inst) {
-    let [_, value, expected] = editor.first_operands(call);
-    let tests = editor
-        .users(call)
-        .chain([call])
-        .filter_map(|test| Some((test, expected_outcome(editor, test, call, expected)?)));
-    let branches =
-        tests.flat_map(|(test, outcome)| editor.users(test).map(move |user| (user, outcome)));
-    let is_sure = editor.intrinsic(call) == Some(Intrinsic::Expect);
-    for (branch, outcome) in branches
-        .filter(|it| is_sure && editor.opcode(it.0) == Opcode::CondBr)
-        .collect::<Vec<_>>()
-    {
-        set_weights(
-            editor,
-            branch,
-            if outcome {
-                LIKELY
-            } else {
-                [LIKELY[1], LIKELY[0]]
-            },
-        );
-    }
-    editor.replace(call, value);
-}
-
-fn expected_outcome(editor: &Editor, test: Inst, call: Inst, expected: Value) -> Option<bool> {
-    let expected = editor.module.as_unsigned(expected)?;
-    if test == call {
-        return Some(expected != 0);
-    }
-    let test = Comparison::of(editor, test.into())?;
-    Some(compare_integers(
-        test.predicate,
-        editor.ty(call).int_bits()?,
-        expected,
-        editor.module.as_unsigned(test.rhs)?,
-    ))
 }

@@ -15,7 +15,7 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ipo::library::{Routine, called_routine};
+use crate::support::library::{Routine, called_routine};
 
 /// How many pointers one search visits.
 const BUDGET: u32 = 128;

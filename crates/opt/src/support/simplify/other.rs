@@ -3,8 +3,7 @@
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{ConstantKind, Flags, Opcode, Operation, Type, Value};
 
-use crate::combine::float::float_literal;
-use crate::combine::pattern::{Op, Patterns};
+use crate::support::pattern::{Op, Patterns, float_literal};
 
 /// How many insertions a search for a member or lane passes.
 const MAX_INSERTIONS: usize = 32;

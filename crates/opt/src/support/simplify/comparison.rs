@@ -8,7 +8,7 @@ use lindworm_ir::fold::compare_integers;
 use lindworm_ir::{Constant, ConstantKind, Opcode, Value};
 
 use super::is_never_poison;
-use crate::combine::pattern::{NSW, NUW, Op, Patterns};
+use crate::support::pattern::{NSW, NUW, Op, Patterns};
 
 rules! {
     &Editor;

@@ -12,7 +12,7 @@ use lindworm_ir::fold::{fold, fold_intrinsic, load_constant};
 use lindworm_ir::{Constant, ConstantKind, MetadataKind, Opcode, Operation, Value};
 use smallvec::SmallVec;
 
-use super::pattern::Op;
+use crate::support::pattern::Op;
 
 /// What an operation other than a phi comes to on these operands, if that needs no instruction.
 #[inline]

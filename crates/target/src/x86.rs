@@ -1,21 +1,32 @@
-//! What a function may assume about the processor.
+//! What a function may assume about an x86-64 processor.
 
 use bitflags::bitflags;
 
 bitflags! {
     /// Sets of instructions beyond SSE2. Each includes those that it implies.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Extensions: u16 {
+    pub struct Extensions: u16 {
+        /// `ssse3`
         const SSSE3 = 1;
+        /// `sse4.1`
         const SSE4_1 = 1 << 1 | Self::SSSE3.bits();
+        /// `sse4.2`
         const SSE4_2 = 1 << 2 | Self::SSE4_1.bits();
+        /// `avx`
         const AVX = 1 << 3 | Self::SSE4_2.bits();
+        /// `avx2`
         const AVX2 = 1 << 4 | Self::AVX.bits();
+        /// `fma`
         const FMA = 1 << 5 | Self::AVX.bits();
+        /// `avx512f`
         const AVX_512 = 1 << 6 | Self::AVX2.bits() | Self::FMA.bits();
+        /// `popcnt`
         const POPCNT = 1 << 7;
+        /// `lzcnt`
         const LZCNT = 1 << 8;
+        /// `bmi`
         const BMI1 = 1 << 9;
+        /// `bmi2`
         const BMI2 = 1 << 10;
     }
 }
@@ -136,7 +147,8 @@ impl Extensions {
 }
 
 impl Features {
-    pub(crate) fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self {
+    /// The features of a processor, changed by each of two lists in turn.
+    pub fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self {
         let is_named =
             |(_, names): &&(_, &str)| names.split(' ').any(|name| name.as_bytes() == cpu);
         let candidates = if matches!(cpu, b"" | b"x86-64") {
@@ -171,12 +183,19 @@ impl Features {
         Self { stated, usable }
     }
 
-    pub(crate) fn has(self, extensions: Extensions) -> bool {
+    /// Whether code for these features can run wherever code for others can.
+    pub fn is_within(self, others: Self) -> bool {
+        others.usable.contains(self.usable)
+    }
+
+    /// Whether instructions may use some extensions.
+    #[inline]
+    pub fn has(self, extensions: Extensions) -> bool {
         self.usable.contains(extensions)
     }
 
     /// The size of the widest register in which a vector is passed.
-    pub(crate) fn widest_argument(self) -> u32 {
+    pub fn widest_argument(self) -> u32 {
         16 << [Extensions::AVX, Extensions::AVX_512]
             .iter()
             .filter(|&&each| self.stated.contains(each))
