@@ -235,7 +235,7 @@ fn check(examples: &[(&str, &str)]) {
                 .unwrap_or_else(|error| panic!("{text}\n{error}"));
             let mut after = before.clone();
             pipeline
-                .run(&mut after, &mut ())
+                .run(&mut after, &mut Default::default(), &mut ())
                 .unwrap_or_else(|error| panic!("{text}\n{error}"));
             let printed = lindworm_text::print(&after);
             let input = (printed != lindworm_text::print(&before))
