@@ -86,6 +86,31 @@ done:
   ret void
 }
 
+; An `i1` cannot carry the byte's other bits through a loop that never stores.
+; CHECK-LABEL: @narrow_store(
+; CHECK-NOT: load i1
+; CHECK: write:
+; CHECK-NEXT: store i1 true, ptr %slot
+define i8 @narrow_store(i1 %which, i32 %n) {
+entry:
+  %slot = alloca i8
+  store i8 254, ptr %slot
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  br i1 %which, label %write, label %latch
+write:
+  store i1 true, ptr %slot
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %byte = load i8, ptr %slot
+  ret i8 %byte
+}
+
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}

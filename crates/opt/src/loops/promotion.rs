@@ -50,12 +50,10 @@ pub(super) fn hold_in_values(
         let is_private = editor.made_by(location.object, Opcode::Alloca).is_some()
             && aliases.is_unescaped(editor, location.object)
             && location.size.is_some_and(|size| {
-                is_dereferenceable(
-                    editor,
-                    editor.operand(store, 1),
-                    size,
-                    editor.access(store).align,
-                )
+                let [value, address] = editor.first_operands(store);
+                // What was loaded may be stored back, so it must hold every bit of its bytes.
+                module.types.bit_width(editor.value_type(value)) == Some(8 * size)
+                    && is_dereferenceable(editor, address, size, editor.access(store).align)
             });
         let is_allowed = accesses.contains(&store)
             && slots.len() < first_slot + MAX_LOCATIONS
