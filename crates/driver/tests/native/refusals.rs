@@ -90,3 +90,9 @@ fn what_is_harmless_or_done_already_compiles() {
         object(&text, X86_64, BackEnd::Fast, 1).unwrap();
     }
 }
+
+#[test]
+fn assembly_gets_no_section_that_is_writable_and_executable() {
+    let text = r#"module asm ".section .patched, \22awx\22; .long 1""#;
+    assert_refused(X86_64, text, &["writable and executable", ".patched"]);
+}

@@ -70,6 +70,12 @@ fn section_kind(section: &ElfSection64<LittleEndian>, name: &[u8]) -> Result<Opt
         (b".eh_frame", _) => SectionKind::Unwind,
         _ if let Some(kind) = kind_by_name(name) => kind,
         _ if format == elf::SHT_NOTE => SectionKind::Note,
+        _ if flags.contains(elf::SHF_EXECINSTR) && flags.contains(elf::SHF_WRITE) => {
+            let name = String::from_utf8_lossy(name);
+            return Err(Error::unsupported(format!(
+                "in assembly, the writable and executable section `{name}`"
+            )));
+        }
         _ if flags.contains(elf::SHF_EXECINSTR) => SectionKind::Text,
         _ if flags.contains(elf::SHF_TLS) => SectionKind::ThreadData,
         _ if flags.contains(elf::SHF_WRITE) => SectionKind::Data,
