@@ -133,7 +133,7 @@ impl<'a, T: Describe> Allocator<'a, T> {
         if self.function.classes[group.index()] != Class::Float {
             allowed = allowed - T::HALF_SAVED;
         }
-        if weight < SAVE_COST {
+        if weight < SAVE_COST && !self.needs_saved_register(group) {
             allowed = allowed - (T::CALLEE_SAVED - self.occupancy.used);
         }
         let narrow = |free: RegisterSet, span| {
@@ -147,6 +147,15 @@ impl<'a, T: Describe> Allocator<'a, T> {
         for span in self.open_spans(group) {
             self.occupancy.take(register, span, group);
         }
+    }
+
+    /// Whether a group must be in a register at a call that it outlives, as a callee may.
+    fn needs_saved_register(&self, group: Virtual) -> bool {
+        self.liveness.mentions(group).iter().any(|mention| {
+            mention.needs_register
+                && self.function.insts[mention.inst()].clobbers != RegisterSet::EMPTY
+                && self.unit(group, mention.inst()).end > mention.position + 1
+        })
     }
 
     /// The free register that saves the most moves; or else `familiar`, or the first in order.
