@@ -19,6 +19,8 @@ fn bytes_read(op: Op) -> Option<u8> {
         (0, true, 0xb6 | 0xbe) => Some(1),
         (0, true, 0xb7 | 0xbf) => Some(2),
         (0xf2 | 0xf3, true, 0x2a) => Some(8),
+        // Among the scalar opcodes, `5B` is packed: it needs 16 aligned bytes.
+        (_, true, 0x5b) => None,
         (0xf3, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0, true, 0x2e) => Some(4),
         (0xf2, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0x66, true, 0x2e) => Some(8),
         _ => None,

@@ -8,6 +8,7 @@ enum { BYTES = 512, ROUNDS = 200 };
 extern const struct {
     const char *name;
     void (*run)(void *result, void *first, void *second, void *third);
+    unsigned bytes[4];
 } operations[];
 
 static uint64_t state;

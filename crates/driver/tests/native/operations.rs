@@ -112,22 +112,36 @@ fn load(name: &str, shape: Shape) -> String {
 #[derive(Default)]
 struct Suite {
     text: String,
-    names: Vec<String>,
+    /// Each function's name, with the bytes of its result and of its three operands.
+    names: Vec<(String, [u32; 4])>,
     has_x87: bool,
+    /// Whether operands and results go between memory and the operation with nothing in between.
+    is_bare: bool,
 }
 
 impl Suite {
     /// Adds a function whose `code` computes `%r` from `%a`, `%b` and `%c`.
     fn add(&mut self, operands: Shape, result: Shape, code: &str) {
         let number = self.names.len();
-        self.names
-            .push(code.lines().last().unwrap().trim().to_owned());
+        let [written, read] = [result, operands].map(|shape| shape.total_bits().div_ceil(8));
+        // A lane's index or a gather may need more of the last operand.
+        let last = match (code.contains("%pointers"), code.contains("%any")) {
+            (true, _) => read.max(12 + operands.bits / 8),
+            (_, true) => read.max(4),
+            _ => read,
+        };
+        let name = code.lines().last().unwrap().trim().to_owned();
+        self.names.push((name, [written, read, read, last]));
         let used = ["a", "b", "c"]
             .into_iter()
             .filter(|name| code.contains(&format!("%{name}")));
-        let loads: String = used.map(|name| load(name, operands)).collect();
+        let load = |name| match self.is_bare {
+            true => format!("%{name} = load {operands}, ptr %{name}.in, align 1\n"),
+            false => load(name, operands),
+        };
+        let loads: String = used.map(load).collect();
         let settle = match result.float {
-            "" => format!("%kept = freeze {result} %r"),
+            float if float.is_empty() || self.is_bare => format!("%kept = freeze {result} %r"),
             _ => format!(
                 "%nan = fcmp uno {result} %r, %r
                  %kept = select {} %nan, {result} zeroinitializer, {result} %r",
@@ -484,6 +498,13 @@ impl Suite {
                     &format!("%r = {sign}itofp {integer} %a to {ty}"),
                 );
                 self.call(ty, integer, &format!("fpto{sign}i.sat"), &["%a"], "");
+                if self.is_bare {
+                    self.add(
+                        ty,
+                        integer,
+                        &format!("%r = fpto{sign}i {ty} %a to {integer}"),
+                    );
+                }
             }
         }
     }
@@ -516,10 +537,35 @@ impl Suite {
         );
     }
 
-    fn module(mut self) -> String {
+    fn module(mut self, widths: &[u32], vectors: &[(u32, u32)], floats: &[Shape]) -> String {
+        self.has_x87 = floats.contains(&FLOATS[3]);
+        let vectors = vectors.iter().map(|&(lanes, bits)| int(bits).times(lanes));
+        for ty in widths.iter().map(|&bits| int(bits)).chain(vectors) {
+            self.integer_arithmetic(ty);
+            self.integer_intrinsics(ty);
+            match (ty.lanes, ty.bits) {
+                (0, 8 | 16 | 32 | 64 | 128) if !self.is_bare => self.atomics(ty),
+                (0, _) => {}
+                _ => self.lanes(ty),
+            }
+        }
+        for &ty in floats {
+            self.floats(ty);
+            if ty.lanes > 0 {
+                self.lanes(ty);
+            }
+        }
+        self.with_table()
+    }
+
+    fn with_table(mut self) -> String {
+        const ROW: &str = "{ ptr, ptr, [4 x i32] }";
         let mut table = String::new();
-        for (number, name) in self.names.iter().enumerate() {
-            let length = name.len() + 1;
+        for (number, (name, sizes)) in self.names.iter().enumerate() {
+            let (length, sizes) = (
+                name.len() + 1,
+                sizes.map(|size| format!("i32 {size}")).join(", "),
+            );
             writeln!(
                 self.text,
                 "@name{number} = private constant [{length} x i8] c\"{name}\\00\""
@@ -527,39 +573,46 @@ impl Suite {
             .unwrap();
             write!(
                 table,
-                "{{ ptr, ptr }} {{ ptr @name{number}, ptr @f{number} }}, "
+                "{ROW} {{ ptr @name{number}, ptr @f{number}, [4 x i32] [{sizes}] }}, "
             )
             .unwrap();
         }
-        let ty = format!("[{} x {{ ptr, ptr }}]", self.names.len() + 1);
-        self.text
-            + &format!("@operations = constant {ty} [{table}{{ ptr, ptr }} zeroinitializer]\n")
+        let ty = format!("[{} x {ROW}]", self.names.len() + 1);
+        self.text + &format!("@operations = constant {ty} [{table}{ROW} zeroinitializer]\n")
     }
 }
 
 fn module(widths: &[u32], vectors: &[(u32, u32)], floats: &[Shape]) -> String {
-    let has_x87 = floats.contains(&FLOATS[3]);
-    let mut suite = Suite {
-        has_x87,
+    Suite::default().module(widths, vectors, floats)
+}
+
+/// Vector and wide operations whose loads and stores are all there for a back end to fold.
+pub fn bare_module() -> String {
+    let vectors = [
+        (3, 8),
+        (16, 8),
+        (4, 16),
+        (16, 16),
+        (3, 32),
+        (4, 32),
+        (8, 32),
+        (2, 64),
+    ];
+    let [single, double] = [FLOATS[1], FLOATS[2]];
+    let floats = [
+        single,
+        double,
+        single.times(2),
+        single.times(4),
+        single.times(8),
+        double.times(2),
+        double.times(4),
+    ];
+    let suite = Suite {
+        is_bare: true,
         ..Suite::default()
     };
-    let vectors = vectors.iter().map(|&(lanes, bits)| int(bits).times(lanes));
-    for ty in widths.iter().map(|&bits| int(bits)).chain(vectors) {
-        suite.integer_arithmetic(ty);
-        suite.integer_intrinsics(ty);
-        match (ty.lanes, ty.bits) {
-            (0, 8 | 16 | 32 | 64 | 128) => suite.atomics(ty),
-            (0, _) => {}
-            _ => suite.lanes(ty),
-        }
-    }
-    for &ty in floats {
-        suite.floats(ty);
-        if ty.lanes > 0 {
-            suite.lanes(ty);
-        }
-    }
-    suite.module()
+    suite.module(&[8, 24, 96, 128], &vectors, &floats)
 }
 
 fn check(text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
