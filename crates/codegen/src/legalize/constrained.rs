@@ -77,14 +77,12 @@ impl<T: Target> Selector<'_, T> {
         let mut scalar = |selector: &mut Self, numbers: &[Term], ty: Type| {
             let result = match (opcode, numbers) {
                 (Some(_), &[lhs, rhs]) if let Some(predicate) = predicate => {
-                    if intrinsic == Intrinsic::ConstrainedFCmpSignaling {
-                        selector.signal_if_unordered(lhs, rhs);
-                    }
-                    Some(selector.compare_floats(predicate, lhs, rhs))
+                    let signals = intrinsic == Intrinsic::ConstrainedFCmpSignaling;
+                    Some(selector.compare_strictly(predicate, signals, [lhs, rhs]))
                 }
                 (Some(opcode), &[lhs, rhs]) => Some(selector.binary(opcode, lhs, rhs)),
-                (Some(Opcode::FpToUi), &[number]) if ty == Type::I64 => {
-                    Some(selector.unsigned_quietly(number))
+                (Some(opcode @ (Opcode::FpToSi | Opcode::FpToUi)), &[number]) => {
+                    Some(selector.truncate_strictly(opcode, number, ty))
                 }
                 (Some(opcode), _) => Some(selector.cast(opcode, numbers[0], ty)),
                 (None, _) => plain.and_then(|plain| selector.arithmetic(plain, numbers, ty)),
@@ -94,16 +92,56 @@ impl<T: Target> Selector<'_, T> {
             selector.computed(result)
         };
         // One lane at a time, so that no padding lane raises an exception.
+        self.is_constrained = true;
         let result = match ty.is_vector() {
             true => self.map_lanes(&numbers, ty, scalar),
             false => scalar(self, &numbers, ty),
         };
+        self.is_constrained = false;
         is_supported.then_some(result)
+    }
+
+    /// An `fptosi` or `fptoui` that is invalid just if the whole part does not fit. The plain one
+    /// converts to some wider type, and cuts that.
+    fn truncate_strictly(&mut self, opcode: Opcode, number: Term, ty: Type) -> Term {
+        let (number, bits) = (self.promoted(number), self.bits(ty));
+        let fits = self.whole_part_fits(number, bits, opcode == Opcode::FpToSi);
+        let overflows = self.not(fits);
+        self.raise_invalid_if(overflows);
+        let number = self.choose(fits, number, self.zero(number.ty));
+        if bits > 64 {
+            // The runtime's functions for other formats raise "inexact" in their own arithmetic.
+            let quad = self.convert_float(number, Type::FP128);
+            self.cast(opcode, quad, ty)
+        } else if opcode == Opcode::FpToUi && bits == 64 {
+            self.unsigned_quietly(number)
+        } else {
+            self.cast(opcode, number, ty)
+        }
+    }
+
+    fn whole_part_fits(&mut self, number: Term, bits: u32, signed: bool) -> Term {
+        let (format, exponent) = (Format::of(number.ty), bits - u32::from(signed));
+        // The greatest magnitude that is too far below zero is one more than the least integer's.
+        let too_low = match format.precision().checked_sub(exponent + 1) {
+            _ if !signed => format.power_of_two(0),
+            _ if exponent == 0 => format.power_of_two(1),
+            _ if exponent > format.bias() => format.power_of_two(exponent),
+            spare_bits => format.power_of_two(exponent) + (1 << spare_bits.unwrap_or(0)),
+        };
+        let [is_above, is_below] = [
+            (FloatPredicate::Ogt, too_low | format.sign()),
+            (FloatPredicate::Olt, format.power_of_two(exponent)),
+        ]
+        .map(|(predicate, limit)| {
+            let limit = self.float(number.ty, limit);
+            self.compare_floats(predicate, number, limit)
+        });
+        self.binary(Opcode::And, is_above, is_below)
     }
 
     /// The plain `fptoui` also converts as if to a signed number, which may be an invalid operation.
     fn unsigned_quietly(&mut self, number: Term) -> Term {
-        let number = self.promoted(number);
         if let Some(converted) = T::convert_directly(self, number, Type::I64, false) {
             return Term::new(Type::I64, converted);
         }
@@ -126,10 +164,37 @@ impl<T: Target> Selector<'_, T> {
         FloatPredicate::from_keyword(name)
     }
 
-    /// Raises "invalid operation", by dividing zero by zero, if either number is a NaN.
-    fn signal_if_unordered(&mut self, lhs: Term, rhs: Term) {
+    /// An `fcmp` for which a quiet NaN is invalid just if it `signals`.
+    fn compare_strictly(
+        &mut self,
+        predicate: FloatPredicate,
+        signals: bool,
+        [lhs, rhs]: [Term; 2],
+    ) -> Term {
+        if !signals && lhs.ty != Type::FP128 {
+            return self.compare_floats(predicate, lhs, rhs);
+        }
         let is_unordered = self.compare_floats(FloatPredicate::Uno, lhs, rhs);
-        self.when(is_unordered, Term::VOID, |selector| {
+        let is_unordered = self.computed(is_unordered);
+        if signals {
+            self.raise_invalid_if(is_unordered);
+            return self.compare_floats(predicate, lhs, rhs);
+        }
+        // The runtime's functions for less and greater always signal, so they must see no NaN.
+        let [lhs, rhs] = [lhs, rhs].map(|side| self.choose(is_unordered, self.zero(side.ty), side));
+        let if_ordered = self.compare_floats(predicate, lhs, rhs);
+        use FloatPredicate::*;
+        let if_unordered = matches!(predicate, Uno | Ueq | Une | Ult | Ule | Ugt | Uge | True);
+        self.choose(
+            is_unordered,
+            self.int(Type::I1, if_unordered.into()),
+            if_ordered,
+        )
+    }
+
+    /// Raises "invalid operation", by dividing zero by zero.
+    fn raise_invalid_if(&mut self, condition: Term) {
+        self.when(condition, Term::VOID, |selector| {
             let zero = selector.zero(Type::FLOAT);
             selector.binary(Opcode::FDiv, zero, zero);
             Term::VOID

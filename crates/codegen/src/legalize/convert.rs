@@ -22,6 +22,12 @@ const TO_HALF: [&str; 4] = [
     "__truncxfhf2",
     "__trunctfhf2",
 ];
+const TO_BFLOAT: [&str; 4] = [
+    "__truncsfbf2",
+    "__truncdfbf2",
+    "__truncxfbf2",
+    "__trunctfbf2",
+];
 const TO_QUAD: [&str; 3] = ["__extendsftf2", "__extenddftf2", "__extendxftf2"];
 const FROM_QUAD: [&str; 3] = ["__trunctfsf2", "__trunctfdf2", "__trunctfxf2"];
 /// These two are indexed first by whether the integer is signed.
@@ -145,6 +151,10 @@ impl<T: Target> Selector<'_, T> {
 
     /// The runtime of GCC 12 has no such conversion, so it is done on the bits of a `float`.
     fn round_to_bfloat(&mut self, term: Term) -> Term {
+        // Only the runtime's conversion knows of the rounding mode and the exceptions.
+        if self.is_constrained {
+            return self.call_runtime(TO_BFLOAT[column(term.ty)], &[term], Type::BFLOAT);
+        }
         let bits = self.round_to_odd_float(term);
         let upper = self.binary_with(Opcode::LShr, bits, 16);
         let odd = self.binary_with(Opcode::And, upper, 1);
@@ -201,20 +211,22 @@ impl<T: Target> Selector<'_, T> {
             return self.call_runtime(FROM_I128[usize::from(signed)][column(to)], &[term], to);
         }
         let word = self.extend(term, signed);
-        let direct = Term::new(to, T::convert(self, word, to));
         if signed || bits < 64 {
-            return direct;
+            return Term::new(to, T::convert(self, word, to));
         }
-        let large = if to == Type::X86_FP80 {
-            let correction = self.float(to, Format::of(to).power_of_two(64));
-            self.binary(Opcode::FAdd, direct, correction)
-        } else {
-            let half = self.shift_out_sticky(word, self.int(Type::I64, 1));
-            let half = Term::new(to, T::convert(self, half, to));
-            self.binary(Opcode::FAdd, half, half)
-        };
+        // Either way only one step can round, so the exceptions are those of the whole conversion.
         let is_large = self.is_negative(word);
-        self.choose(is_large, large, direct)
+        if to == Type::X86_FP80 {
+            let wrapped = Term::new(to, T::convert(self, word, to));
+            let range = self.float(to, Format::of(to).power_of_two(64));
+            let correction = self.choose(is_large, range, self.zero(to));
+            return self.binary(Opcode::FAdd, wrapped, correction);
+        }
+        let half = self.shift_out_sticky(word, self.int(Type::I64, 1));
+        let small = self.choose(is_large, half, word);
+        let small = Term::new(to, T::convert(self, small, to));
+        let doubled = self.binary(Opcode::FAdd, small, small);
+        self.choose(is_large, doubled, small)
     }
 
     /// A logical right shift that sets the lowest bit if any bit was lost, so rounding still sees it.
@@ -250,18 +262,17 @@ impl<T: Target> Selector<'_, T> {
 
     fn huge_int_to_float(&mut self, term: Term, to: Type, signed: bool) -> Term {
         let magnitude = if signed { self.absolute(term) } else { term };
-        let [leading, excess] = self.leading_bits(magnitude, 128);
-        let leading = self.resize(leading, Type::I128, false);
+        let [leading, excess] = self.leading_bits(magnitude, 127);
+        let mut leading = self.resize(leading, Type::I128, false);
+        // The direction of rounding may depend on the sign.
+        if signed {
+            leading = self.with_sign_of(leading, term);
+        }
         let arguments = [
-            self.int_to_float(leading, to, false),
+            self.int_to_float(leading, to, true),
             self.resize(excess, Type::I32, false),
         ];
-        let scaled = self.call_math(super::math::SCALE, &arguments, to);
-        if !signed {
-            return scaled;
-        }
-        let (negated, is_negative) = (self.negate_float(scaled), self.is_negative(term));
-        self.choose(is_negative, negated, scaled)
+        self.call_math(super::math::SCALE, &arguments, to)
     }
 
     fn float_to_int(&mut self, term: Term, to: Type, signed: bool) -> Term {

@@ -35,6 +35,11 @@ impl Format {
         (1 << (self.exponent_bits - 1)) - 1
     }
 
+    /// The bits of the significand, with the leading one.
+    pub fn precision(self) -> u32 {
+        self.fraction_bits + u32::from(self.leading_bit == 0)
+    }
+
     pub fn sign(self) -> u128 {
         1 << (self.exponent_bits + self.fraction_bits)
     }

@@ -121,6 +121,8 @@ pub struct Selector<'a, T: Encode> {
     pub optimizes: bool,
     /// Whether the access that is being selected is `volatile`, and so may not be merged.
     pub is_volatile: bool,
+    /// Whether the operation that is being selected is a constrained one.
+    pub(crate) is_constrained: bool,
     processor: &'a Processor,
     function: Global,
     body: &'a Body,
@@ -154,6 +156,7 @@ impl<'a, T: Target> Selector<'a, T> {
             model: context.model,
             optimizes: false,
             is_volatile: false,
+            is_constrained: false,
             processor: context.processor,
             following: None,
             features: T::Features::default(),
