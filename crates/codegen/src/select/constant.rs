@@ -95,18 +95,12 @@ impl<T: Target> Selector<'_, T> {
             ConstantKind::Float(bits) => {
                 smallvec![self.part_with_bits(scalar_class(ty), [bits, 0])]
             }
-            ConstantKind::Zero => {
+            // One operation may read an operand several times, and must find the same value.
+            ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => {
                 let classes = self.classes(ty).into_iter();
                 classes
                     .map(|class| self.part_with_bits(class, [0; 2]))
                     .collect()
-            }
-            ConstantKind::Undef | ConstantKind::Poison if self.may_be_root(ty) => {
-                self.constant_parts(self.module.zero(ty))
-            }
-            ConstantKind::Undef | ConstantKind::Poison => {
-                let undefined = self.undefined(ty);
-                self.parts(undefined)
             }
             ConstantKind::Aggregate(_) | ConstantKind::Splat(_) if ty.is_vector() => {
                 self.vector_constant(term)

@@ -57,7 +57,14 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn set_phis(&mut self, moves: &[EdgeMove]) {
         let mut values = SmallVec::<[_; 8]>::new();
         for edge in moves {
-            let value = self.term(edge.value);
+            let mut value = self.term(edge.value);
+            // The phi reads it just once, so any bits will do.
+            let constant = value.as_constant();
+            if constant.is_some_and(|it| self.module.is_undefined(it))
+                && !self.may_be_root(value.ty)
+            {
+                value = self.undefined(value.ty);
+            }
             if !self.optimizes {
                 self.set_variable(edge.variable, value);
                 continue;

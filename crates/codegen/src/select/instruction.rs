@@ -2,7 +2,7 @@
 
 use lindworm_ir::{ConstantKind, Error, Flags, Inst, Opcode, Result, Type, Value};
 
-use super::{Place, Terms};
+use super::Terms;
 use crate::{Selector, Step, Target, Term, VectorOperation};
 
 impl<T: Target> Selector<'_, T> {
@@ -178,10 +178,6 @@ impl<T: Target> Selector<'_, T> {
                 self.compare_floats(self.body.float_predicate(inst), lhs, rhs)
             }
 
-            // Each use of a constant computes it again, and `undef` may then differ.
-            (Opcode::Freeze, &[operand]) if matches!(operand.place(), Place::Register(_)) => {
-                operand
-            }
             (Opcode::Freeze, &[operand]) => self.computed(operand),
             (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
             (Opcode::InsertElement, &[vector, lane, index]) => {

@@ -239,7 +239,13 @@ impl SelectInteger for X86 {
                 selector.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
             }
         };
-        selector.note_zero_from(count, 32);
+        // For zero, `bsr` and `bsf` leave what the register held, which `freeze` may then keep.
+        if matches!(
+            operation,
+            WordOperation::CountOnes | WordOperation::LeadingZeros | WordOperation::TrailingZeros
+        ) {
+            selector.note_zero_from(count, 32);
+        }
         count
     }
 
