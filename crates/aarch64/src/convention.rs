@@ -5,6 +5,7 @@ use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot,
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
 use crate::AArch64;
+use crate::features::Features;
 use crate::registers::{v, x};
 
 /// How many registers of each bank take arguments, and results.
@@ -63,7 +64,7 @@ fn next_packed(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
 }
 
 impl Convention for AArch64 {
-    type Features = ();
+    type Features = Features;
 
     const ARCHITECTURE: Architecture = Architecture::AArch64;
     const CHECKS_STACK_ALIGNMENT: bool = true;
@@ -82,7 +83,9 @@ impl Convention for AArch64 {
         !matches!(address_space, 270 | 271)
     }
 
-    fn features(_: &[u8], _: [&[u8]; 2], _: bool) {}
+    fn features(_: &[u8], lists: [&[u8]; 2], _: bool) -> Features {
+        Features::parse(lists)
+    }
 
     fn also_preserved(convention: CallingConvention) -> Option<RegisterSet> {
         match convention {
@@ -94,7 +97,7 @@ impl Convention for AArch64 {
         }
     }
 
-    fn vector_passing((): (), vector: VectorType, lane_bits: u32) -> VectorPassing {
+    fn vector_passing(_: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {
         let bytes = |lane_bits: u32| vector.lanes.next_power_of_two() * lane_bits / 8;
         let (is_whole, widths) = (vector.lanes.is_power_of_two(), [8, 16, 32, 64]);
         let is_usual = widths.contains(&lane_bits);

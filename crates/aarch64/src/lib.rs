@@ -6,6 +6,7 @@ mod convention;
 mod describe;
 mod dialect;
 mod encode;
+mod features;
 mod fold;
 mod form;
 mod immediate;

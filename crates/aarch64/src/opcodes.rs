@@ -60,6 +60,7 @@ opcodes! {
     STLR = 0x089f_fc00,
     LDAXR = 0x085f_fc00,
     STLXR = 0x0800_fc00,
+    LDP_X = 0xa940_0000,
     LDAXP_X = 0xc87f_8000,
     STLXP_X = 0xc820_8000,
     PRFM = 0xf980_0000,

@@ -76,7 +76,7 @@ impl<T: Encode> Tier<T> for FastTier<T> {
                 }
                 Step::Define => {
                     self.assign(instruction, operands, code);
-                    self.settle(operands, code);
+                    self.settle(&operands[..instruction.def_count.into()], code);
                 }
                 Step::Unlikely => {}
                 Step::Assign => self.assign_variable(operands, code),

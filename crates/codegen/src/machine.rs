@@ -365,7 +365,7 @@ pub enum Step<F> {
     /// A label lies here.
     Label(CodeLabel),
     /// No code. Its defs hold what their registers held, as at the entry or a landing pad.
-    /// Without defs, it keeps the loads before it from moving past it.
+    /// Without defs, it keeps the loads before it from moving past it, and has its uses computed.
     Define,
     /// Sets a variable, its def, to its use.
     Assign,

@@ -10,7 +10,7 @@ use super::Selector;
 use super::integer::combine;
 use crate::AArch64;
 use crate::form::*;
-use crate::opcodes::{DMB, DMB_LOADS, LDAR, STLR};
+use crate::opcodes::{DMB, DMB_LOADS, LDAR, LDP_X, STLR};
 use crate::registers::x;
 
 #[inline]
@@ -132,6 +132,22 @@ fn compare_exchange_pair(
     ]
 }
 
+/// An atomic load of 16 bytes that does not write.
+fn load_pair(selector: &mut Selector, address: Address, ordering: Ordering) -> Term {
+    let pointer = AArch64::address_of(selector, address);
+    // Unlike `ldar`, it would not wait for an earlier store that releases.
+    if ordering == Ordering::SequentiallyConsistent {
+        AArch64::fence(selector, ordering);
+    }
+    let halves = [(); 2].map(|()| selector.temporary(Class::Int));
+    let form = Form::Effect(Word(LDP_X, [D, A, N, M]));
+    selector.emit(form, &halves.map(Virtual::def), &[pointer.read()]);
+    if !matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
+        AArch64::fence(selector, Ordering::Acquire);
+    }
+    selector.join_parts(Type::I128, &halves)
+}
+
 impl SelectMemory for AArch64 {
     /// A load and a store.
     const MOST_INDEXED_USES: u8 = 2;
@@ -210,6 +226,9 @@ impl SelectMemory for AArch64 {
         address: Address,
         ordering: Ordering,
     ) -> Term {
+        if ty == Type::I128 && selector.features.loads_pairs_atomically {
+            return load_pair(selector, address, ordering);
+        }
         if ty == Type::I128 {
             // Whether or not it finds zero, memory keeps its value.
             return compare_exchange_pair(selector, [selector.zero(ty); 2], address)[0];

@@ -6,6 +6,7 @@ use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
 
 use super::{Selector, immediate};
 use crate::X86;
+use lindworm_target::x86::Extensions;
 use crate::form::*;
 use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
 
@@ -201,6 +202,11 @@ impl SelectMemory for X86 {
     fn atomic_load(selector: &mut Selector, ty: Type, address: Address, _: Ordering) -> Term {
         if ty != Type::I128 {
             return selector.load(ty, address);
+        }
+        // Intel and AMD make an aligned `movaps` atomic on each processor that has AVX.
+        if selector.features.has(Extensions::AVX) {
+            let whole = Term::new(Type::FP128, read(selector, Class::Vector, MOVAPS, address));
+            return selector.bitcast(whole, ty);
         }
         // Whether or not it finds zero, memory keeps its value.
         compare_exchange_pair(selector, [selector.zero(ty); 2], address)[0]

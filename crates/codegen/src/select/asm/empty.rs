@@ -1,7 +1,8 @@
 //! Inline assembly whose template holds no instruction: barriers, and `black_box`.
 //!
 //! Such a template leaves every register as it was, so an output is the input that shares its
-//! register, if any. No tier moves a store, so nothing has to be emitted but a bar to loads.
+//! register, if any. No tier moves a store, so nothing has to be emitted but the inputs and a bar
+//! to loads.
 
 use lindworm_ir::{Result, Type};
 
@@ -12,6 +13,12 @@ use crate::{Selector, Step, Target, Term};
 impl<T: Target> Selector<'_, T> {
     /// Gives the direct outputs.
     pub(super) fn empty_asm(&mut self, operands: &[AsmOperand]) -> Result<Terms> {
+        let inputs = operands.iter().filter_map(|operand| operand.argument);
+        for input in inputs.filter(|input| input.as_constant().is_none()) {
+            for part in self.parts(input) {
+                self.step(Step::Define, &[], &[part.read()]);
+            }
+        }
         self.step(Step::Define, &[], &[]);
         let mut results = Terms::new();
         for (position, output) in operands.iter().enumerate() {
@@ -44,7 +51,7 @@ impl<T: Target> Selector<'_, T> {
     fn passed_through(&mut self, source: Option<Term>, ty: Type) -> Term {
         match source {
             None => self.undefined(ty),
-            Some(source) if source.ty == ty => source,
+            Some(source) if source.ty == ty => self.computed(source),
             Some(source) if source.ty.is_aggregate() || ty.is_aggregate() => {
                 self.refuse("an aggregate tied to another type in inline assembly", ty)
             }
