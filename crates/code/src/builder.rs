@@ -112,6 +112,7 @@ impl<'a> CodeBuilder<'a> {
         self.add_assembly()?;
         self.add_properties();
         self.add_debug_sections()?;
+        self.note_interfaces();
         resolve_local_distances(&mut self.code);
         Ok(self.code)
     }

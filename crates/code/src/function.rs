@@ -249,6 +249,8 @@ pub struct CompiledFunction {
     pub warnings: Vec<String>,
     /// The fields that depend on addresses.
     pub fixups: Vec<Fixup>,
+    /// In the JIT, how the function calls each [`Referent::Runtime`].
+    pub runtime_calls: Vec<(&'static str, crate::Prototype)>,
     /// The offset of each block whose address is taken.
     pub labels: Vec<(Label, u32)>,
     /// The assembler's input for each piece of inline assembly that holds instructions.

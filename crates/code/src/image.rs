@@ -1,6 +1,6 @@
 //! A compiled module as sections and symbols, with nothing left of the IR.
 
-use crate::{Architecture, RelocationKind};
+use crate::{Architecture, Interface, RelocationKind};
 
 macro_rules! id {
     ($(#[$documentation:meta])* $name:ident) => {
@@ -295,6 +295,8 @@ pub struct Code {
     pub(crate) groups: Vec<Group>,
     pub(crate) stack_maps: Option<SectionId>,
     pub(crate) warnings: Vec<String>,
+    /// Indexed by symbol, as far as it goes.
+    interfaces: Vec<Option<Interface>>,
     names: Vec<u8>,
 }
 
@@ -310,6 +312,7 @@ impl Code {
             groups: Vec::new(),
             stack_maps: None,
             warnings: Vec::new(),
+            interfaces: Vec::new(),
             names,
         }
     }
@@ -332,6 +335,16 @@ impl Code {
     /// The symbols, in order of first use.
     pub fn symbols(&self) -> &[Symbol] {
         &self.symbols
+    }
+
+    /// What the IR says of the symbol at an index. Only code for the JIT records it.
+    pub fn interface(&self, symbol: usize) -> Option<&Interface> {
+        self.interfaces.get(symbol)?.as_ref()
+    }
+
+    pub(crate) fn set_interface(&mut self, symbol: SymbolId, interface: Interface) {
+        self.interfaces.resize(self.symbols.len(), None);
+        self.interfaces[symbol.index()] = Some(interface);
     }
 
     /// The comdat groups, each of which has a section.

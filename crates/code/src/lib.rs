@@ -12,6 +12,7 @@ mod except_table;
 mod flags;
 mod function;
 mod image;
+mod interface;
 mod reach;
 mod stack_map;
 
@@ -20,5 +21,6 @@ pub use builder::{CodeBuilder, name_in_assembly};
 pub use flags::{flag_number, flag_text, is_flag_set};
 pub use function::*;
 pub use image::*;
-pub use reach::is_near;
+pub use interface::{Interface, Passed, Prototype};
+pub use reach::{has_local_copy, is_near};
 pub use stack_map::{StackLocation, StackMap, StackRecord};

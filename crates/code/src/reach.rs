@@ -1,6 +1,7 @@
 //! Which globals code can reach by distance alone.
 
 use crate::SymbolModel;
+use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Global, GlobalKind, Linkage, Module, Visibility};
 
 /// Whether a global's address may be taken with [`Relative32`](crate::RelocationKind::Relative32).
@@ -26,4 +27,18 @@ pub fn is_near(module: &Module, global: Global, model: SymbolModel) -> bool {
             // Any weaker definition gives way to an earlier module's.
             SymbolModel::Jit => is_defined && data.linkage == Linkage::External,
         }
+}
+
+/// Whether a function is `available_externally` and yet is compiled, for the module's own calls.
+///
+/// A library need not export what is always inlined. The function's address is still the library's.
+#[inline]
+pub fn has_local_copy(module: &Module, global: Global) -> bool {
+    let data = &module.globals[global];
+    data.linkage == Linkage::AvailableExternally
+        && data.as_function().is_some_and(|function| {
+            module
+                .attributes
+                .function_has(function.attributes, AttributeKind::AlwaysInline)
+        })
 }

@@ -107,6 +107,7 @@ impl Assembler {
     fn forget_instructions(&mut self, label_count: usize) {
         self.function.bytes.clear();
         self.function.fixups.clear();
+        self.function.runtime_calls.clear();
         self.function.unwind.clear();
         self.function.exceptions.call_sites.clear();
         self.sources.clear();

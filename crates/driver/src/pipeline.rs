@@ -9,7 +9,6 @@ use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
 use lindworm_codegen::{
     self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Tier,
 };
-use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
 use lindworm_target::Processor;
 use lindworm_x86_64::X86;
@@ -132,11 +131,8 @@ pub fn compile_with<T: codegen::Target>(
 
 /// Another module has the code of an `available_externally` function, unless it is always inlined.
 fn is_emitted(module: &Module, function: Global) -> bool {
-    let attributes = module.function(function).attributes;
     module.globals[function].linkage != Linkage::AvailableExternally
-        || module
-            .attributes
-            .function_has(attributes, AttributeKind::AlwaysInline)
+        || lindworm_code::has_local_copy(module, function)
 }
 
 fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {

@@ -11,8 +11,6 @@ use lindworm_ir::{Align, Constant, Error, Global, Result};
 
 impl CodeBuilder<'_> {
     /// Copies in a function. Functions lie in the order in which they are added.
-    ///
-    /// An `available_externally` function becomes a local copy.
     pub fn add_function(&mut self, global: Global, compiled: &CompiledFunction) -> Result<()> {
         let name = self.module.globals[global].name();
         self.try_add_function(global, compiled)
@@ -74,8 +72,9 @@ impl CodeBuilder<'_> {
             .reserve(compiled.fixups.len());
         for fixup in &compiled.fixups {
             let symbol = match fixup.referent {
+                Referent::Global(global) if fixup.kind.accepts_stub() => self.code_symbol(global),
                 Referent::Global(global) => self.symbol(global),
-                Referent::Runtime(name) => self.runtime_symbol(name),
+                Referent::Runtime(name) => self.runtime_symbol(name, fixup.kind, compiled)?,
                 Referent::Named(name) => self.stated_symbol(self.module.text(name)),
                 Referent::Label(label) => self.label_symbol(label),
                 Referent::Fragment(index) => {

@@ -113,7 +113,7 @@ impl CodeBuilder<'_> {
         placement: Placement,
     ) -> Result<SectionId> {
         let Placement { kind, follows, .. } = placement;
-        let symbol = self.symbol(global);
+        let symbol = self.code_symbol(global);
         let group = self.group_of(global)?;
         let retained =
             !self.sections.retained.is_empty() && self.sections.retained.contains(&global);

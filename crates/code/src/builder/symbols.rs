@@ -1,7 +1,10 @@
 //! Gives globals, labels and runtime functions their symbols.
 
 use super::CodeBuilder;
-use crate::{Binding, Name, Place, SymbolId, SymbolKind, SymbolVisibility};
+use crate::{
+    Binding, CompiledFunction, Interface, Name, Place, Prototype, RelocationKind, SymbolId,
+    SymbolKind, SymbolModel, SymbolVisibility, has_local_copy,
+};
 use lindworm_ir::{Error, Global, GlobalData, Label, Linkage, Result, Visibility};
 use rustc_hash::FxHashMap;
 
@@ -10,6 +13,7 @@ pub struct Symbols {
     /// Grows on demand, since intrinsics may be declared while functions are compiled.
     of_global: Vec<Option<SymbolId>>,
     of_label: Vec<Option<SymbolId>>,
+    of_local_copy: FxHashMap<Global, SymbolId>,
     /// Few enough to search.
     of_runtime: Vec<(&'static str, SymbolId)>,
     /// Those that no global stands for.
@@ -37,6 +41,20 @@ impl CodeBuilder<'_> {
     pub(super) fn symbol(&mut self, global: Global) -> SymbolId {
         self.existing_symbol(global)
             .unwrap_or_else(|| self.declare(global))
+    }
+
+    /// The symbol that calls of a global go to, and that its definition gets.
+    #[inline]
+    pub(super) fn code_symbol(&mut self, global: Global) -> SymbolId {
+        if !has_local_copy(self.module, global) {
+            return self.symbol(global);
+        }
+        *self.symbols.of_local_copy.entry(global).or_insert_with(|| {
+            let name = self.module.globals[global].name();
+            let name = name.strip_prefix(b"\x01").unwrap_or(name);
+            let name = self.code.add_name(&[name, b".inline"]);
+            self.code.add_symbol(name, Binding::Local)
+        })
     }
 
     #[inline]
@@ -85,19 +103,75 @@ impl CodeBuilder<'_> {
         *slot.get_or_insert_with(|| self.code.add_symbol(Name::default(), Binding::Private))
     }
 
-    pub(super) fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
+    /// The symbol for something of the runtime's that a function uses.
+    pub(super) fn runtime_symbol(
+        &mut self,
+        name: &'static str,
+        kind: RelocationKind,
+        user: &CompiledFunction,
+    ) -> Result<SymbolId> {
         let mut known = self.symbols.of_runtime.iter();
         if let Some(&(_, symbol)) = known.find(|(other, _)| *other == name) {
-            return symbol;
+            return Ok(symbol);
         }
-        let globals = &self.module.globals;
-        let exact = || globals.find(&[b"\x01", name.as_bytes()].concat());
-        let symbol = match globals.find(name.as_bytes()).or_else(exact) {
+        let call = user.runtime_calls.iter().find(|(other, _)| *other == name);
+        let call = call.map(|(_, prototype)| prototype);
+        let symbol = match self.stand_in(name, call) {
+            Some(global)
+                if kind.accepts_stub() && self.module.globals[global].as_variable().is_some() =>
+            {
+                return Err(Error::new(format!(
+                    "it needs the runtime's function `{name}`, but that name is a global variable's; rename the variable or make it internal"
+                )));
+            }
             Some(global) => self.symbol(global),
-            None => self.named_symbol(name.as_bytes()),
+            None => {
+                let symbol = self.named_symbol(name.as_bytes());
+                if let Some(call) = call {
+                    self.code
+                        .set_interface(symbol, Interface::Runtime(call.clone()));
+                }
+                symbol
+            }
         };
         self.symbols.of_runtime.push((name, symbol));
-        symbol
+        Ok(symbol)
+    }
+
+    /// The global that shares its symbol with a name of the runtime's. An object has one symbol for
+    /// each name that is not local. The JIT knows the `call`, and can keep two types apart.
+    fn stand_in(&self, name: &str, call: Option<&Prototype>) -> Option<Global> {
+        let (module, globals) = (self.module, &self.module.globals);
+        let exact = || globals.find(&[b"\x01", name.as_bytes()].concat());
+        let global = globals.find(name.as_bytes()).or_else(exact)?;
+        let data = &globals[global];
+        let serves = |call: &Prototype| {
+            let own = Prototype::of_function(module, data.value_type);
+            !data.is_declaration() && own.is_some_and(|own| call.is_served_by(&own))
+        };
+        (!data.linkage.is_local() && call.is_none_or(serves)).then_some(global)
+    }
+
+    /// Records what the JIT checks when it links.
+    pub(super) fn note_interfaces(&mut self) {
+        if self.model != SymbolModel::Jit {
+            return;
+        }
+        for (global, data) in self.module.globals.iter() {
+            let Some(id) = self.existing_symbol(global) else {
+                continue;
+            };
+            let symbol = self.code.symbols[id.index()];
+            let is_outranked = data.is_declaration() && symbol.place != Place::Undefined;
+            if symbol.binding == Binding::Private || is_outranked {
+                continue;
+            }
+            match Prototype::of_function(self.module, data.value_type) {
+                Some(prototype) => self.code.set_interface(id, Interface::Function(prototype)),
+                None if symbol.kind == SymbolKind::Function => {}
+                None => self.code.set_interface(id, Interface::Variable),
+            }
+        }
     }
 
     /// The symbol that an attribute or a module flag names.
@@ -131,7 +205,7 @@ impl CodeBuilder<'_> {
         size: u64,
     ) -> Result<SymbolId> {
         let data = &self.module.globals[global];
-        let id = self.symbol(global);
+        let id = self.code_symbol(global);
         let symbol = self.code.symbol_mut(id);
         if symbol.place != Place::Undefined {
             return Err(Error::new("its symbol is defined twice"));

@@ -35,7 +35,7 @@ impl<T: Target> Selector<'_, T> {
         let (name, source) = match (short, intrinsic) {
             (Some(bytes), _) if fills => return self.fill_in_line(to, source, bytes as u32),
             (Some(bytes), _) => return self.copy_in_line(to, source, bytes as u32),
-            (_, Intrinsic::MemSet) => ("memset", self.extend(source, false)),
+            (_, Intrinsic::MemSet) => ("memset", self.resize(source, Type::I32, false)),
             (_, Intrinsic::MemCpy) => ("memcpy", source),
             (_, Intrinsic::MemMove) => ("memmove", source),
             _ => return self.transfer_in_loop(to, source, length, fills),

@@ -1,6 +1,6 @@
 //! Calls: to functions of the IR, and to those of the runtime that legalization needs.
 
-use lindworm_code::Referent;
+use lindworm_code::{Prototype, Referent, SymbolModel};
 use lindworm_ir::Intrinsic::{DebugTrap, GcRelocate, GcResult, GcStatepoint, Trap, UbsanTrap};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{
@@ -148,6 +148,11 @@ impl<T: Target> Selector<'_, T> {
 
     /// Calls a C function of the C library or the compiler's runtime.
     pub fn call_runtime(&mut self, name: &'static str, arguments: &[Term], result: Type) -> Term {
+        let calls = &mut self.code.function.runtime_calls;
+        if self.model == SymbolModel::Jit && calls.iter().all(|&(known, _)| known != name) {
+            let parameters = arguments.iter().map(|term| term.ty);
+            calls.push((name, Prototype::of_types(self.module, result, parameters)));
+        }
         self.call_symbol(Referent::Runtime(name), arguments, result)
     }
 

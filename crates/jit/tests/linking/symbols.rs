@@ -11,24 +11,21 @@ fn thread_local_address(global: Global) -> Assembly {
 }
 
 #[test]
-fn exact_names_local_copies_and_ifuncs() {
+fn exact_names_and_ifuncs() {
     let mut program = Program::default();
     let own = program.function("\x01own", returning(3));
     program.data(own).visibility = Visibility::Hidden;
     let twin = program.declare("own");
     program.function("by_twin", calling(Referent::Global(twin)));
     program.function("by_runtime", calling(Referent::Runtime("own")));
-    let copy = program.function("getpid", returning(4));
-    program.data(copy).linkage = Linkage::AvailableExternally;
-    program.function("by_copy", calling(Referent::Global(copy)));
     let resolver = program.function("resolver", locating(own));
     program.data(resolver).linkage = Linkage::Private;
     let ty = program.data(own).value_type;
     let chosen = program.add("chosen", ty, GlobalKind::IFunc(resolver.into()));
     program.function("by_ifunc", calling(Referent::Global(chosen)));
     program.check_both_ways(|find| {
-        let names = ["by_twin", "by_runtime", "by_copy", "by_ifunc", "chosen"];
-        assert_eq!(names.map(|name| find(name).call()), [3, 3, 4, 3, 3]);
+        let names = ["by_twin", "by_runtime", "by_ifunc", "chosen"];
+        assert_eq!(names.map(|name| find(name).call()), [3; 4]);
     });
 }
 

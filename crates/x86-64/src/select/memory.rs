@@ -6,9 +6,9 @@ use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
 
 use super::{Selector, immediate};
 use crate::X86;
-use lindworm_target::x86::Extensions;
 use crate::form::*;
 use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
+use lindworm_target::x86::Extensions;
 
 /// Emits an instruction with a memory operand, whose registers follow the other uses.
 #[inline(always)]
