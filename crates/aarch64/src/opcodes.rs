@@ -120,3 +120,6 @@ opcodes! {
 pub const fn precise(opcode: u32, is_double: bool) -> u32 {
     opcode | (is_double as u32) << 22
 }
+
+/// `mov xzr, #0x6367`. By it, `lindworm-gc-runtime` knows a managed frame without its map.
+pub const AFTER_SAFEPOINT: u32 = 0xd28c_6cff;

@@ -12,6 +12,7 @@ mod vetting;
 
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
+pub use lindworm_opt::check_roots;
 pub use lindworm_target::Processor;
 #[cfg(feature = "readers")]
 pub use mistakes::mistaken_for_ir;

@@ -97,7 +97,10 @@ pub fn compile_with<T: codegen::Target>(
         model: settings.model,
         processor: &settings.processor,
     };
+    let is_managed = |(global, _)| lindworm_ir::gc::is_managed_function(module, global);
+    let has_collector = module.globals.iter().any(is_managed);
     let new_worker = || Worker {
+        has_collector,
         module,
         decoder: source.map(|source| source.decoder(false)),
         naming_decoder: source.map(|source| source.decoder(true)),
@@ -148,6 +151,8 @@ struct Worker<'a, T: codegen::Target> {
     module: &'a Module,
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     naming_decoder: Option<Box<dyn BodyDecoder + 'a>>,
+    /// Whether any function of the module is managed.
+    has_collector: bool,
     body: Body,
     check: BodyCheck<'a>,
     compiler: Compiler<'a, T>,
@@ -161,8 +166,8 @@ impl<T: codegen::Target> Worker<'_, T> {
         let body = match self.module.globals[function].body() {
             Some(loaded) => loaded,
             None => {
-                // The errors of the statepoint rewrite name values.
-                let decoder = match is_managed {
+                // The errors about managed pointers name values.
+                let decoder = match self.has_collector {
                     true => self.naming_decoder.as_mut(),
                     false => self.decoder.as_mut(),
                 };
@@ -174,6 +179,9 @@ impl<T: codegen::Target> Worker<'_, T> {
         };
         self.timings.measure(Stage::Generate, || {
             let warnings = self.check.run(function, body)?;
+            if self.has_collector {
+                lindworm_opt::check_roots(self.module, function, body)?;
+            }
             let rewritten = match is_managed {
                 true => lindworm_opt::with_statepoints(self.module, function, body)?,
                 false => None,

@@ -3,6 +3,20 @@
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
+/// The instruction that follows each safepoint's call, and does nothing.
+const AFTER_SAFEPOINT: &[u8] = if cfg!(target_arch = "aarch64") {
+    &0xd28c_6cff_u32.to_le_bytes()
+} else {
+    b"\x0f\x1f\x80lwgc"
+};
+
+/// On AArch64, the bits above these may hold a return address's signature.
+const ADDRESS_BITS: usize = if cfg!(target_arch = "aarch64") {
+    usize::MAX >> 16
+} else {
+    usize::MAX
+};
+
 /// A managed function that is waiting for a call to return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,7 +44,19 @@ impl Frame {
     pub(crate) unsafe fn caller(self) -> Self {
         let saved = self.pointer.cast::<*mut u8>();
         // SAFETY: On both targets a frame pointer points to the caller's, then the return address.
-        unsafe { Self::new(*saved, saved.add(1).read().addr()) }
+        unsafe { Self::new(*saved, saved.add(1).read().addr() & ADDRESS_BITS) }
+    }
+
+    /// Whether its call is one of lindworm's safepoints, whatever stack maps are known.
+    ///
+    /// # Safety
+    ///
+    /// The return address must be null or lie in readable code.
+    pub(crate) unsafe fn is_at_safepoint(self) -> bool {
+        let code = ptr::with_exposed_provenance::<u8>(self.return_address);
+        // SAFETY: A byte is read only if those before it begin an instruction that goes on.
+        let matches = |(at, &byte)| unsafe { code.add(at).read() == byte };
+        !code.is_null() && AFTER_SAFEPOINT.iter().enumerate().all(matches)
     }
 }
 

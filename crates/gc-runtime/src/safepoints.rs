@@ -55,7 +55,8 @@ impl Safepoints {
         linked::tables().try_for_each(|maps| self.add(maps))
     }
 
-    /// Forgets stack maps. Do so before their module is dropped, since its addresses are used again.
+    /// Forgets stack maps. Do so when nothing will call their module again, and before it is
+    /// dropped, since its addresses are used again.
     pub fn remove(&mut self, maps: &[u8]) -> Result<(), Error> {
         for record in records(maps)? {
             self.by_return_address.remove(&record.return_address);
@@ -64,6 +65,7 @@ impl Safepoints {
     }
 
     /// The managed frames of a stack, innermost first, whatever frames of the host lie between.
+    /// It is an error if the maps of any of them have not been added.
     ///
     /// # Safety
     ///
@@ -83,6 +85,9 @@ impl Safepoints {
                     }
                     frames.push(frame);
                     frame = frame.caller();
+                }
+                if frame.is_at_safepoint() {
+                    return Err(Error::UnknownFrame(frame.return_address));
                 }
             }
         }

@@ -31,7 +31,7 @@ mod syntax;
 mod table;
 
 pub use context::Context;
-pub use gc::with_statepoints;
+pub use gc::{check_roots, with_statepoints};
 pub use ipo::extract::extract_region;
 pub use pass::{Pass, Step};
 pub use pipeline::{Observer, Pipeline, Subject};

@@ -196,6 +196,9 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             if tracking == Tracking::ReturnsByJump {
                 emit(code, BTI_JUMPS);
             }
+            if safepoint.is_some() {
+                emit(code, AFTER_SAFEPOINT);
+            }
         }
         Form::StripSignature => {
             move_word(code, LINK, number(1));

@@ -24,8 +24,18 @@ pub fn verify_safepoints(
         return Ok(());
     }
     let mut editor = Editor::open(module, function, body.clone());
-    let flow = super::flow_of(&mut editor);
-    let editor = &editor;
+    first_stale(&mut editor, &statepoints).map_or(Ok(()), |(statepoint, pointer)| {
+        let (statepoint, pointer) = (shown(&editor, statepoint), shown(&editor, pointer));
+        Err(Error::new(format!(
+            "{pointer} is used unrelocated after the statepoint {statepoint}"
+        )))
+    })
+}
+
+/// The first of some calls after which an earlier managed pointer is still used, with that pointer.
+pub fn first_stale(editor: &mut Editor, calls: &[Inst]) -> Option<(Inst, Inst)> {
+    let flow = super::flow_of(editor);
+    let (module, editor) = (editor.module, &*editor);
     let is_null = |value: &Value| value.as_constant().is_some_and(|it| module.is_zero(it));
     let tests_for_null = |inst| {
         editor.opcode(inst) == Opcode::ICmp
@@ -34,20 +44,14 @@ pub fn verify_safepoints(
     };
     let question = Question {
         is_tracked: &movable_values(editor),
-        safepoints: &Sets::from_iter(statepoints.iter().map(|&it| (it, Vec::new()))),
+        safepoints: &Sets::from_iter(calls.iter().map(|&it| (it, Vec::new()))),
         keeps_operands: false,
         is_user: &|inst| !tests_for_null(inst),
     };
     let live = live_values(editor, &flow, &question);
-    let stale = statepoints
+    calls
         .iter()
-        .find_map(|&it| Some((it, *live.get(&it)?.first()?)));
-    stale.map_or(Ok(()), |(statepoint, pointer)| {
-        let (statepoint, pointer) = (shown(editor, statepoint), shown(editor, pointer));
-        Err(Error::new(format!(
-            "{pointer} is used unrelocated after the statepoint {statepoint}"
-        )))
-    })
+        .find_map(|&it| Some((it, *live.get(&it)?.first()?)))
 }
 
 /// Indexed by instruction: whether its value may hold a pointer into the collector's heap.

@@ -6,6 +6,7 @@ mod calls;
 mod check;
 mod emit;
 mod liveness;
+mod lost_roots;
 mod names;
 mod polls;
 mod prepare;
@@ -16,6 +17,7 @@ mod slots;
 mod strip;
 
 pub(crate) use check::verify_safepoints;
+pub use lost_roots::check_roots;
 pub(crate) use polls::place_safepoints;
 pub(crate) use rewrite::rewrite_statepoints;
 pub use rewrite::with_statepoints;

@@ -260,6 +260,9 @@ fn transfer(
     code.relocated_field(RelocationKind::Call32, referent, -4);
 }
 
+/// `nopl 0x6367776c(%rax)`. By it, `lindworm-gc-runtime` knows a managed frame without its map.
+const AFTER_SAFEPOINT: &[u8] = b"\x0f\x1f\x80lwgc";
+
 pub fn call(
     code: &mut Assembler,
     callee: Option<Referent>,
@@ -285,6 +288,9 @@ pub fn call(
     }
     if tracking == Tracking::ReturnsByJump {
         code.bytes(ENDBR64);
+    }
+    if safepoint.is_some() {
+        code.bytes(AFTER_SAFEPOINT);
     }
     for result in slots(operands) {
         unary(code, FSTP_EXTENDED, result);

@@ -1,15 +1,15 @@
 //! Follows the addresses of a function's stack slots, to see who uses each and what goes into it.
 //!
-//! A slot's type need not show its managed words: bytes that a managed pointer is stored to, or
-//! copied to from a known place in another slot, are managed words too.
+//! A slot's type need not show its managed words: bytes that a managed pointer is stored to or
+//! loaded from are managed words too, and so are those that a copy links with one, either way.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use lindworm_analysis::address::constant_offset;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Inst, Intrinsic, Opcode, Type, Types, gc};
-use rustc_hash::FxHashMap;
+use lindworm_ir::{ConstantKind, Global, Inst, Intrinsic, Opcode, Type, Types, Value, gc};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gc::calls::attribute_lists;
 use crate::support::ssa::is_lifetime_marker;
@@ -35,13 +35,23 @@ pub struct Trace {
 /// A place in a slot: the index of its trace, and the offset if that is known.
 type Place = (usize, Option<u64>);
 
+/// A copy, as one of its ends sees it.
+#[derive(Clone)]
+struct Link {
+    start: Option<u64>,
+    other: Place,
+    length: Option<u64>,
+}
+
 struct Tracer<'a> {
     editor: &'a Editor<'a>,
     types: &'a mut gc::ManagedTypes,
     traces: Vec<Trace>,
-    /// What each `memcpy` copies from.
-    sources: FxHashMap<Inst, Place>,
-    destinations: Vec<(Inst, Place)>,
+    /// What each `memcpy` may copy from, and to.
+    sources: FxHashMap<Inst, Vec<Place>>,
+    destinations: FxHashMap<Inst, Vec<Place>>,
+    /// The traces that stand for variables which are copied to or from.
+    variables: FxHashMap<Global, usize>,
 }
 
 /// The slots that have managed words.
@@ -51,7 +61,8 @@ pub fn managed_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace
         types,
         traces: Vec::new(),
         sources: FxHashMap::default(),
-        destinations: Vec::new(),
+        destinations: FxHashMap::default(),
+        variables: FxHashMap::default(),
     };
     for slot in editor.arguments().chain(editor.insts()) {
         let stated = gc::slot_type(editor.module, editor.function, editor, slot);
@@ -61,16 +72,17 @@ pub fn managed_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace
             tracer.trace(slot, ty);
         }
     }
+    let slot_count = tracer.traces.len();
     tracer.follow_copies();
-    tracer
-        .traces
-        .retain(|trace| trace.has_hidden_words || !trace.words.is_empty());
+    tracer.traces.truncate(slot_count);
+    tracer.traces.retain(Trace::has_words);
     tracer.traces
 }
 
 impl Tracer<'_> {
-    fn trace(&mut self, slot: Inst, ty: Type) {
-        let (editor, index) = (self.editor, self.traces.len());
+    /// Starts a trace with the managed words of a type, and gives its index.
+    fn start(&mut self, slot: Inst, ty: Type) -> usize {
+        let index = self.traces.len();
         self.traces.push(Trace {
             slot,
             users: Vec::new(),
@@ -82,6 +94,12 @@ impl Tracer<'_> {
             plain_stores: Vec::new(),
         });
         self.holds((index, Some(0)), ty);
+        index
+    }
+
+    fn trace(&mut self, slot: Inst, ty: Type) {
+        let (editor, index) = (self.editor, self.start(slot, ty));
+        let mut mixed = FxHashSet::default();
         let mut pending = vec![(slot, Some(0))];
         while let Some((address, offset)) = pending.pop() {
             for operand @ Use { user, .. } in editor.uses(address) {
@@ -97,6 +115,14 @@ impl Tracer<'_> {
                         let is_contained = self.access(operand, (index, offset));
                         self.traces[index].users.push(user);
                         self.traces[index].escapes |= !is_contained;
+                        // What goes through these may be the slot's, or another object's.
+                        let passes_on = matches!(
+                            editor.opcode(user),
+                            Opcode::Phi | Opcode::Select | Opcode::Freeze | Opcode::AddrSpaceCast
+                        );
+                        if passes_on && mixed.insert(user) {
+                            pending.push((user, None));
+                        }
                     }
                 }
             }
@@ -150,8 +176,15 @@ impl Tracer<'_> {
                         .extend(place.1.map(|offset| (offset, size)));
                 }
             }
-            (_, Some(MemCpy | MemCpyInline | MemMove), 1) => self.destinations.push((user, place)),
-            (_, Some(MemCpy | MemCpyInline | MemMove), 2) => _ = self.sources.insert(user, place),
+            (Opcode::AtomicRmw | Opcode::CmpXchg, _, 0) => {
+                self.holds(place, editor.value_type(editor.operand(user, 1)));
+            }
+            (_, Some(MemCpy | MemCpyInline | MemMove), 1) => {
+                self.destinations.entry(user).or_default().push(place)
+            }
+            (_, Some(MemCpy | MemCpyInline | MemMove), 2) => {
+                self.sources.entry(user).or_default().push(place)
+            }
             (_, Some(MemSet | MemSetInline), _) | (Opcode::ICmp, ..) => {}
             (opcode, ..)
                 if opcode.is_call()
@@ -173,35 +206,86 @@ impl Tracer<'_> {
         true
     }
 
-    /// Gives the slots that are copied to the managed words of those that are copied from.
-    fn follow_copies(&mut self) {
-        let mut copies = vec![Vec::new(); self.traces.len()];
-        for &(copy, to) in &self.destinations {
-            if let Some(&(from, offset)) = self.sources.get(&copy) {
-                let length = self.editor.module.as_unsigned(self.editor.operand(copy, 3));
-                copies[from].push((offset, to, length.map(|it| it as u64)));
+    /// The place in a variable that a copy's constant address names.
+    fn in_variable(&mut self, copy: Inst, address: Value) -> Option<Place> {
+        let module = self.editor.module;
+        let (global, offset) = match module.constant(address.as_constant()?) {
+            ConstantKind::Global(global) => (global, Some(0)),
+            ConstantKind::Expression(sum) if sum.opcode == Opcode::GetElementPtr => {
+                let bytes = match sum.operands[1..] {
+                    [bytes] if sum.source_type == Type::I8 => module.as_unsigned(bytes),
+                    _ => None,
+                };
+                (sum.operands[0].as_global()?, bytes.map(|it| it as u64))
+            }
+            _ => return None,
+        };
+        let ty = module.globals[global].value_type;
+        self.types.holds(&module.types, ty).then_some(())?;
+        if !self.variables.contains_key(&global) {
+            let index = self.start(copy, ty);
+            self.variables.insert(global, index);
+        }
+        Some((self.variables[&global], offset))
+    }
+
+    /// For each trace, the copies that link it with another, in either direction.
+    fn links(&mut self) -> Vec<Vec<Link>> {
+        let (editor, mut pairs) = (self.editor, Vec::new());
+        for copy in editor.insts() {
+            let known = [self.destinations.remove(&copy), self.sources.remove(&copy)];
+            if known == [None, None] {
+                continue;
+            }
+            let length = editor
+                .module
+                .as_unsigned(editor.operand(copy, 3))
+                .map(|it| it as u64);
+            let [destinations, sources] = [0, 1].map(|side| {
+                let variable = self.in_variable(copy, editor.operand(copy, side + 1));
+                Vec::from_iter(known[side].iter().flatten().copied().chain(variable))
+            });
+            // Among many possible ends, a link with the first of the other side connects them all.
+            let fan = |ends: &[Place], others: &[Place]| {
+                Vec::from_iter(
+                    ends.iter()
+                        .filter_map(|&end| Some((end, *others.first()?, length))),
+                )
+            };
+            pairs.extend(fan(&destinations, &sources));
+            pairs.extend(fan(sources.get(1..).unwrap_or_default(), &destinations));
+        }
+        let mut links = vec![Vec::new(); self.traces.len()];
+        for (one, another, length) in pairs {
+            for ((own, start), other) in [(one, another), (another, one)] {
+                links[own].push(Link {
+                    start,
+                    other,
+                    length,
+                });
             }
         }
+        links
+    }
+
+    /// Gives both ends of each copy the managed words that either has.
+    fn follow_copies(&mut self) {
+        let links = self.links();
         // Copies within a cycle could shift words on for very long, so a slot that keeps gaining
         // them counts as having some at unknown places.
         const MAX_GAINS: u32 = 64;
         let mut gains = vec![0; self.traces.len()];
-        let mut is_queued = Vec::from_iter(self.traces.iter().map(|it| !it.words.is_empty()));
-        let mut pending = VecDeque::from_iter((0..copies.len()).filter(|&it| is_queued[it]));
+        let mut is_queued = Vec::from_iter(self.traces.iter().map(Trace::has_words));
+        let mut pending = VecDeque::from_iter((0..links.len()).filter(|&it| is_queued[it]));
         while let Some(from) = pending.pop_front() {
             is_queued[from] = false;
-            for &(start, (to, target), length) in &copies[from] {
-                let copied = |((start, target), length): ((u64, u64), u64)| {
-                    let words = self.traces[from]
-                        .words
-                        .range(start..start.saturating_add(length));
-                    Vec::from_iter(words.map(|word| target.wrapping_add(word - start)))
-                };
-                let words = start.zip(target).zip(length).map(copied);
+            for link in &links[from] {
+                let (words, to) = (self.traces[from].words_across(link), link.other.0);
                 let trace = &mut self.traces[to];
-                let before = trace.words.len();
+                let before = (trace.words.len(), trace.has_hidden_words);
+                trace.has_hidden_words |= words.is_none();
                 trace.words.extend(words.unwrap_or_default());
-                if trace.words.len() == before || is_queued[to] {
+                if (trace.words.len(), trace.has_hidden_words) == before || is_queued[to] {
                     continue;
                 }
                 gains[to] += 1;
@@ -214,6 +298,30 @@ impl Tracer<'_> {
 }
 
 impl Trace {
+    fn has_words(&self) -> bool {
+        self.has_hidden_words || !self.words.is_empty()
+    }
+
+    /// The managed words at a copy's other end. `None` if it may have some at unknown places.
+    fn words_across(&self, link: &Link) -> Option<Vec<u64>> {
+        let end = link
+            .start
+            .zip(link.length)
+            .map(|(start, length)| start.saturating_add(length));
+        let mut within = self
+            .words
+            .range(link.start.unwrap_or(0)..end.unwrap_or(u64::MAX));
+        match (link.start, link.other.1, end) {
+            _ if self.words.is_empty() => None,
+            (Some(start), Some(target), Some(_)) => Some(
+                within
+                    .map(|word| target.wrapping_add(word - start))
+                    .collect(),
+            ),
+            _ => within.next().is_none().then(Vec::new),
+        }
+    }
+
     /// A type of the same size as the slot's own that shows all its managed words.
     pub fn shown_type(
         &self,
