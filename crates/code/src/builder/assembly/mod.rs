@@ -1,6 +1,8 @@
 //! Gathers a module's assembly and its functions' fragments, for one run of the system's assembler.
 
 #[cfg(feature = "assembler")]
+mod frames;
+#[cfg(feature = "assembler")]
 mod import;
 #[cfg(feature = "assembler")]
 mod own_symbols;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use lindworm_ir::{Error, Result};
 
-use super::{CodeBuilder, FRAGMENT};
+use super::{CodeBuilder, FRAGMENT, frames};
 use crate::{Architecture, SymbolModel};
 
 impl CodeBuilder<'_> {
@@ -15,12 +15,6 @@ impl CodeBuilder<'_> {
         if mentions(b".symver") {
             return Err(Error::unsupported("`.symver` in assembly"));
         }
-        // The unwinder would trust such records for the whole process, once the module is loaded.
-        if self.model == SymbolModel::Jit && mentions(b".eh_frame") {
-            return Err(Error::unsupported(
-                "in the JIT, assembly that names `.eh_frame`",
-            ));
-        }
         let (program, option) = match self.code.architecture {
             Architecture::X86_64 if cfg!(target_arch = "x86_64") => ("as", "--64"),
             Architecture::X86_64 => ("x86_64-linux-gnu-as", "--64"),
@@ -28,6 +22,9 @@ impl CodeBuilder<'_> {
             Architecture::AArch64 => ("aarch64-linux-gnu-as", "-march=all"),
         };
         match run(program, option, &input) {
+            Ok(Ok(object)) if self.model == SymbolModel::Jit => {
+                frames::check(&object).and_then(|()| self.import(&object))
+            }
             Ok(Ok(object)) => self.import(&object),
             Ok(Err(complaints)) => Err(self.complaint(&complaints)),
             Err(cause) => {
@@ -54,6 +51,9 @@ impl CodeBuilder<'_> {
             input.extend_from_slice(b".att_syntax\n");
         }
         input.extend_from_slice(&self.assembly.text);
+        if self.model == SymbolModel::Jit {
+            input.extend_from_slice(frames::MARK_START.as_bytes());
+        }
         [self.stand_ins(&input), input].concat()
     }
 
