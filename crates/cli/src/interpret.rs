@@ -8,8 +8,8 @@ use lindworm_ir::{Error, Module, Result};
 
 /// Runs a module's `main`, and gives its status.
 pub fn run(module: &Module, words: &[OsString]) -> Result<i32> {
+    crate::inherit::restore(&words[0]);
     let words: Vec<&[u8]> = words.iter().map(|word| word.as_encoded_bytes()).collect();
-    crate::signals::restore_defaults();
     let mut output = BufWriter::new(io::stdout());
     let (outcome, place) = match Interpreter::new(module, &mut output) {
         Ok(mut interpreter) => (interpreter.run_main(&words), interpreter.stopped_in()),

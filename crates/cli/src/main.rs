@@ -6,6 +6,7 @@ mod crash;
 mod files;
 mod graph;
 mod heap;
+mod inherit;
 mod interpret;
 mod llvm;
 mod reduce;

@@ -10,6 +10,7 @@ use lindworm_jit::Linker;
 
 use crate::build::Build;
 use crate::files::Input;
+use crate::inherit;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -62,8 +63,10 @@ pub fn start(
         .map_err(explain)?;
     drop(code);
     crate::report(format_args!("{timings}"));
-    crate::signals::restore_defaults();
-    // SAFETY: Running this program is what the user asked for.
-    let status = unsafe { program.run_main(words) }.map_err(explain)?;
-    std::process::exit(status)
+    inherit::restore(&words[0]);
+    inherit::as_outermost_frame(|| {
+        // SAFETY: Running this program is what the user asked for.
+        let status = unsafe { program.run_main(words) }.map_err(explain)?;
+        std::process::exit(status)
+    })
 }

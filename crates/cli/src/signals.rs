@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ, c_int, sighandler_t};
+use libc::{SIG_IGN, SIGHUP, SIGINT, SIGTERM, SIGXFSZ, c_int, sighandler_t};
 
 /// The interrupt that is being held back, or zero.
 static PENDING: AtomicI32 = AtomicI32::new(0);
@@ -27,12 +27,6 @@ fn set(signal: c_int, action: sighandler_t) -> sighandler_t {
 /// Makes a write past `ulimit -f` fail like any other. Unlike `SIG_IGN`, children do not inherit it.
 pub fn survive_the_file_size_limit() {
     set(SIGXFSZ, handler(overlook));
-}
-
-/// Undoes that, and Rust's ignoring of closed pipes, for a program that is to run in this process.
-pub fn restore_defaults() {
-    set(SIGXFSZ, SIG_DFL);
-    set(SIGPIPE, SIG_DFL);
 }
 
 /// Whether the work in [`holding_interrupts`] should clean up and return.
