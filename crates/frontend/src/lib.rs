@@ -1,9 +1,8 @@
 //! The builder of IR, with mutable variables and C calls.
 //!
-//! The facade re-exports everything here but [`draft`], [`marshal`], [`finish`] and
-//! [`public_error`], so all the rest is promised API, and shows nothing of the crates below. Each
-//! public method runs inside an `attempt`, which turns the first failure into the builder's error,
-//! under the method's name.
+//! The facade re-exports everything here but the modules, [`finish`] and [`public_error`], so all
+//! the rest is promised API, and shows nothing of the crates below. Each public method runs inside
+//! an `attempt`, which turns the first failure into the builder's error, under the method's name.
 
 /// Returns an error with the message unless the condition holds.
 macro_rules! ensure {
@@ -16,6 +15,8 @@ macro_rules! ensure {
 }
 
 pub mod draft;
+pub mod embedding;
+pub mod host;
 pub mod marshal;
 
 mod attribute;

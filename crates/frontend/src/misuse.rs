@@ -14,7 +14,10 @@ pub(crate) struct Site {
 impl Site {
     #[track_caller]
     pub fn of(method: &'static str) -> Self {
-        let caller = Location::caller();
+        Self::at(method, Location::caller())
+    }
+
+    pub fn at(method: &'static str, caller: &'static Location<'static>) -> Self {
         Self { method, caller }
     }
 

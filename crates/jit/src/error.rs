@@ -10,6 +10,22 @@ pub enum Fault {
     Undefined(Vec<String>),
     /// A symbol is thread-local in one module and not in another, or unlike its section.
     ThreadLocalMismatch(String),
+    /// A symbol is not what its user takes it for.
+    Mismatch {
+        name: String,
+        /// What the user says.
+        wanted: String,
+        /// What the definition says.
+        found: String,
+    },
+    /// A module's thread-locals take more than this many bytes.
+    HugeThreadLocals(usize),
+    /// A section holds pieces of code that only a static linker's start-up files can run.
+    StartUpCode(String),
+    /// A relocation lies past the end of its section.
+    StrayRelocation(String),
+    /// A function is asked for before the start-up code that it may depend on has run.
+    NotInitialized(String),
     /// A symbol is too far away for a field that refers to it.
     OutOfRange(String),
     /// The code reaches a symbol in a way that only an object file allows.
@@ -49,6 +65,31 @@ impl fmt::Display for Fault {
             Fault::ThreadLocalMismatch(name) => write!(
                 formatter,
                 "`{name}` is thread-local in only one of its declaration and its definition"
+            ),
+            Fault::Mismatch {
+                name,
+                wanted,
+                found,
+            } => write!(
+                formatter,
+                "`{name}` is used as {wanted}, but is defined as {found}"
+            ),
+            Fault::HugeThreadLocals(limit) => write!(
+                formatter,
+                "the module's thread-locals are past the limit of {} GiB",
+                limit >> 30
+            ),
+            Fault::StartUpCode(name) => write!(
+                formatter,
+                "the JIT cannot run the section `{name}`; use a constructor or destructor"
+            ),
+            Fault::StrayRelocation(name) => write!(
+                formatter,
+                "a relocation for `{name}` lies outside its section"
+            ),
+            Fault::NotInitialized(name) => write!(
+                formatter,
+                "`{name}` depends on a module with constructors, destructors or ifuncs; call `initialize` first"
             ),
             Fault::OutOfRange(name) => {
                 write!(

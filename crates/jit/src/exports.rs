@@ -1,24 +1,30 @@
 //! The names that the host and the loaded modules define. The newest living definition wins.
 
 use crate::module::Image;
+use lindworm_code::Interface;
+use lindworm_frontend::host::owner_of;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard, Weak};
 
 /// What a name stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct Target {
     /// For a thread-local, the address of its [`Variable`](crate::thread_local::Variable).
     pub address: usize,
     pub is_thread_local: bool,
+    /// These two are known only of a module's symbols.
+    pub interface: Option<Interface>,
+    pub size: Option<u64>,
 }
 
 struct Definition {
     /// Rises with each module or host definition.
     serial: u64,
     target: Target,
-    /// `None` for the host.
+    /// The module that the address lies in, if any.
     owner: Option<Weak<Image>>,
+    is_hosts: bool,
 }
 
 #[derive(Default)]
@@ -32,29 +38,37 @@ struct Table {
 pub struct Exports(RwLock<Table>);
 
 impl Exports {
-    /// Returns a definition, with the module that must outlive its users.
-    pub fn find(&self, name: &[u8]) -> Option<(Target, Option<Arc<Image>>)> {
+    /// Returns the newest definition that `suits`, with the module that must outlive its users.
+    pub fn find(
+        &self,
+        name: &[u8],
+        suits: impl Fn(&Target) -> bool,
+    ) -> Option<(Target, Option<Arc<Image>>)> {
         let table = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let mut newest_first = table.definitions.get(name)?.iter().rev();
-        newest_first.find_map(|definition| match &definition.owner {
-            Some(owner) => Some((definition.target, Some(owner.upgrade()?))),
-            None => Some((definition.target, None)),
-        })
+        let newest_first = table.definitions.get(name)?.iter().rev();
+        newest_first
+            .filter(|it| suits(&it.target))
+            .find_map(|definition| match &definition.owner {
+                Some(owner) => Some((definition.target.clone(), Some(owner.upgrade()?))),
+                None => Some((definition.target.clone(), None)),
+            })
     }
 
     pub fn add_host(&self, name: &[u8], address: usize) {
+        let owner = owner_of(address).map(|owner| Arc::downgrade(&Image::of(owner)));
         let mut table = self.write();
         table.last_serial += 1;
         let serial = table.last_serial;
         let definitions = table.definitions.entry(name.into()).or_default();
-        definitions.retain(|definition| definition.owner.is_some());
+        definitions.retain(|definition| !definition.is_hosts);
         definitions.push_back(Definition {
             serial,
             target: Target {
                 address,
-                is_thread_local: false,
+                ..Target::default()
             },
-            owner: None,
+            owner,
+            is_hosts: true,
         });
     }
 
@@ -74,6 +88,7 @@ impl Exports {
                 serial,
                 target,
                 owner: Some(owner.clone()),
+                is_hosts: false,
             });
         }
         serial

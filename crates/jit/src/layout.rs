@@ -1,31 +1,22 @@
 //! Places a module's sections in its blocks of memory.
 
-use crate::memory::Request;
+use crate::memory::{Blocks, CODE, CONSTANTS, DATA, Request};
 use crate::unwinder;
 use lindworm_code::{Code, Section, SectionKind};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Block {
-    /// Instructions and whatever else is never written.
-    Code,
-    /// Variables.
-    Data,
-    /// What each thread has a copy of.
-    Thread,
-}
-
 #[derive(Clone, Copy)]
 pub struct Spot {
-    pub block: Block,
+    /// For a thread-local section, these two give the place of its first values.
+    pub block: usize,
     pub offset: usize,
 }
 
 pub struct Layout {
-    pub code: Request,
-    pub data: Request,
+    pub blocks: Blocks<Request>,
+    /// What each thread has a copy of.
     pub thread: Request,
     pub sections: Vec<Spot>,
-    /// Where the first values of the thread-locals lie in the code block.
+    /// Where the first values of the thread-locals lie among the constants.
     pub thread_image: usize,
     pub thread_image_size: usize,
 }
@@ -35,16 +26,23 @@ pub fn set_name<'a>(code: &'a Code, section: &Section) -> Option<&'a [u8]> {
     Some(code.name(section.stated_name()?)).filter(|name| !name.starts_with(b"."))
 }
 
+fn block_for(section: &Section) -> usize {
+    match section.kind {
+        SectionKind::Text => CODE,
+        SectionKind::Data | SectionKind::Zeros => DATA,
+        _ => CONSTANTS,
+    }
+}
+
 impl Layout {
     pub fn new(code: &Code) -> Layout {
         let sections = code.sections();
         let unplaced = Spot {
-            block: Block::Code,
+            block: CONSTANTS,
             offset: 0,
         };
         let mut layout = Layout {
-            code: Request::EMPTY,
-            data: Request::EMPTY,
+            blocks: [Request::EMPTY; 3],
             thread: Request::EMPTY,
             sections: vec![unplaced; sections.len()],
             thread_image: 0,
@@ -54,26 +52,38 @@ impl Layout {
         // one set go together.
         let is_loaded = |&index: &usize| sections[index].kind != SectionKind::Debug;
         let mut order: Vec<usize> = (0..sections.len()).filter(is_loaded).collect();
-        order.sort_by_key(|&index| {
-            let section = &sections[index];
-            (section.kind.is_zeros(), set_name(code, section))
-        });
-        for index in order {
-            layout.sections[index] = layout.place(code, &sections[index]);
+        let key = |&index: &usize| {
+            (
+                sections[index].kind.is_zeros(),
+                set_name(code, &sections[index]),
+            )
+        };
+        order.sort_by_key(key);
+        for members in order.chunk_by(|a, b| key(a).1.is_some() && key(a) == key(b)) {
+            // As a linker does, a set's constants get the rights of its other members.
+            let blocks = members.iter().map(|&index| block_for(&sections[index]));
+            let shared = blocks.filter(|&block| block != CONSTANTS).max();
+            for &index in members {
+                let block = match block_for(&sections[index]) {
+                    CONSTANTS => shared.unwrap_or(CONSTANTS),
+                    own => own,
+                };
+                layout.sections[index] = layout.place(&sections[index], block);
+            }
         }
-        layout.thread_image = layout.code.place(layout.thread_image_size as u64, 1);
+        layout.thread_image = layout.blocks[CONSTANTS].place(layout.thread_image_size as u64, 1);
+        for (spot, section) in layout.sections.iter_mut().zip(sections) {
+            if section.kind.is_thread_local() {
+                (spot.block, spot.offset) = (CONSTANTS, layout.thread_image + spot.offset);
+            }
+        }
         layout
     }
 
-    fn place(&mut self, code: &Code, section: &Section) -> Spot {
-        let (block, request) = match section.kind {
-            SectionKind::Data | SectionKind::Zeros => (Block::Data, &mut self.data),
-            // Constants and variables may be members of one set.
-            SectionKind::ReadOnly | SectionKind::Relocated if set_name(code, section).is_some() => {
-                (Block::Data, &mut self.data)
-            }
-            kind if kind.is_thread_local() => (Block::Thread, &mut self.thread),
-            _ => (Block::Code, &mut self.code),
+    fn place(&mut self, section: &Section, block: usize) -> Spot {
+        let request = match section.kind.is_thread_local() {
+            true => &mut self.thread,
+            false => &mut self.blocks[block],
         };
         let offset = request.place(section.size, section.alignment);
         match section.kind {

@@ -16,16 +16,18 @@ mod perf;
 mod process;
 mod routine;
 mod runtime;
+mod start_up;
 mod thread_local;
 mod unwinder;
 
 pub use lindworm_frontend::Error;
 pub use module::LoadedModule;
-pub use routine::{Routine, Signature};
+pub use routine::{Routine, Signature, routine_of_type};
 
 use exports::Exports;
 use lindworm_code::Code;
 use lindworm_frontend::Result;
+use lindworm_frontend::host::Ties;
 use memory::Pool;
 use process::Process;
 use std::path::Path;
@@ -83,13 +85,27 @@ impl Linker {
 
     /// Copies a module into memory and links it, without running any of its code.
     pub fn load(&self, code: &Code) -> Result<LoadedModule> {
-        Ok(link::load(&self.shared, code, true)?)
+        self.load_tied(code, &Ties::default(), Names::Exported)
     }
 
-    /// The same for a module whose names are kept from later ones.
-    pub fn load_unlisted(&self, code: &Code) -> Result<LoadedModule> {
-        Ok(link::load(&self.shared, code, false)?)
+    /// The same for a module that may point into others, which it then keeps alive.
+    pub fn load_tied(&self, code: &Code, ties: &Ties, names: Names) -> Result<LoadedModule> {
+        Ok(link::load(
+            &self.shared,
+            code,
+            ties,
+            names == Names::Exported,
+        )?)
     }
+}
+
+/// Whether later modules can refer to a module's symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Names {
+    /// They can.
+    Exported,
+    /// They cannot.
+    Unlisted,
 }
 
 impl std::fmt::Debug for Linker {

@@ -1,5 +1,6 @@
 //! Loads one module: resolves its symbols, writes it, and makes it known.
 
+mod check;
 mod resolve;
 mod write;
 
@@ -9,17 +10,26 @@ use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
 use crate::{LoadedModule, Shared, machine, perf};
 use lindworm_code::{Binding, Code, Place, SectionKind};
+use lindworm_frontend::host::{Listing, Owner, Ties};
 use resolve::{Holdings, Meaning};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, Weak};
 use write::{Link, Writer};
 
 /// Later modules can refer to the symbols of one that `exports` them.
-pub fn load(linker: &Arc<Shared>, code: &Code, exports: bool) -> Result<LoadedModule, Fault> {
+pub fn load(
+    linker: &Arc<Shared>,
+    code: &Code,
+    ties: &Ties,
+    exports: bool,
+) -> Result<LoadedModule, Fault> {
     if machine::HOST != Some(code.architecture()) {
         return Err(Fault::WrongArchitecture);
     }
     let mut holdings = Holdings::default();
+    holdings
+        .dependencies
+        .extend(ties.owners().iter().cloned().map(Image::of));
     let meanings = resolve::resolve(linker, code, &mut holdings)?;
     let is_debugged = linker.tell_debugger.load(Ordering::Relaxed);
     let mut writer = Writer::new(code, &meanings, &linker.pool, is_debugged)?;
@@ -52,12 +62,19 @@ pub fn load(linker: &Arc<Shared>, code: &Code, exports: bool) -> Result<LoadedMo
         start..start + sections[section.index()].bytes.len()
     });
     let directory = directory(code, &meanings, &writer.links, exports);
+    let ranges = writer.draft.ranges();
+    let is_ready = !writer.start_up.is_needed()
+        && holdings
+            .dependencies
+            .iter()
+            .all(|it| it.is_ready.load(Ordering::Acquire));
     let memory = writer.draft.seal().map_err(Fault::Memory)?;
-    // SAFETY: Only lindworm and the assembler's `.cfi` directives write records for the JIT, the
-    // layout puts a terminator after them, and the image drops the registration before the memory.
+    // SAFETY: The records are lindworm's, or the assembler's and checked. The layout puts a
+    // terminator after them, and the image drops the registration before the memory.
     let frames = frames.map(|address| unsafe { Frames::register(address) });
     let debug_object = object.map(DebugObject::register);
-    Ok(LoadedModule(Arc::new_cyclic(|image| {
+    Ok(LoadedModule(Arc::new_cyclic(|image: &Weak<Image>| {
+        let owner: Weak<dyn Owner> = image.clone();
         if let Some(handle) = &holdings.handle {
             handle.image.get_or_init(|| image.clone());
         }
@@ -68,10 +85,12 @@ pub fn load(linker: &Arc<Shared>, code: &Code, exports: bool) -> Result<LoadedMo
             start_up: writer.start_up,
             stack_maps,
             initialized: Once::new(),
+            is_ready: is_ready.into(),
             handle: holdings.handle,
             _debug_object: debug_object,
             _frames: frames,
             _thread_locals: holdings.thread_locals,
+            _listing: Listing::new(&ranges, &owner),
             _memory: memory,
             dependencies: holdings.dependencies,
         }
@@ -80,16 +99,18 @@ pub fn load(linker: &Arc<Shared>, code: &Code, exports: bool) -> Result<LoadedMo
 
 fn directory(code: &Code, meanings: &[Meaning], links: &[Link], exports: bool) -> Directory {
     let mut symbols = Vec::new();
-    for ((symbol, meaning), link) in code.symbols().iter().zip(meanings).zip(links) {
+    for (index, symbol) in code.symbols().iter().enumerate() {
         if symbol.place != Place::Undefined && symbol.binding != Binding::Private {
             let start = symbol.name.offset() as usize;
             symbols.push(Defined {
                 name: start..start + code.name(symbol.name).len(),
                 kind: symbol.kind,
-                address: link.address,
+                address: links[index].address,
+                size: symbol.size,
+                interface: code.interface(index).cloned(),
                 is_exported: exports
                     && !symbol.binding.is_local()
-                    && matches!(meaning, Meaning::Own),
+                    && matches!(meanings[index], Meaning::Own),
             });
         }
     }

@@ -1,6 +1,6 @@
 //! Memory for modules. No page is ever writable and executable through one mapping.
 //!
-//! A module gets a block for its code and constants, and a nearby one for its variables. Small
+//! A module gets three blocks near each other: for its code, its constants and its variables. Small
 //! modules share [`chunks`]. A large one has pages of its own, which are sealed once written.
 
 mod chunks;
@@ -10,10 +10,19 @@ mod ranges;
 
 use crate::lock;
 use chunks::{Chunks, Share};
-use mapping::Mapping;
+pub use mapping::Mapping;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{io, ptr, slice};
+
+/// The blocks of a module, as indices. They lie in this order.
+pub const CODE: usize = 0;
+pub const CONSTANTS: usize = 1;
+pub const DATA: usize = 2;
+
+/// Something for each block.
+pub type Blocks<T> = [T; 3];
 
 /// The size and alignment of a block, which grows as things are placed in it.
 #[derive(Clone, Copy)]
@@ -49,46 +58,45 @@ impl Pool {
     /// A debugger cannot put a breakpoint in a shared mapping, so it needs `own_pages`.
     pub fn allocate(
         self: &Arc<Self>,
-        mut code: Request,
-        data: Request,
+        mut requests: Blocks<Request>,
         own_pages: bool,
     ) -> io::Result<Draft> {
-        code.size = code.size.max(1);
-        if !own_pages && chunks::suits(code, data) && !self.cannot_share.load(Ordering::Relaxed) {
-            let share = lock(&self.chunks).take(code, data);
+        requests[CODE].size = requests[CODE].size.max(1);
+        let sizes = requests.map(|request| request.size);
+        if !own_pages && chunks::suits(requests) && !self.cannot_share.load(Ordering::Relaxed) {
+            let share = lock(&self.chunks).take(requests);
             match share {
-                Ok(share) => return Ok(self.share_pages(share, code, data)),
+                Ok(share) => return Ok(self.share_pages(share, sizes)),
                 Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {}
                 Err(_) => self.cannot_share.store(true, Ordering::Relaxed),
             }
         }
         let page = mapping::page_size();
-        let alignment = page.max(code.alignment).max(data.alignment);
-        let data_offset = code.size.next_multiple_of(alignment);
-        let mapping = Mapping::private(alignment - page + data_offset + data.size)?;
-        let code_address = mapping.start().next_multiple_of(alignment);
+        let alignment = requests
+            .iter()
+            .fold(page, |most, it| most.max(it.alignment));
+        let [code, constants, _] = sizes.map(|size| size.next_multiple_of(alignment));
+        let mapping = Mapping::private(alignment - page + code + constants + sizes[DATA])?;
+        let start = mapping.start().next_multiple_of(alignment);
+        let addresses = [start, start + code, start + code + constants];
         Ok(Draft {
             memory: Memory::Own(mapping),
-            code_address,
-            writable_code_address: code_address,
-            code_size: code.size,
-            data_address: code_address + data_offset,
-            data_size: data.size,
+            addresses,
+            writable_addresses: addresses,
+            sizes,
         })
     }
 
-    fn share_pages(self: &Arc<Self>, share: Share, code: Request, data: Request) -> Draft {
+    fn share_pages(self: &Arc<Self>, share: Share, sizes: Blocks<usize>) -> Draft {
         let mut draft = Draft {
-            code_address: share.code_address,
-            writable_code_address: share.writable_code_address,
-            code_size: code.size,
-            data_address: share.data_address,
-            data_size: data.size,
+            addresses: share.addresses,
+            writable_addresses: share.writable_addresses,
+            sizes,
             memory: Memory::Shared(Arc::clone(self), share),
         };
-        let (code, data) = draft.blocks();
-        code.fill(0);
-        data.fill(0);
+        for block in [CODE, CONSTANTS, DATA] {
+            draft.block(block).fill(0);
+        }
         draft
     }
 }
@@ -110,33 +118,31 @@ impl Drop for Memory {
 /// Zeroed memory that a module is being written to.
 pub struct Draft {
     memory: Memory,
-    pub code_address: usize,
-    writable_code_address: usize,
-    code_size: usize,
-    pub data_address: usize,
-    data_size: usize,
+    pub addresses: Blocks<usize>,
+    writable_addresses: Blocks<usize>,
+    sizes: Blocks<usize>,
 }
 
 impl Draft {
-    /// The code and the data.
-    pub fn blocks(&mut self) -> (&mut [u8], &mut [u8]) {
-        let code = ptr::with_exposed_provenance_mut(self.writable_code_address);
-        let data = ptr::with_exposed_provenance_mut(self.data_address);
-        // SAFETY: Both blocks are writable, apart, and this draft's alone.
-        unsafe {
-            (
-                slice::from_raw_parts_mut(code, self.code_size),
-                slice::from_raw_parts_mut(data, self.data_size),
-            )
-        }
+    pub fn block(&mut self, block: usize) -> &mut [u8] {
+        let start = ptr::with_exposed_provenance_mut(self.writable_addresses[block]);
+        // SAFETY: The block is writable there, and this draft's alone.
+        unsafe { slice::from_raw_parts_mut(start, self.sizes[block]) }
+    }
+
+    pub fn ranges(&self) -> Blocks<Range<usize>> {
+        std::array::from_fn(|block| {
+            self.addresses[block]..self.addresses[block] + self.sizes[block]
+        })
     }
 
     /// Makes the code ready to run.
     pub fn seal(mut self) -> io::Result<Memory> {
+        let [code, constants, data] = self.addresses;
         if let Memory::Own(mapping) = &mut self.memory {
-            mapping.make_executable(self.code_address..self.data_address)?;
+            mapping.seal(code..constants, data)?;
         }
-        crate::machine::publish(self.code_address..self.code_address + self.code_size);
+        crate::machine::publish(code..code + self.sizes[CODE]);
         Ok(self.memory)
     }
 }

@@ -5,23 +5,20 @@ use crate::error::{Fault, shown};
 use crate::exports::Target;
 use crate::memory::Memory;
 use crate::runtime::Handle;
-use crate::thread_local::{self, Variable};
+use crate::start_up::{Entry, StartUp, environ};
+use crate::thread_local::Variable;
 use crate::unwinder::Frames;
 use crate::{Routine, Shared, Signature};
-use lindworm_code::SymbolKind;
+use lindworm_code::{Interface, Prototype, SymbolKind};
 use lindworm_frontend::Result;
-use std::ffi::{CString, OsStr, c_char, c_int};
+use lindworm_frontend::host::{Listing, Owner};
+use std::any::Any;
+use std::ffi::{CString, OsStr, c_int};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 use std::{fmt, mem, ptr};
-
-/// The type of `main`. The C library passes constructors the same arguments.
-type Entry = unsafe extern "C-unwind" fn(c_int, *const *mut c_char, *const *mut c_char) -> c_int;
-
-unsafe extern "C" {
-    static mut environ: *const *mut c_char;
-}
 
 /// A module that is linked and in memory.
 ///
@@ -35,6 +32,8 @@ pub(crate) struct Defined {
     pub name: Range<usize>,
     pub kind: SymbolKind,
     pub address: usize,
+    pub size: u64,
+    pub interface: Option<Interface>,
     pub is_exported: bool,
 }
 
@@ -62,20 +61,12 @@ impl Directory {
             let target = Target {
                 address: symbol.address,
                 is_thread_local: symbol.kind == SymbolKind::ThreadLocal,
+                interface: symbol.interface.clone(),
+                size: Some(symbol.size),
             };
             (self.name(symbol), target)
         })
     }
-}
-
-/// The addresses of the code that runs when a module is initialized.
-#[derive(Default)]
-pub(crate) struct StartUp {
-    /// Each ifunc's resolver, and the pointer that takes its answer.
-    pub resolvers: Vec<(usize, usize)>,
-    pub constructors: Vec<usize>,
-    /// In the opposite order to that in which they run.
-    pub destructors: Vec<usize>,
 }
 
 /// The fields are dropped in this order, so the memory outlasts what points into it.
@@ -86,17 +77,20 @@ pub(crate) struct Image {
     pub start_up: StartUp,
     pub stack_maps: Option<Range<usize>>,
     pub initialized: Once,
+    /// Set once it is known that no start-up code is still to run, here or in what it uses.
+    pub is_ready: AtomicBool,
     pub handle: Option<Box<Handle>>,
     pub _debug_object: Option<DebugObject>,
     pub _frames: Option<Frames>,
     pub _thread_locals: Vec<Arc<Variable>>,
+    pub _listing: Listing,
     pub _memory: Memory,
     pub dependencies: Vec<Arc<Image>>,
 }
 
 impl LoadedModule {
     /// The address of a function or variable that the module defines, unless it is `private`.
-    /// For a thread-local, it is the running thread's.
+    /// For a thread-local, it is the running thread's, or `None` if there is no memory for that.
     pub fn address(&self, name: impl AsRef<[u8]>) -> Option<*mut u8> {
         let symbol = self.0.directory.find(name.as_ref())?;
         let address: *mut u8 = ptr::with_exposed_provenance_mut(symbol.address);
@@ -105,9 +99,7 @@ impl LoadedModule {
         }
         // SAFETY: Linking gives each thread-local the address of a `Variable` that the image or
         // one of its dependencies holds, and refuses one that lies in any other section.
-        Some(thread_local::address_in_this_thread(unsafe {
-            &*address.cast()
-        }))
+        unsafe { &*address.cast::<Variable>() }.address()
     }
 
     /// The stack maps of the module's safepoints, in version 3 of LLVM's format and with their
@@ -121,24 +113,49 @@ impl LoadedModule {
     }
 
     /// A handle for one of the module's functions.
+    ///
+    /// It is an error if `F` has other numbers or pointers than the IR says, or if the module or one
+    /// that it uses still waits to be [initialized](Self::initialize). A struct in `F`, and what
+    /// comes after it, is taken on trust.
     pub fn routine<F: Signature>(&self, name: impl AsRef<[u8]>) -> Result<Routine<F>> {
-        let name = name.as_ref();
-        match self.0.directory.find(name) {
-            Some(Defined {
-                kind: SymbolKind::Function | SymbolKind::IndirectFunction,
-                address: address @ 1..,
-                ..
-            }) => Ok(Routine::new(*address, self.clone())),
-            _ => Err(Fault::NoSuchFunction(shown(name)).into()),
+        crate::routine_of_type(self, name.as_ref(), &F::prototype())
+    }
+
+    /// The address of a function that can be called now, and in this way.
+    pub(crate) fn callable(&self, name: &[u8], wanted: &Prototype) -> Result<usize, Fault> {
+        let function = self.function(name)?;
+        if let Some(Interface::Function(found)) = &function.interface
+            && !wanted.agrees_with(found)
+        {
+            let [wanted, found] = [wanted, found].map(|it| format!("`{it}`"));
+            return Err(Fault::Mismatch {
+                name: shown(name),
+                wanted,
+                found,
+            });
+        }
+        match self.0.is_ready.load(Ordering::Acquire) || self.0.check_readiness() {
+            true => Ok(function.address),
+            false => Err(Fault::NotInitialized(shown(name))),
         }
     }
 
+    fn function(&self, name: &[u8]) -> Result<&Defined, Fault> {
+        let is_function = |it: &&Defined| {
+            matches!(it.kind, SymbolKind::Function | SymbolKind::IndirectFunction)
+                && it.address != 0
+        };
+        let found = self.0.directory.find(name).filter(is_function);
+        found.ok_or_else(|| Fault::NoSuchFunction(shown(name)))
+    }
+
     /// Runs the ifunc resolvers and the constructors, and arranges for the destructors to run at
-    /// the drop or at `exit`. Only the first call does anything.
+    /// the drop or at `exit`. It does so first for the modules that this one uses. Only the first
+    /// call does anything.
     ///
     /// # Safety
     ///
-    /// All of that code must be sound, and the modules that it uses must be initialized.
+    /// All of that code must be sound.
     pub unsafe fn initialize(&self) {
         static NO_ARGUMENTS: usize = 0;
         // SAFETY: The caller vouches for the code, and the list is empty and lasts for ever.
@@ -154,7 +171,8 @@ impl LoadedModule {
     ///
     /// As for [`LoadedModule::initialize`], and `main` must be sound too.
     pub unsafe fn run_main(self, arguments: &[impl AsRef<OsStr>]) -> Result<i32> {
-        let main = *self.routine::<Entry>("main")?;
+        // `main` may leave out any of its parameters.
+        let main = *Routine::<Entry>::new(self.function(b"main")?.address, self.clone());
         let strings = arguments
             .iter()
             .map(|argument| CString::new(argument.as_ref().as_bytes()));
@@ -184,27 +202,13 @@ impl fmt::Debug for LoadedModule {
     }
 }
 
+impl Owner for Image {}
+
 impl Image {
-    /// # Safety
-    ///
-    /// The start-up code must be sound, and the arguments must last as long as the module.
-    unsafe fn initialize(&self, count: c_int, vector: *const *mut c_char) {
-        // SAFETY: The caller vouches for the code. Each pointer is in the module's own data.
-        self.initialized.call_once(|| unsafe {
-            for &(resolver, pointer) in &self.start_up.resolvers {
-                let resolver = mem::transmute::<usize, unsafe extern "C" fn() -> usize>(resolver);
-                *(pointer as *mut usize) = resolver();
-            }
-            // Registered first, so they run after the handlers that the program registers.
-            if let Some(handle) = &self.handle {
-                for &destructor in &self.start_up.destructors {
-                    handle.at_exit(destructor);
-                }
-            }
-            for &constructor in &self.start_up.constructors {
-                mem::transmute::<usize, Entry>(constructor)(count, vector, environ);
-            }
-        });
+    /// Only images are listed as owners.
+    pub fn of(owner: Arc<dyn Owner>) -> Arc<Image> {
+        let owner: Arc<dyn Any + Send + Sync> = owner;
+        owner.downcast().expect("an owner is an image")
     }
 }
 

@@ -1,12 +1,13 @@
 //! Typed handles for generated functions.
 
 use crate::LoadedModule;
+use lindworm_code::{Passed, Prototype};
+use lindworm_frontend::Result;
+use std::any::type_name;
 
 /// A function that keeps its module loaded. It dereferences to its pointer, so it can be called.
 ///
-/// Calling is `unsafe`. The type must be the function's own, the module must be
-/// [initialized](LoadedModule::initialize) if it needs that, and a copy of the bare pointer must
-/// not outlive the module.
+/// Calling is `unsafe`. A copy of the bare pointer must not be called after the module is gone.
 #[derive(Clone, Debug)]
 pub struct Routine<F> {
     pointer: F,
@@ -27,6 +28,15 @@ impl<F: Signature> Routine<F> {
     }
 }
 
+/// A handle whose type `F` only stands in for the real one, which is `wanted`.
+pub fn routine_of_type<F: Signature>(
+    module: &LoadedModule,
+    name: &[u8],
+    wanted: &Prototype,
+) -> Result<Routine<F>> {
+    Ok(Routine::new(module.callable(name, wanted)?, module.clone()))
+}
+
 impl<F> std::ops::Deref for Routine<F> {
     type Target = F;
 
@@ -40,16 +50,52 @@ impl<F> std::ops::Deref for Routine<F> {
 pub trait Signature: Copy + Send + Sync + sealed::Sealed {}
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        fn prototype() -> super::Prototype;
+    }
+}
+
+/// A signature puts no bounds on its types, so they are told apart by name. One that is not
+/// recognized only goes unchecked.
+fn passed<T>() -> Passed {
+    let (name, bits) = (type_name::<T>(), 8 * size_of::<T>() as u32);
+    let is_pointer = || {
+        ["*", "&", "fn(", "extern ", "unsafe "]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
+    match name {
+        "()" => Passed::Void,
+        "f32" | "f64" => Passed::Float(bits as u8),
+        "bool" | "char" | "isize" | "usize" => Passed::int(bits),
+        "i8" | "i16" | "i32" | "i64" | "i128" | "u8" | "u16" | "u32" | "u64" | "u128" => {
+            Passed::int(bits)
+        }
+        _ if bits == usize::BITS && is_pointer() => Passed::int(bits),
+        _ => Passed::Compound,
+    }
+}
+
+/// A parameter of no size is left out of a call.
+fn prototype(result: Passed, parameters: &[Passed]) -> Prototype {
+    Prototype::new(
+        result,
+        parameters.iter().copied().filter(|&it| it != Passed::Void),
+    )
 }
 
 macro_rules! signatures {
+    (@abi $abi:literal $($parameter:ident)*) => {
+        impl<R, $($parameter),*> sealed::Sealed for unsafe extern $abi fn($($parameter),*) -> R {
+            fn prototype() -> Prototype {
+                prototype(passed::<R>(), &[$(passed::<$parameter>()),*])
+            }
+        }
+        impl<R, $($parameter),*> Signature for unsafe extern $abi fn($($parameter),*) -> R {}
+    };
     (@one $($parameter:ident)*) => {
-        impl<R, $($parameter),*> sealed::Sealed for unsafe extern "C" fn($($parameter),*) -> R {}
-        impl<R, $($parameter),*> Signature for unsafe extern "C" fn($($parameter),*) -> R {}
-        impl<R, $($parameter),*> sealed::Sealed
-            for unsafe extern "C-unwind" fn($($parameter),*) -> R {}
-        impl<R, $($parameter),*> Signature for unsafe extern "C-unwind" fn($($parameter),*) -> R {}
+        signatures!(@abi "C" $($parameter)*);
+        signatures!(@abi "C-unwind" $($parameter)*);
     };
     () => { signatures!(@one); };
     ($first:ident $($rest:ident)*) => {

@@ -5,7 +5,7 @@ use std::path::Path;
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Target};
 use lindworm_frontend::public_error;
-use lindworm_jit::Linker;
+use lindworm_jit::{Linker, Names};
 
 use crate::{Level, LoadedModule, Module, Result};
 
@@ -33,11 +33,14 @@ impl Jit {
     }
 
     /// Gives a name to a function or variable of the host's, for modules added from now on.
+    /// An address in a loaded module has the name only while that lives, and its users keep it alive.
     pub fn define(&self, name: &str, address: *const u8) {
         self.linker.define(name, address);
     }
 
     /// Makes a shared library's symbols available. It stays in the process for good.
+    ///
+    /// All that it needs must be in the process or in earlier libraries: it cannot see the JIT's names.
     ///
     /// # Safety
     ///
@@ -63,7 +66,8 @@ impl Jit {
     /// A module for another target is refused. Later modules can refer to this one while it lives.
     /// Above [`Level::O0`], an internal function or variable may be optimized away.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        self.linker.load(&self.compile(module)?)
+        self.linker
+            .load_tied(&self.compile(module)?, &module.ties, Names::Exported)
     }
 
     pub(crate) fn compile(&self, module: &Module) -> Result<Code> {

@@ -5,11 +5,13 @@ use std::fmt;
 
 use lindworm_code::{Code, SymbolModel};
 use lindworm_driver::{Settings, Target, Timings};
+use lindworm_frontend::host::Ties;
 use lindworm_frontend::public_error;
 use lindworm_ir::Error;
 
 #[cfg(feature = "objects")]
-use crate::{Level, ModuleBuilder, Options, Result};
+use crate::Options;
+use crate::{Level, ModuleBuilder, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -17,13 +19,24 @@ pub struct Module {
     ir: lindworm_ir::Module,
     /// Whether a builder has worked one target's sizes and C calls into it.
     is_built: bool,
+    pub(crate) ties: Ties,
 }
 
 impl Module {
     /// Finishes and verifies what a builder holds, or gives the first misuse of it.
     pub fn build(builder: ModuleBuilder) -> Result<Self> {
-        let ir = lindworm_frontend::finish(builder).map_err(public_error)?;
-        Ok(Self { ir, is_built: true })
+        let (ir, ties) = lindworm_frontend::finish(builder).map_err(public_error)?;
+        for function in ir.defined_functions() {
+            let body = ir.globals[function]
+                .body()
+                .expect("a built function has its body");
+            lindworm_driver::check_roots(&ir, function, body).map_err(public_error)?;
+        }
+        Ok(Self {
+            ir,
+            is_built: true,
+            ties,
+        })
     }
 
     /// Reads and verifies LLVM IR, as text or bitcode.
@@ -34,6 +47,7 @@ impl Module {
                 .map_err(public_error)?
                 .0,
             is_built: false,
+            ties: Ties::default(),
         })
     }
 
@@ -47,12 +61,14 @@ impl Module {
     /// ```
     #[cfg(feature = "formats")]
     pub fn to_bitcode(&self) -> Result<Vec<u8>> {
+        self.ties.check_none().map_err(public_error)?;
         lindworm_bitcode::write(&self.ir).map_err(public_error)
     }
 
-    /// Compiles the module to the bytes of an ELF object.
+    /// Compiles the module to the bytes of an ELF object. It must hold no address in this process.
     #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
+        self.ties.check_none().map_err(public_error)?;
         let settings = options.settings(&self.ir).map_err(public_error)?;
         let code = self
             .to_code(settings, options.level)

@@ -34,7 +34,7 @@ impl Jit {
     /// Records and compiles a function. Its signature is the closure's: a [`Recorder<R>`] and
     /// values of types `A` and `B` give an `unsafe extern "C" fn(A, B) -> R`.
     ///
-    /// Calling it is `unsafe`, as nothing checks its pointers, indices or divisors.
+    /// Calling it is `unsafe`, as nothing checks its pointers or indices.
     #[track_caller]
     pub fn function<P: Parameters, R: Data>(
         &self,
@@ -58,6 +58,11 @@ impl Jit {
 
     /// Adds a module without offering its function's name to the JIT's other modules.
     fn add_unlisted(&self, module: ModuleBuilder) -> Result<LoadedModule> {
-        (self.linker).load_unlisted(&self.compile(&Module::build(module)?)?)
+        let module = Module::build(module)?;
+        (self.linker).load_tied(
+            &self.compile(&module)?,
+            &module.ties,
+            lindworm_jit::Names::Unlisted,
+        )
     }
 }

@@ -49,10 +49,21 @@ impl<'f, T: Number> Val<'f, T> {
         )
     }
 
-    /// `self.max(low).min(high)`, so a NaN becomes `low`.
+    /// The nearest number from `low` to `high`; a NaN stays one. Traps unless `low <= high`.
     #[track_caller]
     pub fn clamp(self, low: impl Operand<T>, high: impl Operand<T>) -> Self {
-        self.max(low).min(high)
+        let (low, high): (Self, Self) = (self.sibling(low), self.sibling(high));
+        let is_reversed = (!low.le(high)).raw();
+        self.context.emit().trap_if(is_reversed);
+        if !T::LAYOUT.is(Class::Float) {
+            return self.max(low).min(high);
+        }
+        let bounded = |value: Self, is_past: Val<T::Mask>, bound: Self| -> Self {
+            let is_past = is_past.raw();
+            bound.zip::<T, T>(value, |f, bound, value| f.select(is_past, bound, value))
+        };
+        let raised = bounded(self, self.lt(low), low);
+        bounded(raised, raised.gt(high), high)
     }
 
     #[track_caller]
@@ -216,31 +227,6 @@ impl<T: Integer + Lane> Val<'_, T> {
         let (product, overflowed) = self.overflowing_mul(other);
         self.context.when(overflowed, failed);
         product
-    }
-
-    /// The quotient, unless it overflows or `other` is zero.
-    #[track_caller]
-    pub fn checked_div(self, other: impl Operand<T>, failed: impl FnOnce()) -> Self {
-        self / self.checked_divisor(other, failed)
-    }
-
-    /// The remainder, unless the quotient overflows or `other` is zero.
-    #[track_caller]
-    pub fn checked_rem(self, other: impl Operand<T>, failed: impl FnOnce()) -> Self {
-        self % self.checked_divisor(other, failed)
-    }
-
-    #[track_caller]
-    fn checked_divisor(self, divisor: impl Operand<T>, failed: impl FnOnce()) -> Self {
-        let divisor: Self = self.sibling(divisor);
-        let number = |number| -> Self { self.context.make(|f| f.int128(f.ty(T::LAYOUT), number)) };
-        let mut is_bad = divisor.eq(number(0));
-        if T::LAYOUT.is(Class::Signed) {
-            let least = number(-1 << (T::LAYOUT.lane_bits() - 1));
-            is_bad = is_bad | (self.eq(least) & divisor.eq(number(-1)));
-        }
-        self.context.when(is_bad, failed);
-        is_bad.select(number(1), divisor)
     }
 }
 

@@ -26,7 +26,8 @@ pub trait Arguments<P> {
 impl<'f, R> Recorder<'f, R> {
     /// Calls a function of the host's, a pointer that the routine holds, or a
     /// [`Defined`](crate::Defined) function of the same module. A method is a function that takes
-    /// a pointer. Another JIT routine is passed as `*routine`, and must outlive the calls.
+    /// a pointer. Another JIT routine, passed as `&routine` or `*routine`, stays loaded as long as
+    /// this one does.
     ///
     /// ```
     /// use lindworm::Jit;
@@ -87,9 +88,6 @@ impl Emitter {
         for (argument, layout) in arguments.iter_mut().zip(parameters) {
             *argument = self.hand_over(layout, *argument);
         }
-        // The builder makes a slot for the result, and may copy the arguments.
-        let copies: usize = parameters.iter().map(|it| it.size).sum();
-        self.stack_bytes = self.stack_bytes.saturating_add(copies + result.size);
         let returned = self.call_c(&signature(parameters, result), callee, &arguments);
         self.receive(result, returned)
     }

@@ -1,9 +1,32 @@
 //! Branches and loops. Each closure runs once, while recording.
 
-use lindworm_frontend::IntPredicate;
+use lindworm_frontend::embedding::any_lane;
+use lindworm_frontend::{IntPredicate, Value};
 
-use crate::emitter::Context;
+use crate::emitter::{Context, Emitter};
+use crate::layout::{Class, Layout};
 use crate::{Integer, Lane, Operand, Recorder, Typed, Val};
+
+impl Emitter {
+    fn positive_step(&mut self, layout: &Layout, step: Value) -> Value {
+        let is_signed = layout.is(Class::Signed);
+        match any_lane(self, step, |step| step == 0 || is_signed && step < 0) {
+            Some(true) => self.refuse("the step of a loop must be positive"),
+            Some(false) => {}
+            None => {
+                let stalls = if is_signed {
+                    IntPredicate::Sle
+                } else {
+                    IntPredicate::Eq
+                };
+                let zero = self.int_like(step, 0);
+                let stalls = self.icmp(stalls, step, zero);
+                self.trap_if(stalls);
+            }
+        }
+        step
+    }
+}
 
 impl Context {
     #[track_caller]
@@ -98,7 +121,9 @@ impl<'f, R> Recorder<'f, R> {
         });
     }
 
-    /// `for index in (start..end).step_by(step) { body(index) }`, where `step` is positive.
+    /// `for index in (start..end).step_by(step) { body(index) }`
+    ///
+    /// A step that is not positive is an error if it is a constant, and otherwise traps.
     #[track_caller]
     pub fn for_step<T: Integer + Lane>(
         self,
@@ -108,7 +133,9 @@ impl<'f, R> Recorder<'f, R> {
         body: impl FnOnce(Val<'f, T>),
     ) {
         let end = self.val(end);
-        let step: Val<T> = end.sibling(step);
+        let step: Val<T> = end
+            .sibling::<T>(step)
+            .map(|f, step| f.positive_step(T::LAYOUT, step));
         self.count(start, end, body, |index, end| {
             // The distance left cannot overflow, as the next index can.
             let is_greater = IntPredicate::Ugt;

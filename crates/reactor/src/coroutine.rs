@@ -7,8 +7,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use corosensei::Yielder;
+use lindworm_code::{Passed, Prototype};
 use lindworm_frontend::{ModuleBuilder, Result};
-use lindworm_jit::{LoadedModule, Routine};
+use lindworm_jit::{LoadedModule, Routine, routine_of_type};
 
 use crate::data::POINTER;
 use crate::emitter::Context;
@@ -69,10 +70,13 @@ pub struct DefinedCoroutine<P, T> {
     types: PhantomData<fn(P) -> T>,
 }
 
-impl<P, T> DefinedCoroutine<P, T> {
+impl<P: Parameters, T> DefinedCoroutine<P, T> {
     /// Its code, once a JIT has added its module.
     pub fn routine(&self, module: &LoadedModule) -> Result<Coroutine<P, T>> {
-        let (code, types) = (module.routine(&self.name)?, PhantomData);
+        let parameters = P::LAYOUTS.iter().chain([&POINTER]).map(|it| it.passed());
+        let prototype = Prototype::new(Passed::Void, parameters);
+        let code = routine_of_type(module, self.name.as_bytes(), &prototype)?;
+        let types = PhantomData;
         Ok(Coroutine { code, types })
     }
 }

@@ -2,8 +2,9 @@
 
 use std::cell::{RefCell, RefMut};
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
 
-use lindworm_frontend::{FunctionBuilder, Type, Value};
+use lindworm_frontend::{FunctionBuilder, ModuleBuilder, Type, Value, embedding};
 
 use crate::flow::Flow;
 use crate::layout::Layout;
@@ -23,10 +24,19 @@ pub(crate) struct Emitter {
     pub variables: Variables,
     pub scope: Scope,
     is_open: Vec<bool>,
-    /// A bound on what the slots take.
-    pub stack_bytes: usize,
     /// A coroutine's hidden parameter.
     pub channel: Option<Value>,
+}
+
+/// Has the builder's errors name the caller's line. If that is ours, the user's last one stays.
+#[inline]
+#[track_caller]
+pub(crate) fn act_for_caller(builder: &ModuleBuilder) {
+    const SOURCES: &str = file!().split_at(file!().len() - "emitter.rs".len()).0;
+    let caller = Location::caller();
+    if !caller.file().starts_with(SOURCES) {
+        embedding::act_for(builder, Some(("Recorder", caller)));
+    }
 }
 
 impl Context {
@@ -37,7 +47,6 @@ impl Context {
             variables: Variables::default(),
             scope: Scope(0),
             is_open: vec![true],
-            stack_bytes: 0,
             channel: None,
         }))
     }
@@ -48,6 +57,7 @@ impl Context {
 
     /// The emitter, with a block that can take instructions.
     #[inline]
+    #[track_caller]
     pub(crate) fn emit(&self) -> RefMut<'_, Emitter> {
         let mut emitter = self.state();
         emitter.reopen();
@@ -56,8 +66,11 @@ impl Context {
 
     /// The emitter, whose block may have ended.
     #[inline]
+    #[track_caller]
     pub(crate) fn state(&self) -> RefMut<'_, Emitter> {
-        self.0.borrow_mut()
+        let emitter = self.0.borrow_mut();
+        act_for_caller(&emitter);
+        emitter
     }
 
     /// Records what `body` does in a scope of its own.
@@ -104,6 +117,11 @@ impl Emitter {
     fn close_scope(&mut self, outer: Scope) {
         self.is_open[self.scope.0 as usize] = false;
         self.scope = outer;
+    }
+
+    /// Fails the recording, at the user's latest line.
+    pub fn refuse(&self, reason: &str) {
+        embedding::refuse(self, reason);
     }
 
     pub fn ty(&self, layout: &Layout) -> Type {

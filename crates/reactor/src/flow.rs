@@ -82,6 +82,19 @@ impl Emitter {
         edge
     }
 
+    /// Ends the process, as a panic in an `extern "C" fn` does, if the condition holds in any lane.
+    pub fn trap_if(&mut self, mut condition: Value) {
+        if self.type_of(condition).is_vector() {
+            condition = self.apply("llvm.vector.reduce.or", &[condition]);
+        }
+        let skip = self.guard(condition);
+        self.intrinsic("llvm.trap", &[], &[]);
+        self.unreachable();
+        self.end_path();
+        self.join(skip);
+        self.reopen();
+    }
+
     /// Goes on where the current block and the edges meet.
     pub fn join(&mut self, edges: impl IntoIterator<Item = Edge>) {
         let mut edges = edges.into_iter().peekable();

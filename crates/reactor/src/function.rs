@@ -2,16 +2,13 @@
 
 use std::marker::PhantomData;
 
-use lindworm_frontend::{Attribute, Function, ModuleBuilder, Position, Result, Value};
+use lindworm_frontend::{Attribute, Function, ModuleBuilder, Position, Result, Value, embedding};
 use lindworm_jit::{LoadedModule, Routine, Signature};
 
 use crate::data::Sealed;
-use crate::emitter::Context;
+use crate::emitter::{Context, act_for_caller};
 use crate::layout::Layout;
 use crate::{Callable, Data, Operand, Recorder, Typed, Val};
-
-/// Slots that take this much might, with the spills, step over a guard page.
-const PROBED_BYTES: usize = 2048;
 
 /// A tuple of up to twelve [`Data`] types.
 pub trait Parameters: Sealed + 'static {
@@ -81,6 +78,7 @@ pub(crate) fn record(
     result: &Layout,
     body: impl FnOnce(&Context),
 ) -> Result<Function> {
+    act_for_caller(module);
     let function = module.declare_c(name, &crate::call::signature(parameters, result));
     // SAFETY: The context holds the only copy of this borrow, never gives it out, and is gone when
     // this function returns. Hiding the lifetime lets a `Val` have just one, which is covariant.
@@ -104,10 +102,10 @@ fn finish(context: Context, name: &str, result: &Layout) -> Result<()> {
             &format!("`{name}` can reach its end without a `ret`"),
         );
     }
-    if f.stack_bytes >= PROBED_BYTES {
-        let (function, probe) = (f.function(), Attribute::string("probe-stack", "inline-asm"));
-        f.add_attribute(function, Position::Function, probe);
-    }
+    // Only the back end knows how large the frame is, and it probes no small one.
+    let (function, probe) = (f.function(), Attribute::string("probe-stack", "inline-asm"));
+    f.add_attribute(function, Position::Function, probe);
+    embedding::act_for(&f, None);
     f.ir.finish()
 }
 
@@ -139,6 +137,17 @@ impl<S: Callable> Operand<S> for &Defined<S> {
 }
 
 impl<S: Callable> Typed for &Defined<S> {
+    type Type = S;
+}
+
+/// The routine stays loaded as long as the one that is being recorded.
+impl<S: Callable + Signature> Operand<S> for &Routine<S> {
+    fn record(self, context: &Context) -> Value {
+        context.state().literal(**self)
+    }
+}
+
+impl<S: Callable + Signature> Typed for &Routine<S> {
     type Type = S;
 }
 

@@ -1,5 +1,6 @@
 //! What the emitter knows of a Rust type.
 
+use lindworm_code::Passed;
 use lindworm_frontend::{CType, ModuleBuilder, Type};
 
 /// How a type lies in memory. Only `#[derive(Data)]` makes one.
@@ -128,6 +129,15 @@ impl Layout {
         match self.shape {
             Shape::Vector(_, count) => module.vector_type(lane, count as u32),
             _ => lane,
+        }
+    }
+
+    /// What the JIT can check of it in a call.
+    pub(crate) fn passed(&self) -> Passed {
+        match self.shape {
+            Shape::Scalar(Class::Float) => Passed::Float(self.lane_bits() as u8),
+            Shape::Scalar(_) => Passed::int(self.lane_bits()),
+            _ => Passed::Compound,
         }
     }
 

@@ -10,6 +10,7 @@ mod control;
 mod convert;
 mod coroutine;
 mod data;
+mod divide;
 mod emitter;
 mod flow;
 mod function;

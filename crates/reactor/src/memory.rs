@@ -13,7 +13,6 @@ fn align_at(align: usize, offset: usize) -> usize {
 
 impl Emitter {
     pub fn slot(&mut self, layout: &Layout) -> Value {
-        self.stack_bytes = self.stack_bytes.saturating_add(layout.size + layout.align);
         self.c_alloca(&layout.c_type())
     }
 
@@ -106,30 +105,37 @@ impl Emitter {
             }
         }
     }
-}
 
-/// The bytes of some values, with zeros for their padding.
-pub(crate) fn bytes_of<T: Data>(values: &[T]) -> Vec<u8> {
+    /// The bytes of some values, with zeros for their padding.
+    pub fn bytes_of<T: Data>(&self, values: &[T]) -> Vec<u8> {
+        let mut bytes = vec![0; size_of_val(values)];
+        for (index, value) in values.iter().enumerate() {
+            let to = &mut bytes[index * size_of::<T>()..];
+            // SAFETY: The layout is that of the value.
+            unsafe { self.copy_parts(T::LAYOUT, std::ptr::from_ref(value).cast(), to) };
+        }
+        bytes
+    }
+
     /// # Safety
     ///
     /// A value with this layout lies at the address.
-    unsafe fn copy(layout: &Layout, from: *const u8, to: &mut [u8]) {
-        // SAFETY: The parts lie inside the value, and a plain one has no padding.
+    unsafe fn copy_parts(&self, layout: &Layout, from: *const u8, to: &mut [u8]) {
+        let element = layout.part(0).map_or(layout, |(_, first)| first);
+        let is_whole = layout.is_scalar() || layout.is_plain() && !element.is(Class::Pointer);
+        // SAFETY: The parts lie inside the value, and a scalar or plain one has no padding.
         unsafe {
-            if layout.is_plain() || layout.is(Class::Bool) {
+            // The builder must know of every address that the module holds.
+            if layout.is(Class::Pointer) {
+                self.host_address(*from.cast::<*const u8>());
+            }
+            if is_whole {
                 return to[..layout.size]
                     .copy_from_slice(std::slice::from_raw_parts(from, layout.size));
             }
             for (offset, part) in layout.parts() {
-                copy(part, from.add(offset), &mut to[offset..]);
+                self.copy_parts(part, from.add(offset), &mut to[offset..]);
             }
         }
     }
-    let mut bytes = vec![0; size_of_val(values)];
-    for (index, value) in values.iter().enumerate() {
-        let to = &mut bytes[index * size_of::<T>()..];
-        // SAFETY: The layout is that of the value.
-        unsafe { copy(T::LAYOUT, std::ptr::from_ref(value).cast(), to) };
-    }
-    bytes
 }

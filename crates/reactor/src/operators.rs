@@ -4,6 +4,7 @@ use std::ops;
 
 use lindworm_frontend::Value;
 
+use crate::divide::Wanted;
 use crate::emitter::Emitter;
 use crate::layout::{Class, Layout};
 use crate::{Bits, Integer, Number, Operand, Signed, Val, Var};
@@ -35,11 +36,9 @@ impl Emitter {
             (Operator::Mul, Some(Class::Float)) => self.fmul(a, b),
             (Operator::Mul, _) => self.mul(a, b),
             (Operator::Div, Some(Class::Float)) => self.fdiv(a, b),
-            (Operator::Div, Some(Class::Signed)) => self.sdiv(a, b),
-            (Operator::Div, _) => self.udiv(a, b),
+            (Operator::Div, _) => self.divide(Wanted::Quotient, layout, a, b),
             (Operator::Rem, Some(Class::Float)) => self.frem(a, b),
-            (Operator::Rem, Some(Class::Signed)) => self.srem(a, b),
-            (Operator::Rem, _) => self.urem(a, b),
+            (Operator::Rem, _) => self.divide(Wanted::Remainder, layout, a, b),
             (Operator::BitAnd, _) => self.and(a, b),
             (Operator::BitOr, _) => self.or(a, b),
             (Operator::BitXor, _) => self.xor(a, b),

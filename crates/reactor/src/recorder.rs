@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::emitter::Context;
-use crate::memory::bytes_of;
 use crate::{Data, Lane, Operand, Typed, Val, Vector};
 
 /// The function that is being recorded, whose result is an `R`. It is the first parameter of the
@@ -40,7 +39,7 @@ impl<'f, R> Recorder<'f, R> {
 
     /// A Rust value as a constant, or any other operand as a value.
     ///
-    /// A pointer becomes its address in this process, which means nothing in an object file.
+    /// A pointer becomes its address in this process, so the module cannot then become an object.
     #[track_caller]
     pub fn val<V: Typed>(self, value: V) -> Val<'f, V::Type> {
         let value = value.record(self.context);
@@ -62,9 +61,10 @@ impl<'f, R> Recorder<'f, R> {
     }
 
     /// The address of a read-only copy of some data, which lives as long as the routine.
+    #[track_caller]
     pub fn data<T: Data>(self, values: &[T]) -> Val<'f, *const T> {
         self.context.make(|f| {
-            let bytes = f.bytes(&bytes_of(values));
+            let bytes = f.bytes(&f.bytes_of(values));
             let global = f.global("", bytes);
             f.set_constant(global);
             f.set_global_align(global, align_of::<T>() as u64);

@@ -11,8 +11,8 @@ use crate::{Atomic, Data, Lane, Vector};
 /// An immutable value that the routine will compute. Its operators and methods record code.
 ///
 /// Operations mean what Rust's do in a release build, lane by lane on a [`Vector`]: integers wrap,
-/// and shift counts are taken modulo the width. Integer `/` and `%` are undefined where Rust
-/// panics; [`checked_div`](Self::checked_div) is not.
+/// and shift counts are taken modulo the width. Where Rust panics, as integer `/` and `%` may, the
+/// routine traps, which ends the process; [`checked_div`](Self::checked_div) takes a branch instead.
 ///
 /// Both operands have one type, and a mismatch does not compile:
 ///
@@ -66,6 +66,7 @@ impl<T> fmt::Debug for Val<'_, T> {
 
 impl Context {
     /// The value that `make` records.
+    #[track_caller]
     pub(crate) fn make<T>(&self, make: impl FnOnce(&mut Emitter) -> Value) -> Val<'_, T> {
         let mut emitter = self.emit();
         Val {

@@ -250,7 +250,7 @@ impl FunctionBuilder<'_> {
     fn inspect<T: Fallback>(&self, method: &'static str, work: impl FnOnce() -> Result<T>) -> T {
         match self.has_failed() {
             true => T::FALLBACK,
-            false => self.settle(Site::of(method), work()),
+            false => self.settle(self.module.site(method), work()),
         }
     }
 
@@ -264,7 +264,7 @@ impl FunctionBuilder<'_> {
         if self.has_failed() {
             return T::FALLBACK;
         }
-        let (site, outcome) = (Site::of(method), work(self));
+        let (site, outcome) = (self.module.site(method), work(self));
         self.inst_sites.resize(self.draft.staged.inst_count(), site);
         self.block_sites.resize(self.draft.block_count(), site);
         self.settle(site, outcome)

@@ -105,8 +105,13 @@ impl ModuleBuilder {
     }
 
     /// The address of a function or data in this process, for code that the JIT will run.
+    ///
+    /// If it lies in a loaded module, this one keeps that alive. A module with such an address
+    /// cannot become an object or bitcode.
     #[track_caller]
     pub fn host_address<T>(&self, address: *const T) -> Value {
+        let site = self.site("host_address");
+        self.ties.borrow_mut().add(address.addr(), site);
         self.constant("host_address", || {
             let number = (self.ir).int(ir::Type::I64, address.expose_provenance() as i64);
             self.expression(ir::Type::PTR, Expression::new(Opcode::IntToPtr, &[number]))

@@ -9,7 +9,7 @@ mod metadata;
 mod properties;
 mod types;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -22,6 +22,7 @@ pub(crate) use c_abi::CFunction;
 pub use c_abi::{Lowering, Passing};
 pub(crate) use types::alignment;
 
+use crate::host::Ties;
 use crate::ids::Stamp;
 use crate::misuse::{Fallback, Site};
 use crate::{Global, Type, Value};
@@ -54,6 +55,9 @@ pub struct ModuleBuilder {
     /// The last stamp that the module or one of its functions was given.
     last_stamp: Stamp,
     pub(crate) error: OnceCell<Error>,
+    /// The user's call of a library that is driving the builder.
+    pub(crate) principal: Cell<Option<Site>>,
+    ties: RefCell<Ties>,
     abi: Abi,
     c_types: RefCell<TypeMap>,
     pub(crate) functions: FxHashMap<ir::Global, FunctionFacts>,
@@ -111,6 +115,8 @@ impl ModuleBuilder {
             stamp,
             last_stamp: stamp,
             error: OnceCell::new(),
+            principal: Cell::new(None),
+            ties: RefCell::default(),
             abi: *abi.as_ref().unwrap_or(&Abi::SysV),
             c_types: RefCell::default(),
             functions: FxHashMap::default(),
@@ -137,7 +143,8 @@ impl ModuleBuilder {
     /// This is for libraries on top of the builder.
     #[track_caller]
     pub fn fail(&self, call: &'static str, reason: &str) {
-        self.attempt(call, || Err(Error::new(reason)))
+        let site = Site::of(call);
+        self.error.get_or_init(|| site.blame(&Error::new(reason)));
     }
 
     /// Names the source file that the module comes from.
@@ -159,6 +166,13 @@ impl ModuleBuilder {
         self.last_stamp
     }
 
+    /// The call of the user's that has led to this call of a method.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn site(&self, method: &'static str) -> Site {
+        self.principal.get().unwrap_or(Site::of(method))
+    }
+
     /// Does a method's work, unless the builder has failed.
     #[track_caller]
     pub(crate) fn attempt<T: Fallback>(
@@ -168,7 +182,7 @@ impl ModuleBuilder {
     ) -> T {
         match self.has_failed() {
             true => T::FALLBACK,
-            false => self.settle(Site::of(method), work()),
+            false => self.settle(self.site(method), work()),
         }
     }
 
@@ -183,7 +197,7 @@ impl ModuleBuilder {
             return T::FALLBACK;
         }
         let outcome = work(self);
-        self.settle(Site::of(method), outcome)
+        self.settle(self.site(method), outcome)
     }
 
     fn settle<T: Fallback>(&self, site: Site, outcome: Result<T>) -> T {
@@ -245,8 +259,8 @@ impl ModuleBuilder {
     }
 }
 
-/// The verified module, or the builder's first error.
-pub fn finish(mut builder: ModuleBuilder) -> Result<ir::Module> {
+/// The verified module with its ties to this process, or the builder's first error.
+pub fn finish(mut builder: ModuleBuilder) -> Result<(ir::Module, Ties)> {
     if let Some(error) = builder.error.take() {
         return Err(error);
     }
@@ -263,5 +277,5 @@ pub fn finish(mut builder: ModuleBuilder) -> Result<ir::Module> {
         true => verify::verify(&builder.ir)?,
         false => verify::verify_module(&builder.ir)?,
     }
-    Ok(builder.ir)
+    Ok((builder.ir, builder.ties.into_inner()))
 }

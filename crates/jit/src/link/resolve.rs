@@ -1,11 +1,12 @@
 //! Decides what each of a module's symbols stands for, before the module has an address.
 
+use super::check;
 use crate::error::{Fault, shown};
 use crate::module::Image;
 use crate::runtime::{self, Adapted, Handle};
 use crate::thread_local::{self, Storage, Variable};
 use crate::{Shared, fallback, layout};
-use lindworm_code::{Binding, Code, Place, Symbol, SymbolKind, THREAD_LOCAL_HELPER};
+use lindworm_code::{Binding, Code, Place, SymbolKind, THREAD_LOCAL_HELPER};
 use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -67,17 +68,20 @@ pub fn resolve(
     let mut meanings = Vec::with_capacity(code.symbols().len());
     let mut undefined = Vec::new();
     let sets = LazyCell::new(|| sets(code));
+    let called = LazyCell::new(|| check::called_symbols(code));
     let set = |name: &[u8]| sets.get(name).copied();
-    for symbol in code.symbols() {
-        match meaning(linker, code, symbol, set, holdings)? {
+    for (index, symbol) in code.symbols().iter().enumerate() {
+        match meaning(linker, code, index, set, |index| called[index], holdings)? {
             Some(meaning) => meanings.push(meaning),
             None => undefined.push(shown(code.name(symbol.name))),
         }
     }
     holdings
         .dependencies
-        .sort_unstable_by_key(|image| image.serial);
-    holdings.dependencies.dedup_by_key(|image| image.serial);
+        .sort_unstable_by_key(|image| (image.serial, Arc::as_ptr(image)));
+    holdings
+        .dependencies
+        .dedup_by_key(|image| Arc::as_ptr(image));
     if undefined.is_empty() {
         Ok(meanings)
     } else {
@@ -88,10 +92,12 @@ pub fn resolve(
 fn meaning(
     linker: &Shared,
     code: &Code,
-    symbol: &Symbol,
+    index: usize,
     set: impl Fn(&[u8]) -> Option<(usize, usize)>,
+    is_called: impl Fn(usize) -> bool,
     holdings: &mut Holdings,
 ) -> Result<Option<Meaning>, Fault> {
+    let symbol = &code.symbols()[index];
     let name = code.name(symbol.name);
     let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
     let lies_in_each_thread = match symbol.place {
@@ -105,10 +111,9 @@ fn meaning(
     if matches!(symbol.place, Place::Section { .. }) && symbol.binding != Binding::Weak {
         return Ok(Some(Meaning::Own));
     }
-    if let Some((target, owner)) = linker.exports.find(name) {
-        if target.is_thread_local != is_thread_local {
-            return Err(Fault::ThreadLocalMismatch(shown(name)));
-        }
+    let suits = |target: &_| check::is_candidate(code.interface(index), target);
+    if let Some((target, owner)) = linker.exports.find(name, suits) {
+        check::binding(code, index, &target, is_called)?;
         holdings.dependencies.extend(owner);
         return Ok(Some(Meaning::Foreign(target.address)));
     }
@@ -118,10 +123,8 @@ fn meaning(
     let is_optional = symbol.binding == Binding::Weak;
     if is_thread_local {
         let storage = match linker.process.find(name) {
-            Some((_, library)) => Storage::Library {
-                library,
-                name: name.to_vec(),
-            },
+            Some(address) => Storage::in_library(address)
+                .ok_or_else(|| Fault::ThreadLocalMismatch(shown(name)))?,
             None if is_optional => Storage::Missing,
             None => return Ok(None),
         };
@@ -131,7 +134,7 @@ fn meaning(
     if let Some(meaning) = provided_by_linker(name, set, holdings) {
         return Ok(Some(meaning));
     }
-    let address = linker.process.find(name).map(|(address, _)| address);
+    let address = linker.process.find(name);
     let address = address.or_else(|| fallback::find(name));
     Ok(address.or(is_optional.then_some(0)).map(Meaning::Foreign))
 }

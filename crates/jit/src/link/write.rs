@@ -2,13 +2,12 @@
 
 use super::resolve::{Holdings, Meaning};
 use crate::error::{Fault, shown};
-use crate::layout::{Block, Layout, Spot};
+use crate::layout::{Layout, Spot};
 use crate::machine::{self, ADAPTER_SIZE, STUB_SIZE};
-use crate::memory::{Draft, Pool};
-use crate::module::StartUp;
+use crate::memory::{CODE, CONSTANTS, DATA, Draft, Pool};
+use crate::start_up::{self, StartUp};
 use crate::thread_local::Storage;
 use lindworm_code::{Code, Place, Relocation, RelocationKind, SectionKind, SymbolKind};
-use std::io;
 use std::sync::Arc;
 
 /// How a symbol is reached. Offsets are into the code block, unless noted.
@@ -42,7 +41,7 @@ impl<'a> Writer<'a> {
         let mut layout = Layout::new(code);
         let links = plan_links(code, meanings, &mut layout);
         let draft = pool
-            .allocate(layout.code, layout.data, own_pages)
+            .allocate(layout.blocks, own_pages)
             .map_err(Fault::Memory)?;
         Ok(Writer {
             code,
@@ -63,32 +62,22 @@ impl<'a> Writer<'a> {
         for index in 0..self.code.sections().len() {
             self.write_section(index)?;
         }
-        self.list_constructors();
-        Ok(())
+        self.list_constructors()
     }
 
     /// For a thread-local section, the address of its first values.
     pub fn section_address(&self, index: usize) -> usize {
         let Spot { block, offset } = self.layout.sections[index];
-        match block {
-            Block::Code => self.draft.code_address + offset,
-            Block::Data => self.draft.data_address + offset,
-            Block::Thread => self.draft.code_address + self.layout.thread_image + offset,
-        }
+        self.draft.addresses[block] + offset
     }
 
     fn thread_storage(&self) -> Result<Option<Arc<Storage>>, Fault> {
-        let layout = &self.layout;
-        if layout
-            .sections
-            .iter()
-            .all(|spot| spot.block != Block::Thread)
-        {
+        let (layout, sections) = (&self.layout, self.code.sections());
+        if !sections.iter().any(|it| it.kind.is_thread_local()) {
             return Ok(None);
         }
-        let image = self.draft.code_address + layout.thread_image;
-        let storage = Storage::of_module(image, layout.thread_image_size, layout.thread);
-        let storage = storage.ok_or(Fault::Memory(io::ErrorKind::OutOfMemory.into()))?;
+        let image = self.draft.addresses[CONSTANTS] + layout.thread_image;
+        let storage = Storage::of_module(image, layout.thread_image_size, layout.thread)?;
         Ok(Some(Arc::new(storage)))
     }
 
@@ -110,8 +99,8 @@ impl<'a> Writer<'a> {
             (Meaning::Adapted(adapted), _) => {
                 let extra = &[0, holdings.handle_address()][1 - adapted.nulls..];
                 let adapter = machine::adapter(adapted.function, adapted.given, extra);
-                self.draft.blocks().0[room..][..ADAPTER_SIZE].copy_from_slice(&adapter);
-                self.draft.code_address + room
+                self.draft.block(CODE)[room..][..ADAPTER_SIZE].copy_from_slice(&adapter);
+                self.draft.addresses[CODE] + room
             }
             (Meaning::Own, Place::Section { section, offset }) => {
                 let address = self
@@ -119,35 +108,36 @@ impl<'a> Writer<'a> {
                     .wrapping_add(offset as usize);
                 match (symbol.kind, storage, stub) {
                     (SymbolKind::ThreadLocal, Some(storage), _) => {
-                        let start = self.layout.sections[section.index()].offset;
+                        let start =
+                            self.layout.sections[section.index()].offset - self.layout.thread_image;
                         holdings
                             .add_thread_local(storage.clone(), start.wrapping_add(offset as usize))
                     }
                     (SymbolKind::IndirectFunction, _, Some(stub)) => {
                         self.start_up
                             .resolvers
-                            .push((address, self.draft.data_address + room));
-                        self.draft.code_address + stub
+                            .push((address, self.draft.addresses[DATA] + room));
+                        self.draft.addresses[CODE] + stub
                     }
                     _ => address,
                 }
             }
-            (Meaning::Own, _) => self.draft.data_address + room,
+            (Meaning::Own, _) => self.draft.addresses[DATA] + room,
         }
     }
 
     fn write_stub(&mut self, index: usize) -> Result<(), Fault> {
         let link = self.links[index];
         let Some(stub) = link.stub else { return Ok(()) };
-        let at = self.draft.code_address + stub;
+        let at = self.draft.addresses[CODE] + stub;
         // An ifunc's address is its own stub, which jumps to the resolver's answer.
         let pointer = if link.address == at {
-            self.draft.data_address + link.room
+            self.draft.addresses[DATA] + link.room
         } else {
             at + STUB_SIZE
         };
         let jump = machine::stub(at, pointer).ok_or_else(|| Fault::OutOfRange(self.name(index)))?;
-        let bytes = &mut self.draft.blocks().0[stub..];
+        let bytes = &mut self.draft.block(CODE)[stub..];
         bytes[..STUB_SIZE].copy_from_slice(&jump);
         bytes[STUB_SIZE..][..8].copy_from_slice(&(link.address as u64).to_le_bytes());
         Ok(())
@@ -163,13 +153,16 @@ impl<'a> Writer<'a> {
         for relocation in &section.relocations {
             let offset = relocation.offset as usize;
             let value = self.value(relocation, start + offset)?.to_le_bytes();
-            let field = &mut self.bytes(index)[offset..];
+            let width = match relocation.kind {
+                RelocationKind::Absolute64 | RelocationKind::Relative64 => 8,
+                _ => 4,
+            };
+            let Some(field) = self.bytes(index).get_mut(offset..offset + width) else {
+                return Err(Fault::StrayRelocation(self.name(relocation.symbol.index())));
+            };
             match relocation.kind {
-                RelocationKind::Absolute64 | RelocationKind::Relative64 => {
-                    field[..8].copy_from_slice(&value);
-                }
                 RelocationKind::AArch64(_) => (0..4).for_each(|at| field[at] |= value[at]),
-                _ => field[..4].copy_from_slice(&value[..4]),
+                _ => field.copy_from_slice(&value[..width]),
             }
         }
         Ok(())
@@ -178,13 +171,7 @@ impl<'a> Writer<'a> {
     /// The writable view of a section's stored bytes.
     fn bytes(&mut self, index: usize) -> &mut [u8] {
         let Spot { block, offset } = self.layout.sections[index];
-        let (code, data) = self.draft.blocks();
-        let block = match block {
-            Block::Code => code,
-            Block::Data => data,
-            Block::Thread => &mut code[self.layout.thread_image..],
-        };
-        &mut block[offset..][..self.code.sections()[index].bytes.len()]
+        &mut self.draft.block(block)[offset..][..self.code.sections()[index].bytes.len()]
     }
 
     /// What goes in the field at an address, which is checked to fit.
@@ -198,7 +185,7 @@ impl<'a> Writer<'a> {
         let bits = |part, address| {
             machine::aarch64::field_bits(part, absolute(address), field).map(i64::from)
         };
-        let stub = link.stub.map(|stub| self.draft.code_address + stub);
+        let stub = link.stub.map(|stub| self.draft.addresses[CODE] + stub);
         let value = match relocation.kind {
             RelocationKind::Absolute64 => Some(absolute(link.address)),
             RelocationKind::Relative64 => Some(relative(link.address)),
@@ -227,34 +214,25 @@ impl<'a> Writer<'a> {
         value.ok_or_else(|| Fault::OutOfRange(self.name(index)))
     }
 
-    fn list_constructors(&mut self) {
+    fn list_constructors(&mut self) -> Result<(), Fault> {
         let mut lists = Vec::new();
         for (index, section) in self.code.sections().iter().enumerate() {
-            let (SectionKind::Constructors(priority) | SectionKind::Destructors(priority)) =
-                section.kind
-            else {
-                continue;
-            };
             // Where an earlier module defines a group's symbol, its constructor is in charge.
             let key = section
                 .group
                 .and_then(|group| self.code.groups()[group.index()].symbol);
-            if key.is_none_or(|key| matches!(self.meanings[key.index()], Meaning::Own)) {
-                lists.push((priority, index));
+            if let Some(list) = start_up::List::of(self.code, section)?
+                && key.is_none_or(|key| matches!(self.meanings[key.index()], Meaning::Own))
+            {
+                lists.push((list, index));
             }
         }
-        lists.sort_unstable();
-        for (_, index) in lists {
-            let (pointers, _) = self.bytes(index).as_chunks();
-            let functions = pointers
-                .iter()
-                .map(|&bytes| u64::from_le_bytes(bytes) as usize);
-            let functions: Vec<_> = functions.filter(|&address| address != 0).collect();
-            match self.code.sections()[index].kind {
-                SectionKind::Constructors(_) => self.start_up.constructors.extend(functions),
-                _ => self.start_up.destructors.extend(functions),
-            }
+        lists.sort_by_key(|(list, _)| list.rank);
+        for (list, index) in lists {
+            let pointers = self.bytes(index).to_vec();
+            self.start_up.add(list, &pointers);
         }
+        Ok(())
     }
 
     #[cold]
@@ -268,7 +246,7 @@ fn plan_links(code: &Code, meanings: &[Meaning], layout: &mut Layout) -> Vec<Lin
     let mut links = vec![Link::default(); meanings.len()];
     let add_stub = |link: &mut Link, layout: &mut Layout| {
         link.stub
-            .get_or_insert_with(|| layout.code.place(STUB_SIZE as u64 + 8, 16));
+            .get_or_insert_with(|| layout.blocks[CODE].place(STUB_SIZE as u64 + 8, 16));
     };
     for relocation in code
         .sections()
@@ -283,12 +261,14 @@ fn plan_links(code: &Code, meanings: &[Meaning], layout: &mut Layout) -> Vec<Lin
     }
     for ((link, symbol), meaning) in links.iter_mut().zip(code.symbols()).zip(meanings) {
         match (meaning, symbol.place) {
-            (Meaning::Adapted(_), _) => link.room = layout.code.place(ADAPTER_SIZE as u64, 16),
+            (Meaning::Adapted(_), _) => {
+                link.room = layout.blocks[CODE].place(ADAPTER_SIZE as u64, 16)
+            }
             (Meaning::Own, Place::Common { alignment }) => {
-                link.room = layout.data.place(symbol.size, alignment);
+                link.room = layout.blocks[DATA].place(symbol.size, alignment);
             }
             (Meaning::Own, _) if symbol.kind == SymbolKind::IndirectFunction => {
-                link.room = layout.data.place(8, 8);
+                link.room = layout.blocks[DATA].place(8, 8);
                 add_stub(link, layout);
             }
             _ => {}

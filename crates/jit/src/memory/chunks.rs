@@ -1,30 +1,31 @@
 //! Chunks that small modules share.
 //!
-//! A chunk is code pages followed by private data pages. Its code pages have a second, writable
-//! view elsewhere, so a module is loaded beside running ones without a system call.
+//! A chunk has a part for each block: code, constants, and private data. The first two have a
+//! second, writable view elsewhere, so a module is loaded beside running ones without a system call.
 
-use super::Request;
 use super::fork::Epoch;
 use super::mapping::Mapping;
 use super::ranges::FreeRanges;
-use std::io;
+use super::{Blocks, CODE, CONSTANTS, DATA, Request};
 use std::ops::Range;
+use std::{array, io};
 
-/// The size of each half of a chunk.
-const HALF: usize = 1 << 20;
+/// The size of each part of a chunk.
+const PART: usize = 1 << 20;
 /// Everything starts on a multiple of this, which leaves no slivers.
 const GRANULE: usize = 16;
 
 /// Whether a module is small enough to share pages.
-pub fn suits(code: Request, data: Request) -> bool {
-    code.size.max(data.size) <= HALF / 8 && code.alignment.max(data.alignment) <= 4096
+pub fn suits(requests: Blocks<Request>) -> bool {
+    requests
+        .iter()
+        .all(|it| it.size <= PART / 8 && it.alignment <= 4096)
 }
 
 struct Chunk {
     memory: Mapping,
     writable: Mapping,
-    free_code: FreeRanges,
-    free_data: FreeRanges,
+    free: Blocks<FreeRanges>,
     epoch: Epoch,
     is_open: bool,
 }
@@ -32,55 +33,65 @@ struct Chunk {
 /// A module's part of a chunk.
 pub struct Share {
     chunk: usize,
-    code: Range<usize>,
-    data: Range<usize>,
-    pub code_address: usize,
-    pub writable_code_address: usize,
-    pub data_address: usize,
+    ranges: Blocks<Range<usize>>,
+    pub addresses: Blocks<usize>,
+    pub writable_addresses: Blocks<usize>,
 }
 
 impl Chunk {
     fn new() -> io::Result<Chunk> {
         let epoch = Epoch::now();
-        let writable = Mapping::shared(HALF)?;
-        let mut memory = Mapping::private(2 * HALF)?;
-        memory.mirror_as_code(&writable)?;
+        let writable = Mapping::shared(2 * PART)?;
+        let mut memory = Mapping::private(3 * PART)?;
+        let start = memory.start();
+        memory.mirror(&writable)?;
+        memory.seal(start..start + PART, start + 2 * PART)?;
         Ok(Chunk {
             memory,
             writable,
-            free_code: FreeRanges::new(HALF),
-            free_data: FreeRanges::new(HALF),
+            free: array::from_fn(|_| FreeRanges::new(PART)),
             epoch,
             is_open: true,
         })
     }
 
-    fn take(&mut self, index: usize, code: Request, data: Request) -> Option<Share> {
-        let take = |free: &mut FreeRanges, request: Request| {
-            free.take(request.size.next_multiple_of(GRANULE), request.alignment)
-        };
-        let code = take(&mut self.free_code, code)?;
-        let Some(data) = take(&mut self.free_data, data) else {
-            self.free_code.give_back(code);
-            return None;
-        };
+    fn take(&mut self, index: usize, requests: Blocks<Request>) -> Option<Share> {
+        let mut ranges = Blocks::<Range<usize>>::default();
+        for block in [CODE, CONSTANTS, DATA] {
+            let Request { size, alignment } = requests[block];
+            let Some(range) = self.free[block].take(size.next_multiple_of(GRANULE), alignment)
+            else {
+                self.give_back(&ranges[..block]);
+                return None;
+            };
+            ranges[block] = range;
+        }
+        let within =
+            |view: &Mapping, block: usize| view.start() + block * PART + ranges[block].start;
+        let views = [&self.writable, &self.writable, &self.memory];
         Some(Share {
             chunk: index,
-            code_address: self.memory.start() + code.start,
-            writable_code_address: self.writable.start() + code.start,
-            data_address: self.memory.start() + HALF + data.start,
-            code,
-            data,
+            addresses: array::from_fn(|block| within(&self.memory, block)),
+            writable_addresses: array::from_fn(|block| within(views[block], block)),
+            ranges,
         })
     }
 
-    /// The free bytes in the fuller half.
+    fn give_back(&mut self, ranges: &[Range<usize>]) {
+        for (free, range) in self.free.iter_mut().zip(ranges) {
+            free.give_back(range.clone());
+        }
+    }
+
+    /// The free bytes in the fullest part.
     fn room(&self) -> usize {
-        self.free_code.total().min(self.free_data.total())
+        self.free
+            .iter()
+            .fold(PART, |least, it| least.min(it.total()))
     }
 
     fn is_empty(&self) -> bool {
-        self.room() == HALF
+        self.room() == PART
     }
 }
 
@@ -95,12 +106,12 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    /// The requests must pass [`suits`], and `code` must not be empty.
-    pub fn take(&mut self, code: Request, data: Request) -> io::Result<Share> {
+    /// The requests must pass [`suits`], and that for code must not be empty.
+    pub fn take(&mut self, requests: Blocks<Request>) -> io::Result<Share> {
         while let Some(&index) = self.open.last() {
             let chunk = self.chunk(index);
             if !chunk.epoch.has_ended()
-                && let Some(share) = chunk.take(index, code, data)
+                && let Some(share) = chunk.take(index, requests)
             {
                 self.spare.take_if(|spare| *spare == index);
                 return Ok(share);
@@ -120,7 +131,7 @@ impl Chunks {
                 self.chunks.push(None);
                 self.chunks.len() - 1
             });
-        let share = chunk.take(index, code, data);
+        let share = chunk.take(index, requests);
         self.chunks[index] = Some(chunk);
         self.open.push(index);
         Ok(share.expect("a new chunk holds any small module"))
@@ -129,15 +140,14 @@ impl Chunks {
     pub fn give_back(&mut self, share: &Share) {
         let has_spare = self.spare.is_some();
         let chunk = self.chunk(share.chunk);
-        chunk.free_code.give_back(share.code.clone());
-        chunk.free_data.give_back(share.data.clone());
+        chunk.give_back(&share.ranges);
         let is_empty = chunk.is_empty();
         if is_empty && (has_spare || chunk.epoch.has_ended()) {
             self.chunks[share.chunk] = None;
             self.open.retain(|&index| index != share.chunk);
             return;
         }
-        if !chunk.is_open && chunk.room() >= HALF / 4 {
+        if !chunk.is_open && chunk.room() >= PART / 4 {
             chunk.is_open = true;
             self.open.push(share.chunk);
         }

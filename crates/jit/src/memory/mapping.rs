@@ -39,22 +39,40 @@ impl Mapping {
         self.start
     }
 
-    /// Replaces the first pages with a second view of a shared mapping, which can only be run.
-    pub fn mirror_as_code(&mut self, shared: &Mapping) -> io::Result<()> {
+    /// Gives up the pages without unmapping them.
+    pub fn into_raw(self) -> *mut u8 {
+        ptr::with_exposed_provenance_mut(std::mem::ManuallyDrop::new(self).start)
+    }
+
+    /// # Safety
+    ///
+    /// The pages must come from [`Mapping::into_raw`], with this size.
+    pub unsafe fn from_raw(start: *mut u8, size: usize) -> Mapping {
+        Mapping {
+            start: start.addr(),
+            size,
+        }
+    }
+
+    /// Replaces the first pages with a second view of a shared mapping.
+    pub fn mirror(&mut self, shared: &Mapping) -> io::Result<()> {
         assert!(shared.size <= self.size);
         let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
         let (from, to) = (shared.start as *mut _, self.start as *mut libc::c_void);
         // SAFETY: An old size of zero leaves `shared` in place, and the pages replaced are ours.
-        check(unsafe { libc::mremap(from, 0, shared.size, flags, to) } != libc::MAP_FAILED)?;
-        self.make_executable(self.start..self.start + shared.size)
+        check(unsafe { libc::mremap(from, 0, shared.size, flags, to) } != libc::MAP_FAILED)
     }
 
-    /// Takes away the right to write some pages, and grants the right to run them.
-    pub fn make_executable(&mut self, addresses: Range<usize>) -> io::Result<()> {
-        assert!(self.start <= addresses.start && addresses.end <= self.start + self.size);
-        let start = addresses.start as *mut _;
-        // SAFETY: The pages are ours, and nothing borrows them.
-        check(unsafe { libc::mprotect(start, addresses.len(), PROT_READ | PROT_EXEC) } == 0)
+    /// Takes away the right to write the pages of code, and of the constants that follow it. Only
+    /// the code can then be run.
+    pub fn seal(&mut self, code: Range<usize>, constants_end: usize) -> io::Result<()> {
+        assert!(self.start <= code.start && constants_end <= self.start + self.size);
+        let protect = |pages: Range<usize>, rights| {
+            // SAFETY: The pages are ours, and nothing borrows them.
+            check(unsafe { libc::mprotect(pages.start as *mut _, pages.len(), rights) } == 0)
+        };
+        protect(code.end..constants_end, PROT_READ)?;
+        protect(code, PROT_READ | PROT_EXEC)
     }
 }
 

@@ -169,7 +169,10 @@ fn a_long_chain_of_modules_is_dropped_without_recursion() {
     let mut last = constant_routine(&linker, 7).module().clone();
     for index in 0..20_000 {
         let mut program = Program::default();
-        let previous = program.declare(["kernel", "other"][index % 2]);
+        let previous = match index {
+            0 => program.declare("kernel"),
+            _ => program.declare_variable(["kernel", "other"][index % 2]),
+        };
         program.variable(["other", "kernel"][index % 2], previous);
         last = program.load(&linker);
     }

@@ -25,6 +25,10 @@ impl Program {
         self.add(name, ty, GlobalKind::Function(Function::default()))
     }
 
+    pub fn declare_variable(&mut self, name: &str) -> Global {
+        self.add(name, Type::I64, GlobalKind::Variable(Variable::default()))
+    }
+
     pub fn function(&mut self, name: &str, code: Assembly) -> Global {
         let global = self.declare(name);
         self.module.function_mut(global).definition = Definition::Deferred;

@@ -179,8 +179,8 @@ fn each_thread_has_its_own_variables_wherever_they_are_defined() {
     let globals = [
         program.number("zero", 0),
         program.number("ten", 10),
-        program.declare("in_module"),
-        program.declare("in_library"),
+        program.declare_variable("in_module"),
+        program.declare_variable("in_library"),
     ];
     program.data(globals[0]).align = Align::new(128);
     for (index, global) in globals.into_iter().enumerate() {

@@ -154,10 +154,10 @@ fn globals_constructors_and_host_addresses() {
         ];
         parts.into_iter().fold(x, |sum, part| f.add(sum, part))
     });
-    let routine = load(&Jit::new(), &module.unwrap());
+    let loaded = Jit::new().add(&module.unwrap()).unwrap();
     // SAFETY: The constructor only sets the counter.
-    unsafe { routine.module().initialize() };
-    assert_eq!(call(&routine, 1), 1087);
+    unsafe { loaded.initialize() };
+    assert_eq!(call(&loaded.routine("f").unwrap(), 1), 1087);
 }
 
 #[test]

@@ -61,3 +61,23 @@ fn other_mistakes() {
         f.repeat(|| total.set(total + 1 + total.address().load()));
     });
 }
+
+#[test]
+fn constants_at_which_rust_panics() {
+    refuses("divisor is zero", |f, x| f.ret(x / 0));
+    refuses("divisor is zero", |f, x| f.ret(x.unchecked_rem(f.val(0))));
+    refuses("divisor is zero", |f, x| {
+        f.ret((x.splat() % Vector([1, 0])).sum())
+    });
+    refuses("must be positive", |f, x| f.for_step(0, x, 0, |_| {}));
+    refuses("must be positive", |f, x| f.for_step(0, x, -1, |_| {}));
+}
+
+#[test]
+fn what_the_builder_finds_names_the_user_s_source_too() {
+    let mut other = lindworm::ModuleBuilder::new();
+    let helper = define(&mut other, "helper", |f: Recorder<i32>| f.ret(1)).unwrap();
+    refuses("another module", |f, _| f.ret(f.call(&helper, ())));
+    let error = Jit::new().function(|_: Recorder, _: Val<Vector<i32, 0>>| {});
+    assert!(error.unwrap_err().to_string().contains(file!()));
+}

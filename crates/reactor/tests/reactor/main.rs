@@ -7,10 +7,12 @@ mod control;
 mod coroutines;
 mod errors;
 mod examples;
+mod host;
 mod lanewise;
 mod memory;
 mod operations;
 mod output;
+mod traps;
 mod variables;
 mod vectors;
 
