@@ -4,56 +4,36 @@ use lindworm_codegen::{Assembler, Class, Describe, Effect, Flow, Location, Regis
 
 use crate::form::*;
 use crate::registers::*;
+use crate::table::*;
 use crate::{X86, encode};
-
-/// How many bytes an instruction reads through its ModRM byte, if that may be anywhere in memory.
-fn bytes_read(op: Op) -> Option<u8> {
-    let is_arithmetic = op.map == 0 && op.code < 0x40;
-    match (op.prefix, op.map == 1, op.code) {
-        _ if op.reads != 0 => Some(op.reads),
-        _ if op.map > 1 => None,
-        _ if is_arithmetic => Some(op.size().bytes()),
-        (_, false, 0x84 | 0x85 | 0x8b) | (_, true, 0xaf) => Some(op.size().bytes()),
-        (0, false, 0x63) => Some(4),
-        (0, true, 0x10) => Some(if op.has(Traits::LONG) { 32 } else { 16 }),
-        (0, true, 0xb6 | 0xbe) => Some(1),
-        (0, true, 0xb7 | 0xbf) => Some(2),
-        (0xf2 | 0xf3, true, 0x2a) => Some(8),
-        // Among the scalar opcodes, `5B` is packed: it needs 16 aligned bytes.
-        (_, true, 0x5b) => None,
-        (0xf3, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0, true, 0x2e) => Some(4),
-        (0xf2, true, 0x10 | 0x2c | 0x51 | 0x58..=0x5f) | (0x66, true, 0x2e) => Some(8),
-        _ => None,
-    }
-}
 
 /// The memory operand and size of a load that changes nothing but the bits above that size.
 fn plain_load(form: &Form) -> Option<(Memory, u8)> {
     match *form {
-        Form::Load(op, memory) if op.map <= 1 && matches!(op.code, 0x8b | 0xb6 | 0xb7 | 0x10) => {
-            Some((memory, bytes_read(op)?))
-        }
+        Form::Load(op, memory) if op.row().does == Does::Loads => Some((memory, op.bytes_read()?)),
         _ => None,
     }
 }
 
 /// The arithmetic instruction that a form is, and its immediate if it has one.
 fn arithmetic(form: &Form) -> Option<(Alu, Size, Option<i32>)> {
-    match *form {
-        Form::Registers(op, _) if op.map == 0 && op.code < 0x40 => {
-            Some((Alu::ALL[usize::from(op.code >> 3)], op.size(), None))
-        }
-        Form::Single(Grouped(op, number), immediate)
-            if op.map == 0 && matches!(op.code, 0x80 | 0x81 | 0x83) =>
-        {
-            Some((
-                Alu::ALL[usize::from(number)],
-                op.size(),
-                Some(immediate.value),
-            ))
-        }
+    let (op, literal) = match *form {
+        Form::Registers(op, _) => (op, None),
+        Form::Single(op, immediate) => (op, Some(immediate.value)),
+        _ => return None,
+    };
+    match op.row().does {
+        Does::Arithmetic(alu) => Some((alu, op.size(), literal)),
         _ => None,
     }
+}
+
+/// Whether an instruction's source, of a class, may be its slot. That has no alignment to speak of.
+fn reads_slot(op: Op, class: Class) -> bool {
+    class == Class::Int
+        || op
+            .bytes_read()
+            .is_some_and(|bytes| u32::from(bytes) <= class.bytes())
 }
 
 /// The comparison with one of its `count` operands read from memory.
@@ -66,7 +46,7 @@ fn fold_into_comparison(
     let (folded, size) = match (comparison, position, count) {
         (Comparison::Immediate(op, immediate), 0, 1) => (
             Comparison::MemoryImmediate(op, memory, immediate),
-            op.0.size().bytes(),
+            op.size().bytes(),
         ),
         // A register is tested against itself to compare it with zero.
         (Comparison::Registers(op), 0, 1) => {
@@ -76,8 +56,8 @@ fn fold_into_comparison(
                 op.size().bytes(),
             )
         }
-        (Comparison::Registers(op), 1, 2) => (Comparison::Memory(op, memory), bytes_read(op)?),
-        (Comparison::Registers(op), 0, 2) if op == Alu::Cmp.op(op.size()) => (
+        (Comparison::Registers(op), 1, 2) => (Comparison::Memory(op, memory), op.bytes_read()?),
+        (Comparison::Registers(op), 0, 2) if op.row().does == Does::Arithmetic(Alu::Cmp) => (
             Comparison::Memory(Alu::Cmp.into_place(op.size()), memory),
             op.size().bytes(),
         ),
@@ -111,7 +91,7 @@ impl Describe for X86 {
                 Anchor::Pool => Effect::Constant { costly: true },
                 // The stack pointer moves.
                 Anchor::StackPointer => Effect::Writes,
-                _ if (op.map, op.code) != (0, LEA.code) => Effect::Reads,
+                _ if op.row().does != Does::Addresses => Effect::Reads,
                 _ if anchor == Anchor::Operand || scale != 0 => Effect::Pure,
                 _ => Effect::Constant {
                     costly: matches!(anchor, Anchor::Symbol(_)),
@@ -123,6 +103,11 @@ impl Describe for X86 {
             },
             Form::Combine(..) | Form::Gather(..) | Form::SegmentWord(..) | Form::X87Load(..) => {
                 Effect::Reads
+            }
+            Form::Registers(op, _) | Form::Single(op, _) | Form::Three(op) | Form::Blend(op)
+                if op.row().does == Does::Acts =>
+            {
+                Effect::Writes
             }
             Form::Registers(..)
             | Form::Reversed(_)
@@ -177,25 +162,19 @@ impl Describe for X86 {
     fn commutes(form: &Form) -> bool {
         match (arithmetic(form), *form) {
             (Some((alu, _, None)), _) => matches!(alu, Alu::Add | Alu::And | Alu::Or | Alu::Xor),
-            // `imul`, and floating-point addition and multiplication.
-            (_, Form::Registers(op, Immediate::NONE)) => {
-                op.has(Traits::COMMUTES) || op.map == 1 && matches!(op.code, 0xaf | 0x58 | 0x59)
-            }
+            (_, Form::Registers(op, Immediate::NONE)) => op.row().does == Does::Commutes,
             _ => false,
         }
     }
 
     fn accepts_slot(form: &Form, class: Class, use_count: usize) -> bool {
         let compares_last = |comparison, count| match comparison {
-            Comparison::Registers(_) => count == 2,
+            Comparison::Registers(op) => count == 2 && reads_slot(op, class),
             Comparison::Immediate(..) => true,
             _ => false,
         };
         match *form {
-            Form::Registers(op, _) => {
-                class == Class::Int
-                    || bytes_read(op).is_some_and(|bytes| u32::from(bytes) <= class.bytes())
-            }
+            Form::Registers(op, _) => reads_slot(op, class),
             Form::Set(comparison, _) | Form::Branch(comparison, _) => {
                 compares_last(comparison, use_count)
             }
@@ -220,7 +199,7 @@ impl Describe for X86 {
         };
         match *form {
             Form::Registers(op, Immediate::NONE)
-                if position + 1 == use_count && bytes_read(op)? <= bytes =>
+                if position + 1 == use_count && op.bytes_read()? <= bytes =>
             {
                 Some(if use_count == 1 {
                     Form::Load(op, memory)
@@ -239,7 +218,7 @@ impl Describe for X86 {
         let ((memory, bytes), (alu, computed, literal)) =
             (plain_load(load)?, arithmetic(operation)?);
         let size = Size::exactly(8 * u32::from(bytes))?;
-        if *store != Form::Store(STORE.sized(size), memory) || computed.bytes() < bytes {
+        if *store != Form::Store(MOV_INTO.sized(size), memory) || computed.bytes() < bytes {
             return None;
         }
         Some(match literal.map(|value| alu.with(size, value)) {

@@ -63,7 +63,7 @@ impl Dialect for X86 {
     const WIDEST_VECTOR: u32 = 256;
     const MEMORY_CONSTRAINTS: &[u8] = b"moVgX";
     const COMMENT: &str = "#";
-    const NOTHING: Form = Form::Bytes(&[]);
+    const NOTHING: Form = Form::Nothing;
 
     fn named_register(name: &str) -> Option<Register> {
         if let Some(number) = ["xmm", "ymm", "zmm"]

@@ -11,6 +11,7 @@ mod form;
 mod names;
 mod registers;
 mod select;
+mod table;
 
 pub use form::Form;
 pub use names::{FEATURE_NAMES, PROCESSOR_NAMES};

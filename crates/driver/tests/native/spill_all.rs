@@ -14,21 +14,21 @@ use lindworm_x86_64::X86;
 /// What it takes to overwrite everything on a target.
 pub trait Hostile: Describe + Target {
     const SCRATCH: RegisterSet;
-    const SPOIL_FLAGS: Self::Form;
+    const SPOIL_FLAGS: &[u8];
 }
 
 impl Hostile for X86 {
     /// `r11` and `xmm15`.
     const SCRATCH: RegisterSet = RegisterSet::of(&[Register(11), Register(47)]);
     /// `cmp rbp, rsp`
-    const SPOIL_FLAGS: Self::Form = lindworm_x86_64::Form::Bytes(&[0x48, 0x39, 0xe5]);
+    const SPOIL_FLAGS: &[u8] = &[0x48, 0x39, 0xe5];
 }
 
 impl Hostile for AArch64 {
     /// `x16`, `x17` and `v31`.
     const SCRATCH: RegisterSet = RegisterSet::of(&[Register(16), Register(17), Register(63)]);
     /// `cmp x29, x30`
-    const SPOIL_FLAGS: Self::Form = lindworm_aarch64::Form::Fixed(0xeb1e_03bf);
+    const SPOIL_FLAGS: &[u8] = &0xeb1e_03bf_u32.to_le_bytes();
 }
 
 pub struct SpillAll<T: Hostile> {
@@ -117,7 +117,7 @@ impl<T: Hostile> SpillAll<T> {
             let to = Location::Register(register);
             T::encode_move(code, register.whole_class(), to, Location::Slot(0));
         }
-        T::encode(code, &T::SPOIL_FLAGS, &[]);
+        code.bytes(T::SPOIL_FLAGS);
     }
 
     /// Gives each operand the highest register that the contract allows.

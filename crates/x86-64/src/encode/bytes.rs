@@ -3,8 +3,9 @@
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, CodeLabel, FrameAnchor, Late, Location};
 
-use crate::form::{Anchor, Flag, Grouped, Immediate, Memory, Op, Traits};
+use crate::form::{Anchor, Flag, Immediate, Memory};
 use crate::registers::RSP;
+use crate::table::{Op, Traits};
 
 /// What the ModRM byte's second field names. Registers go by their numbers.
 #[derive(Clone, Copy, Debug)]
@@ -166,16 +167,12 @@ pub fn binary(code: &mut Assembler, op: Op, register: u8, place: impl Into<Place
 }
 
 /// `op place, immediate`
-pub fn grouped(
-    code: &mut Assembler,
-    (op, immediate): (Grouped, Immediate),
-    place: impl Into<Place>,
-) {
-    instruction(code, op.0, op.1, place.into(), immediate);
+pub fn grouped(code: &mut Assembler, (op, immediate): (Op, Immediate), place: impl Into<Place>) {
+    instruction(code, op, op.extension, place.into(), immediate);
 }
 
 /// `op place`
-pub fn unary(code: &mut Assembler, op: Grouped, place: impl Into<Place>) {
+pub fn unary(code: &mut Assembler, op: Op, place: impl Into<Place>) {
     grouped(code, (op, Immediate::NONE), place);
 }
 
@@ -297,6 +294,22 @@ pub fn with_register_in_opcode(code: &mut Assembler, op: Op, register: u8) {
     head.push_if(rex != 0, 0x40 | rex);
     head.push_if(op.map != 0, 0x0f);
     head.push(op.code | register & 7);
+    code.word(head.bytes, head.length);
+}
+
+/// An instruction without operands.
+#[inline(always)]
+pub fn alone(code: &mut Assembler, op: Op) {
+    let mut head = Head::default();
+    if op.has(Traits::EXTENDED) {
+        vex_head(&mut head, op, [0, 0], 0);
+    } else {
+        head.push_if(op.prefix != 0, op.prefix);
+        head.push_if(op.has(Traits::WIDE), 0x48);
+        head.push_if(op.map != 0, 0x0f);
+        head.push(op.code);
+    }
+    head.push_if(op.extension != 0, op.extension);
     code.word(head.bytes, head.length);
 }
 

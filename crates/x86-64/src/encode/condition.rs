@@ -2,10 +2,11 @@
 
 use lindworm_codegen::{Assembler, Class, CodeLabel, Encode, Location};
 
-use super::bytes::{Place, binary, grouped, jump, unary};
+use super::bytes::{Place, alone, binary, grouped, jump, unary};
 use crate::X86;
-use crate::form::{Alu, Comparison, FLD_EXTENDED, Flag, Grouped, MOVZX_BYTE, Op, Outcome, Size};
+use crate::form::{Comparison, Flag, Outcome};
 use crate::registers::SCRATCH;
+use crate::table::*;
 
 #[inline]
 fn compare(code: &mut Assembler, comparison: Comparison, operands: &[Location]) {
@@ -27,23 +28,20 @@ fn compare(code: &mut Assembler, comparison: Comparison, operands: &[Location]) 
         Comparison::X87 => {
             unary(code, FLD_EXTENDED, last());
             unary(code, FLD_EXTENDED, operands[0]);
-            code.bytes(&[0xdf, 0xe9, 0xdd, 0xd8]); // fucomip st, st(1); fstp st(0)
+            alone(code, FUCOMIP);
+            alone(code, FSTP_TOP);
         }
     }
 }
 
 /// `setcc`, which writes only the low byte.
 pub fn set(code: &mut Assembler, flag: Flag, register: impl Into<Place>) {
-    unary(
-        code,
-        Grouped(Op::escaped(0x90 | flag.0).on_bytes(), 0),
-        register,
-    );
+    unary(code, SETO.when(flag), register);
 }
 
 /// `cmovcc`
 pub fn move_if(code: &mut Assembler, flag: Flag, to: Location, from: impl Into<Place>) {
-    binary(code, Op::escaped(0x40 | flag.0).wide(), to.number(), from);
+    binary(code, CMOVO.when(flag), to.number(), from);
 }
 
 fn jump_if(code: &mut Assembler, outcome: Outcome, to: CodeLabel) {

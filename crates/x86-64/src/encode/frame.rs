@@ -9,16 +9,11 @@ use lindworm_codegen::{
 };
 use smallvec::SmallVec;
 
-use super::bytes::{Place, binary, grouped, jump, unary, with_register_in_opcode};
+use super::bytes::{Place, alone, binary, grouped, jump, unary, with_register_in_opcode};
 use super::{move_integer, no_operations};
-use crate::form::{
-    Alu, ENDBR64, FLD_EXTENDED, FSTP_EXTENDED, Flag, Grouped, JUMP_INDIRECT, LEA, LOAD, NOTRACK,
-    Op, Size, TEST,
-};
+use crate::form::{Flag, NOTRACK};
 use crate::registers::{RAX, RBP, RSP, SCRATCH};
-
-const PUSH: Op = Op::plain(0x50);
-const POP: Op = Op::plain(0x58);
+use crate::table::*;
 
 /// The length of the `sub rsp, size` in the prologue of a frame that is not final.
 const ADJUSTMENT_BYTES: usize = 7;
@@ -68,7 +63,7 @@ fn is_plain(frame: &Frame) -> bool {
 /// What comes ahead of the frame, for the processor and for tracers.
 fn open(code: &mut Assembler) {
     if code.requests.marks_entry {
-        code.bytes(ENDBR64);
+        alone(code, ENDBR64);
     }
     let patched = code.patchable_entry();
     let redirected = if code.requests.is_redirectable { 2 } else { 0 };
@@ -119,7 +114,7 @@ pub fn prologue(code: &mut Assembler) {
         if !is_plain(&code.frame) {
             binary(
                 code,
-                LEA,
+                LEA.wide(),
                 SCRATCH.number(),
                 Place::Based(RSP.number(), -reserved),
             );
@@ -152,7 +147,7 @@ pub fn complete_prologue(code: &mut Assembler) {
 
     binary(
         code,
-        LEA,
+        LEA.wide(),
         SCRATCH.number(),
         Place::Based(RBP.number(), -size),
     );
@@ -182,7 +177,7 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
         binary(code, Alu::Cmp.op(Size::Quad), RSP.number(), SCRATCH);
         jump(code, Some(Flag::ABOVE), again);
     }
-    binary(code, LOAD.wide(), RSP.number(), SCRATCH);
+    binary(code, MOV.wide(), RSP.number(), SCRATCH);
     if code.frame.probes {
         touch(code, 0);
     }
@@ -190,7 +185,7 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
 
 /// The new room lies above the area for outgoing arguments, which moves down with the stack pointer.
 pub fn grow_stack(code: &mut Assembler, result: u8, bytes: Location) {
-    binary(code, LOAD.wide(), SCRATCH.number(), RSP);
+    binary(code, MOV.wide(), SCRATCH.number(), RSP);
     binary(code, Alu::Sub.op(Size::Quad), SCRATCH.number(), bytes);
     lower_stack_to_scratch(code);
     // lea result, [rsp + outgoing]
@@ -219,7 +214,12 @@ fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
         grouped(code, Alu::Add.with(Size::Quad, reserved), RSP);
         frame_address(code, RSP, 8 + saved);
     } else if !omits_pointer && saved > 0 {
-        binary(code, LEA, RSP.number(), Place::Based(RBP.number(), -saved));
+        binary(
+            code,
+            LEA.wide(),
+            RSP.number(),
+            Place::Based(RBP.number(), -saved),
+        );
     }
     let pushed: SmallVec<[_; 8]> = (0..).zip(code.frame.saved).collect();
     for (below, register) in pushed.into_iter().rev() {
@@ -229,7 +229,7 @@ fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
         }
     }
     if !omits_pointer {
-        code.bytes(&[0xc9]); // leave
+        alone(code, LEAVE);
         frame_address(code, RSP, 8);
     }
     last(code);
@@ -240,7 +240,7 @@ pub fn leave(code: &mut Assembler, results: &[Location]) {
     for result in slots(results).rev() {
         unary(code, FLD_EXTENDED, result);
     }
-    epilogue(code, |code| code.bytes(&[0xc3]));
+    epilogue(code, |code| alone(code, RET));
 }
 
 fn transfer(
@@ -248,7 +248,7 @@ fn transfer(
     callee: Option<Referent>,
     tracking: Tracking,
     direct: u8,
-    indirect: Grouped,
+    indirect: Op,
 ) {
     let Some(referent) = callee else {
         if tracking == Tracking::Unchecked {
@@ -276,18 +276,16 @@ pub fn call(
         move_integer(code, RAX.number(), count.into());
     }
     if tail {
-        return epilogue(code, |code| {
-            transfer(code, callee, tracking, 0xe9, JUMP_INDIRECT)
-        });
+        return epilogue(code, |code| transfer(code, callee, tracking, 0xe9, JMP));
     }
     let start = code.offset();
-    transfer(code, callee, tracking, 0xe8, Grouped(Op::plain(0xff), 2));
+    transfer(code, callee, tracking, 0xe8, CALL);
     code.safepoint(safepoint);
     if let Some(&Location::Label(pad)) = operands.last() {
         code.call_site(start, pad);
     }
     if tracking == Tracking::ReturnsByJump {
-        code.bytes(ENDBR64);
+        alone(code, ENDBR64);
     }
     if safepoint.is_some() {
         code.bytes(AFTER_SAFEPOINT);

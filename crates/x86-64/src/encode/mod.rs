@@ -4,16 +4,21 @@ mod bytes;
 mod condition;
 mod frame;
 #[cfg(test)]
+mod table_tests;
+#[cfg(test)]
 mod tests;
 
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, Class, Encode, Location, Register, RegisterSet};
 use lindworm_ir::Global;
 
-use self::bytes::{Place, binary, grouped, instruction, unary, vex, with_register_in_opcode};
+use self::bytes::{
+    Place, alone, binary, grouped, instruction, unary, vex, with_register_in_opcode,
+};
 use crate::X86;
 use crate::form::*;
 use crate::registers::*;
+use crate::table::*;
 
 impl From<Register> for Place {
     fn from(register: Register) -> Self {
@@ -28,7 +33,7 @@ impl Encode for X86 {
     /// `int3`
     const PADDING: u8 = 0xcc;
     const FUNCTION_ALIGN: u32 = 16;
-    const LANDING: Form = Form::Bytes(ENDBR64);
+    const LANDING: Form = Form::Alone(ENDBR64);
     const TRACKS_TABLES: bool = false;
     const NO_OPERATION: &[u8] = &[0x90];
 
@@ -51,18 +56,13 @@ impl Encode for X86 {
                 (op, first(), memory(at), Immediate::NONE)
             }
             Form::Registers(op, immediate) => (op, first(), last().into(), immediate),
-            Form::Single(op, _) if op.0.has(Traits::VECTOR) && code.is_extended => {
+            Form::Single(op, _) if op.has(Traits::VECTOR) && code.is_extended => {
                 encode_untied(code, form, operands, first());
                 return;
             }
-            Form::Single(op, immediate) => (op.0, op.1, Place::Register(first()), immediate),
-            Form::OnMemory(op, at, immediate) => (op.0, op.1, memory(at), immediate),
-            Form::Zero => (
-                Op::sse(0, 0x57).with(Traits::MERGES),
-                first(),
-                Place::Register(first()),
-                Immediate::NONE,
-            ),
+            Form::Single(op, immediate) => (op, op.extension, Place::Register(first()), immediate),
+            Form::OnMemory(op, at, immediate) => (op, op.extension, memory(at), immediate),
+            Form::Zero => (XORPS, first(), Place::Register(first()), Immediate::NONE),
             Form::Reversed(op) => (
                 op,
                 last().number(),
@@ -92,11 +92,11 @@ impl Encode for X86 {
             }
         };
         let [store, load] = match class {
-            Class::Int => [STORE.wide(), LOAD.wide()],
-            Class::WideVector => [MOVUPS_STORE, MOVUPS_LOAD].map(|op| op.with(Traits::LONG)),
+            Class::Int => [MOV_INTO.wide(), MOV.wide()],
+            Class::WideVector => [MOVUPS_INTO.long(), MOVUPS.long()],
             _ if matches!(place, Place::Register(_)) => [MOVAPS; 2],
-            Class::Float => [MOVSD_STORE, MOVSD_LOAD],
-            Class::Vector | Class::Memory => [MOVUPS_STORE, MOVUPS_LOAD],
+            Class::Float => [MOVSD_INTO, MOVSD],
+            Class::Vector | Class::Memory => [MOVUPS_INTO, MOVUPS],
         };
         binary(code, if is_load { load } else { store }, register, place);
     }
@@ -107,21 +107,19 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
     let number = |position: usize| operands[position].number();
     let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
     match *form {
-        Form::Reclass => {}
-        Form::Bytes(bytes) => code.bytes(bytes),
+        Form::Reclass | Form::Nothing => {}
+        Form::Alone(op) => alone(code, op),
         Form::Integer(0) => binary(code, Alu::Xor.op(Size::Double), number(0), operands[0]),
         Form::Integer(bits) => move_integer(code, number(0), bits),
         Form::Symbol(referent, kind) => {
             let op = if kind == RelocationKind::Relative32 {
-                LEA
+                LEA.wide()
             } else {
-                LOAD.wide()
+                MOV.wide()
             };
             binary(code, op, number(0), Place::Symbol(referent, kind, 0));
         }
-        Form::ByteSwap(size) => {
-            with_register_in_opcode(code, Op::escaped(0xc8).sized(size), number(0))
-        }
+        Form::ByteSwap(size) => with_register_in_opcode(code, BSWAP.sized(size), number(0)),
         Form::CountZeros { leading } => count_zeros(code, leading, operands[0], last()),
         Form::Multiply {
             size,
@@ -130,7 +128,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         } => {
             unary(
                 code,
-                Grouped(UNARY.sized(size), 4 + u8::from(signed)),
+                if signed { IMUL_PAIR } else { MUL }.sized(size),
                 last(),
             );
             if checked {
@@ -138,16 +136,12 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             }
         }
         Form::Divide { size, signed } => {
-            code.bytes(match (signed, size) {
-                (false, _) => &[0x31, 0xd2],         // xor edx, edx
-                (true, Size::Quad) => &[0x48, 0x99], // cqo
-                (true, _) => &[0x99],                // cdq
-            });
-            unary(
-                code,
-                Grouped(UNARY.sized(size), 6 + u8::from(signed)),
-                last(),
-            );
+            match (signed, size) {
+                (false, _) => binary(code, XOR_INTO, RDX.number(), RDX),
+                (true, Size::Quad) => alone(code, CQO),
+                (true, _) => alone(code, CDQ),
+            }
+            unary(code, if signed { IDIV } else { DIV }.sized(size), last());
         }
         Form::Checked(op, flag) => {
             binary(code, op, number(0), last());
@@ -192,28 +186,27 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             clear_upper_halves(code, is_wide);
             frame::call(code, callee, vectors, tail, safepoint, tracking, operands);
         }
-        Form::JumpToAddress => unary(code, JUMP_INDIRECT, operands[0]),
+        Form::JumpToAddress => unary(code, JMP, operands[0]),
         Form::Fragment(index) => {
             code.bytes(&[0xe9]);
             code.relocated_field(RelocationKind::Call32, Referent::Fragment(index), -4);
         }
-        Form::Trap => code.bytes(&[0x0f, 0x0b]),
-        Form::SetStack => binary(code, LOAD.wide(), RSP.number(), operands[0]),
+        Form::Trap => alone(code, UD2),
+        Form::SetStack => binary(code, MOV.wide(), RSP.number(), operands[0]),
         Form::Return { is_wide } => {
             clear_upper_halves(code, is_wide);
             frame::leave(code, operands);
         }
         Form::GrowStack => frame::grow_stack(code, number(0), last()),
         Form::CompareExchange(size, memory) => {
-            let op = Op::escaped(0xb1).sized(size).locked();
+            let op = CMPXCHG.sized(size);
             binary(code, op, number(3), Place::memory(memory, operands, frame));
             condition::set(code, Flag::EQUAL, operands[1]);
         }
         Form::CompareExchangePair => {
-            let swap = Op::plain(0x87).wide();
+            let swap = XCHG.wide();
             binary(code, swap, RBX.number(), SCRATCH);
-            let op = Grouped(Op::escaped(0xc7).wide().locked(), 1);
-            unary(code, op, Place::Based(RSI.number(), 0));
+            unary(code, CMPXCHG16B, Place::Based(RSI.number(), 0));
             binary(code, swap, RBX.number(), SCRATCH);
             condition::set(code, Flag::EQUAL, RCX);
         }
@@ -221,7 +214,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             [_] => segment_word(code, segment, number(0), offset),
             _ => {
                 code.bytes(&[segment as u8]);
-                binary(code, LOAD.wide(), number(0), Place::Based(number(1), 0));
+                binary(code, MOV.wide(), number(0), Place::Based(number(1), 0));
             }
         },
         Form::ThreadLocal(variable, kind) => thread_local(code, number(0), variable, kind),
@@ -233,10 +226,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             unary(code, FLD_EXTENDED, operands[0]);
             unary(code, op, Place::memory(memory, operands, frame));
         }
-        Form::X87Binary(opcode) => {
+        Form::X87Binary(op) => {
             unary(code, FLD_EXTENDED, operands[1]);
             unary(code, FLD_EXTENDED, operands[2]);
-            code.bytes(&[0xde, opcode]);
+            alone(code, op);
             unary(code, FSTP_EXTENDED, operands[0]);
         }
         Form::X87Truncate(offset) => truncate_extended(code, operands[0], offset),
@@ -269,7 +262,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             let registers = [number(0), number(1)];
             vex(
                 code,
-                on_halves(0x18),
+                VINSERTF128,
                 registers,
                 last().into(),
                 Immediate::byte(1),
@@ -277,7 +270,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         }
         Form::UpperHalf => {
             let (wide, half) = (number(1), operands[0].into());
-            vex(code, on_halves(0x19), [wide, 0], half, Immediate::byte(1));
+            vex(code, VEXTRACTF128, [wide, 0], half, Immediate::byte(1));
         }
         Form::Load(..)
         | Form::Store(..)
@@ -292,18 +285,10 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
     }
 }
 
-/// `vinsertf128` or `vextractf128`
-fn on_halves(code: u8) -> Op {
-    Op {
-        map: 3,
-        ..Op::sse(0x66, code).with(Traits::LONG)
-    }
-}
-
 /// SSE code runs slowly while upper halves are in use, so they are cleared before other code runs.
 fn clear_upper_halves(code: &mut Assembler, are_needed: bool) {
     if code.has_wide_vectors && !are_needed {
-        code.bytes(VZEROUPPER);
+        alone(code, VZEROUPPER);
     }
 }
 
@@ -318,9 +303,12 @@ pub fn encode_untied(code: &mut Assembler, form: &Form, operands: &[Location], s
             Place::memory(memory, operands, frame),
             Immediate::NONE,
         ),
-        Form::Single(Grouped(op, number), immediate) => {
-            (op, [number, first], Place::Register(source), immediate)
-        }
+        Form::Single(op, immediate) => (
+            op,
+            [op.extension, first],
+            Place::Register(source),
+            immediate,
+        ),
         _ => return false,
     };
     let is_possible = code.is_extended && op.has(Traits::VECTOR);
@@ -355,12 +343,7 @@ pub fn sum(
             offset,
         },
     };
-    binary(
-        code,
-        Op::plain(LEA.code).sized(size),
-        result.number(),
-        place,
-    );
+    binary(code, LEA.sized(size), result.number(), place);
 }
 
 /// The fewest instructions that fill some bytes and do nothing.
@@ -385,27 +368,25 @@ pub fn no_operations(code: &mut Assembler, mut bytes: usize) {
 
 /// Leaves the flags alone, which `xor` would not.
 fn move_integer(code: &mut Assembler, register: u8, bits: u64) {
-    let short = Op::plain(0xb8);
     if let Ok(low) = u32::try_from(bits) {
-        with_register_in_opcode(code, short, register);
+        with_register_in_opcode(code, MOV_WHOLE, register);
         code.bytes(&low.to_le_bytes());
     } else if let Ok(signed) = i32::try_from(bits as i64) {
-        let op = Grouped(Op::plain(0xc7).wide(), 0);
         grouped(
             code,
-            (op, Immediate::sized(Size::Quad, signed)),
+            (MOV_NUMBER.wide(), Immediate::sized(Size::Quad, signed)),
             Place::Register(register),
         );
     } else {
-        with_register_in_opcode(code, short.wide(), register);
+        with_register_in_opcode(code, MOV_WHOLE.wide(), register);
         code.bytes(&bits.to_le_bytes());
     }
 }
 
 /// `bsr` and `bsf` give a bit's position, and set the zero flag if there is no such bit.
 fn count_zeros(code: &mut Assembler, leading: bool, result: Location, source: Location) {
-    let (scan, for_zero) = if leading { (0xbd, 64 ^ 63) } else { (0xbc, 64) };
-    binary(code, Op::escaped(scan).wide(), result.number(), source);
+    let (scan, for_zero) = if leading { (BSR, 64 ^ 63) } else { (BSF, 64) };
+    binary(code, scan.wide(), result.number(), source);
     move_integer(code, SCRATCH.number(), for_zero);
     condition::move_if(code, Flag::EQUAL, result, SCRATCH);
     if leading {
@@ -416,7 +397,7 @@ fn count_zeros(code: &mut Assembler, leading: bool, result: Location, source: Lo
 fn jump_through_table(code: &mut Assembler, index: u8, targets: &[Location]) {
     let table = code.add_jump_table(targets.iter().map(|target| target.label()));
     let base = SCRATCH.number();
-    binary(code, LEA, base, Place::Pool(table));
+    binary(code, LEA.wide(), base, Place::Pool(table));
     binary(
         code,
         MOVSXD,
@@ -432,7 +413,7 @@ fn jump_through_table(code: &mut Assembler, index: u8, targets: &[Location]) {
     if code.requests.marks_targets {
         code.bytes(&[NOTRACK]);
     }
-    unary(code, JUMP_INDIRECT, Place::Register(index));
+    unary(code, JMP, Place::Register(index));
 }
 
 /// `mov register, segment:[offset]`
@@ -468,7 +449,12 @@ fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: Relo
         }
         _ => {
             code.bytes(&[0x66]);
-            binary(code, LEA, RDI.number(), Place::Symbol(referent, kind, 0));
+            binary(
+                code,
+                LEA.wide(),
+                RDI.number(),
+                Place::Symbol(referent, kind, 0),
+            );
             code.bytes(&[0x66, 0x66, 0x48, 0xe8]);
             code.relocated_field(
                 RelocationKind::Call32,
@@ -482,13 +468,13 @@ fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: Relo
 /// `fistp` rounds as the control word says, so that is changed around it.
 fn truncate_extended(code: &mut Assembler, source: Location, offset: i32) {
     const TOWARD_ZERO: i32 = 0xc00;
-    let (fldcw, fistp) = (Grouped(Op::plain(0xd9), 5), Grouped(Op::plain(0xdf), 7));
+
     let [result, old, new] = [0, 8, 10].map(|field| Location::Slot(offset + field));
     unary(code, FNSTCW, old);
     unary(code, FNSTCW, new);
     grouped(code, Alu::Or.with(Size::Word, TOWARD_ZERO), new);
     unary(code, FLD_EXTENDED, source);
-    unary(code, fldcw, new);
-    unary(code, fistp, result);
-    unary(code, fldcw, old);
+    unary(code, FLDCW, new);
+    unary(code, FISTP, result);
+    unary(code, FLDCW, old);
 }

@@ -96,7 +96,7 @@ proptest! {
     #[test]
     fn any_register_goes_to_any_place(register in 0..16_u8, place in any_place(), size in any_size()) {
         let mut code = Assembler::default();
-        binary(&mut code, STORE.sized(size), register, place);
+        binary(&mut code, MOV_INTO.sized(size), register, place);
         let decoded = one_instruction(&code, place, size);
         prop_assert_eq!((decoded.mnemonic(), number(decoded.op1_register())), (Mnemonic::Mov, register));
     }
@@ -124,7 +124,7 @@ fn sequences_are_what_their_forms_say() {
     let [rax, rdx, rsi, r9] = [RAX, RDX, RSI, R9].map(Location::Register);
     let [xmm1, xmm9] = [xmm(1), xmm(9)].map(Location::Register);
     let [near, far] = [-16, -256].map(Location::Slot);
-    let ucomisd = Comparison::Registers(Op::sse(0x66, 0x2e));
+    let ucomisd = Comparison::Registers(UCOMISD);
     let (size, signed) = (Size::Quad, true);
     let at_r9 = Memory {
         anchor: Anchor::Operand,
@@ -164,7 +164,7 @@ fn sequences_are_what_their_forms_say() {
             "mov r9,fs:[28h]",
         ),
         (
-            Form::X87Binary(0xe9),
+            Form::X87Binary(FSUBP),
             &[near, far, near],
             "fld st,tbyte ptr [rbp-100h]; fld st,tbyte ptr [rbp-10h]; fsubp; fstp tbyte ptr [rbp-10h],st",
         ),

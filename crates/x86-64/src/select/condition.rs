@@ -5,7 +5,8 @@ use lindworm_ir::{FloatPredicate, IntPredicate, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Selector, immediate};
-use crate::form::{Alu, Comparison, Flag, Grouped, Immediate, Op, Outcome, Size, TEST, UNARY};
+use crate::form::{Comparison, Flag, Immediate, Outcome};
+use crate::table::*;
 
 /// A comparison with its operands. There is room for what its user adds.
 pub type Compared = (Comparison, Outcome, SmallVec<[Operand; 4]>);
@@ -17,7 +18,7 @@ pub fn compare(selector: &mut Selector, Condition { test, lhs, rhs }: Condition)
         Test::Float(predicate) => compare_floats(selector, predicate, [lhs, rhs]),
         Test::Mask(any) => test_mask(selector, any, [lhs, rhs]),
         Test::Bit(set) => {
-            let op = Grouped(UNARY.sized(Size::Byte), 0);
+            let op = TEST_NUMBER.sized(Size::Byte);
             let outcome = Outcome::Flag(if set { Flag::NOT_EQUAL } else { Flag::EQUAL });
             let uses = smallvec![selector.register(lhs).read()];
             (Comparison::Immediate(op, Immediate::byte(1)), outcome, uses)
@@ -81,7 +82,7 @@ fn test_mask(selector: &mut Selector, any: bool, operands: [Term; 2]) -> Compare
             } else {
                 size
             };
-            Comparison::Immediate(Grouped(UNARY.sized(size), 0), Immediate::sized(size, mask))
+            Comparison::Immediate(TEST_NUMBER.sized(size), Immediate::sized(size, mask))
         }
         None => {
             uses.push(selector.register(rhs).read());
@@ -117,8 +118,8 @@ fn compare_floats(
         False | True => unreachable!("these are constants"),
     };
     let comparison = match lhs.ty {
-        Type::FLOAT => Comparison::Registers(Op::sse(0, 0x2e)),
-        Type::DOUBLE => Comparison::Registers(Op::sse(0x66, 0x2e)),
+        Type::FLOAT => Comparison::Registers(UCOMISS),
+        Type::DOUBLE => Comparison::Registers(UCOMISD),
         _ => Comparison::X87,
     };
     let uses = smallvec![selector.register(lhs).read(), selector.register(rhs).read()];

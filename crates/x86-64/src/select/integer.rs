@@ -2,33 +2,46 @@
 
 use lindworm_codegen::{Address, Base, Class, SelectInteger, Term, Virtual, WordOperation};
 use lindworm_ir::Opcode;
-use lindworm_target::x86::Extensions;
 
 use super::memory::read;
-use super::packed::has;
-use super::{Selector, from_source, immediate, two_address};
+use super::{Selector, can_use, from_source, immediate, two_address};
 use crate::X86;
 use crate::form::*;
 use crate::registers::{RAX, RCX, RDX};
+use crate::table::*;
 
-/// The shifts and rotations, by their number in their group.
-#[derive(Clone, Copy)]
-enum Shift {
-    RotateLeft = 0,
-    RotateRight = 1,
-    Left = 4,
-    Right = 5,
-    RightSigned = 7,
+/// The instructions for a shift or a rotation.
+struct Shift {
+    by_number: Op,
+    by_cl: Op,
+    /// The one that takes the amount in any register.
+    by_any: Option<Op>,
+}
+
+impl Shift {
+    const ROTATE_LEFT: &Self = &Self::new(ROL_NUMBER, ROL_CL, None);
+    const ROTATE_RIGHT: &Self = &Self::new(ROR_NUMBER, ROR_CL, None);
+    const LEFT: &Self = &Self::new(SHL_NUMBER, SHL_CL, Some(SHLX));
+    const RIGHT: &Self = &Self::new(SHR_NUMBER, SHR_CL, Some(SHRX));
+    const RIGHT_SIGNED: &Self = &Self::new(SAR_NUMBER, SAR_CL, Some(SARX));
+
+    const fn new(by_number: Op, by_cl: Op, by_any: Option<Op>) -> Self {
+        Self {
+            by_number,
+            by_cl,
+            by_any,
+        }
+    }
 }
 
 fn shift_by(
     selector: &mut Selector,
-    shift: Shift,
+    shift: &Shift,
     size: Size,
     word: Virtual,
     amount: u8,
 ) -> Virtual {
-    let op = Grouped(Op::plain(0xc1).sized(size), shift as u8);
+    let op = shift.by_number.sized(size);
     selector.update(
         Form::Single(op, Immediate::byte(amount & 63)),
         &[word.read()],
@@ -37,7 +50,7 @@ fn shift_by(
 
 fn shift(
     selector: &mut Selector,
-    shift: Shift,
+    shift: &Shift,
     size: Size,
     word: Virtual,
     amount: Term,
@@ -52,24 +65,12 @@ fn shift(
     } else {
         amount
     };
-    let prefix = match shift {
-        Shift::Left => Some(0x66),
-        Shift::Right => Some(0xf2),
-        Shift::RightSigned => Some(0xf3),
-        _ => None,
-    };
-    if let Some(prefix) = prefix.filter(|_| has(selector, Extensions::BMI2)) {
-        // `shlx`, `shrx` and `sarx` take the amount in any register.
-        let op = Op {
-            prefix,
-            map: 2,
-            ..Op::plain(0xf7).sized(size)
-        };
+    if let Some(op) = shift.by_any.filter(|&op| can_use(selector, op)) {
         let uses = [selector.register(amount).read(), word.read()];
-        return selector.compute(Class::Int, Form::Three(op), &uses);
+        return selector.compute(Class::Int, Form::Three(op.sized(size)), &uses);
     }
     let uses = [word.read(), selector.register(amount).read().at(RCX)];
-    let op = Grouped(Op::plain(0xd3).sized(size), shift as u8);
+    let op = shift.by_cl.sized(size);
     selector.update(Form::Single(op, Immediate::NONE), &uses)
 }
 
@@ -79,7 +80,7 @@ fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 
     let movzx = match selector.immediate(rhs).filter(|_| alu == Alu::And) {
         Some(0xff) => Some(MOVZX_BYTE),
         Some(0xffff) => Some(MOVZX_WORD),
-        Some(0xffff_ffff) => Some(LOAD),
+        Some(0xffff_ffff) => Some(MOV),
         _ => None,
     };
     if let Some(op) = movzx {
@@ -100,7 +101,7 @@ fn multiply(selector: &mut Selector, size: Size, [lhs, rhs]: [Term; 2]) -> Virtu
         return read(
             selector,
             Class::Int,
-            Op::plain(LEA.code).sized(size),
+            LEA.sized(size),
             Address {
                 base,
                 index,
@@ -109,7 +110,7 @@ fn multiply(selector: &mut Selector, size: Size, [lhs, rhs]: [Term; 2]) -> Virtu
         );
     }
     if let Some(value) = immediate(selector, rhs) {
-        let form = Form::Registers(Op::plain(0x69).sized(size), Immediate::sized(size, value));
+        let form = Form::Registers(IMUL_NUMBER.sized(size), Immediate::sized(size, value));
         return selector.compute(Class::Int, form, &[lhs.read()]);
     }
     let rhs = selector.register(rhs);
@@ -142,15 +143,15 @@ fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2
         Opcode::Mul => return multiply(selector, size, operands),
         Opcode::Shl => {
             let word = selector.register(lhs);
-            return shift(selector, Shift::Left, size, word, rhs);
+            return shift(selector, Shift::LEFT, size, word, rhs);
         }
         Opcode::LShr | Opcode::AShr => {
             let signed = opcode == Opcode::AShr;
             let word = selector.filled(lhs, signed);
             let direction = if signed {
-                Shift::RightSigned
+                Shift::RIGHT_SIGNED
             } else {
-                Shift::Right
+                Shift::RIGHT
             };
             return shift(selector, direction, size, word, rhs);
         }
@@ -172,10 +173,10 @@ impl SelectInteger for X86 {
     fn extend(selector: &mut Selector, word: Virtual, bits: u32, signed: bool) -> Virtual {
         let op = match (bits, signed) {
             (32, true) => MOVSXD,
-            (32, false) => LOAD,
-            (16, true) => Op::escaped(0xbf).wide(),
+            (32, false) => MOV,
+            (16, true) => MOVSX_WORD,
             (16, false) => MOVZX_WORD,
-            (8, true) => Op::escaped(0xbe).wide(),
+            (8, true) => MOVSX_BYTE,
             (8, false) => MOVZX_BYTE,
             (..32, false) => {
                 let (op, mask) = Alu::And.with(Size::Double, ((1_u32 << bits) - 1) as i32);
@@ -183,11 +184,11 @@ impl SelectInteger for X86 {
             }
             _ => {
                 let spare = (64 - bits) as u8;
-                let raised = shift_by(selector, Shift::Left, Size::Quad, word, spare);
+                let raised = shift_by(selector, Shift::LEFT, Size::Quad, word, spare);
                 let down = if signed {
-                    Shift::RightSigned
+                    Shift::RIGHT_SIGNED
                 } else {
-                    Shift::Right
+                    Shift::RIGHT
                 };
                 return shift_by(selector, down, Size::Quad, raised, spare);
             }
@@ -203,7 +204,7 @@ impl SelectInteger for X86 {
     }
 
     fn counts_ones(selector: &Selector) -> bool {
-        has(selector, Extensions::POPCNT)
+        can_use(selector, POPCNT)
     }
 
     fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {
@@ -214,23 +215,21 @@ impl SelectInteger for X86 {
             WordOperation::HalfByteSwap => {
                 return selector.update(Form::ByteSwap(Size::Double), &[word.read()]);
             }
-            WordOperation::CountOnes => {
-                from_source(selector, Class::Int, Op::repeated(0xb8).wide(), word)
-            }
+            WordOperation::CountOnes => from_source(selector, Class::Int, POPCNT.wide(), word),
             WordOperation::LeadingZeros | WordOperation::LeadingZerosOfNonZero
-                if has(selector, Extensions::LZCNT) =>
+                if can_use(selector, LZCNT) =>
             {
-                from_source(selector, Class::Int, Op::repeated(0xbd).wide(), word)
+                from_source(selector, Class::Int, LZCNT.wide(), word)
             }
-            WordOperation::TrailingZeros if has(selector, Extensions::BMI1) => {
+            WordOperation::TrailingZeros if can_use(selector, TZCNT) => {
                 Self::unary(selector, WordOperation::TrailingZerosOfNonZero, word)
             }
-            // This is `tzcnt` where there is one, and elsewhere `bsf`.
+            // A processor without `tzcnt` runs it as `bsf`.
             WordOperation::TrailingZerosOfNonZero => {
-                from_source(selector, Class::Int, Op::repeated(0xbc).wide(), word)
+                from_source(selector, Class::Int, TZCNT.wide(), word)
             }
             WordOperation::LeadingZerosOfNonZero => {
-                let position = from_source(selector, Class::Int, Op::escaped(0xbd).wide(), word);
+                let position = from_source(selector, Class::Int, BSR.wide(), word);
                 let (op, mask) = Alu::Xor.with(Size::Double, 63);
                 selector.update(Form::Single(op, mask), &[position.read()])
             }
@@ -257,9 +256,9 @@ impl SelectInteger for X86 {
     ) -> Option<Virtual> {
         let size = Size::exactly(bits)?;
         let direction = if left {
-            Shift::RotateLeft
+            Shift::ROTATE_LEFT
         } else {
-            Shift::RotateRight
+            Shift::ROTATE_RIGHT
         };
         let word = selector.register(word);
         Some(shift(selector, direction, size, word, amount))

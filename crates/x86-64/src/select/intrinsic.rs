@@ -7,7 +7,8 @@ use lindworm_ir::{Intrinsic, Opcode, Type};
 use super::memory::access;
 use super::{Selector, float, variadic, vendor};
 use crate::X86;
-use crate::form::{FNSTCW, Form, Grouped, Immediate, Op, Segment};
+use crate::form::{Form, Immediate, Segment};
+use crate::table::*;
 
 /// Where glibc and musl keep the stack protector's guard, from the thread pointer.
 const STACK_GUARD: i32 = 0x28;
@@ -26,7 +27,7 @@ pub fn select(
         (ThreadPointer, _) => selector.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
         (StackGuard, _) => return Some(stack_guard(selector, ty)),
         (GetRounding, _) => return Some(rounding_mode(selector)),
-        (ReadCycleCounter, _) => return Some(vendor::counter(selector, &[0x0f, 0x31], None)[0]),
+        (ReadCycleCounter, _) => return Some(vendor::counter(selector, RDTSC, None)[0]),
         _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
@@ -63,8 +64,8 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
     use Intrinsic::*;
     match (intrinsic, arguments) {
         (Trap | UbsanTrap, _) => X86::trap(selector),
-        (DebugTrap, _) => selector.emit(Form::Bytes(&[0xcc]), &[], &[]),
-        (X86Sse2Pause, _) => selector.emit(Form::Bytes(&[0xf3, 0x90]), &[], &[]),
+        (DebugTrap, _) => selector.emit(Form::Alone(INT3), &[], &[]),
+        (X86Sse2Pause, _) => selector.emit(Form::Alone(PAUSE), &[], &[]),
         // The processor keeps its instruction cache coherent by itself.
         (ClearCache, _) => {}
         (StackRestore, &[saved]) => {
@@ -73,11 +74,8 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
             selector.emit(Form::SetStack, &[], &[saved.read()]);
         }
         (Prefetch, &[pointer, _, locality, _]) => {
-            // Locality 0 is `prefetchnta`, and 1 to 3 are `prefetcht2` to `prefetcht0`.
-            let op = Grouped(
-                Op::escaped(0x18),
-                (4 - selector.immediate(locality)?) as u8 & 3,
-            );
+            let by_locality = [PREFETCHNTA, PREFETCHT2, PREFETCHT1, PREFETCHT0];
+            let op = by_locality[selector.immediate(locality)? as usize & 3];
             let address = selector.address(pointer);
             access(
                 selector,

@@ -4,10 +4,11 @@ use lindworm_codegen::{VectorOperation, Virtual};
 use lindworm_ir::{FloatPredicate, IntPredicate, Intrinsic, Opcode, Type};
 use lindworm_target::x86::Extensions;
 
-use super::Selector;
-use super::float::{fused_multiply_add, rounding_mode, sse_code};
+use super::float::{by_format, fused_multiply_add, rounding_mode};
 use super::packed::*;
-use crate::form::{Form, Op, Traits};
+use super::{Selector, can_use, has};
+use crate::form::Form;
+use crate::table::*;
 
 pub fn select(
     selector: &mut Selector,
@@ -19,11 +20,9 @@ pub fn select(
         (VectorOperation::Binary(opcode), Some(bits), &[lhs, rhs]) => {
             arithmetic(selector, opcode, bits, [lhs, rhs])
         }
-        (VectorOperation::MultiplyShort, _, &[lhs, rhs]) => Some(binary(
-            selector,
-            integer(0xf5).with(Traits::COMMUTES),
-            [lhs, rhs],
-        )),
+        (VectorOperation::MultiplyShort, _, &[lhs, rhs]) => {
+            Some(binary(selector, PMADDWD, [lhs, rhs]))
+        }
         (VectorOperation::Shift(opcode, amount), Some(bits), &[source]) => {
             shift_lanes(selector, opcode, bits, source, amount)
         }
@@ -34,7 +33,7 @@ pub fn select(
             integer_intrinsic(selector, intrinsic, bits, parts)
         }
         (VectorOperation::Convert(Opcode::SiToFp), Some(32), &[source]) => {
-            Some(unary(selector, Op::sse(0, 0x5b), source))
+            Some(unary(selector, CVTDQ2PS, source))
         }
         (VectorOperation::Choose, Some(bits), &[mask, then, otherwise]) => {
             Some(choose(selector, bits, [mask, then, otherwise]))
@@ -46,18 +45,11 @@ pub fn select(
     }
 }
 
-/// One of four instructions by the width of the lanes, if the processor has it.
-fn by_width(selector: &Selector, bits: u32, choices: [Option<(Op, Extensions)>; 4]) -> Option<Op> {
-    let (op, needs) = choices[bits.ilog2() as usize - 3]?;
-    (needs.is_empty() || has(selector, needs)).then_some(op)
-}
-
-const fn sse2(code: u8) -> Option<(Op, Extensions)> {
-    Some((integer(code), Extensions::empty()))
-}
-
-const fn sse4(code: u8) -> Option<(Op, Extensions)> {
-    Some((later(code), Extensions::SSE4_1))
+/// One of some instructions, of which the first is for lanes of `narrowest` bits and each other for
+/// twice the width of the one before; if there is one, and it may be used.
+fn by_width(selector: &Selector, bits: u32, narrowest: u32, choices: &[Op]) -> Option<Op> {
+    let op = *choices.get((bits / narrowest).checked_ilog2()? as usize)?;
+    can_use(selector, op).then_some(op)
 }
 
 fn arithmetic(
@@ -66,30 +58,19 @@ fn arithmetic(
     bits: u32,
     operands: [Virtual; 2],
 ) -> Option<Virtual> {
-    let avx2 = |code| {
-        [
-            None,
-            None,
-            Some((later(code), Extensions::AVX2)),
-            Some((later(code).wide(), Extensions::AVX2)),
-        ]
-    };
-    let choices = match opcode {
+    let (narrowest, choices): (u32, &[Op]) = match opcode {
         Opcode::And => return Some(binary(selector, PAND, operands)),
         Opcode::Or => return Some(binary(selector, POR, operands)),
         Opcode::Xor => return Some(binary(selector, PXOR, operands)),
-        Opcode::Add => [0xfc, 0xfd, 0xfe, 0xd4].map(sse2),
-        Opcode::Sub => [0xf8, 0xf9, 0xfa, 0xfb].map(sse2),
-        Opcode::Mul => [None, sse2(0xd5), sse4(0x40), None],
-        Opcode::Shl => avx2(0x47),
-        Opcode::LShr => avx2(0x45),
-        Opcode::AShr if bits == 32 => avx2(0x46),
+        Opcode::Add => (8, &[PADDB, PADDW, PADDD, PADDQ]),
+        Opcode::Sub => (8, &[PSUBB, PSUBW, PSUBD, PSUBQ]),
+        Opcode::Mul => (16, &[PMULLW, PMULLD]),
+        Opcode::Shl => (32, &[VPSLLVD, VPSLLVQ]),
+        Opcode::LShr => (32, &[VPSRLVD, VPSRLVQ]),
+        Opcode::AShr => (32, &[VPSRAVD]),
         _ => return None,
     };
-    match by_width(selector, bits, choices) {
-        Some(op) if opcode.is_commutative() => {
-            Some(binary(selector, op.with(Traits::COMMUTES), operands))
-        }
+    match by_width(selector, bits, narrowest, choices) {
         Some(op) => Some(binary(selector, op, operands)),
         None if opcode == Opcode::Mul && selector.optimizes => {
             Some(multiply(selector, bits, operands))
@@ -100,23 +81,22 @@ fn arithmetic(
 
 /// Multiplies the even and the odd lanes apart, with an instruction for twice the width.
 fn multiply(selector: &mut Selector, bits: u32, operands: [Virtual; 2]) -> Virtual {
-    let (op, half) = if bits == 8 {
-        (integer(0xd5), 8)
-    } else {
-        (integer(0xf4), 32)
+    let (op, half, [lower, raise]) = match bits {
+        8 => (PMULLW, 8, [PSRLW_NUMBER, PSLLW_NUMBER]),
+        _ => (PMULUDQ, 32, [PSRLQ_NUMBER, PSLLQ_NUMBER]),
     };
-    let uppers = operands.map(|part| shift(selector, Shift::Right, 2 * half, part, half as u8));
+    let uppers = operands.map(|part| shift(selector, lower, part, half as u8));
     let low = binary(selector, op, operands);
     if bits == 64 {
         let crosses = [[uppers[0], operands[1]], [uppers[1], operands[0]]]
             .map(|pair| binary(selector, op, pair));
-        let sum = binary(selector, integer(0xd4), crosses);
-        let raised = shift(selector, Shift::Left, 64, sum, 32);
-        return binary(selector, integer(0xd4), [low, raised]);
+        let sum = binary(selector, PADDQ, crosses);
+        let raised = shift(selector, raise, sum, 32);
+        return binary(selector, PADDQ, [low, raised]);
     }
     let even = with_constant(selector, PAND, low, 2 * half, (1 << half) - 1);
     let odd = binary(selector, op, uppers);
-    let odd = shift(selector, Shift::Left, 2 * half, odd, half as u8);
+    let odd = shift(selector, raise, odd, half as u8);
     binary(selector, POR, [even, odd])
 }
 
@@ -127,10 +107,10 @@ fn shift_lanes(
     source: Virtual,
     amount: u8,
 ) -> Option<Virtual> {
-    let direction = match opcode {
-        Opcode::Shl => Shift::Left,
-        Opcode::LShr => Shift::Right,
-        _ if matches!(bits, 16 | 32) => Shift::RightSigned,
+    let choices: &[Op] = match opcode {
+        Opcode::Shl => &[PSLLW_NUMBER, PSLLD_NUMBER, PSLLQ_NUMBER],
+        Opcode::LShr => &[PSRLW_NUMBER, PSRLD_NUMBER, PSRLQ_NUMBER],
+        _ if matches!(bits, 16 | 32) => &[PSRAW_NUMBER, PSRAD_NUMBER],
         // Flipping the sign bit where it has landed, and subtracting it, extends it.
         _ => {
             let shifted = shift_lanes(selector, Opcode::LShr, bits, source, amount)?;
@@ -139,7 +119,8 @@ fn shift_lanes(
             return arithmetic(selector, Opcode::Sub, bits, [flipped, sign]);
         }
     };
-    let shifted = shift(selector, direction, bits.max(16), source, amount);
+    let op = by_width(selector, bits.max(16), 16, choices)?;
+    let shifted = shift(selector, op, source, amount);
     if bits == 8 {
         let kept = if opcode == Opcode::Shl {
             u8::MAX << amount
@@ -162,12 +143,8 @@ fn compare(
 ) -> Option<Virtual> {
     use IntPredicate::*;
     Some(match predicate {
-        Eq => match by_width(
-            selector,
-            bits,
-            [sse2(0x74), sse2(0x75), sse2(0x76), sse4(0x29)],
-        ) {
-            Some(op) => binary(selector, op.with(Traits::COMMUTES), [lhs, rhs]),
+        Eq => match by_width(selector, bits, 8, &[PCMPEQB, PCMPEQW, PCMPEQD, PCMPEQQ]) {
+            Some(op) => binary(selector, op, [lhs, rhs]),
             None => {
                 let halves = compare(selector, Eq, 32, [lhs, rhs])?;
                 let swapped = unary_with(selector, PSHUFD, halves, 0b10_11_00_01);
@@ -175,8 +152,7 @@ fn compare(
             }
         },
         Sgt => {
-            let quads = Some((later(0x37), Extensions::SSE4_2));
-            let op = by_width(selector, bits, [sse2(0x64), sse2(0x65), sse2(0x66), quads])?;
+            let op = by_width(selector, bits, 8, &[PCMPGTB, PCMPGTW, PCMPGTD, PCMPGTQ])?;
             binary(selector, op, [lhs, rhs])
         }
         Ugt => {
@@ -199,7 +175,7 @@ fn choose(selector: &mut Selector, bits: u32, [mask, then, otherwise]: [Virtual;
     let class = selector.class(mask);
     let op = sized(
         selector,
-        with_byte(if bits >= 32 { 0x4a } else { 0x4c }),
+        if bits >= 32 { VBLENDVPS } else { VPBLENDVB },
         class,
     );
     selector.compute(
@@ -216,21 +192,19 @@ fn integer_intrinsic(
     parts: &[Virtual],
 ) -> Option<Virtual> {
     use Intrinsic::*;
-    let narrow = |code: u8| [sse2(code), sse2(code + 1), None, None];
-    let ssse3 = |code| Some((later(code), Extensions::SSSE3));
-    let choices = match intrinsic {
-        SMin => [sse4(0x38), sse2(0xea), sse4(0x39), None],
-        SMax => [sse4(0x3c), sse2(0xee), sse4(0x3d), None],
-        UMin => [sse2(0xda), sse4(0x3a), sse4(0x3b), None],
-        UMax => [sse2(0xde), sse4(0x3e), sse4(0x3f), None],
-        SAddSat => narrow(0xec),
-        UAddSat => narrow(0xdc),
-        SSubSat => narrow(0xe8),
-        USubSat => narrow(0xd8),
-        Abs => [ssse3(0x1c), ssse3(0x1d), ssse3(0x1e), None],
+    let choices: &[Op] = match intrinsic {
+        SMin => &[PMINSB, PMINSW, PMINSD],
+        SMax => &[PMAXSB, PMAXSW, PMAXSD],
+        UMin => &[PMINUB, PMINUW, PMINUD],
+        UMax => &[PMAXUB, PMAXUW, PMAXUD],
+        SAddSat => &[PADDSB, PADDSW],
+        UAddSat => &[PADDUSB, PADDUSW],
+        SSubSat => &[PSUBSB, PSUBSW],
+        USubSat => &[PSUBUSB, PSUBUSW],
+        Abs => &[PABSB, PABSW, PABSD],
         _ => return None,
     };
-    let op = by_width(selector, bits, choices)?;
+    let op = by_width(selector, bits, 8, choices)?;
     Some(match *parts {
         [lhs, rhs] => binary(selector, op, [lhs, rhs]),
         _ => unary(selector, op, parts[0]),
@@ -243,37 +217,40 @@ fn on_floats(
     lane: Type,
     parts: &[Virtual],
 ) -> Option<Virtual> {
-    let is_double = lane == Type::DOUBLE;
-    let packed = |code| Op::sse(if is_double { 0x66 } else { 0 }, code);
+    let packed = |ops| by_format(lane, ops);
     Some(match (operation, parts) {
         (VectorOperation::Binary(opcode), &[lhs, rhs]) => {
-            let commutes = if opcode.is_commutative() {
-                Traits::COMMUTES
-            } else {
-                Traits::empty()
+            let ops = match opcode {
+                Opcode::FAdd => [ADDPS, ADDPD],
+                Opcode::FMul => [MULPS, MULPD],
+                Opcode::FSub => [SUBPS, SUBPD],
+                Opcode::FDiv => [DIVPS, DIVPD],
+                _ => return None,
             };
-            binary(
-                selector,
-                packed(sse_code(opcode)?).with(commutes),
-                [lhs, rhs],
-            )
+            binary(selector, packed(ops), [lhs, rhs])
         }
         (VectorOperation::CompareFloats(predicate), &[lhs, rhs]) => {
-            compare_floats(selector, packed(0xc2), predicate, [lhs, rhs])?
+            compare_floats(selector, packed([CMPPS, CMPPD]), predicate, [lhs, rhs])?
         }
-        (VectorOperation::Convert(Opcode::FpToSi), &[source]) if !is_double => {
-            unary(selector, Op::sse(0xf3, 0x5b), source)
+        (VectorOperation::Convert(Opcode::FpToSi), &[source]) if lane == Type::FLOAT => {
+            unary(selector, CVTTPS2DQ, source)
         }
         (VectorOperation::Intrinsic(Intrinsic::Sqrt), &[source]) => {
-            unary(selector, packed(0x51), source)
+            unary(selector, packed([SQRTPS, SQRTPD]), source)
         }
-        (VectorOperation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd), &[a, b, addend]) => {
-            let op = sized(selector, later(0xb8), selector.class(a));
-            fused_multiply_add(selector, op, lane, [a, b, addend])?
+        (VectorOperation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd), &[a, b, addend])
+            if can_use(selector, VFMADD231PS) =>
+        {
+            let op = sized(
+                selector,
+                packed([VFMADD231PS, VFMADD231PD]),
+                selector.class(a),
+            );
+            fused_multiply_add(selector, op, [a, b, addend])
         }
         (VectorOperation::Intrinsic(intrinsic), &[source]) => {
             let mode = rounding_mode(selector, intrinsic)?;
-            unary_with(selector, with_byte(8 + u8::from(is_double)), source, mode)
+            unary_with(selector, packed([ROUNDPS, ROUNDPD]), source, mode)
         }
         _ => return None,
     })

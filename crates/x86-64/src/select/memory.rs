@@ -3,12 +3,13 @@
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, ThreadAccess, Virtual};
 use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
+use lindworm_target::x86::Extensions;
 
 use super::{Selector, immediate};
 use crate::X86;
 use crate::form::*;
 use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
-use lindworm_target::x86::Extensions;
+use crate::table::*;
 
 /// Emits an instruction with a memory operand, whose registers follow the other uses.
 #[inline(always)]
@@ -50,7 +51,7 @@ fn size(bytes: u32) -> Size {
     Size::exactly(8 * bytes).expect("the size of a word")
 }
 
-pub fn load_extended(selector: &mut Selector, op: Grouped, address: Address) -> Virtual {
+pub fn load_extended(selector: &mut Selector, op: Op, address: Address) -> Virtual {
     let result = selector.temporary(Class::Memory);
     access(
         selector,
@@ -62,7 +63,7 @@ pub fn load_extended(selector: &mut Selector, op: Grouped, address: Address) -> 
     result
 }
 
-pub fn store_extended(selector: &mut Selector, op: Grouped, source: Virtual, address: Address) {
+pub fn store_extended(selector: &mut Selector, op: Op, source: Virtual, address: Address) {
     access(
         selector,
         |memory| Form::X87Store(op, memory),
@@ -129,7 +130,7 @@ fn compare_exchange_pair(
 
 impl SelectMemory for X86 {
     fn address_of(selector: &mut Selector, address: Address) -> Virtual {
-        read(selector, Class::Int, LEA, address)
+        read(selector, Class::Int, LEA.wide(), address)
     }
 
     fn symbol(selector: &mut Selector, referent: Referent) -> Virtual {
@@ -157,15 +158,15 @@ impl SelectMemory for X86 {
     #[inline]
     fn load(selector: &mut Selector, class: Class, bytes: u32, address: Address) -> Virtual {
         let op = match (class, bytes) {
-            (Class::Int, 8) => LOAD.wide(),
-            (Class::Int, 4) => LOAD,
+            (Class::Int, 8) => MOV.wide(),
+            (Class::Int, 4) => MOV,
             (Class::Int, 2) => MOVZX_WORD,
             (Class::Int, _) => MOVZX_BYTE,
             (Class::Memory, _) => return load_extended(selector, FLD_EXTENDED, address),
-            (_, 4) => Op::sse(0xf3, 0x10),
-            (_, 8) => MOVSD_LOAD,
-            (_, 32) => MOVUPS_LOAD.with(Traits::LONG),
-            _ => MOVUPS_LOAD,
+            (_, 4) => MOVSS,
+            (_, 8) => MOVSD,
+            (_, 32) => MOVUPS.long(),
+            _ => MOVUPS,
         };
         read(selector, class, op, address)
     }
@@ -173,18 +174,18 @@ impl SelectMemory for X86 {
     #[inline]
     fn store(selector: &mut Selector, term: Term, bytes: u32, address: Address) {
         if let Some(value) = immediate(selector, term) {
-            let op = Grouped(Op::plain(0xc7).sized(size(bytes)), 0);
+            let op = MOV_NUMBER.sized(size(bytes));
             let form = |memory| Form::OnMemory(op, memory, Immediate::sized(size(bytes), value));
             return access(selector, form, &[], [], address);
         }
         let source = selector.register(term);
         let op = match (selector.class(source), bytes) {
-            (Class::Int, _) => STORE.sized(size(bytes)),
+            (Class::Int, _) => MOV_INTO.sized(size(bytes)),
             (Class::Memory, _) => return store_extended(selector, FSTP_EXTENDED, source, address),
-            (_, 4) => Op::sse(0xf3, 0x11),
-            (_, 8) => MOVSD_STORE,
-            (_, 32) => MOVUPS_STORE.with(Traits::LONG),
-            _ => MOVUPS_STORE,
+            (_, 4) => MOVSS_INTO,
+            (_, 8) => MOVSD_INTO,
+            (_, 32) => MOVUPS_INTO.long(),
+            _ => MOVUPS_INTO,
         };
         access(
             selector,
@@ -226,13 +227,12 @@ impl SelectMemory for X86 {
         value: Term,
         address: Address,
     ) -> Option<Term> {
-        let xadd = Op::escaped(0xc1).locked();
         let (op, value) = match operation {
             _ if value.ty == Type::I128 => return None,
-            RmwOperation::Xchg => (Op::plain(0x87), value),
-            RmwOperation::Add => (xadd, value),
+            RmwOperation::Xchg => (XCHG, value),
+            RmwOperation::Add => (XADD, value),
             RmwOperation::Sub => (
-                xadd,
+                XADD,
                 selector.binary(Opcode::Sub, selector.zero(value.ty), value),
             ),
             _ => return None,
@@ -268,7 +268,7 @@ impl SelectMemory for X86 {
     fn fence(selector: &mut Selector, ordering: Ordering) {
         // The processor keeps every other order by itself.
         if ordering == Ordering::SequentiallyConsistent {
-            selector.emit(Form::Bytes(&[0x0f, 0xae, 0xf0]), &[], &[]); // mfence
+            selector.emit(Form::Alone(MFENCE), &[], &[]);
         }
     }
 }

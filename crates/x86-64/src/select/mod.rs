@@ -14,11 +14,28 @@ mod vector;
 mod vendor;
 
 use lindworm_codegen::{Class, Term, Virtual};
+use lindworm_target::x86::Extensions;
 
 use crate::X86;
-use crate::form::{Form, Immediate, Op, Traits};
+use crate::form::{Form, Immediate};
+use crate::table::{Needs, Op};
 
 type Selector<'a> = lindworm_codegen::Selector<'a, X86>;
+
+/// Whether instructions of an extension may be used. The `-O0` tier keeps to SSE2.
+#[inline]
+fn has(selector: &Selector, extensions: Extensions) -> bool {
+    selector.optimizes && selector.features.has(extensions)
+}
+
+/// Whether an instruction may be used where the input does not name it.
+fn can_use(selector: &Selector, op: Op) -> bool {
+    match op.row().needs {
+        Needs::Nothing => true,
+        Needs::Extension(extensions) => has(selector, extensions),
+        Needs::Naming => false,
+    }
+}
 
 /// The value of a word, if an instruction can hold it.
 #[inline]
@@ -29,11 +46,6 @@ fn immediate(selector: &Selector, word: Term) -> Option<i32> {
 /// `op lhs, rhs`, which overwrites a copy of its left operand.
 #[inline]
 fn two_address(selector: &mut Selector, op: Op, [lhs, rhs]: [Virtual; 2]) -> Virtual {
-    let op = if op.has(Traits::VECTOR) {
-        op.with(Traits::MERGES)
-    } else {
-        op
-    };
     selector.update(
         Form::Registers(op, Immediate::NONE),
         &[lhs.read(), rhs.read()],

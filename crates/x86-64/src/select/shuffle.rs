@@ -1,23 +1,21 @@
 //! Rearranging the bytes of one or two 16-byte registers.
 
 use lindworm_codegen::{Class, Virtual};
-use lindworm_target::x86::Extensions;
 
-use super::Selector;
 use super::packed::*;
-use crate::form::Op;
+use super::{Selector, can_use};
+use crate::table::*;
 
 /// For each byte of the result, its index in the two sources; `None` where it does not matter.
 pub type Bytes = [Option<u8>; 16];
 
 /// `punpckl` or `punpckh` for lanes of 1, 2, 4 or 8 bytes.
 pub fn interleave(lane_bytes: u32, high: bool) -> Op {
-    let codes = if high {
-        [0x68, 0x69, 0x6a, 0x6d]
-    } else {
-        [0x60, 0x61, 0x62, 0x6c]
+    let ops = match high {
+        true => [PUNPCKHBW, PUNPCKHWD, PUNPCKHDQ, PUNPCKHQDQ],
+        false => [PUNPCKLBW, PUNPCKLWD, PUNPCKLDQ, PUNPCKLQDQ],
     };
-    integer(codes[lane_bytes.ilog2() as usize])
+    ops[lane_bytes.ilog2() as usize]
 }
 
 fn fits(bytes: &Bytes, pattern: impl Fn(u8) -> u8) -> bool {
@@ -49,16 +47,16 @@ fn permute(selector: &mut Selector, source: Virtual, bytes: &Bytes) -> Option<Vi
         match distance {
             0 => return Some(source),
             4 | 8 | 12 => {}
-            _ => return Some(shift(selector, Shift::WholeRight, 64, source, distance)),
+            _ => return Some(shift(selector, PSRLDQ, source, distance)),
         }
     }
     if let Some(lanes) = in_lanes(bytes, 4) {
         return Some(unary_with(selector, PSHUFD, source, picks(&lanes)));
     }
-    if has(selector, Extensions::SSSE3) {
+    if can_use(selector, PSHUFB) {
         let table = u128::from_le_bytes(bytes.map(|byte| byte.unwrap_or(0x80)));
         let table = selector.part_with_bits(Class::Vector, [table, 0]);
-        return Some(binary(selector, later(0), [source, table]));
+        return Some(binary(selector, PSHUFB, [source, table]));
     }
     // Words that stay in their own half of the register.
     let words = in_lanes(bytes, 2)?;
@@ -66,8 +64,8 @@ fn permute(selector: &mut Selector, source: Virtual, bytes: &Bytes) -> Option<Vi
         .zip(&words)
         .all(|(at, word)| word.is_none_or(|from| from / 4 == at / 4));
     stays.then(|| {
-        let low = unary_with(selector, Op::sse(0xf2, 0x70), source, picks(&words[..4]));
-        unary_with(selector, Op::sse(0xf3, 0x70), low, picks(&words[4..]))
+        let low = unary_with(selector, PSHUFLW, source, picks(&words[..4]));
+        unary_with(selector, PSHUFHW, low, picks(&words[4..]))
     })
 }
 

@@ -7,18 +7,21 @@ use lindworm_target::x86::Extensions;
 use super::memory::access;
 use super::packed::*;
 use super::shuffle::{Bytes, interleave, shuffle};
-use super::{Selector, from_source, lanewise};
+use super::{Selector, can_use, from_source, lanewise};
 use crate::X86;
-use crate::form::{Form, Immediate, Op, Traits};
+use crate::form::{Form, Immediate};
+use crate::table::*;
 
-/// `vmaskmovps` or `vmaskmovpd`, as a load; the store is two opcodes on.
+/// The instruction that loads, or stores, the lanes that a mask picks.
 fn masked_move(selector: &Selector, lane: Type, mask: Virtual, store: bool) -> Option<Op> {
-    let code = 0x2c
-        + [Type::I32, Type::I64]
-            .iter()
-            .position(|&each| each == lane)? as u8
-        + 2 * u8::from(store);
-    has(selector, Extensions::AVX).then(|| sized(selector, later(code), selector.class(mask)))
+    let op = match (lane, store) {
+        (Type::I32, false) => VMASKMOVPS,
+        (Type::I64, false) => VMASKMOVPD,
+        (Type::I32, true) => VMASKMOVPS_INTO,
+        (Type::I64, true) => VMASKMOVPD_INTO,
+        _ => return None,
+    };
+    can_use(selector, op).then(|| sized(selector, op, selector.class(mask)))
 }
 
 fn extend_lanes(
@@ -28,14 +31,18 @@ fn extend_lanes(
     mut source: Virtual,
     class: Class,
 ) -> Option<Virtual> {
-    if has(selector, Extensions::SSE4_1) {
-        let pairs = [[8, 16], [8, 32], [8, 64], [16, 32], [16, 64], [32, 64]];
-        let code = pairs.iter().position(|&pair| pair == [from, to])? as u8
-            + if signed { 0x20 } else { 0x30 };
-        let op = Op {
-            reads: (class.bytes() * from / to) as u8,
-            ..sized(selector, later(code), class)
-        };
+    let ops = match [from, to] {
+        [8, 16] => [PMOVZXBW, PMOVSXBW],
+        [8, 32] => [PMOVZXBD, PMOVSXBD],
+        [8, 64] => [PMOVZXBQ, PMOVSXBQ],
+        [16, 32] => [PMOVZXWD, PMOVSXWD],
+        [16, 64] => [PMOVZXWQ, PMOVSXWQ],
+        [32, 64] => [PMOVZXDQ, PMOVSXDQ],
+        _ => return None,
+    };
+    let op = ops[usize::from(signed)];
+    if can_use(selector, op) {
+        let op = sized(selector, op, class);
         return Some(from_source(selector, class, op, source));
     }
     for bits in (from.ilog2()..to.ilog2()).map(|log| 1 << log) {
@@ -69,21 +76,13 @@ impl SelectVector for X86 {
 
     fn sign_bits(selector: &mut Selector, lane_bits: u32, part: Virtual) -> Option<Virtual> {
         let op = match lane_bits {
-            8 => integer(0xd7),
-            32 => Op::sse(0, 0x50),
-            64 => integer(0x50),
+            8 => PMOVMSKB,
+            32 => MOVMSKPS,
+            64 => MOVMSKPD,
             _ => return None,
         };
         let class = selector.class(part);
-        let bits = from_source(
-            selector,
-            Class::Int,
-            Op {
-                reads: 0,
-                ..sized(selector, op, class)
-            },
-            part,
-        );
+        let bits = from_source(selector, Class::Int, sized(selector, op, class), part);
         selector.note_zero_from(bits, 8 * class.bytes() / lane_bits);
         Some(bits)
     }
@@ -100,14 +99,11 @@ impl SelectVector for X86 {
                 let widths = lanes.map(|lane| selector.bits(lane));
                 return extend_lanes(selector, opcode == Opcode::SExt, widths, half, class);
             }
-            (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Op::sse(0, 0x5a),
-            (Opcode::SiToFp, [Type::I32, Type::DOUBLE]) => Op::sse(0xf3, 0xe6),
+            (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => CVTPS2PD,
+            (Opcode::SiToFp, [Type::I32, Type::DOUBLE]) => CVTDQ2PD,
             _ => return None,
         };
-        let op = Op {
-            reads: class.bytes() as u8 / 2,
-            ..sized(selector, op, class)
-        };
+        let op = sized(selector, op, class);
         Some(from_source(selector, class, op, half))
     }
 
@@ -117,10 +113,10 @@ impl SelectVector for X86 {
             Type::I16 if selector.zero_from(half) <= 8 => half,
             Type::I16 => with_constant(selector, PAND, half, 16, 0xff),
             Type::I32 => {
-                let raised = shift(selector, Shift::Left, 32, half, 16);
-                shift(selector, Shift::RightSigned, 32, raised, 16)
+                let raised = shift(selector, PSLLD_NUMBER, half, 16);
+                shift(selector, PSRAD_NUMBER, raised, 16)
             }
-            Type::DOUBLE => unary(selector, integer(0x5a), half),
+            Type::DOUBLE => unary(selector, CVTPD2PS, half),
             _ => half,
         };
         let first = prepare(halves[0]);
@@ -133,8 +129,8 @@ impl SelectVector for X86 {
             },
         ];
         Some(match lane {
-            Type::I16 => binary(selector, integer(0x67), halves),
-            Type::I32 => binary(selector, integer(0x6b), halves),
+            Type::I16 => binary(selector, PACKUSWB, halves),
+            Type::I32 => binary(selector, PACKSSDW, halves),
             Type::I64 => binary_with(selector, SHUFPS, halves, 0b10_00_10_00),
             Type::DOUBLE => binary(selector, interleave(8, false), halves),
             _ => return None,
@@ -150,17 +146,10 @@ impl SelectVector for X86 {
             Self::transfer(selector, scalar, Class::Vector),
             selector.bits(lane) / 8,
         );
-        if has(selector, Extensions::AVX2) {
-            let op = later([0x78, 0x79, 0x58, 0x59][lane_bytes.ilog2() as usize]);
-            return from_source(
-                selector,
-                class,
-                Op {
-                    reads: 0,
-                    ..sized(selector, op, class)
-                },
-                vector,
-            );
+        let op =
+            [VPBROADCASTB, VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ][lane_bytes.ilog2() as usize];
+        if can_use(selector, op) {
+            return from_source(selector, class, sized(selector, op, class), vector);
         }
         for size in [1, 2].into_iter().filter(|&size| size >= lane_bytes) {
             vector = binary(selector, interleave(size, false), [vector; 2]);
@@ -212,7 +201,7 @@ impl SelectVector for X86 {
             };
             return Self::transfer(selector, low, class);
         }
-        let pextrw = Form::Registers(integer(0xc5), Immediate::byte(offset as u8 / 2));
+        let pextrw = Form::Registers(PEXTRW, Immediate::byte(offset as u8 / 2));
         let word = Term::new(Type::I32, selector.compute(class, pextrw, &[half.read()]));
         let shifted = selector.binary_with(Opcode::LShr, word, (offset % 2 * 8).into());
         selector.register(shifted)
@@ -225,10 +214,10 @@ impl SelectVector for X86 {
         index: u32,
     ) -> Option<Virtual> {
         let op = match lane {
-            Type::I16 => integer(0xc4),
-            Type::I8 if has(selector, Extensions::SSE4_1) => with_byte(0x20),
-            Type::I32 if has(selector, Extensions::SSE4_1) => with_byte(0x22),
-            Type::I64 if has(selector, Extensions::SSE4_1) => with_byte(0x22).wide(),
+            Type::I16 => PINSRW,
+            Type::I8 if can_use(selector, PINSRB) => PINSRB,
+            Type::I32 if can_use(selector, PINSRD) => PINSRD,
+            Type::I64 if can_use(selector, PINSRQ) => PINSRQ,
             _ => {
                 let (size, new) = (
                     selector.bits(lane) as u8 / 8,
@@ -244,7 +233,7 @@ impl SelectVector for X86 {
                 return shuffle(selector, [half, new], std::array::from_fn(pick));
             }
         };
-        let form = Form::Registers(op.with(Traits::MERGES), Immediate::byte(index as u8));
+        let form = Form::Registers(op, Immediate::byte(index as u8));
         Some(selector.update(form, &[half.read(), scalar.read()]))
     }
 
@@ -287,16 +276,15 @@ impl SelectVector for X86 {
 
     fn gather(selector: &mut Selector, operands: [Virtual; 3]) -> Option<Virtual> {
         let class = selector.class(operands[0]);
-        let op = later(0x91).with(Traits::LONG);
         let op = if class == Class::WideVector {
-            op.wide()
+            VPGATHERQQ
         } else {
-            op
+            VPGATHERQD
         };
         // It clears the mask as it goes.
         let defs = [(); 2].map(|()| selector.temporary(class));
         selector.emit(
-            Form::Gather(op, None),
+            Form::Gather(op.long(), None),
             &defs.map(Virtual::tied),
             &operands.map(Virtual::read),
         );
