@@ -4,8 +4,8 @@ use lindworm_code::{CompiledFunction, SymbolModel};
 use lindworm_ir::{Body, Error, Global, Module, Result};
 use lindworm_target::Processor;
 
-use crate::select::{Attempt, Buffers, is_optimizable};
-use crate::{Assembler, Encode, FastTier, Run, Selector, Target};
+use crate::select::{Attempt, Buffers, is_optimizable, select};
+use crate::{Assembler, Encode, FastTier, Run, Target};
 
 /// Gives machine instructions their registers and has them encoded.
 ///
@@ -64,22 +64,21 @@ impl<'a, T: Target> Compiler<'a, T> {
         let is_suited = !self.tier.optimizes() || is_optimizable::<T>(module, function, body);
         self.attempt(function, body, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
-        Ok(&mut self.buffers.code.function)
+        Ok(&mut self.buffers.emitter.code.function)
     }
 
     fn attempt(&mut self, function: Global, body: &Body, mut is_suited: bool) -> Result<()> {
         /// Few functions have more code than this for each IR instruction.
         const USUAL_BYTES: u32 = 8;
-        self.buffers.code.expected_bytes = USUAL_BYTES.saturating_mul(body.inst_count() as u32);
+        self.buffers.emitter.code.expected_bytes =
+            USUAL_BYTES.saturating_mul(body.inst_count() as u32);
         loop {
-            let buffers = std::mem::take(&mut self.buffers);
-            let mut selector = Selector::new(self.context, function, body, buffers);
+            let (context, buffers) = (self.context, &mut self.buffers);
             let attempt = match is_suited {
-                true => selector.select_function(&mut *self.tier),
-                false => selector.select_function(&mut FastTier::default()),
+                true => select(context, function, body, &mut *self.tier, buffers),
+                false => select(context, function, body, &mut FastTier::default(), buffers),
             };
-            self.buffers = selector.into_buffers();
-            let code = &mut self.buffers.code;
+            let code = &mut self.buffers.emitter.code;
             match attempt? {
                 Attempt::Done => return Ok(()),
                 Attempt::Declined => is_suited = false,

@@ -79,6 +79,15 @@ impl Cursor {
     }
 }
 
+/// What `va_start` needs to know about a variadic function.
+#[derive(Clone, Copy, Debug)]
+pub struct Variadic {
+    /// What the named parameters used.
+    pub named: Cursor,
+    /// The frame offset at which the target saved the other registers.
+    pub save_area: i32,
+}
+
 /// How a vector is cut into pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VectorPassing {

@@ -78,7 +78,7 @@ impl<T: Encode> Tier<T> for FastTier<T> {
                     self.assign(instruction, operands, code);
                     self.settle(&operands[..instruction.def_count.into()], code);
                 }
-                Step::Unlikely => {}
+                Step::Unlikely | Step::Exact => {}
                 Step::Assign => self.assign_variable(operands, code),
                 Step::Copy => self.copy_variable(operands, code),
                 &Step::Source(inst) => code.sources.push((code.offset(), inst)),

@@ -1,14 +1,15 @@
 //! The half of the back end that all targets share.
 //!
-//! A [`Selector`] walks a body and turns each value into register-sized parts. What the target
-//! can do directly it asks the target for; the rest it legalizes, in terms of simpler operations.
-//! The result is [machine instructions](machine) over virtual registers, which a [`Tier`] gives
-//! registers and has the target encode.
+//! The selector walks a body, and an [`Emitter`] turns each value into register-sized parts. What the
+//! target can do directly it asks the target for; the rest it legalizes, in terms of simpler
+//! operations. The result is [machine instructions](machine) over virtual registers, which a [`Tier`]
+//! gives registers and has the target encode.
 
 mod assembler;
 mod compiler;
 mod convention;
 mod dialect;
+mod emitter;
 mod fast;
 mod frame;
 mod legalize;
@@ -20,16 +21,14 @@ mod target;
 
 pub use assembler::{Assembler, Late};
 pub use compiler::{Compiler, Context, Tier};
-pub use convention::{Convention, Cursor, Passing, Spot, VectorPassing};
+pub use convention::{Convention, Cursor, Passing, Spot, Variadic, VectorPassing};
 pub use dialect::{Dialect, Placed};
+pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Term, Test, ThreadAccess};
 pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};
 pub use machine::*;
 pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
 pub use requests::{Patch, Requests, Signing};
-pub use select::{
-    Address, Base, Condition, MAX_PARTS, Selector, Term, Test, ThreadAccess, Variadic,
-};
 pub use target::{
     Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
     SelectVector, Target, Tracking, VectorOperation, WordOperation,

@@ -375,6 +375,9 @@ pub enum Step<F> {
     Source(Inst),
     /// No code. This is not expected to run.
     Unlikely,
+    /// No code. The function needs a tier that moves and drops no instruction, and that can hand
+    /// over any register. Another must decline it.
+    Exact,
 }
 
 /// A step with its operands: the defs, then the uses, then the targets.

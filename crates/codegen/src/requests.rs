@@ -52,6 +52,14 @@ pub struct Patch {
     pub list: Text,
 }
 
+/// A function that a profiler has others call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Hook {
+    pub name: Text,
+    /// With two, it gets the calling function and its return address; with one, only the latter.
+    pub argument_count: u8,
+}
+
 /// What one set of attributes asks for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Requests {
@@ -71,10 +79,12 @@ pub struct Requests {
     pub calls_fentry: bool,
     /// Whether vector registers are used only for the IR's own floats and vectors.
     pub avoids_vectors: bool,
+    /// Whether the rounding mode and the exceptions of floating point count.
+    pub(crate) is_strict: bool,
     /// The functions to call on entry, in order.
-    pub(crate) entry_hooks: [Option<Text>; 2],
+    pub(crate) entry_hooks: [Option<Hook>; 2],
     /// Those to call before a return.
-    pub(crate) exit_hooks: [Option<Text>; 2],
+    pub(crate) exit_hooks: [Option<Hook>; 2],
     pub(crate) probes: bool,
     pub(crate) probe_interval: u32,
     /// Whether the caller may have left the stack aligned only to a word.
@@ -114,6 +124,28 @@ impl<'a> Stated<'a> {
     fn name(self, key: &str) -> Option<Text> {
         let name = self.text(key).filter(|name| !name.is_empty())?;
         Some(self.0.intern_text(name))
+    }
+
+    fn hook(self, key: &str) -> Result<Option<Hook>> {
+        let Some(name) = self.name(key) else {
+            return Ok(None);
+        };
+        let text = self.0.text(name);
+        let argument_count = match text.strip_prefix(b"\x01").unwrap_or(text) {
+            b"__cyg_profile_func_enter" | b"__cyg_profile_func_exit" => 2,
+            b"mcount" | b"_mcount" | b"__mcount" | b".mcount" => 1,
+            b"__cyg_profile_func_enter_bare" => 0,
+            other => {
+                let name = String::from_utf8_lossy(other);
+                return Err(Error::unsupported(format!(
+                    "the instrumentation function `{name}`"
+                )));
+            }
+        };
+        Ok(Some(Hook {
+            name,
+            argument_count,
+        }))
     }
 
     fn flag(self, key: &str) -> Option<u64> {
@@ -179,18 +211,17 @@ impl Requests {
             bytes.clamp(STACK_ALIGN.into(), PAGE_BYTES.into()) as u32
         });
         let exit_hooks = [
-            "instrument-function-exit",
-            "instrument-function-exit-inlined",
-        ]
-        .map(|key| stated.name(key));
+            stated.hook("instrument-function-exit")?,
+            stated.hook("instrument-function-exit-inlined")?,
+        ];
         let mut requests = Self {
             patch: stated.patch()?,
             avoids_vectors: stated.has(NoImplicitFloat),
+            is_strict: stated.has(StrictFp),
             entry_hooks: [
-                "instrument-function-entry-inlined",
-                "instrument-function-entry",
-            ]
-            .map(|key| stated.name(key)),
+                stated.hook("instrument-function-entry-inlined")?,
+                stated.hook("instrument-function-entry")?,
+            ],
             exit_hooks,
             probes: stated.text("probe-stack").is_some()
                 || flag_text(module, "probe-stack").is_some(),

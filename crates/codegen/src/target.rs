@@ -9,8 +9,8 @@ use lindworm_ir::{
 };
 
 use crate::{
-    Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Dialect, Location,
-    Operand, Register, RegisterSet, Selector, Term, ThreadAccess, Virtual,
+    Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Dialect, Emitter,
+    Location, Operand, Register, RegisterSet, Term, ThreadAccess, Variadic, Virtual,
 };
 
 /// A processor that we compile for.
@@ -79,28 +79,28 @@ pub enum WordOperation {
 /// Selection for words.
 pub trait SelectInteger: Encode {
     /// A word with these bits.
-    fn integer(selector: &mut Selector<Self>, bits: u64) -> Virtual;
+    fn integer(emitter: &mut Emitter<Self>, bits: u64) -> Virtual;
 
     /// Extends the low `bits` of a word to all 64.
-    fn extend(selector: &mut Selector<Self>, word: Virtual, bits: u32, signed: bool) -> Virtual;
+    fn extend(emitter: &mut Emitter<Self>, word: Virtual, bits: u32, signed: bool) -> Virtual;
 
     /// Any binary instruction on words of `bits`.
     fn binary(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         opcode: Opcode,
         bits: u32,
         operands: [Term; 2],
     ) -> Virtual;
 
     /// Whether there is an instruction for [`WordOperation::CountOnes`].
-    fn counts_ones(selector: &Selector<Self>) -> bool;
+    fn counts_ones(emitter: &Emitter<Self>) -> bool;
 
     /// An operation on a whole word.
-    fn unary(selector: &mut Selector<Self>, operation: WordOperation, word: Virtual) -> Virtual;
+    fn unary(emitter: &mut Emitter<Self>, operation: WordOperation, word: Virtual) -> Virtual;
 
     /// A word of `bits` rotated, if there is an instruction for that width.
     fn rotate(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         left: bool,
         bits: u32,
         operands: [Term; 2],
@@ -108,7 +108,7 @@ pub trait SelectInteger: Encode {
 
     /// An `add`, `sub` or `mul` and whether it overflowed, if the processor tells for that width.
     fn checked(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         opcode: Opcode,
         signed: bool,
         bits: u32,
@@ -117,7 +117,7 @@ pub trait SelectInteger: Encode {
 
     /// An `add` or `sub` of two pairs of words, each with its low word first.
     fn add_pairs(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         opcode: Opcode,
         lhs: [Virtual; 2],
         rhs: [Virtual; 2],
@@ -125,7 +125,7 @@ pub trait SelectInteger: Encode {
 
     /// The low and high word of a product.
     fn multiply_wide(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         signed: bool,
         operands: [Virtual; 2],
     ) -> [Virtual; 2];
@@ -137,13 +137,13 @@ pub trait SelectFloat: Encode {
     const CONVERTS_HALF: bool = false;
 
     /// An `fneg`, if there is an instruction for its type.
-    fn negate(_selector: &mut Selector<Self>, _term: Term) -> Option<Virtual> {
+    fn negate(_selector: &mut Emitter<Self>, _term: Term) -> Option<Virtual> {
         None
     }
 
     /// Any cast between an integer and a float, if there is an instruction for just these types.
     fn convert_directly(
-        _selector: &mut Selector<Self>,
+        _selector: &mut Emitter<Self>,
         _term: Term,
         _to: Type,
         _signed: bool,
@@ -152,18 +152,18 @@ pub trait SelectFloat: Encode {
     }
 
     /// A vector register with these bits, if that needs no load.
-    fn literal(_selector: &mut Selector<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
+    fn literal(_selector: &mut Emitter<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
         None
     }
 
     /// An `fadd`, `fsub`, `fmul` or `fdiv`.
-    fn float_binary(selector: &mut Selector<Self>, opcode: Opcode, operands: [Term; 2]) -> Virtual;
+    fn float_binary(emitter: &mut Emitter<Self>, opcode: Opcode, operands: [Term; 2]) -> Virtual;
 
     /// Converts between native floats, or between one and a signed `i64`, rounding as the casts do.
-    fn convert(selector: &mut Selector<Self>, term: Term, to: Type) -> Virtual;
+    fn convert(emitter: &mut Emitter<Self>, term: Term, to: Type) -> Virtual;
 
     /// Moves a part's low bits, as many as both classes hold, to a register of another class.
-    fn transfer(selector: &mut Selector<Self>, part: Virtual, to: Class) -> Virtual;
+    fn transfer(emitter: &mut Emitter<Self>, part: Virtual, to: Class) -> Virtual;
 }
 
 /// Something that is done to each lane of vector parts.
@@ -199,18 +199,18 @@ pub trait SelectVector: Encode {
 
     /// An operation on parts of one class, whose lanes have the type `lane`.
     fn vector(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         operation: VectorOperation,
         lane: Type,
         parts: &[Virtual],
     ) -> Option<Virtual>;
 
     /// Gathers the top bit of each lane into a word.
-    fn sign_bits(selector: &mut Selector<Self>, lane_bits: u32, part: Virtual) -> Option<Virtual>;
+    fn sign_bits(emitter: &mut Emitter<Self>, lane_bits: u32, part: Virtual) -> Option<Virtual>;
 
     /// Casts the first lanes of a half from one type to a wider one, enough to fill a class.
     fn widen(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         opcode: Opcode,
         lanes: [Type; 2],
         half: Virtual,
@@ -218,27 +218,27 @@ pub trait SelectVector: Encode {
     ) -> Option<Virtual>;
 
     /// Truncates the lanes of two halves to half their width, into one.
-    fn narrow(selector: &mut Selector<Self>, lane: Type, halves: [Virtual; 2]) -> Option<Virtual>;
+    fn narrow(emitter: &mut Emitter<Self>, lane: Type, halves: [Virtual; 2]) -> Option<Virtual>;
 
     /// A half of these among the 32 bytes of two. A byte that is not given may be anything.
     fn shuffle(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         halves: [Virtual; 2],
         bytes: [Option<u8>; 16],
     ) -> Option<Virtual>;
 
     /// A part with one scalar in every lane.
-    fn splat(selector: &mut Selector<Self>, scalar: Virtual, lane: Type, class: Class) -> Virtual;
+    fn splat(emitter: &mut Emitter<Self>, scalar: Virtual, lane: Type, class: Class) -> Virtual;
 
     /// A half with these scalars in its first lanes.
-    fn build(selector: &mut Selector<Self>, lane: Type, scalars: &[Option<Virtual>]) -> Virtual;
+    fn build(emitter: &mut Emitter<Self>, lane: Type, scalars: &[Option<Virtual>]) -> Virtual;
 
     /// One lane of a half.
-    fn extract(selector: &mut Selector<Self>, half: Virtual, lane: Type, index: u32) -> Virtual;
+    fn extract(emitter: &mut Emitter<Self>, half: Virtual, lane: Type, index: u32) -> Virtual;
 
     /// A half with one lane replaced by a scalar.
     fn insert(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         operands: [Virtual; 2],
         lane: Type,
         index: u32,
@@ -246,7 +246,7 @@ pub trait SelectVector: Encode {
 
     /// Loads the lanes whose mask is all ones, and makes the others zero.
     fn masked_load(
-        _selector: &mut Selector<Self>,
+        _selector: &mut Emitter<Self>,
         _lane: Type,
         _mask: Virtual,
         _address: Address,
@@ -256,7 +256,7 @@ pub trait SelectVector: Encode {
 
     /// Stores the lanes of a part whose lanes in a mask are all ones.
     fn masked_store(
-        _selector: &mut Selector<Self>,
+        _selector: &mut Emitter<Self>,
         _lane: Type,
         _operands: [Virtual; 2],
         _address: Address,
@@ -265,20 +265,20 @@ pub trait SelectVector: Encode {
     }
 
     /// Replaces the four lanes of a part, where a mask says, with what a wide part's pointers point to.
-    fn gather(_selector: &mut Selector<Self>, _operands: [Virtual; 3]) -> Option<Virtual> {
+    fn gather(_selector: &mut Emitter<Self>, _operands: [Virtual; 3]) -> Option<Virtual> {
         None
     }
 
     /// A vector register of this class whose bits are all zero.
-    fn zero_vector(selector: &mut Selector<Self>, class: Class) -> Virtual;
+    fn zero_vector(emitter: &mut Emitter<Self>, class: Class) -> Virtual;
 
     /// Joins two parts into a [`Class::WideVector`].
-    fn join_halves(_selector: &mut Selector<Self>, _halves: [Virtual; 2]) -> Virtual {
+    fn join_halves(_selector: &mut Emitter<Self>, _halves: [Virtual; 2]) -> Virtual {
         unreachable!("this target has no wide parts")
     }
 
     /// Splits a [`Class::WideVector`].
-    fn split_halves(_selector: &mut Selector<Self>, _wide: Virtual) -> [Virtual; 2] {
+    fn split_halves(_selector: &mut Emitter<Self>, _wide: Virtual) -> [Virtual; 2] {
         unreachable!("this target has no wide parts")
     }
 }
@@ -290,47 +290,39 @@ pub trait SelectMemory: Encode {
     const MOST_INDEXED_USES: u8 = u8::MAX;
 
     /// An address as a word.
-    fn address_of(selector: &mut Selector<Self>, address: Address) -> Virtual;
+    fn address_of(emitter: &mut Emitter<Self>, address: Address) -> Virtual;
 
     /// The address of a label, or of a global that may be far away.
-    fn symbol(selector: &mut Selector<Self>, referent: Referent) -> Virtual;
+    fn symbol(emitter: &mut Emitter<Self>, referent: Referent) -> Virtual;
 
     /// The address of a thread-local in the running thread.
-    fn thread_local(
-        selector: &mut Selector<Self>,
-        variable: Global,
-        access: ThreadAccess,
-    ) -> Virtual;
+    fn thread_local(emitter: &mut Emitter<Self>, variable: Global, access: ThreadAccess)
+    -> Virtual;
 
     /// Loads 1, 2, 4 or 8 bytes into a word, zero-extended; 4, 8, 16 or 32 into a vector register; or
     /// an `x86_fp80`.
-    fn load(selector: &mut Selector<Self>, class: Class, bytes: u32, address: Address) -> Virtual;
+    fn load(emitter: &mut Emitter<Self>, class: Class, bytes: u32, address: Address) -> Virtual;
 
     /// Stores the low bytes of a term of one part. The sizes are those of [`load`](Self::load).
-    fn store(selector: &mut Selector<Self>, term: Term, bytes: u32, address: Address);
+    fn store(emitter: &mut Emitter<Self>, term: Term, bytes: u32, address: Address);
 
     /// Grows the stack by a multiple of 16 bytes, and gives the address of the new room.
-    fn grow_stack(selector: &mut Selector<Self>, bytes: Virtual) -> Virtual;
+    fn grow_stack(emitter: &mut Emitter<Self>, bytes: Virtual) -> Virtual;
 
     /// Loads an integer of 1, 2, 4, 8 or 16 aligned bytes, atomically.
     fn atomic_load(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         ty: Type,
         address: Address,
         ordering: Ordering,
     ) -> Term;
 
     /// Stores such an integer of up to 8 bytes.
-    fn atomic_store(
-        selector: &mut Selector<Self>,
-        value: Term,
-        address: Address,
-        ordering: Ordering,
-    );
+    fn atomic_store(emitter: &mut Emitter<Self>, value: Term, address: Address, ordering: Ordering);
 
     /// An `atomicrmw` on such an integer, if it needs no loop.
     fn atomic_update(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         operation: RmwOperation,
         value: Term,
         address: Address,
@@ -338,14 +330,14 @@ pub trait SelectMemory: Encode {
 
     /// A strong `cmpxchg` on such an integer: the old value, and whether it was the expected one.
     fn compare_exchange(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         expected: Term,
         new: Term,
         address: Address,
     ) -> [Term; 2];
 
     /// A `fence` among all threads.
-    fn fence(selector: &mut Selector<Self>, ordering: Ordering);
+    fn fence(emitter: &mut Emitter<Self>, ordering: Ordering);
 }
 
 /// What is called.
@@ -392,14 +384,14 @@ pub struct MachineCall<'a> {
 /// Selection for conditions, jumps, calls, and the intrinsics that need the target.
 pub trait SelectControl: Encode {
     /// A word that is exactly 1 if a condition holds, and otherwise 0.
-    fn test(selector: &mut Selector<Self>, condition: Condition) -> Virtual;
+    fn test(emitter: &mut Emitter<Self>, condition: Condition) -> Virtual;
 
     /// The first part if a condition holds, and otherwise the second.
-    fn choose(selector: &mut Selector<Self>, condition: Condition, parts: [Virtual; 2]) -> Virtual;
+    fn choose(emitter: &mut Emitter<Self>, condition: Condition, parts: [Virtual; 2]) -> Virtual;
 
     /// The same between two words, if it is better done before they are in registers.
     fn choose_words(
-        _selector: &mut Selector<Self>,
+        _selector: &mut Emitter<Self>,
         _condition: Condition,
         _words: [Term; 2],
     ) -> Option<Virtual> {
@@ -407,40 +399,43 @@ pub trait SelectControl: Encode {
     }
 
     /// Jumps if a condition holds.
-    fn branch(selector: &mut Selector<Self>, condition: Condition, to: CodeLabel);
+    fn branch(emitter: &mut Emitter<Self>, condition: Condition, to: CodeLabel);
 
     /// Jumps.
-    fn jump(selector: &mut Selector<Self>, to: CodeLabel);
+    fn jump(emitter: &mut Emitter<Self>, to: CodeLabel);
 
     /// Jumps to the label that an index, known to be in range, picks.
-    fn jump_through_table(selector: &mut Selector<Self>, index: Virtual, table: &[CodeLabel]);
+    fn jump_through_table(emitter: &mut Emitter<Self>, index: Virtual, table: &[CodeLabel]);
 
     /// Jumps to an address, which is that of one of the labels.
-    fn jump_to_address(selector: &mut Selector<Self>, address: Virtual, labels: &[CodeLabel]);
+    fn jump_to_address(emitter: &mut Emitter<Self>, address: Virtual, labels: &[CodeLabel]);
 
     /// Calls.
-    fn call(selector: &mut Selector<Self>, call: MachineCall);
+    fn call(emitter: &mut Emitter<Self>, call: MachineCall);
 
     /// Returns. The operands are as [`MachineCall::results`], but read.
-    fn leave(selector: &mut Selector<Self>, results: &[Operand]);
+    fn leave(emitter: &mut Emitter<Self>, results: &[Operand]);
 
     /// A return address without any signature.
-    fn plain_return_address(_selector: &mut Selector<Self>, address: Virtual) -> Virtual {
+    fn plain_return_address(_selector: &mut Emitter<Self>, address: Virtual) -> Virtual {
         address
     }
 
     /// Stops the program.
-    fn trap(selector: &mut Selector<Self>);
+    fn trap(emitter: &mut Emitter<Self>);
 
     /// Stores a variadic function's unnamed register arguments, and gives the frame offset.
-    fn save_variadic(selector: &mut Selector<Self>, registers: &[(Register, Virtual)]) -> i32;
+    fn save_variadic(emitter: &mut Emitter<Self>, registers: &[(Register, Virtual)]) -> i32;
+
+    /// A `va_start`.
+    fn start_variadic(emitter: &mut Emitter<Self>, list: Address, variadic: Variadic);
 
     /// A `va_arg`, if there is one for that type.
-    fn next_variadic(selector: &mut Selector<Self>, list: Term, ty: Type) -> Option<Term>;
+    fn next_variadic(emitter: &mut Emitter<Self>, list: Term, ty: Type) -> Option<Term>;
 
     /// An intrinsic on scalars with the result type `ty`, if the target has its own way to do it.
     fn intrinsic(
-        selector: &mut Selector<Self>,
+        emitter: &mut Emitter<Self>,
         intrinsic: Intrinsic,
         arguments: &[Term],
         ty: Type,
@@ -448,7 +443,7 @@ pub trait SelectControl: Encode {
 
     /// An intrinsic of this target alone, by its whole name, if the call has the right types.
     fn own_intrinsic(
-        _selector: &mut Selector<Self>,
+        _selector: &mut Emitter<Self>,
         _name: &[u8],
         _arguments: &[Term],
         _ty: Type,

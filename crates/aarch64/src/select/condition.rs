@@ -4,7 +4,7 @@ use lindworm_codegen::{Condition, Operand, Term, Test};
 use lindworm_ir::{FloatPredicate, IntPredicate, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::Selector;
+use super::Emitter;
 use crate::form::{Alu, Comparison, Flag, Modifier, Size};
 use crate::immediate;
 
@@ -12,12 +12,12 @@ use crate::immediate;
 pub type Compared = (Comparison, Flag, SmallVec<[Operand; 4]>);
 
 #[inline]
-pub fn compare(selector: &mut Selector, Condition { test, lhs, rhs }: Condition) -> Compared {
+pub fn compare(emitter: &mut Emitter, Condition { test, lhs, rhs }: Condition) -> Compared {
     match test {
-        Test::Int(predicate) => compare_words(selector, predicate, [lhs, rhs]),
-        Test::Float(predicate) => compare_floats(selector, predicate, [lhs, rhs]),
-        Test::Mask(any) => test_mask(selector, any, [lhs, rhs]),
-        Test::Bit(set) => test_bit(selector, set, lhs, 0),
+        Test::Int(predicate) => compare_words(emitter, predicate, [lhs, rhs]),
+        Test::Float(predicate) => compare_floats(emitter, predicate, [lhs, rhs]),
+        Test::Mask(any) => test_mask(emitter, any, [lhs, rhs]),
+        Test::Bit(set) => test_bit(emitter, set, lhs, 0),
     }
 }
 
@@ -25,37 +25,37 @@ fn if_any(any: bool) -> Flag {
     if any { Flag::NOT_EQUAL } else { Flag::EQUAL }
 }
 
-fn test_bit(selector: &mut Selector, set: bool, word: Term, bit: u32) -> Compared {
+fn test_bit(emitter: &mut Emitter, set: bool, word: Term, bit: u32) -> Compared {
     (
         Comparison::Bit(bit as u8),
         if_any(set),
-        smallvec![selector.register(word).read()],
+        smallvec![emitter.register(word).read()],
     )
 }
 
 #[inline]
 fn compare_words(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     predicate: IntPredicate,
     [mut lhs, mut rhs]: [Term; 2],
 ) -> Compared {
     use IntPredicate::*;
-    let bits = selector.bits(lhs.ty);
+    let bits = emitter.bits(lhs.ty);
     let size = Size::holding(bits);
-    match (predicate, selector.immediate(rhs)) {
-        (Slt, Some(0)) | (Sle, Some(-1)) => return test_bit(selector, true, lhs, bits - 1),
-        (Sge, Some(0)) | (Sgt, Some(-1)) => return test_bit(selector, false, lhs, bits - 1),
+    match (predicate, emitter.immediate(rhs)) {
+        (Slt, Some(0)) | (Sle, Some(-1)) => return test_bit(emitter, true, lhs, bits - 1),
+        (Sge, Some(0)) | (Sgt, Some(-1)) => return test_bit(emitter, false, lhs, bits - 1),
         _ if Size::exactly(bits).is_none() => {
-            [lhs, rhs] = [lhs, rhs].map(|word| selector.extend(word, predicate.is_signed()))
+            [lhs, rhs] = [lhs, rhs].map(|word| emitter.extend(word, predicate.is_signed()))
         }
         _ => {}
     }
-    let mut uses = smallvec![selector.register(lhs).read()];
+    let mut uses = smallvec![emitter.register(lhs).read()];
     let fits = |number: &i64| immediate::arithmetic(number.unsigned_abs()).is_some();
-    let comparison = match selector.immediate(rhs).filter(fits) {
+    let comparison = match emitter.immediate(rhs).filter(fits) {
         Some(number) => Comparison::Immediate(size, number as i32),
         None => {
-            uses.push(selector.register(rhs).read());
+            uses.push(emitter.register(rhs).read());
             Comparison::Registers(Alu::SubWithFlags, size, Modifier::NONE)
         }
     };
@@ -74,22 +74,22 @@ fn compare_words(
     (comparison, flag, uses)
 }
 
-fn test_mask(selector: &mut Selector, any: bool, [lhs, rhs]: [Term; 2]) -> Compared {
-    let bits = selector.bits(lhs.ty);
+fn test_mask(emitter: &mut Emitter, any: bool, [lhs, rhs]: [Term; 2]) -> Compared {
+    let bits = emitter.bits(lhs.ty);
     let (size, mask) = (
         Size::holding(bits),
-        selector
+        emitter
             .immediate(rhs)
             .map(|mask| mask as u64 & u64::MAX >> (64 - bits)),
     );
     if let Some(bit) = mask.filter(|mask| mask.is_power_of_two()) {
-        return test_bit(selector, any, lhs, bit.ilog2());
+        return test_bit(emitter, any, lhs, bit.ilog2());
     }
-    let mut uses = smallvec![selector.register(lhs).read()];
+    let mut uses = smallvec![emitter.register(lhs).read()];
     let comparison = match mask.and_then(|mask| immediate::logical(size, mask)) {
         Some(fields) => Comparison::Mask(size, fields),
         None => {
-            uses.push(selector.filled(rhs, false).read());
+            uses.push(emitter.filled(rhs, false).read());
             Comparison::Registers(Alu::AndWithFlags, size, Modifier::NONE)
         }
     };
@@ -98,7 +98,7 @@ fn test_mask(selector: &mut Selector, any: bool, [lhs, rhs]: [Term; 2]) -> Compa
 
 /// Unordered operands set the carry and the overflow flag.
 fn compare_floats(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     predicate: FloatPredicate,
     [lhs, rhs]: [Term; 2],
 ) -> Compared {
@@ -119,11 +119,11 @@ fn compare_floats(
         False | True => unreachable!("these are constants"),
     };
     let (is_double, unordered_is_equal) = (lhs.ty == Type::DOUBLE, matches!(predicate, One | Ueq));
-    let mut uses = smallvec![selector.register(lhs).read()];
-    if !unordered_is_equal && rhs == selector.zero(rhs.ty) {
+    let mut uses = smallvec![emitter.register(lhs).read()];
+    if !unordered_is_equal && rhs == emitter.zero(rhs.ty) {
         return (Comparison::FloatWithZero { is_double }, flag, uses);
     }
-    uses.push(selector.register(rhs).read());
+    uses.push(emitter.register(rhs).read());
     (
         Comparison::Floats {
             is_double,

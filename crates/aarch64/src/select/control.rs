@@ -1,38 +1,38 @@
 //! Branches, selects, calls and returns.
 
 use lindworm_codegen::{
-    Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl, Term,
-    Virtual,
+    Address, Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl,
+    Term, Variadic, Virtual,
 };
 use lindworm_ir::{Intrinsic, Type};
 use smallvec::SmallVec;
 
 use super::condition::compare;
-use super::{Selector, intrinsic, variadic};
+use super::{Emitter, intrinsic, variadic};
 use crate::AArch64;
 use crate::form::{Arm, Form};
 use crate::registers::{CALLER_SAVED, TAIL_CALLEE};
 
-fn arm(selector: &Selector, term: Term) -> Arm {
-    match selector.immediate(term) {
+fn arm(emitter: &Emitter, term: Term) -> Arm {
+    match emitter.immediate(term) {
         Some(number @ -1..=1) => Arm::Literal(number as i8),
         _ => Arm::Register,
     }
 }
 
 impl SelectControl for AArch64 {
-    fn test(selector: &mut Selector, condition: Condition) -> Virtual {
-        let (comparison, flag, uses) = compare(selector, condition);
-        selector.compute(Class::Int, Form::Set(comparison, flag), &uses)
+    fn test(emitter: &mut Emitter, condition: Condition) -> Virtual {
+        let (comparison, flag, uses) = compare(emitter, condition);
+        emitter.compute(Class::Int, Form::Set(comparison, flag), &uses)
     }
 
-    fn choose(selector: &mut Selector, condition: Condition, parts: [Virtual; 2]) -> Virtual {
-        let (comparison, flag, mut uses) = compare(selector, condition);
+    fn choose(emitter: &mut Emitter, condition: Condition, parts: [Virtual; 2]) -> Virtual {
+        let (comparison, flag, mut uses) = compare(emitter, condition);
         uses.insert_from_slice(0, &parts.map(Virtual::read));
-        let class = selector.class(parts[0]);
+        let class = emitter.class(parts[0]);
         if class != Class::Int {
             let is_vector = class == Class::Vector;
-            return selector.compute(
+            return emitter.compute(
                 class,
                 Form::ChooseFloat {
                     comparison,
@@ -42,26 +42,24 @@ impl SelectControl for AArch64 {
                 &uses,
             );
         }
-        let result = selector.compute(
+        let result = emitter.compute(
             class,
             Form::Choose(comparison, flag, [Arm::Register; 2]),
             &uses,
         );
-        selector.note_zero_from(
+        emitter.note_zero_from(
             result,
-            selector
-                .zero_from(parts[0])
-                .max(selector.zero_from(parts[1])),
+            emitter.zero_from(parts[0]).max(emitter.zero_from(parts[1])),
         );
         result
     }
 
     fn choose_words(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         mut condition: Condition,
         mut words: [Term; 2],
     ) -> Option<Virtual> {
-        let mut arms = words.map(|word| arm(selector, word));
+        let mut arms = words.map(|word| arm(emitter, word));
         if arms == [Arm::Register; 2] {
             return None;
         }
@@ -79,39 +77,39 @@ impl SelectControl for AArch64 {
             zero_from = zero_from.max(match arm {
                 Arm::Literal(number) => 64 - i64::from(number).leading_zeros(),
                 Arm::Register => {
-                    let part = selector.register(word);
+                    let part = emitter.register(word);
                     registers.push(part.read());
-                    selector.zero_from(part)
+                    emitter.zero_from(part)
                 }
             });
         }
-        let (comparison, flag, mut uses) = compare(selector, condition);
+        let (comparison, flag, mut uses) = compare(emitter, condition);
         uses.insert_from_slice(0, &registers);
-        let result = selector.compute(Class::Int, Form::Choose(comparison, flag, arms), &uses);
-        selector.note_zero_from(result, zero_from);
+        let result = emitter.compute(Class::Int, Form::Choose(comparison, flag, arms), &uses);
+        emitter.note_zero_from(result, zero_from);
         Some(result)
     }
 
-    fn branch(selector: &mut Selector, condition: Condition, to: CodeLabel) {
-        let (comparison, flag, mut uses) = compare(selector, condition);
+    fn branch(emitter: &mut Emitter, condition: Condition, to: CodeLabel) {
+        let (comparison, flag, mut uses) = compare(emitter, condition);
         uses.push(to.target());
-        selector.emit(Form::Branch(comparison, flag), &[], &uses);
+        emitter.emit(Form::Branch(comparison, flag), &[], &uses);
     }
 
     #[inline]
-    fn jump(selector: &mut Selector, to: CodeLabel) {
-        selector.emit(Form::Jump, &[], &[to.target()]);
+    fn jump(emitter: &mut Emitter, to: CodeLabel) {
+        emitter.emit(Form::Jump, &[], &[to.target()]);
     }
 
-    fn jump_through_table(selector: &mut Selector, index: Virtual, table: &[CodeLabel]) {
-        selector.emit(Form::JumpThroughTable, &[], &index.with_targets(table));
+    fn jump_through_table(emitter: &mut Emitter, index: Virtual, table: &[CodeLabel]) {
+        emitter.emit(Form::JumpThroughTable, &[], &index.with_targets(table));
     }
 
-    fn jump_to_address(selector: &mut Selector, address: Virtual, labels: &[CodeLabel]) {
-        selector.emit(Form::JumpToAddress, &[], &address.with_targets(labels));
+    fn jump_to_address(emitter: &mut Emitter, address: Virtual, labels: &[CodeLabel]) {
+        emitter.emit(Form::JumpToAddress, &[], &address.with_targets(labels));
     }
 
-    fn call(selector: &mut Selector, call: MachineCall) {
+    fn call(emitter: &mut Emitter, call: MachineCall) {
         let (mut uses, tail) = (
             SmallVec::<[Operand; 8]>::from_slice(call.arguments),
             call.tail,
@@ -134,44 +132,48 @@ impl SelectControl for AArch64 {
             safepoint: call.safepoint,
             tracking: call.tracking,
         };
-        selector.emit_clobbering(form, call.results, &uses, CALLER_SAVED);
+        emitter.emit_clobbering(form, call.results, &uses, CALLER_SAVED);
     }
 
-    fn leave(selector: &mut Selector, results: &[Operand]) {
-        selector.emit(Form::Return, &[], results);
+    fn leave(emitter: &mut Emitter, results: &[Operand]) {
+        emitter.emit(Form::Return, &[], results);
     }
 
-    fn plain_return_address(selector: &mut Selector, address: Virtual) -> Virtual {
-        selector.compute(Class::Int, Form::StripSignature, &[address.read()])
+    fn plain_return_address(emitter: &mut Emitter, address: Virtual) -> Virtual {
+        emitter.compute(Class::Int, Form::StripSignature, &[address.read()])
     }
 
-    fn trap(selector: &mut Selector) {
-        selector.emit(Form::Trap, &[], &[]);
+    fn trap(emitter: &mut Emitter) {
+        emitter.emit(Form::Trap, &[], &[]);
     }
 
-    fn save_variadic(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
-        variadic::save(selector, registers)
+    fn save_variadic(emitter: &mut Emitter, registers: &[(Register, Virtual)]) -> i32 {
+        variadic::save(emitter, registers)
     }
 
-    fn next_variadic(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
-        variadic::next(selector, list, ty)
+    fn start_variadic(emitter: &mut Emitter, list: Address, variadic: Variadic) {
+        variadic::start(emitter, list, variadic);
+    }
+
+    fn next_variadic(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+        variadic::next(emitter, list, ty)
     }
 
     fn intrinsic(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         intrinsic: Intrinsic,
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
-        intrinsic::select(selector, intrinsic, arguments, ty)
+        intrinsic::select(emitter, intrinsic, arguments, ty)
     }
 
     fn own_intrinsic(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         name: &[u8],
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
-        super::vendor::select(selector, name, arguments, ty)
+        super::vendor::select(emitter, name, arguments, ty)
     }
 }

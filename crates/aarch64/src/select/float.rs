@@ -3,7 +3,7 @@
 use lindworm_codegen::{Class, SelectFloat, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
-use super::{Selector, compute};
+use super::{Emitter, compute};
 use crate::form::{Form, Size};
 use crate::opcodes::*;
 use crate::{AArch64, immediate};
@@ -52,7 +52,7 @@ pub fn function(intrinsic: Intrinsic) -> Option<[u32; 2]> {
 
 /// An intrinsic on a `float` or `double` that is one instruction.
 pub fn intrinsic(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     intrinsic: Intrinsic,
     arguments: &[Term],
     is_double: bool,
@@ -63,10 +63,10 @@ pub fn intrinsic(
     };
     let uses: Vec<_> = arguments
         .iter()
-        .map(|&term| selector.register(term).read())
+        .map(|&term| emitter.register(term).read())
         .collect();
     let word = crate::form::Word::new(precise(opcode, is_double));
-    Some(selector.compute(Class::Float, Form::Pure(word), &uses))
+    Some(emitter.compute(Class::Float, Form::Pure(word), &uses))
 }
 
 /// The `movi` or `mvni` that makes these bits in each half of a vector.
@@ -98,20 +98,20 @@ fn repeating(bits: u64) -> Option<u32> {
 impl SelectFloat for AArch64 {
     const CONVERTS_HALF: bool = true;
 
-    fn negate(selector: &mut Selector, term: Term) -> Option<Virtual> {
-        let (opcode, class, lane) = match selector.module.types.as_vector(term.ty) {
+    fn negate(emitter: &mut Emitter, term: Term) -> Option<Virtual> {
+        let (opcode, class, lane) = match emitter.module.types.as_vector(term.ty) {
             None => (FNEG, Class::Float, term.ty),
-            Some(vector) if selector.bits(term.ty) <= 128 => {
+            Some(vector) if emitter.bits(term.ty) <= 128 => {
                 (neon::FNEG, Class::Vector, vector.element)
             }
             Some(_) => return None,
         };
-        let (opcode, part) = (precise(opcode, is_double(lane)?), selector.register(term));
-        Some(compute(selector, class, opcode, [part]))
+        let (opcode, part) = (precise(opcode, is_double(lane)?), emitter.register(term));
+        Some(compute(emitter, class, opcode, [part]))
     }
 
     fn convert_directly(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         term: Term,
         to: Type,
         signed: bool,
@@ -121,11 +121,11 @@ impl SelectFloat for AArch64 {
             false => (Class::Int, term.ty, to, [FCVTZU, FCVTZS]),
         };
         let opcode = precise(opcodes[usize::from(signed)], is_double(float)?);
-        let (size, source) = (Size::exactly(integer.int_bits()?)?, selector.register(term));
-        Some(compute(selector, class, size.of(opcode), [source]))
+        let (size, source) = (Size::exactly(integer.int_bits()?)?, emitter.register(term));
+        Some(compute(emitter, class, size.of(opcode), [source]))
     }
 
-    fn literal(selector: &mut Selector, class: Class, bits: u128) -> Option<Virtual> {
+    fn literal(emitter: &mut Emitter, class: Class, bits: u128) -> Option<Virtual> {
         let low = bits as u64;
         let scalar = |is_double| {
             Some(precise(FMOV_IMMEDIATE, is_double) | immediate::float(low, is_double)? << 13)
@@ -136,30 +136,30 @@ impl SelectFloat for AArch64 {
                 .or_else(|| repeating(low))?,
             _ => repeating(low).filter(|_| bits >> 64 == low.into())?,
         };
-        Some(selector.compute(class, Form::Literal(word), &[]))
+        Some(emitter.compute(class, Form::Literal(word), &[]))
     }
 
-    fn float_binary(selector: &mut Selector, opcode: Opcode, operands: [Term; 2]) -> Virtual {
+    fn float_binary(emitter: &mut Emitter, opcode: Opcode, operands: [Term; 2]) -> Virtual {
         let opcode = arithmetic(opcode).expect("arithmetic")[0] | format(operands[0].ty) << 22;
-        let parts = operands.map(|term| selector.register(term));
-        compute(selector, Class::Float, opcode, parts)
+        let parts = operands.map(|term| emitter.register(term));
+        compute(emitter, Class::Float, opcode, parts)
     }
 
-    fn convert(selector: &mut Selector, term: Term, to: Type) -> Virtual {
-        Self::convert_directly(selector, term, to, true).unwrap_or_else(|| {
+    fn convert(emitter: &mut Emitter, term: Term, to: Type) -> Virtual {
+        Self::convert_directly(emitter, term, to, true).unwrap_or_else(|| {
             let (opcode, source) = (
                 FCVT | format(term.ty) << 22 | format(to) << 15,
-                selector.register(term),
+                emitter.register(term),
             );
-            compute(selector, Class::Float, opcode, [source])
+            compute(emitter, Class::Float, opcode, [source])
         })
     }
 
-    fn transfer(selector: &mut Selector, part: Virtual, to: Class) -> Virtual {
-        match (selector.class(part), to) {
-            (Class::Int, _) => compute(selector, to, FMOV_TO_VECTOR, [part]),
-            (_, Class::Int) => compute(selector, to, FMOV_FROM_VECTOR, [part]),
-            _ => selector.compute(to, Form::Reclass, &[part.read()]),
+    fn transfer(emitter: &mut Emitter, part: Virtual, to: Class) -> Virtual {
+        match (emitter.class(part), to) {
+            (Class::Int, _) => compute(emitter, to, FMOV_TO_VECTOR, [part]),
+            (_, Class::Int) => compute(emitter, to, FMOV_FROM_VECTOR, [part]),
+            _ => emitter.compute(to, Form::Reclass, &[part.read()]),
         }
     }
 }

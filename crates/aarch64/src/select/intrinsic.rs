@@ -4,7 +4,7 @@ use lindworm_code::{Referent, flag_number, flag_text};
 use lindworm_codegen::{Class, SelectControl, SelectFloat, SelectMemory, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
-use super::{Selector, compute, float, variadic};
+use super::{Emitter, compute, float, variadic};
 use crate::AArch64;
 use crate::encode::bit_field;
 use crate::form::{Form, N, Size, Word};
@@ -12,7 +12,7 @@ use crate::opcodes::*;
 use crate::registers::STACK_POINTER;
 
 pub fn select(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     intrinsic: Intrinsic,
     arguments: &[Term],
     ty: Type,
@@ -20,28 +20,28 @@ pub fn select(
     use Intrinsic::*;
     let part = match (intrinsic, arguments) {
         _ if let Some(is_double) = float::is_double(ty) => {
-            float::intrinsic(selector, intrinsic, arguments, is_double)?
+            float::intrinsic(emitter, intrinsic, arguments, is_double)?
         }
         // The conversions saturate by themselves.
         (FpToSiSat | FpToUiSat, &[number]) => {
-            AArch64::convert_directly(selector, number, ty, intrinsic == FpToSiSat)?
+            AArch64::convert_directly(emitter, number, ty, intrinsic == FpToSiSat)?
         }
-        (Ctlz | Cttz | BitReverse | FShl | FShr, _) => on_bits(selector, intrinsic, arguments)?,
-        (ThreadPointer, _) => system_register(selector, MRS_THREAD),
-        (ReadCycleCounter, _) => system_register(selector, MRS_COUNTER),
-        (StackGuard, _) => return Some(stack_guard(selector, ty)),
-        (GetRounding, _) => return Some(rounding_mode(selector)),
-        _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
+        (Ctlz | Cttz | BitReverse | FShl | FShr, _) => on_bits(emitter, intrinsic, arguments)?,
+        (ThreadPointer, _) => system_register(emitter, MRS_THREAD),
+        (ReadCycleCounter, _) => system_register(emitter, MRS_COUNTER),
+        (StackGuard, _) => return stack_guard(emitter, ty),
+        (GetRounding, _) => return Some(rounding_mode(emitter)),
+        _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
 }
 
-/// Loads the stack protector's guard, from where the module's flags say.
-fn stack_guard(selector: &mut Selector, ty: Type) -> Term {
-    let module = selector.module;
+/// Loads the stack protector's guard, from where the module's flags say, if that is known.
+fn stack_guard(emitter: &mut Emitter, ty: Type) -> Option<Term> {
+    let module = emitter.module;
     let guard = match flag_text(module, "stack-protector-guard") {
         None | Some(b"" | b"global") => {
-            let symbol = AArch64::symbol(selector, Referent::Runtime("__stack_chk_guard"));
+            let symbol = AArch64::symbol(emitter, Referent::Runtime("__stack_chk_guard"));
             Term::new(Type::PTR, symbol)
         }
         Some(b"sysreg") => {
@@ -52,75 +52,75 @@ fn stack_guard(selector: &mut Selector, ty: Type) -> Term {
                 b"tpidrro_el0" => 0xd53b_d060,
                 b"tpidr_el1" => 0xd538_d080,
                 b"tpidr_el2" => 0xd53c_d040,
-                _ => return selector.refuse("this `stack-protector-guard-reg`", ty),
+                _ => return None,
             };
-            let base = Term::new(Type::PTR, system_register(selector, read));
+            let base = Term::new(Type::PTR, system_register(emitter, read));
             let offset = flag_number(module, "stack-protector-guard-offset").unwrap_or(0);
-            selector.binary_with(Opcode::Add, base, offset)
+            emitter.binary_with(Opcode::Add, base, offset)
         }
-        Some(_) => return selector.refuse("this `stack-protector-guard`", ty),
+        Some(_) => return None,
     };
-    let guard = selector.address(guard);
-    selector.load(ty, guard)
+    let guard = emitter.address(guard);
+    Some(emitter.load(ty, guard))
 }
 
 /// What takes an instruction or two on a word of 32 or 64 bits.
-fn on_bits(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> Option<Virtual> {
+fn on_bits(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Option<Virtual> {
     let size = Size::exactly(arguments[0].ty.int_bits()?)?;
     if let &[high, low, amount] = arguments {
-        let amount = selector.immediate(amount).filter(|_| high != low)? as u8 % size.bits();
+        let amount = emitter.immediate(amount).filter(|_| high != low)? as u8 % size.bits();
         let dropped = if intrinsic == Intrinsic::FShl {
             size.bits() - amount
         } else {
             amount
         };
-        let parts = (amount != 0).then(|| [high, low].map(|word| selector.register(word)))?;
+        let parts = (amount != 0).then(|| [high, low].map(|word| emitter.register(word)))?;
         return Some(compute(
-            selector,
+            emitter,
             Class::Int,
             bit_field(EXTR, size, 0, dropped),
             parts,
         ));
     }
-    let mut word = selector.register(arguments[0]);
+    let mut word = emitter.register(arguments[0]);
     if intrinsic != Intrinsic::Ctlz {
-        word = compute(selector, Class::Int, size.of(RBIT), [word]);
+        word = compute(emitter, Class::Int, size.of(RBIT), [word]);
     }
     if intrinsic != Intrinsic::BitReverse {
-        word = compute(selector, Class::Int, size.of(CLZ), [word]);
-        selector.note_zero_from(word, 7);
+        word = compute(emitter, Class::Int, size.of(CLZ), [word]);
+        emitter.note_zero_from(word, 7);
     }
     Some(word)
 }
 
 /// The intrinsics that have no result.
-fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> Option<()> {
+fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Option<()> {
     use Intrinsic::*;
     match (intrinsic, arguments) {
-        (Trap | UbsanTrap, _) => AArch64::trap(selector),
-        (DebugTrap, _) => selector.emit(Form::Fixed(BRK | 0xf000 << 5), &[], &[]),
-        (ClearCache, _) => drop(selector.call_runtime("__clear_cache", arguments, Type::VOID)),
+        (Trap | UbsanTrap, _) => AArch64::trap(emitter),
+        (DebugTrap, _) => emitter.emit(Form::Fixed(BRK | 0xf000 << 5), &[], &[]),
+        (ClearCache, _) => drop(emitter.call_runtime("__clear_cache", arguments, Type::VOID)),
         (StackRestore, &[saved]) => {
-            selector.code.frame.needs_pointer = true;
+            emitter.code.frame.needs_pointer = true;
             consume(
-                selector,
+                emitter,
                 Size::X.of(ADD_IMMEDIATE) | u32::from(STACK_POINTER),
                 saved,
             );
         }
         (Prefetch, &[pointer, writes, locality, is_data]) => {
-            let kind = match (selector.immediate(is_data)?, selector.immediate(writes)?) {
+            let kind = match (emitter.immediate(is_data)?, emitter.immediate(writes)?) {
                 (0, _) => 1,
                 (_, writes) => 2 * writes as u32,
             };
             // Locality 0 streams through the first cache, and 1 to 3 stay in the third to the first.
-            let place = [1, 4, 2, 0][selector.immediate(locality)? as usize & 3];
-            consume(selector, PRFM | kind << 3 | place, pointer);
+            let place = [1, 4, 2, 0][emitter.immediate(locality)? as usize & 3];
+            consume(emitter, PRFM | kind << 3 | place, pointer);
         }
-        (VaStart, &[list]) => variadic::start(selector, list)?,
+
         (VaCopy, &[to, from]) => {
-            let (to, from) = (selector.address(to), selector.address(from));
-            selector.copy_bytes(to, from, variadic::LIST_BYTES);
+            let (to, from) = (emitter.address(to), emitter.address(from));
+            emitter.copy_bytes(to, from, variadic::LIST_BYTES);
         }
         _ => return None,
     }
@@ -128,19 +128,19 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
 }
 
 /// An instruction whose only operand is its first source.
-fn consume(selector: &mut Selector, opcode: u32, word: Term) {
-    let word = selector.register(word);
-    selector.emit(Form::Effect(Word(opcode, [N; 4])), &[], &[word.read()]);
+fn consume(emitter: &mut Emitter, opcode: u32, word: Term) {
+    let word = emitter.register(word);
+    emitter.emit(Form::Effect(Word(opcode, [N; 4])), &[], &[word.read()]);
 }
 
-fn system_register(selector: &mut Selector, opcode: u32) -> Virtual {
-    selector.compute(Class::Int, Form::Effect(Word::new(opcode)), &[])
+fn system_register(emitter: &mut Emitter, opcode: u32) -> Virtual {
+    emitter.compute(Class::Int, Form::Effect(Word::new(opcode)), &[])
 }
 
 /// C's `FLT_ROUNDS` is one more, modulo four, than the two bits of the control register.
-fn rounding_mode(selector: &mut Selector) -> Term {
-    let control = Term::new(Type::I32, system_register(selector, MRS_FLOAT_CONTROL));
-    let mode = selector.binary_with(Opcode::LShr, control, 22);
-    let mode = selector.binary_with(Opcode::Add, mode, 1);
-    selector.binary_with(Opcode::And, mode, 3)
+fn rounding_mode(emitter: &mut Emitter) -> Term {
+    let control = Term::new(Type::I32, system_register(emitter, MRS_FLOAT_CONTROL));
+    let mode = emitter.binary_with(Opcode::LShr, control, 22);
+    let mode = emitter.binary_with(Opcode::Add, mode, 1);
+    emitter.binary_with(Opcode::And, mode, 3)
 }

@@ -3,7 +3,7 @@
 use lindworm_codegen::{VectorOperation, Virtual};
 use lindworm_ir::{FloatPredicate, IntPredicate, Intrinsic, Opcode, Type};
 
-use super::{Selector, float, packed, update};
+use super::{Emitter, float, packed, update};
 use crate::opcodes::neon::*;
 use crate::opcodes::precise;
 
@@ -13,28 +13,28 @@ pub fn sized(opcode: u32, bits: u32) -> u32 {
 }
 
 pub fn select(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     operation: VectorOperation,
     lane: Type,
     parts: &[Virtual],
 ) -> Option<Virtual> {
     match (lane.int_bits(), float::is_double(lane)) {
-        (Some(bits), _) => on_integers(selector, operation, bits, parts),
-        (_, Some(is_double)) => on_floats(selector, operation, is_double, parts),
+        (Some(bits), _) => on_integers(emitter, operation, bits, parts),
+        (_, Some(is_double)) => on_floats(emitter, operation, is_double, parts),
         _ => None,
     }
 }
 
 /// One instruction on one part or two.
-fn apply(selector: &mut Selector, opcode: u32, parts: &[Virtual]) -> Virtual {
+fn apply(emitter: &mut Emitter, opcode: u32, parts: &[Virtual]) -> Virtual {
     match *parts {
-        [part] => packed(selector, opcode, [part]),
-        _ => packed(selector, opcode, [parts[0], parts[1]]),
+        [part] => packed(emitter, opcode, [part]),
+        _ => packed(emitter, opcode, [parts[0], parts[1]]),
     }
 }
 
 fn on_integers(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     operation: VectorOperation,
     bits: u32,
     parts: &[Virtual],
@@ -49,28 +49,28 @@ fn on_integers(
         Binary(Opcode::Mul) | MultiplyShort if bits < 64 => sized(MUL, bits),
         Binary(Opcode::Shl) => sized(USHL, bits),
         Binary(opcode @ (Opcode::LShr | Opcode::AShr)) => {
-            let amounts = packed(selector, sized(NEG, bits), [parts[1]]);
+            let amounts = packed(emitter, sized(NEG, bits), [parts[1]]);
             let shift = if opcode == Opcode::AShr { SSHL } else { USHL };
-            return Some(packed(selector, sized(shift, bits), [parts[0], amounts]));
+            return Some(packed(emitter, sized(shift, bits), [parts[0], amounts]));
         }
         Shift(_, 0) => return Some(parts[0]),
         Shift(Opcode::Shl, amount) => SHL | (bits + u32::from(amount)) << 16,
         Shift(Opcode::LShr, amount) => USHR | (2 * bits - u32::from(amount)) << 16,
         Shift(_, amount) => SSHR | (2 * bits - u32::from(amount)) << 16,
         Compare(predicate) => {
-            return Some(compare(selector, predicate, bits, [parts[0], parts[1]]));
+            return Some(compare(emitter, predicate, bits, [parts[0], parts[1]]));
         }
-        Choose => return Some(update(selector, BSL, [parts[0], parts[1], parts[2]])),
+        Choose => return Some(update(emitter, BSL, [parts[0], parts[1], parts[2]])),
         Convert(Opcode::SiToFp) if bits >= 32 => precise(SCVTF, bits == 64),
         Convert(Opcode::UiToFp) if bits >= 32 => precise(UCVTF, bits == 64),
-        Intrinsic(intrinsic) => return integer_intrinsic(selector, intrinsic, bits, parts),
+        Intrinsic(intrinsic) => return integer_intrinsic(emitter, intrinsic, bits, parts),
         _ => return None,
     };
-    Some(apply(selector, opcode, parts))
+    Some(apply(emitter, opcode, parts))
 }
 
 fn compare(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     predicate: IntPredicate,
     bits: u32,
     [lhs, rhs]: [Virtual; 2],
@@ -83,26 +83,26 @@ fn compare(
         Ugt => CMHI,
         Uge => CMHS,
         Ne => {
-            let equal = compare(selector, Eq, bits, [lhs, rhs]);
-            return packed(selector, NOT, [equal]);
+            let equal = compare(emitter, Eq, bits, [lhs, rhs]);
+            return packed(emitter, NOT, [equal]);
         }
-        Slt | Sle | Ult | Ule => return compare(selector, predicate.swapped(), bits, [rhs, lhs]),
+        Slt | Sle | Ult | Ule => return compare(emitter, predicate.swapped(), bits, [rhs, lhs]),
     };
-    packed(selector, sized(opcode, bits), [lhs, rhs])
+    packed(emitter, sized(opcode, bits), [lhs, rhs])
 }
 
 fn integer_intrinsic(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     intrinsic: Intrinsic,
     bits: u32,
     parts: &[Virtual],
 ) -> Option<Virtual> {
     use Intrinsic::*;
-    let swap_bytes = |selector: &mut Selector, part| match bits {
+    let swap_bytes = |emitter: &mut Emitter, part| match bits {
         8 => part,
-        16 => packed(selector, REV16, [part]),
-        32 => packed(selector, REV32, [part]),
-        _ => packed(selector, REV64, [part]),
+        16 => packed(emitter, REV16, [part]),
+        32 => packed(emitter, REV32, [part]),
+        _ => packed(emitter, REV64, [part]),
     };
     let opcode = match intrinsic {
         Abs => ABS,
@@ -110,14 +110,14 @@ fn integer_intrinsic(
         UAddSat => UQADD,
         SSubSat => SQSUB,
         USubSat => UQSUB,
-        BSwap => return Some(swap_bytes(selector, parts[0])),
+        BSwap => return Some(swap_bytes(emitter, parts[0])),
         BitReverse => {
-            let bytes = packed(selector, RBIT, [parts[0]]);
-            return Some(swap_bytes(selector, bytes));
+            let bytes = packed(emitter, RBIT, [parts[0]]);
+            return Some(swap_bytes(emitter, bytes));
         }
         Ctpop => {
-            let counts = packed(selector, CNT, [parts[0]]);
-            let add_pairs = |counts, log: u32| packed(selector, sized(UADDLP, 1 << log), [counts]);
+            let counts = packed(emitter, CNT, [parts[0]]);
+            let add_pairs = |counts, log: u32| packed(emitter, sized(UADDLP, 1 << log), [counts]);
             return Some((3..bits.ilog2()).fold(counts, add_pairs));
         }
         _ if bits == 64 => return None,
@@ -128,11 +128,11 @@ fn integer_intrinsic(
         Ctlz => CLZ,
         _ => return None,
     };
-    Some(apply(selector, sized(opcode, bits), parts))
+    Some(apply(emitter, sized(opcode, bits), parts))
 }
 
 fn on_floats(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     operation: VectorOperation,
     is_double: bool,
     parts: &[Virtual],
@@ -140,13 +140,13 @@ fn on_floats(
     let opcode = match operation {
         VectorOperation::Binary(opcode) => float::arithmetic(opcode)?[1],
         VectorOperation::CompareFloats(predicate) => {
-            return compare_floats(selector, predicate, is_double, [parts[0], parts[1]]);
+            return compare_floats(emitter, predicate, is_double, [parts[0], parts[1]]);
         }
         VectorOperation::Convert(Opcode::FpToSi) => FCVTZS,
         VectorOperation::Convert(Opcode::FpToUi) => FCVTZU,
         VectorOperation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd) => {
             return Some(update(
-                selector,
+                emitter,
                 precise(FMLA, is_double),
                 [parts[2], parts[0], parts[1]],
             ));
@@ -154,17 +154,17 @@ fn on_floats(
         VectorOperation::Intrinsic(intrinsic) => float::function(intrinsic)?[1],
         _ => return None,
     };
-    Some(apply(selector, precise(opcode, is_double), parts))
+    Some(apply(emitter, precise(opcode, is_double), parts))
 }
 
 fn compare_floats(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     predicate: FloatPredicate,
     is_double: bool,
     [lhs, rhs]: [Virtual; 2],
 ) -> Option<Virtual> {
     use FloatPredicate::*;
-    let mut holds = |predicate| compare_floats(selector, predicate, is_double, [lhs, rhs]);
+    let mut holds = |predicate| compare_floats(emitter, predicate, is_double, [lhs, rhs]);
     let (opcode, parts) = match predicate {
         False | True => return None,
         Oeq => (precise(FCMEQ, is_double), [lhs, rhs]),
@@ -176,8 +176,8 @@ fn compare_floats(
         Ord => (ORR, [holds(Oge)?, holds(Olt)?]),
         _ => {
             let ordered = holds(predicate.inverse())?;
-            return Some(packed(selector, NOT, [ordered]));
+            return Some(packed(emitter, NOT, [ordered]));
         }
     };
-    Some(packed(selector, opcode, parts))
+    Some(packed(emitter, opcode, parts))
 }

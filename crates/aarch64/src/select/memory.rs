@@ -6,7 +6,7 @@ use lindworm_codegen::{
 };
 use lindworm_ir::{Align, Global, Ordering, RmwOperation, Type};
 
-use super::Selector;
+use super::Emitter;
 use super::integer::combine;
 use crate::AArch64;
 use crate::form::*;
@@ -25,33 +25,33 @@ fn anchor(base: Base) -> (Anchor, Option<Virtual>) {
     }
 }
 
-fn without_index(selector: &mut Selector, base: Base, offset: i32) -> Virtual {
+fn without_index(emitter: &mut Emitter, base: Base, offset: i32) -> Virtual {
     match anchor(base) {
         (_, Some(base)) if offset == 0 => base,
-        (_, Some(base)) => selector.compute(
+        (_, Some(base)) => emitter.compute(
             Class::Int,
             Form::AddImmediate(Size::X, offset),
             &[base.read()],
         ),
         (anchor, None) => {
-            selector.compute(Class::Int, Form::Address(Memory { anchor, offset }), &[])
+            emitter.compute(Class::Int, Form::Address(Memory { anchor, offset }), &[])
         }
     }
 }
 
 /// An address with an index as a register, the index and its shift, and an offset that is left.
-fn with_index(selector: &mut Selector, address: Address) -> Option<([Virtual; 2], u8, i32)> {
+fn with_index(emitter: &mut Emitter, address: Address) -> Option<([Virtual; 2], u8, i32)> {
     let (index, scale) = address.index?;
     let (base, offset) = match address.base {
         Base::Register(base) => (base, address.offset),
-        other => (without_index(selector, other, address.offset), 0),
+        other => (without_index(emitter, other, address.offset), 0),
     };
     Some(([base, index], scale.ilog2() as u8, offset))
 }
 
-fn sum(selector: &mut Selector, words: [Virtual; 2], shift: u8) -> Base {
+fn sum(emitter: &mut Emitter, words: [Virtual; 2], shift: u8) -> Base {
     Base::Register(combine(
-        selector,
+        emitter,
         Alu::Add,
         Size::X,
         Modifier::Shifted(Shift::Left, shift),
@@ -61,8 +61,8 @@ fn sum(selector: &mut Selector, words: [Virtual; 2], shift: u8) -> Base {
 
 /// The memory operand for an access of `1 << log` bytes, and its registers.
 #[inline(always)]
-fn operand(selector: &mut Selector, log: u8, address: Address) -> (Memory, [Option<Virtual>; 2]) {
-    let (base, offset) = match (with_index(selector, address), address.base) {
+fn operand(emitter: &mut Emitter, log: u8, address: Address) -> (Memory, [Option<Virtual>; 2]) {
+    let (base, offset) = match (with_index(emitter, address), address.base) {
         (Some((words, shift, 0)), _) if shift == 0 || shift == log => {
             let anchor = Anchor::Indexed {
                 extension: Extension::NONE,
@@ -70,9 +70,9 @@ fn operand(selector: &mut Selector, log: u8, address: Address) -> (Memory, [Opti
             };
             return (Memory { anchor, offset: 0 }, words.map(Some));
         }
-        (Some((words, shift, offset)), _) => (sum(selector, words, shift), offset),
-        (None, Base::Symbol(global)) if !is_aligned(selector, global, address.offset, log) => (
-            Base::Register(without_index(selector, address.base, 0)),
+        (Some((words, shift, offset)), _) => (sum(emitter, words, shift), offset),
+        (None, Base::Symbol(global)) if !is_aligned(emitter, global, address.offset, log) => (
+            Base::Register(without_index(emitter, address.base, 0)),
             address.offset,
         ),
         (None, base) => (base, address.offset),
@@ -82,16 +82,14 @@ fn operand(selector: &mut Selector, log: u8, address: Address) -> (Memory, [Opti
 }
 
 /// Whether the linker can put the address into a load or store, which scales its offset.
-fn is_aligned(selector: &Selector, global: Global, offset: i32, log: u8) -> bool {
-    let align = selector.module.globals[global]
-        .align
-        .map_or(1, Align::bytes);
+fn is_aligned(emitter: &Emitter, global: Global, offset: i32, log: u8) -> bool {
+    let align = emitter.module.globals[global].align.map_or(1, Align::bytes);
     (align | offset as u64).trailing_zeros() >= log.into()
 }
 
 #[inline(always)]
 fn access(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     form: fn(Access, Memory) -> Form,
     class: Class,
     bytes: u32,
@@ -102,75 +100,75 @@ fn access(
         log: bytes.trailing_zeros() as u8,
         is_vector: class != Class::Int,
         signed: false,
-        may_pair: !selector.is_volatile,
+        may_pair: !address.is_volatile,
     };
-    let (memory, registers) = operand(selector, access.log, address);
-    selector.emit_with_address(form(access, memory), defs, uses, registers);
+    let (memory, registers) = operand(emitter, access.log, address);
+    emitter.emit_with_address(form(access, memory), defs, uses, registers);
 }
 
-fn log(selector: &Selector, ty: Type) -> u8 {
-    (selector.bits(ty) / 8).ilog2() as u8
+fn log(emitter: &Emitter, ty: Type) -> u8 {
+    (emitter.bits(ty) / 8).ilog2() as u8
 }
 
 fn compare_exchange_pair(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     [expected, new]: [Term; 2],
     address: Address,
 ) -> [Term; 2] {
-    let (expected, new) = (selector.parts(expected), selector.parts(new));
-    let pointer = AArch64::address_of(selector, address);
-    let defs = [(); 3].map(|()| selector.temporary(Class::Int));
+    let (expected, new) = (emitter.parts(expected), emitter.parts(new));
+    let pointer = AArch64::address_of(emitter, address);
+    let defs = [(); 3].map(|()| emitter.temporary(Class::Int));
     let uses = [pointer, expected[0], expected[1], new[0], new[1]];
-    selector.emit(
+    emitter.emit(
         Form::CompareExchangePair,
         &defs.map(Virtual::early),
         &uses.map(Virtual::read),
     );
     [
-        selector.join_parts(Type::I128, &defs[..2]),
+        emitter.join_parts(Type::I128, &defs[..2]),
         Term::new(Type::I1, defs[2]),
     ]
 }
 
 /// An atomic load of 16 bytes that does not write.
-fn load_pair(selector: &mut Selector, address: Address, ordering: Ordering) -> Term {
-    let pointer = AArch64::address_of(selector, address);
+fn load_pair(emitter: &mut Emitter, address: Address, ordering: Ordering) -> Term {
+    let pointer = AArch64::address_of(emitter, address);
     // Unlike `ldar`, it would not wait for an earlier store that releases.
     if ordering == Ordering::SequentiallyConsistent {
-        AArch64::fence(selector, ordering);
+        AArch64::fence(emitter, ordering);
     }
-    let halves = [(); 2].map(|()| selector.temporary(Class::Int));
+    let halves = [(); 2].map(|()| emitter.temporary(Class::Int));
     let form = Form::Effect(Word(LDP_X, [D, A, N, M]));
-    selector.emit(form, &halves.map(Virtual::def), &[pointer.read()]);
+    emitter.emit(form, &halves.map(Virtual::def), &[pointer.read()]);
     if !matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
-        AArch64::fence(selector, Ordering::Acquire);
+        AArch64::fence(emitter, Ordering::Acquire);
     }
-    selector.join_parts(Type::I128, &halves)
+    emitter.join_parts(Type::I128, &halves)
 }
 
 impl SelectMemory for AArch64 {
     /// A load and a store.
     const MOST_INDEXED_USES: u8 = 2;
 
-    fn address_of(selector: &mut Selector, address: Address) -> Virtual {
-        let (base, offset) = match with_index(selector, address) {
-            Some((words, shift, offset)) => (sum(selector, words, shift), offset),
+    fn address_of(emitter: &mut Emitter, address: Address) -> Virtual {
+        let (base, offset) = match with_index(emitter, address) {
+            Some((words, shift, offset)) => (sum(emitter, words, shift), offset),
             None => (address.base, address.offset),
         };
-        without_index(selector, base, offset)
+        without_index(emitter, base, offset)
     }
 
-    fn symbol(selector: &mut Selector, referent: Referent) -> Virtual {
-        selector.compute(Class::Int, Form::Symbol(referent), &[])
+    fn symbol(emitter: &mut Emitter, referent: Referent) -> Virtual {
+        emitter.compute(Class::Int, Form::Symbol(referent), &[])
     }
 
-    fn thread_local(selector: &mut Selector, variable: Global, access: ThreadAccess) -> Virtual {
+    fn thread_local(emitter: &mut Emitter, variable: Global, access: ThreadAccess) -> Virtual {
         let form = Form::ThreadLocal(variable, access);
         if access != ThreadAccess::Descriptor {
-            return selector.compute(Class::Int, form, &[]);
+            return emitter.compute(Class::Int, form, &[]);
         }
-        let result = selector.temporary(Class::Int);
-        selector.emit_clobbering(
+        let result = emitter.temporary(Class::Int);
+        emitter.emit_clobbering(
             form,
             &[result.def().at(x(0))],
             &[],
@@ -180,10 +178,10 @@ impl SelectMemory for AArch64 {
     }
 
     #[inline]
-    fn load(selector: &mut Selector, class: Class, bytes: u32, address: Address) -> Virtual {
-        let result = selector.temporary(class);
+    fn load(emitter: &mut Emitter, class: Class, bytes: u32, address: Address) -> Virtual {
+        let result = emitter.temporary(class);
         access(
-            selector,
+            emitter,
             Form::Load,
             class,
             bytes,
@@ -194,10 +192,10 @@ impl SelectMemory for AArch64 {
     }
 
     #[inline]
-    fn store(selector: &mut Selector, term: Term, bytes: u32, address: Address) {
-        if selector.immediate(term) == Some(0) && bytes <= 8 {
+    fn store(emitter: &mut Emitter, term: Term, bytes: u32, address: Address) {
+        if emitter.immediate(term) == Some(0) && bytes <= 8 {
             return access(
-                selector,
+                emitter,
                 Form::StoreZero,
                 Class::Int,
                 bytes,
@@ -205,59 +203,51 @@ impl SelectMemory for AArch64 {
                 address,
             );
         }
-        let source = selector.register(term);
+        let source = emitter.register(term);
         access(
-            selector,
+            emitter,
             Form::Store,
-            selector.class(source),
+            emitter.class(source),
             bytes,
             [&[], &[source.read()]],
             address,
         );
     }
 
-    fn grow_stack(selector: &mut Selector, bytes: Virtual) -> Virtual {
-        selector.compute(Class::Int, Form::GrowStack, &[bytes.read()])
+    fn grow_stack(emitter: &mut Emitter, bytes: Virtual) -> Virtual {
+        emitter.compute(Class::Int, Form::GrowStack, &[bytes.read()])
     }
 
-    fn atomic_load(
-        selector: &mut Selector,
-        ty: Type,
-        address: Address,
-        ordering: Ordering,
-    ) -> Term {
-        if ty == Type::I128 && selector.features.loads_pairs_atomically {
-            return load_pair(selector, address, ordering);
+    fn atomic_load(emitter: &mut Emitter, ty: Type, address: Address, ordering: Ordering) -> Term {
+        if ty == Type::I128 && emitter.features.loads_pairs_atomically {
+            return load_pair(emitter, address, ordering);
         }
         if ty == Type::I128 {
             // Whether or not it finds zero, memory keeps its value.
-            return compare_exchange_pair(selector, [selector.zero(ty); 2], address)[0];
+            return compare_exchange_pair(emitter, [emitter.zero(ty); 2], address)[0];
         }
         if matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
-            return selector.as_volatile(|selector| selector.load(ty, address));
+            return emitter.load(ty, address.volatile());
         }
-        let word = Word::new(LDAR | u32::from(log(selector, ty)) << 30);
-        let pointer = Self::address_of(selector, address);
+        let word = Word::new(LDAR | u32::from(log(emitter, ty)) << 30);
+        let pointer = Self::address_of(emitter, address);
         Term::new(
             ty,
-            selector.compute(Class::Int, Form::Effect(word), &[pointer.read()]),
+            emitter.compute(Class::Int, Form::Effect(word), &[pointer.read()]),
         )
     }
 
-    fn atomic_store(selector: &mut Selector, value: Term, address: Address, ordering: Ordering) {
+    fn atomic_store(emitter: &mut Emitter, value: Term, address: Address, ordering: Ordering) {
         if matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
-            return selector.as_volatile(|selector| selector.store(value, address));
+            return emitter.store(value, address.volatile());
         }
-        let word = Word::new(STLR | u32::from(log(selector, value.ty)) << 30);
-        let uses = [
-            selector.register(value),
-            Self::address_of(selector, address),
-        ];
-        selector.emit(Form::Effect(word), &[], &uses.map(Virtual::read));
+        let word = Word::new(STLR | u32::from(log(emitter, value.ty)) << 30);
+        let uses = [emitter.register(value), Self::address_of(emitter, address)];
+        emitter.emit(Form::Effect(word), &[], &uses.map(Virtual::read));
     }
 
     fn atomic_update(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         operation: RmwOperation,
         value: Term,
         address: Address,
@@ -272,12 +262,9 @@ impl SelectMemory for AArch64 {
             RmwOperation::Xor => Some(Alu::Xor),
             _ => return None,
         };
-        let uses = [
-            Self::address_of(selector, address),
-            selector.register(value),
-        ];
-        let (log, old) = (log(selector, value.ty), selector.temporary(Class::Int));
-        selector.emit(
+        let uses = [Self::address_of(emitter, address), emitter.register(value)];
+        let (log, old) = (log(emitter, value.ty), emitter.temporary(Class::Int));
+        emitter.emit(
             Form::AtomicUpdate { log, operation },
             &[old.early()],
             &uses.map(Virtual::read),
@@ -286,24 +273,24 @@ impl SelectMemory for AArch64 {
     }
 
     fn compare_exchange(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         expected: Term,
         new: Term,
         address: Address,
     ) -> [Term; 2] {
         if expected.ty == Type::I128 {
-            return compare_exchange_pair(selector, [expected, new], address);
+            return compare_exchange_pair(emitter, [expected, new], address);
         }
         let uses = [
-            Self::address_of(selector, address),
-            selector.register(expected),
-            selector.register(new),
+            Self::address_of(emitter, address),
+            emitter.register(expected),
+            emitter.register(new),
         ];
-        let [old, swapped] = [(); 2].map(|()| selector.temporary(Class::Int));
+        let [old, swapped] = [(); 2].map(|()| emitter.temporary(Class::Int));
         let form = Form::CompareExchange {
-            log: log(selector, expected.ty),
+            log: log(emitter, expected.ty),
         };
-        selector.emit(
+        emitter.emit(
             form,
             &[old.early(), swapped.def()],
             &uses.map(Virtual::read),
@@ -311,12 +298,12 @@ impl SelectMemory for AArch64 {
         [Term::new(expected.ty, old), Term::new(Type::I1, swapped)]
     }
 
-    fn fence(selector: &mut Selector, ordering: Ordering) {
+    fn fence(emitter: &mut Emitter, ordering: Ordering) {
         let barrier = if ordering == Ordering::Acquire {
             DMB_LOADS
         } else {
             DMB
         };
-        selector.emit(Form::Fixed(barrier), &[], &[]);
+        emitter.emit(Form::Fixed(barrier), &[], &[]);
     }
 }

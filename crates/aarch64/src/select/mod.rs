@@ -17,17 +17,17 @@ use lindworm_codegen::{Class, Virtual};
 use crate::AArch64;
 use crate::form::{D, Form, M, N, NOWHERE, Word};
 
-type Selector<'a> = lindworm_codegen::Selector<'a, AArch64>;
+type Emitter<'a> = lindworm_codegen::Emitter<'a, AArch64>;
 
 /// One instruction, with its sources in the order in which assembly has them.
 #[inline]
 fn compute<const COUNT: usize>(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     class: Class,
     opcode: u32,
     sources: [Virtual; COUNT],
 ) -> Virtual {
-    selector.compute(
+    emitter.compute(
         class,
         Form::Pure(Word::new(opcode)),
         &sources.map(Virtual::read),
@@ -36,20 +36,20 @@ fn compute<const COUNT: usize>(
 
 /// One instruction that gives a vector.
 fn packed<const COUNT: usize>(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     opcode: u32,
     sources: [Virtual; COUNT],
 ) -> Virtual {
-    compute(selector, Class::Vector, opcode, sources)
+    compute(emitter, Class::Vector, opcode, sources)
 }
 
 /// One instruction that also reads its destination, which starts as the first source.
 fn update<const COUNT: usize>(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     opcode: u32,
     sources: [Virtual; COUNT],
 ) -> Virtual {
-    selector.update(
+    emitter.update(
         Form::Pure(Word(opcode, [D, NOWHERE, N, M])),
         &sources.map(Virtual::read),
     )

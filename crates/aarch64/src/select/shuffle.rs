@@ -4,7 +4,7 @@
 use lindworm_codegen::{Class, Virtual};
 
 use super::lanewise::sized;
-use super::{Selector, packed, update};
+use super::{Emitter, packed, update};
 use crate::opcodes::neon::*;
 
 /// The field that names a lane of `bytes`.
@@ -25,7 +25,7 @@ const PATTERNS: [(u32, Pattern); 6] = [
 ];
 
 pub fn shuffle(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     [first, second]: [Virtual; 2],
     bytes: [Option<u8>; 16],
 ) -> Virtual {
@@ -41,38 +41,38 @@ pub fn shuffle(
     };
     match (0..16).find(|start| follows(1, &|at| start + at)) {
         Some(0) => return first,
-        Some(start) => return packed(selector, EXT | start << 11, [first, second]),
+        Some(start) => return packed(emitter, EXT | start << 11, [first, second]),
         None => {}
     }
     for size in [8, 4, 2, 1] {
         let count = 16 / size;
         if let Some(index) = (0..count).find(|&index| follows(size, &|_| index)) {
-            return packed(selector, DUP_LANE | lane_field(size, index), [first]);
+            return packed(emitter, DUP_LANE | lane_field(size, index), [first]);
         }
         if let Some((opcode, _)) = PATTERNS
             .iter()
             .find(|(_, pattern)| follows(size, &|lane| pattern(lane, count)))
         {
-            return packed(selector, sized(*opcode, 8 * size), [first, second]);
+            return packed(emitter, sized(*opcode, 8 * size), [first, second]);
         }
         let reversals = [(REV64, 8), (REV32, 4), (REV16, 2)];
         if let Some((opcode, _)) = reversals
             .iter()
             .find(|&&(_, group)| group > size && follows(size, &|lane| lane ^ (group / size - 1)))
         {
-            return packed(selector, sized(*opcode, 8 * size), [first]);
+            return packed(emitter, sized(*opcode, 8 * size), [first]);
         }
     }
     // An index past the table gives zero in `tbl`, and keeps the byte in `tbx`.
-    let indices = |selector: &mut Selector, start: u8| {
+    let indices = |emitter: &mut Emitter, start: u8| {
         let indices = bytes.map(|byte| (byte.unwrap_or(0) % period as u8).wrapping_sub(start));
-        selector.part_with_bits(Class::Vector, [u128::from_le_bytes(indices), 0])
+        emitter.part_with_bits(Class::Vector, [u128::from_le_bytes(indices), 0])
     };
-    let own = indices(selector, 0);
-    let picked = packed(selector, TBL, [first, own]);
+    let own = indices(emitter, 0);
+    let picked = packed(emitter, TBL, [first, own]);
     if first == second {
         return picked;
     }
-    let others = indices(selector, 16);
-    update(selector, TBX, [picked, second, others])
+    let others = indices(emitter, 16);
+    update(emitter, TBX, [picked, second, others])
 }

@@ -1,10 +1,10 @@
 //! Variadic functions: the register save area and `va_list` (AAPCS64, appendix "Variable argument
 //! lists").
 
-use lindworm_codegen::{Address, Class, Convention, Register, Term, Virtual};
+use lindworm_codegen::{Address, Class, Convention, Register, Term, Variadic, Virtual};
 use lindworm_ir::Type;
 
-use super::Selector;
+use super::Emitter;
 use crate::AArch64;
 use crate::convention::ARGUMENTS;
 
@@ -20,8 +20,8 @@ pub const LIST_BYTES: u64 = 32;
 const INTEGERS_END: u32 = 8 * ARGUMENTS as u32;
 const VECTORS_END: u32 = INTEGERS_END + 16 * ARGUMENTS as u32;
 
-pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
-    let area = selector.code.frame.allocate(VECTORS_END.into(), 16);
+pub fn save(emitter: &mut Emitter, registers: &[(Register, Virtual)]) -> i32 {
+    let area = emitter.code.frame.allocate(VECTORS_END.into(), 16);
     for &(register, part) in registers
         .iter()
         .filter(|(register, _)| register.number() < ARGUMENTS)
@@ -30,42 +30,40 @@ pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
             (Class::Int, number) => (Type::I64, 8 * number),
             (_, number) => (Type::FP128, INTEGERS_END + 16 * number),
         };
-        selector.store(Term::new(ty, part), Address::frame(area).plus(offset));
+        emitter.store(Term::new(ty, part), Address::frame(area).plus(offset));
     }
     area
 }
 
-pub fn start(selector: &mut Selector, list: Term) -> Option<()> {
-    let (variadic, list) = (selector.variadic()?, selector.address(list));
+pub fn start(emitter: &mut Emitter, list: Address, variadic: Variadic) {
     let (named, area) = (variadic.named, Address::frame(variadic.save_area));
     let stack_area = Address::incoming(AArch64::INCOMING_OFFSET).plus(named.stack_bytes);
     let left = |taken: u8| i64::from(ARGUMENTS - taken);
     for (field, value) in [
-        (STACK_AREA, selector.pointer(stack_area)),
-        (INTEGER_TOP, selector.pointer(area.plus(INTEGERS_END))),
-        (VECTOR_TOP, selector.pointer(area.plus(VECTORS_END))),
+        (STACK_AREA, emitter.pointer(stack_area)),
+        (INTEGER_TOP, emitter.pointer(area.plus(INTEGERS_END))),
+        (VECTOR_TOP, emitter.pointer(area.plus(VECTORS_END))),
         (
             INTEGER_OFFSET,
-            selector.int(Type::I32, -8 * left(named.integers)),
+            emitter.int(Type::I32, -8 * left(named.integers)),
         ),
         (
             VECTOR_OFFSET,
-            selector.int(Type::I32, -16 * left(named.vectors)),
+            emitter.int(Type::I32, -16 * left(named.vectors)),
         ),
     ] {
-        selector.store(value, list.plus(field));
+        emitter.store(value, list.plus(field));
     }
-    Some(())
 }
 
 /// A `va_arg` of a type that takes one register or one stack word.
-pub fn next(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
+pub fn next(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
     let (field, top, step) = match ty {
         Type::FLOAT | Type::DOUBLE => (VECTOR_OFFSET, VECTOR_TOP, 16),
         _ if ty.is_pointer() || ty.int_bits()? <= 64 => (INTEGER_OFFSET, INTEGER_TOP, 8),
         _ => return None,
     };
-    let list = selector.address(list);
+    let list = emitter.address(list);
     let fields = [field, top, STACK_AREA].map(|field| list.plus(field));
-    Some(selector.next_saved_argument(ty, fields, 0, step))
+    Some(emitter.next_saved_argument(ty, fields, 0, step))
 }

@@ -5,20 +5,20 @@ use lindworm_ir::{Opcode, Type};
 
 use super::lanewise::{self, sized};
 use super::shuffle::{lane_field, shuffle};
-use super::{Selector, compute, float, packed, update};
+use super::{Emitter, compute, float, packed, update};
 use crate::AArch64;
 use crate::form::Form;
 use crate::opcodes::neon::*;
 
 fn extend_lanes(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     signed: bool,
     [from, to]: [u32; 2],
     source: Virtual,
 ) -> Virtual {
     let double = |source, log: u32| {
         packed(
-            selector,
+            emitter,
             if signed { SSHLL } else { USHLL } | 1 << log << 16,
             [source],
         )
@@ -28,54 +28,54 @@ fn extend_lanes(
 
 impl SelectVector for AArch64 {
     fn vector(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         operation: VectorOperation,
         lane: Type,
         parts: &[Virtual],
     ) -> Option<Virtual> {
-        lanewise::select(selector, operation, lane, parts)
+        lanewise::select(emitter, operation, lane, parts)
     }
 
     /// Gives each negative lane the weight of its bit, and adds the lanes up.
-    fn sign_bits(selector: &mut Selector, lane_bits: u32, part: Virtual) -> Option<Virtual> {
+    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Option<Virtual> {
         let count = 128 / lane_bits;
         let weights = (0..count)
             .map(|lane| 1 << (lane % 8) << (lane * lane_bits))
             .sum();
-        let weights = selector.part_with_bits(Class::Vector, [weights, 0]);
-        let negative = packed(selector, sized(CMLT_ZERO, lane_bits), [part]);
-        let weighted = packed(selector, AND, [negative, weights]);
+        let weights = emitter.part_with_bits(Class::Vector, [weights, 0]);
+        let negative = packed(emitter, sized(CMLT_ZERO, lane_bits), [part]);
+        let weighted = packed(emitter, AND, [negative, weights]);
         let sum = match lane_bits {
             8 => {
-                let upper = packed(selector, EXT | 8 << 11, [weighted; 2]);
-                let pairs = packed(selector, ZIP1, [weighted, upper]);
-                packed(selector, sized(ADDV, 16), [pairs])
+                let upper = packed(emitter, EXT | 8 << 11, [weighted; 2]);
+                let pairs = packed(emitter, ZIP1, [weighted, upper]);
+                packed(emitter, sized(ADDV, 16), [pairs])
             }
-            64 => packed(selector, ADDP_SCALAR, [weighted]),
-            _ => packed(selector, sized(ADDV, lane_bits), [weighted]),
+            64 => packed(emitter, ADDP_SCALAR, [weighted]),
+            _ => packed(emitter, sized(ADDV, lane_bits), [weighted]),
         };
-        let bits = Self::transfer(selector, sum, Class::Int);
-        selector.note_zero_from(bits, count);
+        let bits = Self::transfer(emitter, sum, Class::Int);
+        emitter.note_zero_from(bits, count);
         Some(bits)
     }
 
     fn widen(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         opcode: Opcode,
         lanes: [Type; 2],
         half: Virtual,
         _: Class,
     ) -> Option<Virtual> {
-        let widths = lanes.map(|lane| selector.bits(lane));
+        let widths = lanes.map(|lane| emitter.bits(lane));
         match (opcode, lanes) {
             (Opcode::ZExt | Opcode::SExt, _) => {
-                Some(extend_lanes(selector, opcode == Opcode::SExt, widths, half))
+                Some(extend_lanes(emitter, opcode == Opcode::SExt, widths, half))
             }
-            (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Some(packed(selector, FCVTL, [half])),
+            (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Some(packed(emitter, FCVTL, [half])),
             (Opcode::SiToFp | Opcode::UiToFp, [_, to]) if float::is_double(to).is_some() => {
-                let integers = extend_lanes(selector, opcode == Opcode::SiToFp, widths, half);
+                let integers = extend_lanes(emitter, opcode == Opcode::SiToFp, widths, half);
                 lanewise::select(
-                    selector,
+                    emitter,
                     VectorOperation::Convert(opcode),
                     Type::int(widths[1]),
                     &[integers],
@@ -85,75 +85,75 @@ impl SelectVector for AArch64 {
         }
     }
 
-    fn narrow(selector: &mut Selector, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
+    fn narrow(emitter: &mut Emitter, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
         if lane == Type::DOUBLE {
-            let low = packed(selector, FCVTN, [halves[0]]);
-            return Some(update(selector, FCVTN2, [low, halves[1]]));
+            let low = packed(emitter, FCVTN, [halves[0]]);
+            return Some(update(emitter, FCVTN2, [low, halves[1]]));
         }
-        Some(packed(selector, sized(UZP1, lane.int_bits()? / 2), halves))
+        Some(packed(emitter, sized(UZP1, lane.int_bits()? / 2), halves))
     }
 
     fn shuffle(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         halves: [Virtual; 2],
         bytes: [Option<u8>; 16],
     ) -> Option<Virtual> {
-        Some(shuffle(selector, halves, bytes))
+        Some(shuffle(emitter, halves, bytes))
     }
 
-    fn splat(selector: &mut Selector, scalar: Virtual, lane: Type, _: Class) -> Virtual {
+    fn splat(emitter: &mut Emitter, scalar: Virtual, lane: Type, _: Class) -> Virtual {
         let opcode = if lane.is_float() { DUP_LANE } else { DUP_WORD };
         packed(
-            selector,
-            opcode | lane_field(selector.bits(lane) / 8, 0),
+            emitter,
+            opcode | lane_field(emitter.bits(lane) / 8, 0),
             [scalar],
         )
     }
 
-    fn build(selector: &mut Selector, lane: Type, scalars: &[Option<Virtual>]) -> Virtual {
+    fn build(emitter: &mut Emitter, lane: Type, scalars: &[Option<Virtual>]) -> Virtual {
         let Some(&first) = scalars.iter().flatten().next() else {
-            return Self::zero_vector(selector, Class::Vector);
+            return Self::zero_vector(emitter, Class::Vector);
         };
-        let mut vector = Self::splat(selector, first, lane, Class::Vector);
+        let mut vector = Self::splat(emitter, first, lane, Class::Vector);
         for (index, scalar) in (0..).zip(scalars) {
             if let Some(scalar) = scalar.filter(|&scalar| scalar != first) {
-                vector = Self::insert(selector, [vector, scalar], lane, index).expect("any lane");
+                vector = Self::insert(emitter, [vector, scalar], lane, index).expect("any lane");
             }
         }
         vector
     }
 
-    fn extract(selector: &mut Selector, half: Virtual, lane: Type, index: u32) -> Virtual {
-        let bits = selector.bits(lane);
+    fn extract(emitter: &mut Emitter, half: Virtual, lane: Type, index: u32) -> Virtual {
+        let bits = emitter.bits(lane);
         let place = lane_field(bits / 8, index);
         if lane.is_float() {
-            return compute(selector, Class::Float, DUP_SCALAR | place, [half]);
+            return compute(emitter, Class::Float, DUP_SCALAR | place, [half]);
         }
         let word = compute(
-            selector,
+            emitter,
             Class::Int,
             UMOV | (bits / 64) << 30 | place,
             [half],
         );
-        selector.note_zero_from(word, bits);
+        emitter.note_zero_from(word, bits);
         word
     }
 
     fn insert(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         operands: [Virtual; 2],
         lane: Type,
         index: u32,
     ) -> Option<Virtual> {
         let opcode = if lane.is_float() { INS_LANE } else { INS_WORD };
         Some(update(
-            selector,
-            opcode | lane_field(selector.bits(lane) / 8, index),
+            emitter,
+            opcode | lane_field(emitter.bits(lane) / 8, index),
             operands,
         ))
     }
 
-    fn zero_vector(selector: &mut Selector, class: Class) -> Virtual {
-        selector.compute(class, Form::Literal(MOVI_64), &[])
+    fn zero_vector(emitter: &mut Emitter, class: Class) -> Virtual {
+        emitter.compute(class, Form::Literal(MOVI_64), &[])
     }
 }

@@ -2,8 +2,8 @@
 
 use lindworm_ir::{Opcode, Type};
 
-use crate::select::{Parts, Terms, scalar_class, word_bits};
-use crate::{Address, Class, Selector, Target, Term, Virtual};
+use crate::emitter::{Parts, Terms, scalar_class, word_bits};
+use crate::{Address, Class, Emitter, Target, Term, Virtual};
 
 /// Cuts a number of bytes into powers of two of at most `largest`: each one's offset and size.
 pub(super) fn chunks(bytes: u32, largest: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
@@ -15,7 +15,7 @@ pub(super) fn chunks(bytes: u32, largest: u32) -> impl Iterator<Item = (u32, u32
     })
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// A load that is not atomic.
     #[inline]
     pub fn load(&mut self, ty: Type, address: Address) -> Term {

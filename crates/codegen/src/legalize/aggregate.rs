@@ -5,13 +5,13 @@
 
 use lindworm_ir::{ConstantKind, Type};
 
-use crate::select::{Parts, Place, Terms};
-use crate::{Address, Base, Selector, Target, Term};
+use crate::emitter::{Parts, Place, Terms};
+use crate::{Address, Base, Emitter, Target, Term};
 
 /// An aggregate with more parts than this is large.
 const SMALL_PARTS: u32 = 32;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     fn is_large(&mut self, ty: Type) -> bool {
         self.part_count(ty) > SMALL_PARTS
     }

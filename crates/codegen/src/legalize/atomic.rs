@@ -1,43 +1,49 @@
 //! Atomic accesses. They work on the bits of their type, and what the target has no instruction
 //! for becomes a loop around a `cmpxchg`.
 
-use lindworm_ir::{Access, IntPredicate, Opcode, RmwOperation, SyncScope, Type};
+use lindworm_ir::{Access, Error, IntPredicate, Opcode, Result, RmwOperation, SyncScope, Type};
 
-use crate::{Address, Selector, Target, Term};
+use crate::{Address, Emitter, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// The integer type of an access, if the processor can make it atomic.
-    fn atomic_type(&mut self, ty: Type, access: Access) -> Option<Type> {
+    fn atomic_type(&self, ty: Type, access: Access) -> Result<Type> {
         let bits = self.bits(ty);
         let fits = matches!(bits, 8 | 16 | 32 | 64 | 128);
         if fits && access.align.bytes() >= u64::from(bits / 8) {
-            return Some(Type::int(bits));
+            return Ok(Type::int(bits));
         }
         let align = access.align.bytes();
-        self.refuse(
-            format!("an atomic access to {bits} bits with alignment {align}"),
-            Type::VOID,
-        );
-        None
+        Err(Error::unsupported(format!(
+            "an atomic access to {bits} bits with alignment {align}"
+        )))
     }
 
-    pub(crate) fn atomic_load(&mut self, ty: Type, address: Address, access: Access) -> Term {
-        let Some(integer) = self.atomic_type(ty, access) else {
-            return self.undefined(ty);
-        };
+    pub(crate) fn atomic_load(
+        &mut self,
+        ty: Type,
+        address: Address,
+        access: Access,
+    ) -> Result<Term> {
+        let integer = self.atomic_type(ty, access)?;
         let bits = T::atomic_load(self, integer, address, access.ordering);
-        self.bitcast(bits, ty)
+        Ok(self.bitcast(bits, ty))
     }
 
-    pub(crate) fn atomic_store(&mut self, value: Term, address: Address, access: Access) {
-        match self.atomic_type(value.ty, access) {
-            Some(Type::I128) => drop(self.update_in_loop(RmwOperation::Xchg, value, address)),
-            Some(_) => {
+    pub(crate) fn atomic_store(
+        &mut self,
+        value: Term,
+        address: Address,
+        access: Access,
+    ) -> Result<()> {
+        match self.atomic_type(value.ty, access)? {
+            Type::I128 => drop(self.update_in_loop(RmwOperation::Xchg, value, address)),
+            _ => {
                 let bits = self.as_integer(value);
                 T::atomic_store(self, bits, address, access.ordering);
             }
-            None => {}
         }
+        Ok(())
     }
 
     /// A `fence`, `cmpxchg` or `atomicrmw`.
@@ -47,38 +53,38 @@ impl<T: Target> Selector<'_, T> {
         operands: &[Term],
         access: Access,
         ty: Type,
-    ) -> Term {
+    ) -> Result<Term> {
         if opcode == Opcode::Fence {
             if access.scope != SyncScope::SINGLE_THREAD {
                 T::fence(self, access.ordering);
             }
-            return Term::VOID;
+            return Ok(Term::VOID);
         }
         let (address, value) = (self.address(operands[0]), operands[1]);
-        if self.atomic_type(value.ty, access).is_none() {
-            return self.undefined(ty);
-        }
+        self.atomic_type(value.ty, access)?;
         let bits = self.as_integer(value);
         if opcode == Opcode::CmpXchg {
             let new = self.as_integer(operands[2]);
             let outcome = T::compare_exchange(self, bits, new, address);
-            return self.join(ty, &outcome);
+            return Ok(self.join(ty, &outcome));
         }
-        match T::atomic_update(self, access.operation, bits, address) {
-            Some(old) => self.bitcast(old, ty),
-            None => self.update_in_loop(access.operation, value, address),
-        }
+        Ok(
+            match T::atomic_update(self, access.operation, bits, address) {
+                Some(old) => self.bitcast(old, ty),
+                None => self.update_in_loop(access.operation, value, address),
+            },
+        )
     }
 
     fn update_in_loop(&mut self, operation: RmwOperation, value: Term, address: Address) -> Term {
         // A torn first guess only costs one more round.
         let guess = self.load(Type::int(self.bits(value.ty)), address);
-        let [old] = self.do_while([guess], |selector, [expected]| {
-            let old = selector.bitcast(expected, value.ty);
-            let new = selector.updated(operation, old, value);
-            let new = selector.as_integer(new);
-            let [found, swapped] = T::compare_exchange(selector, expected, new, address);
-            ([found], selector.not(swapped))
+        let [old] = self.do_while([guess], |emitter, [expected]| {
+            let old = emitter.bitcast(expected, value.ty);
+            let new = emitter.updated(operation, old, value);
+            let new = emitter.as_integer(new);
+            let [found, swapped] = T::compare_exchange(emitter, expected, new, address);
+            ([found], emitter.not(swapped))
         });
         self.bitcast(old, value.ty)
     }
@@ -86,8 +92,8 @@ impl<T: Target> Selector<'_, T> {
     fn updated(&mut self, operation: RmwOperation, old: Term, value: Term) -> Term {
         use RmwOperation::*;
         if old.ty.is_vector() {
-            return self.map_lanes(&[old, value], old.ty, |selector, lanes, _| {
-                selector.updated(operation, lanes[0], lanes[1])
+            return self.map_lanes(&[old, value], old.ty, |emitter, lanes, _| {
+                emitter.updated(operation, lanes[0], lanes[1])
             });
         }
         match operation {

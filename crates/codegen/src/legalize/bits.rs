@@ -2,8 +2,8 @@
 
 use lindworm_ir::{IntPredicate, Opcode, Type};
 
-use crate::select::Terms;
-use crate::{Selector, Target, Term, WordOperation};
+use crate::emitter::Terms;
+use crate::{Emitter, Target, Term, WordOperation};
 
 /// For groups of 1, 2 and 4 bits: the lower group of each pair.
 const LOWER_GROUPS: [(i64, i64); 3] = [
@@ -12,7 +12,7 @@ const LOWER_GROUPS: [(i64, i64); 3] = [
     (4, 0x0f0f_0f0f_0f0f_0f0f),
 ];
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     fn on_limb(&mut self, operation: WordOperation, limb: Term) -> Term {
         let word = self.register(limb);
         Term::new(Type::I64, T::unary(self, operation, word))

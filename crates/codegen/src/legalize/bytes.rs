@@ -3,13 +3,13 @@
 use lindworm_ir::{IntPredicate, Intrinsic, Opcode, Type};
 
 use super::access::chunks;
-use crate::select::Terms;
-use crate::{Address, Class, Selector, Target, Term};
+use crate::emitter::Terms;
+use crate::{Address, Class, Emitter, Target, Term};
 
 /// The longest run of bytes that is copied or filled in line.
 const INLINE_BYTES: u64 = 96;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Copies bytes between places that are the same or do not overlap.
     pub fn copy_bytes(&mut self, to: Address, from: Address, bytes: u64) {
         let arguments = [
@@ -80,21 +80,21 @@ impl<T: Target> Selector<'_, T> {
     /// The `.inline` forms must never call a function.
     fn transfer_in_loop(&mut self, to: Term, source: Term, length: Term, fills: bool) {
         let any = self.compare_with(IntPredicate::Ne, length, 0);
-        self.when(any, Term::VOID, |selector| {
-            selector.do_while([length], |selector, [left]| {
-                let (index, again) = selector.count_down(left);
-                let at = |selector: &mut Self, pointer| {
-                    let start = selector.address(pointer);
-                    selector.indexed(start, index, 1)
+        self.when(any, Term::VOID, |emitter| {
+            emitter.do_while([length], |emitter, [left]| {
+                let (index, again) = emitter.count_down(left);
+                let at = |emitter: &mut Self, pointer| {
+                    let start = emitter.address(pointer);
+                    emitter.indexed(start, index, 1)
                 };
                 let byte = if fills {
                     source
                 } else {
-                    let from = at(selector, source);
-                    selector.load(Type::I8, from)
+                    let from = at(emitter, source);
+                    emitter.load(Type::I8, from)
                 };
-                let to = at(selector, to);
-                selector.store(byte, to);
+                let to = at(emitter, to);
+                emitter.store(byte, to);
                 ([index], again)
             });
             Term::VOID

@@ -2,11 +2,11 @@
 //!
 //! Each is its plain operation in the `-O0` tier, which never moves, merges or drops an instruction.
 
-use lindworm_ir::{FloatPredicate, Intrinsic, Opcode, Type, Value};
+use lindworm_ir::{FloatPredicate, Intrinsic, Opcode, Type};
 
 use super::float::Format;
-use crate::select::Terms;
-use crate::{Selector, Target, Term};
+use crate::emitter::Terms;
+use crate::{Emitter, Step, Target, Term};
 
 fn plain_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
     use Intrinsic::*;
@@ -50,54 +50,56 @@ fn plain_intrinsic(intrinsic: Intrinsic) -> Option<Intrinsic> {
     )
 }
 
-impl<T: Target> Selector<'_, T> {
-    /// `None` if the intrinsic is not a constrained one.
-    pub(super) fn constrained(
+/// Whether an intrinsic is a constrained operation.
+pub(crate) fn is_constrained(intrinsic: Intrinsic) -> bool {
+    plain_opcode(intrinsic).is_some() || plain_intrinsic(intrinsic).is_some()
+}
+
+impl<T: Target> Emitter<'_, T> {
+    /// A constrained operation, unless we cannot compile it. A comparison has a `predicate`.
+    pub(crate) fn constrained(
         &mut self,
         intrinsic: Intrinsic,
-        values: &[Value],
+        predicate: Option<FloatPredicate>,
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
         let (opcode, plain) = (plain_opcode(intrinsic), plain_intrinsic(intrinsic));
-        if opcode.is_none() && plain.is_none() {
-            return None;
-        }
-        self.needs_fast_tier = true;
+        self.step(Step::Exact, &[], &[]);
         let numbers = arguments
             .iter()
             .copied()
             .filter(|term| term.ty != Type::VOID);
         let numbers: Terms = numbers.map(|term| self.computed(term)).collect();
         let predicate = match opcode {
-            Some(Opcode::FCmp) => Some(self.named_predicate(values[2])?),
+            Some(Opcode::FCmp) => Some(predicate?),
             _ => None,
         };
         let mut is_supported = true;
-        let mut scalar = |selector: &mut Self, numbers: &[Term], ty: Type| {
+        let mut scalar = |emitter: &mut Self, numbers: &[Term], ty: Type| {
             let result = match (opcode, numbers) {
                 (Some(_), &[lhs, rhs]) if let Some(predicate) = predicate => {
                     let signals = intrinsic == Intrinsic::ConstrainedFCmpSignaling;
-                    Some(selector.compare_strictly(predicate, signals, [lhs, rhs]))
+                    Some(emitter.compare_strictly(predicate, signals, [lhs, rhs]))
                 }
-                (Some(opcode), &[lhs, rhs]) => Some(selector.binary(opcode, lhs, rhs)),
+                (Some(opcode), &[lhs, rhs]) => Some(emitter.binary(opcode, lhs, rhs)),
                 (Some(opcode @ (Opcode::FpToSi | Opcode::FpToUi)), &[number]) => {
-                    Some(selector.truncate_strictly(opcode, number, ty))
+                    Some(emitter.truncate_strictly(opcode, number, ty))
                 }
-                (Some(opcode), _) => Some(selector.cast(opcode, numbers[0], ty)),
-                (None, _) => plain.and_then(|plain| selector.arithmetic(plain, numbers, ty)),
+                (Some(opcode), _) => Some(emitter.cast(opcode, numbers[0], ty)),
+                (None, _) => plain.and_then(|plain| emitter.arithmetic(plain, numbers, ty)),
             };
             is_supported &= result.is_some();
-            let result = result.unwrap_or_else(|| selector.undefined(ty));
-            selector.computed(result)
+            let result = result.unwrap_or_else(|| emitter.undefined(ty));
+            emitter.computed(result)
         };
         // One lane at a time, so that no padding lane raises an exception.
-        self.is_constrained = true;
+
         let result = match ty.is_vector() {
             true => self.map_lanes(&numbers, ty, scalar),
             false => scalar(self, &numbers, ty),
         };
-        self.is_constrained = false;
+
         is_supported.then_some(result)
     }
 
@@ -159,11 +161,6 @@ impl<T: Target> Selector<'_, T> {
         self.binary(Opcode::Xor, low, top)
     }
 
-    fn named_predicate(&self, value: Value) -> Option<FloatPredicate> {
-        let name = self.module.metadata.string(value.as_metadata()?)?;
-        FloatPredicate::from_keyword(name)
-    }
-
     /// An `fcmp` for which a quiet NaN is invalid just if it `signals`.
     fn compare_strictly(
         &mut self,
@@ -194,9 +191,9 @@ impl<T: Target> Selector<'_, T> {
 
     /// Raises "invalid operation", by dividing zero by zero.
     fn raise_invalid_if(&mut self, condition: Term) {
-        self.when(condition, Term::VOID, |selector| {
-            let zero = selector.zero(Type::FLOAT);
-            selector.binary(Opcode::FDiv, zero, zero);
+        self.when(condition, Term::VOID, |emitter| {
+            let zero = emitter.zero(Type::FLOAT);
+            emitter.binary(Opcode::FDiv, zero, zero);
             Term::VOID
         });
     }

@@ -3,8 +3,8 @@
 use lindworm_ir::{FloatPredicate, IntPredicate, Opcode, Type};
 
 use super::float::{Format, is_short};
-use crate::select::{scalar_class, word_bits};
-use crate::{Class, Selector, Target, Term};
+use crate::emitter::{scalar_class, word_bits};
+use crate::{Class, Emitter, Target, Term};
 
 /// The position of a type in the runtime's tables of names.
 fn column(ty: Type) -> usize {
@@ -50,7 +50,7 @@ const TO_I128: [[&str; 4]; 2] = [
     ["__fixsfti", "__fixdfti", "__fixxfti", "__fixtfti"],
 ];
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Any cast. One to the term's own type does nothing.
     #[inline]
     pub fn cast(&mut self, opcode: Opcode, term: Term, to: Type) -> Term {
@@ -63,8 +63,8 @@ impl<T: Target> Selector<'_, T> {
             {
                 packed
             }
-            _ if to.is_vector() => self.map_lanes(&[term], to, |selector, lanes, to| {
-                selector.cast(opcode, lanes[0], to)
+            _ if to.is_vector() => self.map_lanes(&[term], to, |emitter, lanes, to| {
+                emitter.cast(opcode, lanes[0], to)
             }),
             FpExt | FpTrunc => self.convert_float(term, to),
             SiToFp | UiToFp => self.int_to_float(term, to, opcode == SiToFp),
@@ -152,7 +152,7 @@ impl<T: Target> Selector<'_, T> {
     /// The runtime of GCC 12 has no such conversion, so it is done on the bits of a `float`.
     fn round_to_bfloat(&mut self, term: Term) -> Term {
         // Only the runtime's conversion knows of the rounding mode and the exceptions.
-        if self.is_constrained {
+        if self.code.requests.is_strict {
             return self.call_runtime(TO_BFLOAT[column(term.ty)], &[term], Type::BFLOAT);
         }
         let bits = self.round_to_odd_float(term);

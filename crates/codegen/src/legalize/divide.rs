@@ -4,7 +4,7 @@
 
 use lindworm_ir::{Opcode, Type, truncate};
 
-use crate::{Selector, Target, Term};
+use crate::{Emitter, Target, Term};
 
 /// The least shift, and its multiplier, for which `x * multiplier >> bits + shift` is `x / divisor`
 /// for every `x` of `bits`. The multiplier has at most one bit more than that.
@@ -21,7 +21,7 @@ fn unsigned_magic(divisor: u64, bits: u32) -> (u32, u128) {
         .expect("the divisor's own width serves")
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// A `udiv`, `sdiv`, `urem` or `srem` of a word of `bits`, unless the divisor is 0, 1 or -1.
     pub(super) fn divide_by_constant(
         &mut self,

@@ -2,7 +2,7 @@
 
 use lindworm_ir::{FloatPredicate, IntPredicate, Opcode, Type};
 
-use crate::{Condition, Selector, Target, Term, Test, VectorOperation};
+use crate::{Condition, Emitter, Target, Term, Test, VectorOperation};
 
 /// The fields of a floating-point format.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ pub(super) fn is_short(ty: Type) -> bool {
     matches!(ty, Type::HALF | Type::BFLOAT)
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     pub(super) fn float(&mut self, ty: Type, bits: u128) -> Term {
         self.constant(self.module.float(ty, bits))
     }
@@ -103,8 +103,8 @@ impl<T: Target> Selector<'_, T> {
                 return packed;
             }
             let ty = self.module.types.with_scalar(lhs.ty, Type::I1);
-            return self.map_lanes(&[lhs, rhs], ty, |selector, lanes, _| {
-                selector.compare_floats(predicate, lanes[0], lanes[1])
+            return self.map_lanes(&[lhs, rhs], ty, |emitter, lanes, _| {
+                emitter.compare_floats(predicate, lanes[0], lanes[1])
             });
         }
         match predicate {

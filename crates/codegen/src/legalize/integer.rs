@@ -2,10 +2,10 @@
 
 use lindworm_ir::{IntPredicate, Opcode, Type, truncate};
 
-use crate::select::{Parts, Place, word_bits};
-use crate::{Address, Base, Class, Condition, Selector, Target, Term, Test, Virtual};
+use crate::emitter::{Parts, Place, word_bits};
+use crate::{Address, Base, Class, Condition, Emitter, Target, Term, Test, Virtual};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Any binary instruction.
     #[inline]
     pub fn binary(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Term {
@@ -155,7 +155,7 @@ impl<T: Target> Selector<'_, T> {
             return self.map_lanes(
                 &[condition, then, otherwise],
                 then.ty,
-                |selector, lanes, _| selector.choose(lanes[0], lanes[1], lanes[2]),
+                |emitter, lanes, _| emitter.choose(lanes[0], lanes[1], lanes[2]),
             );
         }
         if let Some(known) = self.immediate(condition) {

@@ -1,29 +1,8 @@
 //! From each intrinsic to the operations that do its work.
 
-use lindworm_ir::{ConstantKind, IntPredicate, Intrinsic, Opcode, Type, Value};
+use lindworm_ir::{ConstantKind, IntPredicate, Intrinsic, Opcode, Type};
 
-use crate::select::Terms;
-use crate::{Selector, Target, Term};
-
-/// Whether an intrinsic only informs the optimizer or a tool, and has no result that code can read.
-fn emits_nothing(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(
-        intrinsic,
-        LifetimeStart
-            | LifetimeEnd
-            | Assume
-            | NoAliasScopeDecl
-            | InvariantEnd
-            | DoNothing
-            | SideEffect
-            | FakeUse
-            | PseudoProbe
-            | VarAnnotation
-            | CodeviewAnnotation
-            | VaEnd
-    )
-}
+use crate::{Emitter, Target, Term};
 
 /// Whether an intrinsic's result is its first argument.
 fn is_identity(intrinsic: Intrinsic) -> bool {
@@ -42,20 +21,16 @@ fn is_identity(intrinsic: Intrinsic) -> bool {
     )
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// A call to an intrinsic with the result type `ty`, unless we cannot compile it.
     pub(crate) fn intrinsic(
         &mut self,
         intrinsic: Intrinsic,
-        values: &[Value],
+        arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
         use Intrinsic::*;
-        if emits_nothing(intrinsic) {
-            return Some(Term::VOID);
-        }
-        let arguments: Terms = values.iter().map(|&value| self.term(value)).collect();
-        Some(match (intrinsic, &arguments[..]) {
+        Some(match (intrinsic, arguments) {
             (MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline, &[to, source, length, _]) => {
                 self.transfer_bytes(intrinsic, [to, source, length]);
                 Term::VOID
@@ -63,7 +38,7 @@ impl<T: Target> Selector<'_, T> {
             (_, &[first, ..]) if is_identity(intrinsic) => first,
             (ThreadLocalAddress, &[variable]) => self.computed(variable),
             (StackSave | FrameAddress | ReturnAddress | AddressOfReturnAddress, _) => {
-                self.frame_intrinsic(intrinsic, &arguments, ty)?
+                self.frame_intrinsic(intrinsic, arguments, ty)?
             }
             (InvariantStart, _) => self.zero(ty),
             (AllowRuntimeCheck | AllowUbsanCheck | WidenableCondition, _) => self.int(ty, 1),
@@ -73,10 +48,7 @@ impl<T: Target> Selector<'_, T> {
             (ObjectSize, &[_, least, ..]) => {
                 self.int(ty, if self.immediate(least)? == 0 { -1 } else { 0 })
             }
-            (EhTypeIdFor, _) => {
-                let selector = self.type_selector(values[0].as_constant()?);
-                self.int(ty, selector.into())
-            }
+
             (LoadRelative, &[table, offset]) => {
                 let start = self.address(table);
                 let entry = self.indexed(start, offset, 1);
@@ -84,10 +56,10 @@ impl<T: Target> Selector<'_, T> {
                 let target = self.indexed(start, distance, 1);
                 self.pointer(target)
             }
-            _ if let Some(result) = self.constrained(intrinsic, values, &arguments, ty) => result,
-            _ => match self.across_lanes(intrinsic, &arguments, ty) {
+
+            _ => match self.across_lanes(intrinsic, arguments, ty) {
                 Some(result) => result,
-                None => self.on_each_lane(intrinsic, &arguments, ty)?,
+                None => self.on_each_lane(intrinsic, arguments, ty)?,
             },
         })
     }
@@ -128,10 +100,10 @@ impl<T: Target> Selector<'_, T> {
         let mut supported =
             results.iter().all(has_same_lanes) && vectors.all(|ty| has_same_lanes(&ty));
         let result = supported.then(|| {
-            self.map_lanes(arguments, ty, |selector, lanes, ty| {
-                let result = selector.arithmetic(intrinsic, lanes, ty);
+            self.map_lanes(arguments, ty, |emitter, lanes, ty| {
+                let result = emitter.arithmetic(intrinsic, lanes, ty);
                 supported &= result.is_some();
-                result.unwrap_or_else(|| selector.undefined(ty))
+                result.unwrap_or_else(|| emitter.undefined(ty))
             })
         });
         result.filter(|_| supported)

@@ -3,8 +3,8 @@
 use lindworm_ir::{Intrinsic, Type};
 
 use super::float::is_short;
-use crate::select::Terms;
-use crate::{Selector, Target, Term};
+use crate::emitter::Terms;
+use crate::{Emitter, Target, Term};
 
 /// A function's names for `float`, `double`, `long double` and `fp128`.
 type Names = [&'static str; 4];
@@ -57,7 +57,7 @@ fn same_function(intrinsic: Intrinsic) -> Option<Names> {
     })
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Calls the function for the first argument's format. The result has the type `ty`.
     pub(super) fn call_math(&mut self, names: Names, arguments: &[Term], ty: Type) -> Term {
         let arguments: Terms = arguments.iter().map(|&term| self.promoted(term)).collect();

@@ -23,3 +23,5 @@ mod shuffle;
 mod vector;
 mod vector_intrinsic;
 mod wide;
+
+pub(crate) use constrained::is_constrained;

@@ -2,9 +2,9 @@
 
 use lindworm_ir::{IntPredicate, Opcode, Type};
 
-use crate::{Selector, Target, Term};
+use crate::{Emitter, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// The result of an `add`, `sub` or `mul`, and whether it overflowed.
     pub fn checked(&mut self, opcode: Opcode, signed: bool, lhs: Term, rhs: Term) -> [Term; 2] {
         let (ty, bits) = (lhs.ty, self.bits(lhs.ty));

@@ -7,10 +7,10 @@
 use lindworm_ir::{ConstantKind, IntPredicate, Intrinsic, Opcode, Type};
 use smallvec::SmallVec;
 
-use crate::select::{Parts, Place, Terms};
-use crate::{Class, Selector, Target, Term, VectorOperation, Virtual};
+use crate::emitter::{Parts, Place, Terms};
+use crate::{Class, Emitter, Target, Term, VectorOperation, Virtual};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Whether a type is a vector whose parts hold its lanes as memory does, and we optimize.
     pub(super) fn is_packed(&self, ty: Type) -> bool {
         self.optimizes && ty.is_vector() && self.packing(ty).is_exact()
@@ -83,8 +83,8 @@ impl<T: Target> Selector<'_, T> {
             return self.cast(if narrows { Opcode::Trunc } else { Opcode::SExt }, mask, ty);
         }
         if term.as_constant().is_some() {
-            return self.map_lanes(&[term], ty, |selector, lanes, ty| {
-                selector.resize(lanes[0], ty, true)
+            return self.map_lanes(&[term], ty, |emitter, lanes, ty| {
+                emitter.resize(lanes[0], ty, true)
             });
         }
         let bytes = self.computed(term).retyped(self.integers_like(term.ty, 8));

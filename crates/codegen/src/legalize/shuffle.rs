@@ -5,13 +5,13 @@
 
 use lindworm_ir::{ConstantKind, Type};
 
-use crate::select::{Packing, Parts, Place, Terms};
-use crate::{Class, Selector, Target, Term, Virtual};
+use crate::emitter::{Packing, Parts, Place, Terms};
+use crate::{Class, Emitter, Target, Term, Virtual};
 
 /// A longer vector is not kept as a list, which each `insertelement` copies.
 const MOST_LISTED: u32 = 64;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// The 16-byte pieces that hold a packed vector's lanes.
     pub(crate) fn halves(&mut self, vector: Term) -> Parts {
         let (packing, parts) = (self.packing(vector.ty), self.parts(vector));

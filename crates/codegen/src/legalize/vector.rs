@@ -5,10 +5,10 @@
 
 use lindworm_ir::{IntPredicate, Opcode, Type};
 
-use crate::select::{Packing, Parts, Place, Terms};
-use crate::{Address, Class, Selector, Target, Term, VectorOperation};
+use crate::emitter::{Packing, Parts, Place, Terms};
+use crate::{Address, Class, Emitter, Target, Term, VectorOperation};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// Puts a vector with packed lanes into scratch room.
     fn spread(&mut self, vector: Term) -> Address {
         let parts = self.halves(vector);
@@ -149,8 +149,8 @@ impl<T: Target> Selector<'_, T> {
                 return result;
             }
         }
-        self.map_lanes(&[lhs, rhs], lhs.ty, |selector, lanes, _| {
-            selector.binary(opcode, lanes[0], lanes[1])
+        self.map_lanes(&[lhs, rhs], lhs.ty, |emitter, lanes, _| {
+            emitter.binary(opcode, lanes[0], lanes[1])
         })
     }
 
@@ -171,8 +171,8 @@ impl<T: Target> Selector<'_, T> {
         {
             return result;
         }
-        self.map_lanes(&[lhs, rhs], ty, |selector, lanes, _| {
-            selector.compare(predicate, lanes[0], lanes[1])
+        self.map_lanes(&[lhs, rhs], ty, |emitter, lanes, _| {
+            emitter.compare(predicate, lanes[0], lanes[1])
         })
     }
 

@@ -2,8 +2,8 @@
 
 use lindworm_ir::{IntPredicate, Intrinsic, Opcode, Type};
 
-use crate::select::Terms;
-use crate::{Selector, Target, Term};
+use crate::emitter::Terms;
+use crate::{Emitter, Target, Term};
 
 /// How a reduction combines two lanes.
 enum Combiner {
@@ -33,7 +33,7 @@ fn combiner(reduction: Intrinsic) -> Option<Combiner> {
     })
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// An intrinsic that is not the same operation on each lane, if it is one that we have.
     pub(super) fn across_lanes(
         &mut self,
@@ -68,9 +68,9 @@ impl<T: Target> Selector<'_, T> {
                     others[0].ty,
                 )?;
                 let load = |((pointer, enabled), other): ((Term, Term), Term)| {
-                    self.when(enabled, other, |selector| {
-                        let address = selector.address(pointer);
-                        selector.load(other.ty, address)
+                    self.when(enabled, other, |emitter| {
+                        let address = emitter.address(pointer);
+                        emitter.load(other.ty, address)
                     })
                 };
                 places.into_iter().zip(others).map(load).collect()
@@ -84,9 +84,9 @@ impl<T: Target> Selector<'_, T> {
                     values[0].ty,
                 )?;
                 for ((pointer, enabled), value) in places.into_iter().zip(values) {
-                    self.when(enabled, Term::VOID, |selector| {
-                        let address = selector.address(pointer);
-                        selector.store(value, address);
+                    self.when(enabled, Term::VOID, |emitter| {
+                        let address = emitter.address(pointer);
+                        emitter.store(value, address);
                         Term::VOID
                     });
                 }

@@ -6,10 +6,10 @@
 use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type};
 use smallvec::smallvec;
 
-use crate::select::{Place, Terms, word_bits};
-use crate::{Selector, Target, Term};
+use crate::emitter::{Place, Terms, word_bits};
+use crate::{Emitter, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     /// The limbs of an integer or pointer. The last has undefined bits above the width.
     pub fn limbs(&mut self, term: Term) -> Terms {
         if word_bits(term.ty).is_some() {
@@ -137,9 +137,9 @@ impl<T: Target> Selector<'_, T> {
     fn multiply_pairs(&mut self, lhs: [Term; 2], rhs: [Term; 2]) -> Terms {
         let [low, mut high] = self.multiply_limbs(lhs[0], rhs[0]);
         let zero = self.zero(Type::I64);
-        let is_zero = |selector: &Self, limb: Term| {
+        let is_zero = |emitter: &Self, limb: Term| {
             limb == zero
-                || matches!(limb.place(), Place::Register(part) if selector.is_zero_from(part, 0))
+                || matches!(limb.place(), Place::Register(part) if emitter.is_zero_from(part, 0))
         };
         for (a, b) in [(lhs[0], rhs[1]), (lhs[1], rhs[0])] {
             if is_zero(self, b) || is_zero(self, a) {
@@ -155,22 +155,22 @@ impl<T: Target> Selector<'_, T> {
     fn multiply_by_rows(&mut self, lhs: Term, rhs: Term) -> Term {
         let (ty, count) = (lhs.ty, self.part_count(lhs.ty));
         let first = [self.zero(ty), lhs, rhs, self.int(Type::I64, count.into())];
-        let [product, ..] = self.do_while(first, |selector, [mut sum, lhs, rhs, rows]| {
-            let factor = selector.limbs(rhs)[0];
+        let [product, ..] = self.do_while(first, |emitter, [mut sum, lhs, rhs, rows]| {
+            let factor = emitter.limbs(rhs)[0];
             let (mut lows, mut highs) =
-                (Terms::new(), Terms::from_slice(&[selector.zero(Type::I64)]));
-            for limb in selector.limbs(lhs) {
-                let [low, high] = selector.multiply_limbs(limb, factor);
+                (Terms::new(), Terms::from_slice(&[emitter.zero(Type::I64)]));
+            for limb in emitter.limbs(lhs) {
+                let [low, high] = emitter.multiply_limbs(limb, factor);
                 lows.push(low);
                 highs.push(high);
             }
             for limbs in [lows, highs] {
-                let row = selector.join_limbs(ty, &limbs);
-                sum = selector.binary(Opcode::Add, sum, row);
+                let row = emitter.join_limbs(ty, &limbs);
+                sum = emitter.binary(Opcode::Add, sum, row);
             }
-            let lhs = selector.binary_with(Opcode::Shl, lhs, 64);
-            let rhs = selector.binary_with(Opcode::LShr, rhs, 64);
-            let (rows, again) = selector.count_down(rows);
+            let lhs = emitter.binary_with(Opcode::Shl, lhs, 64);
+            let rhs = emitter.binary_with(Opcode::LShr, rhs, 64);
+            let (rows, again) = emitter.count_down(rows);
             ([sum, lhs, rhs, rows], again)
         });
         product
@@ -266,14 +266,14 @@ impl<T: Target> Selector<'_, T> {
         let divisor = self.resize(divisor, roomy, false);
         let first = [dividend, self.zero(roomy), self.int(Type::I64, bits.into())];
         let [quotient, remainder, _] =
-            self.do_while(first, |selector, [quotient, remainder, left]| {
-                let top = selector.is_negative(quotient);
-                let remainder = selector.shift_in(remainder, top);
-                let fits = selector.compare(IntPredicate::Uge, remainder, divisor);
-                let reduced = selector.binary(Opcode::Sub, remainder, divisor);
-                let remainder = selector.choose(fits, reduced, remainder);
-                let (left, again) = selector.count_down(left);
-                ([selector.shift_in(quotient, fits), remainder, left], again)
+            self.do_while(first, |emitter, [quotient, remainder, left]| {
+                let top = emitter.is_negative(quotient);
+                let remainder = emitter.shift_in(remainder, top);
+                let fits = emitter.compare(IntPredicate::Uge, remainder, divisor);
+                let reduced = emitter.binary(Opcode::Sub, remainder, divisor);
+                let remainder = emitter.choose(fits, reduced, remainder);
+                let (left, again) = emitter.count_down(left);
+                ([emitter.shift_in(quotient, fits), remainder, left], again)
             });
         [quotient, self.resize(remainder, ty, false)]
     }

@@ -18,7 +18,7 @@ use crate::{Assembler, Class, CodeLabel, Location, RegisterSet};
 const COPIED_FOR_BRANCH: usize = 4;
 const COPIED_FOR_DISPATCH: usize = 24;
 
-struct Emitter<'a, T: Describe> {
+struct Encoder<'a, T: Describe> {
     function: &'a Function<T>,
     program: &'a Program,
     /// For each block, the first with code that control reaches from it.
@@ -39,7 +39,7 @@ pub fn emit<T: Describe>(
     code: &mut Assembler,
 ) {
     let selected = code.labels();
-    let mut emitter = Emitter {
+    let mut encoder = Encoder {
         function,
         program,
         destinations: Vec::new(),
@@ -49,9 +49,9 @@ pub fn emit<T: Describe>(
         operands: Vec::new(),
         source: None,
     };
-    emitter.skip_empty_blocks();
+    encoder.skip_empty_blocks();
     if code.requests.marks_targets {
-        emitter.find_landings();
+        encoder.find_landings();
     }
     code.frame.is_final = true;
     code.has_wide_vectors = function.classes.contains(&Class::WideVector);
@@ -66,26 +66,26 @@ pub fn emit<T: Describe>(
     let mut laid_out = vec![None; recorder.block_count()];
     for (block, data) in function.block_ids().zip(&function.blocks) {
         if let Some(recorded) = data.recorded {
-            laid_out[recorded.index()] = Some(emitter.label(block));
+            laid_out[recorded.index()] = Some(encoder.label(block));
         }
     }
     let start = code.checkpoint();
-    emitter.encode(code, T::HAS_SHORT_JUMPS);
-    let is_padded = emitter.emitted.iter().any(|&(_, is_aligned)| is_aligned);
+    encoder.encode(code, T::HAS_SHORT_JUMPS);
+    let is_padded = encoder.emitted.iter().any(|&(_, is_aligned)| is_aligned);
     if T::HAS_SHORT_JUMPS && (code.find_short_jumps() || is_padded) {
         code.rewind(start);
-        emitter.encode(code, false);
+        encoder.encode(code, false);
     }
     for label in selected {
         // A block that is never reached may still have its address taken.
         let block = recorder
             .block_at(label)
             .and_then(|block| laid_out[block.index()]);
-        code.bind_with(label, block.unwrap_or(emitter.label(Block::ENTRY)));
+        code.bind_with(label, block.unwrap_or(encoder.label(Block::ENTRY)));
     }
 }
 
-impl<'a, T: Describe> Emitter<'a, T> {
+impl<'a, T: Describe> Encoder<'a, T> {
     /// A block's actions that have code.
     fn actions(&self, block: Block) -> impl DoubleEndedIterator<Item = Action> + use<'a, T> {
         let function = self.function;

@@ -108,6 +108,6 @@ impl<T: Describe> Tier<T> for OptimizingTier<T> {
     }
 
     fn finish(&mut self, code: &mut Assembler) -> bool {
-        self.compile(code).is_some()
+        !self.recorder.is_declined && self.compile(code).is_some()
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::function::{Function, Kind, MachineBlock, MachineInst, retarget};
 use super::{Describe, Flow};
-use crate::select::USUAL_SIZE;
+use crate::emitter::USUAL_SIZE;
 use crate::{CodeLabel, Instruction, Operand, Role, Run, Step, Virtual};
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Recorder {
     falls_through: bool,
     source: Option<Inst>,
     block_count: usize,
+    /// Whether a [`Step::Exact`] has been met.
+    pub is_declined: bool,
 }
 
 impl Recorder {
@@ -34,6 +36,7 @@ impl Recorder {
         self.blocks.clear();
         self.blocks.reserve(USUAL_SIZE / 4);
         self.jumps.clear();
+        self.is_declined = false;
         (self.is_open, self.falls_through, self.source) = (false, false, None);
     }
 
@@ -63,6 +66,7 @@ impl Recorder {
                 }
                 Step::Source(inst) => self.source = Some(inst),
                 Step::Unlikely => function.blocks[block.index()].is_cold = true,
+                Step::Exact => self.is_declined = true,
                 Step::Define => self.push(Kind::Define, instruction, operands, function),
                 Step::Machine(form) if T::flow(&form) == Flow::Jumps => {
                     self.jumps.push((block, operands[0].label()));

@@ -3,8 +3,9 @@
 
 use lindworm_ir::{Block, Flags, Inst, IntPredicate, MetadataKind, Opcode, Type, Value};
 
-use super::word_bits;
-use crate::{CodeLabel, Condition, Selector, Target, Term, Test};
+use super::Selector;
+use crate::emitter::word_bits;
+use crate::{CodeLabel, Condition, Target, Term, Test};
 
 /// Odds are in 256ths.
 const EVEN: u8 = 128;
@@ -21,7 +22,7 @@ impl<T: Target> Selector<'_, T> {
             self.body.int_predicate(inst),
             self.body.first_operands(inst),
         );
-        if self.optimizes
+        if self.emitter.optimizes
             && predicate.is_equality()
             && right
                 .as_small()
@@ -34,7 +35,7 @@ impl<T: Target> Selector<'_, T> {
                 Test::Mask(predicate == IntPredicate::Ne),
                 self.operands(mask),
             );
-            return self.outcome(Condition { test, lhs, rhs });
+            return self.emitter.outcome(Condition { test, lhs, rhs });
         }
         let (lhs, rhs) = (self.term(left), self.term(right));
         // Vectors have only signed comparisons.
@@ -45,7 +46,7 @@ impl<T: Target> Selector<'_, T> {
                 .copied()
                 .rfind(|other| other.unsigned() == predicate.unsigned())
         };
-        self.compare(
+        self.emitter.compare(
             may_be_signed.then(signed).flatten().unwrap_or(predicate),
             lhs,
             rhs,
@@ -70,7 +71,7 @@ impl<T: Target> Selector<'_, T> {
         };
         match value
             .as_inst()
-            .filter(|inst| self.optimizes && compares_words(inst))
+            .filter(|inst| self.emitter.optimizes && compares_words(inst))
         {
             Some(compare) => self.select_compare(compare),
             None => self.term(value),
@@ -80,7 +81,7 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn fork(&mut self, inst: Inst) {
         let value = self.body.operand(inst, 0);
         let [then, otherwise]: [Block; 2] = [1, 2].map(|at| self.body.block_operand(inst, at));
-        if self.optimizes {
+        if self.emitter.optimizes {
             let is_erratic = self
                 .body
                 .attachment(inst, MetadataKind::UNPREDICTABLE)
@@ -94,14 +95,14 @@ impl<T: Target> Selector<'_, T> {
             );
         }
         let condition = self.term(value);
-        if let Some(known) = self.immediate(condition) {
+        if let Some(known) = self.emitter.immediate(condition) {
             return self.go_to(if known & 1 != 0 { then } else { otherwise });
         }
-        let condition = self.condition(condition);
+        let condition = self.emitter.condition(condition);
         if self.following == Some(then) {
-            T::branch(self, condition.inverse(), otherwise.into());
+            T::branch(&mut self.emitter, condition.inverse(), otherwise.into());
         } else {
-            T::branch(self, condition, then.into());
+            T::branch(&mut self.emitter, condition, then.into());
             self.go_to(otherwise);
         }
     }
@@ -114,7 +115,7 @@ impl<T: Target> Selector<'_, T> {
         levels: u32,
     ) {
         if let Some((is_and, [first, second])) = self.junction(value).filter(|_| levels > 0) {
-            let middle = self.code.new_label();
+            let middle = self.emitter.code.new_label();
             // Only the side that either test can reach inherits being rare.
             let first_odds = odds.filter(|&odds| (odds > EVEN) == is_and);
             self.decide(
@@ -127,18 +128,21 @@ impl<T: Target> Selector<'_, T> {
                 first_odds,
                 levels - 1,
             );
-            self.label(middle);
+            self.emitter.label(middle);
             return self.decide(second, [then, otherwise], odds, levels - 1);
         }
         let condition = self.deciding_term(value);
-        if let Some(known) = self.immediate(condition) {
-            return T::jump(self, if known & 1 != 0 { then } else { otherwise });
+        if let Some(known) = self.emitter.immediate(condition) {
+            return T::jump(
+                &mut self.emitter,
+                if known & 1 != 0 { then } else { otherwise },
+            );
         }
-        let condition = self.condition(condition);
+        let condition = self.emitter.condition(condition);
         let odds = odds.unwrap_or_else(|| self.guessed_odds(condition));
-        T::branch(self, condition, then);
-        self.run.set_odds(odds);
-        T::jump(self, otherwise);
+        T::branch(&mut self.emitter, condition, then);
+        self.emitter.set_odds(odds);
+        T::jump(&mut self.emitter, otherwise);
     }
 
     /// Whether a condition is the `and` or the `or` of two others, and those.
@@ -174,7 +178,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn guessed_odds(&self, condition: Condition) -> u8 {
-        let is_against_zero = self.immediate(condition.rhs) == Some(0);
+        let is_against_zero = self.emitter.immediate(condition.rhs) == Some(0);
         let is_special = |test| match test {
             Test::Int(IntPredicate::Eq) => true,
             Test::Int(IntPredicate::Slt) => is_against_zero,

@@ -3,23 +3,27 @@
 use lindworm_code::FrameVariable;
 use lindworm_ir::{DebugRecord, DebugRecordKind, MetadataKind};
 
-use super::{Base, Place, Selector};
-use crate::Target;
+use super::Selector;
+use crate::emitter::Place;
+use crate::{Base, Target};
 
 impl<T: Target> Selector<'_, T> {
     pub(super) fn note_debug_facts(&mut self) {
-        let (body, mut facts) = (self.body, std::mem::take(&mut self.code.function.debug));
+        let (body, mut facts) = (
+            self.body,
+            std::mem::take(&mut self.emitter.code.function.debug),
+        );
         let own = &self.module.globals[self.function].metadata;
         let subprogram = (own.iter().chain(&body.metadata)).find(|it| it.0 == MetadataKind::DBG);
         facts.subprogram = subprogram.map(|it| it.1);
 
         facts.locations.clear();
-        let sources = self.code.sources.iter();
+        let sources = self.emitter.code.sources.iter();
         let located = sources.filter_map(|&(offset, inst)| Some((offset, body.location(inst)?)));
         facts.locations.extend(located);
         facts.locations.dedup_by_key(|row| row.1);
 
-        facts.omits_frame_pointer = self.code.frame.omits_pointer;
+        facts.omits_frame_pointer = self.emitter.code.frame.omits_pointer;
         facts.variables.clear();
         let variable = |record: &DebugRecord| FrameVariable {
             variable: record.variable,
@@ -30,19 +34,19 @@ impl<T: Target> Selector<'_, T> {
         facts
             .variables
             .extend(body.debug_records.iter().map(variable));
-        self.code.function.debug = facts;
+        self.emitter.code.function.debug = facts;
     }
 
     /// How far from the frame's base a `#dbg_declare`'s address is, if that never changes.
     fn declared_offset(&self, record: &DebugRecord) -> Option<i32> {
-        let anchor = self.code.frame.anchor;
+        let anchor = self.emitter.code.frame.anchor;
         let (DebugRecordKind::Declare, [address]) = (record.kind, record.operand.values()) else {
             return None;
         };
         match self.tables.terms[address.as_inst()?.index()].place() {
             Place::Frame(offset) => offset.checked_add(anchor.locals),
             Place::Address(index) => {
-                let address = self.tables.addresses[index as usize];
+                let address = self.emitter.listed_address(index);
                 let shift = match address.base {
                     Base::Frame => anchor.locals,
                     Base::Incoming => anchor.incoming,

@@ -4,11 +4,12 @@
 //! So moves never conflict. At `-O0` a block sets the phis of all its successors before it leaves.
 //! An optimizing selector gives each edge that has work to do a block of its own instead.
 
-use lindworm_ir::{Block, Inst, Insts, Opcode};
+use lindworm_ir::{Block, Inst, Insts, Opcode, Result};
 use smallvec::SmallVec;
 
+use super::Selector;
 use super::survey::EdgeMove;
-use crate::{CodeLabel, Selector, Target};
+use crate::{CodeLabel, Target};
 
 /// The edges that leave the present block through blocks of their own.
 #[derive(Default)]
@@ -29,7 +30,7 @@ impl Edges {
 impl<T: Target> Selector<'_, T> {
     /// Selects a block's phis and landing pad, and gives the instructions after them.
     #[inline]
-    pub(super) fn start_block(&mut self, block: Block) -> impl Insts + use<T> {
+    pub(super) fn start_block(&mut self, block: Block) -> Result<impl Insts + use<T>> {
         let body = self.body;
         let mut rest = body.block_range(block);
         let phis = rest.start..rest.start + body.phis(block).count();
@@ -37,20 +38,24 @@ impl<T: Target> Selector<'_, T> {
         // The unwinder's registers come first: nothing may run before they are taken.
         let first = Inst::from_index(rest.start);
         if body.opcode(first) == Opcode::LandingPad {
-            let value = match self.optimizes {
-                true => self.read_variable(self.tables.survey.variable(first), body.ty(first)),
-                false => self.land(first, block.into()),
+            let value = match self.emitter.optimizes {
+                true => self
+                    .emitter
+                    .read_variable(self.tables.survey.variable(first), body.ty(first)),
+                false => self.land(first, block.into())?,
             };
             self.define(first, value);
             self.restore_last_frame();
             rest.start += 1;
         }
         for phi in phis.map(Inst::from_index) {
-            let value = self.read_variable(self.tables.survey.variable(phi), body.ty(phi));
+            let value = self
+                .emitter
+                .read_variable(self.tables.survey.variable(phi), body.ty(phi));
             self.define(phi, value);
             self.read_multiples(phi, value);
         }
-        rest.map(Inst::from_index)
+        Ok(rest.map(Inst::from_index))
     }
 
     /// Sets phis. Their values are all computed first, so that a tier sees the moves side by side.
@@ -61,19 +66,19 @@ impl<T: Target> Selector<'_, T> {
             // The phi reads it just once, so any bits will do.
             let constant = value.as_constant();
             if constant.is_some_and(|it| self.module.is_undefined(it))
-                && !self.may_be_root(value.ty)
+                && !self.emitter.may_be_root(value.ty)
             {
-                value = self.undefined(value.ty);
+                value = self.emitter.undefined(value.ty);
             }
-            if !self.optimizes {
-                self.set_variable(edge.variable, value);
+            if !self.emitter.optimizes {
+                self.emitter.set_variable(edge.variable, value);
                 continue;
             }
             self.step_multiples(edge, value, &mut values);
-            values.push((edge.variable, self.computed(value)));
+            values.push((edge.variable, self.emitter.computed(value)));
         }
         for (variable, value) in values {
-            self.set_variable(variable, value);
+            self.emitter.set_variable(variable, value);
         }
     }
 
@@ -95,7 +100,7 @@ impl<T: Target> Selector<'_, T> {
         edges.labels.extend(
             destinations
                 .into_iter()
-                .map(|to| (to, self.code.new_label())),
+                .map(|to| (to, self.emitter.code.new_label())),
         );
     }
 
@@ -109,28 +114,30 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// Selects the blocks that [`open_edges`](Self::open_edges) made.
-    pub(super) fn close_edges(&mut self, terminator: Opcode) {
+    pub(super) fn close_edges(&mut self, terminator: Opcode) -> Result<()> {
         let Edges {
             mut moves,
             mut labels,
         } = std::mem::take(&mut self.tables.edges);
         let mut rest = &moves[..];
         for (to, label) in labels.drain(..) {
-            self.label(label);
+            self.emitter.label(label);
             let first =
                 Inst::from_index(self.body.block_range(to).start + self.body.phis(to).count());
             if self.body.opcode(first) == Opcode::LandingPad {
-                let value = self.land(first, label);
-                self.set_variable(self.tables.survey.variable(first), value);
+                let value = self.land(first, label)?;
+                self.emitter
+                    .set_variable(self.tables.survey.variable(first), value);
             }
             if terminator == Opcode::IndirectBr {
                 self.tables.entrances.insert(to, label);
             }
             let own = rest.iter().take_while(|edge| edge.to == to).count();
             self.set_phis(rest.split_off(..own).expect("counted"));
-            T::jump(self, to.into());
+            T::jump(&mut self.emitter, to.into());
         }
         moves.clear();
         self.tables.edges = Edges { moves, labels };
+        Ok(())
     }
 }

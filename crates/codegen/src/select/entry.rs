@@ -3,22 +3,16 @@
 use lindworm_ir::{AttributeSet, Error, Inst, Opcode, Result, Type};
 use smallvec::SmallVec;
 
-use super::call::{Operands, also_preserved};
-use super::pieces::{PieceTypes, ResultSpots, Treatment};
+use super::Selector;
+use super::call::also_preserved;
+use crate::emitter::{
+    Operands, PieceTypes, ResultSpots, Treatment, add_unless_taken, fixed_registers,
+};
 use crate::requests::FramePointers;
 use crate::{
-    Address, Cursor, MAX_FRAME_BYTES, Operand, PAGE_BYTES, Passing, Register, RegisterSet,
-    Requests, Selector, Spot, Step, Target, Term, Virtual,
+    Address, Cursor, MAX_FRAME_BYTES, PAGE_BYTES, Passing, Register, RegisterSet, Requests, Spot,
+    Step, Target, Term, Variadic, Virtual,
 };
-
-/// What `va_start` needs to know about a variadic function.
-#[derive(Clone, Copy, Debug)]
-pub struct Variadic {
-    /// What the named parameters used.
-    pub named: Cursor,
-    /// The frame offset at which the target saved the other registers.
-    pub save_area: i32,
-}
 
 /// What the entry leaves for the rest of the function.
 #[derive(Default)]
@@ -28,11 +22,11 @@ pub(super) struct Entry {
     /// Where each piece of the result goes, unless it goes through memory.
     result_spots: Option<ResultSpots>,
     result_extension: Option<bool>,
-    variadic: Option<Variadic>,
+    pub variadic: Option<Variadic>,
     /// A variadic function's unnamed register arguments, which a `musttail` call passes on.
-    forwarded: Vec<(Register, Virtual)>,
+    pub forwarded: Vec<(Register, Virtual)>,
     /// The registers that the convention keeps beyond C's.
-    preserved: Vec<(Register, Virtual)>,
+    pub preserved: Vec<(Register, Virtual)>,
     /// The frame offset of the stack protector's canary.
     pub canary: Option<i32>,
 }
@@ -55,11 +49,6 @@ struct Incoming {
 }
 
 impl<T: Target> Selector<'_, T> {
-    /// What the function's `va_start` needs, if it is variadic.
-    pub fn variadic(&self) -> Option<Variadic> {
-        self.entry.variadic
-    }
-
     pub(super) fn enter(&mut self) -> Result<()> {
         let (module, body) = (self.module, self.body);
         let function = module.function(self.function);
@@ -70,17 +59,22 @@ impl<T: Target> Selector<'_, T> {
         if function.prologue.is_some() {
             return Err(Error::unsupported("prologue data"));
         }
-        self.check_use(Opcode::Ret, signature.result)?;
+        self.emitter.check_use(Opcode::Ret, signature.result)?;
         let result_sets = [
             module.attributes.result(function.attributes),
             AttributeSet::EMPTY,
         ];
-        self.entry.result_extension = self.treatment(signature.result, result_sets)?.extension;
+        self.entry.result_extension = self
+            .emitter
+            .treatment(signature.result, result_sets)?
+            .extension;
 
         let mut incoming = Incoming::default();
         incoming.cursor.variadic = signature.variadic;
         let mut spots = ResultSpots::new();
-        let hidden = !self.place_result(signature.result, function.convention, &mut spots);
+        let hidden = !self
+            .emitter
+            .place_result(signature.result, function.convention, &mut spots);
         self.entry.result_spots = (!hidden).then_some(spots);
         if hidden {
             self.expect_argument(&mut incoming, Type::PTR, Treatment::RESULT_POINTER);
@@ -90,7 +84,9 @@ impl<T: Target> Selector<'_, T> {
             let set = module
                 .attributes
                 .parameter(function.attributes, argument.index());
-            let treatment = self.treatment(body.ty(argument), [set, AttributeSet::EMPTY])?;
+            let treatment = self
+                .emitter
+                .treatment(body.ty(argument), [set, AttributeSet::EMPTY])?;
             self.expect_argument(&mut incoming, body.ty(argument), treatment);
             let is_result = treatment.passing == Passing::ResultPointer;
             stated_result = stated_result.or(is_result.then_some(argument));
@@ -100,27 +96,29 @@ impl<T: Target> Selector<'_, T> {
         }
         if signature.variadic {
             let mut unnamed = T::VARIADIC_REGISTERS - fixed_registers(&incoming.defs);
-            if self.code.requests.avoids_vectors {
+            if self.emitter.code.requests.avoids_vectors {
                 unnamed = unnamed - T::IMPLICIT_FLOAT_REGISTERS;
             }
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
         let preserved = also_preserved::<T>(function.convention)?;
         self.entry.preserved = self.hold(preserved, &mut incoming.defs);
-        self.step(Step::Define, &incoming.defs, &[]);
+        self.emitter.step(Step::Define, &incoming.defs, &[]);
 
         match self.entry.canary {
-            Some(canary) => self.protect_frame(canary),
-            None if self.optimizes => self.share_allocas(|_| true),
+            Some(canary) => self.protect_frame(canary)?,
+            None if self.emitter.optimizes => self.share_allocas(|_| true),
             None => {}
         }
         if signature.variadic {
-            let registers = self.entry.forwarded.clone();
-            let (named, save_area) = (incoming.cursor, T::save_variadic(self, &registers));
+            let (named, save_area) = (
+                incoming.cursor,
+                T::save_variadic(&mut self.emitter, &self.entry.forwarded),
+            );
             self.entry.variadic = Some(Variadic { named, save_area });
         }
         self.define_arguments(&incoming, hidden, stated_result);
-        self.call_hooks(self.code.requests.entry_hooks);
+        self.call_hooks(self.emitter.code.requests.entry_hooks);
         Ok(())
     }
 
@@ -136,14 +134,10 @@ impl<T: Target> Selector<'_, T> {
                 *self.tables.stated.entry(set).or_insert(read)
             }
         };
-        (self.features, self.code.requests) = (features, requests);
-        self.code.is_extended = self.optimizes && T::is_extended(features);
-        let has_wide_parts = self.optimizes && T::has_wide_parts(features);
-        if std::mem::replace(&mut self.tables.has_wide_parts, has_wide_parts) != has_wide_parts {
-            self.tables.part_counts.clear();
-        }
+        self.emitter.code.requests = requests;
+        self.emitter.set_features(features);
 
-        let frame = &mut self.code.frame;
+        let frame = &mut self.emitter.code.frame;
         (frame.probes, frame.realigns) = (requests.probes, requests.realigns);
         frame.guard_shortfall = PAGE_BYTES - requests.probe_interval;
         frame.reserve_outgoing(0, requests.stack_align);
@@ -158,19 +152,20 @@ impl<T: Target> Selector<'_, T> {
 
     fn expect_argument(&mut self, incoming: &mut Incoming, ty: Type, treatment: Treatment) {
         let mut pieces = PieceTypes::new();
-        self.piece_types(ty, &mut pieces);
-        let mut marks = self.marks(ty, treatment).into_iter();
+        self.emitter.piece_types(ty, &mut pieces);
+        let mut marks = self.emitter.marks(ty, treatment).into_iter();
         for piece in pieces {
             let passing = marks.next().unwrap_or(treatment.passing);
             let stack = Address::incoming(T::INCOMING_OFFSET);
             let arrival = match (
-                self.place_argument(&mut incoming.cursor, piece, passing),
+                self.emitter
+                    .place_argument(&mut incoming.cursor, piece, passing),
                 passing,
             ) {
                 (Spot::Stack(offset), Passing::ByValue { .. }) => Arrival::Copy(stack.plus(offset)),
                 (Spot::Stack(offset), _) => Arrival::Stack(stack.plus(offset)),
                 (spot, _) => {
-                    let def = self.expect(piece, spot);
+                    let def = self.emitter.expect(piece, spot);
                     incoming.defs.push(def);
                     Arrival::Register(def.virtual_register())
                 }
@@ -183,11 +178,16 @@ impl<T: Target> Selector<'_, T> {
     fn hold(&mut self, registers: RegisterSet, defs: &mut Operands) -> Vec<(Register, Virtual)> {
         let hold_one = |register: Register| {
             if !fixed_registers(defs).contains(register) {
-                defs.push(self.temporary(register.whole_class()).def().at(register));
+                defs.push(
+                    self.emitter
+                        .temporary(register.whole_class())
+                        .def()
+                        .at(register),
+                );
             }
             let def = defs.iter().find(|def| def.fixed == Some(register));
             let part = def.expect("just added").virtual_register();
-            self.keep(part);
+            self.emitter.keep(part);
             (register, part)
         };
         registers.map(hold_one).collect()
@@ -198,75 +198,49 @@ impl<T: Target> Selector<'_, T> {
             .pieces
             .iter()
             .map(|&(piece, arrival)| match arrival {
-                Arrival::Register(part) => self.receive(piece, part),
-                Arrival::Stack(address) => self.load(piece, address),
-                Arrival::Copy(address) => self.pointer(address).retyped(piece),
+                Arrival::Register(part) => self.emitter.receive(piece, part),
+                Arrival::Stack(address) => self.emitter.load(piece, address),
+                Arrival::Copy(address) => self.emitter.pointer(address).retyped(piece),
             });
         let mut pieces = SmallVec::<[Term; 8]>::new();
         pieces.extend(arrived);
         let mut pieces = pieces.iter().copied();
         let mut result_pointer = if hidden { pieces.next() } else { None };
         for argument in self.body.arguments() {
-            let term = self.assemble(self.body.ty(argument), &mut pieces);
+            let term = self.emitter.assemble(self.body.ty(argument), &mut pieces);
             result_pointer = result_pointer.or((stated_result == Some(argument)).then_some(term));
             self.define(argument, term);
         }
         if let Some(pointer) = result_pointer {
-            let part = self.register(pointer);
-            self.keep(part);
+            let part = self.emitter.register(pointer);
+            self.emitter.keep(part);
             self.entry.result_pointer = Some(Term::new(pointer.ty, part));
         }
     }
 
     pub(super) fn leave(&mut self, result: Term) {
-        self.call_hooks(self.code.requests.exit_hooks);
+        self.call_hooks(self.emitter.code.requests.exit_hooks);
         self.check_stack_guard();
         let mut uses = Operands::new();
-        if self.entry.result_spots.is_some() {
+        if let Some(spots) = &self.entry.result_spots {
             let treatment = Treatment {
                 extension: self.entry.result_extension,
                 ..Treatment::plain(result.ty)
             };
-            let result = self.extended(result, treatment);
-            self.cut(result, |selector, piece| {
-                let spots = selector.entry.result_spots.as_ref().expect("in registers");
-                uses.push(selector.send(piece, spots[uses.len()].1));
+            let result = self.emitter.extended(result, treatment);
+            self.emitter.cut(result, |emitter, piece| {
+                uses.push(emitter.send(piece, spots[uses.len()].1));
             });
         } else {
-            let address = self.address(self.entry.result_pointer.expect("the hidden pointer"));
-            self.store(result, address);
+            let address = self
+                .emitter
+                .address(self.entry.result_pointer.expect("the hidden pointer"));
+            self.emitter.store(result, address);
         }
         if let (Some(pointer), Some(register)) = (self.entry.result_pointer, T::RETURNED_POINTER) {
-            uses.push(self.register(pointer).read().at(register));
+            uses.push(self.emitter.register(pointer).read().at(register));
         }
         add_unless_taken(&mut uses, &self.entry.preserved);
-        T::leave(self, &uses);
-    }
-
-    /// Adds what a tail call passes on besides its arguments. True if that includes unnamed ones.
-    pub(super) fn forward_registers(&mut self, uses: &mut Operands) -> bool {
-        if !self.entry.preserved.is_empty() {
-            self.refuse("`musttail` in this calling convention", Type::VOID);
-        }
-        add_unless_taken(uses, &self.entry.forwarded);
-        !self.entry.forwarded.is_empty()
-    }
-}
-
-fn fixed_registers(operands: &[Operand]) -> RegisterSet {
-    let mut registers = RegisterSet::EMPTY;
-    for register in operands.iter().filter_map(|operand| operand.fixed) {
-        registers.insert(register);
-    }
-    registers
-}
-
-fn add_unless_taken(uses: &mut Operands, held: &[(Register, Virtual)]) {
-    if !held.is_empty() {
-        let taken = fixed_registers(uses);
-        let free = held
-            .iter()
-            .filter(|&&(register, _)| !taken.contains(register));
-        uses.extend(free.map(|&(register, part)| part.read().at(register)));
+        T::leave(&mut self.emitter, &uses);
     }
 }

@@ -1,41 +1,36 @@
 //! What profilers, tracers and sanitizers have a function do or carry.
 
 use lindworm_code::Referent;
-use lindworm_ir::{Inst, Intrinsic, MetadataKind, Text, Type};
+use lindworm_ir::{Inst, Intrinsic, MetadataKind, Type};
 
-use super::Terms;
-use crate::{Selector, Target, Term};
+use super::Selector;
+use crate::emitter::Terms;
+use crate::requests::Hook;
+use crate::{Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     /// Calls the functions that attributes name for the entry, or for an exit.
     #[inline]
-    pub(super) fn call_hooks(&mut self, hooks: [Option<Text>; 2]) {
+    pub(super) fn call_hooks(&mut self, hooks: [Option<Hook>; 2]) {
         for hook in hooks.into_iter().flatten() {
             self.call_hook(hook);
         }
     }
 
     #[cold]
-    fn call_hook(&mut self, hook: Text) {
-        let depth = self.int(Type::I32, 0);
+    fn call_hook(&mut self, hook: Hook) {
+        let depth = self.emitter.int(Type::I32, 0);
         // This also gives the function a frame pointer, through which x86's `mcount` finds the caller.
-        let caller = self.frame_intrinsic(Intrinsic::ReturnAddress, &[depth], Type::PTR);
+        let caller = self
+            .emitter
+            .frame_intrinsic(Intrinsic::ReturnAddress, &[depth], Type::PTR);
         let both = [
-            self.constant(self.function.into()),
+            self.emitter.constant(self.function.into()),
             caller.expect("the depth is a literal"),
         ];
-        let name = self.module.text(hook);
-        let arguments = match name.strip_prefix(b"\x01").unwrap_or(name) {
-            b"__cyg_profile_func_enter" | b"__cyg_profile_func_exit" => &both[..],
-            b"__cyg_profile_func_enter_bare" => &[],
-            b"mcount" | b"_mcount" | b"__mcount" | b".mcount" => &both[1..],
-            other => {
-                let name = String::from_utf8_lossy(other);
-                self.refuse(format!("the instrumentation function `{name}`"), Type::VOID);
-                return;
-            }
-        };
-        self.call_symbol(Referent::Named(hook), arguments, Type::VOID);
+        let arguments = &both[both.len() - usize::from(hook.argument_count)..];
+        self.emitter
+            .call_symbol(Referent::Named(hook.name), arguments, Type::VOID);
     }
 
     /// Calls the `"trap-func-name"` of a call to one of the traps, if it has that.
@@ -48,7 +43,7 @@ impl<T: Target> Selector<'_, T> {
             .filter(|name| !name.is_empty())?;
         let widened = |&kind| {
             let kind = self.term(kind);
-            self.extend(kind, false)
+            self.emitter.extend(kind, false)
         };
         let arguments: Terms = body
             .call_parts(inst)
@@ -56,7 +51,7 @@ impl<T: Target> Selector<'_, T> {
             .iter()
             .map(widened)
             .collect();
-        Some(self.call_symbol(
+        Some(self.emitter.call_symbol(
             Referent::Named(module.intern_text(name)),
             &arguments,
             Type::VOID,
@@ -65,8 +60,13 @@ impl<T: Target> Selector<'_, T> {
 
     /// Adds what lies before the entry point: room for patches, then the words of `!func_sanitize`.
     pub(super) fn add_preamble(&mut self) {
-        let (module, compiled) = (self.module, &mut self.code.function);
-        let patched = self.code.requests.patch.map_or(0, |patch| patch.before);
+        let (module, compiled) = (self.module, &mut self.emitter.code.function);
+        let patched = self
+            .emitter
+            .code
+            .requests
+            .patch
+            .map_or(0, |patch| patch.before);
         for _ in 0..patched {
             compiled.preamble.extend_from_slice(T::NO_OPERATION);
         }
@@ -88,13 +88,13 @@ impl<T: Target> Selector<'_, T> {
     }
 
     pub(super) fn report_large_frame(&mut self) {
-        if let Some(limit) = self.code.requests.quiet_frame_bytes
-            && let bytes = self.code.frame.bytes()
+        if let Some(limit) = self.emitter.code.requests.quiet_frame_bytes
+            && let bytes = self.emitter.code.frame.bytes()
             && bytes > limit
         {
             let warning =
                 format!("the frame of {bytes} bytes is past the `warn-stack-size` of {limit}");
-            self.code.function.warnings.push(warning);
+            self.emitter.code.function.warnings.push(warning);
         }
     }
 }

@@ -7,10 +7,10 @@ use lindworm_ir::{Inst, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Place;
+use super::Selector;
 use super::survey::EdgeMove;
-use super::term::Variable;
-use crate::{Selector, Target, Term, Virtual};
+use crate::emitter::Variable;
+use crate::{Target, Term};
 
 /// Each product takes a register for the whole loop.
 const MOST_PER_COUNTER: usize = 2;
@@ -28,8 +28,6 @@ struct Multiple {
 #[derive(Default)]
 pub(super) struct Inductions {
     multiples: FxHashMap<Inst, SmallVec<[Multiple; MOST_PER_COUNTER]>>,
-    /// The counter that each register holds.
-    counters: FxHashMap<Virtual, Inst>,
 }
 
 impl<T: Target> Selector<'_, T> {
@@ -88,7 +86,7 @@ impl<T: Target> Selector<'_, T> {
             let is_new =
                 known.len() < MOST_PER_COUNTER && known.iter().all(|other| other.factor != factor);
             if is_new && [body.block_of(phi), latch].contains(&body.block_of(inst)) {
-                let variable = self.new_variable(Type::I64);
+                let variable = self.emitter.new_variable(Type::I64);
                 self.tables
                     .inductions
                     .multiples
@@ -110,7 +108,7 @@ impl<T: Target> Selector<'_, T> {
             .inductions
             .multiples
             .get(&phi)
-            .filter(|_| self.optimizes);
+            .filter(|_| self.emitter.optimizes);
         known.cloned().unwrap_or_default()
     }
 
@@ -121,10 +119,16 @@ impl<T: Target> Selector<'_, T> {
             return;
         }
         for multiple in &mut multiples {
-            multiple.value = Some(self.read_variable(multiple.variable, Type::I64));
+            multiple.value = Some(self.emitter.read_variable(multiple.variable, Type::I64));
         }
-        let register = self.register(counter);
-        self.tables.inductions.counters.insert(register, phi);
+        let register = self.emitter.register(counter);
+        for multiple in &multiples {
+            self.emitter.note_multiple(
+                register,
+                multiple.factor,
+                multiple.value.expect("just read"),
+            );
+        }
         self.tables.inductions.multiples.insert(phi, multiples);
     }
 
@@ -138,10 +142,11 @@ impl<T: Target> Selector<'_, T> {
             return;
         };
         for multiple in &mut multiples {
-            let next = multiple
-                .value
-                .map(|old| self.binary_with(Opcode::Add, old, step.wrapping_mul(multiple.factor)));
-            multiple.next = next.map(|next| self.computed(next));
+            let next = multiple.value.map(|old| {
+                self.emitter
+                    .binary_with(Opcode::Add, old, step.wrapping_mul(multiple.factor))
+            });
+            multiple.next = next.map(|next| self.emitter.computed(next));
         }
         self.tables.inductions.multiples.insert(edge.phi, multiples);
     }
@@ -157,22 +162,11 @@ impl<T: Target> Selector<'_, T> {
             let stepped = multiple
                 .next
                 .filter(|_| self.step_of(edge.phi, edge.value).is_some());
-            let next =
-                stepped.unwrap_or_else(|| self.binary_with(Opcode::Mul, counter, multiple.factor));
-            values.push((multiple.variable, self.computed(next)));
+            let next = stepped.unwrap_or_else(|| {
+                self.emitter
+                    .binary_with(Opcode::Mul, counter, multiple.factor)
+            });
+            values.push((multiple.variable, self.emitter.computed(next)));
         }
-    }
-
-    /// The product of a word and a number, if a loop keeps it up to date.
-    pub(crate) fn known_multiple(&self, word: Term, factor: i64) -> Option<Term> {
-        let Place::Register(register) = word.place() else {
-            return None;
-        };
-        let inductions = &self.tables.inductions;
-        let multiples = &inductions.multiples[inductions.counters.get(&register)?];
-        multiples
-            .iter()
-            .find(|multiple| multiple.factor == factor)?
-            .value
     }
 }

@@ -2,8 +2,9 @@
 
 use lindworm_ir::{ConstantKind, Error, Flags, Inst, Opcode, Result, Type, Value};
 
-use super::Terms;
-use crate::{Selector, Step, Target, Term, VectorOperation};
+use super::Selector;
+use crate::emitter::Terms;
+use crate::{Step, Target, Term, VectorOperation};
 
 impl<T: Target> Selector<'_, T> {
     #[inline]
@@ -13,27 +14,27 @@ impl<T: Target> Selector<'_, T> {
         let result = match opcode {
             Opcode::Load => {
                 let ([pointer], access) = (self.operands(inst), body.access(inst));
-                let address = self.address(pointer);
+                let address = self.emitter.address(pointer);
                 if access.is_plain() {
-                    self.load(ty, address)
+                    self.emitter.load(ty, address)
                 } else {
                     let loaded = match access.ordering.is_atomic() {
-                        true => self.atomic_load(ty, address, access),
-                        false => self.as_volatile(|selector| selector.load(ty, address)),
+                        true => self.emitter.atomic_load(ty, address, access)?,
+                        false => self.emitter.load(ty, address.volatile()),
                     };
-                    self.step(Step::Define, &[], &[]);
+                    self.emitter.step(Step::Define, &[], &[]);
                     loaded
                 }
             }
             Opcode::Store => {
                 let ([value, pointer], access) = (self.operands(inst), body.access(inst));
-                let address = self.address(pointer);
+                let address = self.emitter.address(pointer);
                 if access.is_plain() {
-                    self.store(value, address);
+                    self.emitter.store(value, address);
                 } else if access.ordering.is_atomic() {
-                    self.atomic_store(value, address, access);
+                    self.emitter.atomic_store(value, address, access)?;
                 } else {
-                    self.as_volatile(|selector| selector.store(value, address));
+                    self.emitter.store(value, address.volatile());
                 }
                 return Ok(());
             }
@@ -41,11 +42,12 @@ impl<T: Target> Selector<'_, T> {
             Opcode::Call => self.call(inst, None)?,
             Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
                 let operands = self.all_operands(inst);
-                self.atomic(opcode, &operands, body.access(inst), ty)
+                self.emitter
+                    .atomic(opcode, &operands, body.access(inst), ty)?
             }
             Opcode::VaArg => {
                 let [list] = self.operands(inst);
-                let next = T::next_variadic(self, list, ty);
+                let next = T::next_variadic(&mut self.emitter, list, ty);
                 next.ok_or_else(|| Error::unsupported("`va_arg` of this type"))?
             }
             _ if opcode.is_terminator() => return self.terminator(inst),
@@ -53,18 +55,16 @@ impl<T: Target> Selector<'_, T> {
                 return Err(Error::unsupported(format!("`{}`", opcode.keyword())));
             }
             _ if self.tables.survey.usage(inst).count == 0 => return Ok(()),
+            Opcode::GetElementPtr => {
+                let mut operands = Terms::new();
+                self.append_operands(inst, &mut operands);
+                self.emitter
+                    .element_pointer(body.source_type(inst), &operands, ty)?
+            }
             _ => self.select_pure(inst),
         };
         self.define(inst, result);
         Ok(())
-    }
-
-    /// Selects accesses that must each stay one instruction of their own.
-    pub fn as_volatile<R>(&mut self, access: impl FnOnce(&mut Self) -> R) -> R {
-        self.is_volatile = true;
-        let result = access(self);
-        self.is_volatile = false;
-        result
     }
 
     #[inline(always)]
@@ -85,30 +85,25 @@ impl<T: Target> Selector<'_, T> {
     fn select_pure(&mut self, inst: Inst) -> Term {
         let (body, ty) = (self.body, self.body.ty(inst));
         match body.opcode(inst) {
-            Opcode::GetElementPtr => {
-                let mut operands = Terms::new();
-                self.append_operands(inst, &mut operands);
-                self.element_pointer(body.source_type(inst), &operands, ty)
-            }
             Opcode::ICmp => self.select_compare(inst),
             Opcode::Select => {
                 let [condition, then, otherwise] = body.first_operands(inst);
                 let (then, otherwise) = (self.term(then), self.term(otherwise));
                 let condition = self.deciding_term(condition);
-                self.choose(condition, then, otherwise)
+                self.emitter.choose(condition, then, otherwise)
             }
             // An address can take in an addition.
             Opcode::Or
-                if self.optimizes
+                if self.emitter.optimizes
                     && ty == Type::I64
                     && body.flags(inst).contains(Flags::DISJOINT) =>
             {
                 let [lhs, rhs] = self.operands(inst);
-                self.binary(Opcode::Add, lhs, rhs)
+                self.emitter.binary(Opcode::Add, lhs, rhs)
             }
             Opcode::SDiv if body.flags(inst).contains(Flags::EXACT) => {
                 let [lhs, rhs] = self.operands(inst);
-                self.divide_exactly(lhs, rhs)
+                self.emitter.divide_exactly(lhs, rhs)
             }
             Opcode::Mul
                 if ty.is_vector()
@@ -118,11 +113,11 @@ impl<T: Target> Selector<'_, T> {
             }
             opcode if opcode.is_binary() => {
                 let [lhs, rhs] = self.operands(inst);
-                self.binary(opcode, lhs, rhs)
+                self.emitter.binary(opcode, lhs, rhs)
             }
             opcode if opcode.is_cast() => {
                 let [operand] = self.operands(inst);
-                self.cast(opcode, operand, ty)
+                self.emitter.cast(opcode, operand, ty)
             }
             opcode => {
                 let operands = self.all_operands(inst);
@@ -134,7 +129,7 @@ impl<T: Target> Selector<'_, T> {
     /// A `mul` of vectors of `i32` whose lanes are evidently much smaller than that.
     fn short_product(&mut self, inst: Inst) -> Option<Term> {
         let ty = self.body.ty(inst);
-        if !self.optimizes || self.packing(ty).lane != Type::I32 {
+        if !self.emitter.optimizes || self.emitter.packing(ty).lane != Type::I32 {
             return None;
         }
         let [left, right] = self.body.first_operands(inst);
@@ -147,7 +142,8 @@ impl<T: Target> Selector<'_, T> {
             _ => return None,
         };
         let operands = order.map(|value| self.term(value));
-        self.on_parts(VectorOperation::MultiplyShort, Type::I32, &operands, ty)
+        self.emitter
+            .on_parts(VectorOperation::MultiplyShort, Type::I32, &operands, ty)
     }
 
     /// If every lane of a vector of `i32` fits in 16 signed bits, whether none is negative.
@@ -160,7 +156,11 @@ impl<T: Target> Selector<'_, T> {
             return i16::try_from(number).ok().map(|short| short >= 0);
         }
         let (body, inst) = (self.body, value.as_inst()?);
-        let source_bits = |source| self.packing(body.type_of(self.module, source)).lane_bits;
+        let source_bits = |source| {
+            self.emitter
+                .packing(body.type_of(self.module, source))
+                .lane_bits
+        };
         match (body.opcode(inst), body.operands(inst)) {
             (Opcode::And, &[_, mask]) => (0..1 << 15).contains(&splat(mask)?).then_some(true),
             (Opcode::LShr, &[_, amount]) => (splat(amount)? > 16).then_some(true),
@@ -173,25 +173,29 @@ impl<T: Target> Selector<'_, T> {
 
     fn select_rare(&mut self, inst: Inst, opcode: Opcode, operands: &[Term]) -> Term {
         match (opcode, operands) {
-            (Opcode::FNeg, &[operand]) => self.negate_float(operand),
+            (Opcode::FNeg, &[operand]) => self.emitter.negate_float(operand),
             (Opcode::FCmp, &[lhs, rhs]) => {
-                self.compare_floats(self.body.float_predicate(inst), lhs, rhs)
+                self.emitter
+                    .compare_floats(self.body.float_predicate(inst), lhs, rhs)
             }
 
-            (Opcode::Freeze, &[operand]) => self.computed(operand),
-            (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
+            (Opcode::Freeze, &[operand]) => self.emitter.computed(operand),
+            (Opcode::ExtractElement, &[vector, index]) => self.emitter.extract_lane(vector, index),
             (Opcode::InsertElement, &[vector, lane, index]) => {
-                self.insert_lane(vector, lane, index)
+                self.emitter.insert_lane(vector, lane, index)
             }
             (Opcode::ShuffleVector, &[lhs, rhs, mask]) => {
-                self.shuffle([lhs, rhs], mask, self.body.ty(inst))
+                self.emitter.shuffle([lhs, rhs], mask, self.body.ty(inst))
             }
-            (Opcode::ExtractValue, [aggregate, path @ ..]) => self.extract_member(*aggregate, path),
+            (Opcode::ExtractValue, [aggregate, path @ ..]) => {
+                self.emitter.extract_member(*aggregate, path)
+            }
             (Opcode::InsertValue, [aggregate, member, path @ ..]) => {
                 let owns_slot =
                     |it| matches!(self.body.opcode(it), Opcode::InsertValue | Opcode::Load);
                 let source = self.only_for_its_user(self.body.operand(inst, 0));
-                self.insert_member(*aggregate, source.is_some_and(owns_slot), *member, path)
+                self.emitter
+                    .insert_member(*aggregate, source.is_some_and(owns_slot), *member, path)
             }
             _ => unreachable!("the verifier admits no such `{}`", opcode.keyword()),
         }

@@ -3,19 +3,20 @@
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeList, Opcode};
 
+use super::Selector;
 use super::switch::FEW;
-use crate::{Selector, Target, Tracking};
+use crate::{Target, Tracking};
 
 impl<T: Target> Selector<'_, T> {
     /// Finds the blocks that an indirect jump may enter. A tier that optimizes finds its own.
     pub(super) fn find_landings(&mut self) {
         let (body, landings) = (self.body, &mut self.tables.landings);
         landings.clear();
-        if !self.code.requests.marks_targets || self.optimizes {
+        if !self.emitter.code.requests.marks_targets || self.emitter.optimizes {
             return;
         }
         landings.resize(body.block_count(), false);
-        let tracks_tables = T::TRACKS_TABLES && !self.code.requests.avoids_jump_tables;
+        let tracks_tables = T::TRACKS_TABLES && !self.emitter.code.requests.avoids_jump_tables;
         for terminator in body.blocks().map(|block| body.terminator(block)) {
             let direct = match body.opcode(terminator) {
                 Opcode::Invoke => 1,
@@ -36,7 +37,7 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn tracking(&self, lists: [AttributeList; 2]) -> Tracking {
         let table = &self.module.attributes;
         let has = |kind| lists.iter().any(|&list| table.function_has(list, kind));
-        if !self.code.requests.marks_targets {
+        if !self.emitter.code.requests.marks_targets {
             Tracking::Usual
         } else if has(AttributeKind::ReturnsTwice) {
             Tracking::ReturnsByJump

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
 
-use crate::{STACK_ALIGN, Selector, Target};
+use super::Selector;
+use crate::{STACK_ALIGN, Target};
 
 /// Once the walks have seen this many blocks for each instruction, the other allocas do not share.
 const EFFORT: usize = 16;
@@ -67,7 +68,8 @@ impl<T: Target> Selector<'_, T> {
                 }
                 None => (
                     bytes,
-                    self.code
+                    self.emitter
+                        .code
                         .frame
                         .allocate(bytes, bytes.min(STACK_ALIGN.into()) as u32),
                 ),
@@ -86,7 +88,7 @@ impl<T: Target> Selector<'_, T> {
         let bytes = self.static_bytes(alloca).filter(|_| is_in_entry)?;
         let align = self.body.allocation(alloca).align.bytes();
         match bytes.max(align) {
-            _ if align > self.code.frame.slot_align() => None,
+            _ if align > self.emitter.code.frame.slot_align() => None,
             ..=8 => Some(8),
             more => more.checked_next_multiple_of(STACK_ALIGN.into()),
         }

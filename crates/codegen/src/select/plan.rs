@@ -5,7 +5,8 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::graph::{Dominators, Graph};
 use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Tail};
 
-use crate::{RegisterSet, Selector, Target};
+use super::Selector;
+use crate::{RegisterSet, Target};
 
 /// Whether the `-O2` tier takes a function. The others are rare, and the `-O0` tier is right for them:
 ///
@@ -59,6 +60,7 @@ impl<T: Target> Selector<'_, T> {
         if call.tail != Some(Tail::May)
             || body.opcode(inst) != Opcode::Call
             || self.entry.result_pointer.is_some()
+            || self.entry.variadic.is_some()
         {
             return false;
         }
@@ -94,6 +96,8 @@ impl<T: Target> Selector<'_, T> {
             }
             _ => false,
         };
-        body.opcode(next) == Opcode::Ret && gives_same && !self.code.requests.avoids_tail_calls
+        body.opcode(next) == Opcode::Ret
+            && gives_same
+            && !self.emitter.code.requests.avoids_tail_calls
     }
 }

@@ -5,10 +5,13 @@
 //! what runs off the end of an array meets only other arrays on its way there.
 
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{AttributeList, Block, Inst, IntPredicate, Intrinsic, Opcode, Type, TypeKind};
+use lindworm_ir::{
+    AttributeList, Block, Error, Inst, IntPredicate, Intrinsic, Opcode, Result, Type, TypeKind,
+};
 
+use super::Selector;
 use crate::requests::Protector;
-use crate::{Address, Selector, Target, Term};
+use crate::{Address, Target, Term};
 
 /// How likely an alloca is to overflow, from the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,18 +25,20 @@ impl<T: Target> Selector<'_, T> {
     /// Gives the canary the first slot, if the function needs one.
     pub(super) fn reserve_canary(&mut self) {
         let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
-        let is_needed = match self.code.requests.protector {
+        let is_needed = match self.emitter.code.requests.protector {
             Protector::Never => false,
             Protector::WithAllocas => self.body.insts().any(is_alloca),
             Protector::Always => true,
         };
-        self.entry.canary = is_needed.then(|| self.code.frame.allocate(8, 8));
+        self.entry.canary = is_needed.then(|| self.emitter.code.frame.allocate(8, 8));
     }
 
     /// Stores the canary, and lays out the allocas below it.
-    pub(super) fn protect_frame(&mut self, canary: i32) {
-        let guard = self.stack_guard();
-        self.store(guard, Address::frame(canary));
+    pub(super) fn protect_frame(&mut self, canary: i32) -> Result<()> {
+        let guard = self.stack_guard().ok_or_else(|| {
+            Error::unsupported("this `stack-protector-guard` or `stack-protector-guard-reg`")
+        })?;
+        self.emitter.store(guard, Address::frame(canary));
 
         let entry = self.body.block_insts(Block::ENTRY);
         let rated = |inst| {
@@ -43,17 +48,19 @@ impl<T: Target> Selector<'_, T> {
         let mut allocas: Vec<_> = entry.filter_map(rated).collect();
         allocas.sort_unstable();
         for alike in allocas.chunk_by(|one, other| one.0 == other.0) {
-            if self.optimizes {
+            if self.emitter.optimizes {
                 self.share_allocas(|alloca| alike.binary_search_by_key(&alloca, |it| it.1).is_ok());
             }
             for &(_, alloca, bytes) in alike {
                 if !self.tables.placed_allocas.contains_key(&alloca) {
-                    let offset =
-                        self.reserve_slot(bytes, self.body.allocation(alloca).align.bytes());
+                    let offset = self
+                        .emitter
+                        .reserve_slot(bytes, self.body.allocation(alloca).align.bytes());
                     self.tables.placed_allocas.insert(alloca, offset);
                 }
             }
         }
+        Ok(())
     }
 
     fn risk(&mut self, alloca: Inst, bytes: u64) -> Risk {
@@ -62,7 +69,7 @@ impl<T: Target> Selector<'_, T> {
             _ => Some(bytes),
         };
         match array_bytes {
-            Some(bytes) if bytes >= self.code.requests.large_array_bytes => Risk::LongArray,
+            Some(bytes) if bytes >= self.emitter.code.requests.large_array_bytes => Risk::LongArray,
             Some(_) => Risk::ShortArray,
             None => Risk::Other,
         }
@@ -87,8 +94,8 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    fn stack_guard(&mut self) -> Term {
-        T::intrinsic(self, Intrinsic::StackGuard, &[], Type::PTR).expect("every target has one")
+    fn stack_guard(&mut self) -> Option<Term> {
+        T::intrinsic(&mut self.emitter, Intrinsic::StackGuard, &[], Type::PTR)
     }
 
     /// Checks the canary before a call that can only throw, since the unwinder trusts the frame.
@@ -106,11 +113,11 @@ impl<T: Target> Selector<'_, T> {
 
     pub(super) fn check_stack_guard(&mut self) {
         if let Some(slot) = self.entry.canary {
-            let canary = self.load(Type::PTR, Address::frame(slot));
-            let guard = self.stack_guard();
-            let smashed = self.compare(IntPredicate::Ne, canary, guard);
-            self.when(smashed, Term::VOID, |selector| {
-                selector.call_runtime("__stack_chk_fail", &[], Type::VOID)
+            let canary = self.emitter.load(Type::PTR, Address::frame(slot));
+            let guard = self.stack_guard().expect("the entry has loaded it");
+            let smashed = self.emitter.compare(IntPredicate::Ne, canary, guard);
+            self.emitter.when(smashed, Term::VOID, |emitter| {
+                emitter.call_runtime("__stack_chk_fail", &[], Type::VOID)
             });
         }
     }

@@ -3,9 +3,9 @@
 
 use lindworm_ir::{Block, Inst, Opcode, Result, Type, Value};
 
-use super::shape::{MAX_PARTS, too_many_parts};
-use super::term::Variable;
-use crate::{Selector, Target};
+use super::Selector;
+use crate::emitter::{Variable, too_many_parts};
+use crate::{MAX_PARTS, Target};
 
 const END: u32 = u32::MAX;
 
@@ -84,33 +84,55 @@ impl<T: Target> Selector<'_, T> {
         survey.first_moves.resize(body.block_count(), END);
         survey.moves.clear();
         survey.variables.clear();
+        let mut has_huge = false;
         for block in body.blocks() {
             let range = self.defined_in(block);
             for inst in range.clone().map(Inst::from_index) {
                 let opcode = body.opcode(inst);
                 if !is_ordinary(body.ty(inst)) {
-                    self.check_use(opcode, body.ty(inst))?;
+                    self.emitter.check_use(opcode, body.ty(inst))?;
+                    has_huge |= self.is_huge(body.ty(inst));
                 }
                 if opcode == Opcode::Phi {
-                    self.survey_phi(block, inst);
+                    self.survey_phi(block, inst)?;
                     continue;
                 }
                 for &operand in body.operands(inst) {
                     match operand.as_inst() {
                         Some(used) => self.tables.survey.note_use(used, &range),
-                        None => self.check_constant(opcode, operand)?,
+                        None => self.check_operand(opcode, operand)?,
                     }
                 }
                 if opcode.is_call() {
                     self.check_arguments(inst)?;
                 }
             }
-            if self.optimizes {
+            if self.emitter.optimizes {
                 body.block_insts(block)
                     .for_each(|inst| self.survey_roles(inst));
             }
         }
 
+        if has_huge && !self.emitter.optimizes {
+            self.check_early_uses()?;
+        }
+        Ok(())
+    }
+
+    fn is_huge(&mut self, ty: Type) -> bool {
+        ty.is_aggregate() && self.emitter.part_count(ty) > MAX_PARTS
+    }
+
+    /// A value that is used before its place in the layout goes through a variable, in its parts.
+    #[cold]
+    fn check_early_uses(&mut self) -> Result<()> {
+        let body = self.body;
+        for user in body.insts() {
+            let mut used = body.operands(user).iter().filter_map(|it| it.as_inst());
+            if used.any(|used| used >= user && self.is_huge(body.ty(used))) {
+                return Err(too_many_parts());
+            }
+        }
         Ok(())
     }
 
@@ -135,13 +157,13 @@ impl<T: Target> Selector<'_, T> {
             self.tables.survey.usage[used.index()].as_number = true;
         }
         if opcode == Opcode::LandingPad {
-            let variable = self.new_variable(self.body.ty(inst));
+            let variable = self.emitter.new_variable(self.body.ty(inst));
             self.tables.survey.variables.push((inst, variable));
         }
     }
 
-    fn survey_phi(&mut self, to: Block, phi: Inst) {
-        let variable = self.new_variable(self.body.ty(phi));
+    fn survey_phi(&mut self, to: Block, phi: Inst) -> Result<()> {
+        let variable = self.emitter.new_variable(self.body.ty(phi));
         self.tables.survey.variables.push((phi, variable));
         for (value, from) in self.body.incoming(phi) {
             let range = self.defined_in(from);
@@ -167,20 +189,22 @@ impl<T: Target> Selector<'_, T> {
                 survey.note_use(used, &range);
                 let usage = &mut survey.usage[used.index()];
                 (usage.as_number, usage.by_phi) = (true, true);
+            } else if let Some(constant) = value.as_constant() {
+                self.emitter.check_constant(constant)?;
             }
         }
+        Ok(())
     }
 
     #[inline]
-    fn check_constant(&mut self, user: Opcode, operand: Value) -> Result<()> {
+    fn check_operand(&mut self, user: Opcode, operand: Value) -> Result<()> {
         match operand.as_constant() {
             Some(constant) if constant.as_small().is_none() => {
                 let ty = self.module.constant_type(constant);
-                if is_ordinary(ty) {
-                    Ok(())
-                } else {
-                    self.check_use(user, ty)
+                if !is_ordinary(ty) {
+                    self.emitter.check_use(user, ty)?;
                 }
+                self.emitter.check_constant(constant)
             }
             _ => Ok(()),
         }
@@ -190,20 +214,9 @@ impl<T: Target> Selector<'_, T> {
     fn check_arguments(&mut self, call: Inst) -> Result<()> {
         for operand in self.body.operands(call).iter().filter_map(|v| v.as_inst()) {
             if self.body.ty(operand).is_aggregate() {
-                self.check_use(Opcode::Call, self.body.ty(operand))?;
+                self.emitter
+                    .check_use(Opcode::Call, self.body.ty(operand))?;
             }
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_use(&mut self, user: Opcode, ty: Type) -> Result<()> {
-        use Opcode::{ExtractValue, InsertValue, Load, Store};
-        let count = self.check_type(ty)?;
-        let stays_in_memory = ty.is_aggregate()
-            && matches!(user, Load | Store | ExtractValue | InsertValue)
-            && self.size(ty) <= crate::MAX_FRAME_BYTES;
-        if count > MAX_PARTS && !stays_in_memory {
-            return Err(too_many_parts());
         }
         Ok(())
     }

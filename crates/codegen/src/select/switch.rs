@@ -2,8 +2,9 @@
 
 use lindworm_ir::{Inst, IntPredicate, Opcode, Type};
 
-use super::word_bits;
-use crate::{CodeLabel, Condition, Selector, Target, Term, Test};
+use super::Selector;
+use crate::emitter::word_bits;
+use crate::{CodeLabel, Condition, Target, Term, Test};
 
 /// Up to this many cases are compared one by one.
 pub(super) const FEW: usize = 4;
@@ -35,13 +36,13 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn switch(&mut self, inst: Inst) {
         let (body, [key]) = (self.body, self.operands(inst));
         let default = body.block_operand(inst, 1);
-        let key = self.computed(key);
+        let key = self.emitter.computed(key);
         if word_bits(key.ty).is_none() || body.cases(inst).len() <= FEW {
             for (case, block) in body.cases(inst) {
                 let case = self.term(case);
-                let matches = self.compare(IntPredicate::Eq, key, case);
-                self.branch_if(matches, self.edge(block));
-                self.run.set_odds(CASE_ODDS);
+                let matches = self.emitter.compare(IntPredicate::Eq, key, case);
+                self.emitter.branch_if(matches, self.edge(block));
+                self.emitter.set_odds(CASE_ODDS);
             }
             return self.go_to(default);
         }
@@ -51,8 +52,8 @@ impl<T: Target> Selector<'_, T> {
             .map(|(case, to)| (literal(case), self.edge(to)));
         let mut cases: Vec<Case> = cases.collect();
         cases.sort_unstable_by_key(|&(case, _)| case);
-        let key = self.extend(key, false);
-        let is_complete = self.optimizes
+        let key = self.emitter.extend(key, false);
+        let is_complete = self.emitter.optimizes
             && body.opcode(Inst::from_index(body.block_range(default).start))
                 == Opcode::Unreachable;
         self.search(key, &cases, self.edge(default), is_complete);
@@ -67,12 +68,16 @@ impl<T: Target> Selector<'_, T> {
         is_complete: bool,
     ) -> Term {
         let (lowest, highest) = (cases[0].0, cases[cases.len() - 1].0);
-        let index = self.binary_with(Opcode::Add, key, lowest.wrapping_neg() as i64);
-        let index = self.computed(index);
+        let index = self
+            .emitter
+            .binary_with(Opcode::Add, key, lowest.wrapping_neg() as i64);
+        let index = self.emitter.computed(index);
         if !is_complete {
-            let outside = self.compare_with(IntPredicate::Ugt, index, (highest - lowest) as i64);
-            self.branch_if(outside, default);
-            self.run.set_odds(OUTSIDE_ODDS);
+            let outside =
+                self.emitter
+                    .compare_with(IntPredicate::Ugt, index, (highest - lowest) as i64);
+            self.emitter.branch_if(outside, default);
+            self.emitter.set_odds(OUTSIDE_ODDS);
         }
         index
     }
@@ -83,36 +88,42 @@ impl<T: Target> Selector<'_, T> {
         let (lowest, highest) = (cases[0].0, cases[cases.len() - 1].0);
         if cases.len() <= FEW {
             for &(case, label) in cases {
-                let matches = self.compare_with(IntPredicate::Eq, key, case as i64);
-                self.branch_if(matches, label);
-                self.run.set_odds(CASE_ODDS);
+                let matches = self
+                    .emitter
+                    .compare_with(IntPredicate::Eq, key, case as i64);
+                self.emitter.branch_if(matches, label);
+                self.emitter.set_odds(CASE_ODDS);
             }
-            T::jump(self, default);
+            T::jump(&mut self.emitter, default);
         } else if let Some(masks) = bit_masks(cases) {
             let index = self.case_index(key, cases, default, is_complete);
-            let lhs = self.binary(Opcode::Shl, self.int(Type::I64, 1), index);
+            let lhs = self
+                .emitter
+                .binary(Opcode::Shl, self.emitter.int(Type::I64, 1), index);
             for (label, mask) in masks {
-                let (test, rhs) = (Test::Mask(true), self.int(Type::I64, mask as i64));
-                T::branch(self, Condition { test, lhs, rhs }, label);
+                let (test, rhs) = (Test::Mask(true), self.emitter.int(Type::I64, mask as i64));
+                T::branch(&mut self.emitter, Condition { test, lhs, rhs }, label);
             }
-            T::jump(self, default);
+            T::jump(&mut self.emitter, default);
         } else if highest - lowest < SPARSENESS * cases.len() as u64
-            && !self.code.requests.avoids_jump_tables
+            && !self.emitter.code.requests.avoids_jump_tables
         {
             let mut table = vec![default; (highest - lowest) as usize + 1];
             for &(case, label) in cases {
                 table[(case - lowest) as usize] = label;
             }
             let index = self.case_index(key, cases, default, is_complete);
-            let index = self.register(index);
-            T::jump_through_table(self, index, &table);
+            let index = self.emitter.register(index);
+            T::jump_through_table(&mut self.emitter, index, &table);
         } else {
             let (lower, upper) = cases.split_at(cases.len() / 2);
-            let is_upper = self.compare_with(IntPredicate::Uge, key, upper[0].0 as i64);
-            let upper_label = self.code.new_label();
-            self.branch_if(is_upper, upper_label);
+            let is_upper = self
+                .emitter
+                .compare_with(IntPredicate::Uge, key, upper[0].0 as i64);
+            let upper_label = self.emitter.code.new_label();
+            self.emitter.branch_if(is_upper, upper_label);
             self.search(key, lower, default, is_complete);
-            self.label(upper_label);
+            self.emitter.label(upper_label);
             self.search(key, upper, default, is_complete);
         }
     }

@@ -72,7 +72,7 @@ impl<T: Hostile> Tier<T> for SpillAll<T> {
         for (instruction, operands) in self.recorded.iter() {
             match instruction.step {
                 Step::Label(label) => code.bind(label),
-                Step::Source(_) | Step::Unlikely => {}
+                Step::Source(_) | Step::Unlikely | Step::Exact => {}
                 _ => self.run(instruction, operands, code),
             }
         }

@@ -4,7 +4,7 @@ use lindworm_codegen::{Condition, Operand, Term, Test};
 use lindworm_ir::{FloatPredicate, IntPredicate, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Selector, immediate};
+use super::{Emitter, immediate};
 use crate::form::{Comparison, Flag, Immediate, Outcome};
 use crate::table::*;
 
@@ -12,42 +12,38 @@ use crate::table::*;
 pub type Compared = (Comparison, Outcome, SmallVec<[Operand; 4]>);
 
 #[inline]
-pub fn compare(selector: &mut Selector, Condition { test, lhs, rhs }: Condition) -> Compared {
+pub fn compare(emitter: &mut Emitter, Condition { test, lhs, rhs }: Condition) -> Compared {
     match test {
-        Test::Int(predicate) => compare_words(selector, predicate, [lhs, rhs]),
-        Test::Float(predicate) => compare_floats(selector, predicate, [lhs, rhs]),
-        Test::Mask(any) => test_mask(selector, any, [lhs, rhs]),
+        Test::Int(predicate) => compare_words(emitter, predicate, [lhs, rhs]),
+        Test::Float(predicate) => compare_floats(emitter, predicate, [lhs, rhs]),
+        Test::Mask(any) => test_mask(emitter, any, [lhs, rhs]),
         Test::Bit(set) => {
             let op = TEST_NUMBER.sized(Size::Byte);
             let outcome = Outcome::Flag(if set { Flag::NOT_EQUAL } else { Flag::EQUAL });
-            let uses = smallvec![selector.register(lhs).read()];
+            let uses = smallvec![emitter.register(lhs).read()];
             (Comparison::Immediate(op, Immediate::byte(1)), outcome, uses)
         }
     }
 }
 
 #[inline]
-fn compare_words(
-    selector: &mut Selector,
-    predicate: IntPredicate,
-    operands: [Term; 2],
-) -> Compared {
-    let (size, [lhs, rhs]) = match Size::exactly(selector.bits(operands[0].ty)) {
+fn compare_words(emitter: &mut Emitter, predicate: IntPredicate, operands: [Term; 2]) -> Compared {
+    let (size, [lhs, rhs]) = match Size::exactly(emitter.bits(operands[0].ty)) {
         Some(size) => (size, operands),
         None => (
             Size::Quad,
-            operands.map(|word| selector.extend(word, predicate.is_signed())),
+            operands.map(|word| emitter.extend(word, predicate.is_signed())),
         ),
     };
-    let mut uses = smallvec![selector.register(lhs).read()];
-    let comparison = match immediate(selector, rhs) {
+    let mut uses = smallvec![emitter.register(lhs).read()];
+    let comparison = match immediate(emitter, rhs) {
         Some(0) => Comparison::Registers(TEST.sized(size)),
         Some(value) => {
             let (op, immediate) = Alu::Cmp.with(size, value);
             Comparison::Immediate(op, immediate)
         }
         None => {
-            uses.push(selector.register(rhs).read());
+            uses.push(emitter.register(rhs).read());
             Comparison::Registers(Alu::Cmp.op(size))
         }
     };
@@ -66,16 +62,13 @@ fn compare_words(
     (comparison, Outcome::Flag(flag), uses)
 }
 
-fn test_mask(selector: &mut Selector, any: bool, operands: [Term; 2]) -> Compared {
-    let (size, [lhs, rhs]) = match Size::exactly(selector.bits(operands[0].ty)) {
+fn test_mask(emitter: &mut Emitter, any: bool, operands: [Term; 2]) -> Compared {
+    let (size, [lhs, rhs]) = match Size::exactly(emitter.bits(operands[0].ty)) {
         Some(size) => (size, operands),
-        None => (
-            Size::Quad,
-            operands.map(|word| selector.extend(word, false)),
-        ),
+        None => (Size::Quad, operands.map(|word| emitter.extend(word, false))),
     };
-    let mut uses = smallvec![selector.register(lhs).read()];
-    let comparison = match immediate(selector, rhs) {
+    let mut uses = smallvec![emitter.register(lhs).read()];
+    let comparison = match immediate(emitter, rhs) {
         Some(mask) => {
             let size = if (0..256).contains(&mask) {
                 Size::Byte
@@ -85,7 +78,7 @@ fn test_mask(selector: &mut Selector, any: bool, operands: [Term; 2]) -> Compare
             Comparison::Immediate(TEST_NUMBER.sized(size), Immediate::sized(size, mask))
         }
         None => {
-            uses.push(selector.register(rhs).read());
+            uses.push(emitter.register(rhs).read());
             Comparison::Registers(TEST.sized(size))
         }
     };
@@ -98,13 +91,13 @@ fn test_mask(selector: &mut Selector, any: bool, operands: [Term; 2]) -> Compare
 
 /// Unordered operands set the flags for equal, below and parity all at once.
 fn compare_floats(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     predicate: FloatPredicate,
     [lhs, rhs]: [Term; 2],
 ) -> Compared {
     use FloatPredicate::*;
     let outcome = match predicate {
-        Olt | Ole | Ugt | Uge => return compare_floats(selector, predicate.swapped(), [rhs, lhs]),
+        Olt | Ole | Ugt | Uge => return compare_floats(emitter, predicate.swapped(), [rhs, lhs]),
         Oeq => Outcome::OrderedEqual,
         Une => Outcome::UnorderedUnequal,
         Ogt => Outcome::Flag(Flag::ABOVE),
@@ -122,6 +115,6 @@ fn compare_floats(
         Type::DOUBLE => Comparison::Registers(UCOMISD),
         _ => Comparison::X87,
     };
-    let uses = smallvec![selector.register(lhs).read(), selector.register(rhs).read()];
+    let uses = smallvec![emitter.register(lhs).read(), emitter.register(rhs).read()];
     (comparison, outcome, uses)
 }

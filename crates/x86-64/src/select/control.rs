@@ -1,66 +1,66 @@
 //! Branches, selects, calls and returns.
 
 use lindworm_codegen::{
-    Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl, Term,
-    Virtual,
+    Address, Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl,
+    Term, Variadic, Virtual,
 };
 use lindworm_ir::{Intrinsic, Type};
 use smallvec::SmallVec;
 
 use super::condition::compare;
-use super::{Selector, intrinsic, variadic, vendor};
+use super::{Emitter, intrinsic, variadic, vendor};
 use crate::X86;
 use crate::form::Form;
 use crate::registers::{CALL_CLOBBERS, SCRATCH};
 
-fn has_wide(selector: &Selector, operands: &[Operand]) -> bool {
-    selector.optimizes
+fn has_wide(emitter: &Emitter, operands: &[Operand]) -> bool {
+    emitter.optimizes
         && operands
             .iter()
-            .any(|operand| selector.class(operand.virtual_register()) == Class::WideVector)
+            .any(|operand| emitter.class(operand.virtual_register()) == Class::WideVector)
 }
 
 impl SelectControl for X86 {
-    fn test(selector: &mut Selector, condition: Condition) -> Virtual {
-        let (comparison, outcome, uses) = compare(selector, condition);
-        selector.compute(Class::Int, Form::Set(comparison, outcome), &uses)
+    fn test(emitter: &mut Emitter, condition: Condition) -> Virtual {
+        let (comparison, outcome, uses) = compare(emitter, condition);
+        emitter.compute(Class::Int, Form::Set(comparison, outcome), &uses)
     }
 
     fn choose(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         condition: Condition,
         [then, otherwise]: [Virtual; 2],
     ) -> Virtual {
-        let (comparison, outcome, mut uses) = compare(selector, condition);
+        let (comparison, outcome, mut uses) = compare(emitter, condition);
         uses.insert_from_slice(0, &[otherwise.read(), then.read()]);
-        let result = selector.update(Form::Choose(comparison, outcome), &uses);
-        selector.note_zero_from(
+        let result = emitter.update(Form::Choose(comparison, outcome), &uses);
+        emitter.note_zero_from(
             result,
-            selector.zero_from(then).max(selector.zero_from(otherwise)),
+            emitter.zero_from(then).max(emitter.zero_from(otherwise)),
         );
         result
     }
 
-    fn branch(selector: &mut Selector, condition: Condition, to: CodeLabel) {
-        let (comparison, outcome, mut uses) = compare(selector, condition);
+    fn branch(emitter: &mut Emitter, condition: Condition, to: CodeLabel) {
+        let (comparison, outcome, mut uses) = compare(emitter, condition);
         uses.push(to.target());
-        selector.emit(Form::Branch(comparison, outcome), &[], &uses);
+        emitter.emit(Form::Branch(comparison, outcome), &[], &uses);
     }
 
     #[inline]
-    fn jump(selector: &mut Selector, to: CodeLabel) {
-        selector.emit(Form::Jump, &[], &[to.target()]);
+    fn jump(emitter: &mut Emitter, to: CodeLabel) {
+        emitter.emit(Form::Jump, &[], &[to.target()]);
     }
 
-    fn jump_through_table(selector: &mut Selector, index: Virtual, table: &[CodeLabel]) {
-        selector.update(Form::JumpThroughTable, &index.with_targets(table));
+    fn jump_through_table(emitter: &mut Emitter, index: Virtual, table: &[CodeLabel]) {
+        emitter.update(Form::JumpThroughTable, &index.with_targets(table));
     }
 
-    fn jump_to_address(selector: &mut Selector, address: Virtual, labels: &[CodeLabel]) {
-        selector.emit(Form::JumpToAddress, &[], &address.with_targets(labels));
+    fn jump_to_address(emitter: &mut Emitter, address: Virtual, labels: &[CodeLabel]) {
+        emitter.emit(Form::JumpToAddress, &[], &address.with_targets(labels));
     }
 
-    fn call(selector: &mut Selector, call: MachineCall) {
+    fn call(emitter: &mut Emitter, call: MachineCall) {
         let mut uses = SmallVec::<[Operand; 8]>::from_slice(call.arguments);
         let callee = match call.callee {
             Callee::Direct(referent) => Some(referent),
@@ -76,43 +76,47 @@ impl SelectControl for X86 {
             tail: call.tail,
             safepoint: call.safepoint,
             tracking: call.tracking,
-            is_wide: has_wide(selector, call.arguments),
+            is_wide: has_wide(emitter, call.arguments),
         };
-        selector.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);
+        emitter.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);
     }
 
-    fn leave(selector: &mut Selector, results: &[Operand]) {
-        let is_wide = has_wide(selector, results);
-        selector.emit(Form::Return { is_wide }, &[], results);
+    fn leave(emitter: &mut Emitter, results: &[Operand]) {
+        let is_wide = has_wide(emitter, results);
+        emitter.emit(Form::Return { is_wide }, &[], results);
     }
 
-    fn trap(selector: &mut Selector) {
-        selector.emit(Form::Trap, &[], &[]);
+    fn trap(emitter: &mut Emitter) {
+        emitter.emit(Form::Trap, &[], &[]);
     }
 
-    fn save_variadic(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
-        variadic::save(selector, registers)
+    fn save_variadic(emitter: &mut Emitter, registers: &[(Register, Virtual)]) -> i32 {
+        variadic::save(emitter, registers)
     }
 
-    fn next_variadic(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
-        variadic::next(selector, list, ty)
+    fn start_variadic(emitter: &mut Emitter, list: Address, variadic: Variadic) {
+        variadic::start(emitter, list, variadic);
+    }
+
+    fn next_variadic(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+        variadic::next(emitter, list, ty)
     }
 
     fn intrinsic(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         intrinsic: Intrinsic,
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
-        intrinsic::select(selector, intrinsic, arguments, ty)
+        intrinsic::select(emitter, intrinsic, arguments, ty)
     }
 
     fn own_intrinsic(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         name: &[u8],
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term> {
-        vendor::select(selector, name, arguments, ty)
+        vendor::select(emitter, name, arguments, ty)
     }
 }

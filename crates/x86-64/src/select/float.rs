@@ -4,7 +4,7 @@ use lindworm_codegen::{Class, SelectFloat, SelectVector, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::{load_extended, store_extended};
-use super::{Selector, can_use, from_source, two_address};
+use super::{Emitter, can_use, from_source, two_address};
 use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::*;
@@ -15,16 +15,12 @@ pub fn by_format(ty: Type, [single, double]: [Op; 2]) -> Op {
 }
 
 /// `a * b + addend`, rounded once, by the `231` form of an instruction.
-pub fn fused_multiply_add(
-    selector: &mut Selector,
-    op: Op,
-    [a, b, addend]: [Virtual; 3],
-) -> Virtual {
-    selector.update(Form::Three(op), &[addend, a, b].map(Virtual::read))
+pub fn fused_multiply_add(emitter: &mut Emitter, op: Op, [a, b, addend]: [Virtual; 3]) -> Virtual {
+    emitter.update(Form::Three(op), &[addend, a, b].map(Virtual::read))
 }
 
 /// The byte that makes a `round` instruction do an intrinsic, if there is that instruction.
-pub fn rounding_mode(selector: &Selector, intrinsic: Intrinsic) -> Option<u8> {
+pub fn rounding_mode(emitter: &Emitter, intrinsic: Intrinsic) -> Option<u8> {
     let mode = match intrinsic {
         Intrinsic::RoundEven => 8,
         Intrinsic::Floor => 9,
@@ -34,23 +30,21 @@ pub fn rounding_mode(selector: &Selector, intrinsic: Intrinsic) -> Option<u8> {
         Intrinsic::NearbyInt => 12,
         _ => return None,
     };
-    can_use(selector, ROUNDSS).then_some(mode)
+    can_use(emitter, ROUNDSS).then_some(mode)
 }
 
 /// An intrinsic on a `float` or `double` that is one instruction.
 pub fn intrinsic(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     intrinsic: Intrinsic,
     arguments: &[Term],
     ty: Type,
 ) -> Option<Virtual> {
     let (op, immediate) = match (intrinsic, arguments) {
-        (Intrinsic::Fma | Intrinsic::FMulAdd, &[a, b, addend])
-            if can_use(selector, VFMADD231SS) =>
-        {
-            let parts = [a, b, addend].map(|term| selector.register(term));
+        (Intrinsic::Fma | Intrinsic::FMulAdd, &[a, b, addend]) if can_use(emitter, VFMADD231SS) => {
+            let parts = [a, b, addend].map(|term| emitter.register(term));
             return Some(fused_multiply_add(
-                selector,
+                emitter,
                 by_format(ty, [VFMADD231SS, VFMADD231SD]),
                 parts,
             ));
@@ -58,11 +52,11 @@ pub fn intrinsic(
         (Intrinsic::Sqrt, _) => (by_format(ty, [SQRTSS, SQRTSD]), Immediate::NONE),
         _ => (
             by_format(ty, [ROUNDSS, ROUNDSD]),
-            Immediate::byte(rounding_mode(selector, intrinsic)?),
+            Immediate::byte(rounding_mode(emitter, intrinsic)?),
         ),
     };
-    let source = selector.register(arguments[0]);
-    Some(selector.compute(
+    let source = emitter.register(arguments[0]);
+    Some(emitter.compute(
         Class::Float,
         Form::Registers(op, immediate),
         &[source.read()],
@@ -70,37 +64,37 @@ pub fn intrinsic(
 }
 
 /// The x87 reads and writes other formats only in memory.
-fn convert_extended(selector: &mut Selector, term: Term, to: Type) -> Virtual {
-    let room = selector.scratch(16);
+fn convert_extended(emitter: &mut Emitter, term: Term, to: Type) -> Virtual {
+    let room = emitter.scratch(16);
 
     if to == Type::X86_FP80 {
-        selector.store(term, room);
+        emitter.store(term, room);
 
         let op = if term.ty.is_float() {
             by_format(term.ty, [FLD_SINGLE, FLD_DOUBLE])
         } else {
             FILD
         };
-        return load_extended(selector, op, room);
+        return load_extended(emitter, op, room);
     }
-    let source = selector.register(term);
+    let source = emitter.register(term);
     if to.is_float() {
         store_extended(
-            selector,
+            emitter,
             by_format(to, [FSTP_SINGLE, FSTP_DOUBLE]),
             source,
             room,
         );
     } else {
-        selector.emit(Form::X87Truncate(room.offset), &[], &[source.read()]);
+        emitter.emit(Form::X87Truncate(room.offset), &[], &[source.read()]);
     }
-    let result = selector.load(to, room);
-    selector.register(result)
+    let result = emitter.load(to, room);
+    emitter.register(result)
 }
 
 impl SelectFloat for X86 {
-    fn float_binary(selector: &mut Selector, opcode: Opcode, operands: [Term; 2]) -> Virtual {
-        let (ty, parts) = (operands[0].ty, operands.map(|term| selector.register(term)));
+    fn float_binary(emitter: &mut Emitter, opcode: Opcode, operands: [Term; 2]) -> Virtual {
+        let (ty, parts) = (operands[0].ty, operands.map(|term| emitter.register(term)));
         let (ops, extended) = match opcode {
             Opcode::FAdd => ([ADDSS, ADDSD], FADDP),
             Opcode::FMul => ([MULSS, MULSD], FMULP),
@@ -108,38 +102,38 @@ impl SelectFloat for X86 {
             _ => ([DIVSS, DIVSD], FDIVP),
         };
         if ty != Type::X86_FP80 {
-            return two_address(selector, by_format(ty, ops), parts);
+            return two_address(emitter, by_format(ty, ops), parts);
         }
-        selector.compute(
+        emitter.compute(
             Class::Memory,
             Form::X87Binary(extended),
             &parts.map(Virtual::read),
         )
     }
 
-    fn convert(selector: &mut Selector, term: Term, to: Type) -> Virtual {
+    fn convert(emitter: &mut Emitter, term: Term, to: Type) -> Virtual {
         if term.ty == Type::X86_FP80 || to == Type::X86_FP80 {
-            return convert_extended(selector, term, to);
+            return convert_extended(emitter, term, to);
         }
-        let source = selector.register(term);
+        let source = emitter.register(term);
         match (term.ty.is_float(), to.is_float()) {
             (true, true) => from_source(
-                selector,
+                emitter,
                 Class::Float,
                 by_format(term.ty, [CVTSS2SD, CVTSD2SS]),
                 source,
             ),
             (true, false) => from_source(
-                selector,
+                emitter,
                 Class::Int,
                 by_format(term.ty, [CVTTSS2SI, CVTTSD2SI]).wide(),
                 source,
             ),
             // It keeps the rest of its register, so it would wait for whatever was there.
             (false, _) => {
-                let blank = Self::zero_vector(selector, Class::Float);
+                let blank = Self::zero_vector(emitter, Class::Float);
                 two_address(
-                    selector,
+                    emitter,
                     by_format(to, [CVTSI2SS, CVTSI2SD]),
                     [blank, source],
                 )
@@ -147,13 +141,13 @@ impl SelectFloat for X86 {
         }
     }
 
-    fn transfer(selector: &mut Selector, part: Virtual, to: Class) -> Virtual {
-        match (selector.class(part), to) {
-            (Class::Int, _) => from_source(selector, to, MOVQ, part),
-            (_, Class::Int) => selector.compute(to, Form::Reversed(MOVQ_INTO), &[part.read()]),
+    fn transfer(emitter: &mut Emitter, part: Virtual, to: Class) -> Virtual {
+        match (emitter.class(part), to) {
+            (Class::Int, _) => from_source(emitter, to, MOVQ, part),
+            (_, Class::Int) => emitter.compute(to, Form::Reversed(MOVQ_INTO), &[part.read()]),
             _ => {
-                let result = selector.temporary(to);
-                selector.emit(Form::Reclass, &[result.tied()], &[part.read()]);
+                let result = emitter.temporary(to);
+                emitter.emit(Form::Reclass, &[result.tied()], &[part.read()]);
                 result
             }
         }

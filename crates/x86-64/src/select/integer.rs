@@ -4,7 +4,7 @@ use lindworm_codegen::{Address, Base, Class, SelectInteger, Term, Virtual, WordO
 use lindworm_ir::Opcode;
 
 use super::memory::read;
-use super::{Selector, can_use, from_source, immediate, two_address};
+use super::{Emitter, can_use, from_source, immediate, two_address};
 use crate::X86;
 use crate::form::*;
 use crate::registers::{RAX, RCX, RDX};
@@ -35,104 +35,97 @@ impl Shift {
 }
 
 fn shift_by(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     shift: &Shift,
     size: Size,
     word: Virtual,
     amount: u8,
 ) -> Virtual {
     let op = shift.by_number.sized(size);
-    selector.update(
+    emitter.update(
         Form::Single(op, Immediate::byte(amount & 63)),
         &[word.read()],
     )
 }
 
-fn shift(
-    selector: &mut Selector,
-    shift: &Shift,
-    size: Size,
-    word: Virtual,
-    amount: Term,
-) -> Virtual {
-    if let Some(literal) = selector.immediate(amount) {
-        let mask = u64::MAX >> (64 - selector.bits(amount.ty));
-        return shift_by(selector, shift, size, word, (literal as u64 & mask) as u8);
+fn shift(emitter: &mut Emitter, shift: &Shift, size: Size, word: Virtual, amount: Term) -> Virtual {
+    if let Some(literal) = emitter.immediate(amount) {
+        let mask = u64::MAX >> (64 - emitter.bits(amount.ty));
+        return shift_by(emitter, shift, size, word, (literal as u64 & mask) as u8);
     }
     // The processor reads six bits of the amount, and a narrower one has undefined bits there.
-    let amount = if selector.bits(amount.ty) < 6 {
-        selector.extend(amount, false)
+    let amount = if emitter.bits(amount.ty) < 6 {
+        emitter.extend(amount, false)
     } else {
         amount
     };
-    if let Some(op) = shift.by_any.filter(|&op| can_use(selector, op)) {
-        let uses = [selector.register(amount).read(), word.read()];
-        return selector.compute(Class::Int, Form::Three(op.sized(size)), &uses);
+    if let Some(op) = shift.by_any.filter(|&op| can_use(emitter, op)) {
+        let uses = [emitter.register(amount).read(), word.read()];
+        return emitter.compute(Class::Int, Form::Three(op.sized(size)), &uses);
     }
-    let uses = [word.read(), selector.register(amount).read().at(RCX)];
+    let uses = [word.read(), emitter.register(amount).read().at(RCX)];
     let op = shift.by_cl.sized(size);
-    selector.update(Form::Single(op, Immediate::NONE), &uses)
+    emitter.update(Form::Single(op, Immediate::NONE), &uses)
 }
 
 #[inline]
-fn arithmetic(selector: &mut Selector, alu: Alu, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
-    let lhs = selector.register(lhs);
-    let movzx = match selector.immediate(rhs).filter(|_| alu == Alu::And) {
+fn arithmetic(emitter: &mut Emitter, alu: Alu, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
+    let lhs = emitter.register(lhs);
+    let movzx = match emitter.immediate(rhs).filter(|_| alu == Alu::And) {
         Some(0xff) => Some(MOVZX_BYTE),
         Some(0xffff) => Some(MOVZX_WORD),
         Some(0xffff_ffff) => Some(MOV),
         _ => None,
     };
     if let Some(op) = movzx {
-        return from_source(selector, Class::Int, op, lhs);
+        return from_source(emitter, Class::Int, op, lhs);
     }
-    if let Some(value) = immediate(selector, rhs) {
+    if let Some(value) = immediate(emitter, rhs) {
         let (op, immediate) = alu.with(size, value);
-        return selector.update(Form::Single(op, immediate), &[lhs.read()]);
+        return emitter.update(Form::Single(op, immediate), &[lhs.read()]);
     }
-    let rhs = selector.register(rhs);
-    two_address(selector, alu.op(size), [lhs, rhs])
+    let rhs = emitter.register(rhs);
+    two_address(emitter, alu.op(size), [lhs, rhs])
 }
 
-fn multiply(selector: &mut Selector, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
-    let lhs = selector.register(lhs);
-    if let Some(factor @ (3 | 5 | 9)) = immediate(selector, rhs) {
+fn multiply(emitter: &mut Emitter, size: Size, [lhs, rhs]: [Term; 2]) -> Virtual {
+    let lhs = emitter.register(lhs);
+    if let Some(factor @ (3 | 5 | 9)) = immediate(emitter, rhs) {
         let (base, index) = (Base::Register(lhs), Some((lhs, factor as u8 - 1)));
         return read(
-            selector,
+            emitter,
             Class::Int,
             LEA.sized(size),
             Address {
-                base,
                 index,
-                offset: 0,
+                ..Address::new(base, 0)
             },
         );
     }
-    if let Some(value) = immediate(selector, rhs) {
+    if let Some(value) = immediate(emitter, rhs) {
         let form = Form::Registers(IMUL_NUMBER.sized(size), Immediate::sized(size, value));
-        return selector.compute(Class::Int, form, &[lhs.read()]);
+        return emitter.compute(Class::Int, form, &[lhs.read()]);
     }
-    let rhs = selector.register(rhs);
-    two_address(selector, IMUL.sized(size), [lhs, rhs])
+    let rhs = emitter.register(rhs);
+    two_address(emitter, IMUL.sized(size), [lhs, rhs])
 }
 
 /// An instruction that takes its left operand in `rax`, and gives `rax` and `rdx`.
-fn accumulate(selector: &mut Selector, form: Form, [lhs, rhs]: [Virtual; 2]) -> [Virtual; 2] {
-    let [low, high] = [(); 2].map(|()| selector.temporary(Class::Int));
+fn accumulate(emitter: &mut Emitter, form: Form, [lhs, rhs]: [Virtual; 2]) -> [Virtual; 2] {
+    let [low, high] = [(); 2].map(|()| emitter.temporary(Class::Int));
     let defs = [low.def().at(RAX), high.early().at(RDX)];
-    selector.emit(form, &defs, &[lhs.read().at(RAX), rhs.read()]);
+    emitter.emit(form, &defs, &[lhs.read().at(RAX), rhs.read()]);
     [low, high]
 }
 
-fn divide(selector: &mut Selector, signed: bool, bits: u32, operands: [Term; 2]) -> [Virtual; 2] {
-    let operands = operands.map(|word| selector.filled(word, signed));
+fn divide(emitter: &mut Emitter, signed: bool, bits: u32, operands: [Term; 2]) -> [Virtual; 2] {
+    let operands = operands.map(|word| emitter.filled(word, signed));
     let size = Size::holding(bits);
-    accumulate(selector, Form::Divide { size, signed }, operands)
+    accumulate(emitter, Form::Divide { size, signed }, operands)
 }
 
 #[inline]
-fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
+fn binary(emitter: &mut Emitter, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
     let (size, [lhs, rhs]) = (Size::holding(bits), operands);
     let alu = match opcode {
         Opcode::Add => Alu::Add,
@@ -140,37 +133,37 @@ fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2
         Opcode::And => Alu::And,
         Opcode::Or => Alu::Or,
         Opcode::Xor => Alu::Xor,
-        Opcode::Mul => return multiply(selector, size, operands),
+        Opcode::Mul => return multiply(emitter, size, operands),
         Opcode::Shl => {
-            let word = selector.register(lhs);
-            return shift(selector, Shift::LEFT, size, word, rhs);
+            let word = emitter.register(lhs);
+            return shift(emitter, Shift::LEFT, size, word, rhs);
         }
         Opcode::LShr | Opcode::AShr => {
             let signed = opcode == Opcode::AShr;
-            let word = selector.filled(lhs, signed);
+            let word = emitter.filled(lhs, signed);
             let direction = if signed {
                 Shift::RIGHT_SIGNED
             } else {
                 Shift::RIGHT
             };
-            return shift(selector, direction, size, word, rhs);
+            return shift(emitter, direction, size, word, rhs);
         }
-        Opcode::UDiv => return divide(selector, false, bits, operands)[0],
-        Opcode::URem => return divide(selector, false, bits, operands)[1],
-        Opcode::SDiv => return divide(selector, true, bits, operands)[0],
-        Opcode::SRem => return divide(selector, true, bits, operands)[1],
+        Opcode::UDiv => return divide(emitter, false, bits, operands)[0],
+        Opcode::URem => return divide(emitter, false, bits, operands)[1],
+        Opcode::SDiv => return divide(emitter, true, bits, operands)[0],
+        Opcode::SRem => return divide(emitter, true, bits, operands)[1],
         _ => unreachable!("`{}` does not take words", opcode.keyword()),
     };
-    arithmetic(selector, alu, size, operands)
+    arithmetic(emitter, alu, size, operands)
 }
 
 impl SelectInteger for X86 {
     #[inline]
-    fn integer(selector: &mut Selector, bits: u64) -> Virtual {
-        selector.compute(Class::Int, Form::Integer(bits), &[])
+    fn integer(emitter: &mut Emitter, bits: u64) -> Virtual {
+        emitter.compute(Class::Int, Form::Integer(bits), &[])
     }
 
-    fn extend(selector: &mut Selector, word: Virtual, bits: u32, signed: bool) -> Virtual {
+    fn extend(emitter: &mut Emitter, word: Virtual, bits: u32, signed: bool) -> Virtual {
         let op = match (bits, signed) {
             (32, true) => MOVSXD,
             (32, false) => MOV,
@@ -180,62 +173,62 @@ impl SelectInteger for X86 {
             (8, false) => MOVZX_BYTE,
             (..32, false) => {
                 let (op, mask) = Alu::And.with(Size::Double, ((1_u32 << bits) - 1) as i32);
-                return selector.update(Form::Single(op, mask), &[word.read()]);
+                return emitter.update(Form::Single(op, mask), &[word.read()]);
             }
             _ => {
                 let spare = (64 - bits) as u8;
-                let raised = shift_by(selector, Shift::LEFT, Size::Quad, word, spare);
+                let raised = shift_by(emitter, Shift::LEFT, Size::Quad, word, spare);
                 let down = if signed {
                     Shift::RIGHT_SIGNED
                 } else {
                     Shift::RIGHT
                 };
-                return shift_by(selector, down, Size::Quad, raised, spare);
+                return shift_by(emitter, down, Size::Quad, raised, spare);
             }
         };
-        from_source(selector, Class::Int, op, word)
+        from_source(emitter, Class::Int, op, word)
     }
 
     #[inline]
-    fn binary(selector: &mut Selector, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
-        let result = binary(selector, opcode, bits, operands);
-        selector.note_zero_from(result, selector.result_zero_from(opcode, bits, operands[1]));
+    fn binary(emitter: &mut Emitter, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
+        let result = binary(emitter, opcode, bits, operands);
+        emitter.note_zero_from(result, emitter.result_zero_from(opcode, bits, operands[1]));
         result
     }
 
-    fn counts_ones(selector: &Selector) -> bool {
-        can_use(selector, POPCNT)
+    fn counts_ones(emitter: &Emitter) -> bool {
+        can_use(emitter, POPCNT)
     }
 
-    fn unary(selector: &mut Selector, operation: WordOperation, word: Virtual) -> Virtual {
+    fn unary(emitter: &mut Emitter, operation: WordOperation, word: Virtual) -> Virtual {
         let count = match operation {
             WordOperation::ByteSwap => {
-                return selector.update(Form::ByteSwap(Size::Quad), &[word.read()]);
+                return emitter.update(Form::ByteSwap(Size::Quad), &[word.read()]);
             }
             WordOperation::HalfByteSwap => {
-                return selector.update(Form::ByteSwap(Size::Double), &[word.read()]);
+                return emitter.update(Form::ByteSwap(Size::Double), &[word.read()]);
             }
-            WordOperation::CountOnes => from_source(selector, Class::Int, POPCNT.wide(), word),
+            WordOperation::CountOnes => from_source(emitter, Class::Int, POPCNT.wide(), word),
             WordOperation::LeadingZeros | WordOperation::LeadingZerosOfNonZero
-                if can_use(selector, LZCNT) =>
+                if can_use(emitter, LZCNT) =>
             {
-                from_source(selector, Class::Int, LZCNT.wide(), word)
+                from_source(emitter, Class::Int, LZCNT.wide(), word)
             }
-            WordOperation::TrailingZeros if can_use(selector, TZCNT) => {
-                Self::unary(selector, WordOperation::TrailingZerosOfNonZero, word)
+            WordOperation::TrailingZeros if can_use(emitter, TZCNT) => {
+                Self::unary(emitter, WordOperation::TrailingZerosOfNonZero, word)
             }
             // A processor without `tzcnt` runs it as `bsf`.
             WordOperation::TrailingZerosOfNonZero => {
-                from_source(selector, Class::Int, TZCNT.wide(), word)
+                from_source(emitter, Class::Int, TZCNT.wide(), word)
             }
             WordOperation::LeadingZerosOfNonZero => {
-                let position = from_source(selector, Class::Int, BSR.wide(), word);
+                let position = from_source(emitter, Class::Int, BSR.wide(), word);
                 let (op, mask) = Alu::Xor.with(Size::Double, 63);
-                selector.update(Form::Single(op, mask), &[position.read()])
+                emitter.update(Form::Single(op, mask), &[position.read()])
             }
             WordOperation::LeadingZeros | WordOperation::TrailingZeros => {
                 let leading = operation == WordOperation::LeadingZeros;
-                selector.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
+                emitter.compute(Class::Int, Form::CountZeros { leading }, &[word.read()])
             }
         };
         // For zero, `bsr` and `bsf` leave what the register held, which `freeze` may then keep.
@@ -243,13 +236,13 @@ impl SelectInteger for X86 {
             operation,
             WordOperation::CountOnes | WordOperation::LeadingZeros | WordOperation::TrailingZeros
         ) {
-            selector.note_zero_from(count, 32);
+            emitter.note_zero_from(count, 32);
         }
         count
     }
 
     fn rotate(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         left: bool,
         bits: u32,
         [word, amount]: [Term; 2],
@@ -260,26 +253,26 @@ impl SelectInteger for X86 {
         } else {
             Shift::ROTATE_RIGHT
         };
-        let word = selector.register(word);
-        Some(shift(selector, direction, size, word, amount))
+        let word = emitter.register(word);
+        Some(shift(emitter, direction, size, word, amount))
     }
 
     fn checked(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         opcode: Opcode,
         signed: bool,
         bits: u32,
         operands: [Term; 2],
     ) -> Option<[Virtual; 2]> {
         let size = Size::exactly(bits).filter(|_| opcode != Opcode::Mul || bits > 8)?;
-        let [lhs, rhs] = operands.map(|word| selector.register(word));
+        let [lhs, rhs] = operands.map(|word| emitter.register(word));
         let op = match opcode {
             Opcode::Add => Alu::Add.op(size),
             Opcode::Sub => Alu::Sub.op(size),
             _ if signed => IMUL.sized(size),
             _ => {
                 return Some(accumulate(
-                    selector,
+                    emitter,
                     Form::Multiply {
                         size,
                         signed,
@@ -290,8 +283,8 @@ impl SelectInteger for X86 {
             }
         };
         let form = Form::Checked(op, if signed { Flag::OVERFLOW } else { Flag::BELOW });
-        let [result, overflow] = [(); 2].map(|()| selector.temporary(Class::Int));
-        selector.emit(
+        let [result, overflow] = [(); 2].map(|()| emitter.temporary(Class::Int));
+        emitter.emit(
             form,
             &[result.tied(), overflow.def()],
             &[lhs.read(), rhs.read()],
@@ -300,7 +293,7 @@ impl SelectInteger for X86 {
     }
 
     fn add_pairs(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         opcode: Opcode,
         lhs: [Virtual; 2],
         rhs: [Virtual; 2],
@@ -309,20 +302,16 @@ impl SelectInteger for X86 {
             Opcode::Add => Form::Carrying(Alu::Add, Alu::Adc),
             _ => Form::Carrying(Alu::Sub, Alu::Sbb),
         };
-        let sum = [(); 2].map(|()| selector.temporary(Class::Int));
+        let sum = [(); 2].map(|()| emitter.temporary(Class::Int));
         let uses = [lhs[0], lhs[1], rhs[0], rhs[1]].map(Virtual::read);
-        selector.emit(form, &sum.map(Virtual::tied), &uses);
+        emitter.emit(form, &sum.map(Virtual::tied), &uses);
         sum
     }
 
-    fn multiply_wide(
-        selector: &mut Selector,
-        signed: bool,
-        operands: [Virtual; 2],
-    ) -> [Virtual; 2] {
+    fn multiply_wide(emitter: &mut Emitter, signed: bool, operands: [Virtual; 2]) -> [Virtual; 2] {
         let (size, checked) = (Size::Quad, false);
         accumulate(
-            selector,
+            emitter,
             Form::Multiply {
                 size,
                 signed,

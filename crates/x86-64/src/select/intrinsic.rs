@@ -5,7 +5,7 @@ use lindworm_codegen::{Class, SelectControl, SelectMemory, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
-use super::{Selector, float, variadic, vendor};
+use super::{Emitter, float, variadic, vendor};
 use crate::X86;
 use crate::form::{Form, Immediate, Segment};
 use crate::table::*;
@@ -14,7 +14,7 @@ use crate::table::*;
 const STACK_GUARD: i32 = 0x28;
 
 pub fn select(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     intrinsic: Intrinsic,
     arguments: &[Term],
     ty: Type,
@@ -22,73 +22,76 @@ pub fn select(
     use Intrinsic::*;
     let part = match (intrinsic, arguments) {
         _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
-            float::intrinsic(selector, intrinsic, arguments, ty)?
+            float::intrinsic(emitter, intrinsic, arguments, ty)?
         }
-        (ThreadPointer, _) => selector.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
-        (StackGuard, _) => return Some(stack_guard(selector, ty)),
-        (GetRounding, _) => return Some(rounding_mode(selector)),
-        (ReadCycleCounter, _) => return Some(vendor::counter(selector, RDTSC, None)[0]),
-        _ => return effect(selector, intrinsic, arguments).map(|()| Term::VOID),
+        (ThreadPointer, _) => emitter.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
+        (StackGuard, _) => return stack_guard(emitter, ty),
+        (GetRounding, _) => return Some(rounding_mode(emitter)),
+        (ReadCycleCounter, _) => return Some(vendor::counter(emitter, RDTSC, None)[0]),
+        _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
 }
 
-/// Loads the stack protector's guard, from where the module's flags say.
-fn stack_guard(selector: &mut Selector, ty: Type) -> Term {
-    let module = selector.module;
+/// Loads the stack protector's guard, from where the module's flags say, if that is known.
+fn stack_guard(emitter: &mut Emitter, ty: Type) -> Option<Term> {
+    let module = emitter.module;
     match flag_text(module, "stack-protector-guard") {
         None | Some(b"" | b"tls") => {}
         Some(b"global") => {
-            let guard = X86::symbol(selector, Referent::Runtime("__stack_chk_guard"));
-            let guard = selector.address(Term::new(Type::PTR, guard));
-            return selector.load(ty, guard);
+            let guard = X86::symbol(emitter, Referent::Runtime("__stack_chk_guard"));
+            let guard = emitter.address(Term::new(Type::PTR, guard));
+            return Some(emitter.load(ty, guard));
         }
-        Some(_) => return selector.refuse("this `stack-protector-guard`", ty),
+        Some(_) => return None,
     }
     let segment = match flag_text(module, "stack-protector-guard-reg") {
         None | Some(b"" | b"fs") => Segment::Fs,
         Some(b"gs") => Segment::Gs,
-        Some(_) => return selector.refuse("this `stack-protector-guard-reg`", ty),
+        Some(_) => return None,
     };
     let offset =
         flag_number(module, "stack-protector-guard-offset").map_or(STACK_GUARD, |it| it as i32);
     let symbol = flag_text(module, "stack-protector-guard-symbol").filter(|name| !name.is_empty());
     let symbol =
-        symbol.map(|name| X86::symbol(selector, Referent::Named(module.intern_text(name))).read());
+        symbol.map(|name| X86::symbol(emitter, Referent::Named(module.intern_text(name))).read());
     let form = Form::SegmentWord(segment, offset);
-    Term::new(ty, selector.compute(Class::Int, form, symbol.as_slice()))
+    Some(Term::new(
+        ty,
+        emitter.compute(Class::Int, form, symbol.as_slice()),
+    ))
 }
 
 /// The intrinsics that have no result.
-fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> Option<()> {
+fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Option<()> {
     use Intrinsic::*;
     match (intrinsic, arguments) {
-        (Trap | UbsanTrap, _) => X86::trap(selector),
-        (DebugTrap, _) => selector.emit(Form::Alone(INT3), &[], &[]),
-        (X86Sse2Pause, _) => selector.emit(Form::Alone(PAUSE), &[], &[]),
+        (Trap | UbsanTrap, _) => X86::trap(emitter),
+        (DebugTrap, _) => emitter.emit(Form::Alone(INT3), &[], &[]),
+        (X86Sse2Pause, _) => emitter.emit(Form::Alone(PAUSE), &[], &[]),
         // The processor keeps its instruction cache coherent by itself.
         (ClearCache, _) => {}
         (StackRestore, &[saved]) => {
-            selector.code.frame.needs_pointer = true;
-            let saved = selector.register(saved);
-            selector.emit(Form::SetStack, &[], &[saved.read()]);
+            emitter.code.frame.needs_pointer = true;
+            let saved = emitter.register(saved);
+            emitter.emit(Form::SetStack, &[], &[saved.read()]);
         }
         (Prefetch, &[pointer, _, locality, _]) => {
             let by_locality = [PREFETCHNTA, PREFETCHT2, PREFETCHT1, PREFETCHT0];
-            let op = by_locality[selector.immediate(locality)? as usize & 3];
-            let address = selector.address(pointer);
+            let op = by_locality[emitter.immediate(locality)? as usize & 3];
+            let address = emitter.address(pointer);
             access(
-                selector,
+                emitter,
                 |memory| Form::OnMemory(op, memory, Immediate::NONE),
                 &[],
                 [],
                 address,
             );
         }
-        (VaStart, &[list]) => variadic::start(selector, list)?,
+
         (VaCopy, &[to, from]) => {
-            let (to, from) = (selector.address(to), selector.address(from));
-            selector.copy_bytes(to, from, variadic::LIST_BYTES);
+            let (to, from) = (emitter.address(to), emitter.address(from));
+            emitter.copy_bytes(to, from, variadic::LIST_BYTES);
         }
         _ => return None,
     }
@@ -96,20 +99,20 @@ fn effect(selector: &mut Selector, intrinsic: Intrinsic, arguments: &[Term]) -> 
 }
 
 /// C's `FLT_ROUNDS`, from the two bits of the x87 control word.
-fn rounding_mode(selector: &mut Selector) -> Term {
+fn rounding_mode(emitter: &mut Emitter) -> Term {
     /// Two bits for each mode: nearest is 1, down 3, up 2, toward zero 0.
     const MODES: i64 = 0b00_10_11_01;
-    let room = selector.scratch(2);
+    let room = emitter.scratch(2);
     access(
-        selector,
+        emitter,
         |memory| Form::OnMemory(FNSTCW, memory, Immediate::NONE),
         &[],
         [],
         room,
     );
-    let control = selector.load(Type::I16, room).retyped(Type::I32);
-    let position = selector.binary_with(Opcode::LShr, control, 9);
-    let position = selector.binary_with(Opcode::And, position, 6);
-    let mode = selector.binary(Opcode::LShr, selector.int(Type::I32, MODES), position);
-    selector.binary_with(Opcode::And, mode, 3)
+    let control = emitter.load(Type::I16, room).retyped(Type::I32);
+    let position = emitter.binary_with(Opcode::LShr, control, 9);
+    let position = emitter.binary_with(Opcode::And, position, 6);
+    let mode = emitter.binary(Opcode::LShr, emitter.int(Type::I32, MODES), position);
+    emitter.binary_with(Opcode::And, mode, 3)
 }

@@ -5,7 +5,7 @@ use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, Thread
 use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
 use lindworm_target::x86::Extensions;
 
-use super::{Selector, immediate};
+use super::{Emitter, immediate};
 use crate::X86;
 use crate::form::*;
 use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
@@ -14,14 +14,14 @@ use crate::table::*;
 /// Emits an instruction with a memory operand, whose registers follow the other uses.
 #[inline(always)]
 pub fn access<const N: usize>(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     form: impl FnOnce(Memory) -> Form,
     defs: &[Operand],
     uses: [Operand; N],
     mut address: Address,
 ) {
     if address.index.is_some() && matches!(address.base, Base::Pool | Base::Symbol(_)) {
-        address = with_base_in_register(selector, address);
+        address = with_base_in_register(emitter, address);
     }
     let (anchor, base) = match address.base {
         Base::Register(base) => (Anchor::Operand, Some(base)),
@@ -37,13 +37,13 @@ pub fn access<const N: usize>(
         scale: scale.unwrap_or(0),
         offset: address.offset,
     };
-    selector.emit_with_address(form(memory), defs, &uses, [base, index]);
+    emitter.emit_with_address(form(memory), defs, &uses, [base, index]);
 }
 
 /// An address relative to the instruction pointer cannot have an index.
 #[cold]
-fn with_base_in_register(selector: &mut Selector, address: Address) -> Address {
-    let base = Base::Register(X86::address_of(selector, Address::new(address.base, 0)));
+fn with_base_in_register(emitter: &mut Emitter, address: Address) -> Address {
+    let base = Base::Register(X86::address_of(emitter, Address::new(address.base, 0)));
     Address { base, ..address }
 }
 
@@ -51,10 +51,10 @@ fn size(bytes: u32) -> Size {
     Size::exactly(8 * bytes).expect("the size of a word")
 }
 
-pub fn load_extended(selector: &mut Selector, op: Op, address: Address) -> Virtual {
-    let result = selector.temporary(Class::Memory);
+pub fn load_extended(emitter: &mut Emitter, op: Op, address: Address) -> Virtual {
+    let result = emitter.temporary(Class::Memory);
     access(
-        selector,
+        emitter,
         |memory| Form::X87Load(op, memory),
         &[result.def()],
         [],
@@ -63,9 +63,9 @@ pub fn load_extended(selector: &mut Selector, op: Op, address: Address) -> Virtu
     result
 }
 
-pub fn store_extended(selector: &mut Selector, op: Op, source: Virtual, address: Address) {
+pub fn store_extended(emitter: &mut Emitter, op: Op, source: Virtual, address: Address) {
     access(
-        selector,
+        emitter,
         |memory| Form::X87Store(op, memory),
         &[],
         [source.read()],
@@ -75,10 +75,10 @@ pub fn store_extended(selector: &mut Selector, op: Op, source: Virtual, address:
 
 /// `op result, [address]`
 #[inline]
-pub fn read(selector: &mut Selector, class: Class, op: Op, address: Address) -> Virtual {
-    let result = selector.temporary(class);
+pub fn read(emitter: &mut Emitter, class: Class, op: Op, address: Address) -> Virtual {
+    let result = emitter.temporary(class);
     access(
-        selector,
+        emitter,
         |memory| Form::Load(op, memory),
         &[result.def()],
         [],
@@ -88,11 +88,11 @@ pub fn read(selector: &mut Selector, class: Class, op: Op, address: Address) -> 
 }
 
 /// `xchg` or `xadd`, which give the old value in their register.
-fn exchange(selector: &mut Selector, op: Op, value: Term, address: Address) -> Term {
-    let op = op.sized(size(selector.bits(value.ty) / 8));
-    let (new, old) = (selector.register(value), selector.temporary(Class::Int));
+fn exchange(emitter: &mut Emitter, op: Op, value: Term, address: Address) -> Term {
+    let op = op.sized(size(emitter.bits(value.ty) / 8));
+    let (new, old) = (emitter.register(value), emitter.temporary(Class::Int));
     access(
-        selector,
+        emitter,
         |memory| Form::Store(op, memory),
         &[old.tied()],
         [new.read()],
@@ -102,13 +102,13 @@ fn exchange(selector: &mut Selector, op: Op, value: Term, address: Address) -> T
 }
 
 fn compare_exchange_pair(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     [expected, new]: [Term; 2],
     address: Address,
 ) -> [Term; 2] {
-    let (expected, new) = (selector.parts(expected), selector.parts(new));
-    let pointer = X86::address_of(selector, address);
-    let [low, high, swapped] = [(); 3].map(|()| selector.temporary(Class::Int));
+    let (expected, new) = (emitter.parts(expected), emitter.parts(new));
+    let pointer = X86::address_of(emitter, address);
+    let [low, high, swapped] = [(); 3].map(|()| emitter.temporary(Class::Int));
     let defs = [(low, RAX), (high, RDX), (swapped, RCX)].map(|(part, at)| part.def().at(at));
     let uses = [
         (expected[0], RAX),
@@ -117,78 +117,78 @@ fn compare_exchange_pair(
         (new[1], RCX),
         (pointer, RSI),
     ];
-    selector.emit(
+    emitter.emit(
         Form::CompareExchangePair,
         &defs,
         &uses.map(|(part, at)| part.read().at(at)),
     );
     [
-        selector.join_parts(Type::I128, &[low, high]),
+        emitter.join_parts(Type::I128, &[low, high]),
         Term::new(Type::I1, swapped),
     ]
 }
 
 impl SelectMemory for X86 {
-    fn address_of(selector: &mut Selector, address: Address) -> Virtual {
-        read(selector, Class::Int, LEA.wide(), address)
+    fn address_of(emitter: &mut Emitter, address: Address) -> Virtual {
+        read(emitter, Class::Int, LEA.wide(), address)
     }
 
-    fn symbol(selector: &mut Selector, referent: Referent) -> Virtual {
+    fn symbol(emitter: &mut Emitter, referent: Referent) -> Virtual {
         let kind = match referent {
             Referent::Label(_) => RelocationKind::Relative32,
             _ => RelocationKind::TableEntry32,
         };
-        selector.compute(Class::Int, Form::Symbol(referent, kind), &[])
+        emitter.compute(Class::Int, Form::Symbol(referent, kind), &[])
     }
 
-    fn thread_local(selector: &mut Selector, variable: Global, access: ThreadAccess) -> Virtual {
+    fn thread_local(emitter: &mut Emitter, variable: Global, access: ThreadAccess) -> Virtual {
         let kind = match access {
             ThreadAccess::Offset => RelocationKind::ThreadOffset32,
             ThreadAccess::OffsetEntry => RelocationKind::ThreadOffsetEntry32,
             ThreadAccess::Descriptor => {
-                let result = selector.temporary(Class::Int);
+                let result = emitter.temporary(Class::Int);
                 let form = Form::ThreadLocal(variable, RelocationKind::ThreadDescriptor32);
-                selector.emit_clobbering(form, &[result.def().at(RAX)], &[], CALL_CLOBBERS);
+                emitter.emit_clobbering(form, &[result.def().at(RAX)], &[], CALL_CLOBBERS);
                 return result;
             }
         };
-        selector.compute(Class::Int, Form::ThreadLocal(variable, kind), &[])
+        emitter.compute(Class::Int, Form::ThreadLocal(variable, kind), &[])
     }
 
     #[inline]
-    fn load(selector: &mut Selector, class: Class, bytes: u32, address: Address) -> Virtual {
+    fn load(emitter: &mut Emitter, class: Class, bytes: u32, address: Address) -> Virtual {
         let op = match (class, bytes) {
             (Class::Int, 8) => MOV.wide(),
             (Class::Int, 4) => MOV,
             (Class::Int, 2) => MOVZX_WORD,
             (Class::Int, _) => MOVZX_BYTE,
-            (Class::Memory, _) => return load_extended(selector, FLD_EXTENDED, address),
+            (Class::Memory, _) => return load_extended(emitter, FLD_EXTENDED, address),
             (_, 4) => MOVSS,
             (_, 8) => MOVSD,
             (_, 32) => MOVUPS.long(),
             _ => MOVUPS,
         };
-        read(selector, class, op, address)
+        read(emitter, class, op, address)
     }
 
     #[inline]
-    fn store(selector: &mut Selector, term: Term, bytes: u32, address: Address) {
-        if let Some(value) = immediate(selector, term) {
+    fn store(emitter: &mut Emitter, term: Term, bytes: u32, address: Address) {
+        if let Some(value) = immediate(emitter, term) {
             let op = MOV_NUMBER.sized(size(bytes));
             let form = |memory| Form::OnMemory(op, memory, Immediate::sized(size(bytes), value));
-            return access(selector, form, &[], [], address);
+            return access(emitter, form, &[], [], address);
         }
-        let source = selector.register(term);
-        let op = match (selector.class(source), bytes) {
+        let source = emitter.register(term);
+        let op = match (emitter.class(source), bytes) {
             (Class::Int, _) => MOV_INTO.sized(size(bytes)),
-            (Class::Memory, _) => return store_extended(selector, FSTP_EXTENDED, source, address),
+            (Class::Memory, _) => return store_extended(emitter, FSTP_EXTENDED, source, address),
             (_, 4) => MOVSS_INTO,
             (_, 8) => MOVSD_INTO,
             (_, 32) => MOVUPS_INTO.long(),
             _ => MOVUPS_INTO,
         };
         access(
-            selector,
+            emitter,
             |memory| Form::Store(op, memory),
             &[],
             [source.read()],
@@ -196,33 +196,33 @@ impl SelectMemory for X86 {
         );
     }
 
-    fn grow_stack(selector: &mut Selector, bytes: Virtual) -> Virtual {
-        selector.compute(Class::Int, Form::GrowStack, &[bytes.read()])
+    fn grow_stack(emitter: &mut Emitter, bytes: Virtual) -> Virtual {
+        emitter.compute(Class::Int, Form::GrowStack, &[bytes.read()])
     }
 
-    fn atomic_load(selector: &mut Selector, ty: Type, address: Address, _: Ordering) -> Term {
+    fn atomic_load(emitter: &mut Emitter, ty: Type, address: Address, _: Ordering) -> Term {
         if ty != Type::I128 {
-            return selector.load(ty, address);
+            return emitter.load(ty, address);
         }
         // Intel and AMD make an aligned `movaps` atomic on each processor that has AVX.
-        if selector.features.has(Extensions::AVX) {
-            let whole = Term::new(Type::FP128, read(selector, Class::Vector, MOVAPS, address));
-            return selector.bitcast(whole, ty);
+        if emitter.features.has(Extensions::AVX) {
+            let whole = Term::new(Type::FP128, read(emitter, Class::Vector, MOVAPS, address));
+            return emitter.bitcast(whole, ty);
         }
         // Whether or not it finds zero, memory keeps its value.
-        compare_exchange_pair(selector, [selector.zero(ty); 2], address)[0]
+        compare_exchange_pair(emitter, [emitter.zero(ty); 2], address)[0]
     }
 
-    fn atomic_store(selector: &mut Selector, value: Term, address: Address, ordering: Ordering) {
+    fn atomic_store(emitter: &mut Emitter, value: Term, address: Address, ordering: Ordering) {
         if ordering == Ordering::SequentiallyConsistent {
-            Self::atomic_update(selector, RmwOperation::Xchg, value, address);
+            Self::atomic_update(emitter, RmwOperation::Xchg, value, address);
         } else {
-            selector.store(value, address);
+            emitter.store(value, address);
         }
     }
 
     fn atomic_update(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         operation: RmwOperation,
         value: Term,
         address: Address,
@@ -233,30 +233,30 @@ impl SelectMemory for X86 {
             RmwOperation::Add => (XADD, value),
             RmwOperation::Sub => (
                 XADD,
-                selector.binary(Opcode::Sub, selector.zero(value.ty), value),
+                emitter.binary(Opcode::Sub, emitter.zero(value.ty), value),
             ),
             _ => return None,
         };
-        Some(exchange(selector, op, value, address))
+        Some(exchange(emitter, op, value, address))
     }
 
     fn compare_exchange(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         expected: Term,
         new: Term,
         address: Address,
     ) -> [Term; 2] {
-        let Some(size) = Size::exactly(selector.bits(expected.ty)) else {
-            return compare_exchange_pair(selector, [expected, new], address);
+        let Some(size) = Size::exactly(emitter.bits(expected.ty)) else {
+            return compare_exchange_pair(emitter, [expected, new], address);
         };
         let uses = [
-            selector.register(expected).read().at(RAX),
-            selector.register(new).read(),
+            emitter.register(expected).read().at(RAX),
+            emitter.register(new).read(),
         ];
-        let [old, swapped] = [(); 2].map(|()| selector.temporary(Class::Int));
+        let [old, swapped] = [(); 2].map(|()| emitter.temporary(Class::Int));
         let form = |memory| Form::CompareExchange(size, memory);
         access(
-            selector,
+            emitter,
             form,
             &[old.def().at(RAX), swapped.def()],
             uses,
@@ -265,10 +265,10 @@ impl SelectMemory for X86 {
         [Term::new(expected.ty, old), Term::new(Type::I1, swapped)]
     }
 
-    fn fence(selector: &mut Selector, ordering: Ordering) {
+    fn fence(emitter: &mut Emitter, ordering: Ordering) {
         // The processor keeps every other order by itself.
         if ordering == Ordering::SequentiallyConsistent {
-            selector.emit(Form::Alone(MFENCE), &[], &[]);
+            emitter.emit(Form::Alone(MFENCE), &[], &[]);
         }
     }
 }

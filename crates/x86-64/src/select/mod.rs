@@ -20,33 +20,33 @@ use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::{Needs, Op};
 
-type Selector<'a> = lindworm_codegen::Selector<'a, X86>;
+type Emitter<'a> = lindworm_codegen::Emitter<'a, X86>;
 
 /// Whether instructions of an extension may be used. The `-O0` tier keeps to SSE2.
 #[inline]
-fn has(selector: &Selector, extensions: Extensions) -> bool {
-    selector.optimizes && selector.features.has(extensions)
+fn has(emitter: &Emitter, extensions: Extensions) -> bool {
+    emitter.optimizes && emitter.features.has(extensions)
 }
 
 /// Whether an instruction may be used where the input does not name it.
-fn can_use(selector: &Selector, op: Op) -> bool {
+fn can_use(emitter: &Emitter, op: Op) -> bool {
     match op.row().needs {
         Needs::Nothing => true,
-        Needs::Extension(extensions) => has(selector, extensions),
+        Needs::Extension(extensions) => has(emitter, extensions),
         Needs::Naming => false,
     }
 }
 
 /// The value of a word, if an instruction can hold it.
 #[inline]
-fn immediate(selector: &Selector, word: Term) -> Option<i32> {
-    i32::try_from(selector.immediate(word)?).ok()
+fn immediate(emitter: &Emitter, word: Term) -> Option<i32> {
+    i32::try_from(emitter.immediate(word)?).ok()
 }
 
 /// `op lhs, rhs`, which overwrites a copy of its left operand.
 #[inline]
-fn two_address(selector: &mut Selector, op: Op, [lhs, rhs]: [Virtual; 2]) -> Virtual {
-    selector.update(
+fn two_address(emitter: &mut Emitter, op: Op, [lhs, rhs]: [Virtual; 2]) -> Virtual {
+    emitter.update(
         Form::Registers(op, Immediate::NONE),
         &[lhs.read(), rhs.read()],
     )
@@ -54,8 +54,8 @@ fn two_address(selector: &mut Selector, op: Op, [lhs, rhs]: [Virtual; 2]) -> Vir
 
 /// `op result, source`, which only writes its result.
 #[inline]
-fn from_source(selector: &mut Selector, class: Class, op: Op, source: Virtual) -> Virtual {
-    selector.compute(
+fn from_source(emitter: &mut Emitter, class: Class, op: Op, source: Virtual) -> Virtual {
+    emitter.compute(
         class,
         Form::Registers(op, Immediate::NONE),
         &[source.read()],

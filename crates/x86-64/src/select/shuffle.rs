@@ -3,7 +3,7 @@
 use lindworm_codegen::{Class, Virtual};
 
 use super::packed::*;
-use super::{Selector, can_use};
+use super::{Emitter, can_use};
 use crate::table::*;
 
 /// For each byte of the result, its index in the two sources; `None` where it does not matter.
@@ -42,21 +42,21 @@ fn picks(lanes: &[Option<u8>]) -> u8 {
         .sum()
 }
 
-fn permute(selector: &mut Selector, source: Virtual, bytes: &Bytes) -> Option<Virtual> {
+fn permute(emitter: &mut Emitter, source: Virtual, bytes: &Bytes) -> Option<Virtual> {
     if let Some(distance) = (0..16).find(|distance| fits(bytes, |at| at + distance)) {
         match distance {
             0 => return Some(source),
             4 | 8 | 12 => {}
-            _ => return Some(shift(selector, PSRLDQ, source, distance)),
+            _ => return Some(shift(emitter, PSRLDQ, source, distance)),
         }
     }
     if let Some(lanes) = in_lanes(bytes, 4) {
-        return Some(unary_with(selector, PSHUFD, source, picks(&lanes)));
+        return Some(unary_with(emitter, PSHUFD, source, picks(&lanes)));
     }
-    if can_use(selector, PSHUFB) {
+    if can_use(emitter, PSHUFB) {
         let table = u128::from_le_bytes(bytes.map(|byte| byte.unwrap_or(0x80)));
-        let table = selector.part_with_bits(Class::Vector, [table, 0]);
-        return Some(binary(selector, PSHUFB, [source, table]));
+        let table = emitter.part_with_bits(Class::Vector, [table, 0]);
+        return Some(binary(emitter, PSHUFB, [source, table]));
     }
     // Words that stay in their own half of the register.
     let words = in_lanes(bytes, 2)?;
@@ -64,16 +64,16 @@ fn permute(selector: &mut Selector, source: Virtual, bytes: &Bytes) -> Option<Vi
         .zip(&words)
         .all(|(at, word)| word.is_none_or(|from| from / 4 == at / 4));
     stays.then(|| {
-        let low = unary_with(selector, PSHUFLW, source, picks(&words[..4]));
-        unary_with(selector, PSHUFHW, low, picks(&words[4..]))
+        let low = unary_with(emitter, PSHUFLW, source, picks(&words[..4]));
+        unary_with(emitter, PSHUFHW, low, picks(&words[4..]))
     })
 }
 
-pub fn shuffle(selector: &mut Selector, sources: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
+pub fn shuffle(emitter: &mut Emitter, sources: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
     let from_side =
         |side: u8| bytes.map(|byte| byte.filter(|from| from / 16 == side).map(|from| from % 16));
     if from_side(1) == [None; 16] {
-        return permute(selector, sources[0], &bytes);
+        return permute(emitter, sources[0], &bytes);
     }
     for (size, high) in [1, 2, 4, 8]
         .into_iter()
@@ -82,7 +82,7 @@ pub fn shuffle(selector: &mut Selector, sources: [Virtual; 2], bytes: Bytes) -> 
         if fits(&bytes, |at| {
             at / size % 2 * 16 + 8 * u8::from(high) + at / size / 2 * size + at % size
         }) {
-            return Some(binary(selector, interleave(size.into(), high), sources));
+            return Some(binary(emitter, interleave(size.into(), high), sources));
         }
     }
     let takes_two_each = |lanes: &Vec<Option<u8>>| {
@@ -91,11 +91,11 @@ pub fn shuffle(selector: &mut Selector, sources: [Virtual; 2], bytes: Bytes) -> 
             .all(|(at, lane)| lane.is_none_or(|from| from / 4 == at / 2))
     };
     if let Some(lanes) = in_lanes(&bytes, 4).filter(takes_two_each) {
-        return Some(binary_with(selector, SHUFPS, sources, picks(&lanes)));
+        return Some(binary_with(emitter, SHUFPS, sources, picks(&lanes)));
     }
     let [first, second] =
-        [0, 1].map(|side| permute(selector, sources[usize::from(side)], &from_side(side)));
+        [0, 1].map(|side| permute(emitter, sources[usize::from(side)], &from_side(side)));
     let mask = u128::from_le_bytes(from_side(0).map(|byte| if byte.is_some() { 0xff } else { 0 }));
-    let mask = selector.part_with_bits(Class::Vector, [mask, 0]);
-    Some(blend_bits(selector, [mask, first?, second?]))
+    let mask = emitter.part_with_bits(Class::Vector, [mask, 0]);
+    Some(blend_bits(emitter, [mask, first?, second?]))
 }

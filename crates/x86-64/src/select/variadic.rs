@@ -1,9 +1,9 @@
 //! Variadic functions: the register save area and `va_list` (System V ABI, section 3.5.7).
 
-use lindworm_codegen::{Address, Convention, Register, Term, Virtual};
+use lindworm_codegen::{Address, Convention, Register, Term, Variadic, Virtual};
 use lindworm_ir::Type;
 
-use super::Selector;
+use super::Emitter;
 use crate::X86;
 use crate::convention::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::registers::RAX;
@@ -19,10 +19,10 @@ pub const LIST_BYTES: u64 = 24;
 const INTEGERS_END: u32 = 8 * INTEGER_ARGUMENTS.len() as u32;
 const VECTORS_END: u32 = INTEGERS_END + 16 * VECTOR_ARGUMENTS as u32;
 
-pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
-    let area = selector.reserve_slot(VECTORS_END.into(), 16);
-    let start = selector.slot_pointer(area, 16);
-    let start = selector.address(start);
+pub fn save(emitter: &mut Emitter, registers: &[(Register, Virtual)]) -> i32 {
+    let area = emitter.reserve_slot(VECTORS_END.into(), 16);
+    let start = emitter.slot_pointer(area, 16);
+    let start = emitter.address(start);
     for &(register, part) in registers.iter().filter(|&&(register, _)| register != RAX) {
         let (ty, offset) = match INTEGER_ARGUMENTS
             .iter()
@@ -34,38 +34,36 @@ pub fn save(selector: &mut Selector, registers: &[(Register, Virtual)]) -> i32 {
                 INTEGERS_END + 16 * u32::from(register.number()),
             ),
         };
-        selector.store(Term::new(ty, part), start.plus(offset));
+        emitter.store(Term::new(ty, part), start.plus(offset));
     }
     area
 }
 
-pub fn start(selector: &mut Selector, list: Term) -> Option<()> {
-    let (variadic, list) = (selector.variadic()?, selector.address(list));
+pub fn start(emitter: &mut Emitter, list: Address, variadic: Variadic) {
     let named = variadic.named;
     let stack_area = Address::incoming(X86::INCOMING_OFFSET).plus(named.stack_bytes);
     let vector_offset = i64::from(INTEGERS_END) + 16 * i64::from(named.vectors);
     for (field, value) in [
         (
             INTEGER_OFFSET,
-            selector.int(Type::I32, 8 * i64::from(named.integers)),
+            emitter.int(Type::I32, 8 * i64::from(named.integers)),
         ),
-        (VECTOR_OFFSET, selector.int(Type::I32, vector_offset)),
-        (STACK_AREA, selector.pointer(stack_area)),
-        (SAVE_AREA, selector.slot_pointer(variadic.save_area, 16)),
+        (VECTOR_OFFSET, emitter.int(Type::I32, vector_offset)),
+        (STACK_AREA, emitter.pointer(stack_area)),
+        (SAVE_AREA, emitter.slot_pointer(variadic.save_area, 16)),
     ] {
-        selector.store(value, list.plus(field));
+        emitter.store(value, list.plus(field));
     }
-    Some(())
 }
 
 /// A `va_arg` of a type that takes one register or one stack word.
-pub fn next(selector: &mut Selector, list: Term, ty: Type) -> Option<Term> {
+pub fn next(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
     let (field, end, step) = match ty {
         Type::FLOAT | Type::DOUBLE => (VECTOR_OFFSET, VECTORS_END, 16),
         _ if ty.is_pointer() || ty.int_bits()? <= 64 => (INTEGER_OFFSET, INTEGERS_END, 8),
         _ => return None,
     };
-    let list = selector.address(list);
+    let list = emitter.address(list);
     let fields = [field, SAVE_AREA, STACK_AREA].map(|field| list.plus(field));
-    Some(selector.next_saved_argument(ty, fields, end.into(), step))
+    Some(emitter.next_saved_argument(ty, fields, end.into(), step))
 }

@@ -7,13 +7,13 @@ use lindworm_target::x86::Extensions;
 use super::memory::access;
 use super::packed::*;
 use super::shuffle::{Bytes, interleave, shuffle};
-use super::{Selector, can_use, from_source, lanewise};
+use super::{Emitter, can_use, from_source, lanewise};
 use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::*;
 
 /// The instruction that loads, or stores, the lanes that a mask picks.
-fn masked_move(selector: &Selector, lane: Type, mask: Virtual, store: bool) -> Option<Op> {
+fn masked_move(emitter: &Emitter, lane: Type, mask: Virtual, store: bool) -> Option<Op> {
     let op = match (lane, store) {
         (Type::I32, false) => VMASKMOVPS,
         (Type::I64, false) => VMASKMOVPD,
@@ -21,11 +21,11 @@ fn masked_move(selector: &Selector, lane: Type, mask: Virtual, store: bool) -> O
         (Type::I64, true) => VMASKMOVPD_INTO,
         _ => return None,
     };
-    can_use(selector, op).then(|| sized(selector, op, selector.class(mask)))
+    can_use(emitter, op).then(|| sized(emitter, op, emitter.class(mask)))
 }
 
 fn extend_lanes(
-    selector: &mut Selector,
+    emitter: &mut Emitter,
     signed: bool,
     [from, to]: [u32; 2],
     mut source: Virtual,
@@ -41,21 +41,21 @@ fn extend_lanes(
         _ => return None,
     };
     let op = ops[usize::from(signed)];
-    if can_use(selector, op) {
-        let op = sized(selector, op, class);
-        return Some(from_source(selector, class, op, source));
+    if can_use(emitter, op) {
+        let op = sized(emitter, op, class);
+        return Some(from_source(emitter, class, op, source));
     }
     for bits in (from.ilog2()..to.ilog2()).map(|log| 1 << log) {
-        let mut upper = X86::zero_vector(selector, class);
+        let mut upper = X86::zero_vector(emitter, class);
         if signed {
             upper = lanewise::select(
-                selector,
+                emitter,
                 VectorOperation::Compare(IntPredicate::Sgt),
                 Type::int(bits),
                 &[upper, source],
             )?;
         }
-        source = binary(selector, interleave(bits / 8, false), [source, upper]);
+        source = binary(emitter, interleave(bits / 8, false), [source, upper]);
     }
     Some(source)
 }
@@ -66,29 +66,29 @@ impl SelectVector for X86 {
     }
 
     fn vector(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         operation: VectorOperation,
         lane: Type,
         parts: &[Virtual],
     ) -> Option<Virtual> {
-        lanewise::select(selector, operation, lane, parts)
+        lanewise::select(emitter, operation, lane, parts)
     }
 
-    fn sign_bits(selector: &mut Selector, lane_bits: u32, part: Virtual) -> Option<Virtual> {
+    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Option<Virtual> {
         let op = match lane_bits {
             8 => PMOVMSKB,
             32 => MOVMSKPS,
             64 => MOVMSKPD,
             _ => return None,
         };
-        let class = selector.class(part);
-        let bits = from_source(selector, Class::Int, sized(selector, op, class), part);
-        selector.note_zero_from(bits, 8 * class.bytes() / lane_bits);
+        let class = emitter.class(part);
+        let bits = from_source(emitter, Class::Int, sized(emitter, op, class), part);
+        emitter.note_zero_from(bits, 8 * class.bytes() / lane_bits);
         Some(bits)
     }
 
     fn widen(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         opcode: Opcode,
         lanes: [Type; 2],
         half: Virtual,
@@ -96,27 +96,27 @@ impl SelectVector for X86 {
     ) -> Option<Virtual> {
         let op = match (opcode, lanes) {
             (Opcode::ZExt | Opcode::SExt, _) => {
-                let widths = lanes.map(|lane| selector.bits(lane));
-                return extend_lanes(selector, opcode == Opcode::SExt, widths, half, class);
+                let widths = lanes.map(|lane| emitter.bits(lane));
+                return extend_lanes(emitter, opcode == Opcode::SExt, widths, half, class);
             }
             (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => CVTPS2PD,
             (Opcode::SiToFp, [Type::I32, Type::DOUBLE]) => CVTDQ2PD,
             _ => return None,
         };
-        let op = sized(selector, op, class);
-        Some(from_source(selector, class, op, half))
+        let op = sized(emitter, op, class);
+        Some(from_source(emitter, class, op, half))
     }
 
-    fn narrow(selector: &mut Selector, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
+    fn narrow(emitter: &mut Emitter, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
         // The instructions that pack also saturate, so the lanes are brought into range first.
         let mut prepare = |half| match lane {
-            Type::I16 if selector.zero_from(half) <= 8 => half,
-            Type::I16 => with_constant(selector, PAND, half, 16, 0xff),
+            Type::I16 if emitter.zero_from(half) <= 8 => half,
+            Type::I16 => with_constant(emitter, PAND, half, 16, 0xff),
             Type::I32 => {
-                let raised = shift(selector, PSLLD_NUMBER, half, 16);
-                shift(selector, PSRAD_NUMBER, raised, 16)
+                let raised = shift(emitter, PSLLD_NUMBER, half, 16);
+                shift(emitter, PSRAD_NUMBER, raised, 16)
             }
-            Type::DOUBLE => unary(selector, CVTPD2PS, half),
+            Type::DOUBLE => unary(emitter, CVTPD2PS, half),
             _ => half,
         };
         let first = prepare(halves[0]);
@@ -129,49 +129,49 @@ impl SelectVector for X86 {
             },
         ];
         Some(match lane {
-            Type::I16 => binary(selector, PACKUSWB, halves),
-            Type::I32 => binary(selector, PACKSSDW, halves),
-            Type::I64 => binary_with(selector, SHUFPS, halves, 0b10_00_10_00),
-            Type::DOUBLE => binary(selector, interleave(8, false), halves),
+            Type::I16 => binary(emitter, PACKUSWB, halves),
+            Type::I32 => binary(emitter, PACKSSDW, halves),
+            Type::I64 => binary_with(emitter, SHUFPS, halves, 0b10_00_10_00),
+            Type::DOUBLE => binary(emitter, interleave(8, false), halves),
             _ => return None,
         })
     }
 
-    fn shuffle(selector: &mut Selector, halves: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
-        shuffle(selector, halves, bytes)
+    fn shuffle(emitter: &mut Emitter, halves: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
+        shuffle(emitter, halves, bytes)
     }
 
-    fn splat(selector: &mut Selector, scalar: Virtual, lane: Type, class: Class) -> Virtual {
+    fn splat(emitter: &mut Emitter, scalar: Virtual, lane: Type, class: Class) -> Virtual {
         let (mut vector, lane_bytes) = (
-            Self::transfer(selector, scalar, Class::Vector),
-            selector.bits(lane) / 8,
+            Self::transfer(emitter, scalar, Class::Vector),
+            emitter.bits(lane) / 8,
         );
         let op =
             [VPBROADCASTB, VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ][lane_bytes.ilog2() as usize];
-        if can_use(selector, op) {
-            return from_source(selector, class, sized(selector, op, class), vector);
+        if can_use(emitter, op) {
+            return from_source(emitter, class, sized(emitter, op, class), vector);
         }
         for size in [1, 2].into_iter().filter(|&size| size >= lane_bytes) {
-            vector = binary(selector, interleave(size, false), [vector; 2]);
+            vector = binary(emitter, interleave(size, false), [vector; 2]);
         }
         unary_with(
-            selector,
+            emitter,
             PSHUFD,
             vector,
             if lane_bytes == 8 { 0b01_00_01_00 } else { 0 },
         )
     }
 
-    fn build(selector: &mut Selector, lane: Type, scalars: &[Option<Virtual>]) -> Virtual {
-        let mut size = selector.bits(lane) / 8;
+    fn build(emitter: &mut Emitter, lane: Type, scalars: &[Option<Virtual>]) -> Virtual {
+        let mut size = emitter.bits(lane) / 8;
         let mut groups: Vec<_> = scalars
             .iter()
-            .map(|scalar| Some(Self::transfer(selector, (*scalar)?, Class::Vector)))
+            .map(|scalar| Some(Self::transfer(emitter, (*scalar)?, Class::Vector)))
             .collect();
         while groups.len() > 1 {
             let join = |pair: &[Option<Virtual>]| match *pair {
                 [first, Some(second)] => Some(binary(
-                    selector,
+                    emitter,
                     interleave(size, false),
                     [first.unwrap_or(second), second],
                 )),
@@ -180,48 +180,48 @@ impl SelectVector for X86 {
             groups = groups.chunks(2).map(join).collect();
             size *= 2;
         }
-        groups[0].unwrap_or_else(|| Self::zero_vector(selector, Class::Vector))
+        groups[0].unwrap_or_else(|| Self::zero_vector(emitter, Class::Vector))
     }
 
-    fn extract(selector: &mut Selector, half: Virtual, lane: Type, index: u32) -> Virtual {
+    fn extract(emitter: &mut Emitter, half: Virtual, lane: Type, index: u32) -> Virtual {
         let (offset, class) = (
-            index * selector.bits(lane) / 8,
+            index * emitter.bits(lane) / 8,
             if lane.is_float() {
                 Class::Float
             } else {
                 Class::Int
             },
         );
-        if selector.bits(lane) >= 32 || offset == 0 {
+        if emitter.bits(lane) >= 32 || offset == 0 {
             let picks = (0b11_10_01_00 >> (offset / 2)) as u8;
             let low = if offset == 0 {
                 half
             } else {
-                unary_with(selector, PSHUFD, half, picks)
+                unary_with(emitter, PSHUFD, half, picks)
             };
-            return Self::transfer(selector, low, class);
+            return Self::transfer(emitter, low, class);
         }
         let pextrw = Form::Registers(PEXTRW, Immediate::byte(offset as u8 / 2));
-        let word = Term::new(Type::I32, selector.compute(class, pextrw, &[half.read()]));
-        let shifted = selector.binary_with(Opcode::LShr, word, (offset % 2 * 8).into());
-        selector.register(shifted)
+        let word = Term::new(Type::I32, emitter.compute(class, pextrw, &[half.read()]));
+        let shifted = emitter.binary_with(Opcode::LShr, word, (offset % 2 * 8).into());
+        emitter.register(shifted)
     }
 
     fn insert(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         [half, scalar]: [Virtual; 2],
         lane: Type,
         index: u32,
     ) -> Option<Virtual> {
         let op = match lane {
             Type::I16 => PINSRW,
-            Type::I8 if can_use(selector, PINSRB) => PINSRB,
-            Type::I32 if can_use(selector, PINSRD) => PINSRD,
-            Type::I64 if can_use(selector, PINSRQ) => PINSRQ,
+            Type::I8 if can_use(emitter, PINSRB) => PINSRB,
+            Type::I32 if can_use(emitter, PINSRD) => PINSRD,
+            Type::I64 if can_use(emitter, PINSRQ) => PINSRQ,
             _ => {
                 let (size, new) = (
-                    selector.bits(lane) as u8 / 8,
-                    Self::transfer(selector, scalar, Class::Vector),
+                    emitter.bits(lane) as u8 / 8,
+                    Self::transfer(emitter, scalar, Class::Vector),
                 );
                 let pick = |at: usize| {
                     Some(if at as u8 / size == index as u8 {
@@ -230,25 +230,25 @@ impl SelectVector for X86 {
                         at as u8
                     })
                 };
-                return shuffle(selector, [half, new], std::array::from_fn(pick));
+                return shuffle(emitter, [half, new], std::array::from_fn(pick));
             }
         };
         let form = Form::Registers(op, Immediate::byte(index as u8));
-        Some(selector.update(form, &[half.read(), scalar.read()]))
+        Some(emitter.update(form, &[half.read(), scalar.read()]))
     }
 
     fn masked_load(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         lane: Type,
         mask: Virtual,
         address: Address,
     ) -> Option<Virtual> {
         let (op, result) = (
-            masked_move(selector, lane, mask, false)?,
-            selector.temporary(selector.class(mask)),
+            masked_move(emitter, lane, mask, false)?,
+            emitter.temporary(emitter.class(mask)),
         );
         access(
-            selector,
+            emitter,
             |memory| Form::MaskedMove(op, memory),
             &[result.def()],
             [mask.read()],
@@ -258,14 +258,14 @@ impl SelectVector for X86 {
     }
 
     fn masked_store(
-        selector: &mut Selector,
+        emitter: &mut Emitter,
         lane: Type,
         operands: [Virtual; 2],
         address: Address,
     ) -> Option<()> {
-        let op = masked_move(selector, lane, operands[1], true)?;
+        let op = masked_move(emitter, lane, operands[1], true)?;
         access(
-            selector,
+            emitter,
             |memory| Form::MaskedMove(op, memory),
             &[],
             operands.map(Virtual::read),
@@ -274,16 +274,16 @@ impl SelectVector for X86 {
         Some(())
     }
 
-    fn gather(selector: &mut Selector, operands: [Virtual; 3]) -> Option<Virtual> {
-        let class = selector.class(operands[0]);
+    fn gather(emitter: &mut Emitter, operands: [Virtual; 3]) -> Option<Virtual> {
+        let class = emitter.class(operands[0]);
         let op = if class == Class::WideVector {
             VPGATHERQQ
         } else {
             VPGATHERQD
         };
         // It clears the mask as it goes.
-        let defs = [(); 2].map(|()| selector.temporary(class));
-        selector.emit(
+        let defs = [(); 2].map(|()| emitter.temporary(class));
+        emitter.emit(
             Form::Gather(op.long(), None),
             &defs.map(Virtual::tied),
             &operands.map(Virtual::read),
@@ -291,23 +291,23 @@ impl SelectVector for X86 {
         Some(defs[0])
     }
 
-    fn zero_vector(selector: &mut Selector, class: Class) -> Virtual {
-        selector.compute(class, Form::Zero, &[])
+    fn zero_vector(emitter: &mut Emitter, class: Class) -> Virtual {
+        emitter.compute(class, Form::Zero, &[])
     }
 
-    fn join_halves(selector: &mut Selector, halves: [Virtual; 2]) -> Virtual {
-        selector.compute(
+    fn join_halves(emitter: &mut Emitter, halves: [Virtual; 2]) -> Virtual {
+        emitter.compute(
             Class::WideVector,
             Form::JoinHalves,
             &halves.map(Virtual::read),
         )
     }
 
-    fn split_halves(selector: &mut Selector, wide: Virtual) -> [Virtual; 2] {
-        let upper = selector.compute(Class::Vector, Form::UpperHalf, &[wide.read()]);
-        let halves = [Self::transfer(selector, wide, Class::Vector), upper];
+    fn split_halves(emitter: &mut Emitter, wide: Virtual) -> [Virtual; 2] {
+        let upper = emitter.compute(Class::Vector, Form::UpperHalf, &[wide.read()]);
+        let halves = [Self::transfer(emitter, wide, Class::Vector), upper];
         for half in halves {
-            selector.note_zero_from(half, selector.zero_from(wide));
+            emitter.note_zero_from(half, emitter.zero_from(wide));
         }
         halves
     }

@@ -4,22 +4,23 @@
 //! register, if any. No tier moves a store, so nothing has to be emitted but the inputs and a bar
 //! to loads.
 
-use lindworm_ir::{Result, Type};
+use lindworm_ir::{Error, Result, Type};
 
 use super::AsmOperand;
-use crate::select::Terms;
-use crate::{Selector, Step, Target, Term};
+use crate::emitter::Terms;
+use crate::select::Selector;
+use crate::{Step, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     /// Gives the direct outputs.
     pub(super) fn empty_asm(&mut self, operands: &[AsmOperand]) -> Result<Terms> {
         let inputs = operands.iter().filter_map(|operand| operand.argument);
         for input in inputs.filter(|input| input.as_constant().is_none()) {
-            for part in self.parts(input) {
-                self.step(Step::Define, &[], &[part.read()]);
+            for part in self.emitter.parts(input) {
+                self.emitter.step(Step::Define, &[], &[part.read()]);
             }
         }
-        self.step(Step::Define, &[], &[]);
+        self.emitter.step(Step::Define, &[], &[]);
         let mut results = Terms::new();
         for (position, output) in operands.iter().enumerate() {
             if !output.constraint.is_output {
@@ -38,28 +39,32 @@ impl<T: Target> Selector<'_, T> {
             };
             match (output.argument, source) {
                 (Some(pointer), Some(source)) => {
-                    let address = self.address(pointer);
-                    self.store(source, address);
+                    let address = self.emitter.address(pointer);
+                    self.emitter.store(source, address);
                 }
                 (Some(_), None) => {}
-                (None, _) => results.push(self.passed_through(source, output.ty)),
+                (None, _) => results.push(self.passed_through(source, output.ty)?),
             }
         }
         Ok(results)
     }
 
-    fn passed_through(&mut self, source: Option<Term>, ty: Type) -> Term {
-        match source {
-            None => self.undefined(ty),
-            Some(source) if source.ty == ty => self.computed(source),
+    fn passed_through(&mut self, source: Option<Term>, ty: Type) -> Result<Term> {
+        Ok(match source {
+            None => self.emitter.undefined(ty),
+            Some(source) if source.ty == ty => self.emitter.computed(source),
             Some(source) if source.ty.is_aggregate() || ty.is_aggregate() => {
-                self.refuse("an aggregate tied to another type in inline assembly", ty)
+                return Err(Error::unsupported(
+                    "an aggregate tied to another type in inline assembly",
+                ));
             }
             Some(source) => {
-                let bits = self.as_integer(source);
-                let resized = self.resize(bits, Type::int(self.bits(ty)), false);
-                self.bitcast(resized, ty)
+                let bits = self.emitter.as_integer(source);
+                let resized = self
+                    .emitter
+                    .resize(bits, Type::int(self.emitter.bits(ty)), false);
+                self.emitter.bitcast(resized, ty)
             }
-        }
+        })
     }
 }

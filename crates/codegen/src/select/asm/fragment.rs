@@ -4,9 +4,9 @@
 use lindworm_ir::{InlineAsm, Result, Type};
 
 use super::{AsmOperand, constraint, template};
-use crate::select::Terms;
-use crate::select::call::Operands;
-use crate::{Class, Placed, Register, RegisterSet, Selector, Step, Target, Term, Virtual};
+use crate::emitter::{Operands, Terms};
+use crate::select::Selector;
+use crate::{Class, Placed, Register, RegisterSet, Step, Target, Term, Virtual};
 
 impl<T: Target> Selector<'_, T> {
     /// Gives the direct outputs. With `labels`, also which of them was jumped to, from 1.
@@ -20,7 +20,7 @@ impl<T: Target> Selector<'_, T> {
         let clobbers = constraint::clobbers::<T>(constraints)?;
         let (places, mut taken) = self.place_operands(operands, clobbers)?;
         let exit = (labels > 0).then(|| taken.spare_word::<T>()).transpose()?;
-        let index = self.code.function.fragments.len() as u32;
+        let index = self.emitter.code.function.fragments.len() as u32;
         let unique = (self.function.index() as u64) << 32 | u64::from(index);
         let text = text::<T>(
             asm,
@@ -29,14 +29,14 @@ impl<T: Target> Selector<'_, T> {
             exit.map(|exit| (exit, labels)),
             unique,
         )?;
-        self.code.function.fragments.push(text);
+        self.emitter.code.function.fragments.push(text);
 
         let (mut defs, mut uses) = (Operands::new(), Operands::new());
         for (operand, place) in operands.iter().zip(&places) {
             match *place {
                 Placed::Register(register, _) if operand.constraint.is_output => {
                     let class = self.class_in(register, operand.ty);
-                    defs.push(self.temporary(class).def().at(register));
+                    defs.push(self.emitter.temporary(class).def().at(register));
                 }
                 Placed::Register(register, _) => {
                     uses.push(self.asm_input(operand, register).read().at(register))
@@ -47,31 +47,34 @@ impl<T: Target> Selector<'_, T> {
                 Placed::Number(_) | Placed::Name(_) => {}
             }
         }
-        let exit = exit.map(|register| self.temporary(Class::Int).def().at(register));
+        let exit = exit.map(|register| self.emitter.temporary(Class::Int).def().at(register));
         defs.extend(exit);
         let fixed = defs.iter().chain(&uses).filter_map(|operand| operand.fixed);
         let is_unusual = |register| !(T::CALLER_SAVED | T::ALSO_ALLOCATED).contains(register);
         let spare = taken.all() & T::SPARE_REGISTERS;
-        self.needs_fast_tier |= fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY;
+        if fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY {
+            self.emitter.step(Step::Exact, &[], &[]);
+        }
 
         // A tier that sees a clobber also keeps the stack aligned, as for a call.
         let mut clobbers = clobbers | T::SCRATCH_REGISTERS;
         defs.iter()
             .filter_map(|def| def.fixed)
             .for_each(|register| clobbers.remove(register));
-        let hold = |register: Register| (self.temporary(register.whole_class()), register);
+        let hold = |register: Register| (self.emitter.temporary(register.whole_class()), register);
         let saved: Vec<_> = spare.map(hold).collect();
         let held: Operands = saved
             .iter()
             .map(|&(part, register)| part.def().at(register))
             .collect();
-        self.step(Step::Define, &held, &[]);
-        self.emit_clobbering(T::fragment(index), &defs, &uses, clobbers);
+        self.emitter.step(Step::Define, &held, &[]);
+        self.emitter
+            .emit_clobbering(T::fragment(index), &defs, &uses, clobbers);
         let restored: Operands = saved
             .iter()
             .map(|&(part, register)| part.read().at(register))
             .collect();
-        self.emit(T::NOTHING, &[], &restored);
+        self.emitter.emit(T::NOTHING, &[], &restored);
 
         let mut results = Terms::new();
         let is_def = |(operand, place): &(&AsmOperand, &Placed)| {
@@ -81,8 +84,8 @@ impl<T: Target> Selector<'_, T> {
             let value = self.asm_output(def.virtual_register(), output.ty);
             match output.argument {
                 Some(pointer) => {
-                    let address = self.address(pointer);
-                    self.store(value, address);
+                    let address = self.emitter.address(pointer);
+                    self.emitter.store(value, address);
                 }
                 None => results.push(value),
             }
@@ -94,7 +97,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn class_in(&self, register: Register, ty: Type) -> Class {
-        match (register.whole_class(), self.bits(ty)) {
+        match (register.whole_class(), self.emitter.bits(ty)) {
             (Class::Int, _) => Class::Int,
             (_, 129..) => Class::WideVector,
             (_, ..=64) if ty.is_float() => Class::Float,
@@ -105,30 +108,34 @@ impl<T: Target> Selector<'_, T> {
     fn asm_input(&mut self, input: &AsmOperand, register: Register) -> Virtual {
         let mut value = input.argument.expect("an input has an argument");
         if input.constraint.is_indirect {
-            let address = self.address(value);
-            value = self.load(input.ty, address);
+            let address = self.emitter.address(value);
+            value = self.emitter.load(input.ty, address);
         }
         let class = self.class_in(register, value.ty);
         if class == Class::Int && !value.ty.is_pointer() {
-            value = self.as_integer(value);
+            value = self.emitter.as_integer(value);
         }
-        match self.parts(value)[..] {
-            [low, high] => T::join_halves(self, [low, high]),
-            [part] if self.class(part) != class => T::transfer(self, part, class),
+        match self.emitter.parts(value)[..] {
+            [low, high] => T::join_halves(&mut self.emitter, [low, high]),
+            [part] if self.emitter.class(part) != class => {
+                T::transfer(&mut self.emitter, part, class)
+            }
             [part, ..] => part,
             [] => unreachable!("it fits a register"),
         }
     }
 
     fn asm_output(&mut self, part: Virtual, ty: Type) -> Term {
-        match (self.class(part), &self.classes(ty)[..]) {
+        match (self.emitter.class(part), &self.emitter.classes(ty)[..]) {
             (class, &[wanted]) if class == wanted => Term::new(ty, part),
-            (Class::Int, _) => self.bitcast(Term::new(Type::int(self.bits(ty)), part), ty),
+            (Class::Int, _) => self
+                .emitter
+                .bitcast(Term::new(Type::int(self.emitter.bits(ty)), part), ty),
             (Class::WideVector, _) => {
-                let halves = T::split_halves(self, part);
-                self.join_parts(ty, &halves)
+                let halves = T::split_halves(&mut self.emitter, part);
+                self.emitter.join_parts(ty, &halves)
             }
-            (_, classes) => Term::new(ty, T::transfer(self, part, classes[0])),
+            (_, classes) => Term::new(ty, T::transfer(&mut self.emitter, part, classes[0])),
         }
     }
 
@@ -138,11 +145,11 @@ impl<T: Target> Selector<'_, T> {
             .argument
             .expect("an operand in memory has an argument");
         if !operand.constraint.is_indirect {
-            let room = self.scratch(self.size(operand.ty));
-            self.store(pointer, room);
-            pointer = self.pointer(room);
+            let room = self.emitter.scratch(self.emitter.size(operand.ty));
+            self.emitter.store(pointer, room);
+            pointer = self.emitter.pointer(room);
         }
-        self.register(pointer)
+        self.emitter.register(pointer)
     }
 }
 

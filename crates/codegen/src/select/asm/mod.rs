@@ -7,10 +7,11 @@ mod place;
 mod template;
 
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Error, InlineAsm, Inst, Opcode, Result, Type};
+use lindworm_ir::{ConstantKind, Error, InlineAsm, Inst, Opcode, Result, Type};
 
 use self::constraint::Constraint;
-use crate::{Selector, Target, Term};
+use crate::select::Selector;
+use crate::{Target, Term};
 
 /// An input or output of a template.
 #[derive(Clone, Copy)]
@@ -22,23 +23,39 @@ struct AsmOperand<'a> {
     ty: Type,
 }
 
-impl<T: Target> Selector<'_, T> {
-    pub(super) fn inline_asm(&mut self, asm: &InlineAsm, inst: Inst) -> Result<Term> {
+impl<'a, T: Target> Selector<'a, T> {
+    /// The assembly that an instruction calls, if it does.
+    pub(super) fn called_assembly(&self, inst: Inst) -> Option<&'a InlineAsm> {
+        match self
+            .module
+            .constant(self.body.operand(inst, 0).as_constant()?)
+        {
+            ConstantKind::InlineAsm(asm) => Some(asm),
+            _ => None,
+        }
+    }
+
+    /// Gives the result and, for a `callbr` that may jump, which of its labels it left for, from 1.
+    pub(super) fn inline_asm(
+        &mut self,
+        asm: &InlineAsm,
+        inst: Inst,
+    ) -> Result<(Term, Option<Term>)> {
+        self.check_bundles(self.body.call_parts(inst).bundles)?;
         let constraints = String::from_utf8_lossy(&asm.constraints);
         let operands = self.asm_operands(&constraints, inst);
         let labels = match self.body.opcode(inst) {
             Opcode::CallBr => self.body.destinations(inst).count() - 1,
             _ => 0,
         };
-        let results;
-        if template::is_empty(&asm.template) {
-            results = self.empty_asm(&operands)?;
+        let (results, exit) = if template::is_empty(&asm.template) {
+            (self.empty_asm(&operands)?, None)
         } else if asm.can_unwind {
             return Err(Error::unsupported("inline assembly that unwinds"));
         } else {
-            (results, self.asm_exit) = self.fragment(asm, &constraints, &operands, labels)?;
-        }
-        Ok(self.join(self.body.ty(inst), &results))
+            self.fragment(asm, &constraints, &operands, labels)?
+        };
+        Ok((self.emitter.join(self.body.ty(inst), &results), exit))
     }
 
     fn asm_operands<'c>(&mut self, constraints: &'c str, inst: Inst) -> Vec<AsmOperand<'c>> {

@@ -5,7 +5,8 @@ use lindworm_code::name_in_assembly;
 use lindworm_ir::{Error, Result, Type};
 
 use super::AsmOperand;
-use crate::{Class, Placed, Register, RegisterSet, Selector, Target};
+use crate::select::Selector;
+use crate::{Class, Placed, Register, RegisterSet, Target};
 
 /// The constraints that accept a literal or a symbol.
 const IMMEDIATE_CONSTRAINTS: &[u8] = b"insegXEFIJKLMNOSZz";
@@ -108,13 +109,13 @@ impl<T: Target> Selector<'_, T> {
                 Wish::Register(allowed) => {
                     let is_early = constraint.is_early || is_tied(position);
                     let register = taken.take::<T>(allowed, constraint.is_output, is_early)?;
-                    Placed::Register(register, self.bits(ty))
+                    Placed::Register(register, self.emitter.bits(ty))
                 }
                 Wish::Tied(output) => match places.get(output) {
                     Some(&Placed::Register(register, _))
                         if self.fits(ty, register.whole_class()) =>
                     {
-                        Placed::Register(register, self.bits(ty))
+                        Placed::Register(register, self.emitter.bits(ty))
                     }
                     _ => return Err(constraint.refusal()),
                 },
@@ -143,7 +144,11 @@ impl<T: Target> Selector<'_, T> {
         {
             // Beside a register, a letter such as `I` or `e` has a range that only the assembler knows.
             let is_sure = constraint.code.len() == 1 && constraint.code != "g";
-            if let Some(number) = value.ty.is_int().then(|| self.immediate(value)).flatten()
+            if let Some(number) = value
+                .ty
+                .is_int()
+                .then(|| self.emitter.immediate(value))
+                .flatten()
                 && (is_sure || constraint.allows(b"ing") && i32::try_from(number).is_ok())
             {
                 let number = if value.ty.int_bits() == Some(1) {
@@ -192,7 +197,7 @@ impl<T: Target> Selector<'_, T> {
     /// Whether one register of a bank can hold a value just as memory does.
     fn fits(&self, ty: Type, bank: Class) -> bool {
         let is_plain = match ty.is_vector() {
-            true => self.packing(ty).is_exact(),
+            true => self.emitter.packing(ty).is_exact(),
             false => ty.is_scalar() && ty != Type::X86_FP80,
         };
         let most = match bank {
@@ -201,6 +206,6 @@ impl<T: Target> Selector<'_, T> {
             _ if ty.is_float() => 128,
             _ => 64,
         };
-        is_plain && self.bits(ty) <= most
+        is_plain && self.emitter.bits(ty) <= most
     }
 }

@@ -7,7 +7,8 @@
 use lindworm_code::Referent;
 use lindworm_ir::{Error, Global, Inst, Intrinsic, Opcode, Result, Type, Value, gc};
 
-use crate::{Address, Selector, Target, Term};
+use crate::select::Selector;
+use crate::{Address, Target, Term};
 
 #[derive(Clone, Copy)]
 pub struct LastFrame {
@@ -45,7 +46,7 @@ impl<T: Target> Selector<'_, T> {
         }
         let last_frame = LastFrame {
             variable,
-            record: Address::frame(self.code.frame.allocate(24, 8)),
+            record: Address::frame(self.emitter.code.frame.allocate(24, 8)),
             is_linked_at_entry: has_pads,
         };
         if has_pads {
@@ -58,12 +59,12 @@ impl<T: Target> Selector<'_, T> {
 
     fn variable_address(&mut self, last_frame: LastFrame) -> Address {
         let variable = self.term(last_frame.variable.into());
-        self.address(variable)
+        self.emitter.address(variable)
     }
 
     fn copy_word(&mut self, to: Address, from: Address) {
-        let word = self.load(Type::PTR, from);
-        self.store(word, to);
+        let word = self.emitter.load(Type::PTR, from);
+        self.emitter.store(word, to);
     }
 
     /// Puts the frame on the list for the latest statepoint, unless its callee is managed.
@@ -86,15 +87,19 @@ impl<T: Target> Selector<'_, T> {
         if !last_frame.is_linked_at_entry {
             self.copy_word(record, head);
         }
-        let level = self.int(Type::I32, 0);
-        let frame = self.frame_intrinsic(Intrinsic::FrameAddress, &[level], Type::PTR);
-        self.store(frame.expect("the function's own"), record.plus(8_u32));
+        let level = self.emitter.int(Type::I32, 0);
+        let frame = self
+            .emitter
+            .frame_intrinsic(Intrinsic::FrameAddress, &[level], Type::PTR);
+        self.emitter
+            .store(frame.expect("the function's own"), record.plus(8_u32));
         let label = module.new_label();
         self.managed().records.label_latest(label);
-        let return_address = T::symbol(self, Referent::Label(label));
-        self.store(Term::new(Type::PTR, return_address), record.plus(16_u32));
-        let record = self.pointer(record);
-        self.store(record, head);
+        let return_address = T::symbol(&mut self.emitter, Referent::Label(label));
+        self.emitter
+            .store(Term::new(Type::PTR, return_address), record.plus(16_u32));
+        let record = self.emitter.pointer(record);
+        self.emitter.store(record, head);
         true
     }
 

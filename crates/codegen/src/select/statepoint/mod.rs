@@ -14,8 +14,10 @@ use lindworm_code::Referent;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeList, Error, Inst, Intrinsic, Result, Type, Value, gc};
 
-use super::call::{Arguments, Outgoing, also_preserved};
-use crate::{Address, Callee, CodeLabel, Selector, Target, Term};
+use super::call::also_preserved;
+use crate::emitter::{Arguments, Outgoing};
+use crate::select::Selector;
+use crate::{Address, Callee, CodeLabel, Target, Term};
 
 /// The position of the first argument of the wrapped call among a statepoint's own.
 const FIRST_ARGUMENT: usize = 5;
@@ -44,11 +46,6 @@ impl<T: Target> Selector<'_, T> {
         self.safepoints.get_or_insert_default()
     }
 
-    /// Whether an unspecified value of this type must be null, because a collector may read it.
-    pub(crate) fn may_be_root(&self, ty: Type) -> bool {
-        self.safepoints.is_some() && gc::ManagedTypes::default().holds(&self.module.types, ty)
-    }
-
     /// A call of `gc.statepoint`, `gc.result` or `gc.relocate`.
     pub(super) fn statepoint_intrinsic(
         &mut self,
@@ -65,17 +62,20 @@ impl<T: Target> Selector<'_, T> {
             },
             Intrinsic::GcResult => match self.managed().plan.results.get(&inst) {
                 Some(&plan::Outcome::Direct(term)) => Some(term),
-                Some(&plan::Outcome::Variable(variable)) => Some(self.read_variable(variable, ty)),
+                Some(&plan::Outcome::Variable(variable)) => {
+                    Some(self.emitter.read_variable(variable, ty))
+                }
                 None => None,
             },
             _ => match self.managed().plan.relocations.get(&inst).copied() {
-                Some(relocation) if relocation.is_loaded(self.tables.survey.usage(inst)) => {
-                    Some(self.load(ty, Address::frame(relocation.slot.offset)))
-                }
+                Some(relocation) if relocation.is_loaded(self.tables.survey.usage(inst)) => Some(
+                    self.emitter
+                        .load(ty, Address::frame(relocation.slot.offset)),
+                ),
                 _ => None,
             },
         };
-        Ok(planned.unwrap_or_else(|| self.zero(ty)))
+        Ok(planned.unwrap_or_else(|| self.emitter.zero(ty)))
     }
 
     fn statepoint(
@@ -92,7 +92,7 @@ impl<T: Target> Selector<'_, T> {
         also_preserved::<T>(call.convention)?;
         for &(value, offset) in &planned.stores {
             let term = self.term(value);
-            self.store(term, Address::frame(offset));
+            self.emitter.store(term, Address::frame(offset));
         }
         let safepoint = self.record_statepoint(inst, planned)?;
         let leaves_managed_code = self.record_last_frame(inst, own[2]);
@@ -103,11 +103,13 @@ impl<T: Target> Selector<'_, T> {
         for &user in &planned.results {
             let results = &mut self.managed().plan.results;
             match results.get(&user) {
-                Some(&plan::Outcome::Variable(variable)) => self.set_variable(variable, result),
+                Some(&plan::Outcome::Variable(variable)) => {
+                    self.emitter.set_variable(variable, result)
+                }
                 _ => _ = results.insert(user, plan::Outcome::Direct(result)),
             }
         }
-        Ok(self.zero(Type::TOKEN))
+        Ok(self.emitter.zero(Type::TOKEN))
     }
 
     fn wrapped_call(
@@ -135,14 +137,16 @@ impl<T: Target> Selector<'_, T> {
                 table.parameter(declared, position),
             ];
             let term = self.term(argument);
-            arguments.push((term, self.treatment(term.ty, sets)?));
+            arguments.push((term, self.emitter.treatment(term.ty, sets)?));
         }
         let is_cold = |list| table.function_has(list, AttributeKind::Cold);
-        if self.optimizes && (is_cold(call.attributes) || is_cold(declared)) {
-            self.step(crate::Step::Unlikely, &[], &[]);
+        if self.emitter.optimizes && (is_cold(call.attributes) || is_cold(declared)) {
+            self.emitter.step(crate::Step::Unlikely, &[], &[]);
         }
         let signature = module.types.signature(function_type);
-        self.check_use(lindworm_ir::Opcode::Call, signature.result)?;
+        self.emitter
+            .check_use(lindworm_ir::Opcode::Call, signature.result)?;
+        self.emitter.check_passed(signature.result)?;
         let outgoing = Outgoing {
             callee: self.wrapped_callee(own[2]),
             result: signature.result,
@@ -151,12 +155,12 @@ impl<T: Target> Selector<'_, T> {
                 || table
                     .string(table.function(call.attributes), gc::VARIADIC_CALLEE)
                     .is_some(),
-            tail: false,
+
             unwind,
             safepoint: Some(safepoint),
             tracking: self.tracking([call.attributes, declared]),
         };
-        Ok(self.emit_call(&outgoing, &mut arguments))
+        Ok(self.emitter.emit_call(&outgoing, &mut arguments))
     }
 
     fn wrapped_callee(&mut self, callee: Value) -> Callee {
@@ -166,7 +170,7 @@ impl<T: Target> Selector<'_, T> {
             }
             _ => {
                 let pointer = self.term(callee);
-                Callee::Indirect(self.register(pointer))
+                Callee::Indirect(self.emitter.register(pointer))
             }
         }
     }

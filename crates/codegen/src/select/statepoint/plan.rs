@@ -8,9 +8,10 @@ use lindworm_ir::graph::{Dominators, Graph};
 use lindworm_ir::{Block, Error, Inst, Intrinsic, Opcode, Result, Value, gc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::emitter::Variable;
+use crate::select::Selector;
 use crate::select::survey::Usage;
-use crate::select::term::Variable;
-use crate::{Selector, Target, Term};
+use crate::{Target, Term};
 
 /// Room in the frame for a value that the runtime reads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,13 +88,13 @@ impl<T: Target> Selector<'_, T> {
             let mut statepoint = self.place_roots(&found, &mut plan, &mut pool)?;
             for &user in &found.results {
                 if self.body.block_of(user) != self.body.block_of(found.inst) {
-                    let variable = self.new_variable(self.body.ty(user));
+                    let variable = self.emitter.new_variable(self.body.ty(user));
                     plan.results.insert(user, Outcome::Variable(variable));
                 }
             }
             statepoint.results = found.results;
             plan.statepoints.insert(found.inst, statepoint);
-            self.code.frame.needs_pointer = true;
+            self.emitter.code.frame.needs_pointer = true;
         }
         self.managed().plan = plan;
         Ok(())
@@ -244,7 +245,7 @@ impl<T: Target> Selector<'_, T> {
         }
         if *passed == slots.len() {
             let align = layout.align.clamp(8, 16) as u32;
-            slots.push(self.code.frame.allocate(layout.size.max(8), align));
+            slots.push(self.emitter.code.frame.allocate(layout.size.max(8), align));
         }
         let offset = slots[*passed];
         *passed += 1;

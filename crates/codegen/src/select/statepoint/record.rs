@@ -7,7 +7,8 @@ use lindworm_code::{StackLocation, StackRecord};
 use lindworm_ir::{Block, ConstantKind, Error, Inst, Label, Opcode, Result, Value, gc};
 
 use super::plan::{Slot, Statepoint};
-use crate::{Address, Base, STACK_ALIGN, Selector, Target};
+use crate::select::Selector;
+use crate::{Address, Base, STACK_ALIGN, Target};
 
 /// What LLVM records for an undefined deoptimization value.
 const UNDEFINED: i64 = 0xfefe_fefe;
@@ -65,7 +66,7 @@ impl<T: Target> Selector<'_, T> {
 
     fn slot_address(&mut self, slot: Value) -> Result<Address> {
         let term = self.term(slot);
-        let address = self.address(term);
+        let address = self.emitter.address(term);
         match (address.base, address.index) {
             (Base::Frame | Base::Incoming, None) => Ok(address),
             _ => Err(Error::unsupported("a root at no fixed place in the frame")),
@@ -147,13 +148,13 @@ impl<T: Target> Selector<'_, T> {
 
     /// Completes the stack map, now that the frame and the return addresses are known.
     pub(in crate::select) fn finish_stack_map(&mut self) {
-        let map = &mut self.code.function.stack_map;
+        let map = &mut self.emitter.code.function.stack_map;
         map.records.clear();
         map.locations.clear();
         let Some(safepoints) = self.safepoints.take() else {
             return;
         };
-        let (records, frame) = (safepoints.records, &self.code.frame);
+        let (records, frame) = (safepoints.records, &self.emitter.code.frame);
         let anchor = frame.anchor;
         let placed = |&(base, location): &(Base, StackLocation)| {
             let shift = if base == Base::Frame {
@@ -183,7 +184,7 @@ impl<T: Target> Selector<'_, T> {
         map.frame_bytes = is_fixed.then(|| frame.bytes().wrapping_add_signed(above_locals.into()));
 
         let mut offsets = vec![0; records.records.len()];
-        for &(return_offset, safepoint) in &self.code.safepoints {
+        for &(return_offset, safepoint) in &self.emitter.code.safepoints {
             let index = safepoint.get() as usize - 1;
             let (id, locations) = records.records[index].clone();
             offsets[index] = return_offset;
@@ -197,7 +198,7 @@ impl<T: Target> Selector<'_, T> {
             .labels
             .iter()
             .map(|&(label, index)| (label, offsets[index]));
-        self.code.function.labels.extend(labels);
+        self.emitter.code.function.labels.extend(labels);
     }
 }
 

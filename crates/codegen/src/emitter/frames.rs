@@ -3,12 +3,12 @@
 
 use lindworm_ir::{IntPredicate, Intrinsic, Opcode, Type};
 
-use crate::{Address, Base, Class, Selector, Target, Term};
+use crate::{Address, Base, Class, Emitter, Target, Term};
 
 /// Where the return address lies, from the frame pointer.
 const RETURN_ADDRESS: u32 = 8;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
     pub(crate) fn frame_intrinsic(
         &mut self,
         intrinsic: Intrinsic,

@@ -1,9 +1,9 @@
-//! The stack and address arithmetic: `alloca`, `getelementptr`, and scratch room in the frame.
+//! The stack and address arithmetic: `getelementptr`, and room in the frame.
 
-use lindworm_ir::{Block, Inst, LayoutError, Opcode, Result, Type, TypeKind};
+use lindworm_ir::{Error, Opcode, Result, Type, TypeKind};
 
 use super::Place;
-use crate::{Address, Base, MAX_FRAME_BYTES, STACK_ALIGN, Selector, Target, Term};
+use crate::{Address, Base, Emitter, MAX_FRAME_BYTES, Target, Term};
 
 /// How far from a symbol or the frame an address may be folded. Their own distance is added later,
 /// and the sum must still fit in 32 bits.
@@ -17,14 +17,13 @@ pub(super) struct Scratch {
     used: u64,
 }
 
-impl Scratch {
+impl<T: Target> Emitter<'_, T> {
+    /// Takes back the scratch room, between two IR instructions.
     #[inline]
-    pub fn release(&mut self) {
-        self.used = 0;
+    pub(crate) fn release_scratch(&mut self) {
+        self.scratch.used = 0;
     }
-}
 
-impl<T: Target> Selector<'_, T> {
     /// Room, in multiples of 16 aligned bytes, that lasts until the IR instruction ends.
     pub fn scratch(&mut self, bytes: u64) -> Address {
         let (scratch, bytes) = (&mut self.scratch, bytes.next_multiple_of(16));
@@ -66,73 +65,47 @@ impl<T: Target> Selector<'_, T> {
         }
     }
 
-    /// The size of an instruction of the entry block, if it is an `alloca` with a constant count.
-    pub(super) fn static_bytes(&self, inst: Inst) -> Option<u64> {
-        let body = self.body;
-        let allocation = (body.opcode(inst) == Opcode::Alloca).then(|| body.allocation(inst))?;
-        let count = u64::try_from(self.module.as_unsigned(body.operand(inst, 0))?).ok()?;
-        let size = self.module.types.layout(allocation.ty).ok()?.size;
-        Some(size.saturating_mul(count).max(1))
-    }
-
     /// Rounds a word up to a multiple of a power of two.
     pub fn align_up(&mut self, word: Term, align: u64) -> Term {
         let past = self.binary_with(Opcode::Add, word, align as i64 - 1);
         self.binary_with(Opcode::And, past, -(align as i64))
     }
 
-    pub(super) fn alloca(&mut self, inst: Inst) -> Result<Term> {
-        let (allocation, ty) = (self.body.allocation(inst), self.body.ty(inst));
-        let layout = self.module.types.layout(allocation.ty)?;
-        if layout.scalable || allocation.swift_error {
-            return Ok(self.refuse("a scalable or `swifterror` `alloca`", ty));
-        }
-        let align = allocation.align.bytes();
-        if let Some(&offset) = self.tables.placed_allocas.get(&inst) {
-            return Ok(self.slot_pointer(offset, align).retyped(ty));
-        }
-        if self.block == Block::ENTRY
-            && let Some(count) = self.module.as_unsigned(self.body.operand(inst, 0))
-        {
-            let count = u64::try_from(count).unwrap_or(u64::MAX);
-            // Even an empty object has an address of its own.
-            let bytes = layout.size.saturating_mul(count).max(1);
-            return Ok(self.stack_slot(bytes, align).retyped(ty));
-        }
-        let [count] = self.operands(inst);
-        let count = self.resize(count, Type::I64, false);
-        let bytes = self.binary_with(Opcode::Mul, count, layout.size as i64);
-        let slack = align.saturating_sub(STACK_ALIGN.into());
-        let bytes = self.binary_with(Opcode::Add, bytes, slack as i64);
-        let bytes = self.align_up(bytes, STACK_ALIGN.into());
-        let bytes = self.register(bytes);
-        self.code.frame.needs_pointer = true;
-        let room = Term::new(ty, T::grow_stack(self, bytes));
-        Ok(if slack == 0 {
-            room
-        } else {
-            self.align_up(room, align)
-        })
-    }
-
     /// A `getelementptr`, whose operands are the pointer and the indices.
     #[inline]
-    pub(super) fn element_pointer(&mut self, source: Type, operands: &[Term], ty: Type) -> Term {
+    pub(crate) fn element_pointer(
+        &mut self,
+        source: Type,
+        operands: &[Term],
+        ty: Type,
+    ) -> Result<Term> {
         if ty.is_vector() {
-            return self.map_lanes(operands, ty, |selector, operands, lane| {
-                selector.element_pointer(source, operands, lane)
-            });
+            self.check_indexed(source)?;
+            return Ok(self.map_lanes(operands, ty, |emitter, operands, lane| {
+                emitter
+                    .element_pointer(source, operands, lane)
+                    .expect("a checked type")
+            }));
         }
-        match self.element_address(source, operands) {
-            Ok(address) => self.pointer(address).retyped(ty),
-            Err(error) => {
-                self.refusal.get_or_insert(error.into());
-                self.undefined(ty)
-            }
-        }
+        let address = self.element_address(source, operands)?;
+        Ok(self.pointer(address).retyped(ty))
     }
 
-    fn element_address(&mut self, source: Type, operands: &[Term]) -> Result<Address, LayoutError> {
+    /// Refuses a type unless every `getelementptr` into it can be computed.
+    pub(super) fn check_indexed(&self, source: Type) -> Result<()> {
+        self.stride(source).map(drop)
+    }
+
+    #[inline]
+    fn stride(&self, ty: Type) -> Result<u64> {
+        let layout = self.module.types.layout(ty)?;
+        if layout.scalable {
+            return Err(Error::unsupported("a scalable vector"));
+        }
+        Ok(layout.size)
+    }
+
+    fn element_address(&mut self, source: Type, operands: &[Term]) -> Result<Address> {
         let types = &self.module.types;
         let mut address = self.address(operands[0]);
         let (mut ty, mut offset) = (source, 0_i64);
@@ -153,13 +126,10 @@ impl<T: Target> Selector<'_, T> {
             if literal == Some(0) {
                 continue;
             }
-            let layout = types.layout(ty)?;
-            if layout.scalable {
-                self.refuse("a scalable vector", Type::VOID);
-            }
+            let stride = self.stride(ty)?;
             match literal {
-                Some(index) => offset = offset.wrapping_add(index.wrapping_mul(layout.size as i64)),
-                None => address = self.indexed(address, index, layout.size),
+                Some(index) => offset = offset.wrapping_add(index.wrapping_mul(stride as i64)),
+                None => address = self.indexed(address, index, stride),
             }
         }
         Ok(self.displaced(address, offset))

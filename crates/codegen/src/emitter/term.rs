@@ -34,6 +34,8 @@ pub struct Address {
     pub index: Option<(Virtual, u8)>,
     /// At most 2^30 either way before a member's offset is added.
     pub offset: i32,
+    /// Whether each access through it must stay one instruction of its own.
+    pub is_volatile: bool,
 }
 
 impl Address {
@@ -45,6 +47,7 @@ impl Address {
             base,
             index,
             offset,
+            is_volatile: false,
         }
     }
 
@@ -57,6 +60,15 @@ impl Address {
     #[inline]
     pub fn frame(offset: i32) -> Self {
         Self::new(Base::Frame, offset)
+    }
+
+    /// The same place, for accesses that may not be merged.
+    #[must_use]
+    pub fn volatile(self) -> Self {
+        Self {
+            is_volatile: true,
+            ..self
+        }
     }
 
     /// The address of a member, in an object no larger than a frame may be.
@@ -204,7 +216,7 @@ impl Place {
 pub(super) const MAX_VIRTUALS: usize = 1 << (32 - KIND_BITS);
 
 impl Term {
-    pub(super) const MISSING: Self = Self::at(Type::VOID, Place::Missing);
+    pub(crate) const MISSING: Self = Self::at(Type::VOID, Place::Missing);
     /// The result of something that has none.
     pub const VOID: Self = Self::at(Type::VOID, Place::Parts { first: 0, count: 0 });
 
@@ -221,7 +233,7 @@ impl Term {
 
     /// Whether each use would compute it again, and that may take more than one instruction.
     #[inline]
-    pub(super) fn is_costly(self) -> bool {
+    pub(crate) fn is_costly(self) -> bool {
         matches!(self.place(), Place::Address(_) | Place::Condition(_))
     }
 

@@ -2,17 +2,14 @@
 //! puts them together again.
 
 use lindworm_ir::attributes::{AttributeKind, AttributeKinds};
-use lindworm_ir::{AttributeSet, CallingConvention, Opcode, Result, Type};
+use lindworm_ir::{AttributeSet, CallingConvention, Error, Opcode, Result, Type};
 use smallvec::SmallVec;
 
-use super::shape::scalar_class;
-use super::{Packing, Parts, Terms, word_bits};
-use crate::{
-    Class, Cursor, Operand, Passing, Selector, Spot, Target, Term, VectorPassing, Virtual,
-};
+use super::{Packing, Parts, Terms, scalar_class, word_bits};
+use crate::{Class, Cursor, Emitter, Operand, Passing, Spot, Target, Term, VectorPassing, Virtual};
 
-pub(super) type PieceTypes = SmallVec<[Type; 4]>;
-pub(super) type ResultSpots = SmallVec<[(Type, Spot); 4]>;
+pub(crate) type PieceTypes = SmallVec<[Type; 4]>;
+pub(crate) type ResultSpots = SmallVec<[(Type, Spot); 4]>;
 
 /// A vector as it is passed in registers.
 struct Packed {
@@ -25,7 +22,7 @@ struct Packed {
 
 /// What the attributes of a parameter or result ask for.
 #[derive(Clone, Copy)]
-pub(super) struct Treatment {
+pub(crate) struct Treatment {
     pub passing: Passing,
     /// Whether it is extended, and if so whether by its sign.
     pub extension: Option<bool>,
@@ -59,14 +56,36 @@ impl Treatment {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
+    /// Refuses the type of an argument or a result if it would go in registers that we lack.
+    #[inline]
+    pub(crate) fn check_passed(&mut self, ty: Type) -> Result<()> {
+        match ty.is_vector() || ty.is_aggregate() {
+            true => self.check_pieces(ty),
+            false => Ok(()),
+        }
+    }
+
+    fn check_pieces(&mut self, ty: Type) -> Result<()> {
+        let mut pieces = PieceTypes::new();
+        self.piece_types(ty, &mut pieces);
+        let is_too_wide = |&piece: &Type| {
+            piece.is_vector() && self.packing(piece).bytes() > Class::WideVector.bytes()
+        };
+        match pieces.iter().any(is_too_wide) {
+            true => Err(Error::unsupported("passing a vector in a 512-bit register")),
+            false => Ok(()),
+        }
+    }
+
     /// Reads the attributes at a call and at its callee; the first to state something wins.
     #[inline]
-    pub(super) fn treatment(&self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
+    pub(crate) fn treatment(&mut self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
         use AttributeKind::*;
         const SPECIAL: AttributeKinds =
             AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack]);
 
+        self.check_passed(ty)?;
         let attributes = &self.module.attributes;
         let mut kinds = attributes.kinds(sets[0]);
         if sets[1] != sets[0] {
@@ -105,7 +124,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Extends an integer as `zeroext` or `signext` asks, to whole registers.
     #[inline]
-    pub(super) fn extended(&mut self, term: Term, treatment: Treatment) -> Term {
+    pub(crate) fn extended(&mut self, term: Term, treatment: Treatment) -> Term {
         match (treatment.extension, term.ty.int_bits()) {
             (Some(signed), Some(bits)) if bits != 32 => {
                 self.resize(term, Type::int(bits.next_multiple_of(64)), signed)
@@ -129,7 +148,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// How each piece of an argument is passed. Empty if each goes as the whole does.
     #[inline]
-    pub(super) fn marks(&mut self, ty: Type, treatment: Treatment) -> Vec<Passing> {
+    pub(crate) fn marks(&mut self, ty: Type, treatment: Treatment) -> Vec<Passing> {
         let mut marks = Vec::new();
         if !is_one_piece(ty) && treatment.passing == Passing::Plain {
             self.mark_block(ty, treatment, &mut marks);
@@ -185,10 +204,7 @@ impl<T: Target> Selector<'_, T> {
         else {
             return None;
         };
-        if register_bytes > Class::WideVector.bytes() {
-            self.refuse("passing a vector in a 512-bit register", Type::VOID);
-            return None;
-        }
+
         let widened = || types.vector(Type::int(lane_bits), packing.count);
         Some(Packed {
             widened: if lane_bits == packing.lane_bits {
@@ -203,7 +219,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Appends the type of each piece of a type.
     #[inline]
-    pub(super) fn piece_types(&mut self, ty: Type, pieces: &mut PieceTypes) {
+    pub(crate) fn piece_types(&mut self, ty: Type, pieces: &mut PieceTypes) {
         if is_one_piece(ty) {
             pieces.push(ty);
         } else if ty != Type::VOID {
@@ -232,7 +248,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Hands over each piece of a term.
     #[inline(always)]
-    pub(super) fn cut(&mut self, term: Term, mut take: impl FnMut(&mut Self, Term)) {
+    pub(crate) fn cut(&mut self, term: Term, mut take: impl FnMut(&mut Self, Term)) {
         if T::EXTENDS_BOOLEANS && term.ty == Type::I1 {
             let exact = self.resize(term, Type::I32, false);
             take(self, exact);
@@ -293,7 +309,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     /// Makes a value from the next pieces.
-    pub(super) fn assemble(&mut self, ty: Type, pieces: &mut dyn Iterator<Item = Term>) -> Term {
+    pub(crate) fn assemble(&mut self, ty: Type, pieces: &mut dyn Iterator<Item = Term>) -> Term {
         if is_one_piece(ty) {
             return pieces.next().expect("a piece");
         }
@@ -353,7 +369,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     #[inline]
-    pub(super) fn place_argument(
+    pub(crate) fn place_argument(
         &mut self,
         cursor: &mut Cursor,
         piece: Type,
@@ -368,7 +384,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Lists the place of each piece of a result. False if it has to go through memory.
     #[inline]
-    pub(super) fn place_result(
+    pub(crate) fn place_result(
         &mut self,
         ty: Type,
         convention: CallingConvention,
@@ -384,7 +400,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The register in which a piece goes to a spot.
     #[inline]
-    pub(super) fn send(&mut self, piece: Term, spot: Spot) -> Operand {
+    pub(crate) fn send(&mut self, piece: Term, spot: Spot) -> Operand {
         let Spot::Register(register) = spot else {
             let extended = self.cast(Opcode::FpExt, piece, Type::X86_FP80);
             return self.register(extended).read();
@@ -401,7 +417,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The def in which a piece arrives at a spot.
     #[inline]
-    pub(super) fn expect(&mut self, piece: Type, spot: Spot) -> Operand {
+    pub(crate) fn expect(&mut self, piece: Type, spot: Spot) -> Operand {
         match spot {
             Spot::Register(register) => {
                 let class = self.piece_class(piece);
@@ -413,7 +429,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The piece that has arrived in a def from [`expect`](Self::expect).
     #[inline]
-    pub(super) fn receive(&mut self, piece: Type, part: Virtual) -> Term {
+    pub(crate) fn receive(&mut self, piece: Type, part: Virtual) -> Term {
         match self.class(part) {
             Class::WideVector if !self.tables.has_wide_parts => {
                 let halves = T::split_halves(self, part);

@@ -2,13 +2,13 @@
 
 use lindworm_code::{Referent, SymbolModel, THREAD_LOCAL_HELPER, is_near};
 use lindworm_ir::{
-    Constant, ConstantKind, Expression, Global, Opcode, ThreadLocalModel, Type, truncate,
+    Constant, ConstantKind, Error, Expression, Global, Opcode, Result, ThreadLocalModel, Type,
+    truncate,
 };
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
-use super::shape::scalar_class;
-use super::{Parts, Place, Terms, word_bits};
-use crate::{Address, Base, Class, Selector, Target, Term, Virtual};
+use super::{Parts, Place, Terms, scalar_class, word_bits};
+use crate::{Address, Base, Class, Emitter, Target, Term, Virtual};
 
 /// How code in an object finds a thread-local.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,51 @@ pub enum ThreadAccess {
     Descriptor,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Emitter<'_, T> {
+    /// Refuses a constant if anything in it cannot be computed. No other may become a term.
+    #[inline]
+    pub(crate) fn check_constant(&mut self, constant: Constant) -> Result<()> {
+        match constant.as_small().is_some() || constant.as_global().is_some() {
+            true => Ok(()),
+            false => self.check_members(constant),
+        }
+    }
+
+    fn check_members(&mut self, whole: Constant) -> Result<()> {
+        let mut pending: SmallVec<[Constant; 8]> = smallvec![whole];
+        while let Some(constant) = pending.pop() {
+            match self.module.constant(constant) {
+                ConstantKind::PtrAuth(_) => return Err(Error::unsupported("`ptrauth` as a value")),
+                ConstantKind::Splat(lane) => pending.push(lane),
+                ConstantKind::Aggregate(members) if self.tables.checked.insert(constant) => {
+                    pending.extend_from_slice(members)
+                }
+                ConstantKind::Expression(expression) if self.tables.checked.insert(constant) => {
+                    self.check_expression(expression)?;
+                    pending.extend_from_slice(&expression.operands);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_expression(&mut self, expression: &Expression) -> Result<()> {
+        let opcode = expression.opcode;
+        for &operand in &expression.operands {
+            self.check_use(opcode, self.module.constant_type(operand))?;
+        }
+        match opcode {
+            Opcode::GetElementPtr => self.check_indexed(expression.source_type),
+            Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => Ok(()),
+            _ if opcode.is_cast() || opcode.is_binary() => Ok(()),
+            _ => Err(Error::unsupported(format!(
+                "a constant `{}`",
+                opcode.keyword()
+            ))),
+        }
+    }
+
     /// The term for a constant.
     #[inline]
     pub(crate) fn constant(&mut self, constant: Constant) -> Term {
@@ -120,8 +164,7 @@ impl<T: Target> Selector<'_, T> {
                 self.parts(value)
             }
             ConstantKind::PtrAuth(_) | ConstantKind::InlineAsm(_) => {
-                let refused = self.refuse("`ptrauth` or inline assembly as a value", ty);
-                self.parts(refused)
+                unreachable!("the constant has been checked, and assembly is only called")
             }
         }
     }
@@ -210,19 +253,12 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn evaluate(&mut self, expression: &Expression, ty: Type) -> Term {
-        let mut operands = Terms::new();
-        for &operand in &expression.operands {
-            let operand_type = self.module.constant_type(operand);
-            if let Err(error) = self.check_use(expression.opcode, operand_type) {
-                self.refusal.get_or_insert(error);
-                return self.undefined(ty);
-            }
-            operands.push(self.constant(operand));
-        }
+        let operands = expression.operands.iter();
+        let operands: Terms = operands.map(|&operand| self.constant(operand)).collect();
         match (expression.opcode, &operands[..]) {
-            (Opcode::GetElementPtr, _) => {
-                self.element_pointer(expression.source_type, &operands, ty)
-            }
+            (Opcode::GetElementPtr, _) => self
+                .element_pointer(expression.source_type, &operands, ty)
+                .expect("a checked type"),
             (Opcode::ExtractElement, &[vector, index]) => self.extract_lane(vector, index),
             (Opcode::InsertElement, &[vector, lane, index]) => {
                 self.insert_lane(vector, lane, index)
@@ -230,7 +266,7 @@ impl<T: Target> Selector<'_, T> {
             (Opcode::ShuffleVector, &[lhs, rhs, mask]) => self.shuffle([lhs, rhs], mask, ty),
             (opcode, &[operand]) if opcode.is_cast() => self.cast(opcode, operand, ty),
             (opcode, &[lhs, rhs]) if opcode.is_binary() => self.binary(opcode, lhs, rhs),
-            (opcode, _) => self.refuse(format!("a constant `{}`", opcode.keyword()), ty),
+            _ => unreachable!("the constant has been checked"),
         }
     }
 }

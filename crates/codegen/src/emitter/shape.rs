@@ -4,10 +4,10 @@
 //! whose lanes fit in words is packed into vector parts, each lane in a power of two of bytes with
 //! undefined bits above its width; any other vector is the parts of its lanes.
 
-use lindworm_ir::{Error, Result, Type, TypeKind, VectorType};
+use lindworm_ir::{Error, Opcode, Result, Type, TypeKind, VectorType};
 use smallvec::SmallVec;
 
-use crate::{Class, Selector, Target};
+use crate::{Class, Emitter, Target};
 
 /// The most parts that a value may have, unless it is an aggregate that only goes to and from memory.
 pub const MAX_PARTS: u32 = 1 << 16;
@@ -58,7 +58,7 @@ impl Packing {
     }
 }
 
-impl<'a, T: Target> Selector<'a, T> {
+impl<'a, T: Target> Emitter<'a, T> {
     pub(crate) fn vector_type(&self, ty: Type) -> VectorType {
         self.module.types.as_vector(ty).expect("a vector type")
     }
@@ -167,6 +167,19 @@ impl<'a, T: Target> Selector<'a, T> {
         counts.resize(counts.len().max(index + 1), None);
         counts[index] = Some(count);
         Ok(count)
+    }
+
+    /// Refuses a type that an instruction cannot have or use.
+    pub(crate) fn check_use(&mut self, user: Opcode, ty: Type) -> Result<()> {
+        use Opcode::{ExtractValue, InsertValue, Load, Store};
+        let count = self.check_type(ty)?;
+        let stays_in_memory = ty.is_aggregate()
+            && matches!(user, Load | Store | ExtractValue | InsertValue)
+            && self.size(ty) <= crate::MAX_FRAME_BYTES;
+        if count > MAX_PARTS && !stays_in_memory {
+            return Err(too_many_parts());
+        }
+        Ok(())
     }
 
     fn count_parts(&mut self, ty: Type) -> Result<u64> {

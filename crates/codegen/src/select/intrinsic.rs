@@ -1,0 +1,79 @@
+//! Calls of intrinsics: those that need the walk, and the way to the emitter for the others.
+
+use lindworm_ir::{Error, FloatPredicate, Inst, Intrinsic, Result, Value};
+
+use super::Selector;
+use crate::emitter::Terms;
+use crate::legalize::is_constrained;
+use crate::{CodeLabel, Target, Term};
+
+/// Whether an intrinsic only informs the optimizer or a tool, and has no result that code can read.
+fn emits_nothing(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(
+        intrinsic,
+        LifetimeStart
+            | LifetimeEnd
+            | Assume
+            | NoAliasScopeDecl
+            | InvariantEnd
+            | DoNothing
+            | SideEffect
+            | FakeUse
+            | PseudoProbe
+            | VarAnnotation
+            | CodeviewAnnotation
+            | VaEnd
+    )
+}
+
+impl<T: Target> Selector<'_, T> {
+    /// A call of a function whose name is reserved. Without an `id`, it is the target's own.
+    pub(super) fn call_intrinsic(
+        &mut self,
+        inst: Inst,
+        name: &[u8],
+        id: Option<Intrinsic>,
+        unwind: Option<CodeLabel>,
+    ) -> Result<Term> {
+        use Intrinsic::*;
+        let (values, ty) = (self.body.call_parts(inst).arguments, self.body.ty(inst));
+        match id {
+            Some(id) if emits_nothing(id) => return Ok(Term::VOID),
+            Some(id @ (GcStatepoint | GcResult | GcRelocate)) => {
+                return self.statepoint_intrinsic(id, inst, unwind);
+            }
+            Some(Trap | DebugTrap | UbsanTrap)
+                if let Some(done) = self.call_trap_function(inst) =>
+            {
+                return Ok(done);
+            }
+            _ => {}
+        }
+        let arguments: Terms = values.iter().map(|&value| self.term(value)).collect();
+        let selected = match id {
+            Some(EhTypeIdFor) if let Some(type_info) = values[0].as_constant() => {
+                let number = self.type_selector(type_info)?;
+                Some(self.emitter.int(ty, number.into()))
+            }
+            Some(VaStart) => self.entry.variadic.map(|variadic| {
+                let list = self.emitter.address(arguments[0]);
+                T::start_variadic(&mut self.emitter, list, variadic);
+                Term::VOID
+            }),
+            Some(id) if is_constrained(id) => {
+                let predicate = values.get(2).and_then(|&it| self.named_predicate(it));
+                self.emitter.constrained(id, predicate, &arguments, ty)
+            }
+            Some(id) => self.emitter.intrinsic(id, &arguments, ty),
+            None => T::own_intrinsic(&mut self.emitter, name, &arguments, ty),
+        };
+        selected.ok_or_else(|| {
+            Error::unsupported(format!("the intrinsic `{}`", String::from_utf8_lossy(name)))
+        })
+    }
+
+    fn named_predicate(&self, value: Value) -> Option<FloatPredicate> {
+        FloatPredicate::from_keyword(self.module.metadata.string(value.as_metadata()?)?)
+    }
+}
