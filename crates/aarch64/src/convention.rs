@@ -1,54 +1,84 @@
-//! The AAPCS64, as `llc` applies it to any IR type.
+//! The conventions of the AAPCS64, and how `llc` applies them to any IR type.
 
 use lindworm_code::Architecture;
-use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot, VectorPassing};
+use lindworm_codegen::{
+    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Spot,
+    StackGuard, VariadicList, VectorPassing,
+};
 use lindworm_ir::{CallingConvention, Type, VectorType};
 
 use crate::AArch64;
 use crate::features::Features;
-use crate::registers::{v, x};
+use crate::registers::{HALF_SAVED, v, x};
 
 /// How many registers of each bank take arguments, and results.
 pub(crate) const ARGUMENTS: u8 = 8;
-const RESULT_POINTER: Register = x(8);
-const NEST: Register = x(15);
+const REGISTERS: Registers = Registers {
+    integers: &[x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)],
+    vectors: &[v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)],
+};
+
+const WORKING: RegisterSet = RegisterSet::range(x(0), x(15))
+    .union(RegisterSet::range(v(0), v(7)))
+    .union(RegisterSet::range(v(16), v(30)));
+
+const AAPCS: Convention = Convention {
+    arguments: REGISTERS,
+    results: REGISTERS,
+    float_results: ARGUMENTS,
+    nest: x(15),
+    result_pointer: Some(x(8)),
+    returned_pointer: None,
+    shadow_bytes: 0,
+    packs_stack: false,
+    list: VariadicList::Record {
+        bytes: 32,
+        registers: RegisterSet::range(x(0), x(8)).union(RegisterSet::range(v(0), v(ARGUMENTS - 1))),
+        implicit_floats: RegisterSet::EMPTY,
+    },
+    clobbered: WORKING,
+    working: WORKING,
+    saved: RegisterSet::range(x(19), x(28)).union(HALF_SAVED),
+    held: RegisterSet::EMPTY,
+    stack_guard: StackGuard::Global,
+};
+
+const PRESERVE_MOST: Convention = Convention {
+    held: RegisterSet::range(x(9), x(15)),
+    ..AAPCS
+};
 
 fn is_word(piece: Type) -> bool {
     piece.is_int() || piece.is_pointer()
 }
 
-/// How many registers are taken in a piece's bank.
-fn taken(cursor: &mut Cursor, piece: Type) -> &mut u8 {
+fn next_register(cursor: &mut Cursor, piece: Type) -> Option<Spot> {
     if is_word(piece) {
-        &mut cursor.integers
+        cursor.next_integer()
     } else {
-        &mut cursor.vectors
+        cursor.next_vector()
     }
 }
 
-fn next_register(cursor: &mut Cursor, piece: Type) -> Option<Spot> {
-    let (bank, taken) = (if is_word(piece) { x } else { v }, taken(cursor, piece));
-    (*taken < ARGUMENTS).then(|| {
-        *taken += 1;
-        Spot::Register(bank(*taken - 1))
-    })
-}
-
 fn next_spot(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
-    next_register(cursor, piece).unwrap_or_else(|| Spot::Stack(cursor.push(bytes.into(), bytes)))
+    next_register(cursor, piece).unwrap_or_else(|| cursor.next_slot(piece, bytes))
 }
 
 /// A value of several words starts in an even register, or at a multiple of 16 bytes.
 fn leading_word(cursor: &mut Cursor) -> Spot {
     cursor.integers = cursor.integers.next_multiple_of(2);
-    next_register(cursor, Type::I64).unwrap_or_else(|| Spot::Stack(cursor.push(8, 16)))
+    cursor.next_integer().unwrap_or_else(|| cursor.slot(8, 16))
 }
 
 /// An array lies wholly in registers, or else on the stack as it does in memory.
 fn start_block(cursor: &mut Cursor, piece: Type, count: u32, align: u32) {
     let is_narrow = piece.int_bits().is_some_and(|bits| bits <= 32);
-    if !is_narrow && u32::from(*taken(cursor, piece)) + count > ARGUMENTS.into() {
-        *taken(cursor, piece) = ARGUMENTS;
+    let (taken, bank) = match is_word(piece) {
+        true => (&mut cursor.integers, cursor.registers.integers),
+        false => (&mut cursor.vectors, cursor.registers.vectors),
+    };
+    if !is_narrow && usize::from(*taken) + count as usize > bank.len() {
+        *taken = bank.len() as u8;
         cursor.push(0, align.max(8));
         cursor.packed_left = count;
     }
@@ -56,24 +86,28 @@ fn start_block(cursor: &mut Cursor, piece: Type, count: u32, align: u32) {
 
 fn next_packed(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
     cursor.packed_left -= 1;
-    let offset = cursor.push(piece.float_bits().map_or(bytes, |bits| bits / 8).into(), 1);
+    let spot = cursor.slot(piece.float_bits().map_or(bytes, |bits| bits / 8), 1);
     if cursor.packed_left == 0 {
         cursor.push(0, 8);
     }
-    Spot::Stack(offset)
+    spot
 }
 
-impl Convention for AArch64 {
+impl Abi for AArch64 {
     type Features = Features;
 
     const ARCHITECTURE: Architecture = Architecture::AArch64;
     const CHECKS_STACK_ALIGNMENT: bool = true;
     /// Past the saved frame pointer and the return address.
     const INCOMING_OFFSET: i32 = 16;
-    const VARIADIC_REGISTERS: RegisterSet =
-        RegisterSet::range(x(0), RESULT_POINTER).union(RegisterSet::range(v(0), v(ARGUMENTS - 1)));
+    const CONVENTIONS: Conventions = &[
+        (CallingConvention::C, AAPCS),
+        (CallingConvention::FAST, AAPCS),
+        (CallingConvention::COLD, AAPCS),
+        (CallingConvention::PRESERVE_MOST, PRESERVE_MOST),
+    ];
     const EXCEPTION_REGISTERS: [Register; 2] = [x(0), x(1)];
-    const RETURNED_POINTER: Option<Register> = None;
+
     const LONG_DOUBLE: Type = Type::FP128;
     const EXTENDS_BOOLEANS: bool = true;
     const LINKS_FRAMES: bool = true;
@@ -85,16 +119,6 @@ impl Convention for AArch64 {
 
     fn features(_: &[u8], lists: [&[u8]; 2], _: bool) -> Features {
         Features::parse(lists)
-    }
-
-    fn also_preserved(convention: CallingConvention) -> Option<RegisterSet> {
-        match convention {
-            CallingConvention::C | CallingConvention::FAST | CallingConvention::COLD => {
-                Some(RegisterSet::EMPTY)
-            }
-            CallingConvention::PRESERVE_MOST => Some(RegisterSet::range(x(9), x(15))),
-            _ => None,
-        }
     }
 
     fn vector_passing(_: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {
@@ -125,9 +149,11 @@ impl Convention for AArch64 {
     #[inline]
     fn argument(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Spot {
         match passing {
-            Passing::Plain => {}
-            Passing::ResultPointer => return Spot::Register(RESULT_POINTER),
-            Passing::Nest => return Spot::Register(NEST),
+            Passing::ResultPointer if let Some(own) = cursor.convention.result_pointer => {
+                return Spot::Register(own);
+            }
+            Passing::Plain | Passing::ResultPointer => {}
+            Passing::Nest => return Spot::Register(cursor.convention.nest),
             Passing::Leading => return leading_word(cursor),
             Passing::Half => {
                 return cursor.second_half.take().unwrap_or_else(|| {
@@ -136,9 +162,7 @@ impl Convention for AArch64 {
                     first
                 });
             }
-            Passing::ByValue { bytes, align } => {
-                return Spot::Stack(cursor.push(bytes.max(8).next_multiple_of(8), align.max(8)));
-            }
+            Passing::ByValue { bytes, align } => return cursor.copy(bytes, align),
             Passing::Block { count, align } => start_block(cursor, piece, count, align),
         }
         match cursor.packed_left {
@@ -148,7 +172,11 @@ impl Convention for AArch64 {
     }
 
     #[inline]
-    fn result(cursor: &mut Cursor, piece: Type, _: CallingConvention) -> Option<Spot> {
+    fn result(cursor: &mut Cursor, piece: Type) -> Option<Spot> {
+        let is_scalar_float = matches!(piece, Type::FLOAT | Type::DOUBLE);
+        if is_scalar_float && cursor.vectors >= cursor.convention.float_results {
+            return None;
+        }
         next_register(cursor, piece)
     }
 }

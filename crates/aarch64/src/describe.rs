@@ -20,7 +20,7 @@ impl Describe for AArch64 {
     ];
     /// It never holds a value.
     const FRAME_POINTER: Register = x(registers::FRAME_POINTER);
-    const CALLEE_SAVED: RegisterSet = RegisterSet::range(x(19), x(28)).union(Self::HALF_SAVED);
+
     const HALF_SAVED: RegisterSet = registers::HALF_SAVED;
     const JUMP: Form = Form::Jump;
     const FOLDS_COMPUTATIONS: bool = true;

@@ -25,10 +25,6 @@ pub const ZERO: u8 = 31;
 /// Where the callee of an indirect tail call waits while the frame is popped.
 pub const TAIL_CALLEE: Register = x(9);
 
-pub const CALLER_SAVED: RegisterSet = RegisterSet::range(x(0), x(15))
-    .union(RegisterSet::range(v(0), v(7)))
-    .union(RegisterSet::range(v(16), v(30)));
-
 /// Calls keep only their low 64 bits.
 pub const HALF_SAVED: RegisterSet = RegisterSet::range(v(8), v(15));
 

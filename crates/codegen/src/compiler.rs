@@ -5,7 +5,7 @@ use lindworm_ir::{Body, Error, Global, Module, Result};
 use lindworm_target::Processor;
 
 use crate::select::{Attempt, Buffers, is_optimizable, select};
-use crate::{Assembler, Encode, FastTier, Run, Target};
+use crate::{Assembler, Conventions, Encode, FastTier, Run, Target};
 
 /// Gives machine instructions their registers and has them encoded.
 ///
@@ -43,6 +43,7 @@ pub struct Context<'a> {
 /// Compiles functions of one module, one after another, in buffers that it reuses.
 pub struct Compiler<'a, T: Target> {
     context: Context<'a>,
+    conventions: Conventions,
     tier: Box<dyn Tier<T>>,
     buffers: Buffers<T>,
 }
@@ -53,15 +54,26 @@ impl<'a, T: Target> Compiler<'a, T> {
         let buffers = Buffers::default();
         Self {
             context,
+            conventions: T::CONVENTIONS,
             tier,
             buffers,
+        }
+    }
+
+    /// The same compiler, for other conventions than the target's usual ones.
+    #[must_use]
+    pub fn with_conventions(self, conventions: Conventions) -> Self {
+        Self {
+            conventions,
+            ..self
         }
     }
 
     /// Compiles the verified body of a function.
     pub fn compile(&mut self, function: Global, body: &Body) -> Result<&mut CompiledFunction> {
         let module = self.context.module;
-        let is_suited = !self.tier.optimizes() || is_optimizable::<T>(module, function, body);
+        let is_suited =
+            !self.tier.optimizes() || is_optimizable(module, self.conventions, function, body);
         self.attempt(function, body, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
         Ok(&mut self.buffers.emitter.code.function)
@@ -73,11 +85,19 @@ impl<'a, T: Target> Compiler<'a, T> {
         self.buffers.emitter.code.expected_bytes =
             USUAL_BYTES.saturating_mul(body.inst_count() as u32);
         loop {
-            let (context, buffers) = (self.context, &mut self.buffers);
-            let attempt = match is_suited {
-                true => select(context, function, body, &mut *self.tier, buffers),
-                false => select(context, function, body, &mut FastTier::default(), buffers),
+            let mut fast_tier = None;
+            let tier: &mut dyn Tier<T> = match is_suited {
+                true => &mut *self.tier,
+                false => fast_tier.insert(FastTier::default()),
             };
+            let attempt = select(
+                self.context,
+                self.conventions,
+                function,
+                body,
+                tier,
+                &mut self.buffers,
+            );
             let code = &mut self.buffers.emitter.code;
             match attempt? {
                 Attempt::Done => return Ok(()),

@@ -19,7 +19,7 @@ pub enum Placed {
 pub trait Dialect: Encode {
     /// The registers that any form may destroy.
     const SCRATCH_REGISTERS: RegisterSet;
-    /// The registers, besides the caller-saved, in which the `-O2` tier can put an operand.
+    /// The registers, besides the working ones, in which the `-O2` tier can put an operand.
     const ALSO_ALLOCATED: RegisterSet;
     /// The callee-saved registers that a template may use, since they are saved around it.
     const SPARE_REGISTERS: RegisterSet;

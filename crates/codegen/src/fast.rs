@@ -5,7 +5,7 @@
 //! a count of the reads left in the block says when a register is free. Time is linear, and
 //! `setjmp`, landing pads and computed gotos need nothing special.
 //!
-//! Only registers that calls destroy are used, so every function has the same prologue.
+//! Only the working registers are used, so the prologue is known before any block is.
 
 use std::marker::PhantomData;
 
@@ -32,6 +32,7 @@ struct State {
 /// The `-O0` tier for the target `T`.
 pub struct FastTier<T> {
     states: Vec<State>,
+    working: RegisterSet,
     occupied: RegisterSet,
     occupants: [Virtual; 64],
     locations: Vec<Location>,
@@ -42,6 +43,7 @@ impl<T> Default for FastTier<T> {
     fn default() -> Self {
         Self {
             states: Vec::new(),
+            working: RegisterSet::EMPTY,
             occupied: RegisterSet::EMPTY,
             occupants: [Virtual(0); 64],
             locations: Vec::new(),
@@ -54,6 +56,7 @@ impl<T: Encode> Tier<T> for FastTier<T> {
     fn start(&mut self, code: &mut Assembler) {
         self.states.clear();
         self.occupied = RegisterSet::EMPTY;
+        self.working = code.frame.working;
         T::start_function(code);
     }
 
@@ -145,7 +148,7 @@ impl<T: Encode> FastTier<T> {
         let mut chosen = None;
         if let [def] = defs {
             let state = &self.states[def.virtual_register().index()];
-            let free = (T::CALLER_SAVED & state.class.bank()) - occupied;
+            let free = (self.working & state.class.bank()) - occupied;
             let register = match (def.role, self.locations.get(1)) {
                 (Role::Def, _) => state
                     .hint
@@ -277,7 +280,7 @@ impl<T: Encode> FastTier<T> {
             let Some(register) = state.register else {
                 continue;
             };
-            if !T::CALLER_SAVED.contains(register) {
+            if !self.working.contains(register) {
                 self.evict(register, code);
                 continue;
             }
@@ -360,7 +363,7 @@ impl<T: Encode> FastTier<T> {
     #[inline]
     fn take(&mut self, value: Virtual, blocked: RegisterSet, code: &mut Assembler) -> Register {
         let state = &self.states[value.index()];
-        let allowed = (T::CALLER_SAVED & state.class.bank()) - blocked;
+        let allowed = (self.working & state.class.bank()) - blocked;
         let free = allowed - self.occupied;
         let hint = state.hint.filter(|&hint| free.contains(hint));
         hint.or(free.first())
@@ -395,8 +398,7 @@ impl<T: Encode> FastTier<T> {
     /// Frees a register by moving its value to one that is not `blocked`, or else to its slot.
     fn vacate(&mut self, register: Register, blocked: RegisterSet, code: &mut Assembler) {
         let class = self.states[self.occupants[usize::from(register.0)].index()].class;
-        let Some(free) = ((T::CALLER_SAVED & class.bank()) - blocked - self.occupied).first()
-        else {
+        let Some(free) = ((self.working & class.bank()) - blocked - self.occupied).first() else {
             return self.evict(register, code);
         };
         let (to, from) = (Location::Register(free), Location::Register(register));

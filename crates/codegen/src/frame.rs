@@ -30,7 +30,11 @@ pub struct Frame {
     pub needs_pointer: bool,
     /// Whether the tier has given the frame pointer's register to values.
     pub omits_pointer: bool,
-    /// The callee-saved registers that the tier uses.
+    /// The [working](crate::Convention::working) registers of the function's convention.
+    pub working: RegisterSet,
+    /// Those that it [saves](crate::Convention::saved) if they are used.
+    pub(crate) callee_saved: RegisterSet,
+    /// Those of them that the prologue saves. A tier may add to them until the frame is final.
     pub saved: RegisterSet,
     /// Whether all of this is known before the first instruction is encoded.
     pub is_final: bool,

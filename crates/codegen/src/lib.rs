@@ -21,7 +21,10 @@ mod target;
 
 pub use assembler::{Assembler, Late};
 pub use compiler::{Compiler, Context, Tier};
-pub use convention::{Convention, Cursor, Passing, Spot, Variadic, VectorPassing};
+pub use convention::{
+    Abi, Convention, Conventions, Cursor, Passing, Registers, Spot, StackGuard, Variadic,
+    VariadicList, VectorPassing,
+};
 pub use dialect::{Dialect, Placed};
 pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Term, Test, ThreadAccess};
 pub use fast::FastTier;

@@ -6,7 +6,7 @@ use lindworm_code::{Architecture, flag_number, flag_text, is_flag_set};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeSet, Error, Module, Result, Text};
 
-use crate::{Convention, PAGE_BYTES, STACK_ALIGN};
+use crate::{Abi, PAGE_BYTES, STACK_ALIGN};
 
 /// The most no-operations before or after a patchable entry, as in clang.
 const MOST_PATCHED: u64 = u16::MAX as u64;
@@ -188,7 +188,7 @@ impl<'a> Stated<'a> {
 }
 
 impl Requests {
-    pub(crate) fn read<T: Convention>(module: &Module, set: AttributeSet) -> Result<Self> {
+    pub(crate) fn read<T: Abi>(module: &Module, set: AttributeSet) -> Result<Self> {
         use AttributeKind::*;
         let stated = Stated(module, set);
         let own_align = module.attributes.int(set, AlignStack);

@@ -9,8 +9,8 @@ use lindworm_ir::{
 };
 
 use crate::{
-    Address, Assembler, Class, CodeLabel, Condition, Convention, Cursor, Dialect, Emitter,
-    Location, Operand, Register, RegisterSet, Term, ThreadAccess, Variadic, Virtual,
+    Abi, Address, Assembler, Class, CodeLabel, Condition, Cursor, Dialect, Emitter, Location,
+    Operand, Register, Term, ThreadAccess, Variadic, Virtual,
 };
 
 /// A processor that we compile for.
@@ -20,13 +20,10 @@ pub trait Target:
 }
 
 /// Turns instructions into bytes once their operands have places.
-pub trait Encode: Convention + Sized + 'static {
+pub trait Encode: Abi + Sized + 'static {
     /// An instruction or pseudo-instruction, without its register operands.
     type Form: Copy + PartialEq;
 
-    /// The registers that a tier may use freely and that calls destroy. Scratch registers are not
-    /// among them: any form may overwrite those, but no move to or from a register does.
-    const CALLER_SAVED: RegisterSet;
     /// The byte that fills the gap between the instructions and the constant pool.
     const PADDING: u8;
     /// The alignment of every function.
@@ -369,7 +366,7 @@ pub struct MachineCall<'a> {
     pub arguments: &'a [Operand],
     /// The results. Those that have no fixed register come from the x87 stack, in order.
     pub results: &'a [Operand],
-    /// What the arguments used.
+    /// What the arguments used, and their convention.
     pub cursor: Cursor,
     /// Whether it takes the place of this function's frame.
     pub tail: bool,
@@ -424,14 +421,15 @@ pub trait SelectControl: Encode {
     /// Stops the program.
     fn trap(emitter: &mut Emitter<Self>);
 
-    /// Stores a variadic function's unnamed register arguments, and gives the frame offset.
+    /// Stores a variadic function's unnamed register arguments, and gives the frame offset. This and
+    /// the next two are for a [`VariadicList::Record`](crate::VariadicList::Record).
     fn save_variadic(emitter: &mut Emitter<Self>, registers: &[(Register, Virtual)]) -> i32;
 
     /// A `va_start`.
     fn start_variadic(emitter: &mut Emitter<Self>, list: Address, variadic: Variadic);
 
-    /// A `va_arg`, if there is one for that type.
-    fn next_variadic(emitter: &mut Emitter<Self>, list: Term, ty: Type) -> Option<Term>;
+    /// A `va_arg` of a word, a `float` or a `double`.
+    fn next_variadic(emitter: &mut Emitter<Self>, list: Address, ty: Type) -> Term;
 
     /// An intrinsic on scalars with the result type `ty`, if the target has its own way to do it.
     fn intrinsic(

@@ -1,7 +1,10 @@
-//! The System V convention, as `llc` applies it to any IR type.
+//! The conventions of the System V ABI, and how `llc` applies them to any IR type.
 
 use lindworm_code::Architecture;
-use lindworm_codegen::{Convention, Cursor, Passing, Register, RegisterSet, Spot, VectorPassing};
+use lindworm_codegen::{
+    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Spot,
+    StackGuard, VariadicList, VectorPassing,
+};
 use lindworm_ir::{CallingConvention, Type, VectorType};
 use lindworm_target::x86::{Extensions, Features};
 
@@ -10,46 +13,92 @@ use crate::registers::*;
 
 pub(crate) const INTEGER_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub(crate) const VECTOR_ARGUMENTS: u8 = 8;
-const INTEGER_RESULTS: [Register; 3] = [RAX, RDX, RCX];
 
-fn next_integer(cursor: &mut Cursor, registers: &[Register]) -> Option<Spot> {
-    let register = *registers.get(usize::from(cursor.integers))?;
-    cursor.integers += 1;
-    Some(Spot::Register(register))
-}
+const WORKING_INTEGERS: RegisterSet = RegisterSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10]);
 
-fn next_vector(cursor: &mut Cursor, available: u8) -> Option<Spot> {
-    (cursor.vectors < available).then(|| {
-        cursor.vectors += 1;
-        Spot::Register(xmm(cursor.vectors - 1))
-    })
-}
+const SYSTEM_V: Convention = Convention {
+    arguments: Registers {
+        integers: &INTEGER_ARGUMENTS,
+        vectors: &[
+            xmm(0),
+            xmm(1),
+            xmm(2),
+            xmm(3),
+            xmm(4),
+            xmm(5),
+            xmm(6),
+            xmm(7),
+        ],
+    },
+    results: Registers {
+        integers: &[RAX, RDX, RCX],
+        vectors: &[xmm(0), xmm(1), xmm(2), xmm(3)],
+    },
+    float_results: 2,
+    nest: R10,
+    result_pointer: None,
+    returned_pointer: Some(RAX),
+    shadow_bytes: 0,
+    packs_stack: false,
+    list: VariadicList::Record {
+        bytes: 24,
+        registers: RegisterSet::of(&INTEGER_ARGUMENTS)
+            .union(RegisterSet::of(&[RAX]))
+            .union(first_vectors(VECTOR_ARGUMENTS)),
+        implicit_floats: first_vectors(VECTOR_ARGUMENTS),
+    },
+    clobbered: WORKING_INTEGERS
+        .union(RegisterSet::of(&[SCRATCH]))
+        .union(first_vectors(16)),
+    working: WORKING_INTEGERS.union(first_vectors(15)),
+    saved: RegisterSet::of(&[RBX, RBP, R12, R13, R14, R15]),
+    held: RegisterSet::EMPTY,
+    // Where glibc and musl keep it.
+    stack_guard: StackGuard::ThreadOffset(0x28),
+};
+
+const FAST: Convention = Convention {
+    float_results: 3,
+    ..SYSTEM_V
+};
+
+const PRESERVE_MOST: Convention = Convention {
+    held: WORKING_INTEGERS,
+    ..SYSTEM_V
+};
+
+const COLD: Convention = Convention {
+    held: RegisterSet::of(&[RCX, RDX, RSI, RDI, R8, R9, R10, SCRATCH]).union(first_vectors(16)),
+    ..SYSTEM_V
+};
 
 /// Both halves of an `i128` go in registers, or both on the stack.
 fn first_half(cursor: &mut Cursor) -> Spot {
-    if usize::from(cursor.integers) + 2 <= INTEGER_ARGUMENTS.len() {
-        let [first, second] = [(); 2].map(|()| next_integer(cursor, &INTEGER_ARGUMENTS));
-        cursor.second_half = second;
-        return first.expect("two registers are left");
-    }
-    let offset = cursor.push(16, 16);
-    cursor.second_half = Some(Spot::Stack(offset + 8));
-    Spot::Stack(offset)
+    let [first, second] = match usize::from(cursor.integers) + 2 <= cursor.registers.integers.len()
+    {
+        true => [(); 2].map(|()| cursor.next_integer().expect("two registers are left")),
+        false => [16, 8].map(|align| cursor.slot(8, align)),
+    };
+    cursor.second_half = Some(second);
+    first
 }
 
-impl Convention for X86 {
+impl Abi for X86 {
     type Features = Features;
 
     const ARCHITECTURE: Architecture = Architecture::X86_64;
     const CHECKS_STACK_ALIGNMENT: bool = false;
     /// Past the saved frame pointer and the return address.
     const INCOMING_OFFSET: i32 = 16;
-    const VARIADIC_REGISTERS: RegisterSet = RegisterSet::of(&INTEGER_ARGUMENTS)
-        .union(RegisterSet::of(&[RAX]))
-        .union(first_vectors(VECTOR_ARGUMENTS));
-    const IMPLICIT_FLOAT_REGISTERS: RegisterSet = first_vectors(VECTOR_ARGUMENTS);
+    const CONVENTIONS: Conventions = &[
+        (CallingConvention::C, SYSTEM_V),
+        (CallingConvention::FAST, FAST),
+        (CallingConvention::COLD, COLD),
+        (CallingConvention::PRESERVE_MOST, PRESERVE_MOST),
+        (CallingConvention::X86_64_SYSV, SYSTEM_V),
+    ];
     const EXCEPTION_REGISTERS: [Register; 2] = [RAX, RDX];
-    const RETURNED_POINTER: Option<Register> = Some(RAX);
+
     const LONG_DOUBLE: Type = Type::X86_FP80;
     const EXTENDS_BOOLEANS: bool = false;
     const LINKS_FRAMES: bool = false;
@@ -65,20 +114,6 @@ impl Convention for X86 {
 
     fn is_extended(features: Features) -> bool {
         features.has(Extensions::AVX)
-    }
-
-    fn also_preserved(convention: CallingConvention) -> Option<RegisterSet> {
-        match convention {
-            CallingConvention::C | CallingConvention::FAST | CallingConvention::X86_64_SYSV => {
-                Some(RegisterSet::EMPTY)
-            }
-            CallingConvention::PRESERVE_MOST => Some(CALLER_SAVED_INTEGERS),
-            CallingConvention::COLD => {
-                let integers = CALLER_SAVED_INTEGERS | RegisterSet::of(&[SCRATCH]);
-                Some((integers - RegisterSet::of(&[RAX])) | first_vectors(16))
-            }
-            _ => None,
-        }
     }
 
     fn vector_passing(features: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {
@@ -103,43 +138,41 @@ impl Convention for X86 {
     #[inline]
     fn argument(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Spot {
         let in_register = match passing {
-            Passing::Nest => Some(Spot::Register(R10)),
+            Passing::Nest => Some(Spot::Register(cursor.convention.nest)),
+            Passing::ResultPointer if let Some(own) = cursor.convention.result_pointer => {
+                Some(Spot::Register(own))
+            }
             Passing::Half => Some(
                 cursor
                     .second_half
                     .take()
                     .unwrap_or_else(|| first_half(cursor)),
             ),
-            Passing::ByValue { bytes, align } => {
-                return Spot::Stack(cursor.push(bytes.max(8).next_multiple_of(8), align.max(8)));
-            }
-            _ if piece.is_int() || piece.is_pointer() => next_integer(cursor, &INTEGER_ARGUMENTS),
+            Passing::ByValue { bytes, align } => return cursor.copy(bytes, align),
+            _ if piece.is_int() || piece.is_pointer() => cursor.next_integer(),
             _ if piece == Type::X86_FP80 || cursor.variadic && bytes > 16 => None,
-            _ => next_vector(cursor, VECTOR_ARGUMENTS),
+            _ => cursor.next_vector(),
         };
-        in_register.unwrap_or_else(|| Spot::Stack(cursor.push(bytes.into(), bytes)))
+        in_register.unwrap_or_else(|| cursor.next_slot(piece, bytes))
     }
 
     #[inline]
-    fn result(cursor: &mut Cursor, piece: Type, convention: CallingConvention) -> Option<Spot> {
+    fn result(cursor: &mut Cursor, piece: Type) -> Option<Spot> {
+        let among_first =
+            |cursor: &mut Cursor, count| (cursor.vectors < count).then(|| cursor.next_vector())?;
         let float_stack = |cursor: &mut Cursor| {
             cursor.floats += 1;
             (cursor.floats <= 2).then_some(Spot::FloatStack)
         };
         match piece {
-            _ if piece.is_int() || piece.is_pointer() => next_integer(cursor, &INTEGER_RESULTS),
+            _ if piece.is_int() || piece.is_pointer() => cursor.next_integer(),
             Type::X86_FP80 => float_stack(cursor),
             Type::FLOAT | Type::DOUBLE => {
-                let available = if convention == CallingConvention::FAST {
-                    3
-                } else {
-                    2
-                };
-                next_vector(cursor, available).or_else(|| float_stack(cursor))
+                among_first(cursor, cursor.convention.float_results).or_else(|| float_stack(cursor))
             }
-            Type::FP128 => next_vector(cursor, 2),
-            Type::HALF | Type::BFLOAT => next_vector(cursor, 3),
-            _ => next_vector(cursor, 4),
+            Type::FP128 => among_first(cursor, 2),
+            Type::HALF | Type::BFLOAT => among_first(cursor, 3),
+            _ => cursor.next_vector(),
         }
     }
 }

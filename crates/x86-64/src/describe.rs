@@ -75,7 +75,7 @@ impl Describe for X86 {
         xmm(8), xmm(9), xmm(10), xmm(11), xmm(12), xmm(13), xmm(14),
     ];
     const FRAME_POINTER: Register = RBP;
-    const CALLEE_SAVED: RegisterSet = RegisterSet::of(&[RBX, RBP, R12, R13, R14, R15]);
+
     const JUMP: Form = Form::Jump;
     const LOOP_ALIGN: usize = 16;
     const HAS_SHORT_JUMPS: bool = true;

@@ -32,11 +32,3 @@ pub const fn xmm(number: u8) -> Register {
 pub const fn first_vectors(count: u8) -> RegisterSet {
     RegisterSet(((1 << count) - 1) << 32)
 }
-
-pub const CALLER_SAVED_INTEGERS: RegisterSet =
-    RegisterSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10]);
-
-/// What a call destroys.
-pub const CALL_CLOBBERS: RegisterSet = CALLER_SAVED_INTEGERS
-    .union(RegisterSet::of(&[SCRATCH]))
-    .union(first_vectors(16));

@@ -10,14 +10,14 @@ mod memory;
 mod tests;
 
 use lindworm_code::{InstructionField, Referent};
-use lindworm_codegen::{Assembler, Class, Encode, Location, RegisterSet, Tracking};
+use lindworm_codegen::{Assembler, Class, Encode, Location, Tracking};
 
 pub use integer::bit_field;
 
 use crate::AArch64;
 use crate::form::*;
 use crate::opcodes::*;
-use crate::registers::{self, LINK, VECTOR_SCRATCH, ZERO};
+use crate::registers::{LINK, VECTOR_SCRATCH, ZERO};
 
 #[inline]
 fn emit(code: &mut Assembler, word: u32) {
@@ -43,7 +43,6 @@ fn move_vector(code: &mut Assembler, to: u8, from: u8) {
 impl Encode for AArch64 {
     type Form = Form;
 
-    const CALLER_SAVED: RegisterSet = registers::CALLER_SAVED;
     /// `udf`
     const PADDING: u8 = 0;
     const FUNCTION_ALIGN: u32 = 4;

@@ -11,7 +11,7 @@ use super::condition::compare;
 use super::{Emitter, intrinsic, variadic};
 use crate::AArch64;
 use crate::form::{Arm, Form};
-use crate::registers::{CALLER_SAVED, TAIL_CALLEE};
+use crate::registers::TAIL_CALLEE;
 
 fn arm(emitter: &Emitter, term: Term) -> Arm {
     match emitter.immediate(term) {
@@ -132,7 +132,7 @@ impl SelectControl for AArch64 {
             safepoint: call.safepoint,
             tracking: call.tracking,
         };
-        emitter.emit_clobbering(form, call.results, &uses, CALLER_SAVED);
+        emitter.emit_clobbering(form, call.results, &uses, call.cursor.convention.clobbered);
     }
 
     fn leave(emitter: &mut Emitter, results: &[Operand]) {
@@ -155,7 +155,7 @@ impl SelectControl for AArch64 {
         variadic::start(emitter, list, variadic);
     }
 
-    fn next_variadic(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+    fn next_variadic(emitter: &mut Emitter, list: Address, ty: Type) -> Term {
         variadic::next(emitter, list, ty)
     }
 

@@ -1,10 +1,12 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
-use lindworm_code::{Referent, flag_number, flag_text};
-use lindworm_codegen::{Class, SelectControl, SelectFloat, SelectMemory, Term, Virtual};
+use lindworm_code::{flag_number, flag_text};
+use lindworm_codegen::{
+    Class, SelectControl, SelectFloat, SelectMemory, StackGuard, Term, Virtual,
+};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
-use super::{Emitter, compute, float, variadic};
+use super::{Emitter, compute, float};
 use crate::AArch64;
 use crate::encode::bit_field;
 use crate::form::{Form, N, Size, Word};
@@ -29,7 +31,7 @@ pub fn select(
         (Ctlz | Cttz | BitReverse | FShl | FShr, _) => on_bits(emitter, intrinsic, arguments)?,
         (ThreadPointer, _) => system_register(emitter, MRS_THREAD),
         (ReadCycleCounter, _) => system_register(emitter, MRS_COUNTER),
-        (StackGuard, _) => return stack_guard(emitter, ty),
+        (Intrinsic::StackGuard, _) => return stack_guard(emitter, ty),
         (GetRounding, _) => return Some(rounding_mode(emitter)),
         _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
     };
@@ -39,12 +41,15 @@ pub fn select(
 /// Loads the stack protector's guard, from where the module's flags say, if that is known.
 fn stack_guard(emitter: &mut Emitter, ty: Type) -> Option<Term> {
     let module = emitter.module;
-    let guard = match flag_text(module, "stack-protector-guard") {
-        None | Some(b"" | b"global") => {
-            let symbol = AArch64::symbol(emitter, Referent::Runtime("__stack_chk_guard"));
-            Term::new(Type::PTR, symbol)
+    let (read, offset) = match (
+        flag_text(module, "stack-protector-guard"),
+        emitter.convention.stack_guard,
+    ) {
+        (Some(b"global"), _) | (None | Some(b""), StackGuard::Global) => {
+            return Some(emitter.global_stack_guard(ty));
         }
-        Some(b"sysreg") => {
+        (None | Some(b""), StackGuard::ThreadOffset(offset)) => (MRS_THREAD, offset.into()),
+        (Some(b"sysreg"), _) => {
             let name = flag_text(module, "stack-protector-guard-reg").unwrap_or_default();
             let read = match &name.to_ascii_lowercase()[..] {
                 b"sp_el0" => 0xd538_4100,
@@ -54,12 +59,15 @@ fn stack_guard(emitter: &mut Emitter, ty: Type) -> Option<Term> {
                 b"tpidr_el2" => 0xd53c_d040,
                 _ => return None,
             };
-            let base = Term::new(Type::PTR, system_register(emitter, read));
-            let offset = flag_number(module, "stack-protector-guard-offset").unwrap_or(0);
-            emitter.binary_with(Opcode::Add, base, offset)
+            (
+                read,
+                flag_number(module, "stack-protector-guard-offset").unwrap_or(0),
+            )
         }
-        Some(_) => return None,
+        _ => return None,
     };
+    let base = Term::new(Type::PTR, system_register(emitter, read));
+    let guard = emitter.binary_with(Opcode::Add, base, offset);
     let guard = emitter.address(guard);
     Some(emitter.load(ty, guard))
 }
@@ -118,10 +126,6 @@ fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Op
             consume(emitter, PRFM | kind << 3 | place, pointer);
         }
 
-        (VaCopy, &[to, from]) => {
-            let (to, from) = (emitter.address(to), emitter.address(from));
-            emitter.copy_bytes(to, from, variadic::LIST_BYTES);
-        }
         _ => return None,
     }
     Some(())

@@ -1,20 +1,19 @@
 //! Variadic functions: the register save area and `va_list` (AAPCS64, appendix "Variable argument
 //! lists").
 
-use lindworm_codegen::{Address, Class, Convention, Register, Term, Variadic, Virtual};
+use lindworm_codegen::{Abi, Address, Class, Register, Term, Variadic, Virtual};
 use lindworm_ir::Type;
 
 use super::Emitter;
 use crate::AArch64;
 use crate::convention::ARGUMENTS;
 
-/// The fields of a `va_list`, and its size. An offset is negative while registers are left.
+/// The fields of a `va_list`. An offset is negative while registers are left.
 const STACK_AREA: u32 = 0;
 const INTEGER_TOP: u32 = 8;
 const VECTOR_TOP: u32 = 16;
 const INTEGER_OFFSET: u32 = 24;
 const VECTOR_OFFSET: u32 = 28;
-pub const LIST_BYTES: u64 = 32;
 
 /// Where the two kinds of register end in the save area.
 const INTEGERS_END: u32 = 8 * ARGUMENTS as u32;
@@ -57,13 +56,12 @@ pub fn start(emitter: &mut Emitter, list: Address, variadic: Variadic) {
 }
 
 /// A `va_arg` of a type that takes one register or one stack word.
-pub fn next(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+pub fn next(emitter: &mut Emitter, list: Address, ty: Type) -> Term {
     let (field, top, step) = match ty {
         Type::FLOAT | Type::DOUBLE => (VECTOR_OFFSET, VECTOR_TOP, 16),
-        _ if ty.is_pointer() || ty.int_bits()? <= 64 => (INTEGER_OFFSET, INTEGER_TOP, 8),
-        _ => return None,
+        _ => (INTEGER_OFFSET, INTEGER_TOP, 8),
     };
-    let list = emitter.address(list);
+
     let fields = [field, top, STACK_AREA].map(|field| list.plus(field));
-    Some(emitter.next_saved_argument(ty, fields, 0, step))
+    emitter.next_saved_argument(ty, fields, 0, step)
 }

@@ -1,14 +1,14 @@
 //! Calls: to functions of the IR, and to those of the runtime that legalization needs.
 
 use lindworm_code::{Prototype, Referent, SymbolModel};
-use lindworm_ir::{CallingConvention, Type};
+use lindworm_ir::Type;
 use smallvec::SmallVec;
 
 use super::pieces::is_one_piece;
 use super::{ResultSpots, Terms, Treatment, word_bits};
 use crate::{
-    Address, Base, Callee, CodeLabel, Cursor, Emitter, MAX_FRAME_BYTES, MachineCall, Operand,
-    Passing, Register, RegisterSet, Spot, Target, Term, Tracking, Virtual,
+    Address, Base, Callee, CodeLabel, Convention, Cursor, Emitter, MAX_FRAME_BYTES, MachineCall,
+    Operand, Passing, Register, RegisterSet, Spot, Target, Term, Tracking, VariadicList, Virtual,
 };
 
 pub(crate) type Arguments = SmallVec<[(Term, Treatment); 8]>;
@@ -19,8 +19,10 @@ pub(crate) type Operands = SmallVec<[Operand; 8]>;
 pub(crate) struct Outgoing {
     pub callee: Callee,
     pub result: Type,
-    pub convention: CallingConvention,
+    pub convention: &'static Convention,
     pub variadic: bool,
+    /// How many of the arguments, at the end, are unnamed.
+    pub unnamed_count: usize,
     pub unwind: Option<CodeLabel>,
     pub safepoint: Option<std::num::NonZeroU32>,
     pub tracking: Tracking,
@@ -50,7 +52,10 @@ impl Outgoing {
 impl<T: Target> Emitter<'_, T> {
     /// Whether a call's arguments and result are all in registers.
     pub(crate) fn needs_no_stack(&mut self, outgoing: &Outgoing, arguments: &Arguments) -> bool {
-        let mut cursor = Cursor::default();
+        if outgoing.unnamed_count > 0 && outgoing.convention.list == VariadicList::Pointer {
+            return false;
+        }
+        let mut cursor = Cursor::for_arguments(outgoing.convention, false);
         let is_in_register = |&(term, treatment): &(Term, Treatment)| {
             is_one_piece(term.ty)
                 && matches!(
@@ -85,8 +90,9 @@ impl<T: Target> Emitter<'_, T> {
         let outgoing = Outgoing {
             callee: Callee::Direct(callee),
             result,
-            convention: CallingConvention::C,
+            convention: self.runtime_convention(),
             variadic: false,
+            unnamed_count: 0,
             unwind: None,
             safepoint: None,
             tracking: Tracking::Usual,
@@ -103,14 +109,8 @@ impl<T: Target> Emitter<'_, T> {
             arguments.insert(0, (buffer, Treatment::RESULT_POINTER));
         }
 
-        let (mut uses, mut cursor) = (Operands::new(), Cursor::default());
-        cursor.variadic = outgoing.variadic;
-        self.pass_arguments(
-            Address::new(Base::Outgoing, 0),
-            arguments,
-            &mut cursor,
-            &mut uses,
-        );
+        let (stack, mut uses) = (Address::new(Base::Outgoing, 0), Operands::new());
+        let cursor = self.pass_arguments(outgoing, stack, arguments, &mut uses);
         let mut defs = Operands::new();
         for &(piece, spot) in spots.iter().filter(|_| fits) {
             defs.push(self.expect(piece, spot));
@@ -151,14 +151,8 @@ impl<T: Target> Emitter<'_, T> {
             let buffer = result_pointer.unwrap_or_else(|| self.result_buffer(outgoing.result));
             arguments.insert(0, (buffer, Treatment::RESULT_POINTER));
         }
-        let (mut uses, mut cursor) = (Operands::new(), Cursor::default());
-        cursor.variadic = outgoing.variadic;
-        self.pass_arguments(
-            Address::incoming(T::INCOMING_OFFSET),
-            arguments,
-            &mut cursor,
-            &mut uses,
-        );
+        let (stack, mut uses) = (Address::incoming(T::INCOMING_OFFSET), Operands::new());
+        let mut cursor = self.pass_arguments(outgoing, stack, arguments, &mut uses);
         add_unless_taken(&mut uses, unnamed);
         cursor.variadic &= unnamed.is_empty();
         T::call(
@@ -180,24 +174,35 @@ impl<T: Target> Emitter<'_, T> {
     #[inline]
     fn pass_arguments(
         &mut self,
+        outgoing: &Outgoing,
         stack: Address,
         arguments: &Arguments,
-        cursor: &mut Cursor,
         uses: &mut Operands,
-    ) {
+    ) -> Cursor {
+        let mut cursor = Cursor::for_arguments(outgoing.convention, outgoing.variadic);
         let mut in_registers = SmallVec::<[(Term, Spot); 8]>::new();
-        for &(term, treatment) in arguments {
-            let term = self.extended(term, treatment);
+        let named_count = arguments.len() - outgoing.unnamed_count;
+        for (position, &(stated, treatment)) in arguments.iter().enumerate() {
+            if position == named_count {
+                cursor.start_unnamed();
+            }
+            let term = self.extended(stated, treatment);
             let mut marks = self.marks(term.ty, treatment).into_iter();
             self.cut(term, |emitter, piece| {
                 let passing = marks.next().unwrap_or(treatment.passing);
-                match emitter.place_argument(cursor, piece.ty, passing) {
-                    // The frame's own check refuses the function.
-                    Spot::Stack(_) if cursor.stack_bytes > MAX_FRAME_BYTES => {}
-                    Spot::Stack(offset) => {
-                        emitter.store_argument(piece, treatment, stack.plus(offset))
+                // The callee knows nothing of a word's extension when it looks for it.
+                let ty = if is_one_piece(stated.ty) {
+                    stated.ty
+                } else {
+                    piece.ty
+                };
+                match emitter.place_argument(&mut cursor, ty, passing) {
+                    spot @ (Spot::Register(_) | Spot::FloatStack) => {
+                        in_registers.push((piece, spot))
                     }
-                    spot => in_registers.push((piece, spot)),
+                    // The frame's own check refuses the function.
+                    _ if cursor.stack_bytes > MAX_FRAME_BYTES => {}
+                    spot => emitter.store_argument(piece, passing, spot, stack),
                 }
             });
         }
@@ -207,16 +212,20 @@ impl<T: Target> Emitter<'_, T> {
         for &(piece, spot) in &in_registers {
             uses.push(self.send(piece, spot));
         }
+        cursor
     }
 
-    fn store_argument(&mut self, piece: Term, treatment: Treatment, address: Address) {
-        if let Passing::ByValue { bytes, .. } = treatment.passing {
-            let source = self.address(piece);
-            self.copy_bytes(address, source, bytes);
-        } else if word_bits(piece.ty).is_some() {
-            self.store(piece.retyped(Type::I64), address);
-        } else {
-            self.store(piece, address);
+    fn store_argument(&mut self, piece: Term, passing: Passing, spot: Spot, stack: Address) {
+        match (spot, passing) {
+            (Spot::Copy(offset), Passing::ByValue { bytes, .. }) => {
+                let source = self.address(piece);
+                self.copy_bytes(stack.plus(offset), source, bytes);
+            }
+            (Spot::Stack { offset, bytes }, _) if word_bits(piece.ty).is_some() => {
+                self.store(piece.retyped(Type::int(8 * bytes)), stack.plus(offset))
+            }
+            (Spot::Stack { offset, .. }, _) => self.store(piece, stack.plus(offset)),
+            _ => unreachable!("the piece goes on the stack"),
         }
     }
 }

@@ -1,7 +1,8 @@
-//! What looks into frames: some intrinsics, and `va_arg`. On every target the frame pointer points
-//! to the caller's frame pointer, and the return address follows that.
+//! What looks into frames, and the guard that protects them. On every target the frame pointer
+//! points to the caller's frame pointer, and the return address follows that.
 
-use lindworm_ir::{IntPredicate, Intrinsic, Opcode, Type};
+use lindworm_code::Referent;
+use lindworm_ir::{Intrinsic, Type};
 
 use crate::{Address, Base, Class, Emitter, Target, Term};
 
@@ -35,31 +36,10 @@ impl<T: Target> Emitter<'_, T> {
         Some(Term::new(ty, part))
     }
 
-    /// A `va_arg`, given the fields of a list: an offset, what that is relative to, and a pointer to
-    /// the stack arguments. An offset below `end` leads to a saved register of `step` bytes.
-    pub fn next_saved_argument(
-        &mut self,
-        ty: Type,
-        [offset_field, area_field, stack_field]: [Address; 3],
-        end: i64,
-        step: i64,
-    ) -> Term {
-        let offset = self.load(Type::I32, offset_field);
-        let on_stack = self.load(Type::PTR, stack_field);
-        let is_saved = self.compare_with(IntPredicate::Slt, offset, end);
-
-        let next_offset = self.binary_with(Opcode::Add, offset, step);
-        let next_offset = self.choose(is_saved, next_offset, offset);
-        self.store(next_offset, offset_field);
-        let next_on_stack = self.binary_with(Opcode::Add, on_stack, 8);
-        let next_on_stack = self.choose(is_saved, on_stack, next_on_stack);
-        self.store(next_on_stack, stack_field);
-
-        let (area, offset) = (self.load(Type::PTR, area_field), self.extend(offset, true));
-        let saved = self.binary(Opcode::Add, area, offset);
-        let pointer = self.choose(is_saved, saved, on_stack);
-        let address = self.address(pointer);
-        self.load(ty, address)
+    /// Loads the stack protector's guard from [`StackGuard::Global`](crate::StackGuard::Global).
+    pub fn global_stack_guard(&mut self, ty: Type) -> Term {
+        let guard = T::symbol(self, Referent::Runtime("__stack_chk_guard"));
+        self.load(ty, Address::new(Base::Register(guard), 0))
     }
 
     /// The frame that lies `depth` calls out, by the chain of frame pointers.

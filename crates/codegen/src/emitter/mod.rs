@@ -17,14 +17,15 @@ mod pieces;
 mod shape;
 mod term;
 mod values;
+mod variadic;
 
 use lindworm_code::SymbolModel;
-use lindworm_ir::{Constant, Error, Global, Module, Result};
+use lindworm_ir::{CallingConvention, Constant, Error, Global, Module, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Assembler, Class, Context, Encode, Operand, RegisterSet, Run, Step, Target, Tier, Virtual,
-    VirtualData,
+    Assembler, Class, Context, Convention, Conventions, Encode, Operand, RegisterSet, Run, Step,
+    Target, Tier, Virtual, VirtualData, convention,
 };
 
 pub(crate) use call::{Arguments, Operands, Outgoing, add_unless_taken, fixed_registers};
@@ -81,25 +82,35 @@ pub struct Emitter<'a, T: Encode> {
     pub model: SymbolModel,
     /// What the processor can do, in this function.
     pub features: T::Features,
+    /// The function's own convention.
+    pub convention: &'static Convention,
     /// The function's frame, labels and constant pool. Only the tier adds instructions to it.
     pub code: Assembler,
     /// Whether the tier wants better code rather than sooner code.
     pub optimizes: bool,
     /// Whether the function has a `gc` strategy.
     is_managed: bool,
+    conventions: Conventions,
     run: Run<T::Form>,
     tables: Tables,
     scratch: memory::Scratch,
 }
 
 impl<'a, T: Target> Emitter<'a, T> {
-    pub(crate) fn new(context: Context<'a>, function: Global, buffers: Buffers<T>) -> Self {
+    pub(crate) fn new(
+        context: Context<'a>,
+        conventions: Conventions,
+        function: Global,
+        buffers: Buffers<T>,
+    ) -> Self {
         Self {
             module: context.module,
             model: context.model,
             features: T::Features::default(),
             code: buffers.code,
             optimizes: false,
+            convention: &conventions[0].1,
+            conventions,
             is_managed: context.module.function(function).collector.is_some(),
             run: buffers.run,
             tables: buffers.tables,
@@ -130,6 +141,25 @@ impl<'a, T: Target> Emitter<'a, T> {
         tables.lists.clear();
         tables.multiples.clear();
         tables.checked.clear();
+    }
+
+    pub(crate) fn set_convention(&mut self, name: CallingConvention) -> Result<()> {
+        self.convention = self.convention_named(name)?;
+        let frame = &mut self.code.frame;
+        (frame.working, frame.callee_saved) = (self.convention.working, self.convention.saved);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn convention_named(&self, name: CallingConvention) -> Result<&'static Convention> {
+        let refusal = || Error::unsupported(format!("the calling convention `cc {}`", name.0));
+        convention::find(self.conventions, name).ok_or_else(refusal)
+    }
+
+    /// The convention of the C library and of the compiler's runtime.
+    #[inline]
+    pub fn runtime_convention(&self) -> &'static Convention {
+        &self.conventions[0].1
     }
 
     pub(crate) fn set_features(&mut self, features: T::Features) {

@@ -1,12 +1,15 @@
-//! Cuts arguments and results into the pieces that a [`Convention`](crate::Convention) places, and
+//! Cuts arguments and results into the pieces that an [`Abi`](crate::Abi) places, and
 //! puts them together again.
 
 use lindworm_ir::attributes::{AttributeKind, AttributeKinds};
-use lindworm_ir::{AttributeSet, CallingConvention, Error, Opcode, Result, Type};
+use lindworm_ir::{AttributeSet, Error, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::{Packing, Parts, Terms, scalar_class, word_bits};
-use crate::{Class, Cursor, Emitter, Operand, Passing, Spot, Target, Term, VectorPassing, Virtual};
+use crate::{
+    Class, Convention, Cursor, Emitter, Operand, Passing, Spot, Target, Term, VectorPassing,
+    Virtual,
+};
 
 pub(crate) type PieceTypes = SmallVec<[Type; 4]>;
 pub(crate) type ResultSpots = SmallVec<[(Type, Spot); 4]>;
@@ -251,7 +254,7 @@ impl<T: Target> Emitter<'_, T> {
     pub(crate) fn cut(&mut self, term: Term, mut take: impl FnMut(&mut Self, Term)) {
         if T::EXTENDS_BOOLEANS && term.ty == Type::I1 {
             let exact = self.resize(term, Type::I32, false);
-            take(self, exact);
+            take(self, exact.retyped(Type::I1));
         } else if is_one_piece(term.ty) {
             take(self, term);
         } else if term.ty != Type::VOID {
@@ -387,13 +390,13 @@ impl<T: Target> Emitter<'_, T> {
     pub(crate) fn place_result(
         &mut self,
         ty: Type,
-        convention: CallingConvention,
+        convention: &'static Convention,
         spots: &mut ResultSpots,
     ) -> bool {
-        let (mut cursor, mut pieces) = (Cursor::default(), PieceTypes::new());
+        let (mut cursor, mut pieces) = (Cursor::for_result(convention), PieceTypes::new());
         self.piece_types(ty, &mut pieces);
         pieces.iter().all(|&piece| {
-            let spot = T::result(&mut cursor, piece, convention);
+            let spot = T::result(&mut cursor, piece);
             spot.map(|spot| spots.push((piece, spot))).is_some()
         })
     }

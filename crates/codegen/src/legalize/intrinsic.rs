@@ -40,6 +40,10 @@ impl<T: Target> Emitter<'_, T> {
             (StackSave | FrameAddress | ReturnAddress | AddressOfReturnAddress, _) => {
                 self.frame_intrinsic(intrinsic, arguments, ty)?
             }
+            (VaCopy, &[to, from]) => {
+                self.copy_variadic(to, from);
+                Term::VOID
+            }
             (InvariantStart, _) => self.zero(ty),
             (AllowRuntimeCheck | AllowUbsanCheck | WidenableCondition, _) => self.int(ty, 1),
             (VScale, _) => self.int(ty, 1),

@@ -27,6 +27,7 @@ pub struct Allocator<'a, T: Describe> {
     pub liveness: &'a Liveness,
     pub occupancy: &'a mut Occupancy,
     allocatable: RegisterSet,
+    callee_saved: RegisterSet,
 }
 
 /// Fills the occupancy, and tells the frame which registers to save.
@@ -47,12 +48,13 @@ pub fn allocate<T: Describe>(
         liveness,
         occupancy,
         allocatable,
+        callee_saved: frame.callee_saved,
     };
     let mut splitter = Splitter::new(function.blocks.len());
     for (group, weight) in allocator.queue() {
         allocator.allocate(group, weight, &mut splitter);
     }
-    frame.saved = occupancy.used & T::CALLEE_SAVED;
+    frame.saved |= occupancy.used & frame.callee_saved;
 }
 
 impl<'a, T: Describe> Allocator<'a, T> {
@@ -134,7 +136,7 @@ impl<'a, T: Describe> Allocator<'a, T> {
             allowed = allowed - T::HALF_SAVED;
         }
         if weight < SAVE_COST && !self.needs_saved_register(group) {
-            allowed = allowed - (T::CALLEE_SAVED - self.occupancy.used);
+            allowed = allowed - (self.callee_saved - self.occupancy.used);
         }
         let narrow = |free: RegisterSet, span| {
             Some(free - self.occupancy.busy(span)).filter(|&free| free != RegisterSet::EMPTY)

@@ -43,8 +43,7 @@ pub trait Describe: Encode {
     const ALLOCATION_ORDER: &[Register];
     /// Among those, the one that is reserved when the frame needs a pointer.
     const FRAME_POINTER: Register;
-    /// Among those, the ones that a function must save before it uses them.
-    const CALLEE_SAVED: RegisterSet;
+
     /// The form that [`Flow::Jumps`].
     const JUMP: Self::Form;
     /// The callee-saved registers of which calls keep only a [`Class::Float`].

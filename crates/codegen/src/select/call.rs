@@ -2,17 +2,11 @@
 
 use lindworm_code::Referent;
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{AttributeList, Bundle, CallingConvention, Error, Inst, Result, Tail};
+use lindworm_ir::{AttributeList, Bundle, Error, Inst, Result, Tail};
 
 use super::Selector;
 use crate::emitter::{Arguments, Outgoing};
-use crate::{Callee, CodeLabel, Passing, RegisterSet, Step, Target, Term};
-
-/// What a convention keeps beyond C's registers, or a refusal.
-pub(super) fn also_preserved<T: Target>(convention: CallingConvention) -> Result<RegisterSet> {
-    let refusal = || Error::unsupported(format!("the calling convention `cc {}`", convention.0));
-    T::also_preserved(convention).ok_or_else(refusal)
-}
+use crate::{Callee, CodeLabel, Passing, Step, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     /// A `call`, or the call in an `invoke` or `callbr`.
@@ -40,7 +34,7 @@ impl<T: Target> Selector<'_, T> {
         }
         self.check_bundles(parts.bundles)?;
         self.emitter.check_passed(result)?;
-        also_preserved::<T>(call.convention)?;
+        let convention = self.emitter.convention_named(call.convention)?;
 
         let declared = function.filter(|(data, _)| data.value_type == call.function_type);
         let declared = declared.map_or(AttributeList::EMPTY, |(_, function)| function.attributes);
@@ -65,11 +59,13 @@ impl<T: Target> Selector<'_, T> {
         if self.emitter.optimizes && (is_cold(call.attributes) || is_cold(declared)) {
             self.emitter.step(Step::Unlikely, &[], &[]);
         }
+        let signature = module.types.signature(call.function_type);
         let outgoing = Outgoing {
             callee,
             result,
-            convention: call.convention,
-            variadic: module.types.signature(call.function_type).variadic,
+            convention,
+            variadic: signature.variadic,
+            unnamed_count: arguments.len() - signature.parameters.len(),
 
             unwind,
             safepoint: None,
@@ -78,6 +74,7 @@ impl<T: Target> Selector<'_, T> {
         let is_jump = call.tail == Some(Tail::Must)
             || self.emitter.optimizes
                 && self.is_in_tail_position(inst)
+                && convention.can_replace(self.emitter.convention)
                 && self.emitter.needs_no_stack(&outgoing, &arguments);
         match is_jump {
             true => self.tail_call(&outgoing, &mut arguments),
@@ -95,7 +92,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn tail_call(&mut self, outgoing: &Outgoing, arguments: &mut Arguments) -> Result<Term> {
-        if !self.entry.preserved.is_empty() {
+        if !self.entry.held.is_empty() {
             return Err(Error::unsupported("`musttail` in this calling convention"));
         }
         // The call overwrites this function's stack arguments, so copies of them are taken first.

@@ -4,14 +4,13 @@ use lindworm_ir::{AttributeSet, Error, Inst, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::call::also_preserved;
 use crate::emitter::{
     Operands, PieceTypes, ResultSpots, Treatment, add_unless_taken, fixed_registers,
 };
 use crate::requests::FramePointers;
 use crate::{
     Address, Cursor, MAX_FRAME_BYTES, PAGE_BYTES, Passing, Register, RegisterSet, Requests, Spot,
-    Step, Target, Term, Variadic, Virtual,
+    Step, Target, Term, Variadic, VariadicList, Virtual,
 };
 
 /// What the entry leaves for the rest of the function.
@@ -25,8 +24,8 @@ pub(super) struct Entry {
     pub variadic: Option<Variadic>,
     /// A variadic function's unnamed register arguments, which a `musttail` call passes on.
     pub forwarded: Vec<(Register, Virtual)>,
-    /// The registers that the convention keeps beyond C's.
-    pub preserved: Vec<(Register, Virtual)>,
+    /// The convention's [`held`](crate::Convention::held) registers.
+    pub held: Vec<(Register, Virtual)>,
     /// The frame offset of the stack protector's canary.
     pub canary: Option<i32>,
 }
@@ -41,7 +40,6 @@ enum Arrival {
 }
 
 /// The state of placing a function's parameters.
-#[derive(Default)]
 struct Incoming {
     cursor: Cursor,
     defs: Operands,
@@ -69,12 +67,16 @@ impl<T: Target> Selector<'_, T> {
             .treatment(signature.result, result_sets)?
             .extension;
 
-        let mut incoming = Incoming::default();
-        incoming.cursor.variadic = signature.variadic;
+        let convention = self.emitter.convention;
+        let mut incoming = Incoming {
+            cursor: Cursor::for_arguments(convention, signature.variadic),
+            defs: Operands::new(),
+            pieces: SmallVec::new(),
+        };
         let mut spots = ResultSpots::new();
         let hidden = !self
             .emitter
-            .place_result(signature.result, function.convention, &mut spots);
+            .place_result(signature.result, convention, &mut spots);
         self.entry.result_spots = (!hidden).then_some(spots);
         if hidden {
             self.expect_argument(&mut incoming, Type::PTR, Treatment::RESULT_POINTER);
@@ -94,15 +96,20 @@ impl<T: Target> Selector<'_, T> {
         if incoming.cursor.stack_bytes > MAX_FRAME_BYTES {
             return Err(Error::new("the arguments are past the limit of 1 GiB"));
         }
-        if signature.variadic {
-            let mut unnamed = T::VARIADIC_REGISTERS - fixed_registers(&incoming.defs);
+        if signature.variadic
+            && let VariadicList::Record {
+                registers,
+                implicit_floats,
+                ..
+            } = convention.list
+        {
+            let mut unnamed = registers - fixed_registers(&incoming.defs);
             if self.emitter.code.requests.avoids_vectors {
-                unnamed = unnamed - T::IMPLICIT_FLOAT_REGISTERS;
+                unnamed = unnamed - implicit_floats;
             }
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
-        let preserved = also_preserved::<T>(function.convention)?;
-        self.entry.preserved = self.hold(preserved, &mut incoming.defs);
+        self.entry.held = self.hold(convention.held, &mut incoming.defs);
         self.emitter.step(Step::Define, &incoming.defs, &[]);
 
         match self.entry.canary {
@@ -111,10 +118,13 @@ impl<T: Target> Selector<'_, T> {
             None => {}
         }
         if signature.variadic {
-            let (named, save_area) = (
-                incoming.cursor,
-                T::save_variadic(&mut self.emitter, &self.entry.forwarded),
-            );
+            let save_area = match convention.list {
+                VariadicList::Record { .. } => {
+                    T::save_variadic(&mut self.emitter, &self.entry.forwarded)
+                }
+                VariadicList::Pointer => 0,
+            };
+            let named = incoming.cursor;
             self.entry.variadic = Some(Variadic { named, save_area });
         }
         self.define_arguments(&incoming, hidden, stated_result);
@@ -136,6 +146,8 @@ impl<T: Target> Selector<'_, T> {
         };
         self.emitter.code.requests = requests;
         self.emitter.set_features(features);
+        self.emitter
+            .set_convention(self.module.function(self.function).convention)?;
 
         let frame = &mut self.emitter.code.frame;
         (frame.probes, frame.realigns) = (requests.probes, requests.realigns);
@@ -157,14 +169,13 @@ impl<T: Target> Selector<'_, T> {
         for piece in pieces {
             let passing = marks.next().unwrap_or(treatment.passing);
             let stack = Address::incoming(T::INCOMING_OFFSET);
-            let arrival = match (
-                self.emitter
-                    .place_argument(&mut incoming.cursor, piece, passing),
-                passing,
-            ) {
-                (Spot::Stack(offset), Passing::ByValue { .. }) => Arrival::Copy(stack.plus(offset)),
-                (Spot::Stack(offset), _) => Arrival::Stack(stack.plus(offset)),
-                (spot, _) => {
+            let arrival = match self
+                .emitter
+                .place_argument(&mut incoming.cursor, piece, passing)
+            {
+                Spot::Copy(offset) => Arrival::Copy(stack.plus(offset)),
+                Spot::Stack { offset, .. } => Arrival::Stack(stack.plus(offset)),
+                spot => {
                     let def = self.emitter.expect(piece, spot);
                     incoming.defs.push(def);
                     Arrival::Register(def.virtual_register())
@@ -237,10 +248,13 @@ impl<T: Target> Selector<'_, T> {
                 .address(self.entry.result_pointer.expect("the hidden pointer"));
             self.emitter.store(result, address);
         }
-        if let (Some(pointer), Some(register)) = (self.entry.result_pointer, T::RETURNED_POINTER) {
+        if let (Some(pointer), Some(register)) = (
+            self.entry.result_pointer,
+            self.emitter.convention.returned_pointer,
+        ) {
             uses.push(self.emitter.register(pointer).read().at(register));
         }
-        add_unless_taken(&mut uses, &self.entry.preserved);
+        add_unless_taken(&mut uses, &self.entry.held);
         T::leave(&mut self.emitter, &uses);
     }
 }

@@ -47,7 +47,7 @@ impl<T: Target> Selector<'_, T> {
             }
             Opcode::VaArg => {
                 let [list] = self.operands(inst);
-                let next = T::next_variadic(&mut self.emitter, list, ty);
+                let next = self.emitter.next_variadic(list, ty);
                 next.ok_or_else(|| Error::unsupported("`va_arg` of this type"))?
             }
             _ if opcode.is_terminator() => return self.terminator(inst),

@@ -57,8 +57,7 @@ impl<T: Target> Selector<'_, T> {
                 Some(self.emitter.int(ty, number.into()))
             }
             Some(VaStart) => self.entry.variadic.map(|variadic| {
-                let list = self.emitter.address(arguments[0]);
-                T::start_variadic(&mut self.emitter, list, variadic);
+                self.emitter.start_variadic(arguments[0], variadic);
                 Term::VOID
             }),
             Some(id) if is_constrained(id) => {

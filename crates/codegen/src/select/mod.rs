@@ -29,7 +29,9 @@ use lindworm_ir::{AttributeSet, Block, Body, Global, Inst, Module, Result, Type}
 use lindworm_target::Processor;
 use rustc_hash::FxHashMap;
 
-use crate::{CodeLabel, Context, Emitter, Encode, Requests, Step, Target, Term, Tier, emitter};
+use crate::{
+    CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier, emitter,
+};
 
 pub(crate) use plan::is_optimizable;
 
@@ -96,6 +98,7 @@ struct Selector<'a, T: Encode> {
 /// Selects a function's body for a tier, which leaves its code in the buffers.
 pub(crate) fn select<T: Target>(
     context: Context,
+    conventions: Conventions,
     function: Global,
     body: &Body,
     tier: &mut dyn Tier<T>,
@@ -103,7 +106,7 @@ pub(crate) fn select<T: Target>(
 ) -> Result<Attempt> {
     let Buffers { emitter, tables } = std::mem::take(buffers);
     let mut selector = Selector {
-        emitter: Emitter::new(context, function, emitter),
+        emitter: Emitter::new(context, conventions, function, emitter),
         module: context.module,
         processor: context.processor,
         function,

@@ -6,7 +6,7 @@ use lindworm_ir::graph::{Dominators, Graph};
 use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Tail};
 
 use super::Selector;
-use crate::{RegisterSet, Target};
+use crate::{Conventions, RegisterSet, Target, convention};
 
 /// Whether the `-O2` tier takes a function. The others are rare, and the `-O0` tier is right for them:
 ///
@@ -14,7 +14,12 @@ use crate::{RegisterSet, Target};
 /// - With several computed gotos, an edge could be critical and yet impossible to split.
 /// - A convention that keeps even the scratch registers leaves none for moves.
 /// - Moves between slots go through a vector register, which `noimplicitfloat` forbids.
-pub(crate) fn is_optimizable<T: Target>(module: &Module, function: Global, body: &Body) -> bool {
+pub(crate) fn is_optimizable(
+    module: &Module,
+    conventions: Conventions,
+    function: Global,
+    body: &Body,
+) -> bool {
     let (attributes, own) = (&module.attributes, module.function(function));
     let returns_twice = |inst| {
         let callee = body
@@ -29,7 +34,8 @@ pub(crate) fn is_optimizable<T: Target>(module: &Module, function: Global, body:
     };
     !attributes.function_has(own.attributes, AttributeKind::OptNone)
         && !attributes.function_has(own.attributes, AttributeKind::NoImplicitFloat)
-        && T::also_preserved(own.convention) == Some(RegisterSet::EMPTY)
+        && convention::find(conventions, own.convention)
+            .is_some_and(|it| it.held == RegisterSet::EMPTY)
         && body
             .insts()
             .filter(|&inst| body.opcode(inst) == Opcode::IndirectBr)

@@ -1,7 +1,7 @@
 //! The one look over a body before selection: how each value is used, what each edge must set, and
 //! whether every type can be compiled. Linear in the number of operands.
 
-use lindworm_ir::{Block, Inst, Opcode, Result, Type, Value};
+use lindworm_ir::{Block, CallingConvention, Inst, Opcode, Result, Type, Value};
 
 use super::Selector;
 use crate::emitter::{Variable, too_many_parts};
@@ -105,6 +105,9 @@ impl<T: Target> Selector<'_, T> {
                 }
                 if opcode.is_call() {
                     self.check_arguments(inst)?;
+                    if body.call(inst).convention != CallingConvention::C {
+                        self.survey_convention(inst);
+                    }
                 }
             }
             if self.emitter.optimizes {
@@ -117,6 +120,17 @@ impl<T: Target> Selector<'_, T> {
             self.check_early_uses()?;
         }
         Ok(())
+    }
+
+    /// What a callee's convention destroys, the function must save for its own caller.
+    fn survey_convention(&mut self, call: Inst) {
+        if let Ok(convention) = self
+            .emitter
+            .convention_named(self.body.call(call).convention)
+        {
+            let frame = &mut self.emitter.code.frame;
+            frame.saved |= convention.clobbered & frame.callee_saved;
+        }
     }
 
     fn is_huge(&mut self, ty: Type) -> bool {

@@ -30,7 +30,7 @@ pub fn seed() -> u64 {
     std::env::var("LINDWORM_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
-fn tier<T: Hostile>(back_end: BackEnd) -> fn() -> Box<dyn Tier<T>> {
+pub fn tier<T: Hostile>(back_end: BackEnd) -> fn() -> Box<dyn Tier<T>> {
     match back_end {
         BackEnd::SpillAll => || Box::new(SpillAll::default()),
         BackEnd::Optimizing => || Box::new(OptimizingTier::checked()),

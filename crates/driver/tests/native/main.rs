@@ -6,6 +6,7 @@ mod build;
 mod collector;
 mod conversions;
 mod intrinsics;
+mod odd_conventions;
 mod operations;
 mod page_ends;
 mod programs;

@@ -9,6 +9,7 @@ use fastrand::Rng;
 use lindworm_driver::Target::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
+use crate::odd_conventions;
 
 const HOST: &str = r#"
 #include <stdio.h>
@@ -271,4 +272,89 @@ fn long_vectors_go_in_wide_registers_with_avx() {
 #[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
 fn we_call_llc_and_llc_calls_us_on_aarch64() {
     check(AArch64, 600, "", BackEnd::Llc, &OURS);
+}
+
+/// With odd conventions on both sides, each tier gets the values that it would with the usual ones.
+fn check_odd_conventions(target: Target) {
+    let (modules, mut workshop) = (modules(target, 150, ""), Workshop::new(target));
+    let (host, texts) = (workshop.file("c", HOST), [&modules.caller, &modules.callee]);
+    let [usual_caller, usual_callee] = texts.map(|text| workshop.compile(text, BackEnd::Fast));
+    let expected = workshop.run(&[&usual_caller, &usual_callee, &host], &[]);
+    let objects = OURS.map(|tier| {
+        texts.map(|text| workshop.file("o", odd_conventions::object(text, target, tier)))
+    });
+    assert_ne!(
+        std::fs::read(&objects[0][1]).unwrap(),
+        std::fs::read(&usual_callee).unwrap()
+    );
+    for (position, [caller, _]) in objects.iter().enumerate() {
+        let [_, callee] = &objects[(position + 1) % objects.len()];
+        assert_same_lines(
+            &workshop.run(&[caller, callee, &host], &[]),
+            &expected,
+            OURS[position],
+        );
+    }
+
+    let host = workshop.file("c", KEEPING_HOST);
+    for tier in OURS {
+        let object = workshop.file("o", odd_conventions::object(UNNAMED, target, tier));
+        assert_eq!(
+            workshop.run(&[&object, &host], &["-O2"]),
+            "4326 2 3 4 5 6 7\n",
+            "{tier:?}"
+        );
+    }
+}
+
+/// It keeps values in the saved registers across its call.
+const KEEPING_HOST: &str = r#"
+#include <stdio.h>
+long outer(long);
+volatile long number = 1;
+int main(void) {
+    long a = ++number, b = ++number, c = ++number, d = ++number, e = ++number, f = ++number;
+    long result = outer(1);
+    printf("%ld %ld %ld %ld %ld %ld %ld\n", result, a, b, c, d, e, f);
+}
+"#;
+
+/// A call that may not become a jump, and unnamed arguments after packed ones. `fastcc` has none.
+const UNNAMED: &str = "
+define i64 @outer(i64 %one) {
+  %result = tail call fastcc i64 @middle(i64 %one)
+  ret i64 %result
+}
+define fastcc i64 @middle(i64 %one) {
+  %sum = call x86_64_sysvcc i64 (i64, i64, i64, i64, i8, ...) @sum(i64 0, i64 0, i64 0, i64 0, i8 signext 5, i32 20, double 300.0, i64 4000)
+  %result = add i64 %sum, %one
+  ret i64 %result
+}
+define x86_64_sysvcc i64 @sum(i64, i64, i64, i64, i8 signext %byte, ...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start(ptr %list)
+  %first = va_arg ptr %list, i32
+  call void @llvm.va_copy(ptr %copy, ptr %list)
+  %second = va_arg ptr %copy, double
+  %third = va_arg ptr %copy, i64
+  %a = sext i8 %byte to i64
+  %b = sext i32 %first to i64
+  %c = fptosi double %second to i64
+  %ab = add i64 %a, %b
+  %abc = add i64 %ab, %c
+  %all = add i64 %abc, %third
+  ret i64 %all
+}
+";
+
+#[test]
+fn a_convention_with_other_registers_agrees_with_itself() {
+    check_odd_conventions(X86_64);
+}
+
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn a_convention_with_other_registers_agrees_with_itself_on_aarch64() {
+    check_odd_conventions(AArch64);
 }

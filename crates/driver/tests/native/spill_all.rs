@@ -34,6 +34,7 @@ impl Hostile for AArch64 {
 pub struct SpillAll<T: Hostile> {
     recorded: Run<T::Form>,
     slots: Vec<Location>,
+    working: RegisterSet,
 }
 
 impl<T: Hostile> Default for SpillAll<T> {
@@ -41,13 +42,17 @@ impl<T: Hostile> Default for SpillAll<T> {
         Self {
             recorded: Run::default(),
             slots: Vec::new(),
+            working: RegisterSet::EMPTY,
         }
     }
 }
 
 impl<T: Hostile> Tier<T> for SpillAll<T> {
-    fn start(&mut self, _: &mut Assembler) {
-        *self = Self::default();
+    fn start(&mut self, code: &mut Assembler) {
+        *self = Self {
+            working: code.frame.working,
+            ..Self::default()
+        };
     }
 
     fn add_run(&mut self, run: &Run<T::Form>, _: &mut Assembler) {
@@ -112,7 +117,7 @@ impl<T: Hostile> SpillAll<T> {
                 T::encode_move(code, class, slot, location);
             }
         }
-        for register in T::CALLER_SAVED | T::SCRATCH {
+        for register in self.working | T::SCRATCH {
             // The saved frame pointer and the return address serve as junk.
             let to = Location::Register(register);
             T::encode_move(code, register.whole_class(), to, Location::Slot(0));
@@ -136,7 +141,7 @@ impl<T: Hostile> SpillAll<T> {
                 return Location::Label(operand.label());
             }
             let (class, slot) = self.home(operand);
-            let free = (T::CALLER_SAVED & class.bank()) - *taken - also_taken;
+            let free = (self.working & class.bank()) - *taken - also_taken;
             let register = operand.fixed.or(free.last());
             register
                 .inspect(|&register| taken.insert(register))

@@ -84,15 +84,16 @@ pub fn prologue(code: &mut Assembler) {
         frame_address(code, RBP, depth);
         code.frame.anchor.register = RBP;
     }
-    if !code.frame.is_final {
-        code.adjustment = code.offset() as usize;
-        return code.bytes(&[0x48, 0x81, 0xec, 0, 0, 0, 0]); // sub rsp, size
-    }
     for register in code.frame.saved {
         depth += 8;
         push(code, register, depth);
     }
     let ((saved, reserved), bytes) = (extent(&code.frame), code.frame.bytes() as i32);
+    if !code.frame.is_final {
+        code.frame.anchor.locals = bytes - reserved - saved;
+        code.adjustment = code.offset() as usize;
+        return code.bytes(&[0x48, 0x81, 0xec, 0, 0, 0, 0]); // sub rsp, size
+    }
     let mut left = reserved;
     if code.frame.omits_pointer {
         // A page is touched only once it lies above the stack pointer, as valgrind and older
@@ -132,7 +133,7 @@ pub fn prologue(code: &mut Assembler) {
 /// Fills in the size of a frame that was not final. If more than a subtraction is needed, the
 /// prologue takes a detour.
 pub fn complete_prologue(code: &mut Assembler) {
-    let (size, adjustment) = (code.frame.bytes() as i32, code.adjustment);
+    let ((saved, size), adjustment) = (extent(&code.frame), code.adjustment);
     if code.frame.is_final {
         return;
     }
@@ -149,7 +150,7 @@ pub fn complete_prologue(code: &mut Assembler) {
         code,
         LEA.wide(),
         SCRATCH.number(),
-        Place::Based(RBP.number(), -size),
+        Place::Based(RBP.number(), -saved - size),
     );
     lower_stack_to_scratch(code);
     let back = (adjustment + ADJUSTMENT_BYTES) as i32 - (code.offset() as i32 + 5);

@@ -9,7 +9,7 @@ mod table_tests;
 mod tests;
 
 use lindworm_code::{Referent, RelocationKind};
-use lindworm_codegen::{Assembler, Class, Encode, Location, Register, RegisterSet};
+use lindworm_codegen::{Assembler, Class, Encode, Location, Register};
 use lindworm_ir::Global;
 
 use self::bytes::{
@@ -29,7 +29,6 @@ impl From<Register> for Place {
 impl Encode for X86 {
     type Form = Form;
 
-    const CALLER_SAVED: RegisterSet = CALLER_SAVED_INTEGERS.union(first_vectors(15));
     /// `int3`
     const PADDING: u8 = 0xcc;
     const FUNCTION_ALIGN: u32 = 16;

@@ -11,7 +11,7 @@ use super::condition::compare;
 use super::{Emitter, intrinsic, variadic, vendor};
 use crate::X86;
 use crate::form::Form;
-use crate::registers::{CALL_CLOBBERS, SCRATCH};
+use crate::registers::SCRATCH;
 
 fn has_wide(emitter: &Emitter, operands: &[Operand]) -> bool {
     emitter.optimizes
@@ -78,7 +78,7 @@ impl SelectControl for X86 {
             tracking: call.tracking,
             is_wide: has_wide(emitter, call.arguments),
         };
-        emitter.emit_clobbering(form, call.results, &uses, CALL_CLOBBERS);
+        emitter.emit_clobbering(form, call.results, &uses, call.cursor.convention.clobbered);
     }
 
     fn leave(emitter: &mut Emitter, results: &[Operand]) {
@@ -98,7 +98,7 @@ impl SelectControl for X86 {
         variadic::start(emitter, list, variadic);
     }
 
-    fn next_variadic(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+    fn next_variadic(emitter: &mut Emitter, list: Address, ty: Type) -> Term {
         variadic::next(emitter, list, ty)
     }
 

@@ -1,17 +1,14 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
 use lindworm_code::{Referent, flag_number, flag_text};
-use lindworm_codegen::{Class, SelectControl, SelectMemory, Term};
+use lindworm_codegen::{Class, SelectControl, SelectMemory, StackGuard, Term};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::access;
-use super::{Emitter, float, variadic, vendor};
+use super::{Emitter, float, vendor};
 use crate::X86;
 use crate::form::{Form, Immediate, Segment};
 use crate::table::*;
-
-/// Where glibc and musl keep the stack protector's guard, from the thread pointer.
-const STACK_GUARD: i32 = 0x28;
 
 pub fn select(
     emitter: &mut Emitter,
@@ -25,7 +22,7 @@ pub fn select(
             float::intrinsic(emitter, intrinsic, arguments, ty)?
         }
         (ThreadPointer, _) => emitter.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
-        (StackGuard, _) => return stack_guard(emitter, ty),
+        (Intrinsic::StackGuard, _) => return stack_guard(emitter, ty),
         (GetRounding, _) => return Some(rounding_mode(emitter)),
         (ReadCycleCounter, _) => return Some(vendor::counter(emitter, RDTSC, None)[0]),
         _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
@@ -36,22 +33,23 @@ pub fn select(
 /// Loads the stack protector's guard, from where the module's flags say, if that is known.
 fn stack_guard(emitter: &mut Emitter, ty: Type) -> Option<Term> {
     let module = emitter.module;
-    match flag_text(module, "stack-protector-guard") {
-        None | Some(b"" | b"tls") => {}
-        Some(b"global") => {
-            let guard = X86::symbol(emitter, Referent::Runtime("__stack_chk_guard"));
-            let guard = emitter.address(Term::new(Type::PTR, guard));
-            return Some(emitter.load(ty, guard));
+    let usual_offset = match (
+        flag_text(module, "stack-protector-guard"),
+        emitter.convention.stack_guard,
+    ) {
+        (Some(b"global"), _) | (None | Some(b""), StackGuard::Global) => {
+            return Some(emitter.global_stack_guard(ty));
         }
-        Some(_) => return None,
-    }
+        (None | Some(b"" | b"tls"), StackGuard::ThreadOffset(offset)) => offset,
+        _ => return None,
+    };
     let segment = match flag_text(module, "stack-protector-guard-reg") {
         None | Some(b"" | b"fs") => Segment::Fs,
         Some(b"gs") => Segment::Gs,
         Some(_) => return None,
     };
     let offset =
-        flag_number(module, "stack-protector-guard-offset").map_or(STACK_GUARD, |it| it as i32);
+        flag_number(module, "stack-protector-guard-offset").map_or(usual_offset, |it| it as i32);
     let symbol = flag_text(module, "stack-protector-guard-symbol").filter(|name| !name.is_empty());
     let symbol =
         symbol.map(|name| X86::symbol(emitter, Referent::Named(module.intern_text(name))).read());
@@ -89,10 +87,6 @@ fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Op
             );
         }
 
-        (VaCopy, &[to, from]) => {
-            let (to, from) = (emitter.address(to), emitter.address(from));
-            emitter.copy_bytes(to, from, variadic::LIST_BYTES);
-        }
         _ => return None,
     }
     Some(())

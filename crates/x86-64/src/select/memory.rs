@@ -8,7 +8,7 @@ use lindworm_target::x86::Extensions;
 use super::{Emitter, immediate};
 use crate::X86;
 use crate::form::*;
-use crate::registers::{CALL_CLOBBERS, RAX, RCX, RDX, RSI, SCRATCH};
+use crate::registers::{RAX, RCX, RDX, RSI, SCRATCH};
 use crate::table::*;
 
 /// Emits an instruction with a memory operand, whose registers follow the other uses.
@@ -148,7 +148,8 @@ impl SelectMemory for X86 {
             ThreadAccess::Descriptor => {
                 let result = emitter.temporary(Class::Int);
                 let form = Form::ThreadLocal(variable, RelocationKind::ThreadDescriptor32);
-                emitter.emit_clobbering(form, &[result.def().at(RAX)], &[], CALL_CLOBBERS);
+                let clobbered = emitter.runtime_convention().clobbered;
+                emitter.emit_clobbering(form, &[result.def().at(RAX)], &[], clobbered);
                 return result;
             }
         };

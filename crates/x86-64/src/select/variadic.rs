@@ -1,6 +1,6 @@
 //! Variadic functions: the register save area and `va_list` (System V ABI, section 3.5.7).
 
-use lindworm_codegen::{Address, Convention, Register, Term, Variadic, Virtual};
+use lindworm_codegen::{Abi, Address, Register, Term, Variadic, Virtual};
 use lindworm_ir::Type;
 
 use super::Emitter;
@@ -8,12 +8,11 @@ use crate::X86;
 use crate::convention::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::registers::RAX;
 
-/// The fields of a `va_list`, and its size.
+/// The fields of a `va_list`.
 const INTEGER_OFFSET: u32 = 0;
 const VECTOR_OFFSET: u32 = 4;
 const STACK_AREA: u32 = 8;
 const SAVE_AREA: u32 = 16;
-pub const LIST_BYTES: u64 = 24;
 
 /// Where the two kinds of register end in the save area.
 const INTEGERS_END: u32 = 8 * INTEGER_ARGUMENTS.len() as u32;
@@ -57,13 +56,12 @@ pub fn start(emitter: &mut Emitter, list: Address, variadic: Variadic) {
 }
 
 /// A `va_arg` of a type that takes one register or one stack word.
-pub fn next(emitter: &mut Emitter, list: Term, ty: Type) -> Option<Term> {
+pub fn next(emitter: &mut Emitter, list: Address, ty: Type) -> Term {
     let (field, end, step) = match ty {
         Type::FLOAT | Type::DOUBLE => (VECTOR_OFFSET, VECTORS_END, 16),
-        _ if ty.is_pointer() || ty.int_bits()? <= 64 => (INTEGER_OFFSET, INTEGERS_END, 8),
-        _ => return None,
+        _ => (INTEGER_OFFSET, INTEGERS_END, 8),
     };
-    let list = emitter.address(list);
+
     let fields = [field, SAVE_AREA, STACK_AREA].map(|field| list.plus(field));
-    Some(emitter.next_saved_argument(ty, fields, end.into(), step))
+    emitter.next_saved_argument(ty, fields, end.into(), step)
 }

@@ -75,14 +75,14 @@ pub fn operands(list: &str) -> impl Iterator<Item = Constraint<'_>> {
 }
 
 /// The registers that the clobbers name.
-pub fn clobbers<T: Dialect>(list: &str) -> Result<RegisterSet> {
+pub fn clobbers<T: Dialect>(list: &str, working: RegisterSet) -> Result<RegisterSet> {
     let mut registers = RegisterSet::EMPTY;
     for name in list
         .split(',')
         .filter_map(|text| braced(text.strip_prefix('~')?))
     {
         let name = name.to_ascii_lowercase();
-        let usable = T::CALLER_SAVED | T::SCRATCH_REGISTERS | T::SPARE_REGISTERS;
+        let usable = working | T::SCRATCH_REGISTERS | T::SPARE_REGISTERS;
         match T::named_register(&name) {
             _ if matches!(&*name, "memory" | "cc") || T::is_idle(&name) => {}
             Some(register) if usable.contains(register) => registers.insert(register),

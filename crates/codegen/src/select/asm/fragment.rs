@@ -17,7 +17,8 @@ impl<T: Target> Selector<'_, T> {
         operands: &[AsmOperand],
         labels: usize,
     ) -> Result<(Terms, Option<Term>)> {
-        let clobbers = constraint::clobbers::<T>(constraints)?;
+        let working = self.emitter.convention.working;
+        let clobbers = constraint::clobbers::<T>(constraints, working)?;
         let (places, mut taken) = self.place_operands(operands, clobbers)?;
         let exit = (labels > 0).then(|| taken.spare_word::<T>()).transpose()?;
         let index = self.emitter.code.function.fragments.len() as u32;
@@ -50,7 +51,7 @@ impl<T: Target> Selector<'_, T> {
         let exit = exit.map(|register| self.emitter.temporary(Class::Int).def().at(register));
         defs.extend(exit);
         let fixed = defs.iter().chain(&uses).filter_map(|operand| operand.fixed);
-        let is_unusual = |register| !(T::CALLER_SAVED | T::ALSO_ALLOCATED).contains(register);
+        let is_unusual = |register| !(working | T::ALSO_ALLOCATED).contains(register);
         let spare = taken.all() & T::SPARE_REGISTERS;
         if fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY {
             self.emitter.step(Step::Exact, &[], &[]);

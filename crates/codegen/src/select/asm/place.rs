@@ -27,6 +27,8 @@ pub struct Taken {
     outputs: RegisterSet,
     /// Clobbers, and outputs that no input may share.
     exclusive: RegisterSet,
+    /// The registers that cost nothing to use.
+    usual: RegisterSet,
 }
 
 impl Taken {
@@ -46,7 +48,7 @@ impl Taken {
         is_output: bool,
         is_early: bool,
     ) -> Result<Register> {
-        let usual = T::CALLER_SAVED | T::ALSO_ALLOCATED;
+        let usual = self.usual;
         let any = allowed & (usual | T::SCRATCH_REGISTERS | T::SPARE_REGISTERS);
         let shared = match (is_output, is_early) {
             (false, _) => any - self.inputs - self.exclusive,
@@ -99,6 +101,7 @@ impl<T: Target> Selector<'_, T> {
             inputs,
             outputs,
             exclusive: clobbers,
+            usual: self.emitter.convention.working | T::ALSO_ALLOCATED,
         };
         let mut places = vec![Placed::Number(0); operands.len()];
         for (position, wish) in wishes {

@@ -14,7 +14,6 @@ use lindworm_code::Referent;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeList, Error, Inst, Intrinsic, Result, Type, Value, gc};
 
-use super::call::also_preserved;
 use crate::emitter::{Arguments, Outgoing};
 use crate::select::Selector;
 use crate::{Address, Callee, CodeLabel, Target, Term};
@@ -84,12 +83,12 @@ impl<T: Target> Selector<'_, T> {
         planned: &plan::Statepoint,
         unwind: Option<CodeLabel>,
     ) -> Result<Term> {
-        let (module, call) = (self.module, self.body.call(inst));
+        let module = self.module;
         let own = self.body.call_parts(inst).arguments;
         if module.as_unsigned(own[1]) != Some(0) {
             return Err(Error::unsupported("a statepoint with patch bytes"));
         }
-        also_preserved::<T>(call.convention)?;
+
         for &(value, offset) in &planned.stores {
             let term = self.term(value);
             self.emitter.store(term, Address::frame(offset));
@@ -150,7 +149,8 @@ impl<T: Target> Selector<'_, T> {
         let outgoing = Outgoing {
             callee: self.wrapped_callee(own[2]),
             result: signature.result,
-            convention: call.convention,
+            convention: self.emitter.convention_named(call.convention)?,
+            unnamed_count: arguments.len().saturating_sub(signature.parameters.len()),
             variadic: signature.variadic
                 || table
                     .string(table.function(call.attributes), gc::VARIADIC_CALLEE)
