@@ -180,7 +180,7 @@ impl Virtual {
     }
 }
 
-/// What the selector knows about a virtual register.
+/// What the emitter knows about a virtual register.
 #[derive(Clone, Copy, Debug)]
 pub struct VirtualData {
     /// The kind of register that it needs.

@@ -134,13 +134,13 @@ pub trait SelectFloat: Encode {
     const CONVERTS_HALF: bool = false;
 
     /// An `fneg`, if there is an instruction for its type.
-    fn negate(_selector: &mut Emitter<Self>, _term: Term) -> Option<Virtual> {
+    fn negate(_emitter: &mut Emitter<Self>, _term: Term) -> Option<Virtual> {
         None
     }
 
     /// Any cast between an integer and a float, if there is an instruction for just these types.
     fn convert_directly(
-        _selector: &mut Emitter<Self>,
+        _emitter: &mut Emitter<Self>,
         _term: Term,
         _to: Type,
         _signed: bool,
@@ -149,7 +149,7 @@ pub trait SelectFloat: Encode {
     }
 
     /// A vector register with these bits, if that needs no load.
-    fn literal(_selector: &mut Emitter<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
+    fn literal(_emitter: &mut Emitter<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
         None
     }
 
@@ -243,7 +243,7 @@ pub trait SelectVector: Encode {
 
     /// Loads the lanes whose mask is all ones, and makes the others zero.
     fn masked_load(
-        _selector: &mut Emitter<Self>,
+        _emitter: &mut Emitter<Self>,
         _lane: Type,
         _mask: Virtual,
         _address: Address,
@@ -253,7 +253,7 @@ pub trait SelectVector: Encode {
 
     /// Stores the lanes of a part whose lanes in a mask are all ones.
     fn masked_store(
-        _selector: &mut Emitter<Self>,
+        _emitter: &mut Emitter<Self>,
         _lane: Type,
         _operands: [Virtual; 2],
         _address: Address,
@@ -262,7 +262,7 @@ pub trait SelectVector: Encode {
     }
 
     /// Replaces the four lanes of a part, where a mask says, with what a wide part's pointers point to.
-    fn gather(_selector: &mut Emitter<Self>, _operands: [Virtual; 3]) -> Option<Virtual> {
+    fn gather(_emitter: &mut Emitter<Self>, _operands: [Virtual; 3]) -> Option<Virtual> {
         None
     }
 
@@ -270,12 +270,12 @@ pub trait SelectVector: Encode {
     fn zero_vector(emitter: &mut Emitter<Self>, class: Class) -> Virtual;
 
     /// Joins two parts into a [`Class::WideVector`].
-    fn join_halves(_selector: &mut Emitter<Self>, _halves: [Virtual; 2]) -> Virtual {
+    fn join_halves(_emitter: &mut Emitter<Self>, _halves: [Virtual; 2]) -> Virtual {
         unreachable!("this target has no wide parts")
     }
 
     /// Splits a [`Class::WideVector`].
-    fn split_halves(_selector: &mut Emitter<Self>, _wide: Virtual) -> [Virtual; 2] {
+    fn split_halves(_emitter: &mut Emitter<Self>, _wide: Virtual) -> [Virtual; 2] {
         unreachable!("this target has no wide parts")
     }
 }
@@ -388,7 +388,7 @@ pub trait SelectControl: Encode {
 
     /// The same between two words, if it is better done before they are in registers.
     fn choose_words(
-        _selector: &mut Emitter<Self>,
+        _emitter: &mut Emitter<Self>,
         _condition: Condition,
         _words: [Term; 2],
     ) -> Option<Virtual> {
@@ -414,7 +414,7 @@ pub trait SelectControl: Encode {
     fn leave(emitter: &mut Emitter<Self>, results: &[Operand]);
 
     /// A return address without any signature.
-    fn plain_return_address(_selector: &mut Emitter<Self>, address: Virtual) -> Virtual {
+    fn plain_return_address(_emitter: &mut Emitter<Self>, address: Virtual) -> Virtual {
         address
     }
 
@@ -441,7 +441,7 @@ pub trait SelectControl: Encode {
 
     /// An intrinsic of this target alone, by its whole name, if the call has the right types.
     fn own_intrinsic(
-        _selector: &mut Emitter<Self>,
+        _emitter: &mut Emitter<Self>,
         _name: &[u8],
         _arguments: &[Term],
         _ty: Type,

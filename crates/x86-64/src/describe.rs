@@ -249,3 +249,18 @@ impl Describe for X86 {
         encode::no_operations(code, bytes);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_is_never_an_operand_that_must_be_aligned() {
+        let test = |op| Form::Set(Comparison::Registers(op), Outcome::Flag(Flag::EQUAL));
+        let convert = |op| Form::Registers(op, Immediate::NONE);
+        assert!(!X86::accepts_slot(&test(PTEST), Class::Vector, 2));
+        assert!(!X86::accepts_slot(&convert(CVTTPS2DQ), Class::Vector, 1));
+        assert!(X86::accepts_slot(&test(PTEST.extended()), Class::Vector, 2));
+        assert!(X86::accepts_slot(&test(UCOMISD), Class::Float, 2));
+    }
+}

@@ -1,4 +1,4 @@
-//! Terms: values as the selector holds them.
+//! Terms: values as the emitter holds them.
 
 use lindworm_ir::{Constant, FloatPredicate, Global, IntPredicate, Type};
 use smallvec::SmallVec;

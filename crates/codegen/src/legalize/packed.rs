@@ -1,4 +1,4 @@
-//! Vector operations on whole parts, for an optimizing selector. Each answers `None` where the
+//! Vector operations on whole parts, for a tier that optimizes. Each answers `None` where the
 //! target has nothing better than going lane by lane.
 //!
 //! A comparison gives a *mask*: a vector of the operands' lane width whose lanes are all ones or

@@ -1,4 +1,4 @@
-//! Moving lanes into, out of and between vector registers, for an optimizing selector.
+//! Moving lanes into, out of and between vector registers, for a tier that optimizes.
 //!
 //! All of it works on 16-byte *halves*. A vector that is built lane by lane stays a list of its
 //! lanes until it is complete.

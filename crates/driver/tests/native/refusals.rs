@@ -96,3 +96,29 @@ fn assembly_gets_no_section_that_is_writable_and_executable() {
     let text = r#"module asm ".section .patched, \22awx\22; .long 1""#;
     assert_refused(X86_64, text, &["writable and executable", ".patched"]);
 }
+
+#[test]
+fn what_selection_cannot_compute_is_refused_wherever_it_hides() {
+    const SIGNED: &str = "ptr ptrauth (ptr @f, i32 0)";
+    let wide = r#"declare <16 x i32> @g() "target-features"="+avx512f"
+        define void @f() "target-features"="+avx512f" { call <16 x i32> @g() ret void }"#;
+    #[rustfmt::skip]
+    let cases = [
+        (format!("define {{ i8, [1 x ptr] }} @f() {{ ret {{ i8, [1 x ptr] }} {{ i8 0, [1 x ptr] [{SIGNED}] }} }}"), "ptrauth"),
+        (format!("define i64 @f() {{ br label %b b: %p = phi i64 [ptrtoint ({SIGNED} to i64), %0] ret i64 %p }}"), "ptrauth"),
+        ("define ptr @f() { ret ptr getelementptr (<vscale x 1 x i8>, ptr @f, i64 1) }".into(), "scalable"),
+        ("define i32 @f(ptr %p) { %v = load atomic i32, ptr %p seq_cst, align 1 ret i32 %v }".into(), "alignment 1"),
+        ("define ghccc void @f() { ret void }".into(), "calling convention"),
+        (wide.into(), "512-bit"),
+    ];
+    for (text, construct) in cases {
+        assert_refused(X86_64, &text, &[construct]);
+    }
+
+    let early_use = "define i8 @f(ptr %p) {
+        br label %load
+        use: %byte = extractvalue [70000 x i8] %all, 9 ret i8 %byte
+        load: %all = load [70000 x i8], ptr %p br label %use }";
+    let error = object(early_use, X86_64, BackEnd::Fast, 1).unwrap_err();
+    assert!(error.to_string().contains("past the limit"), "{error}");
+}
