@@ -1,9 +1,7 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
 use lindworm_code::{flag_number, flag_text};
-use lindworm_codegen::{
-    Class, SelectControl, SelectFloat, SelectMemory, StackGuard, Term, Virtual,
-};
+use lindworm_codegen::{Class, SelectControl, SelectFloat, StackGuard, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::{Emitter, compute, float};

@@ -4,6 +4,11 @@
 //! A name is the mnemonic, up to any underscore. `_INTO` writes where the plain one reads. A row for
 //! words is that of 32 bits, and one for vectors that of 128, unless it says otherwise.
 
+#![allow(
+    clippy::mistyped_literal_suffixes,
+    reason = "underscores part the bytes"
+)]
+
 use lindworm_target::x86::Extensions;
 
 use super::op::{legacy, sse, vex};
