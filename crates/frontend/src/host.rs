@@ -16,7 +16,9 @@ use crate::misuse::Site;
 pub trait Owner: Any + Send + Sync + RefUnwindSafe {}
 
 /// The end and the owner of each range, by its start.
-static LISTED: RwLock<BTreeMap<usize, (usize, Weak<dyn Owner>)>> = RwLock::new(BTreeMap::new());
+type Ranges = BTreeMap<usize, (usize, Weak<dyn Owner>)>;
+
+static LISTED: RwLock<Ranges> = RwLock::new(BTreeMap::new());
 
 /// No process has memory below this, so such a pointer means the same everywhere.
 const LOWEST_ADDRESS: usize = 4096;

@@ -121,7 +121,8 @@ impl CodeBuilder<'_> {
                 if kind.accepts_stub() && self.module.globals[global].as_variable().is_some() =>
             {
                 return Err(Error::new(format!(
-                    "it needs the runtime's function `{name}`, but that name is a global variable's; rename the variable or make it internal"
+                    "it needs the runtime's function `{name}`, but that name is a global variable's; \
+                     rename the variable or make it internal"
                 )));
             }
             Some(global) => self.symbol(global),

@@ -41,7 +41,7 @@ impl Program {
         self.count += 1;
     }
 
-    fn to_integers(&mut self, format: &str, precision: u32, bits: u32) {
+    fn truncations(&mut self, format: &str, precision: u32, bits: u32) {
         let wide = |number: &str| format!("%x = sitofp i256 {number} to {format}");
         let power = |exponent: u32, sign: i32, more: i32| {
             format!(
@@ -69,7 +69,7 @@ impl Program {
         }
     }
 
-    fn to_format(&mut self, format: &str, precision: u32) {
+    fn roundings(&mut self, format: &str, precision: u32) {
         for number in [
             0,
             1,
@@ -101,9 +101,9 @@ fn check(target: Target, formats: &[(&str, u32)]) {
     let mut program = Program::default();
     for &(format, precision) in formats {
         for bits in [8, 32, 33, 64, 128] {
-            program.to_integers(format, precision, bits);
+            program.truncations(format, precision, bits);
         }
-        program.to_format(format, precision);
+        program.roundings(format, precision);
         program.comparisons(format);
     }
     // "Invalid" is the lowest bit on both targets.
