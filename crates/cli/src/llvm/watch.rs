@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use lindworm_ir::edit::Editor;
 use lindworm_ir::verify::{BodyVerifier, Fault, verify};
-use lindworm_ir::{Error, Global, Module, Result};
-use lindworm_opt::{Observer, Pass, Pipeline, Remarks, Step, Subject};
+use lindworm_ir::{Error, Result};
+use lindworm_opt::{Observer, Pipeline, Step, Subject};
 
 use crate::report;
 

@@ -5,7 +5,7 @@ use lindworm_analysis::alias::{is_immutable, plain_transfer};
 use lindworm_analysis::effects::CallFacts;
 use lindworm_analysis::ranges::selecting_predicate;
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::{Align, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
+use lindworm_ir::{Constant, Flags, Intrinsic, MetadataKind, Opcode, Type, Value};
 
 use super::Combiner;
 use super::library::library_call;

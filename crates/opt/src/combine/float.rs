@@ -1,8 +1,7 @@
 //! Rules for floating-point arithmetic. Each gives the same bits, apart from those of a NaN.
 
 use lindworm_ir::Opcode::*;
-use lindworm_ir::edit::Editor;
-use lindworm_ir::{ConstantKind, Operation, Type, Value};
+use lindworm_ir::{Operation, Type, Value};
 
 use super::Combiner;
 use crate::support::pattern::{Op, Patterns, float_literal};

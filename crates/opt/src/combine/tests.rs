@@ -5,7 +5,7 @@
 //! cast names its width, as in `zext.8`. Many choices of those and of flags are tried. Each time
 //! that the function changes, it must be as defined as before on every input, poison included.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use lindworm_interpreter::{Datum, Interpreter, Stop};
 use lindworm_ir::{IntPredicate, Module};

@@ -2,7 +2,7 @@
 
 use lindworm_analysis::address::underlying_object;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Body, Inst, Intrinsic, Module, Opcode, Value};
+use lindworm_ir::{Block, Body, Inst, Module, Opcode, Value};
 use lindworm_target::Machine;
 use smallvec::SmallVec;
 

@@ -15,11 +15,7 @@ mod program;
 mod signature;
 
 use lindworm_analysis::call_graph::CallGraph;
-use lindworm_ir::{Global, Inst, Module};
-
-use crate::Remarks;
-use crate::editing::{can_edit, edit, is_optimizable};
-use inline::{Choice, Inliner};
+use lindworm_ir::Global;
 
 /// The functions with loaded bodies, callees first, each with whether it is recursive.
 pub fn bottom_up(graph: &CallGraph) -> impl Iterator<Item = (Global, bool)> {

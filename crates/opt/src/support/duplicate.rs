@@ -9,7 +9,7 @@ use lindworm_ir::{Block, Inst, Opcode};
 use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use crate::support::ssa::{demote, is_lifetime_marker};
+use crate::support::ssa::demote;
 
 /// What copying a block adds to the code, if it may be copied and that is at most `limit`.
 pub fn copy_cost(editor: &Editor, target: &Machine, block: Block, limit: usize) -> Option<usize> {

@@ -1,10 +1,8 @@
 //! Branch weights.
 
 use lindworm_analysis::Flow;
-use lindworm_analysis::conditions::Comparison;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::fold::compare_integers;
-use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Type, Value};
+use lindworm_ir::{Block, Inst, MetadataKind, Opcode, Type};
 
 /// The weights of a conditional branch's two edges.
 pub fn weights(editor: &Editor, branch: Inst) -> Option<[u32; 2]> {
