@@ -1,7 +1,7 @@
 //! Whether two accesses can touch the same bytes, and what an instruction can do to some.
 //!
 //! It tells apart distinct objects, offsets in one object, objects whose address has not escaped,
-//! `noalias` parameters and TBAA tags. A value that both addresses use must be the same at both, so
+//! `noalias` parameters, scopes and TBAA. A value that both addresses use must be the same at both, so
 //! a question across a loop's iterations needs one address that does not change in the loop.
 
 use lindworm_ir::attributes::{AttributeKind, MemoryAccess, MemoryLocation};
@@ -17,6 +17,7 @@ use crate::address::{
 };
 use crate::effects::CallFacts;
 use crate::escape::{Exposure, exposure};
+use crate::scopes::Scopes;
 use crate::tbaa;
 
 /// Some bytes that an instruction touches.
@@ -33,6 +34,8 @@ pub struct Location {
     /// The TBAA tag. A store gives memory its type, so tags only show that a load does not read what
     /// an earlier store wrote: they never let a store pass another access.
     pub tag: Option<Metadata>,
+    /// The alias scopes.
+    pub scopes: Scopes,
 }
 
 impl Location {
@@ -46,6 +49,7 @@ impl Location {
             size,
             object: underlying_object(editor, base),
             tag: None,
+            scopes: Scopes::default(),
         }
     }
 
@@ -58,10 +62,16 @@ impl Location {
             Opcode::Store => (operands[1], editor.value_type(operands[0])),
             _ => (operands[0], editor.value_type(operands[1])),
         };
-        Self {
-            tag: editor.attachment(access, MetadataKind::TBAA),
-            ..Self::new(editor, pointer, store_size_of(editor.module, ty))
+        let mut location = Self::new(editor, pointer, store_size_of(editor.module, ty));
+        for (kind, node) in editor.attachments(access) {
+            match kind {
+                MetadataKind::TBAA => location.tag = Some(node),
+                MetadataKind::ALIAS_SCOPE => location.scopes.own = Some(node),
+                MetadataKind::NOALIAS => location.scopes.avoided = Some(node),
+                _ => {}
+            }
         }
+        location
     }
 
     /// What a `memcpy`, `memmove` or `memset` touches through its operand 1 or 2.
@@ -74,10 +84,14 @@ impl Location {
         )
     }
 
-    /// The same bytes, whatever type they hold.
+    /// The same bytes, without what one access says of them.
     #[must_use]
     pub fn untyped(self) -> Self {
-        Self { tag: None, ..self }
+        Self {
+            tag: None,
+            scopes: Scopes::default(),
+            ..self
+        }
     }
 
     /// How far into this location another starts, if it lies wholly inside.
@@ -232,6 +246,9 @@ impl Aliases {
                 .entry(tags)
                 .or_insert_with(|| tbaa::may_alias(editor.module, tags.0, tags.1))
         {
+            return false;
+        }
+        if first.scopes.are_apart(second.scopes, editor.module) {
             return false;
         }
         if first.object == second.object {

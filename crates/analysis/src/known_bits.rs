@@ -7,6 +7,7 @@ use lindworm_ir::{Flags, Inst, Intrinsic, Opcode, Value};
 
 use crate::integers::{Width, literal, low_bits};
 use crate::ranges::Range;
+use crate::recurrence::counting_step;
 
 const MAX_DEPTH: u32 = 4;
 
@@ -247,7 +248,7 @@ impl Known {
         }
         let mut result: Option<Self> = None;
         for (value, _) in editor.incoming(phi) {
-            let known = match counting_step(editor, phi, value) {
+            let known = match counting_step(editor.module, editor, phi, value) {
                 // Such a step keeps the low zeros that it has too, and without wrapping, the sign.
                 Some((step, flags)) => {
                     let rises = step < width.sign() && flags.contains(Flags::NO_SIGNED_WRAP);
@@ -264,15 +265,4 @@ impl Known {
         }
         result.unwrap_or(nothing)
     }
-}
-
-/// The literal and the flags, if `next` adds a literal to `phi`.
-pub fn counting_step(editor: &Editor, phi: Inst, next: Value) -> Option<(u64, Flags)> {
-    let add = editor
-        .made_by(next, Opcode::Add)
-        .filter(|&add| editor.operand(add, 0) == phi.into())?;
-    Some((
-        literal(editor.module, editor.operand(add, 1))?,
-        editor.flags(add),
-    ))
 }

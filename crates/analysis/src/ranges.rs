@@ -6,6 +6,7 @@ use lindworm_ir::{Flags, Inst, IntPredicate, Intrinsic, MetadataKind, Opcode, Va
 use crate::effects::CallFacts;
 use crate::integers::{Width, literal};
 use crate::known_bits::Known;
+use crate::recurrence::counting_step;
 
 const MAX_DEPTH: u32 = 2;
 
@@ -239,6 +240,28 @@ impl Range {
         }
     }
 
+    /// These bounds of a phi, from its literal start on if it counts up without wrapping.
+    fn counting(self, editor: &Editor, phi: Inst) -> Self {
+        let &[first, _, second, _] = editor.operands(phi) else {
+            return self;
+        };
+        let counter = |(start, next)| {
+            Some((
+                literal(editor.module, start)?,
+                counting_step(editor.module, editor, phi, next)?,
+            ))
+        };
+        match [(first, second), (second, first)]
+            .into_iter()
+            .find_map(counter)
+        {
+            Some((start, (_, flags))) if flags.contains(Flags::NO_UNSIGNED_WRAP) => {
+                self.within_unsigned(start, u64::MAX)
+            }
+            _ => self,
+        }
+    }
+
     fn from_bits(known: Known) -> Self {
         let (width, unknown_sign) = (
             known.width,
@@ -269,6 +292,7 @@ impl Range {
             }
             Opcode::URem => full.passing(IntPredicate::Ult, operand(1)),
             Opcode::Select => operand(1).either(operand(2)),
+            Opcode::Phi => Self::from_bits(Known::of(editor, value, width)).counting(editor, inst),
             Opcode::AShr => match literal(editor.module, editor.operand(inst, 1)) {
                 Some(by) if by < width.0.into() => {
                     let (least, most) = operand(0).signed;

@@ -59,6 +59,7 @@ impl Interpreter<'_> {
             dynamic_slots: Vec::new(),
             variadic: 0,
             history: Default::default(),
+            scoped: Default::default(),
         });
         Ok(())
     }
@@ -158,6 +159,16 @@ impl Interpreter<'_> {
             return Ok(result);
         }
         match body.call_parts(call).arguments.first() {
+            _ if intrinsic == Intrinsic::MaskedLoad => {
+                self.access_lanes(ty, [0, 1, 2].map(|at| &arguments[at]), false)
+            }
+            Some(&vector) if intrinsic == Intrinsic::MaskedStore => self
+                .access_lanes(
+                    body.type_of(module, vector),
+                    [1, 2, 0].map(|at| &arguments[at]),
+                    true,
+                )
+                .map(|_| Datum::VOID),
             _ if constrained::plain_name(intrinsic).is_some() => {
                 constrained::compute(module, body, call, intrinsic, arguments)
             }

@@ -107,6 +107,12 @@ impl Interpreter<'_> {
         self.memory
             .loans
             .access(pointer, size, opcode != Opcode::Load)?;
+        self.frame().scoped.note(
+            module,
+            (body, inst),
+            address..address + size,
+            opcode != Opcode::Load,
+        )?;
         Ok(result)
     }
 

@@ -1,12 +1,12 @@
 //! The intrinsics that only compute.
 
 use lindworm_ir::Intrinsic::{self, *};
-use lindworm_ir::{Flags, Module, Opcode, Type, sign_extend};
+use lindworm_ir::{Flags, Module, Opcode, Operation, Type, sign_extend};
 
 use crate::datum::{lanewise, strict, width};
 use crate::integer::{self, order, overflowing};
 use crate::operations::Format;
-use crate::{Datum, Outcome, unsupported};
+use crate::{Datum, Outcome, operations, unsupported};
 
 /// The result, of type `ty`, of an intrinsic whose first argument has the type `from`.
 pub fn compute(
@@ -46,8 +46,29 @@ pub fn compute(
                 Err(extreme) => on_integers(extreme, bits, bits, &[so_far, lane.clone()]),
             });
     }
+    if let Some((step, starts)) = float_reduction(intrinsic) {
+        let mut lanes = arguments[..starts]
+            .iter()
+            .chain(arguments[starts].members());
+        let first = lanes.next().expect("a vector has lanes").clone();
+        return lanes.try_fold(first, |so_far, lane| match step {
+            Ok(opcode) => operations::compute(
+                module,
+                Operation::new(opcode, ty),
+                ty,
+                &[so_far, lane.clone()],
+            ),
+            Err(extreme) => on_floats(extreme, Format::of(ty)?, bits, &[so_far, lane.clone()]),
+        });
+    }
     let result_bits = width(module, module.types.scalar(ty))?;
     lanewise(arguments, |lanes| match lane_type.is_float() {
+        true if matches!(intrinsic, FpToSiSat | FpToUiSat) => Ok(saturate(
+            intrinsic,
+            Format::of(lane_type)?,
+            result_bits,
+            &lanes[0],
+        )),
         true => on_floats(intrinsic, Format::of(lane_type)?, bits, lanes),
         false => on_integers(intrinsic, bits, result_bits, lanes),
     })
@@ -79,6 +100,29 @@ fn reduction(intrinsic: Intrinsic) -> Option<Result<Opcode, Intrinsic>> {
         VectorReduceUMax => Err(UMax),
         VectorReduceUMin => Err(UMin),
         _ => return None,
+    })
+}
+
+/// The same for floats, with the number of arguments before the vector.
+fn float_reduction(intrinsic: Intrinsic) -> Option<(Result<Opcode, Intrinsic>, usize)> {
+    Some(match intrinsic {
+        VectorReduceFAdd => (Ok(Opcode::FAdd), 1),
+        VectorReduceFMul => (Ok(Opcode::FMul), 1),
+        VectorReduceFMin => (Err(MinNum), 0),
+        VectorReduceFMax => (Err(MaxNum), 0),
+        VectorReduceFMinimum => (Err(Minimum), 0),
+        VectorReduceFMaximum => (Err(Maximum), 0),
+        _ => return None,
+    })
+}
+
+fn saturate(intrinsic: Intrinsic, format: Format, bits: u32, number: &Datum) -> Datum {
+    strict([number], bits, |[number]| {
+        let (number, most) = (format.read(number), u128::MAX >> (128 - bits));
+        Some(match intrinsic {
+            FpToUiSat => (number as u128).min(most),
+            _ => (number as i128).clamp(!((most >> 1) as i128), (most >> 1) as i128) as u128,
+        })
     })
 }
 
@@ -177,6 +221,11 @@ fn on_floats(
         (RoundEven | Rint | NearbyInt, _) => &|[x, ..]| x.round_ties_even(),
         (MinNum, _) => &|[x, y, _]| x.min(y),
         (MaxNum, _) => &|[x, y, _]| x.max(y),
+        (Minimum | Maximum, _) => &|[x, y, _]| match x.is_nan() || y.is_nan() {
+            true => f64::NAN,
+            false if x.total_cmp(&y).is_lt() == (intrinsic == Minimum) => x,
+            false => y,
+        },
         (FMulAdd, _) => &|[x, y, z]| format.read(format.write(x * y)) + z,
         (Fma, Format::Double) => &|[x, y, z]| x.mul_add(y, z),
         (Fma, Format::Single) => &|[x, y, z]| (x as f32).mul_add(y as f32, z as f32).into(),

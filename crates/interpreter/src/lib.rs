@@ -19,10 +19,12 @@ mod library;
 mod loans;
 mod machine;
 mod managed;
+mod masked;
 mod memory;
 mod operations;
 mod progress;
 mod promises;
+mod scopes;
 mod variadic;
 
 pub use datum::Datum;

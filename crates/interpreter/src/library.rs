@@ -61,7 +61,8 @@ impl Interpreter<'_> {
             SideEffect => self.memory.changes += 1,
 
             Assume if number(0)? == 0 => return undefined("an assumption is false"),
-            Assume | DoNothing | NoAliasScopeDecl | Prefetch | VaEnd => {}
+            NoAliasScopeDecl => self.frame().scoped = Default::default(),
+            Assume | DoNothing | Prefetch | VaEnd => {}
             IsConstant => return Ok(Some(0_u128.into())),
             ThreadLocalAddress | LaunderInvariantGroup | StripInvariantGroup => {
                 return Ok(Some(arguments[0].clone()));

@@ -10,6 +10,7 @@ use crate::choices::Choices;
 use crate::exceptions::Exceptions;
 use crate::memory::{Byte, Kind, Memory};
 use crate::progress::History;
+use crate::scopes::ScopedAccesses;
 use crate::{Datum, Outcome, Stop, undefined, unsupported};
 
 pub(crate) struct Frame<'m> {
@@ -25,6 +26,7 @@ pub(crate) struct Frame<'m> {
     /// The address of the arguments that have no parameters.
     pub variadic: u64,
     pub history: History,
+    pub scoped: ScopedAccesses,
 }
 
 /// Runs the functions of one verified module whose bodies are loaded.

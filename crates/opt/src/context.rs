@@ -3,18 +3,18 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeSet, Global, Module, Result};
-use lindworm_target::{Family, Machine, Processor};
+use lindworm_ir::{AttributeSet, Global, MetadataKind, Module, Result};
+use lindworm_target::{Compilation, Family, Machine, Processor};
 
 use crate::Remarks;
 use crate::editing::can_edit;
 use crate::ipo::{self, inline::Inliner};
+use crate::support::scopes;
 
 /// One run of passes on one module.
 #[derive(Default)]
 pub struct Context {
-    family: Option<Family>,
-    processor: Processor,
+    pub(crate) compilation: Compilation,
     /// The attributes from which `target` was worked out.
     attributes: Option<AttributeSet>,
     /// What the function at hand runs on.
@@ -30,8 +30,7 @@ impl Context {
     /// For code that is to run on a processor of a family, if that is known.
     pub fn new(family: Option<Family>, processor: Processor, remarks: Remarks) -> Self {
         Self {
-            family,
-            processor,
+            compilation: Compilation { family, processor },
             remarks,
             ..Self::default()
         }
@@ -43,7 +42,7 @@ impl Context {
             .attributes
             .function(module.function(function).attributes);
         if self.attributes.replace(set) != Some(set) {
-            self.target = Machine::new(self.family, &self.processor, module, set);
+            self.target = self.compilation.machine(module, set);
         }
         self.target
     }
@@ -60,6 +59,9 @@ impl Context {
         let mut editor = Editor::open(module, function, *body);
         self.flow.reset();
         self.flow.update(&mut editor);
+        if editor.has_seen_attachment(MetadataKind::ALIAS_SCOPE) {
+            scopes::settle(&mut editor, &self.flow);
+        }
         let result = change(&mut editor, self);
         self.flow.update(&mut editor);
         let (attributes, body) = (editor.attributes, editor.finish());

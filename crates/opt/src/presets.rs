@@ -1,10 +1,11 @@
 //! `default<O1>` and `default<O2>`, as rows of the table.
 //!
 //! Functions are finished one at a time, callees first. Each is opened once, takes in the callees
-//! that are worth it, and goes through the passes that its shape calls for.
+//! that are worth it, and goes through the passes that its shape calls for. Vectorizing and unrolling
+//! would make a callee look large, so those wait until all inlining is over.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Global, Intrinsic, Module, Result};
+use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 
 use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
 use crate::table::*;
@@ -39,7 +40,8 @@ pub fn optimize(
     context: &mut Context,
     observer: &mut dyn Observer,
 ) -> Result<()> {
-    for pass in [&GLOBALDCE, &INFERATTRS] {
+    let first = [&GLOBALDCE, &INFERATTRS, &GLOBALOPT];
+    for pass in &first[..if level == Level::O2 { 3 } else { 2 }] {
         pass.with("").run_on_module(module, context, observer)?;
     }
     context.edit_bottom_up(module, |editor, context| {
@@ -63,7 +65,40 @@ pub fn optimize(
     for pass in [&ELIM_AVAIL_EXTERN, &GLOBALDCE] {
         pass.with("").run_on_module(module, context, observer)?;
     }
+    if level == Level::O2 {
+        SWITCH_TO_LOOKUP
+            .with("")
+            .run_on_module(module, context, observer)?;
+        for function in module
+            .defined_functions()
+            .filter(|&it| may_vectorize(module, it))
+            .collect::<Vec<_>>()
+        {
+            context.edit(module, function, |editor, context| {
+                Optimizer {
+                    editor,
+                    context,
+                    observer,
+                }
+                .vectorize()
+            })?;
+        }
+    }
     Ok(())
+}
+
+/// Whether a function may have a loop, or a block with several stores or many loads.
+fn may_vectorize(module: &Module, function: Global) -> bool {
+    let body = module.globals[function].body().expect("bodies are loaded");
+    let is_promising = |block| {
+        let weight = |inst| match body.opcode(inst) {
+            Opcode::Store => 2,
+            opcode => usize::from(opcode == Opcode::Load),
+        };
+        body.successors(block).any(|to| to <= block)
+            || body.block_insts(block).map(weight).sum::<usize>() >= 4
+    };
+    body.blocks().any(is_promising) && is_optimizable(module, function)
 }
 
 /// The functions that still call `llvm.is.constant` or `llvm.objectsize`, now that inlining is over.
@@ -133,6 +168,7 @@ impl Optimizer<'_, '_> {
         match level {
             Level::O1 => {
                 self.run(&EARLY_CSE)?;
+                self.run(&DROP_ASSUMPTIONS)?;
                 self.combine()?;
             }
             Level::O2 => self.improve()?,
@@ -146,7 +182,6 @@ impl Optimizer<'_, '_> {
     /// Tiny callees come first, so that one `sroa` sees through them. The rest wait for constants.
     fn take_in_callees(&mut self, level: Level) -> Result<()> {
         self.run(&LOWER_EXPECT)?;
-        self.run(&DROP_ASSUMPTIONS)?;
         self.run_with(&INLINE, "tiny")?;
         let choice = if level == Level::O1 { "cheap" } else { "" };
         for round in 0..=INLINING_ROUNDS {
@@ -161,7 +196,9 @@ impl Optimizer<'_, '_> {
     }
 
     fn improve(&mut self) -> Result<()> {
-        self.number_values()?;
+        self.run(&GVN)?;
+        self.run(&DROP_ASSUMPTIONS)?;
+        self.combine()?;
         if self.block_count() > 2 {
             self.thread_jumps()?;
         }
@@ -180,12 +217,13 @@ impl Optimizer<'_, '_> {
         if self.block_count() > 1 {
             self.run(&SINK)?;
         }
-        self.run(&TAILCALLELIM).map(drop)
-    }
-
-    fn number_values(&mut self) -> Result<()> {
-        self.run(&GVN)?;
-        self.combine().map(drop)
+        if self.run(&TAILCALLELIM)? {
+            self.combine()?;
+            self.tidy_blocks()?;
+            self.improve_loops()?;
+            self.run(&SIMPLIFYCFG)?;
+        }
+        Ok(())
     }
 
     fn thread_jumps(&mut self) -> Result<()> {
@@ -214,7 +252,35 @@ impl Optimizer<'_, '_> {
             self.tidy_blocks()?;
         }
         self.run(&INDVARS)?;
-        self.number_values()
+        self.run(&GVN)?;
+        self.combine()?;
+        if self.run(&LOOP_IDIOM)? {
+            self.combine()?;
+            self.run(&LOOP_DELETION)?;
+        }
+        Ok(())
+    }
+
+    fn vectorize(&mut self) -> Result<()> {
+        if returns_twice_in_cycle(self.editor, &self.context.flow) {
+            return Ok(());
+        }
+        self.editor.forget_touches();
+        let mut has_changed = false;
+        if self.context.flow.has_cycles() {
+            has_changed = self.run(&LOOP_VECTORIZE)? | self.run(&LOOP_REDUCE)?;
+        }
+        has_changed |= self.run(&SLP_VECTORIZER)?;
+        if self.context.flow.has_cycles() {
+            has_changed |= self.run_with(&LOOP_UNROLL, "runtime")?;
+        }
+        if has_changed {
+            self.combine()?;
+        }
+        if self.context.flow.has_cycles() {
+            self.tidy_blocks()?;
+        }
+        Ok(())
     }
 
     fn answer_questions(&mut self) -> Result<()> {

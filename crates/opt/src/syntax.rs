@@ -211,7 +211,7 @@ mod tests {
     fn mistakes_are_explained() {
         for (text, message) in [
             ("verfy", "did you mean `verify`?"),
-            ("loop-reduce", "does not have LLVM's pass"),
+            ("newgvn", "does not have LLVM's pass"),
             ("function(strip)", "works on a module"),
             ("function(verify", "closing `)`"),
             ("verify)", "unexpected `)`"),

@@ -12,11 +12,12 @@ use crate::{c_abi, checks, gc, ipo, loops, names, scalar};
 pub const PASSES: &[&Pass] = &[
     &ADCE, &ALWAYS_INLINE, &ARGPROMOTION, &ATTRIBUTOR, &DCE, &DEADARGELIM, &DEFAULT,
     &DROP_ASSUMPTIONS, &DSE, &EARLY_CSE, &ELIM_AVAIL_EXTERN, &EXTRACT_BLOCKS, &FUNCTION_ATTRS,
-    &GLOBALDCE, &GVN, &HOTCOLDSPLIT, &INDVARS, &INFERATTRS, &INLINE, &INSTCOMBINE, &INSTNAMER,
-    &INSTSIMPLIFY, &JUMP_THREADING, &LICM, &LOOP_DELETION, &LOOP_EXTRACT, &LOOP_ROTATE,
-    &LOOP_SIMPLIFY, &LOOP_UNROLL, &LOWER_C_ABI, &LOWER_CONSTANT_INTRINSICS, &LOWER_EXPECT, &MEM2REG,
-    &MEMCPYOPT, &MERGEFUNC, &NO_OP_FUNCTION, &NO_OP_MODULE, &PLACE_SAFEPOINTS, &REASSOCIATE,
-    &REWRITE_STATEPOINTS_FOR_GC, &SCCP, &SIMPLIFYCFG, &SINK, &SROA, &STRIP, &STRIP_NONDEBUG,
+    &GLOBALDCE, &GLOBALOPT, &GVN, &HOTCOLDSPLIT, &INDVARS, &INFERATTRS, &INLINE, &INSTCOMBINE,
+    &INSTNAMER, &INSTSIMPLIFY, &IPSCCP, &JUMP_THREADING, &LICM, &LOOP_DELETION, &LOOP_EXTRACT,
+    &LOOP_IDIOM, &LOOP_REDUCE, &LOOP_ROTATE, &LOOP_SIMPLIFY, &LOOP_UNROLL, &LOOP_VECTORIZE,
+    &LOWER_C_ABI, &LOWER_CONSTANT_INTRINSICS, &LOWER_EXPECT, &MEM2REG, &MEMCPYOPT, &MERGEFUNC,
+    &NO_OP_FUNCTION, &NO_OP_MODULE, &PLACE_SAFEPOINTS, &REASSOCIATE, &REWRITE_STATEPOINTS_FOR_GC,
+    &SCCP, &SIMPLIFYCFG, &SINK, &SLP_VECTORIZER, &SROA, &STRIP, &STRIP_NONDEBUG, &SWITCH_TO_LOOKUP,
     &TAILCALLELIM, &TRIGGER_CRASH_FUNCTION, &TRIGGER_VERIFIER_ERROR, &VERIFY, &VERIFY_SAFEPOINT_IR,
 ];
 
@@ -73,7 +74,7 @@ pub const DEFAULT: Pass = Pass {
 
 pub const DROP_ASSUMPTIONS: Pass = Pass {
     name: "drop-assumptions",
-    summary: "Removes `llvm.assume` and alias scopes",
+    summary: "Removes `llvm.assume`",
     parameters: &[],
     run: Run::Edit(|editor, _, _| scalar::hints::drop_assumptions(editor).into()),
 };
@@ -118,6 +119,13 @@ pub const GLOBALDCE: Pass = Pass {
     summary: "Removes the functions and variables that nothing needs",
     parameters: &[],
     run: Run::Transform(ipo::globaldce::run),
+};
+
+pub const GLOBALOPT: Pass = Pass {
+    name: "globalopt",
+    summary: "Makes constants of unwritten variables, and of parameters that never vary",
+    parameters: &[],
+    run: Run::Transform(ipo::globalopt::run),
 };
 
 pub const GVN: Pass = Pass {
@@ -183,6 +191,13 @@ pub const INSTSIMPLIFY: Pass = Pass {
     run: Run::Edit(|editor, cx, _| combine::run(editor, &mut cx.flow, Reach::Simplify).into()),
 };
 
+pub const IPSCCP: Pass = Pass {
+    name: "ipsccp",
+    summary: "Propagates constants through branches, arguments and results",
+    parameters: &[],
+    run: Run::Transform(ipo::attributor::propagate_constants),
+};
+
 pub const JUMP_THREADING: Pass = Pass {
     name: "jump-threading",
     summary: "Leads edges past branches whose outcome is known on them",
@@ -216,6 +231,20 @@ pub const LOOP_EXTRACT: Pass = Pass {
     }),
 };
 
+pub const LOOP_IDIOM: Pass = Pass {
+    name: "loop-idiom",
+    summary: "Turns loops that fill or copy an array into `memset` and `memcpy`",
+    parameters: &[],
+    run: Run::Edit(|editor, cx, _| loops::idiom::run(editor, &mut cx.flow).into()),
+};
+
+pub const LOOP_REDUCE: Pass = Pass {
+    name: "loop-reduce",
+    summary: "Computes a loop's addresses from one counter",
+    parameters: &[],
+    run: Run::Edit(|editor, cx, _| loops::reduce::run(editor, &mut cx.flow).into()),
+};
+
 pub const LOOP_ROTATE: Pass = Pass {
     name: "loop-rotate",
     summary: "Moves a loop's test to its end",
@@ -232,9 +261,21 @@ pub const LOOP_SIMPLIFY: Pass = Pass {
 
 pub const LOOP_UNROLL: Pass = Pass {
     name: "loop-unroll",
-    summary: "Unrolls short loops that run a known few times",
+    summary: "Unrolls loops that run a known few times; with `runtime`, short ones in part",
+    parameters: &["runtime"],
+    run: Run::Edit(
+        |editor, cx, parameters| match parameters.switch("runtime") {
+            Some(true) => loops::unroll_partly::run(editor, &mut cx.flow, &cx.target).into(),
+            _ => loops::unroll::run(editor, &mut cx.flow, &cx.target).into(),
+        },
+    ),
+};
+
+pub const LOOP_VECTORIZE: Pass = Pass {
+    name: "loop-vectorize",
+    summary: "Has loops do several rounds at once, in the lanes of vectors",
     parameters: &[],
-    run: Run::Edit(|editor, cx, _| loops::unroll::run(editor, &mut cx.flow, &cx.target).into()),
+    run: Run::Edit(|editor, cx, _| loops::vectorize::run(editor, cx).into()),
 };
 
 pub const LOWER_C_ABI: Pass = Pass {
@@ -341,6 +382,13 @@ pub const SINK: Pass = Pass {
     run: Run::Edit(|editor, cx, _| scalar::sink::run(editor, &mut cx.flow).into()),
 };
 
+pub const SLP_VECTORIZER: Pass = Pass {
+    name: "slp-vectorizer",
+    summary: "Does like operations on neighbouring data at once",
+    parameters: &[],
+    run: Run::Edit(|editor, cx, _| scalar::slp::run(editor, cx).into()),
+};
+
 pub const SROA: Pass = Pass {
     name: "sroa",
     summary: "Cuts stack slots into pieces, and makes values of those",
@@ -360,6 +408,13 @@ pub const STRIP_NONDEBUG: Pass = Pass {
     summary: "Removes the names that linking does not need",
     parameters: &[],
     run: Run::Module(|module, _, parameters| names::strip_names(module, parameters)),
+};
+
+pub const SWITCH_TO_LOOKUP: Pass = Pass {
+    name: "switch-to-lookup",
+    summary: "Turns switches that only choose constants into loads from tables",
+    parameters: &[],
+    run: Run::Transform(ipo::lookup_tables::run),
 };
 
 pub const TAILCALLELIM: Pass = Pass {

@@ -8,6 +8,6 @@ mod processor;
 mod triple;
 pub mod x86;
 
-pub use machine::Machine;
+pub use machine::{Compilation, Fit, Machine};
 pub use processor::Processor;
 pub use triple::{Family, System, Triple};

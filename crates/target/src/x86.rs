@@ -183,6 +183,16 @@ impl Features {
         Self { stated, usable }
     }
 
+    /// Whether these are known to include a feature.
+    pub fn implies(self, name: &[u8]) -> bool {
+        let needed = match name {
+            b"sse3" => Extensions::SSSE3,
+            b"crc32" => Extensions::SSE4_2,
+            _ => Extensions::named(name),
+        };
+        !needed.is_empty() && self.has(needed)
+    }
+
     /// Whether code for these features can run wherever code for others can.
     pub fn is_within(self, others: Self) -> bool {
         others.usable.contains(self.usable)

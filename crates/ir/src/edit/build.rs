@@ -136,6 +136,63 @@ impl Cursor<'_, '_> {
             .into()
     }
 
+    /// `extractelement`
+    pub fn lane(&mut self, vector: Value, lane: u32) -> Value {
+        let module = self.editor.module;
+        let operation = Operation::new(
+            Opcode::ExtractElement,
+            module.types.scalar(self.editor.value_type(vector)),
+        );
+        self.push(
+            operation,
+            &[vector, module.int(Type::I64, lane.into()).into()],
+        )
+        .into()
+    }
+
+    /// `insertelement`
+    pub fn with_lane(&mut self, vector: Value, lane: u32, scalar: Value) -> Value {
+        let operation = Operation::new(Opcode::InsertElement, self.editor.value_type(vector));
+        let lane = self.editor.module.int(Type::I64, lane.into());
+        self.push(operation, &[vector, scalar, lane.into()]).into()
+    }
+
+    /// `shufflevector` of one vector or two.
+    pub fn shuffle(
+        &mut self,
+        first: Value,
+        second: Option<Value>,
+        lanes: impl IntoIterator<Item = u32>,
+    ) -> Value {
+        let (module, from) = (self.editor.module, self.editor.value_type(first));
+        let mask: Vec<_> = lanes
+            .into_iter()
+            .map(|lane| module.int(Type::I32, lane.into()))
+            .collect();
+        let vector_of = |element| module.types.vector(element, mask.len() as u32);
+        let operands = [
+            first,
+            second.unwrap_or(module.poison(from).into()),
+            module.aggregate(vector_of(Type::I32), &mask).into(),
+        ];
+        self.push(
+            Operation::new(Opcode::ShuffleVector, vector_of(module.types.scalar(from))),
+            &operands,
+        )
+        .into()
+    }
+
+    /// A vector with a scalar in every lane.
+    pub fn splat(&mut self, scalar: Value, lanes: u32) -> Value {
+        let module = self.editor.module;
+        let ty = module.types.vector(self.editor.value_type(scalar), lanes);
+        if let Some(constant) = scalar.as_constant() {
+            return module.aggregate(ty, &vec![constant; lanes as usize]).into();
+        }
+        let first = self.with_lane(module.poison(ty).into(), 0, scalar);
+        self.shuffle(first, None, (0..lanes).map(|_| 0))
+    }
+
     /// `getelementptr` with one index.
     pub fn element_address(
         &mut self,

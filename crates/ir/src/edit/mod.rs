@@ -353,6 +353,14 @@ impl<'m> Editor<'m> {
         std::mem::take(&mut self.nodes[inst.index()].is_touched)
     }
 
+    /// Makes every instruction count as untouched, in a body that has been simplified before.
+    pub fn forget_touches(&mut self) {
+        self.nodes
+            .iter_mut()
+            .for_each(|node| node.is_touched = false);
+        self.touched.clear();
+    }
+
     /// Takes one of the instructions that edits have touched, the latest first.
     pub fn pop_touched(&mut self) -> Option<Inst> {
         loop {

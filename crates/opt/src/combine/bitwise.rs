@@ -7,7 +7,7 @@ use lindworm_ir::{FloatPredicate, IntPredicate, Value};
 
 use super::Combiner;
 use super::demanded_bits::reduce_operand;
-use super::permutation::{rotates, swaps_bytes};
+use super::permutation::{loads_a_word, rotates, swaps_bytes};
 use crate::support::pattern::{NONE, Op, Patterns};
 
 rules! {
@@ -31,6 +31,7 @@ rules! {
         tests_merge "or (icmp x y) (icmp y x)" "or (icmp x C) (icmp x D)" "or (ne x 0) (ne y 0)" "or (slt x 0) (icmp x (lshr y 1))";
         rotates "or (shl x C) (lshr y D)" "or (shl x y) (lshr x (sub 4 y))" "or (lshr x (and y 3)) (shl x (and (sub 0 y) 3))";
         swaps_bytes "or (or (shl w 24) (and (shl w 8) 16711680)) (or (and (lshr w 8) 65280) (lshr w 24))";
+        loads_a_word;
     }
     xor {
         literals_join "xor (xor x C) D";
@@ -140,6 +141,9 @@ pub fn merge_tests(
     is_and: bool,
     both_count: bool,
 ) -> Option<Value> {
+    if let Some(merged) = merge_float_tests(cx, sides, is_and) {
+        return Some(merged);
+    }
     // By De Morgan's law, all below is about `||`.
     let [first, second] = sides.map(|side| Some(Comparison::of(cx, side)?.being(!is_and)));
     let (first, second) = (first?, second?);
@@ -164,6 +168,18 @@ pub fn merge_tests(
     };
     let merged = merged.being(!is_and);
     Some(cx.compare(merged.predicate, merged.lhs, merged.rhs))
+}
+
+/// Two tests of the same floats are one that accepts what both do, or either. It has no flags.
+fn merge_float_tests(cx: &mut Combiner, sides: [Value; 2], is_and: bool) -> Option<Value> {
+    let (first, second) = (cx.made_by(sides[0], FCmp)?, cx.made_by(sides[1], FCmp)?);
+    let ([x, y], one) = (cx.first_operands(first), cx.float_predicate(first) as usize);
+    let other = match cx.first_operands(second) {
+        operands if operands == [x, y] => cx.float_predicate(second),
+        operands => (operands == [y, x]).then(|| cx.float_predicate(second).swapped())?,
+    } as usize;
+    let merged = FloatPredicate::ALL[if is_and { one & other } else { one | other }];
+    Some(cx.make(cx.operation(first).with_flags(NONE).with(merged), &[x, y]))
 }
 
 /// Tests of one value against literals are one test of a range, or of all bits but one.

@@ -1,7 +1,8 @@
-//! Rules for floating-point arithmetic. Each gives the same bits, apart from those of a NaN.
+//! Rules for floating-point arithmetic. Each gives the same bits, apart from those of a NaN, unless
+//! it names a fast-math flag.
 
 use lindworm_ir::Opcode::*;
-use lindworm_ir::{Operation, Type, Value};
+use lindworm_ir::{Flags, Operation, Type, Value};
 
 use super::Combiner;
 use crate::support::pattern::{Op, Patterns, float_literal};
@@ -12,6 +13,8 @@ rules! {
         negation_turns_sum;
         subtracts_from_zero;
         divides_by_power_of_two;
+        divides_by_reciprocal;
+        literals_regroup;
         rounds_once;
         compares_before_extension;
     }
@@ -55,6 +58,44 @@ fn divides_by_power_of_two(cx: &mut Combiner, op: &Op) -> Option<Value> {
     Some(cx.binary(FMul, op.flags, op.lhs, factor))
 }
 
+/// A constant of a type, rounded, if that is a normal number.
+fn rounded_literal(cx: &Combiner, ty: Type, number: f64) -> Option<Value> {
+    let rounded = if cx.module.types.scalar(ty) == Type::FLOAT {
+        (number as f32).into()
+    } else {
+        number
+    };
+    exact_literal(cx, ty, rounded).filter(|_| rounded.is_normal())
+}
+
+/// `x / C` => `x * (1 / C)`, with `arcp`
+fn divides_by_reciprocal(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let divisor = float_literal(cx, op.rhs)
+        .filter(|_| op.opcode == FDiv && op.flags.contains(Flags::ALLOW_RECIPROCAL))?;
+    let factor = rounded_literal(cx, op.ty, divisor.recip())?;
+    Some(cx.binary(FMul, op.flags, op.lhs, factor))
+}
+
+/// `(x * C) * D` => `x * (C * D)` and `(x + C) + D` => `x + (C + D)`, where both have `reassoc` and `nsz`
+fn literals_regroup(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (x, first, flags) = cx
+        .as_binary(op.lhs, op.opcode)
+        .filter(|_| matches!(op.opcode, FAdd | FMul))?;
+    let flags = Some(flags & op.flags)
+        .filter(|it| it.contains(Flags::REASSOCIATE | Flags::NO_SIGNED_ZEROS))?;
+    let (first, second) = (float_literal(cx, first)?, float_literal(cx, op.rhs)?);
+    let joined = rounded_literal(
+        cx,
+        op.ty,
+        if op.opcode == FAdd {
+            first + second
+        } else {
+            first * second
+        },
+    )?;
+    Some(cx.binary(op.opcode, flags, x, joined))
+}
+
 /// The `float`s, of this type, that a value of `double`s holds exactly.
 fn as_narrow(cx: &Combiner, value: Value, ty: Type) -> Option<Value> {
     let is_double = cx.module.types.scalar(cx.value_type(value)) == Type::DOUBLE;
@@ -74,7 +115,7 @@ fn rounds_once(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let opcode =
         Some(cx.opcode(wide)).filter(|it| (FAdd..=FDiv).contains(it) && cx.has_one_use(wide))?;
     let [x, y] = cx.first_operands(wide).map(|it| as_narrow(cx, it, op.ty));
-    Some(cx.binary(opcode, lindworm_ir::Flags::empty(), x?, y?))
+    Some(cx.binary(opcode, Flags::empty(), x?, y?))
 }
 
 /// `fpext x < fpext y` => `x < y`

@@ -1,6 +1,7 @@
 //! Rules for calls of the C library.
 
 use lindworm_analysis::conditions::Comparison;
+use lindworm_analysis::integers::Width;
 use lindworm_ir::fold::constant_bytes;
 use lindworm_ir::{Align, Constant, Inst, IntPredicate, Intrinsic, Opcode, Type, Value};
 
@@ -18,7 +19,8 @@ pub fn library_call(cx: &mut Combiner, op: &Op) -> Option<Value> {
             Some(cx.int(op.ty, string(cx, first)?.cmp(string(cx, second)?) as u64))
         }
         Routine::Compare => compares_memory(cx, op),
-        Routine::Transfer(intrinsic) => {
+        Routine::CheckedTransfer(_) if !is_known_to_fit(cx) => None,
+        Routine::Transfer(intrinsic) | Routine::CheckedTransfer(intrinsic) => {
             let length = cx.operand(cx.inst, 3);
             let (source, overloads) = match intrinsic {
                 Intrinsic::MemSet => (
@@ -41,6 +43,13 @@ pub fn library_call(cx: &mut Combiner, op: &Op) -> Option<Value> {
         }),
         Routine::Other => None,
     }
+}
+
+/// Whether a `_chk` call cannot fail: its length is within the size, which is -1 if unknown.
+fn is_known_to_fit(cx: &Combiner) -> bool {
+    let [.., length, size] = cx.first_operands::<5>(cx.inst);
+    let [lengths, sizes] = [length, size].map(|it| cx.range(it, Width(64)));
+    length == size || lengths.decide(IntPredicate::Ule, sizes) == Some(true)
 }
 
 /// The bytes of a constant C string, without its end.

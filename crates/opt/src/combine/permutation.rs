@@ -1,8 +1,12 @@
-//! Shifts and masks that only move bits about: rotations and byte swaps.
+//! Shifts and masks that only move bits about: rotations, byte swaps, and words that are loaded
+//! a byte at a time.
 
+use lindworm_analysis::address::strip_offsets;
+use lindworm_analysis::effects::writes_memory;
 use lindworm_analysis::integers::Width;
 use lindworm_ir::Opcode::*;
-use lindworm_ir::{Intrinsic, Value};
+use lindworm_ir::{Align, Flags, Inst, Intrinsic, Type, Value};
+use smallvec::SmallVec;
 
 use super::Combiner;
 use crate::support::pattern::{Op, Patterns};
@@ -109,4 +113,58 @@ pub fn swaps_bytes(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let is_reversed = (0..count).all(|at| bytes[usize::from(at)] == Some((source, count - 1 - at)));
     let whole = is_reversed.then(|| cx.resize(ZExt, source, op.ty))?;
     Some(cx.intrinsic(Intrinsic::BSwap, &[whole]))
+}
+
+/// How far before an `or` its loads may stand.
+const MAX_DISTANCE: usize = 64;
+
+/// An `or` of shifted loads from neighbouring addresses => one load, and a `bswap` if they are in reverse
+pub fn loads_a_word(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let is_root = op.literal.is_none() && cx.users(cx.inst).any(|user| cx.opcode(user) != Or);
+    let bytes = (is_root && op.ty.is_int() && !cx.module.types.data_layout().is_big_endian())
+        .then(|| trace(cx, cx.inst.into(), &mut { MAX_STEPS }))??;
+    let count = bytes.iter().take_while(|it| it.is_some()).count();
+    if !matches!(count, 2 | 4 | 8) || bytes[count..].iter().any(Option::is_some) {
+        return None;
+    }
+    let place = |&(value, byte): &(Value, u8)| {
+        let load = cx
+            .made_by(value, Load)
+            .filter(|&it| cx.access(it).is_plain() && cx.has_one_use(it))?;
+        let (base, offset) = strip_offsets(cx, cx.operand(load, 0));
+        Some((load, base, offset.checked_add(byte.into())?))
+    };
+    let places: SmallVec<[_; 8]> = bytes.iter().flatten().map(place).collect::<Option<_>>()?;
+    let ((_, base, first), step) = (places[0], places[1].2.wrapping_sub(places[0].2));
+    let follows = |(place, index): (&(Inst, Value, i64), i64)| {
+        (place.1, place.2) == (base, first.wrapping_add(index * step))
+    };
+    if step.unsigned_abs() != 1
+        || !places.iter().zip(0..).all(follows)
+        || places.iter().all(|it| it.0 == places[0].0)
+    {
+        return None;
+    }
+    let is_member = |inst: &Inst| places.iter().any(|it| it.0 == *inst);
+    let quiet = cx
+        .preceding(cx.inst)
+        .take(MAX_DISTANCE)
+        .skip_while(|it| !is_member(it));
+    let quiet: SmallVec<[Inst; 32]> = quiet
+        .take_while(|&it| !writes_memory(cx.module, cx, it))
+        .collect();
+    let latest = *quiet
+        .first()
+        .filter(|_| places.iter().all(|it| quiet.contains(&it.0)))?;
+    let mut cursor = cx.editor.at(latest);
+    let address = cursor.offset(Flags::empty(), base, first.min(places[count - 1].2));
+    let word = cursor
+        .load(Type::int(8 * count as u32), address, Align::ONE)
+        .into();
+    let word = if step < 0 {
+        cx.intrinsic(Intrinsic::BSwap, &[word])
+    } else {
+        word
+    };
+    Some(cx.cast(ZExt, word, op.ty))
 }

@@ -22,6 +22,7 @@ rules! {
         inserts_nothing;
         shuffle_changes_nothing;
         shuffles_join;
+        lanes_come_home;
         shuffles_one_scalar;
         shuffles_some_lanes;
     }
@@ -171,6 +172,32 @@ fn shuffles_join(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let mask: Mask = outer.iter().map(through).collect::<Option<_>>()?;
     let has_one_source = mask.iter().flatten().all(|&lane| lane < count);
     (has_one_source && cx.has_one_use(op.lhs)).then(|| shuffle(cx, source, None, &mask))
+}
+
+/// Shuffles that take a vector apart and put each lane back give that vector.
+fn lanes_come_home(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    const MAX_SHUFFLES: usize = 4;
+    cx.made_by(op.lhs, ShuffleVector)
+        .or(cx.made_by(op.rhs, ShuffleVector))
+        .filter(|_| op.opcode == ShuffleVector)?;
+    let earlier = |&(vector, lane): &(Value, u32)| {
+        let [first, second, mask] = cx.first_operands(cx.made_by(vector, ShuffleVector)?);
+        let (source, count) = (
+            cx.literal(cx.module.element(mask.as_constant()?, lane.into())?.into())? as u32,
+            lane_count(cx, first)?,
+        );
+        Some((if source < count { first } else { second }, source % count))
+    };
+    let origin = |lane| {
+        std::iter::successors(Some((cx.inst.into(), lane)), earlier)
+            .take(MAX_SHUFFLES + 1)
+            .last()
+    };
+    let (source, _) =
+        origin(0).filter(|it| cx.value_type(it.0) == op.ty && it.0 != cx.inst.into())?;
+    (0..lane_count(cx, source)?)
+        .all(|lane| origin(lane) == Some((source, lane)))
+        .then_some(source)
 }
 
 /// A shuffle that only places the one lane that was inserted is an insertion.

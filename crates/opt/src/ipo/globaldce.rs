@@ -84,7 +84,7 @@ fn find_live(module: &Module, may_go: impl Fn(Global, &GlobalData) -> bool) -> V
 }
 
 /// The variable that a managed function names only in an attribute.
-fn last_frame_variable(module: &Module, data: &GlobalData) -> Option<Global> {
+pub fn last_frame_variable(module: &Module, data: &GlobalData) -> Option<Global> {
     let own = module.attributes.function(data.as_function()?.attributes);
     let name = module.attributes.string(own, gc::LAST_FRAME)?;
     module.globals.find(name)

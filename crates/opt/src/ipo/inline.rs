@@ -10,8 +10,8 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
-use lindworm_target::Machine;
 use lindworm_target::costs::CALL;
+use lindworm_target::{Compilation, Machine};
 
 use super::inline_cost::fits;
 use super::inline_remarks::{explain_others, explain_refusal, remark};
@@ -65,6 +65,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
         inliner,
         flow,
         target,
+        compilation,
         remarks,
         ..
     } = context;
@@ -73,7 +74,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
     } else {
         choice
     };
-    inliner.round(editor, flow, target, choice, remarks)
+    inliner.round(editor, flow, (target, compilation), choice, remarks)
 }
 
 impl Choice {
@@ -214,7 +215,7 @@ impl Inliner {
         &mut self,
         editor: &mut Editor,
         flow: &mut Flow,
-        target: &Machine,
+        (target, compilation): (&Machine, &Compilation),
         choice: Choice,
         remarks: &mut Remarks,
     ) -> bool {
@@ -260,11 +261,12 @@ impl Inliner {
                         heat(editor.block_of(call)),
                     )
                 })
-                && is_allowed(editor, call, callee);
+                && is_allowed(editor, compilation, call, callee);
             if !is_taken {
                 explain_refusal(
                     remarks,
                     editor,
+                    compilation,
                     choice,
                     call,
                     summary.frame > MAX_RECURSIVE_FRAME,
@@ -395,8 +397,8 @@ fn slot_size(module: &Module, body: &Body, slot: Inst) -> u64 {
     size.unwrap_or(u64::MAX)
 }
 
-fn is_allowed(editor: &Editor, call: Inst, callee: Global) -> bool {
+fn is_allowed(editor: &Editor, compilation: &Compilation, call: Inst, callee: Global) -> bool {
     let personality = |function| editor.module.function(function).personality;
     (personality(callee).is_none() || personality(editor.function).is_some())
-        && obstacle(editor, call, callee).is_none()
+        && obstacle(editor, compilation, call, callee).is_none()
 }

@@ -4,6 +4,7 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind::{AlwaysInline, NoInline};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Inst};
+use lindworm_target::Compilation;
 
 use super::inline::Choice;
 use crate::Remarks;
@@ -45,6 +46,7 @@ fn left_for_good(editor: &Editor, choice: Choice, call: Inst) -> Option<Global> 
 pub fn explain_refusal(
     remarks: &mut Remarks,
     editor: &Editor,
+    compilation: &Compilation,
     choice: Choice,
     call: Inst,
     has_large_frame: bool,
@@ -56,7 +58,7 @@ pub fn explain_refusal(
         return;
     };
     let module = editor.module;
-    let reason = obstacle(editor, call, callee).unwrap_or(match () {
+    let reason = obstacle(editor, compilation, call, callee).unwrap_or(match () {
         () if module
             .attributes
             .function_has(editor.call(call).attributes, NoInline) =>

@@ -2,10 +2,10 @@
 
 use lindworm_analysis::Flow;
 use lindworm_analysis::effects::is_removable;
-use lindworm_analysis::integers::Width;
+use lindworm_analysis::trips::only_test;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, IntPredicate, Opcode};
+use lindworm_ir::{Block, Opcode};
 
 use super::Loop;
 
@@ -37,18 +37,10 @@ fn is_idle(editor: &Editor, cycle: &Loop) -> bool {
     })
 }
 
-/// Whether the function promises progress, or a counter steps by one toward the bound.
+/// Whether the function promises progress, or a counter is sure to reach its bound.
 fn ends(editor: &Editor, cycle: &Loop) -> bool {
-    use IntPredicate::*;
     editor.function_has(AttributeKind::MustProgress)
-        || cycle.latch_test(editor).is_some_and(|(counter, test)| {
-            let step = Width::of(editor.module, editor.ty(counter.phi))
-                .map(|width| width.signed(counter.step));
-            matches!(
-                (test.predicate, step),
-                (Ne | Ult | Slt, Some(1)) | (Ne | Ugt | Sgt, Some(-1))
-            )
-        })
+        || only_test(editor, cycle, cycle.latch).is_some_and(|test| test.is_exact)
 }
 
 fn only_exit(editor: &Editor, cycle: &Loop) -> Option<(Block, Block)> {

@@ -3,10 +3,12 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::Comparison;
 use lindworm_analysis::integers::Width;
+use lindworm_analysis::recurrence::{Recurrence, counting_step};
+use lindworm_analysis::trips::{Test, only_test};
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Flags, Inst, Opcode, Type, Value};
+use lindworm_ir::{Flags, Inst, IntPredicate, Opcode, Type, Value};
 
-use super::{Counter, Loop};
+use super::Loop;
 
 pub fn run(editor: &mut Editor, flow: &mut Flow) {
     super::simplify(editor, flow);
@@ -15,14 +17,37 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
             continue;
         };
         for phi in editor.phi_list(header) {
-            if let Some(counter) = cycle
-                .counter(editor, phi)
-                .filter(|_| editor.ty(phi) == Type::I32)
+            if let Some(counter) =
+                Counter::of(editor, &cycle, phi).filter(|_| editor.ty(phi) == Type::I32)
                 && let Some(extension) = wanted_extension(editor, &cycle, &counter)
             {
                 widen(editor, &cycle, &counter, extension);
             }
         }
+    }
+}
+
+/// A phi that a literal is added to each time round.
+struct Counter {
+    phi: Inst,
+    next: Inst,
+    start: Value,
+    step: u64,
+    flags: Flags,
+}
+
+impl Counter {
+    fn of(editor: &Editor, cycle: &Loop, phi: Inst) -> Option<Self> {
+        let next = editor.incoming_value(phi, cycle.latch);
+        let (step, flags) = counting_step(editor.module, editor, phi, next)?;
+        let start = editor.incoming_value(phi, cycle.preheader);
+        Some(Self {
+            phi,
+            next: next.as_inst()?,
+            start,
+            step,
+            flags,
+        })
     }
 }
 
@@ -40,12 +65,18 @@ fn stops_below_bound(editor: &Editor, cycle: &Loop, counter: &Counter) -> bool {
         .module
         .as_unsigned(counter.start)
         .is_some_and(|start| start < u32::MAX.into());
-    let is_below = |(tested, test): (Counter, Comparison)| {
-        tested.phi == counter.phi
-            && test.lhs == counter.next.into()
-            && test.predicate == lindworm_ir::IntPredicate::Ult
+    let is_below = |test: Test| {
+        let first = editor
+            .module
+            .as_unsigned(counter.start)
+            .map(|start| start as i64 + 1);
+        let line = first.map(|first| Recurrence {
+            start: first.into(),
+            step: 1,
+        });
+        test.predicate == IntPredicate::Ult && test.width == Width(32) && Some(test.counter) == line
     };
-    counter.step == 1 && starts_low && cycle.latch_test(editor).is_some_and(is_below)
+    counter.step == 1 && starts_low && only_test(editor, cycle, cycle.latch).is_some_and(is_below)
 }
 
 fn wanted_extension(editor: &Editor, cycle: &Loop, counter: &Counter) -> Option<Opcode> {

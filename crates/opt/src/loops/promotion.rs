@@ -94,6 +94,7 @@ fn members(
             && location.offset_of(&Location::of(editor, access)) == Some(0)
     };
     let (same, others): (Vec<Inst>, Vec<Inst>) = accesses.iter().partition(is_same);
+    location.scopes = Default::default();
     if same
         .iter()
         .any(|&access| editor.attachment(access, MetadataKind::TBAA) != location.tag)

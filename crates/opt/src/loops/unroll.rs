@@ -2,9 +2,8 @@
 
 use lindworm_analysis::Flow;
 use lindworm_analysis::effects::is_duplicable;
-use lindworm_analysis::integers::{Width, literal};
+use lindworm_analysis::trips::only_test;
 use lindworm_ir::edit::{Copies, Editor};
-use lindworm_ir::fold::compare_integers;
 use lindworm_ir::{Inst, MetadataKind, Opcode};
 use lindworm_target::Machine;
 
@@ -12,7 +11,7 @@ use super::Loop;
 use crate::support::duplicate::{add_entries_for_copy, demote_escaping};
 use crate::support::ssa::promote;
 
-const MAX_TRIPS: usize = 32;
+const MAX_TRIPS: u64 = 32;
 
 /// The most instructions that all the copies may have, before they are simplified.
 const MAX_SIZE: usize = 256;
@@ -46,31 +45,15 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine) -> bool {
 
 /// How often the latch is reached, unless the loop is left sooner.
 fn trip_count(editor: &Editor, cycle: &Loop) -> Option<usize> {
-    let (counter, test) = cycle.latch_test(editor)?;
-    let (width, bound) = (
-        Width::of(editor.module, editor.ty(counter.phi))?,
-        literal(editor.module, test.rhs)?,
-    );
-    let first =
-        literal(editor.module, counter.start)?.wrapping_add(if test.lhs == counter.next.into() {
-            counter.step
-        } else {
-            0
-        });
-    let tested =
-        |trip: usize| width.wrap(first.wrapping_add(counter.step.wrapping_mul(trip as u64 - 1)));
-    (1..=MAX_TRIPS)
-        .find(|&trip| !compare_integers(test.predicate, width.0, tested(trip).into(), bound.into()))
+    let last = only_test(editor, cycle, cycle.latch)?.failing_round()?;
+    (last < MAX_TRIPS).then(|| last as usize + 1)
 }
 
 fn can_unroll(editor: &Editor, target: &Machine, cycle: &Loop, trips: usize) -> bool {
-    let metadata = &editor.module.metadata;
-    let hints = editor.attachment(editor.terminator(cycle.latch), MetadataKind::LOOP);
-    let mut names = hints
+    let is_forbidden = ["unroll.disable", "disable_nonforced"]
         .iter()
-        .flat_map(|&it| metadata.operands(it))
-        .filter_map(|&hint| metadata.string((*metadata.operands(hint?).first()?)?));
-    let is_forbidden = names.any(|name| name == b"llvm.loop.unroll.disable");
+        .any(|name| cycle.hint(editor, name).is_some())
+        || cycle.hint(editor, "vectorize.enable") == Some(1);
     let can_copy = |inst: Inst| {
         is_duplicable(editor.module, editor, inst) && editor.opcode(inst) != Opcode::Invoke
     };

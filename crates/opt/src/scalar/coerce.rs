@@ -1,5 +1,7 @@
 //! Reads the bytes of a value as another type, as a store and a load would.
 
+use std::ops::Range;
+
 use lindworm_ir::edit::Cursor;
 use lindworm_ir::{Module, Opcode, Type, Value};
 
@@ -51,11 +53,12 @@ pub fn extract(cursor: &mut Cursor, whole: Value, offset: u64, ty: Type) -> Valu
     if from == ty || bytes_of(module, from) == bytes_of(module, ty) {
         return reinterpret(cursor, whole, ty);
     }
-    if let Some(lane) = lane_at(module, from, offset, ty) {
-        let operation =
-            lindworm_ir::Operation::new(Opcode::ExtractElement, module.types.scalar(from));
-        let lane = cursor.push(operation, &[whole, lane]);
-        return reinterpret(cursor, lane.into(), ty);
+    if let Some(lanes) = lanes_at(module, from, offset, ty) {
+        let part = match lanes.len() {
+            1 => cursor.lane(whole, lanes.start),
+            _ => cursor.shuffle(whole, None, lanes),
+        };
+        return reinterpret(cursor, part, ty);
     }
     let mut bits = reinterpret(cursor, whole, integer_of(bytes_of(module, from)));
     if offset > 0 {
@@ -65,29 +68,26 @@ pub fn extract(cursor: &mut Cursor, whole: Value, offset: u64, ty: Type) -> Valu
     reinterpret(cursor, bits, ty)
 }
 
-/// The index of the lane that a value of a type would be at an offset.
-pub fn lane_at(module: &Module, vector: Type, offset: u64, ty: Type) -> Option<Value> {
-    let size = bytes_of(module, module.types.as_vector(vector)?.element);
-    (bytes_of(module, ty) == size && offset.is_multiple_of(size))
-        .then(|| module.int(Type::I64, (offset / size) as i64).into())
+/// The lanes that a value of a type would be at an offset, if it is whole ones.
+pub fn lanes_at(module: &Module, vector: Type, offset: u64, ty: Type) -> Option<Range<u32>> {
+    let (size, end) = (
+        bytes_of(module, module.types.as_vector(vector)?.element),
+        offset + bytes_of(module, ty),
+    );
+    (offset.is_multiple_of(size) && end.is_multiple_of(size))
+        .then(|| (offset / size) as u32..(end / size) as u32)
 }
 
 /// A value with some bytes replaced by a smaller value, on a little-endian target. Unless the part
-/// is a lane, the whole has at most 16 bytes.
+/// is whole lanes, the whole has at most 16 bytes.
 pub fn insert(cursor: &mut Cursor, whole: Value, offset: u64, part: Value) -> Value {
     let (module, ty, part_type) = (
         cursor.editor.module,
         cursor.editor.value_type(whole),
         cursor.editor.value_type(part),
     );
-    if let Some(lane) = lane_at(module, ty, offset, part_type) {
-        let part = reinterpret(cursor, part, module.types.scalar(ty));
-        return cursor
-            .push(
-                lindworm_ir::Operation::new(Opcode::InsertElement, ty),
-                &[whole, part, lane],
-            )
-            .into();
+    if let Some(lanes) = lanes_at(module, ty, offset, part_type) {
+        return insert_lanes(cursor, whole, lanes, part);
     }
     let (integer, size) = (
         integer_of(bytes_of(module, ty)),
@@ -101,6 +101,36 @@ pub fn insert(cursor: &mut Cursor, whole: Value, offset: u64, part: Value) -> Va
     let kept = cursor.binary(Opcode::And, Default::default(), whole, others.into());
     let joined = join(cursor, Some(kept), integer, offset, part);
     reinterpret(cursor, joined, ty)
+}
+
+fn insert_lanes(cursor: &mut Cursor, whole: Value, lanes: Range<u32>, part: Value) -> Value {
+    let types = &cursor.editor.module.types;
+    let vector = types
+        .as_vector(cursor.editor.value_type(whole))
+        .expect("it has lanes");
+    let (all, count) = (0..vector.lanes, lanes.len() as u32);
+    if count == 1 {
+        let part = reinterpret(cursor, part, vector.element);
+        return cursor.with_lane(whole, lanes.start, part);
+    }
+    let part = reinterpret(cursor, part, types.vector(vector.element, count));
+    let placed = cursor.shuffle(
+        part,
+        None,
+        all.clone()
+            .map(|lane| lane.saturating_sub(lanes.start) % count),
+    );
+    cursor.shuffle(
+        whole,
+        Some(placed),
+        all.map(|lane| {
+            if lanes.contains(&lane) {
+                vector.lanes + lane
+            } else {
+                lane
+            }
+        }),
+    )
 }
 
 /// An integer with a part put in at an offset where its bytes are clear.

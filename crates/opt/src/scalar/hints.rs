@@ -1,36 +1,18 @@
-//! `lower-constant-intrinsics` and the dropping of hints that no pass reads.
+//! `lower-constant-intrinsics` and `drop-assumptions`.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Constant, Intrinsic, MetadataKind};
+use lindworm_ir::{Constant, Intrinsic};
 
 use crate::support::dead_code::remove_with_operands;
 use crate::support::object_size;
 
-/// `drop-assumptions`: drops assumptions and alias scopes.
-///
-/// Those two only cost here: they keep values alive and count as instructions.
+/// `drop-assumptions`: once `gvn` has read them, they only keep values alive and count as instructions.
 pub fn drop_assumptions(editor: &mut Editor) {
-    let (mut hints, mut has_scopes) = (Vec::new(), false);
-    hints.extend(
-        editor
-            .insts()
-            .filter_map(|inst| Some((inst, editor.intrinsic(inst)?))),
-    );
-    for (call, intrinsic) in hints {
-        match intrinsic {
-            _ if !editor.is_placed(call) => {}
-
-            Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => {
-                has_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
-                remove_with_operands(editor, call);
-            }
-            _ => {}
-        }
-    }
-    for inst in editor.insts().filter(|_| has_scopes).collect::<Vec<_>>() {
-        editor.retain_attachments(inst, |kind| {
-            !matches!(kind, MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS)
-        });
+    let calls = editor
+        .insts()
+        .filter(|&it| editor.intrinsic(it) == Some(Intrinsic::Assume));
+    for call in calls.collect::<Vec<_>>() {
+        remove_with_operands(editor, call);
     }
 }
 

@@ -12,5 +12,7 @@ pub mod reassociate;
 pub mod sccp;
 pub mod simplifycfg;
 pub mod sink;
+pub mod slp;
 pub mod sroa;
 pub mod tail_calls;
+mod tail_recursion;

@@ -1,6 +1,6 @@
 //! `tailcallelim`: marks calls that touch none of the caller's stack, so that they can become jumps.
 //!
-//! Only a function without stack slots is looked at, and recursion stays recursion.
+//! Only a function without stack slots is looked at. Its last calls of itself become a loop.
 
 use lindworm_analysis::address::own_parameter;
 use lindworm_analysis::effects::CallFacts;
@@ -10,7 +10,8 @@ use lindworm_ir::{Inst, Opcode, Tail};
 
 use crate::support::frames::needs_own_frame;
 
-pub fn run(editor: &mut Editor) {
+/// Says whether it made a loop.
+pub fn run(editor: &mut Editor) -> bool {
     let module = editor.module;
     let own = module
         .attributes
@@ -32,8 +33,9 @@ pub fn run(editor: &mut Editor) {
         || editor.arguments().any(is_in_frame)
         || editor.insts().any(needs_frame)
     {
-        return;
+        return false;
     }
+    let has_loop = super::tail_recursion::eliminate(editor);
     let last_call = |block| {
         editor.made_by(
             editor.previous(editor.terminator(block))?.into(),
@@ -45,4 +47,5 @@ pub fn run(editor: &mut Editor) {
             editor.call_mut(call).tail = Some(Tail::May);
         }
     }
+    has_loop
 }

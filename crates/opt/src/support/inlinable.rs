@@ -3,9 +3,11 @@
 use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
+use lindworm_ir::intrinsics::is_target_specific;
 use lindworm_ir::{
-    AttributeSet, Body, Global, Inst, Intrinsic, Module, Opcode, Tail, Type, TypeKind,
+    AttributeSet, Body, ConstantKind, Global, Inst, Intrinsic, Module, Opcode, Tail, Type, TypeKind,
 };
+use lindworm_target::{Compilation, Fit};
 use rustc_hash::FxHashSet;
 
 use crate::support::function_facts::conflict;
@@ -61,7 +63,12 @@ fn call_obstacle(
 }
 
 /// What keeps one call from being replaced by a callee that has no [`body_obstacle`].
-pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static str> {
+pub fn obstacle(
+    editor: &Editor,
+    compilation: &Compilation,
+    call: Inst,
+    callee: Global,
+) -> Option<&'static str> {
     let (module, site) = (editor.module, editor.call(call));
     let (inner, outer) = (module.function(callee), module.function(editor.function));
     let facts = CallFacts::of(module, editor, call);
@@ -116,16 +123,15 @@ pub fn obstacle(editor: &Editor, call: Inst, callee: Global) -> Option<&'static 
         () if conflict(&module.attributes, sets[0], sets[1]).is_some() => {
             "an attribute that changes their code keeps the two apart"
         }
-        () if protection(inner.attributes) > protection(outer.attributes) => {
+        () if protection(inner.attributes) > protection(outer.attributes)
+            && has_slots(module, callee) =>
+        {
             "the caller has less stack protection"
         }
-        () if !has_features_of(module, sets[1], sets[0]) => "it needs other processor features",
-        () if !shares_processor(module, sets[0], sets[1])
-            && passes_by_processor(module, callee) =>
-        {
-            "a call in it would pass vectors in other registers"
+        () => {
+            let fit = compilation.fit(module, sets[0], sets[1])?;
+            misfit(module, callee, fit, facts.has(AttributeKind::AlwaysInline))?
         }
-        () => return None,
     })
 }
 
@@ -147,18 +153,6 @@ pub fn shares_processor(module: &Module, first: AttributeSet, second: AttributeS
     first == second || agree("target-cpu") && agree("target-features")
 }
 
-/// Whether a caller may use all that a callee may.
-fn has_features_of(module: &Module, caller: AttributeSet, callee: AttributeSet) -> bool {
-    let text = |set, key| module.attributes.string(set, key).unwrap_or_default();
-    let features = |set| text(set, "target-features").split(|&byte| byte == b',');
-    let is_shared =
-        |feature: &[u8]| !feature.starts_with(b"+") || features(caller).any(|it| it == feature);
-    let processor = text(callee, "target-cpu");
-    shares_processor(module, caller, callee)
-        || (processor.is_empty() || processor == text(caller, "target-cpu"))
-            && features(callee).all(is_shared)
-}
-
 /// Whether the registers that a value of a type is passed in depend on the processor's features:
 /// it holds a vector that is wider than the baseline's registers, or a vector of `i1`.
 pub fn travels_by_processor(module: &Module, ty: Type) -> bool {
@@ -178,20 +172,42 @@ pub fn travels_by_processor(module: &Module, ty: Type) -> bool {
     false
 }
 
-/// Whether a function makes a call that would pass values otherwise with other features.
-fn passes_by_processor(module: &Module, function: Global) -> bool {
-    let Some(body) = module.globals[function].body() else {
-        return true;
+fn has_slots(module: &Module, function: Global) -> bool {
+    let body = module.globals[function].body();
+    body.is_none_or(|body| body.insts().any(|it| body.opcode(it) == Opcode::Alloca))
+}
+
+/// What keeps a callee out of a caller that has other processor features.
+fn misfit(module: &Module, callee: Global, fit: Fit, is_required: bool) -> Option<&'static str> {
+    const NEEDS_FEATURES: &str = "it needs other processor features";
+    let body = module.globals[callee]
+        .body()
+        .filter(|_| fit.is_as_fast || is_required);
+    let Some(body) = body else {
+        return Some(NEEDS_FEATURES);
     };
-    let is_real_call = |&inst: &Inst| {
-        let is_intrinsic = |callee: Global| module.globals[callee].is_reserved();
-        body.opcode(inst).is_call() && !body.operand(inst, 0).as_global().is_some_and(is_intrinsic)
-    };
-    body.insts().filter(is_real_call).any(|call| {
+    let mut calls = body
+        .insts()
+        .filter(|&it| (!fit.has_all_features || !fit.passes_alike) && body.opcode(it).is_call());
+    calls.find_map(|call| {
         let arguments = body.call_parts(call).arguments.iter();
         let mut types = arguments
             .map(|&it| body.type_of(module, it))
             .chain([body.ty(call)]);
-        types.any(|ty| !ty.is_scalar() && travels_by_processor(module, ty))
+        match body
+            .operand(call, 0)
+            .as_constant()
+            .map(|it| module.constant(it))
+        {
+            Some(ConstantKind::InlineAsm(_)) => (!fit.has_all_features).then_some(NEEDS_FEATURES),
+            Some(ConstantKind::Global(global)) if module.globals[global].is_reserved() => {
+                (!fit.has_all_features && is_target_specific(module.globals[global].name()))
+                    .then_some(NEEDS_FEATURES)
+            }
+            _ if fit.passes_alike => None,
+            _ => types
+                .any(|ty| !ty.is_scalar() && travels_by_processor(module, ty))
+                .then_some("a call in it would pass vectors in other registers"),
+        }
     })
 }

@@ -15,6 +15,8 @@ pub enum Routine {
     StringCompare,
     Compare,
     Transfer(Intrinsic),
+    /// The same, with the size of the destination as its last argument.
+    CheckedTransfer(Intrinsic),
     Magnitude,
     Allocate,
     Release,
@@ -34,7 +36,7 @@ enum Habit {
     Frees,
     /// It may set `errno`.
     Computes,
-    /// A program may replace it.
+    /// A program may replace it, or it may stop the program.
     Unknown,
 }
 
@@ -53,6 +55,9 @@ fn row(name: &[u8]) -> Option<(Routine, Habit, &'static [u8])> {
         b"memcpy" => (Transfer(Intrinsic::MemCpy), Fills, b"pppl"),
         b"memmove" => (Transfer(Intrinsic::MemMove), Fills, b"pppl"),
         b"memset" => (Transfer(Intrinsic::MemSet), Fills, b"ppil"),
+        b"__memcpy_chk" => (CheckedTransfer(Intrinsic::MemCpy), Unknown, b"pppll"),
+        b"__memmove_chk" => (CheckedTransfer(Intrinsic::MemMove), Unknown, b"pppll"),
+        b"__memset_chk" => (CheckedTransfer(Intrinsic::MemSet), Unknown, b"ppill"),
         b"strcpy" => (Other, Fills, b"ppp"),
         b"abs" => (Magnitude, Computes, b"ii"),
         b"labs" | b"llabs" => (Magnitude, Computes, b"ll"),
@@ -106,6 +111,15 @@ fn forbids_builtins(module: &Module, attributes: AttributeList) -> bool {
         .iter()
         .filter_map(Attribute::key);
     keys.any(|key| key.starts_with(b"no-builtin"))
+}
+
+/// Whether a function's own code may become a call of the C library. It may not in a function that
+/// could be the one called, nor where a collector has to see each access.
+pub fn may_call_library(editor: &Editor) -> bool {
+    let (module, function) = (editor.module, editor.function);
+    !forbids_builtins(module, editor.attributes)
+        && row(module.globals[function].name()).is_none()
+        && module.function(function).collector.is_none()
 }
 
 /// The library function that a call may be taken for.

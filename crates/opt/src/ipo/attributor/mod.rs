@@ -55,6 +55,11 @@ pub fn run(module: &mut Module, parameters: &Parameters, remarks: &mut Remarks) 
     Ok(())
 }
 
+/// `ipsccp`
+pub fn propagate_constants(module: &mut Module) {
+    simplify::run(module, MAX_ROUNDS);
+}
+
 /// `deadargelim`
 pub fn remove_dead_arguments(module: &mut Module) {
     change_signatures(module, MAX_ROUNDS, None);

@@ -48,25 +48,30 @@ impl Facts {
                 .into_iter()
                 .for_each(|test| self.add(block, test));
         }
-        each_consequence(
+        self.assume(
             editor,
+            block,
             editor.operand(branch, 0),
             editor.block_operand(branch, 1) == block,
-            |lhs, holds| {
-                self.add(
-                    block,
-                    Comparison {
-                        predicate: IntPredicate::Eq,
-                        lhs,
-                        rhs: Constant::bool(holds).into(),
-                    },
-                );
-                if let Some(test) = Comparison::of(editor, lhs).map(|test| test.being(holds)) {
-                    self.add(block, test);
-                    self.add(block, test.swapped());
-                }
-            },
         );
+    }
+
+    /// Notes the value of a condition, for the rest of a block and all that it dominates.
+    pub fn assume(&mut self, editor: &Editor, block: Block, condition: Value, holds: bool) {
+        each_consequence(editor, condition, holds, |lhs, holds| {
+            self.add(
+                block,
+                Comparison {
+                    predicate: IntPredicate::Eq,
+                    lhs,
+                    rhs: Constant::bool(holds).into(),
+                },
+            );
+            if let Some(test) = Comparison::of(editor, lhs).map(|test| test.being(holds)) {
+                self.add(block, test);
+                self.add(block, test.swapped());
+            }
+        });
     }
 
     fn add(&mut self, from: Block, test: Comparison) {
@@ -136,6 +141,34 @@ impl Facts {
         }
     }
 
+    /// Notes the test of a phi that holds on every edge into its block, as a loop's does of its counter.
+    pub fn enter_header(&mut self, editor: &Editor, header: Block) {
+        for phi in editor
+            .phis(header)
+            .filter(|&it| editor.ty(it).is_int() && editor.incoming(it).len() == 2)
+        {
+            let mut tests = editor
+                .incoming(phi)
+                .map(|(value, from)| bound_on_edge(editor, value, from, header));
+            if let (Some(Some(first)), Some(Some(second))) = (tests.next(), tests.next())
+                && first == second
+                && first
+                    .1
+                    .as_inst()
+                    .is_none_or(|it| editor.block_of(it) != header)
+            {
+                self.add(
+                    header,
+                    Comparison {
+                        predicate: first.0,
+                        lhs: phi.into(),
+                        rhs: first.1,
+                    },
+                );
+            }
+        }
+    }
+
     /// The bounds of a value in a block, if any fact bears on them.
     fn range(&mut self, editor: &Editor, flow: &Flow, value: Value, block: Block) -> Option<Range> {
         let mut tests = self.about(flow, value, block).peekable();
@@ -173,17 +206,79 @@ impl Facts {
         None
     }
 
+    /// `x - C <u n` holds where `x <=u n` does and `x` is at least `C`, as in a check of `a[i - 1]`.
+    fn decide_below(
+        &mut self,
+        editor: &Editor,
+        flow: &Flow,
+        asked: Comparison,
+        block: Block,
+    ) -> Option<bool> {
+        let add = editor
+            .made_by(asked.lhs, Opcode::Add)
+            .filter(|_| asked.predicate == IntPredicate::Ult)?;
+        let [x, added] = editor.first_operands(add);
+        let taken = u64::try_from(editor.module.as_signed(added)?.checked_neg()?)
+            .ok()
+            .filter(|&it| it > 0)?;
+        let is_at_most = Comparison {
+            predicate: IntPredicate::Ule,
+            lhs: x,
+            rhs: asked.rhs,
+        };
+        self.about(flow, x, block)
+            .find_map(|test| test.implies(editor, is_at_most))
+            .filter(|&holds| holds)?;
+        (self.range(editor, flow, x, block)?.unsigned.0 >= taken).then_some(true)
+    }
+
     fn decide(&mut self, editor: &Editor, flow: &Flow, inst: Inst) -> Option<bool> {
         let (asked, block) = (Comparison::of(editor, inst.into())?, editor.block_of(inst));
         let implied = self
             .about(flow, asked.lhs, block)
             .find_map(|test| test.implies(editor, asked));
-        implied.or_else(|| {
-            let lhs = self.range(editor, flow, asked.lhs, block)?;
-            let rhs = self
-                .range(editor, flow, asked.rhs, block)
-                .unwrap_or_else(|| Range::of(editor, asked.rhs, lhs.width));
-            lhs.decide(asked.predicate, rhs)
-        })
+        implied
+            .or_else(|| self.decide_below(editor, flow, asked, block))
+            .or_else(|| {
+                let lhs = self.range(editor, flow, asked.lhs, block)?;
+                let rhs = self
+                    .range(editor, flow, asked.rhs, block)
+                    .unwrap_or_else(|| Range::of(editor, asked.rhs, lhs.width));
+                lhs.decide(asked.predicate, rhs)
+            })
     }
+}
+
+/// The test that a value has passed on the way from one block to another.
+fn bound_on_edge(
+    editor: &Editor,
+    value: Value,
+    mut from: Block,
+    mut to: Block,
+) -> Option<(IntPredicate, Value)> {
+    if editor.only_successor(from).is_some() {
+        (from, to) = (editor.only_predecessor(from)?, from);
+    }
+    let branch = editor.made_by(editor.terminator(from).into(), Opcode::CondBr)?;
+    let [is_yes, is_no] = [1, 2].map(|position| editor.block_operand(branch, position) == to);
+    let test = Comparison::of(editor, editor.operand(branch, 0))
+        .filter(|_| is_yes != is_no)?
+        .being(is_yes);
+    let test = Some(if test.rhs == value {
+        test.swapped()
+    } else {
+        test
+    })
+    .filter(|it| it.lhs == value)?;
+    // `0 <u n` is written `n != 0`.
+    let is_below =
+        test.predicate == IntPredicate::Ne && editor.module.as_unsigned(value) == Some(0);
+    Some((
+        if is_below {
+            IntPredicate::Ult
+        } else {
+            test.predicate
+        },
+        test.rhs,
+    ))
 }

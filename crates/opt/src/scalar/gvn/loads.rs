@@ -3,6 +3,7 @@
 //! Where paths differ, phis merge their values. If one path lacks the value, the load moves there.
 
 use lindworm_analysis::Flow;
+use lindworm_analysis::address::is_dereferenceable;
 use lindworm_analysis::alias::{Location, never_changes, plain_transfer};
 use lindworm_analysis::effects::goes_on;
 use lindworm_analysis::memory::{MemoryStates, State};
@@ -30,8 +31,8 @@ enum Source {
     Access(Inst, u64),
     /// The phi with this index in the plan.
     Merge(usize),
-    /// By a new load at the end of the predecessor.
-    Missing,
+    /// By a new load at the end of the predecessor, which may or may not be sure to be needed.
+    Missing(bool),
 }
 
 /// A phi that is to be made.
@@ -219,8 +220,10 @@ impl<'a> Loads<'a> {
                 })
                 .or_else(|| {
                     self.plan.truncate(planned);
-                    (std::mem::take(&mut may_miss) && self.can_load_in(editor, from, block, load))
-                        .then_some(Source::Missing)
+                    let is_certain = std::mem::take(&mut may_miss)
+                        && self.can_load_in(editor, from, block, load);
+                    (is_certain || self.can_reload_in(editor, from, &there, load))
+                        .then_some(Source::Missing(is_certain))
                 })?;
             self.plan[index].entries.push((from, source));
         }
@@ -241,6 +244,46 @@ impl<'a> Loads<'a> {
             && before.next().is_none()
     }
 
+    /// Whether a slot that a loop reads in each round may be read again at the end of a block that only
+    /// some rounds run, just after what has changed it.
+    fn can_reload_in(&self, editor: &Editor, from: Block, there: &Location, load: Inst) -> bool {
+        let Some(header) = self
+            .plan
+            .first()
+            .map(|it| it.block)
+            .filter(|&it| self.flow.starts_cycle(it))
+        else {
+            return false;
+        };
+        let mut latches = self
+            .flow
+            .graph
+            .predecessors(header)
+            .iter()
+            .filter(|&&it| self.flow.dominates(header, it));
+        let misses = self
+            .plan
+            .iter()
+            .flat_map(|it| &it.entries)
+            .filter(|it| matches!(it.1, Source::Missing(false)));
+        let is_there = || {
+            is_dereferenceable(
+                editor,
+                editor.operand(load, 0),
+                there.size.unwrap_or(u64::MAX),
+                editor.access(load).align,
+            )
+        };
+        editor.only_successor(from).is_some()
+            && self.flow.dominates(header, from)
+            && latches.all(|&latch| !self.flow.dominates(from, latch))
+            && misses.count() == 0
+            && editor.made_by(there.base, Opcode::Alloca).is_some()
+            && Location::of(editor, load).base == there.base
+            && editor.module.function(editor.function).collector.is_none()
+            && is_there()
+    }
+
     fn make_phis(&mut self, editor: &mut Editor, load: Inst) -> Inst {
         let ty = editor.ty(load);
         let phis: SmallVec<[Inst; MAX_MERGES]> = self
@@ -254,13 +297,17 @@ impl<'a> Loads<'a> {
                 let end = editor.terminator(from);
                 let value = match (editor.incoming_position(phi, from), source) {
                     (Some(position), _) => editor.operand(phi, position),
-                    (None, Source::Missing) => {
+                    (None, Source::Missing(is_certain)) => {
                         let base = editor.value_on_edge(merge.location.base, from, merge.block);
                         let address =
                             editor
                                 .at(end)
                                 .offset(Flags::empty(), base, merge.location.offset);
-                        editor.duplicate(load, end, &[address]).into()
+                        let copy = editor.duplicate(load, end, &[address]);
+                        if !is_certain {
+                            editor.keep_facts(copy, Change::Speculated);
+                        }
+                        copy.into()
                     }
                     (None, _) => fetch(&mut editor.at(end), source, load, &phis),
                 };
@@ -340,6 +387,6 @@ fn fetch(cursor: &mut Cursor, source: Source, load: Inst, phis: &[Inst]) -> Valu
             );
             coerce::extract(cursor, value, offset, ty)
         }
-        Source::Missing => unreachable!("the caller makes the load"),
+        Source::Missing(_) => unreachable!("the caller makes the load"),
     }
 }

@@ -13,7 +13,7 @@ use hashbrown::HashTable;
 use lindworm_analysis::Flow;
 use lindworm_analysis::effects::{CallFacts, is_pure, is_removable};
 use lindworm_ir::edit::{Change, Editor};
-use lindworm_ir::{Block, Inst, Opcode, Value};
+use lindworm_ir::{Block, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::FxBuildHasher;
 
 use crate::support::merging::same_operation;
@@ -39,6 +39,9 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, effort: Effort) {
     };
     for &block in flow.dominators.subtree(Block::ENTRY) {
         numbering.facts.enter(editor, block);
+        if editor.has_phis(block) && flow.starts_cycle(block) {
+            numbering.facts.enter_header(editor, block);
+        }
         let mut next = editor.first(block);
         while let Some(inst) = next {
             next = editor.next(inst);
@@ -92,6 +95,10 @@ impl Numbering<'_> {
     }
 
     fn call(&mut self, editor: &mut Editor, block: Block, call: Inst) -> Option<Value> {
+        if editor.intrinsic(call) == Some(Intrinsic::Assume) {
+            self.facts
+                .assume(editor, block, editor.operand(call, 1), true);
+        }
         if !editor.is_used(call) || !is_removable(editor.module, editor, call) {
             return None;
         }

@@ -10,7 +10,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Inst, Module, Opcode, Type, gc};
 
 use super::slices::Slice;
-use crate::scalar::coerce::{integer_of, is_bits, lane_at};
+use crate::scalar::coerce::{integer_of, is_bits, lanes_at};
 
 /// The most loads, stores and transfers that cutting may add.
 const MAX_GROWTH: usize = 1024;
@@ -23,7 +23,7 @@ pub struct Piece {
     pub bytes: Range<u64>,
     /// The type of the value that it becomes; `None` if it stays in memory.
     pub ty: Option<Type>,
-    /// Whether something writes only some bytes of that value, other than a lane.
+    /// Whether something writes only some bytes of that value, other than whole lanes.
     pub is_patched: bool,
 }
 
@@ -115,7 +115,7 @@ fn patches(editor: &Editor, slice: &Slice, piece: &Piece) -> bool {
     let part = overlap(&slice.bytes, &piece.bytes);
     let is_lane = |held| {
         let written = part_type(slice, &part).unwrap_or(integer_of(part.end - part.start));
-        lane_at(editor.module, held, part.start - piece.bytes.start, written).is_some()
+        lanes_at(editor.module, held, part.start - piece.bytes.start, written).is_some()
     };
     // A store's address and a transfer's destination are both operand 1.
     slice.by.position == 1 && part != piece.bytes && piece.ty.is_some_and(|held| !is_lane(held))
@@ -240,8 +240,9 @@ fn can_serve(
         return false;
     }
     let accessed = accessed.unwrap_or(integer_of(length));
-    let is_placeable =
-        || size <= MAX_INTEGER || lane_at(module, ty, part.start - bytes.start, accessed).is_some();
+    let is_placeable = || {
+        size <= MAX_INTEGER || lanes_at(module, ty, part.start - bytes.start, accessed).is_some()
+    };
     is_bits(module, accessed)
         && (part == bytes || !module.types.data_layout().is_big_endian() && is_placeable())
 }

@@ -13,6 +13,7 @@ rules! {
         poison_operand "add x poison" "udiv poison x";
         zero_on_the_right "add x 0" "mul x 0" "and x undef" "urem x 0" "ashr x 0" "sub x undef";
         zero_on_the_left "shl 0 x" "sdiv 0 x" "urem 0 x";
+        ones_shift_to_ones "ashr -1 x";
         literal_on_the_right "mul x C" "sdiv x C" "udiv x C" "srem x C" "urem x C" "and x C" "or x C" "shl x C" "sdiv a C";
         same_operands "sub x x" "xor x x" "and x x" "or x x" "urem x x";
         inverse_cancels "sub (add x y) y" "add (sub x y) y" "sub x (sub x y)" "xor (xor x y) x";
@@ -61,6 +62,11 @@ fn zero_on_the_right(cx: &Editor, op: &Op) -> Option<Value> {
 fn zero_on_the_left(cx: &Editor, op: &Op) -> Option<Value> {
     ((UDiv..=AShr).contains(&op.opcode) && is_zero(cx, op.lhs))
         .then(|| cx.module.zero(op.ty).into())
+}
+
+/// `-1 >>s x` => `-1`
+fn ones_shift_to_ones(cx: &Editor, op: &Op) -> Option<Value> {
+    (op.opcode == AShr && cx.literal(op.lhs) == Some(op.width.mask())).then_some(op.lhs)
 }
 
 /// `x * 1` => `x`, `x % 1` => `0`, `x & -1` => `x`, `x | -1` => `-1`, too long a shift => `poison`

@@ -1,6 +1,7 @@
 //! The rules that make nothing: the answer is a constant, or a value that the operands lead to.
 
 pub mod comparison;
+mod float;
 pub mod integer;
 mod other;
 
@@ -42,7 +43,8 @@ pub fn simplify(editor: &Editor, operation: Operation, operands: &[Value]) -> Op
         Trunc | ZExt | SExt => integer::resize(editor, &op()),
         BitCast | PtrToInt | IntToPtr => other::reinterpret(editor, operation, operands[0]),
         Freeze => is_never_poison(editor, operands[0]).then_some(operands[0]),
-        FAdd | FSub | FMul | FDiv | FNeg => other::float(editor, &op()),
+        FAdd | FSub | FMul | FDiv | FNeg => float::arithmetic(editor, &op()),
+        FCmp => float::comparison(editor, operation, [operands[0], operands[1]]),
         GetElementPtr => other::element_address(editor, operation, operands),
         ExtractValue => other::extract_value(editor, operands),
         ExtractElement => other::extract_element(editor, operands[0], operands[1]),

@@ -1,9 +1,9 @@
-//! Identities of casts, floating-point arithmetic, addresses, aggregates and vectors.
+//! Identities of casts, addresses, aggregates and vectors.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{ConstantKind, Flags, Opcode, Operation, Type, Value};
+use lindworm_ir::{ConstantKind, Opcode, Operation, Type, Value};
 
-use crate::support::pattern::{Op, Patterns, float_literal};
+use crate::support::pattern::Patterns;
 
 /// How many insertions a search for a member or lane passes.
 const MAX_INSERTIONS: usize = 32;
@@ -23,20 +23,6 @@ pub fn reinterpret(cx: &Editor, operation: Operation, value: Value) -> Option<Va
     (cx.value_type(original) == operation.ty
         && types.bit_width(from) == types.bit_width(operation.ty))
     .then_some(original)
-}
-
-/// `x * 1` => `x`, `x / 1` => `x`, `x + -0` => `x`, `x - 0` => `x`, `-(-x)` => `x`
-pub fn float(cx: &Editor, op: &Op) -> Option<Value> {
-    if op.opcode == Opcode::FNeg {
-        return cx.as_cast(op.lhs, Opcode::FNeg);
-    }
-    let number = float_literal(cx, op.rhs)?;
-    let is_neutral = match op.opcode {
-        Opcode::FMul | Opcode::FDiv => number == 1.0,
-        _ if op.flags.contains(Flags::NO_SIGNED_ZEROS) => number == 0.0,
-        _ => number == 0.0 && number.is_sign_negative() == (op.opcode == Opcode::FAdd),
-    };
-    is_neutral.then_some(op.lhs)
 }
 
 /// Indices that are all zero lead nowhere.
