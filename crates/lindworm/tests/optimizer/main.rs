@@ -37,6 +37,9 @@ impl Trial {
             Flavour::Plain,
             Flavour::Managed,
             Flavour::Throwing,
+            Flavour::Arrays,
+            Flavour::Arrays,
+            Flavour::Arrays,
         ];
         let flavour = flavours[seed as usize % flavours.len()];
         let text = generate::module(&mut random, seed, flavour);

@@ -1,8 +1,10 @@
 //! Each pass against the interpreter.
 
 use lindworm_ir::Module;
-use lindworm_opt::{PASSES, Pipeline};
+use lindworm_opt::{Context, PASSES, Pipeline, Remarks};
+use lindworm_target::{Family, Processor};
 
+use crate::generate::Flavour;
 use crate::{Answer, Trial, trials};
 
 /// The passes that need parameters, that fail on purpose, or whose output the interpreter refuses.
@@ -25,6 +27,7 @@ fn passes() -> Vec<&'static str> {
         .filter(|name| !UNFIT.contains(name));
     let with_parameters = [
         "simplifycfg<hoist-common-insts;sink-common-insts>",
+        "loop-unroll<runtime>",
         "default<O1>",
         "default<O2>",
     ];
@@ -32,12 +35,27 @@ fn passes() -> Vec<&'static str> {
 }
 
 impl Trial {
+    /// For SSE2, AVX2 or NEON.
+    fn context(&self) -> Context {
+        let machines = [
+            (Family::X86_64, "x86-64"),
+            (Family::X86_64, "x86-64-v3"),
+            (Family::AArch64, "generic"),
+        ];
+        let (family, name) = machines[self.seed as usize % machines.len()];
+        let processor = Processor {
+            name: name.into(),
+            ..Processor::default()
+        };
+        Context::new(Some(family), processor, Remarks::default())
+    }
+
     /// Runs passes on a module that means the same as the first, and checks that it still does.
     fn apply(&self, module: &mut Module, passes: &str) {
         let before = module.clone();
         let pipeline: Pipeline = format!("{passes},verify").parse().unwrap();
         let outcome = pipeline
-            .run(module, &mut Default::default(), &mut ())
+            .run(module, &mut self.context(), &mut ())
             .map_err(|error| error.to_string());
         let agrees =
             |(input, wanted): &([u64; 2], Answer)| match (self.interpret(module, *input), wanted) {
@@ -62,6 +80,7 @@ fn each_pass_keeps_the_meaning() {
             "no-op-module",
             "sroa",
             "inline,sroa,instcombine,simplifycfg,loop-rotate",
+            "instcombine,simplifycfg,licm,indvars,gvn,instcombine",
         ] {
             trial.apply(&mut module, start);
             for pass in &passes {
@@ -80,4 +99,19 @@ fn the_whole_optimizer_keeps_the_meaning() {
     for trial in trials(100) {
         trial.apply(&mut trial.module.clone(), "default<O2>");
     }
+}
+
+#[test]
+fn many_random_loops_are_vectorized() {
+    let loops = (1..=70)
+        .map(Trial::new)
+        .filter(|it| it.flavour == Flavour::Arrays);
+    let has_vectors = |trial: &Trial| {
+        let mut module = trial.module.clone();
+        trial.apply(&mut module, "default<O2>");
+        let text = lindworm_text::print(&module);
+        text.lines().any(|line| line.contains("load <"))
+    };
+    let count = loops.filter(has_vectors).count();
+    assert!(count >= 10, "{count} of 30");
 }

@@ -18,6 +18,7 @@ rules! {
             "trunc.4 (select a (zext.8 x) C)" "trunc.4 (mul (xor (zext.8 n) C) (zext.8 y))" "trunc.4 (ashr (sext.8 x) C)"
             "trunc.4 (sub (zext.8 x) (zext.8 (add x y)))";
         truncated_bits "trunc.2 (and x C)" "trunc.2 (or (shl x C) y)";
+        lanes_lose_nothing;
     }
     extend {
         extension_of_extension "zext.8 (zext.4 n)" "sext.8 (sext.4 n)" "sext.8 (zext.4 n)";
@@ -102,6 +103,21 @@ fn truncated_bits(cx: &mut Combiner, op: &Op) -> Option<Value> {
         .then(|| reduce_operand(cx, op, op.width.mask()))?
 }
 
+/// `trunc x` => `trunc nuw x` for a vector whose high bits are clear, which packs without a mask
+fn lanes_lose_nothing(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let flags = cx.flags(cx.inst);
+    if !op.ty.is_vector() || !op.is_narrow || flags.contains(Flags::NO_UNSIGNED_WRAP) {
+        return None;
+    }
+    let possible = cx.known(op.lhs, cx.width(op.lhs)?).possible();
+    if possible > op.width.mask() {
+        return None;
+    }
+    cx.editor
+        .set_flags(cx.inst, flags | Flags::NO_UNSIGNED_WRAP);
+    cx.changed()
+}
+
 /// `zext (zext x)` => `zext x`, `sext (sext x)` => `sext x`, `sext (zext x)` => `zext x`
 fn extension_of_extension(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let (x, inner) = cx.as_extension(op.lhs)?;
@@ -116,6 +132,10 @@ fn trunc_becomes_mask(cx: &mut Combiner, op: &Op) -> Option<Value> {
         .as_cast(cut, Trunc)
         .filter(|_| op.opcode == ZExt && op.is_narrow)?;
     let is_whole = cx.value_type(x) == op.ty;
+    if op.ty.is_vector() && cx.width(x)? > op.width {
+        let kept = cx.binary_with(And, NONE, x, mask);
+        return Some(cx.cast(Trunc, kept, op.ty));
+    }
     // Through a narrow type that the processor has, the two casts are the cheaper way.
     if !is_whole && (cx.width(x)? < op.width || masked.is_none()) && cx.width(cut)?.0 >= 8
         || !is_whole && !cx.has_one_use(cut)

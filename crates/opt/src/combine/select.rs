@@ -22,6 +22,9 @@ rules! {
         picks_an_extreme "select (icmp x y) x y" "select (icmp x y) y x" "select (icmp x C) x D" "select (icmp x C) D x";
         picks_magnitude "select (slt x 0) (sub 0 x) x" "select (sgt x -1) x (sub 0 x)";
         arms_share_a_cast "select a (zext.4 n) (zext.4 m)";
+        conditions_join "select a (select b x y) y" "select a x (select b x y)";
+        chooses_an_operand;
+        chooses_before_extending;
     }
 }
 
@@ -148,5 +151,41 @@ fn arms_share_a_cast(cx: &mut Combiner, op: &Op) -> Option<Value> {
         .as_cast(cx.sole(op.third)?, extension)
         .filter(|&y| cx.value_type(y) == cx.value_type(x))?;
     let narrow = cx.select(op.lhs, x, y);
+    Some(cx.cast(extension, narrow, op.ty))
+}
+
+/// `select a, (select b, x, y), y` => `select (a && b), x, y`, and dually
+fn conditions_join(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let inner = |arm| {
+        cx.as_select(cx.sole(arm)?)
+            .filter(|it| cx.value_type(it[0]) == cx.value_type(op.lhs) && op.width.0 != 1)
+    };
+    let ty = cx.value_type(op.lhs);
+    let (arms, [_, yes, no]) = match (inner(op.rhs), inner(op.third)) {
+        (Some(first), _) if first[2] == op.third => ([first[0], cx.int(ty, 0)], first),
+        (_, Some(second)) if second[1] == op.rhs => ([cx.int(ty, 1), second[0]], second),
+        _ => return None,
+    };
+    let joined = cx.select(op.lhs, arms[0], arms[1]);
+    Some(cx.select(joined, yes, no))
+}
+
+/// `select a, x + y, x` => `x + (select a, y, 0)` for vectors, where that choice is one `and`
+fn chooses_an_operand(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let changed = cx.sole(op.rhs).filter(|_| op.ty.is_vector())?.as_inst()?;
+    let amount = match (cx.opcode(changed), cx.operands(changed)) {
+        (Add | Sub | Or | Xor, &[first, second]) if first == op.third => second,
+        (Add | Or | Xor, &[first, second]) if second == op.third => first,
+        _ => return None,
+    };
+    let chosen = cx.select(op.lhs, amount, cx.module.zero(op.ty).into());
+    Some(cx.binary(cx.opcode(changed), NONE, op.third, chosen))
+}
+
+/// `select a, ext x, 0` => `ext (select a, x, 0)` for vectors
+fn chooses_before_extending(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (x, extension) = cx.as_extension(cx.sole(op.rhs).filter(|_| op.ty.is_vector())?)?;
+    let zero = cx.literal(op.third).filter(|&it| it == 0)?;
+    let narrow = cx.select(op.lhs, x, cx.int(cx.value_type(x), zero));
     Some(cx.cast(extension, narrow, op.ty))
 }

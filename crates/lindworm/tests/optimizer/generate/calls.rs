@@ -63,7 +63,7 @@ impl Writer<'_> {
             "\"frame-pointer\"=\"all\"",
         ]);
         let last = match self.flavour {
-            Flavour::Plain => "",
+            Flavour::Plain | Flavour::Arrays => "",
             Flavour::Managed => " gc \"statepoint-example\"",
             Flavour::Throwing => PERSONALITY,
         };

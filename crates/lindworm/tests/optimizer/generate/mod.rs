@@ -1,6 +1,7 @@
 //! Random modules as a front end would write them: variables in stack slots, structured control
 //! flow, calls, and memory that is read at several widths. `i64 @fNAME(i64, i64)` sums up all of it.
 
+mod arrays;
 mod calls;
 mod control;
 mod integers;
@@ -23,6 +24,8 @@ pub enum Flavour {
     Managed,
     /// It needs the C++ runtime.
     Throwing,
+    /// It is one loop over arrays, and nothing else.
+    Arrays,
 }
 
 const GLOBALS: &str = "
@@ -33,6 +36,9 @@ const GLOBALS: &str = "
 ";
 
 pub fn module(random: &mut Rng, name: u64, flavour: Flavour) -> String {
+    if flavour == Flavour::Arrays {
+        return arrays::module(random, name);
+    }
     let mut text = format!(
         "{GLOBALS}{}",
         calls::RUNTIME.replace("NAME", &name.to_string())

@@ -310,13 +310,16 @@ impl<'m> Widener<'_, 'm> {
             self.editor.block_of(phi),
         );
         let entries: Vec<(Value, Block)> = self.editor.incoming(phi).collect();
-        let last = self.operand(entries[entries.len() - 1].0, lane);
-        entries[..entries.len() - 1]
-            .iter()
-            .fold(last, |otherwise, &(value, from)| {
-                let (mask, value) = (self.edge_mask(from, block), self.operand(value, lane));
-                self.cursor().select(mask, value, otherwise)
-            })
+        // The value that comes by the most edges needs no mask.
+        let count = |value| entries.iter().filter(|it| it.0 == value).count();
+        let usual = entries.iter().map(|it| it.0).max_by_key(|&it| count(it));
+        let usual = usual.expect("a phi has entries");
+        let mut blended = self.operand(usual, lane);
+        for &(value, from) in entries.iter().filter(|it| it.0 != usual) {
+            let (mask, value) = (self.edge_mask(from, block), self.operand(value, lane));
+            blended = self.cursor().select(mask, value, blended);
+        }
+        blended
     }
 
     fn resize(&mut self, cast: Inst) -> Value {
