@@ -290,14 +290,17 @@ impl Usage {
         if self == Self::ANY || has_any(&[InAlloca, Preallocated, SwiftError]) {
             return set;
         }
-        let captures = Attribute::Int(Captures, self.captures.pack());
+        let stated = attributes.int(set, Captures).unwrap_or(u64::MAX);
+        let captures = Attribute::Int(Captures, self.captures.pack() & stated);
         let limit = match self.access {
             _ if has_any(&[ReadNone, ReadOnly, WriteOnly, Writable, Initializes]) => None,
             MemoryAccess::READ => Some(ReadOnly),
             MemoryAccess::WRITE => Some(WriteOnly),
             access => access.is_empty().then_some(ReadNone),
         };
-        let captures = (!has_any(&[Captures])).then_some(captures);
-        attributes.with(set, captures.into_iter().chain(limit.map(Attribute::from)))
+        attributes.with(
+            set,
+            [captures].into_iter().chain(limit.map(Attribute::from)),
+        )
     }
 }
