@@ -1,5 +1,10 @@
 //! The table of passes. It serves `-passes=`, `-O1` and `-O2`, timing, dumps and verification.
 
+#![expect(
+    clippy::unit_arg,
+    reason = "`()` converts to a `FollowUp`, as `bool` does"
+)]
+
 use crate::combine::{self, Reach};
 use crate::ipo::inline::{self, Choice};
 use crate::pass::{Pass, Run};
