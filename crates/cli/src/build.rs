@@ -4,8 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Passes, Processor, Remarks, Settings, Source, Stage, Target, Timings};
-use lindworm_ir::{Error, Module, Result};
+use lindworm_driver::{Job, Level, Options, Stage, Timings};
+use lindworm_ir::{Error, Result};
+use lindworm_target::{Processor, Target};
 
 use crate::files::{self, Input};
 
@@ -42,20 +43,38 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn request(&self, model: SymbolModel) -> Request {
-        Request {
-            passes: match self.level {
-                0 => None,
-                1 => Some(Passes::O1),
-                _ => Some(Passes::O2),
-            },
-            shows_remarks: self.remarks,
+    pub fn options(&self, model: SymbolModel) -> Options {
+        Options {
+            processor: processor(self.cpu.as_deref(), &self.features, model),
+            model,
+            level: level(self.level),
+            wants_remarks: self.remarks,
             threads: self.threads,
-            cpu: self.cpu.clone(),
-            features: self.features.clone(),
-            ..Request::new(self.level, model)
+            ..Options::default()
         }
     }
+}
+
+/// The level that `-O` names.
+pub fn level(number: u8) -> Level {
+    match number {
+        0 => Level::O0,
+        1 => Level::O1,
+        _ => Level::O2,
+    }
+}
+
+/// Code that runs at once may use all that this machine has, unless a processor is named.
+pub fn processor(name: Option<&str>, features: &[String], model: SymbolModel) -> Processor {
+    let mut processor = Processor {
+        features: features.join(","),
+        is_host: model == SymbolModel::Jit,
+        ..Processor::default()
+    };
+    if let Some(name) = name {
+        processor.set_name(name);
+    }
+    processor
 }
 
 /// The flags that let a linker's `--gc-sections` drop what is not used.
@@ -70,119 +89,34 @@ pub struct Sections {
     data_sections: bool,
 }
 
-/// How a command wants a module compiled.
-pub struct Request {
-    /// The back end's level, from 0 to 3.
-    pub level: u8,
-    /// The optimizer's, if it runs.
-    pub passes: Option<Passes>,
-    pub shows_remarks: bool,
-    pub model: SymbolModel,
-    /// Without it, the module's own, or else the host.
-    pub target: Option<Target>,
-    /// As `-mcpu` names it.
-    pub cpu: Option<String>,
-    /// As `-mattr` lists them, such as `+avx2`.
-    pub features: Vec<String>,
-    /// Whether an unknown processor or feature gets only a warning, as from LLVM's tools.
-    pub is_lenient: bool,
-    pub threads: Option<NonZeroUsize>,
-    pub sections: Sections,
+impl Sections {
+    pub fn apply(self, options: &mut Options) {
+        options.function_sections = self.function_sections;
+        options.data_sections = self.data_sections;
+    }
 }
 
-impl Request {
-    pub fn new(level: u8, model: SymbolModel) -> Self {
-        Self {
-            level,
-            passes: None,
-            shows_remarks: false,
-            model,
-            target: None,
-            cpu: None,
-            features: Vec::new(),
-            is_lenient: false,
-            threads: None,
-            sections: Sections::default(),
-        }
-    }
+/// Starts a job on an input.
+pub fn open<'a>(input: &'a Input, options: Options, timings: &'a Timings) -> Result<Job<'a>> {
+    input.blame(Job::open(input.bytes(), options, timings))
+}
 
-    fn processor(&self, target: Target) -> Processor {
-        let (mut cpu, mut features) = (self.cpu.clone(), self.features.clone());
-        if self.is_lenient {
-            drop_unknown(target, &mut cpu, &mut features);
-        }
-        let mut processor = Processor {
-            features: features.join(","),
-            is_host: self.model == SymbolModel::Jit,
-            ..Processor::default()
-        };
-        if let Some(name) = cpu {
-            processor.set_name(&name);
-        }
-        processor
-    }
+/// Shows what a job has had to say about its input.
+pub fn report(job: &Job, input: &Input) {
+    crate::report(format_args!("{}", job.remarks));
+    input.warn(job.warning());
+}
 
-    /// The driver's settings, for every command. Gives the module its target's data layout.
-    fn settings(&self, module: &mut Module) -> Result<Settings> {
-        let target = Target::choose(self.target, module)?;
-        let settings = Settings {
-            threads: self.threads,
-            optimizes: self.level > 0,
-            function_sections: self.sections.function_sections,
-            data_sections: self.sections.data_sections,
-            processor: self.processor(target),
-            ..Settings::new(target, self.model)
-        };
-        settings.target.adopt(module)?;
-        Ok(settings)
+/// Runs a job to its end, and shows its remarks and warnings.
+pub fn compile(mut job: Job, input: &Input) -> Result<Code> {
+    let code = job.compile();
+    report(&job, input);
+    // The process ends soon, and freeing the module piece by piece would only delay that.
+    std::mem::forget(job);
+    for warning in code.iter().flat_map(Code::warnings) {
+        input.warn(Some(warning.clone()));
     }
-
-    /// Opens an input for its target. If the optimizer is to run, reads the bodies and runs it.
-    fn prepare<'a>(
-        &self,
-        input: &'a Input,
-        timings: &Timings,
-    ) -> Result<(Module, Source<'a>, Settings)> {
-        let open = || lindworm_driver::open(input.bytes());
-        let (mut module, source) = timings.measure(Stage::ReadModule, open)?;
-        let settings = self.settings(&mut module)?;
-        if let Some(passes) = self.passes {
-            timings.measure(Stage::ReadBodies, || source.load_for_compiling(&mut module))?;
-            let mut remarks = Remarks::new(self.shows_remarks);
-            lindworm_driver::optimize(&mut module, passes, &settings, &mut remarks, timings)?;
-            crate::report(format_args!("{remarks}"));
-        }
-        Ok((module, source, settings))
-    }
-
-    /// Compiles an input. Without the optimizer, it reads one body at a time.
-    pub fn compile(&self, input: &Input, timings: &Timings) -> Result<Code> {
-        let (module, source, settings) = input.blame(self.prepare(input, timings))?;
-        let code = lindworm_driver::compile(&module, Some(&source), settings, timings);
-        input.warn(source.warning());
-        // The process ends soon, and freeing these piece by piece would only delay that.
-        std::mem::forget((module, source));
-        for warning in code.iter().flat_map(Code::warnings) {
-            input.warn(Some(warning.clone()));
-        }
-        input.blame(code)
-    }
-
-    /// Reads a whole input for its target, and optimizes it if that is asked for.
-    pub fn read(&self, input: &Input, timings: &Timings) -> Result<Module> {
-        let (mut module, source, _) = input.blame(self.prepare(input, timings))?;
-        if self.passes.is_none() {
-            input.blame(source.load(&mut module))?;
-        }
-        input.warn(source.warning());
-        Ok(module)
-    }
-
-    /// Compiles a module whose bodies are loaded.
-    pub fn compile_loaded(&self, mut module: Module, timings: &Timings) -> Result<Code> {
-        let settings = self.settings(&mut module)?;
-        lindworm_driver::compile(&module, None, settings, timings)
-    }
+    input.blame(code)
 }
 
 /// Treats `-mcpu` and `-mattr` as LLVM's tools do: a bare feature is added, and what the target

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use lindworm_code::SymbolModel;
-use lindworm_driver::Timings;
+use lindworm_driver::{Timings, target_named};
 use lindworm_ir::Result;
 
 use crate::build::{self, Build, FileType, Sections};
@@ -33,10 +33,11 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Result<()> {
     crate::heap::use_huge_pages(&arguments.build.input);
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
-    let mut request = build.request(SymbolModel::Pic);
-    request.target = arguments.target.as_deref().map(str::parse).transpose()?;
-    request.sections = arguments.sections;
-    let code = request.compile(&Input::open(&build.input)?, &timings)?;
+    let mut options = build.options(SymbolModel::Pic);
+    options.target = arguments.target.as_deref().map(target_named).transpose()?;
+    arguments.sections.apply(&mut options);
+    let input = Input::open(&build.input)?;
+    let code = build::compile(build::open(&input, options, &timings)?, &input)?;
     let file_type = if arguments.assembly {
         FileType::Asm
     } else {

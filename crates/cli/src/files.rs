@@ -1,15 +1,12 @@
 //! Input and output files. `-` is standard input or output.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use lindworm_ir::{Error, Module, Result};
 use memmap2::MmapOptions;
-
-use crate::signals;
 
 type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
@@ -112,34 +109,16 @@ pub fn write(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>
         produce(&mut buffer)?;
         buffer.flush()
     };
-    let (name, written) = match is_standard(path) {
-        true => ("<stdout>".as_ref(), buffered(&mut io::stdout().lock())),
-        false => (path, replace(path, buffered)),
+    let name = if is_standard(path) {
+        "<stdout>".as_ref()
+    } else {
+        path
     };
-    written.map_err(|error| Error::new(format!("cannot write it: {error}")).in_file(name.display()))
+    lindworm_output::write(path, 0o666, buffered)
+        .map_err(|error| Error::new(format!("cannot write it: {error}")).in_file(name.display()))
 }
 
 /// Writes to standard output.
 pub fn print(text: &str) -> Result<()> {
     write("-".as_ref(), |out| out.write_all(text.as_bytes()))
-}
-
-fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    // A device or a pipe cannot be replaced, and a link is to stay one.
-    let path = match fs::metadata(path) {
-        Ok(existing) if !existing.is_file() => return produce(&mut File::create(path)?),
-        Ok(_) => fs::canonicalize(path)?,
-        Err(_) => std::path::absolute(path)?,
-    };
-    signals::holding_interrupts(|| {
-        let mut temporary = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(&path))?;
-        produce(temporary.as_file_mut())?;
-        if signals::is_interrupted() {
-            return Err(io::ErrorKind::Interrupted.into());
-        }
-        temporary.persist(&path)?;
-        Ok(())
-    })
 }

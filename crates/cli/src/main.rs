@@ -11,7 +11,6 @@ mod interpret;
 mod llvm;
 mod reduce;
 mod run;
-mod signals;
 mod testing;
 mod verify;
 
@@ -21,8 +20,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use lindworm_ir::Result;
-
-use signals::holding_interrupts;
+use lindworm_output::signals::{self, holding_interrupts};
 
 /// LLVM's IR, optimizer and back end, without LLVM. Input is LLVM IR, as text or bitcode.
 #[derive(Parser)]

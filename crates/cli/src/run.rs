@@ -8,7 +8,7 @@ use lindworm_driver::{Stage, Timings};
 use lindworm_ir::{Error, Result};
 use lindworm_jit::Linker;
 
-use crate::build::Build;
+use crate::build::{self, Build};
 use crate::files::Input;
 use crate::inherit;
 
@@ -36,12 +36,13 @@ pub fn main(arguments: &Arguments) -> Result<()> {
     let input = Input::open(&build.input)?;
     let mut words = vec![build.input.clone().into_os_string()];
     words.extend_from_slice(&arguments.program_arguments);
-    let request = build.request(SymbolModel::Jit);
+    let mut job = build::open(&input, build.options(SymbolModel::Jit), &timings)?;
     if arguments.interpret {
-        let module = request.read(&input, &timings)?;
-        std::process::exit(input.blame(crate::interpret::run(&module, &words))?);
+        input.blame(job.load())?;
+        build::report(&job, &input);
+        std::process::exit(input.blame(crate::interpret::run(job.module(), &words))?);
     }
-    let code = request.compile(&input, &timings)?;
+    let code = build::compile(job, &input)?;
     input.blame(start(code, &arguments.load, &words, &timings))
 }
 

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use lindworm_ir::{Error, Result};
+use lindworm_output::signals;
 use lindworm_testkit::remaster::Plan;
 use lindworm_testkit::runner::Runner;
 use lindworm_testkit::update_checks::Updater;
 
-use crate::{conclude, files, llvm, report, signals};
+use crate::{conclude, files, llvm, report};
 
 /// What conditions in tests may ask about, besides the host's system and processor.
 const FEATURES: [&str; 6] = [

@@ -1,15 +1,8 @@
 //! What this crate needs to know about each processor.
 
-use crate::UnwindStep;
+use lindworm_target::Architecture;
 
-/// A processor that lindworm compiles for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Architecture {
-    /// AMD64, with the System V ABI.
-    X86_64,
-    /// 64-bit Arm, little-endian, with the AAPCS64.
-    AArch64,
-}
+use crate::UnwindStep;
 
 pub(crate) struct Facts {
     /// Fills the gaps between functions.
@@ -26,9 +19,9 @@ pub(crate) struct Facts {
     pub at_entry: &'static [UnwindStep],
 }
 
-impl Architecture {
-    pub(crate) fn facts(self) -> &'static Facts {
-        match self {
+impl Facts {
+    pub fn of(architecture: Architecture) -> &'static Facts {
+        match architecture {
             Architecture::X86_64 => &Facts {
                 trap: 0xcc,
                 no_operation: &[0x90],

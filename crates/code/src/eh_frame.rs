@@ -2,9 +2,12 @@
 //!
 //! Records go straight into the section, since a function's steps already are its instructions.
 
-use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
-use crate::{Architecture, Section, SymbolId, UnwindStep};
+use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
+
+use crate::architecture::Facts;
+use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
+use crate::{Section, SymbolId, UnwindStep};
 
 const ADVANCE: u8 = 0x40;
 const ADVANCE_1: u8 = 0x02;
@@ -83,7 +86,7 @@ impl FrameWriter {
         const VERSION: u8 = 1;
         const CODE_ALIGNMENT: u8 = 1;
         const DATA_ALIGNMENT: u8 = SLOT_SIZE.wrapping_neg() as u8 & 0x7f;
-        let facts = architecture.facts();
+        let facts = Facts::of(architecture);
         section.bytes.reserve(128);
         section.align(8);
         let start = section.append(&[0; 8]);

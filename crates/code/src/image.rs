@@ -1,6 +1,8 @@
 //! A compiled module as sections and symbols, with nothing left of the IR.
 
-use crate::{Architecture, Interface, RelocationKind};
+use lindworm_target::Target;
+
+use crate::{Interface, RelocationKind};
 
 macro_rules! id {
     ($(#[$documentation:meta])* $name:ident) => {
@@ -288,7 +290,7 @@ pub struct Group {
 /// Only a [`CodeBuilder`](crate::CodeBuilder) makes one, so its ids and tables are well formed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
-    pub(crate) architecture: Architecture,
+    pub(crate) target: Target,
     pub(crate) source_file: Name,
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: Vec<Symbol>,
@@ -301,11 +303,11 @@ pub struct Code {
 }
 
 impl Code {
-    pub(crate) fn new(architecture: Architecture) -> Code {
+    pub(crate) fn new(target: Target) -> Code {
         let mut names = Vec::with_capacity(128);
         names.push(0);
         Code {
-            architecture,
+            target,
             source_file: Name::default(),
             sections: Vec::new(),
             symbols: Vec::new(),
@@ -317,9 +319,9 @@ impl Code {
         }
     }
 
-    /// The processor that it runs on.
-    pub fn architecture(&self) -> Architecture {
-        self.architecture
+    /// What it runs on.
+    pub fn target(&self) -> Target {
+        self.target
     }
 
     /// The file that the module came from; it may be empty.

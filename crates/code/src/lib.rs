@@ -16,7 +16,6 @@ mod interface;
 mod reach;
 mod stack_map;
 
-pub use architecture::Architecture;
 pub use builder::{CodeBuilder, name_in_assembly};
 pub use flags::{flag_number, flag_text, is_flag_set};
 pub use function::*;

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
-use crate::{Architecture, Relocation, RelocationKind, Section, SymbolId, UnwindStep};
+use crate::architecture::Facts;
+use crate::{Relocation, RelocationKind, Section, SymbolId, UnwindStep};
 
 /// Where a value is during a call. Offsets are from the frame pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +64,7 @@ pub(crate) struct StackMapWriter {
 
 impl StackMapWriter {
     pub fn add(&mut self, architecture: Architecture, start: SymbolId, map: &StackMap) {
-        let facts = architecture.facts();
+        let facts = Facts::of(architecture);
         // A return address that the call itself pushes does not count as part of the frame.
         let pushed = facts.at_entry.iter().find_map(|step| match *step {
             UnwindStep::FrameAddress { offset, .. } => Some(u64::from(offset)),

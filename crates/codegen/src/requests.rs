@@ -2,9 +2,10 @@
 //!
 //! The driver has refused what is not read here and would matter. `docs/support.md` has the lists.
 
-use lindworm_code::{Architecture, flag_number, flag_text, is_flag_set};
+use lindworm_code::{flag_number, flag_text, is_flag_set};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeSet, Error, Module, Result, Text};
+use lindworm_target::Architecture;
 
 use crate::{Abi, PAGE_BYTES, STACK_ALIGN};
 

@@ -40,7 +40,7 @@ impl Source<'_> {
     }
 
     /// The same for the optimizer. Only the errors of the statepoint rewrite need names.
-    pub fn load_for_compiling(&self, module: &mut Module) -> Result<()> {
+    pub(crate) fn load_for_compiling(&self, module: &mut Module) -> Result<()> {
         let needs_names = module
             .globals
             .ids()

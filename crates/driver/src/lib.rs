@@ -1,22 +1,22 @@
-//! The way from a file or a module to compiled code: the reader, the target, and the threads.
+//! The way from a file or a module to compiled code. Every command and library runs a [`Job`].
 
+mod choice;
+mod generate;
 #[cfg(feature = "readers")]
 mod input;
+mod job;
 #[cfg(feature = "readers")]
 mod mistakes;
-mod optimizer;
-mod pipeline;
-mod target;
+mod options;
 mod timings;
 mod vetting;
 
+pub use choice::{target_named, target_of};
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
+pub use job::Job;
 pub use lindworm_opt::check_roots;
-pub use lindworm_target::Processor;
 #[cfg(feature = "readers")]
 pub use mistakes::mistaken_for_ir;
-pub use optimizer::{Passes, Remarks, optimize};
-pub use pipeline::{Settings, compile, compile_with};
-pub use target::Target;
+pub use options::{Level, Options};
 pub use timings::{Stage, Timings};

@@ -12,13 +12,14 @@ mod symbols;
 #[cfg(feature = "assembly")]
 pub use assembly::write_assembly;
 
-use lindworm_code::{Code, Section};
-use machine::Machine;
-use object::elf;
-use object::pod::{bytes_of, bytes_of_slice};
-use object::{I64, LittleEndian, U16, U32, U64};
-use sections::{Contents, Numbering, SectionTable};
 use std::io::{self, Read, Write};
+
+use lindworm_code::{Code, Section};
+use object::pod::{bytes_of, bytes_of_slice};
+use object::{I64, LittleEndian, U16, U32, U64, elf};
+
+use machine::Machine;
+use sections::{Contents, Numbering, SectionTable};
 use symbols::SymbolTable;
 
 type FileHeader = elf::FileHeader64<LittleEndian>;
@@ -48,7 +49,7 @@ struct Object<'a> {
 
 impl<'a> Object<'a> {
     fn new(code: &'a Code, addresses: &[u64]) -> Self {
-        let machine = Machine::new(code.architecture());
+        let machine = Machine::new(code.target().architecture);
         let numbering = Numbering::new(code);
         let symbols = SymbolTable::new(code, &numbering);
         let sections = SectionTable::new(code, &machine, &numbering, &symbols, addresses);

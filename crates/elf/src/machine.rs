@@ -1,6 +1,7 @@
 //! What each processor's ELF supplement decides.
 
-use lindworm_code::{Architecture, InstructionField, RelocationKind};
+use lindworm_code::{InstructionField, RelocationKind};
+use lindworm_target::Architecture;
 use object::elf;
 
 pub struct Machine {

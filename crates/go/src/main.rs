@@ -4,8 +4,8 @@ extern crate alloc;
 
 mod check;
 mod constant;
+mod link;
 mod lower;
-mod output;
 mod runtime;
 mod source;
 mod tree;
@@ -19,6 +19,7 @@ use std::{fs, io, thread};
 
 use clap::{Args, Parser, ValueEnum};
 use lindworm::{Jit, Level, Module, Options};
+use lindworm_output::signals;
 
 use source::Sources;
 
@@ -135,11 +136,14 @@ fn build(input: &Input, output: Option<PathBuf>, emit_llvm: bool) -> Outcome<()>
         .into());
     }
     let module = input.compile()?;
-    let bytes = match emit_llvm {
-        true => module.to_string().into_bytes(),
-        false => output::link(&module.compile(&Options::new().level(input.level()))?)?,
+    signals::survive_the_file_size_limit();
+    let (bytes, permissions) = if emit_llvm {
+        (module.to_string().into_bytes(), 0o666)
+    } else {
+        let object = module.compile(&Options::new().level(input.level()))?;
+        (signals::holding_interrupts(|| link::link(&object))?, 0o777)
     };
-    let written = output::write(&output, &bytes, if emit_llvm { 0o666 } else { 0o777 });
+    let written = lindworm_output::write(&output, permissions, |file| file.write_all(&bytes));
     Ok(written.map_err(|error| format!("{}: cannot write it: {error}", output.display()))?)
 }
 

@@ -5,7 +5,7 @@
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{Body, Inst, Type};
-use lindworm_target::{Family, System, Triple};
+use lindworm_target::{Architecture, System, Target};
 
 use crate::memory::{Kind, size_of};
 use crate::{Datum, Interpreter, Outcome, unsupported};
@@ -28,18 +28,15 @@ const AAPCS: List = List {
 impl Interpreter<'_> {
     fn list(&self) -> Outcome<List> {
         let triple = match self.module.triple.as_str() {
-            "" => std::env::consts::ARCH,
+            "" => lindworm_target::host::TRIPLE,
             stated => stated,
         };
-        match triple.parse() {
-            Ok(Triple {
-                family: Family::X86_64,
-                system: System::Linux,
-            }) => Ok(SYSTEM_V),
-            Ok(Triple {
-                family: Family::AArch64,
-                system: System::Linux,
-            }) => Ok(AAPCS),
+        match Target::named(triple)
+            .filter(|it| it.system == System::Linux)
+            .map(|it| it.architecture)
+        {
+            Some(Architecture::X86_64) => Ok(SYSTEM_V),
+            Some(Architecture::AArch64) => Ok(AAPCS),
             _ => unsupported(format!("the `va_list` of `{triple}`")),
         }
     }

@@ -1,8 +1,9 @@
 //! Why a module could not be loaded.
 
-use lindworm_frontend::Error;
 use std::path::PathBuf;
 use std::{fmt, io};
+
+use lindworm_ir::public::Error;
 
 /// Why a module or library could not be loaded, or a function found. Users get only its text.
 pub enum Fault {

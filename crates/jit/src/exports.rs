@@ -1,11 +1,13 @@
 //! The names that the host and the loaded modules define. The newest living definition wins.
 
-use crate::module::Image;
-use lindworm_code::Interface;
-use lindworm_frontend::host::owner_of;
-use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard, Weak};
+
+use lindworm_code::Interface;
+use lindworm_target::host::owner_of;
+use rustc_hash::FxHashMap;
+
+use crate::module::Image;
 
 /// What a name stands for.
 #[derive(Clone, Default)]

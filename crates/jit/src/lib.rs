@@ -20,19 +20,21 @@ mod start_up;
 mod thread_local;
 mod unwinder;
 
-pub use lindworm_frontend::Error;
+pub use lindworm_ir::public::Error;
 pub use module::LoadedModule;
 pub use routine::{Routine, Signature, routine_of_type};
 
-use exports::Exports;
-use lindworm_code::Code;
-use lindworm_frontend::Result;
-use lindworm_frontend::host::Ties;
-use memory::Pool;
-use process::Process;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use lindworm_code::Code;
+use lindworm_ir::public::Result;
+use lindworm_target::host::Owner;
+
+use exports::Exports;
+use memory::Pool;
+use process::Process;
 
 /// A set of modules that can refer to each other, to the host and to shared libraries.
 ///
@@ -85,11 +87,16 @@ impl Linker {
 
     /// Copies a module into memory and links it, without running any of its code.
     pub fn load(&self, code: &Code) -> Result<LoadedModule> {
-        self.load_tied(code, &Ties::default(), Names::Exported)
+        self.load_tied(code, &[], Names::Exported)
     }
 
     /// The same for a module that may point into others, which it then keeps alive.
-    pub fn load_tied(&self, code: &Code, ties: &Ties, names: Names) -> Result<LoadedModule> {
+    pub fn load_tied(
+        &self,
+        code: &Code,
+        ties: &[Arc<dyn Owner>],
+        names: Names,
+    ) -> Result<LoadedModule> {
         Ok(link::load(
             &self.shared,
             code,

@@ -1,5 +1,17 @@
 //! A module in memory: finding its symbols, starting it and taking it down.
 
+use std::any::Any;
+use std::ffi::{CString, OsStr, c_int};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
+use std::{fmt, mem, ptr};
+
+use lindworm_code::{Interface, Prototype, SymbolKind};
+use lindworm_ir::public::Result;
+use lindworm_target::host::{Listing, Owner};
+
 use crate::debugger::DebugObject;
 use crate::error::{Fault, shown};
 use crate::exports::Target;
@@ -9,16 +21,6 @@ use crate::start_up::{Entry, StartUp, environ};
 use crate::thread_local::Variable;
 use crate::unwinder::Frames;
 use crate::{Routine, Shared, Signature};
-use lindworm_code::{Interface, Prototype, SymbolKind};
-use lindworm_frontend::Result;
-use lindworm_frontend::host::{Listing, Owner};
-use std::any::Any;
-use std::ffi::{CString, OsStr, c_int};
-use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
-use std::{fmt, mem, ptr};
 
 /// A module that is linked and in memory.
 ///

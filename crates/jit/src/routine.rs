@@ -1,9 +1,11 @@
 //! Typed handles for generated functions.
 
-use crate::LoadedModule;
-use lindworm_code::{Passed, Prototype};
-use lindworm_frontend::Result;
 use std::any::type_name;
+
+use lindworm_code::{Passed, Prototype};
+use lindworm_ir::public::Result;
+
+use crate::LoadedModule;
 
 /// A function that keeps its module loaded. It dereferences to its pointer, so it can be called.
 ///

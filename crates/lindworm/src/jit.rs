@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Settings, Target};
-use lindworm_frontend::public_error;
+use lindworm_driver::Options;
+use lindworm_ir::public::public_error;
 use lindworm_jit::{Linker, Names};
 
 use crate::{Level, LoadedModule, Module, Result};
@@ -66,15 +66,20 @@ impl Jit {
     /// A module for another target is refused. Later modules can refer to this one while it lives.
     /// Above [`Level::O0`], an internal function or variable may be optimized away.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        self.linker
-            .load_tied(&self.compile(module)?, &module.ties, Names::Exported)
+        self.linker.load_tied(
+            &self.compile(module)?,
+            module.ties.owners(),
+            Names::Exported,
+        )
     }
 
     pub(crate) fn compile(&self, module: &Module) -> Result<Code> {
-        let target = Target::choose(None, module.ir()).map_err(public_error)?;
-        let mut settings = Settings::new(target, SymbolModel::Jit);
-        settings.optimizes = self.level != Level::O0;
-        settings.processor.is_host = settings.optimizes;
-        module.to_code(settings, self.level).map_err(public_error)
+        let mut options = Options {
+            model: SymbolModel::Jit,
+            level: self.level,
+            ..Options::default()
+        };
+        options.processor.is_host = self.level != Level::O0;
+        module.to_code(options).map_err(public_error)
     }
 }

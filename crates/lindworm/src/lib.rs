@@ -37,7 +37,6 @@
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
 mod jit;
-mod level;
 mod module;
 #[cfg(feature = "objects")]
 mod options;
@@ -45,13 +44,14 @@ mod options;
 pub mod reactor;
 
 pub use jit::Jit;
-pub use level::Level;
+pub use lindworm_driver::Level;
 pub use lindworm_frontend::{
     AsmOptions, Attribute, Block, CSignature, CType, ComdatSelection, Convention, DebugType,
-    DebugVariable, Disposition, Error, Flags, FloatPredicate, Function, FunctionBuilder, Global,
-    IntPredicate, Linkage, Lowering, Metadata, ModuleBuilder, Ordering, Passing, Position, Result,
+    DebugVariable, Disposition, Flags, FloatPredicate, Function, FunctionBuilder, Global,
+    IntPredicate, Linkage, Lowering, Metadata, ModuleBuilder, Ordering, Passing, Position,
     RmwOperation, Tail, ThreadLocalModel, Type, Value, Variable, Visibility,
 };
+pub use lindworm_ir::public::{Error, Result};
 pub use lindworm_jit::{LoadedModule, Routine, Signature};
 pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::fmt;
 
 use lindworm_code::{Code, SymbolModel};
-use lindworm_driver::{Settings, Target, Timings};
-use lindworm_frontend::host::Ties;
-use lindworm_frontend::public_error;
+use lindworm_driver::{self as driver, Job, Timings};
+use lindworm_frontend::ties::Ties;
 use lindworm_ir::Error;
+use lindworm_ir::public::public_error;
 
 #[cfg(feature = "objects")]
 use crate::Options;
-use crate::{Level, ModuleBuilder, Result};
+use crate::{ModuleBuilder, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -30,7 +30,7 @@ impl Module {
             let body = ir.globals[function]
                 .body()
                 .expect("a built function has its body");
-            lindworm_driver::check_roots(&ir, function, body).map_err(public_error)?;
+            driver::check_roots(&ir, function, body).map_err(public_error)?;
         }
         Ok(Self {
             ir,
@@ -43,9 +43,7 @@ impl Module {
     #[cfg(feature = "formats")]
     pub fn read(input: impl AsRef<[u8]>) -> Result<Self> {
         Ok(Self {
-            ir: lindworm_driver::read(input.as_ref())
-                .map_err(public_error)?
-                .0,
+            ir: driver::read(input.as_ref()).map_err(public_error)?.0,
             is_built: false,
             ties: Ties::default(),
         })
@@ -69,43 +67,24 @@ impl Module {
     #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
         self.ties.check_none().map_err(public_error)?;
-        let settings = options.settings(&self.ir).map_err(public_error)?;
-        let code = self
-            .to_code(settings, options.level)
-            .map_err(public_error)?;
-        Ok(lindworm_elf::write(&code))
+        let code = options
+            .for_driver()
+            .and_then(|options| self.to_code(options));
+        Ok(lindworm_elf::write(&code.map_err(public_error)?))
     }
 
-    pub(crate) fn ir(&self) -> &lindworm_ir::Module {
-        &self.ir
-    }
-
-    pub(crate) fn to_code(&self, settings: Settings, level: Level) -> lindworm_ir::Result<Code> {
-        let required = match settings.model {
-            SymbolModel::Jit => Some(Target::host()?),
-            _ => self.is_built.then_some(settings.target),
+    pub(crate) fn to_code(&self, options: driver::Options) -> lindworm_ir::Result<Code> {
+        let required = match options.model {
+            SymbolModel::Jit => Some(driver::target_named(lindworm_target::host::TRIPLE)?),
+            _ => options.target.filter(|_| self.is_built),
         };
         if let Some(target) = required
-            && Target::choose(None, &self.ir)? != target
+            && driver::target_of(&self.ir)? != target
         {
-            let (own, other) = (&self.ir.triple, target.triple());
-            return Err(Error::new(format!("the module is for {own}, not {other}")));
+            let own = &self.ir.triple;
+            return Err(Error::new(format!("the module is for {own}, not {target}")));
         }
-        let mut module = Cow::Borrowed(&self.ir);
-        if !settings.target.fits(&module) {
-            settings.target.adopt(module.to_mut())?;
-        }
-        let timings = Timings::default();
-        if let Some(passes) = level.passes() {
-            lindworm_driver::optimize(
-                module.to_mut(),
-                passes,
-                &settings,
-                &mut Default::default(),
-                &timings,
-            )?;
-        }
-        lindworm_driver::compile(&module, None, settings, &timings)
+        Job::new(Cow::Borrowed(&self.ir), options, &Timings::default())?.compile()
     }
 }
 
@@ -134,25 +113,7 @@ impl fmt::Debug for Module {
 /// ```
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
-    let code = stream_to_code(input.as_ref(), options).map_err(public_error)?;
-    Ok(lindworm_elf::write(&code))
-}
-
-#[cfg(all(feature = "formats", feature = "objects"))]
-fn stream_to_code(input: &[u8], options: &Options) -> lindworm_ir::Result<Code> {
-    let (mut module, source) = lindworm_driver::open(input)?;
-    let settings = options.settings(&module)?;
-    settings.target.adopt(&mut module)?;
-    let timings = Timings::default();
-    if let Some(passes) = options.level.passes() {
-        source.load_for_compiling(&mut module)?;
-        lindworm_driver::optimize(
-            &mut module,
-            passes,
-            &settings,
-            &mut Default::default(),
-            &timings,
-        )?;
-    }
-    lindworm_driver::compile(&module, Some(&source), settings, &timings)
+    let to_code = |options| Job::open(input.as_ref(), options, &Timings::default())?.compile();
+    let code = options.for_driver().and_then(to_code);
+    Ok(lindworm_elf::write(&code.map_err(public_error)?))
 }

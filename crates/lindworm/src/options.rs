@@ -2,8 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use lindworm_code::SymbolModel;
-use lindworm_driver::{Processor, Settings, Target};
+use lindworm_driver as driver;
 
 use crate::Level;
 
@@ -11,10 +10,7 @@ use crate::Level;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     target: Option<String>,
-    threads: Option<NonZeroUsize>,
-    pub(crate) level: Level,
-    processor: Processor,
-    separate_sections: bool,
+    rest: driver::Options,
 }
 
 impl Options {
@@ -34,7 +30,7 @@ impl Options {
     /// Compiles at this level, in place of [`Level::O0`].
     #[must_use]
     pub fn level(mut self, level: Level) -> Self {
-        self.level = level;
+        self.rest.level = level;
         self
     }
 
@@ -42,7 +38,7 @@ impl Options {
     /// `native` is this machine's. Compiling fails if the target has no such processor.
     #[must_use]
     pub fn cpu(mut self, name: &str) -> Self {
-        self.processor.set_name(name);
+        self.rest.processor.set_name(name);
         self
     }
 
@@ -50,33 +46,34 @@ impl Options {
     /// Compiling fails if the target has no such feature.
     #[must_use]
     pub fn features(mut self, list: &str) -> Self {
-        self.processor.features = list.to_owned();
+        self.rest.processor.features = list.to_owned();
         self
     }
 
     /// Gives each function and variable a section of its own, so that a linker can drop unused ones.
     #[must_use]
     pub fn separate_sections(mut self, enabled: bool) -> Self {
-        self.separate_sections = enabled;
+        self.rest.function_sections = enabled;
+        self.rest.data_sections = enabled;
         self
     }
 
     /// Uses at most this many threads; zero means one for each processor. The output is the same.
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
-        self.threads = NonZeroUsize::new(count);
+        self.rest.threads = NonZeroUsize::new(count);
         self
     }
 
-    pub(crate) fn settings(&self, module: &lindworm_ir::Module) -> lindworm_ir::Result<Settings> {
-        let asked = self.target.as_deref().map(str::parse).transpose()?;
-        Ok(Settings {
-            threads: self.threads,
-            optimizes: self.level != Level::O0,
-            processor: self.processor.clone(),
-            function_sections: self.separate_sections,
-            data_sections: self.separate_sections,
-            ..Settings::new(Target::choose(asked, module)?, SymbolModel::Pic)
+    pub(crate) fn for_driver(&self) -> lindworm_ir::Result<driver::Options> {
+        let target = self
+            .target
+            .as_deref()
+            .map(driver::target_named)
+            .transpose()?;
+        Ok(driver::Options {
+            target,
+            ..self.rest.clone()
         })
     }
 }

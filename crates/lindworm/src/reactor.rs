@@ -61,7 +61,7 @@ impl Jit {
         let module = Module::build(module)?;
         (self.linker).load_tied(
             &self.compile(&module)?,
-            &module.ties,
+            module.ties.owners(),
             lindworm_jit::Names::Unlisted,
         )
     }

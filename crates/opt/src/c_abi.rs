@@ -24,11 +24,11 @@ type Marked = HashMap<Global, (AttributeList, Lowering)>;
 
 pub fn lower_c_abi(module: &mut Module, _: &Parameters) -> Result<()> {
     if module.triple.is_empty() {
-        module.triple = Abi::HOST_TRIPLE.to_owned();
+        module.triple = lindworm_target::host::TRIPLE.to_owned();
     }
-    let abi: Abi = module.triple.parse()?;
+    let (abi, layout) = Abi::of(&module.triple)?;
     if module.types.data_layout().as_str().is_empty() {
-        module.types.set_data_layout(abi.data_layout());
+        module.types.set_data_layout(layout.clone());
     }
     let mut oracle = Oracle {
         abi,

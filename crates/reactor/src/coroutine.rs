@@ -8,7 +8,8 @@ use std::marker::PhantomData;
 
 use corosensei::Yielder;
 use lindworm_code::{Passed, Prototype};
-use lindworm_frontend::{ModuleBuilder, Result};
+use lindworm_frontend::ModuleBuilder;
+use lindworm_ir::public::Result;
 use lindworm_jit::{LoadedModule, Routine, routine_of_type};
 
 use crate::data::POINTER;

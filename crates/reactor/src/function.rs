@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use lindworm_frontend::{Attribute, Function, ModuleBuilder, Position, Result, Value, embedding};
+use lindworm_frontend::{Attribute, Function, ModuleBuilder, Position, Value, embedding};
+use lindworm_ir::public::Result;
 use lindworm_jit::{LoadedModule, Routine, Signature};
 
 use crate::data::Sealed;

@@ -1,5 +1,7 @@
 //! The one table of data layouts. They are LLVM 22's.
 
+use std::sync::OnceLock;
+
 use lindworm_ir::DataLayout;
 
 use crate::{Family, System, Triple};
@@ -11,26 +13,35 @@ const AMD_GCN: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:3
     p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-\
     v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
 
+const FAMILIES: usize = Family::Nvptx64 as usize + 1;
+const SYSTEMS: usize = System::Other as usize + 1;
+
 impl Triple {
     /// Its sizes and alignments.
-    pub fn data_layout(self) -> DataLayout {
-        DataLayout::parse(&self.spelled_layout()).expect("the table is well formed")
+    pub fn data_layout(self) -> &'static DataLayout {
+        // A JIT asks for each module that it compiles.
+        static PARSED: [[OnceLock<DataLayout>; SYSTEMS]; FAMILIES] =
+            [const { [const { OnceLock::new() }; SYSTEMS] }; FAMILIES];
+        let parse = || DataLayout::parse(&self.spelled_layout()).expect("the table is well formed");
+        PARSED[self.family as usize][self.system as usize].get_or_init(parse)
     }
 
     fn spelled_layout(self) -> String {
         use {Family::*, System::*};
         let mangling = match self.system {
-            Linux | Other => 'e',
+            Linux | Unstated | Other => 'e',
             Darwin => 'o',
             Windows | MinGw if self.family == X86 => 'x',
             Windows | MinGw => 'w',
         };
         let rest = match (self.family, self.system) {
             (X86_64, _) => "i64:64-i128:128-f80:128-n8:16:32:64-S128",
-            (AArch64, Linux | Other) => "i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
+            (AArch64, Linux | Unstated | Other) => {
+                "i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32"
+            }
             (AArch64, Darwin) => "i64:64-i128:128-n32:64-S128-Fn32",
             (AArch64, Windows | MinGw) => "p:64:64-i32:32-i64:64-i128:128-n32:64-S128-Fn32",
-            (X86, Linux | Other) => "i128:128-f64:32:64-f80:32-n8:16:32-S128",
+            (X86, Linux | Unstated | Other) => "i128:128-f64:32:64-f80:32-n8:16:32-S128",
             (X86, Darwin) => "i128:128-f64:32:64-f80:128-n8:16:32-S128",
             (X86, Windows) => "i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32",
             (X86, MinGw) => "i64:64-i128:128-f80:32-n8:16:32-a:0:32-S32",

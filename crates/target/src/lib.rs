@@ -2,12 +2,16 @@
 //! instructions cost on them.
 
 pub mod costs;
+pub mod host;
 mod layout;
 mod machine;
+mod names;
 mod processor;
+mod target;
 mod triple;
 pub mod x86;
 
 pub use machine::{Compilation, Fit, Machine};
 pub use processor::Processor;
+pub use target::{Architecture, Target};
 pub use triple::{Family, System, Triple};

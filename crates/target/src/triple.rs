@@ -31,7 +31,7 @@ pub enum Family {
 /// An operating system, with the conventions that come with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum System {
-    /// Linux, which is also what a triple without a system stands for.
+    /// Linux.
     Linux,
     /// macOS and Apple's other systems.
     Darwin,
@@ -39,7 +39,9 @@ pub enum System {
     Windows,
     /// Windows, with GNU C.
     MinGw,
-    /// Any other, or none.
+    /// The triple names no system.
+    Unstated,
+    /// Any other, or bare hardware.
     Other,
 }
 
@@ -93,10 +95,11 @@ fn system(words: &str) -> System {
     let is_unstated = || {
         words
             .split('-')
-            .all(|word| matches!(word, "" | "unknown" | "pc"))
+            .all(|word| matches!(word, "" | "unknown" | "pc" | "elf" | "gnu"))
     };
     match () {
-        () if says(&["linux"]) || is_unstated() => System::Linux,
+        () if says(&["linux"]) => System::Linux,
+        () if is_unstated() => System::Unstated,
         () if says(&["apple", "darwin", "macos", "ios"]) => System::Darwin,
         () if says(&["mingw", "cygwin"]) || says(&["windows"]) && says(&["gnu", "cygnus"]) => {
             System::MinGw

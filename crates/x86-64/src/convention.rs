@@ -1,11 +1,11 @@
 //! The conventions of the System V ABI, and how `llc` applies them to any IR type.
 
-use lindworm_code::Architecture;
 use lindworm_codegen::{
     Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Spot,
     StackGuard, VariadicList, VectorPassing,
 };
 use lindworm_ir::{CallingConvention, Type, VectorType};
+use lindworm_target::Architecture;
 use lindworm_target::x86::{Extensions, Features};
 
 use crate::X86;

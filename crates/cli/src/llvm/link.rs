@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lindworm_ir::link::{LinkOptions, link};
+use lindworm_ir::link::{LinkOptions, Linker};
 use lindworm_ir::{Module, Result};
 
 use super::convert::Output;
@@ -40,6 +40,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let mut module = Module::default();
     module.identifier = b"llvm-link".into();
     module.source_filename = b"llvm-link".into();
+    let mut linker = Linker::new(module);
     for (index, path) in arguments
         .inputs
         .iter()
@@ -51,16 +52,17 @@ pub fn main(arguments: Arguments) -> Result<()> {
             only_needed: arguments.only_needed && index > 0,
             internalize: arguments.internalize && index > 0,
         };
-        add(&mut module, path, options, !arguments.suppress_warnings)?;
+        add(&mut linker, path, options, !arguments.suppress_warnings)?;
     }
+    let module = linker.finish();
     lindworm_ir::verify::verify(&module)?;
     arguments.output.write(&module)
 }
 
 /// Links a file into a module, which then needs verifying.
-pub fn add(module: &mut Module, path: &Path, options: LinkOptions, warns: bool) -> Result<()> {
+pub fn add(linker: &mut Linker, path: &Path, options: LinkOptions, warns: bool) -> Result<()> {
     let input = Input::open(path)?;
-    for warning in input.blame(link(module, &input.read()?, options))? {
+    for warning in input.blame(linker.add(&input.read()?, options))? {
         input.warn(warns.then_some(warning));
     }
     Ok(())

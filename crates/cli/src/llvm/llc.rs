@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use lindworm_code::SymbolModel;
-use lindworm_driver::Timings;
+use lindworm_code::{Code, SymbolModel};
+use lindworm_driver::{Job, Options, Timings, target_named};
 use lindworm_ir::Result;
 
 use super::convert::named_after;
 use super::flags::Machine;
-use crate::build::{self, FileType, Request};
+use crate::build::{self, FileType};
 use crate::files::Input;
 
 /// Compiles a module to assembly or an object.
@@ -75,31 +75,41 @@ pub struct Generation {
 }
 
 impl Generation {
-    pub fn request(&self) -> Result<Request> {
+    pub fn options(&self) -> Result<Options> {
         let model = match self.relocation_model {
             RelocationModel::Static | RelocationModel::DynamicNoPic => SymbolModel::Static,
             RelocationModel::Pic => SymbolModel::Pic,
         };
         let triple = self.machine.mtriple.as_deref();
-        Ok(Request {
-            target: triple.map(str::parse).transpose()?,
-            cpu: self.machine.mcpu.clone(),
-            features: self.machine.mattr.clone(),
-            is_lenient: true,
+        Ok(Options {
+            target: triple.map(target_named).transpose()?,
+            model,
+            level: build::level(self.level),
+            skips_passes: true,
             threads: self.threads,
-            ..Request::new(self.level, model)
+            ..Options::default()
         })
+    }
+
+    /// Runs a job for as much of `-mcpu` and `-mattr` as its target knows.
+    pub fn compile(&self, mut job: Job, input: &Input) -> Result<Code> {
+        let (mut cpu, mut features) = (self.machine.mcpu.clone(), self.machine.mattr.clone());
+        build::drop_unknown(job.target(), &mut cpu, &mut features);
+        job.options.processor = build::processor(cpu.as_deref(), &features, job.options.model);
+        build::compile(job, input)
     }
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
-    let mut request = arguments.generation.request()?;
-    if let (None, Some(family)) = (request.target, arguments.march) {
-        request.target = Some(family.replace('-', "_").parse()?);
+    let mut options = arguments.generation.options()?;
+    if let (None, Some(family)) = (options.target, arguments.march) {
+        options.target = Some(target_named(&family.replace('-', "_"))?);
     }
-    request.sections = arguments.sections;
+    arguments.sections.apply(&mut options);
     let timings = Timings::new(arguments.time_passes);
-    let code = request.compile(&Input::open(&arguments.input)?, &timings)?;
+    let input = Input::open(&arguments.input)?;
+    let job = build::open(&input, options, &timings)?;
+    let code = arguments.generation.compile(job, &input)?;
     let extension = match arguments.filetype {
         FileType::Asm => "s",
         FileType::Obj | FileType::Null => "o",

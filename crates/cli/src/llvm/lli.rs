@@ -1,10 +1,12 @@
 //! `lli`
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use lindworm_code::SymbolModel;
-use lindworm_driver::Timings;
+use lindworm_driver::{Job, Timings};
+use lindworm_ir::link::Linker;
 use lindworm_ir::{Error, Module, Result};
 
 use super::llc::Generation;
@@ -55,22 +57,24 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
-    let mut request = arguments.generation.request()?;
-    request.model = SymbolModel::Jit;
+    let mut options = arguments.generation.options()?;
+    options.model = SymbolModel::Jit;
     let (input, timings) = (Input::open(&arguments.input)?, Timings::default());
-    let code = if arguments.extra_module.is_empty() && arguments.entry_function.is_none() {
-        request.compile(&input, &timings)?
+    let job = if arguments.extra_module.is_empty() && arguments.entry_function.is_none() {
+        crate::build::open(&input, options, &timings)?
     } else {
-        let mut module = input.read()?;
+        let mut linker = Linker::new(input.read()?);
         for path in &arguments.extra_module {
-            super::link::add(&mut module, path, Default::default(), true)?;
+            super::link::add(&mut linker, path, Default::default(), true)?;
         }
+        let mut module = linker.finish();
         input.blame(lindworm_ir::verify::verify(&module).map_err(Error::from))?;
         if let Some(entry) = &arguments.entry_function {
             input.blame(make_main(&mut module, entry))?;
         }
-        input.blame(request.compile_loaded(module, &timings))?
+        input.blame(Job::new(Cow::Owned(module), options, &timings))?
     };
+    let code = arguments.generation.compile(job, &input)?;
     let mut words = vec![arguments.fake_argv0.unwrap_or(arguments.input.into())];
     words.extend(arguments.program_arguments);
     input.blame(crate::run::start(code, &arguments.load, &words, &timings))

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use lindworm_driver::Target;
 use lindworm_ir::attributes::Attribute;
 use lindworm_ir::verify::verify;
 use lindworm_ir::{Error, Module, Result};
@@ -119,7 +118,7 @@ fn retarget(module: &mut Module, arguments: &Arguments) -> Result<()> {
         return Ok(());
     }
     match module.triple.parse::<Triple>() {
-        Ok(triple) => module.types.set_data_layout(triple.data_layout()),
+        Ok(triple) => module.types.set_data_layout(triple.data_layout().clone()),
         Err(_) if arguments.passes.is_none() && arguments.level.is_none() => {}
         Err(_) => {
             let triple = &module.triple;
@@ -136,7 +135,7 @@ fn set_processor(module: &mut Module, machine: &Machine) {
     if machine.mcpu.is_none() && machine.mattr.is_empty() {
         return;
     }
-    if let Ok(target) = Target::choose(None, module) {
+    if let Ok(target) = lindworm_driver::target_of(module) {
         // The names are recorded all the same, as in LLVM.
         crate::build::drop_unknown(
             target,

@@ -14,9 +14,9 @@ use std::time::{Duration, Instant};
 
 use lindworm_ir::verify::verify;
 use lindworm_ir::{Error, Module, Result};
+use lindworm_output::signals;
 
 use crate::files::{self, Input};
-use crate::signals;
 use cuts::{CUTS, Chooser, Cut};
 
 #[derive(clap::Args)]

@@ -1,13 +1,16 @@
 //! Adds a compiled function, with its unwind and exception tables.
 
+use lindworm_ir::{Align, Constant, Error, Global, Result};
+use lindworm_target::Architecture;
+
 use super::CodeBuilder;
 use super::sections::Placement;
+use crate::architecture::Facts;
 use crate::eh_frame::{Frame, Handler};
 use crate::{
-    Architecture, Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind,
-    SymbolId, SymbolKind,
+    Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind, SymbolId,
+    SymbolKind,
 };
-use lindworm_ir::{Align, Constant, Error, Global, Result};
 
 impl CodeBuilder<'_> {
     /// Copies in a function. Functions lie in the order in which they are added.
@@ -21,7 +24,7 @@ impl CodeBuilder<'_> {
         let function = self.module.function(global);
         let stated = self.module.globals[global].align.map_or(1, Align::bytes);
         let needed = u64::from(compiled.alignment.max(1));
-        let facts = self.code.architecture.facts();
+        let facts = Facts::of(self.code.target.architecture);
         let placement = Placement {
             name: self.module.globals[global].section,
             kind: SectionKind::Text,
@@ -48,7 +51,7 @@ impl CodeBuilder<'_> {
         };
         self.define(global, SymbolKind::Function, place, size)?;
 
-        if self.code.architecture == Architecture::AArch64 {
+        if self.code.target.architecture == Architecture::AArch64 {
             self.mark_instructions(section, start, compiled);
         }
 
@@ -102,7 +105,7 @@ impl CodeBuilder<'_> {
         self.note_stack_map(section, frame.start, &compiled.stack_map);
         let (frames, architecture) = (
             self.shared_section(SectionKind::Unwind),
-            self.code.architecture,
+            self.code.target.architecture,
         );
         self.frames
             .add(self.code.section_mut(frames), architecture, &frame);
@@ -142,7 +145,7 @@ impl CodeBuilder<'_> {
         let before = size + preamble.len() as u64;
         let entry = (end + before).next_multiple_of(alignment);
         self.check_room(section, entry - end, 1)?;
-        let trap = self.code.architecture.facts().trap;
+        let trap = Facts::of(self.code.target.architecture).trap;
         let text = self.code.section_mut(section);
         text.alignment = text.alignment.max(alignment);
         text.size = entry - before;

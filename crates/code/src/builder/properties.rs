@@ -1,7 +1,9 @@
 //! Writes what an object says about itself, for linkers and other tools.
 
+use lindworm_target::Architecture;
+
 use super::CodeBuilder;
-use crate::{Architecture, SectionKind, SymbolModel, Unloaded, is_flag_set};
+use crate::{SectionKind, SymbolModel, Unloaded, is_flag_set};
 
 /// `NT_GNU_PROPERTY_TYPE_0`
 const NOTE_TYPE: u32 = 5;
@@ -48,7 +50,7 @@ impl CodeBuilder<'_> {
     /// Says what protections the code is ready for. A linker gives its output only those that every
     /// object has, and the loader turns on no others.
     fn add_property_note(&mut self) {
-        let (property, flags) = property(self.code.architecture);
+        let (property, flags) = property(self.code.target.architecture);
         let bit = |(position, flag): (usize, &&str)| {
             u32::from(is_flag_set(self.module, flag)) << position
         };

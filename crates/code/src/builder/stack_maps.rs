@@ -7,13 +7,14 @@
 
 use std::collections::BTreeMap;
 
+use lindworm_ir::Result;
+
 use super::CodeBuilder;
 use crate::stack_map::StackMapWriter;
 use crate::{
     Binding, GroupId, Name, Place, SectionId, SectionKind, StackMap, SymbolId, SymbolKind,
     SymbolModel, SymbolVisibility,
 };
-use lindworm_ir::Result;
 
 const TABLES: &str = ".llvm_stackmaps";
 /// The symbol at the start of a module's table.
@@ -34,7 +35,7 @@ impl CodeBuilder<'_> {
         let group = group.filter(|_| self.model != SymbolModel::Jit);
         self.stack_maps.0.entry(None).or_default();
         let table = self.stack_maps.0.entry(group.map(|it| it.0)).or_default();
-        table.add(self.code.architecture, start, map);
+        table.add(self.code.target.architecture, start, map);
     }
 
     pub(super) fn add_stack_maps(&mut self) -> Result<()> {

@@ -60,7 +60,7 @@ pub fn write(
         let place = |function| Some((function, writer.place_function(function)?));
         let placed: Vec<_> = own.into_iter().filter_map(place).collect();
         for (function, (entry, node)) in placed {
-            writer.add_function(function, entry, node, code.architecture);
+            writer.add_function(function, entry, node, code.target.architecture);
             writer.fill_all();
         }
         for pair in writer.list(node, Field::Globals) {

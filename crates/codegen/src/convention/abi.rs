@@ -1,7 +1,7 @@
 //! What all the conventions of a processor share.
 
-use lindworm_code::Architecture;
 use lindworm_ir::{Type, VectorType};
+use lindworm_target::Architecture;
 
 use super::{Conventions, Cursor, Passing, Spot};
 use crate::Register;

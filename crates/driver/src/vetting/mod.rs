@@ -16,11 +16,10 @@ use lindworm_ir::{
     AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Linkage, Metadata,
     MetadataKind, Module, Result, Sanitizers, gc,
 };
+use lindworm_target::{Architecture, Processor, Target};
 
 pub use bodies::BodyCheck;
 use lists::{List, RUN_THE_PASSES, remedy};
-
-use crate::{Settings, Target};
 
 const ACCEPTED_KINDS: AttributeKinds = lists::HONOURED_KINDS.union(lists::HARMLESS_KINDS);
 
@@ -55,8 +54,12 @@ impl Seen {
 }
 
 /// Checks all but the bodies of a module, of whose functions these are to be compiled.
-pub fn check_module(module: &Module, functions: &[Global], settings: &Settings) -> Result<()> {
-    let (target, processor) = (settings.target, &settings.processor);
+pub fn check_module(
+    module: &Module,
+    functions: &[Global],
+    target: Target,
+    processor: &Processor,
+) -> Result<()> {
     if !processor.name.is_empty() {
         target.check_processor(&processor.name)?;
     }
@@ -70,7 +73,8 @@ pub fn check_module(module: &Module, functions: &[Global], settings: &Settings) 
     }
     let mut definitions = Definitions {
         module,
-        settings,
+        target,
+        processor,
         lists: Seen::default(),
         sets: Seen::default(),
         features: b"",
@@ -149,9 +153,9 @@ fn check_flags(module: &Module) -> Result<()> {
 
 /// Refuses a feature that is in force after both lists.
 fn check_features(target: Target, stated: [&[u8]; 2]) -> Result<()> {
-    let list = match target {
-        Target::X86_64 => lists::X86_64_FEATURES,
-        Target::AArch64 => lists::AARCH64_FEATURES,
+    let list = match target.architecture {
+        Architecture::X86_64 => lists::X86_64_FEATURES,
+        Architecture::AArch64 => lists::AARCH64_FEATURES,
     };
     let mut features = stated.iter().flat_map(|it| it.split(|&byte| byte == b','));
     while let Some(feature) = features.next() {
@@ -273,7 +277,8 @@ fn check_sanitizer(module: &Module, kind: AttributeKind) -> Result<()> {
 /// Checks the functions that are compiled, and remembers what has passed.
 struct Definitions<'a> {
     module: &'a Module,
-    settings: &'a Settings,
+    target: Target,
+    processor: &'a Processor,
     lists: Seen,
     sets: Seen,
     /// The last list of features. Most modules have only one.
@@ -302,10 +307,7 @@ impl Definitions<'_> {
         if std::mem::replace(&mut self.features, features) == features {
             return Ok(());
         }
-        check_features(
-            self.settings.target,
-            [features, self.settings.processor.features.as_bytes()],
-        )
+        check_features(self.target, [features, self.processor.features.as_bytes()])
     }
 
     fn check_collector(&self, function: Global, strategy: &[u8], set: AttributeSet) -> Result<()> {
@@ -322,7 +324,7 @@ impl Definitions<'_> {
             .attributes
             .string(set, "sign-return-address")
             .is_some_and(|it| it != b"none");
-        if signs && self.settings.target == Target::AArch64 {
+        if signs && self.target.architecture == Architecture::AArch64 {
             let remedy = "a collector must read its return addresses, so leave them unsigned";
             return Err(refusal(
                 "`sign-return-address` on a managed function",

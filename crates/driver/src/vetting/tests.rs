@@ -72,7 +72,8 @@ fn every_attribute_with_a_keyword_has_one_verdict() {
 
 #[test]
 fn each_refused_feature_exists_and_a_later_mention_overrides_it() {
-    for (target, list) in Target::ALL
+    for (target, list) in Architecture::ALL
+        .map(Target::linux)
         .into_iter()
         .zip([X86_64_FEATURES, AARCH64_FEATURES])
     {
@@ -93,12 +94,8 @@ fn each_refused_feature_exists_and_a_later_mention_overrides_it() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_features_are_those_of_llc() {
-    let known = [
-        lindworm_x86_64::FEATURE_NAMES,
-        lindworm_aarch64::FEATURE_NAMES,
-    ];
-    for (target, known) in Target::ALL.into_iter().zip(known) {
-        let flags = [&format!("-mtriple={}", target.triple()), "-mattr=help"];
+    for target in Architecture::ALL.map(Target::linux) {
+        let flags = [&format!("-mtriple={target}"), "-mattr=help"];
         let help = Command::new("llc-22").args(flags).output().unwrap().stderr;
         let help = String::from_utf8(help).unwrap();
         let (_, features) = help.split_once("Available features").unwrap();
@@ -106,6 +103,6 @@ fn the_features_are_those_of_llc() {
         let theirs: BTreeSet<_> = lines
             .filter_map(|line| line.split_whitespace().next())
             .collect();
-        assert_eq!(known.split(' ').collect::<BTreeSet<_>>(), theirs);
+        assert_eq!(target.features().collect::<BTreeSet<_>>(), theirs);
     }
 }

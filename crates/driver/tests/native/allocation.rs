@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{BackEnd, Workshop, assert_same_lines, seed};
 
@@ -199,16 +199,16 @@ impl Writer {
 
 #[test]
 fn random_functions_are_proved_and_give_what_the_fast_tier_gives() {
-    check(Target::X86_64);
+    check(Architecture::X86_64);
 }
 
 #[test]
 #[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
 fn they_also_do_on_aarch64() {
-    check(Target::AArch64);
+    check(Architecture::AArch64);
 }
 
-fn check(target: Target) {
+fn check(target: Architecture) {
     let mut writer = Writer {
         dice: Rng::with_seed(seed()),
         text: PRELUDE.to_owned(),

@@ -1,6 +1,6 @@
 //! Runs inline and module assembly. Each module prints what llc's code for it prints.
 
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, object};
 
@@ -8,7 +8,7 @@ const X86: &str = include_str!("assembly-x86-64.ll");
 const AARCH64: &str = include_str!("assembly-aarch64.ll");
 
 /// A line that ends with `; = 7` prints 7.
-fn check(target: Target, text: &str, back_end: BackEnd) {
+fn check(target: Architecture, text: &str, back_end: BackEnd) {
     let stated = text.lines().filter_map(|line| line.split_once("; = "));
     let expected: String = stated.map(|(_, number)| format!("{number}\n")).collect();
     let mut workshop = Workshop::new(target);
@@ -23,16 +23,16 @@ fn check(target: Target, text: &str, back_end: BackEnd) {
 #[test]
 fn every_kind_of_operand_reaches_its_template() {
     for back_end in OURS {
-        check(Target::X86_64, X86, back_end);
+        check(Architecture::X86_64, X86, back_end);
     }
 }
 
 #[test]
 #[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
 fn llc_agrees_and_so_does_aarch64() {
-    check(Target::X86_64, X86, BackEnd::Llc);
+    check(Architecture::X86_64, X86, BackEnd::Llc);
     for back_end in OURS.into_iter().chain([BackEnd::Llc]) {
-        check(Target::AArch64, AARCH64, back_end);
+        check(Architecture::AArch64, AARCH64, back_end);
     }
 }
 
@@ -43,7 +43,7 @@ fn a_fragment_is_discarded_with_its_comdat() {
           %r = call i32 asm \"movl $$7, $0\", \"=r\"()
           ret i32 %r
         }";
-    let mut workshop = Workshop::new(Target::X86_64);
+    let mut workshop = Workshop::new(Architecture::X86_64);
     let copies = OURS.map(|back_end| workshop.compile(shared, back_end));
     let host = "#include <stdio.h>\nint seven(void);\nint main() { printf(\"%d\", seven()); }";
     let host = workshop.file("c", host);
@@ -63,7 +63,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("void asm \"jmp 1f\", \"\"()", "assembly"),
     ] {
         let text = format!("define void @f() {{\ncall {call}\nret void\n}}");
-        let error = object(&text, Target::X86_64, BackEnd::Fast, 1).unwrap_err();
+        let error = object(&text, Architecture::X86_64, BackEnd::Fast, 1).unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
 }

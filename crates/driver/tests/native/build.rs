@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lindworm_aarch64::AArch64;
-use lindworm_code::SymbolModel;
 use lindworm_codegen::{FastTier, OptimizingTier, Tier};
-use lindworm_driver::{Settings, Target, Timings, compile_with};
+use lindworm_driver::{Job, Options, Timings};
+use lindworm_target::{Architecture, Target};
 use lindworm_x86_64::X86;
 use tempfile::TempDir;
 
@@ -40,32 +40,20 @@ pub fn tier<T: Hostile>(back_end: BackEnd) -> fn() -> Box<dyn Tier<T>> {
 
 pub fn object(
     text: &str,
-    target: Target,
+    target: Architecture,
     back_end: BackEnd,
     threads: usize,
 ) -> lindworm_ir::Result<Vec<u8>> {
-    let (mut module, source) = lindworm_driver::open(text.as_bytes())?;
-    let settings = Settings {
+    let options = Options {
+        target: Some(Target::linux(target)),
         threads: threads.try_into().ok(),
-        ..Settings::new(target, SymbolModel::Pic)
+        ..Options::default()
     };
-    target.adopt(&mut module)?;
     let timings = Timings::default();
+    let mut job = Job::open(text.as_bytes(), options, &timings)?;
     let code = match target {
-        Target::X86_64 => compile_with(
-            &module,
-            Some(&source),
-            settings,
-            &timings,
-            tier::<X86>(back_end),
-        ),
-        Target::AArch64 => compile_with(
-            &module,
-            Some(&source),
-            settings,
-            &timings,
-            tier::<AArch64>(back_end),
-        ),
+        Architecture::X86_64 => job.compile_with(tier::<X86>(back_end)),
+        Architecture::AArch64 => job.compile_with(tier::<AArch64>(back_end)),
     };
     Ok(lindworm_elf::write(&code?))
 }
@@ -86,7 +74,7 @@ fn output(command: &mut Command) -> String {
 
 /// A directory for one test's files. Code for AArch64 is linked by a cross compiler and run by qemu.
 pub struct Workshop {
-    pub target: Target,
+    pub target: Architecture,
     directory: TempDir,
     files: usize,
 }
@@ -99,7 +87,7 @@ impl Drop for Workshop {
 }
 
 impl Workshop {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Architecture) -> Self {
         let directory = TempDir::new().unwrap();
         Self {
             target,
@@ -128,7 +116,7 @@ impl Workshop {
             "-filetype=obj",
             "-relocation-model=pic",
             "-mtriple",
-            self.target.triple(),
+            &Target::linux(self.target).to_string(),
             "-o",
         ];
         output(Command::new("llc-22").args(flags).args([&object, &source]));
@@ -140,8 +128,8 @@ impl Workshop {
         self.files += 1;
         let linked = self.directory.path().join(format!("linked{}", self.files));
         let compiler = match self.target {
-            Target::X86_64 => "cc",
-            Target::AArch64 => "aarch64-linux-gnu-gcc",
+            Architecture::X86_64 => "cc",
+            Architecture::AArch64 => "aarch64-linux-gnu-gcc",
         };
         output(
             Command::new(compiler)
@@ -156,8 +144,8 @@ impl Workshop {
     pub fn run(&mut self, inputs: &[&Path], flags: &[&str]) -> String {
         let program = self.link(inputs, flags);
         match self.target {
-            Target::X86_64 => output(&mut Command::new(program)),
-            Target::AArch64 => output(
+            Architecture::X86_64 => output(&mut Command::new(program)),
+            Architecture::AArch64 => output(
                 Command::new("qemu-aarch64")
                     .args(["-L", "/usr/aarch64-linux-gnu"])
                     .arg(program),

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{BackEnd, OURS, Workshop, seed};
 
@@ -58,7 +58,7 @@ fn check_random_programs(workshop: &mut Workshop) {
 
 #[test]
 fn programs_survive_a_collection_at_every_safepoint() {
-    check_programs(&mut Workshop::new(Target::X86_64));
+    check_programs(&mut Workshop::new(Architecture::X86_64));
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn the_last_frame_may_be_thread_local() {
     let text = text.replace("external global", "external thread_local global");
     for back_end in OURS {
         assert_eq!(
-            result(&mut Workshop::new(Target::X86_64), &text, back_end),
+            result(&mut Workshop::new(Architecture::X86_64), &text, back_end),
             "82"
         );
     }
@@ -75,14 +75,14 @@ fn the_last_frame_may_be_thread_local() {
 
 #[test]
 fn random_programs_survive_a_collection_at_every_safepoint() {
-    check_random_programs(&mut Workshop::new(Target::X86_64));
+    check_random_programs(&mut Workshop::new(Architecture::X86_64));
 }
 
 #[test]
 #[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
 fn the_same_programs_survive_on_aarch64() {
-    check_programs(&mut Workshop::new(Target::AArch64));
-    check_random_programs(&mut Workshop::new(Target::AArch64));
+    check_programs(&mut Workshop::new(Architecture::AArch64));
+    check_random_programs(&mut Workshop::new(Architecture::AArch64));
 }
 
 const FUNCTIONS: usize = 25;

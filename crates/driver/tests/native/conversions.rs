@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, Workshop, assert_same_lines};
 
@@ -97,7 +97,7 @@ impl Program {
     }
 }
 
-fn check(target: Target, formats: &[(&str, u32)]) {
+fn check(target: Architecture, formats: &[(&str, u32)]) {
     let mut program = Program::default();
     for &(format, precision) in formats {
         for bits in [8, 32, 33, 64, 128] {

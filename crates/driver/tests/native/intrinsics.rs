@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, object};
 
@@ -108,11 +108,11 @@ fn module<'a>(lines: impl Iterator<Item = &'a str>, features: &str) -> String {
     text + &String::from_iter(declarations)
 }
 
-fn compare(target: Target, text: &str) {
+fn compare(target: Architecture, text: &str) {
     compare_with(target, text, text);
 }
 
-fn compare_with(target: Target, text: &str, reference: &str) {
+fn compare_with(target: Architecture, text: &str, reference: &str) {
     let mut workshop = Workshop::new(target);
     let host = workshop.file("c", include_str!("intrinsics.c"));
     let mut run = |text, back_end| {
@@ -131,7 +131,7 @@ const X86: &str = include_str!("intrinsics-x86-64.txt");
 #[ignore = "needs llc-22, and a processor with AVX2, SHA, VAES and VPCLMULQDQ"]
 fn x86_intrinsics_do_what_llc_makes_them_do() {
     let features = "+avx2,+fma,+f16c,+bmi,+bmi2,+aes,+sha,+pclmul,+vaes,+vpclmulqdq,+crc32";
-    compare(Target::X86_64, &module(X86.lines(), features));
+    compare(Architecture::X86_64, &module(X86.lines(), features));
 }
 
 #[test]
@@ -145,9 +145,9 @@ fn x86_intrinsics_do_the_same_with_sse_or_avx_alone() {
     let sse = X86
         .lines()
         .filter(|line| is_of(line, &["ss"]) && !line.contains(".cmp."));
-    compare(Target::X86_64, &module(sse, "+sse4.2,+crc32"));
+    compare(Architecture::X86_64, &module(sse, "+sse4.2,+crc32"));
     let avx = X86.lines().filter(|line| is_of(line, &["avx."]));
-    compare(Target::X86_64, &module(avx, "+avx"));
+    compare(Architecture::X86_64, &module(avx, "+avx"));
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn x86_intrinsics_do_the_same_with_sse_or_avx_alone() {
 fn aarch64_intrinsics_do_what_llc_makes_them_do() {
     let lines = include_str!("intrinsics-aarch64.txt").lines();
     compare(
-        Target::AArch64,
+        Architecture::AArch64,
         &module(lines, "+neon,+crc,+aes,+sha2,+sha3,+dotprod"),
     );
 }
@@ -175,7 +175,7 @@ fn wider_intrinsics_do_what_their_definitions_say() {
         .map(|line| line.replace("@llvm.x86.", "@") + "\n")
         .collect();
     compare_with(
-        Target::X86_64,
+        Architecture::X86_64,
         &text,
         &(calls + include_str!("intrinsics-defined.ll")),
     );
@@ -185,21 +185,24 @@ fn wider_intrinsics_do_what_their_definitions_say() {
 fn an_intrinsic_with_other_types_or_a_variable_immediate_is_refused() {
     for (target, line) in [
         (
-            Target::X86_64,
+            Architecture::X86_64,
             "llvm.x86.ssse3.pshuf.b.128(<32 x i8>, <32 x i8>) <32 x i8>",
         ),
         (
-            Target::X86_64,
+            Architecture::X86_64,
             "llvm.x86.pclmulqdq(<2 x i64>, <2 x i64>, i8) <2 x i64>",
         ),
-        (Target::X86_64, "llvm.x86.bmi.pdep.32(float, float) float"),
-        (Target::X86_64, "llvm.aarch64.crc32b(i32, i32) i32"),
         (
-            Target::AArch64,
+            Architecture::X86_64,
+            "llvm.x86.bmi.pdep.32(float, float) float",
+        ),
+        (Architecture::X86_64, "llvm.aarch64.crc32b(i32, i32) i32"),
+        (
+            Architecture::AArch64,
             "llvm.aarch64.neon.shadd.v2i64(<2 x i64>, <2 x i64>) <2 x i64>",
         ),
         (
-            Target::AArch64,
+            Architecture::AArch64,
             "llvm.aarch64.neon.cls.v4i32(<4 x i32>, <4 x i32>) <4 x i32>",
         ),
     ] {

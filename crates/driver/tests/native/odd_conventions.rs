@@ -5,9 +5,8 @@ use lindworm_code::{CodeBuilder, SymbolModel};
 use lindworm_codegen::{
     Abi, Compiler, Context, Convention, Conventions, Register, RegisterSet, Registers, VariadicList,
 };
-use lindworm_driver::Target;
 use lindworm_ir::CallingConvention;
-use lindworm_target::Processor;
+use lindworm_target::{Architecture, Processor};
 use lindworm_x86_64::X86;
 
 use crate::build::{BackEnd, tier};
@@ -73,7 +72,7 @@ const ARM_ODD: Convention = odd(
 );
 
 /// The object for a module, with every convention but C's an odd one.
-pub fn object(text: &str, target: Target, back_end: BackEnd) -> Vec<u8> {
+pub fn object(text: &str, target: Architecture, back_end: BackEnd) -> Vec<u8> {
     use CallingConvention as Name;
     const X86_ALL: Conventions = &[
         (Name::C, X86_C),
@@ -88,18 +87,19 @@ pub fn object(text: &str, target: Target, back_end: BackEnd) -> Vec<u8> {
         (Name::X86_64_SYSV, ARM_ODD),
     ];
     match target {
-        Target::X86_64 => compile::<X86>(text, target, back_end, X86_ALL),
-        Target::AArch64 => compile::<AArch64>(text, target, back_end, ARM_ALL),
+        Architecture::X86_64 => compile::<X86>(text, target, back_end, X86_ALL),
+        Architecture::AArch64 => compile::<AArch64>(text, target, back_end, ARM_ALL),
     }
 }
 
 fn compile<T: Hostile>(
     text: &str,
-    target: Target,
+    target: Architecture,
     back_end: BackEnd,
     conventions: Conventions,
 ) -> Vec<u8> {
     let (mut module, source) = lindworm_driver::open(text.as_bytes()).unwrap();
+    let target = lindworm_target::Target::linux(target);
     target.adopt(&mut module).unwrap();
     module.load_bodies(&source, false).unwrap();
     let context = Context {
@@ -108,7 +108,7 @@ fn compile<T: Hostile>(
         processor: &Processor::default(),
     };
     let mut compiler = Compiler::new(context, tier::<T>(back_end)()).with_conventions(conventions);
-    let mut builder = CodeBuilder::new(&module, T::ARCHITECTURE, context.model);
+    let mut builder = CodeBuilder::new(&module, target, context.model);
     for function in module.defined_functions() {
         let body = module.globals[function].body().unwrap();
         builder

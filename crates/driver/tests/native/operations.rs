@@ -6,7 +6,7 @@
 use std::fmt::{self, Write};
 
 use fastrand::Rng;
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 
@@ -619,7 +619,7 @@ fn check(text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
     check_on(X86_64, text, &format!("+cx16{features}"), judge, others);
 }
 
-fn check_on(target: Target, text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
+fn check_on(target: Architecture, text: &str, features: &str, judge: BackEnd, others: &[BackEnd]) {
     let text = &format!("{text}attributes #0 = {{ \"target-features\"=\"{features}\" }}");
     let mut workshop = Workshop::new(target);
     let host = workshop.file("c", include_str!("operations.c"));

@@ -1,11 +1,11 @@
 //! No operation touches a byte beyond its operands, or needs more alignment than the IR states.
 
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, Workshop};
 use crate::operations::bare_module;
 
-fn check(target: Target, features: &str, back_end: BackEnd) {
+fn check(target: Architecture, features: &str, back_end: BackEnd) {
     let attributes = format!("attributes #0 = {{ \"target-features\"=\"{features}\" }}");
     let mut workshop = Workshop::new(target);
     let object = workshop.compile(&(bare_module() + &attributes), back_end);

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines};
 
@@ -29,7 +29,7 @@ enum Linking {
     SharedLibrary,
 }
 
-fn check(target: Target, path: &Path, back_end: BackEnd, linking: Linking) {
+fn check(target: Architecture, path: &Path, back_end: BackEnd, linking: Linking) {
     let (text, mut workshop) = (fs::read_to_string(path).unwrap(), Workshop::new(target));
     // The one register that a program names.
     let text = if target == AArch64 {

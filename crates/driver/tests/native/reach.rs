@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{OURS, Workshop, assert_same_lines};
 
@@ -86,7 +86,7 @@ fn large_frame(bytes: u64, dynamic: &str, attributes: &str) -> (String, String) 
     (text, "2000\n4321\n".into())
 }
 
-fn check(target: Target) {
+fn check(target: Architecture) {
     let probes = r#""probe-stack"="inline-asm""#;
     let programs = [
         long_function(1500),
@@ -108,11 +108,11 @@ fn check(target: Target) {
 
 #[test]
 fn long_functions_and_large_frames_run() {
-    check(Target::X86_64);
+    check(Architecture::X86_64);
 }
 
 #[test]
 #[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
 fn they_also_run_on_aarch64() {
-    check(Target::AArch64);
+    check(Architecture::AArch64);
 }

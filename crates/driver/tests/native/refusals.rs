@@ -1,6 +1,6 @@
 //! What is not honoured is refused by name, and its harmless neighbours compile.
 
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, object};
 
@@ -23,7 +23,7 @@ fn call(declared: &str, on_call: &str) -> String {
 }
 
 #[track_caller]
-fn assert_refused(target: Target, text: &str, words: &[&str]) {
+fn assert_refused(target: Architecture, text: &str, words: &[&str]) {
     for back_end in [BackEnd::Fast, BackEnd::Optimizing] {
         let error = object(text, target, back_end, 1)
             .expect_err(text)

@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use lindworm_driver::Target::{self, AArch64, X86_64};
+use lindworm_target::Architecture::{self, AArch64, X86_64};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 use crate::odd_conventions;
@@ -27,7 +27,7 @@ void show(const char *signature) {
 /// A type, and a constant of it.
 type Sample = (String, String);
 
-fn scalar_type(dice: &mut Rng, target: Target) -> &'static str {
+fn scalar_type(dice: &mut Rng, target: Architecture) -> &'static str {
     let common = ["i1", "i8", "i16", "i32", "i64", "ptr", "float", "double"];
     let long = if target == X86_64 {
         "x86_fp80"
@@ -67,7 +67,7 @@ fn listed(samples: &[Sample]) -> String {
     typed.join(", ")
 }
 
-fn sample(dice: &mut Rng, target: Target, depth: u32) -> Sample {
+fn sample(dice: &mut Rng, target: Architecture, depth: u32) -> Sample {
     match dice.u8(..10) {
         0 | 1 => {
             let (ty, lanes) = (
@@ -120,7 +120,7 @@ struct Modules {
 /// An argument as the callee declares it, as the caller passes it, and the code that stores it.
 fn argument(
     dice: &mut Rng,
-    target: Target,
+    target: Architecture,
     modules: &mut Modules,
     [number, position]: [usize; 2],
 ) -> [String; 3] {
@@ -168,7 +168,7 @@ fn argument(
     }
 }
 
-fn modules(target: Target, count: usize, attributes: &str) -> Modules {
+fn modules(target: Architecture, count: usize, attributes: &str) -> Modules {
     let (mut dice, mut modules, mut calls) =
         (Rng::with_seed(seed()), Modules::default(), String::new());
     for number in 0..count {
@@ -223,7 +223,7 @@ fn modules(target: Target, count: usize, attributes: &str) -> Modules {
 }
 
 /// Checks that each of `others` can call `judge` and be called by it.
-fn check(target: Target, count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
+fn check(target: Architecture, count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
     let (modules, mut workshop) = (modules(target, count, attributes), Workshop::new(target));
     let host = workshop.file("c", HOST);
     let [caller, callee] =
@@ -275,7 +275,7 @@ fn we_call_llc_and_llc_calls_us_on_aarch64() {
 }
 
 /// With odd conventions on both sides, each tier gets the values that it would with the usual ones.
-fn check_odd_conventions(target: Target) {
+fn check_odd_conventions(target: Architecture) {
     let (modules, mut workshop) = (modules(target, 150, ""), Workshop::new(target));
     let (host, texts) = (workshop.file("c", HOST), [&modules.caller, &modules.callee]);
     let [usual_caller, usual_callee] = texts.map(|text| workshop.compile(text, BackEnd::Fast));

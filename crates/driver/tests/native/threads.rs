@@ -1,6 +1,6 @@
 //! The number of threads changes neither the output nor which error is reported.
 
-use lindworm_driver::Target;
+use lindworm_target::Architecture;
 
 use crate::build::{BackEnd, object};
 
@@ -25,8 +25,8 @@ fn functions(count: usize, body: impl Fn(usize) -> String) -> String {
 #[test]
 fn the_object_is_the_same() {
     let text = functions(200, |_| String::new());
-    let [one, two, many] =
-        [1, 2, 8].map(|threads| object(&text, Target::X86_64, BackEnd::Fast, threads).unwrap());
+    let [one, two, many] = [1, 2, 8]
+        .map(|threads| object(&text, Architecture::X86_64, BackEnd::Fast, threads).unwrap());
     assert!(one == two && one == many);
 }
 
@@ -42,7 +42,7 @@ fn the_first_error_in_the_input_is_reported() {
     };
     let text = functions(200, fault);
     for threads in [1, 2, 8] {
-        let error = object(&text, Target::X86_64, BackEnd::Fast, threads).unwrap_err();
+        let error = object(&text, Architecture::X86_64, BackEnd::Fast, threads).unwrap_err();
         assert_eq!(error.function(), Some("f95"));
     }
 }

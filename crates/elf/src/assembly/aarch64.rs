@@ -2,7 +2,8 @@
 
 use std::io;
 
-use lindworm_code::{Architecture, Binding};
+use lindworm_code::Binding;
+use lindworm_target::Architecture;
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::InstDecoder;
 
@@ -14,7 +15,7 @@ impl Writer<'_> {
     pub(super) fn mapping(&self, index: usize) -> Option<bool> {
         let symbol = &self.code.symbols()[index];
         let is_anonymous = symbol.binding == Binding::Local && symbol.size == 0;
-        match (self.code.architecture(), self.code.name(symbol.name)) {
+        match (self.code.target().architecture, self.code.name(symbol.name)) {
             (Architecture::AArch64, [b'$', kind @ (b'x' | b'd')]) if is_anonymous => {
                 Some(*kind == b'x')
             }

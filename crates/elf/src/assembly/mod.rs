@@ -11,8 +11,10 @@ mod x86_64;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use lindworm_code::{Architecture, Binding, Code, Place, Relocation, Section, SectionKind};
-use lindworm_code::{SymbolKind, SymbolVisibility};
+use lindworm_code::{
+    Binding, Code, Place, Relocation, Section, SectionKind, SymbolKind, SymbolVisibility,
+};
+use lindworm_target::Architecture;
 use object::elf;
 
 use crate::machine::{Machine, aarch64_relocation};
@@ -23,7 +25,7 @@ use names::{quoted, spelled, symbol_names};
 pub fn write_assembly(code: &Code, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = Writer {
         code,
-        machine: Machine::new(code.architecture()),
+        machine: Machine::new(code.target().architecture),
         names: symbol_names(code)?,
         out,
     };
@@ -149,7 +151,7 @@ impl Writer<'_> {
                 bytes,
                 relocations,
             };
-            match self.code.architecture() {
+            match self.code.target().architecture {
                 _ if !holds_code => self.data(&stretch)?,
                 Architecture::X86_64 => self.x86_64_instructions(&stretch)?,
                 Architecture::AArch64 => self.aarch64_instructions(&stretch)?,
@@ -223,7 +225,7 @@ impl Writer<'_> {
     /// Asks for a relocation of any kind, when the assembler has got as far as `here`.
     fn relocation(&mut self, relocation: &Relocation, here: u64) -> io::Result<()> {
         let distance = u64::from(relocation.offset) - here;
-        let kind = match self.code.architecture() {
+        let kind = match self.code.target().architecture {
             Architecture::X86_64 => {
                 relocation_name((self.machine.relocation_type)(relocation.kind))
             }

@@ -16,15 +16,16 @@ use std::sync::Arc;
 use lindworm_abi::{Abi, TypeMap};
 use lindworm_ir::verify::{self, BodyVerifier};
 use lindworm_ir::{self as ir, Error, Result};
+use lindworm_target::{Architecture, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use c_abi::CFunction;
 pub use c_abi::{Lowering, Passing};
 pub(crate) use types::alignment;
 
-use crate::host::Ties;
 use crate::ids::Stamp;
 use crate::misuse::{Fallback, Site};
+use crate::ties::Ties;
 use crate::{Global, Type, Value};
 
 /// Builds a module: its types, constants and globals, and through [`define`](Self::define) its
@@ -98,7 +99,7 @@ impl ModuleBuilder {
     /// An empty module for the host.
     #[track_caller]
     pub fn new() -> Self {
-        Self::for_target(Abi::HOST_TRIPLE)
+        Self::for_target(lindworm_target::host::TRIPLE)
     }
 
     /// An empty module for a triple, which decides sizes and the C ABI: x86-64 with System V or
@@ -107,7 +108,10 @@ impl ModuleBuilder {
     /// Any of these can be built and printed, even where lindworm has no back end for it.
     #[track_caller]
     pub fn for_target(triple: &str) -> Self {
-        let (site, abi) = (Site::of("for_target"), triple.parse::<Abi>());
+        let (site, known) = (Site::of("for_target"), Abi::of(triple));
+        // After a failure, the calls that follow still need some sizes.
+        let stand_in = || (Abi::SysV, Target::linux(Architecture::X86_64).data_layout());
+        let (abi, layout) = known.as_ref().map_or_else(|_| stand_in(), |&known| known);
         // Leaves room for the reserved stamps below, and for the functions' above.
         let stamp = Stamp((RandomState::new().hash_one(()) as u32 >> 1) | 2);
         let mut builder = Self {
@@ -117,7 +121,7 @@ impl ModuleBuilder {
             error: OnceCell::new(),
             principal: Cell::new(None),
             ties: RefCell::default(),
-            abi: *abi.as_ref().unwrap_or(&Abi::SysV),
+            abi,
             c_types: RefCell::default(),
             functions: FxHashMap::default(),
             depths: RefCell::default(),
@@ -128,9 +132,9 @@ impl ModuleBuilder {
             verifier: BodyVerifier::default(),
             needs_verifying: false,
         };
-        builder.settle(site, abi.map(drop));
+        builder.settle(site, known.map(drop));
         builder.ir.triple = triple.to_owned();
-        builder.ir.types.set_data_layout(builder.abi.data_layout());
+        builder.ir.types.set_data_layout(layout.clone());
         builder
     }
 

@@ -11,6 +11,17 @@ use crate::{
     TypeKind, Value, ValueKind, VectorType,
 };
 
+/// The identified structs of a module that is imported into. Each [`Importer`] adds those it makes.
+pub struct StructsByName(FxHashMap<Box<[u8]>, Type>);
+
+impl StructsByName {
+    /// Those that a module has now.
+    pub fn of(module: &Module) -> Self {
+        let structs = module.types.identified_structs();
+        Self(structs.map(|(name, ty)| (name.into(), ty)).collect())
+    }
+}
+
 /// A [`Mapping`] between modules. It hands out ids for globals; its user defines them.
 pub struct Importer<'m> {
     from: &'m Module,
@@ -20,7 +31,7 @@ pub struct Importer<'m> {
     /// The originals of the ids that have been reserved, for the user to take.
     pub reserved: Vec<Global>,
     types: FxHashMap<Type, Type>,
-    structs_by_name: FxHashMap<Box<[u8]>, Type>,
+    structs_by_name: &'m mut FxHashMap<Box<[u8]>, Type>,
     constants: FxHashMap<Constant, Constant>,
     lists: FxHashMap<AttributeList, AttributeList>,
     labels: FxHashMap<Label, Label>,
@@ -32,15 +43,14 @@ pub struct Importer<'m> {
 
 impl<'m> Importer<'m> {
     /// An importer that has carried nothing yet.
-    pub fn new(from: &'m Module, to: &'m Module) -> Self {
-        let structs = to.types.identified_structs();
+    pub fn new(from: &'m Module, to: &'m Module, structs: &'m mut StructsByName) -> Self {
         Self {
             from,
             to,
             globals: FxHashMap::default(),
             reserved: Vec::new(),
             types: FxHashMap::default(),
-            structs_by_name: structs.map(|(name, ty)| (name.into(), ty)).collect(),
+            structs_by_name: &mut structs.0,
             constants: FxHashMap::default(),
             lists: FxHashMap::default(),
             labels: FxHashMap::default(),

@@ -5,7 +5,7 @@
 
 mod import;
 
-pub use import::Importer;
+pub use import::{Importer, StructsByName};
 
 use crate::{
     Attachment, AttributeList, Body, Bundle, DebugRecord, Inst, Label, Metadata, MetadataKind,

@@ -3,18 +3,19 @@
 //! Symbols are resolved first. The definitions that the linker must keep are then copied, and
 //! they pull in what they use: unused local, `linkonce` and declared globals are left behind.
 
+mod comdats;
 mod flags;
 mod resolve;
 mod transfer;
 
 use rustc_hash::FxHashMap;
 
-use crate::copy::{Importer, Mapping};
+use crate::copy::{Importer, Mapping, StructsByName};
 use crate::metadata::NamedMetadata;
 use crate::{Error, Global, GlobalData, Module, Result, spelling};
 use resolve::Resolution;
 
-/// Which of a module's definitions [`link`] takes.
+/// Which of a module's definitions a [`Linker`] takes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LinkOptions {
     /// They replace any of the same name.
@@ -25,54 +26,76 @@ pub struct LinkOptions {
     pub internalize: bool,
 }
 
-/// Adds `source` to `destination`, and gives the warnings. Both are verified and loaded.
-///
-/// After an error, `destination` is fit only to be dropped.
-pub fn link(
-    destination: &mut Module,
-    source: &Module,
-    options: LinkOptions,
-) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
-    join_targets(destination, source, &mut warnings);
-    let unstated = flags::unstated_minimums(destination, source);
-    let resolution = Resolution::new(destination, source, options)?;
+/// A module that others are linked into. It keeps indices, so that each costs only its own size.
+pub struct Linker {
+    module: Module,
+    comdats: comdats::Index,
+    structs: StructsByName,
+}
 
-    let mut importer = Importer::new(source, destination);
-    importer.globals.extend(&resolution.partners);
-    for &global in &resolution.roots {
-        importer.global(global);
-    }
-    let mut lists = Vec::new();
-    for list in &source.metadata.named {
-        let nodes: Vec<_> = list.nodes.iter().map(|&it| importer.metadata(it)).collect();
-        lists.push(NamedMetadata {
-            name: list.name.clone(),
-            nodes,
-        });
-    }
-    let mut copies = transfer::copy_globals(&mut importer, source, destination, &resolution);
-    importer.finish()?;
-
-    for (global, partner) in &resolution.partners {
-        resolve::merge_properties(&mut destination.globals[*partner], &source.globals[*global]);
-    }
-    let order = source.globals.ids();
-    let copies: Vec<_> = order
-        .filter_map(|it| Some((it, copies.remove(&it)?)))
-        .collect();
-    let mut namer = Namer::default();
-    for (original, (id, mut data)) in copies {
-        data.comdat = resolution.comdat_for(source, original, &data);
-        if options.internalize && !data.is_declaration() && !data.name().starts_with(b"llvm.") {
-            transfer::make_internal(&mut data);
+impl Linker {
+    /// Starts from a module that is verified and loaded.
+    pub fn new(module: Module) -> Self {
+        Self {
+            comdats: comdats::Index::new(&module),
+            structs: StructsByName::of(&module),
+            module,
         }
-        namer.install(destination, id, data);
     }
-    join_named_metadata(destination, lists, &mut warnings)?;
-    flags::clear(destination, &unstated);
-    destination.assembly.extend_from_slice(&source.assembly);
-    Ok(warnings)
+
+    /// The module with all that was added. It then needs verifying.
+    pub fn finish(self) -> Module {
+        self.module
+    }
+
+    /// Adds a module that is verified and loaded, and gives the warnings.
+    ///
+    /// After an error, the linker is fit only to be dropped.
+    pub fn add(&mut self, source: &Module, options: LinkOptions) -> Result<Vec<String>> {
+        let destination = &mut self.module;
+        let mut warnings = Vec::new();
+        join_targets(destination, source, &mut warnings);
+        let unstated = flags::unstated_minimums(destination, source);
+        let comdats = self.comdats.choose(destination, source)?;
+        let resolution = Resolution::new(destination, source, comdats, options)?;
+
+        let mut importer = Importer::new(source, destination, &mut self.structs);
+        importer.globals.extend(&resolution.partners);
+        for &global in &resolution.roots {
+            importer.global(global);
+        }
+        let mut lists = Vec::new();
+        for list in &source.metadata.named {
+            let nodes: Vec<_> = list.nodes.iter().map(|&it| importer.metadata(it)).collect();
+            lists.push(NamedMetadata {
+                name: list.name.clone(),
+                nodes,
+            });
+        }
+        let mut copies = transfer::copy_globals(&mut importer, source, destination, &resolution);
+        importer.finish()?;
+
+        for (global, partner) in &resolution.partners {
+            resolve::merge_properties(&mut destination.globals[*partner], &source.globals[*global]);
+        }
+        let order = source.globals.ids();
+        let copies: Vec<_> = order
+            .filter_map(|it| Some((it, copies.remove(&it)?)))
+            .collect();
+        let mut namer = Namer::default();
+        for (original, (id, mut data)) in copies {
+            data.comdat = resolution.comdat_for(source, original, &data);
+            if options.internalize && !data.is_declaration() && !data.name().starts_with(b"llvm.") {
+                transfer::make_internal(&mut data);
+            }
+            self.comdats.note(id, &data);
+            namer.install(destination, id, data);
+        }
+        join_named_metadata(destination, lists, &mut warnings)?;
+        flags::clear(destination, &unstated);
+        destination.assembly.extend_from_slice(&source.assembly);
+        Ok(warnings)
+    }
 }
 
 fn join_named_metadata(

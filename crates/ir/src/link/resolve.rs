@@ -1,14 +1,9 @@
-//! Decides which comdat and which definition stands for each name.
+//! Decides which definition stands for each name.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{LinkOptions, conflict};
-use crate::{
-    Comdat, ComdatData, ComdatSelection, Global, GlobalData, Linkage, Module, Result, UnnamedAddr,
-    Visibility,
-};
-
-use super::transfer::make_declaration;
+use crate::{Comdat, Global, GlobalData, Linkage, Module, Result, UnnamedAddr, Visibility};
 
 #[derive(Default)]
 pub struct Resolution {
@@ -23,9 +18,16 @@ pub struct Resolution {
 }
 
 impl Resolution {
-    pub fn new(destination: &mut Module, source: &Module, options: LinkOptions) -> Result<Self> {
-        let mut resolution = Self::default();
-        resolution.choose_comdats(destination, source)?;
+    pub fn new(
+        destination: &Module,
+        source: &Module,
+        comdats: Vec<(Comdat, bool)>,
+        options: LinkOptions,
+    ) -> Result<Self> {
+        let mut resolution = Self {
+            comdats,
+            ..Self::default()
+        };
         for (global, data) in source.globals.iter() {
             if let Some(comdat) = data.comdat {
                 resolution.members.entry(comdat).or_default().push(global);
@@ -72,66 +74,9 @@ impl Resolution {
         let (ours, has_won) = self.comdats[comdat?.index()];
         (has_won && !copy.is_declaration()).then_some(ours)
     }
-
-    fn choose_comdats(&mut self, destination: &mut Module, source: &Module) -> Result<()> {
-        if source.comdats.is_empty() {
-            return Ok(());
-        }
-        let name =
-            |(index, data): (usize, &ComdatData)| (data.name.clone(), Comdat::from_index(index));
-        let by_name: FxHashMap<_, _> = destination.comdats.iter().enumerate().map(name).collect();
-        let occupied: FxHashSet<_> = destination
-            .globals
-            .iter()
-            .filter_map(|it| it.1.comdat)
-            .collect();
-        let mut replaced = FxHashSet::default();
-        for theirs in &source.comdats {
-            let Some(&ours) = by_name.get(&theirs.name) else {
-                self.comdats
-                    .push((Comdat::from_index(destination.comdats.len()), true));
-                destination.comdats.push(theirs.clone());
-                continue;
-            };
-            let sizes = [&*destination, source]
-                .map(|module| size_of(module, &module.globals[module.globals.find(&theirs.name)?]));
-            let is_vacant = !occupied.contains(&ours);
-            let selection = &mut destination.comdats[ours.index()].selection;
-            use ComdatSelection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
-            let wins = match (*selection, theirs.selection) {
-                _ if is_vacant => {
-                    *selection = theirs.selection;
-                    true
-                }
-                (Any, Any) => false,
-                (NoDeduplicate, NoDeduplicate) => {
-                    self.comdats.push((ours, true));
-                    continue;
-                }
-                (Any | Largest, Any | Largest) => {
-                    *selection = Largest;
-                    sizes[1] > sizes[0]
-                }
-                (SameSize, SameSize) | (ExactMatch, ExactMatch) if sizes[0] == sizes[1] => false,
-                _ => return Err(conflict(&theirs.name, "its comdats do not agree")),
-            };
-            self.comdats.push((ours, wins));
-            replaced.extend(wins.then_some(ours));
-        }
-        for global in destination.globals.ids().collect::<Vec<_>>() {
-            let data = &mut destination.globals[global];
-            if data.comdat.is_some_and(|comdat| replaced.contains(&comdat)) {
-                data.comdat = None;
-                if !data.linkage.is_local() {
-                    make_declaration(data);
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
-fn size_of(module: &Module, data: &GlobalData) -> Option<u64> {
+pub fn size_of(module: &Module, data: &GlobalData) -> Option<u64> {
     data.as_variable()?;
     Some(module.types.layout(data.value_type).ok()?.size)
 }

@@ -1,10 +1,12 @@
 //! A tiny assembler, and ways to load what it makes.
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
 use lindworm_code::*;
 use lindworm_ir::*;
 use lindworm_jit::{Linker, LoadedModule};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use lindworm_target::{Architecture, Target};
 
 pub type Nullary = unsafe extern "C-unwind" fn() -> i64;
 
@@ -91,7 +93,7 @@ impl Program {
 
     pub fn compile(&self, model: SymbolModel) -> Result<Code> {
         let mut builder =
-            CodeBuilder::new(&self.module, lindworm_code::Architecture::X86_64, model);
+            CodeBuilder::new(&self.module, Target::linux(Architecture::X86_64), model);
         for (global, compiled) in &self.functions {
             builder.add_function(*global, compiled)?;
         }

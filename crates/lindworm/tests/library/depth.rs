@@ -2,7 +2,7 @@
 
 use lindworm::{Level, Options};
 use lindworm_interpreter::Interpreter;
-use lindworm_ir::link::link;
+use lindworm_ir::link::Linker;
 
 const DEEPEST: usize = 255;
 const LONG: usize = 10_000;
@@ -22,7 +22,9 @@ fn all_the_way(text: String) {
         let again = lindworm::Module::read(module.to_bitcode().unwrap()).unwrap();
         assert!(again.to_string() == module.to_string());
         let ir = lindworm_text::read(text.as_bytes()).unwrap();
-        link(&mut Default::default(), &ir, Default::default()).unwrap();
+        Linker::new(Default::default())
+            .add(&ir, Default::default())
+            .unwrap();
         // It may refuse, but has to return.
         let _ = Interpreter::new(&ir, std::io::sink()).and_then(|mut it| it.run_main(&[]));
         for level in [Level::O0, Level::O2] {

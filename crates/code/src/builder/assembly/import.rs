@@ -1,11 +1,10 @@
 //! Takes the sections, symbols and relocations of the assembler's object into the module's code.
 
 use lindworm_ir::{Error, Result};
-use object::elf;
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64, SectionHeader as _, Sym as _};
 use object::{
     LittleEndian, Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationFlags,
-    RelocationTarget, SymbolSection,
+    RelocationTarget, SymbolSection, elf,
 };
 use rustc_hash::FxHashMap;
 
@@ -178,7 +177,7 @@ impl CodeBuilder<'_> {
                     ));
                 };
                 let (Some(kind), Some(&symbol)) = (
-                    relocations::kind(self.code.architecture, r_type),
+                    relocations::kind(self.code.target.architecture, r_type),
                     symbols.get(&target),
                 ) else {
                     let error = Error::unsupported(format!(

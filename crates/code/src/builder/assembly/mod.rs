@@ -12,9 +12,10 @@ mod relocations;
 mod run;
 
 use lindworm_ir::{Error, Global, Result};
+use lindworm_target::Architecture;
 
 use super::CodeBuilder;
-use crate::{Architecture, Binding, CompiledFunction, SectionId, SymbolId, UnwindStep};
+use crate::{Binding, CompiledFunction, SectionId, SymbolId, UnwindStep};
 
 /// How the assembler's input names things of ours. A number follows each.
 const GLOBAL: &str = "lindworm.global.";
@@ -52,7 +53,7 @@ impl CodeBuilder<'_> {
         resume: u32,
     ) -> SymbolId {
         let number = self.assembly.fragments.len();
-        let jump = match self.code.architecture {
+        let jump = match self.code.target.architecture {
             Architecture::X86_64 => "jmp",
             Architecture::AArch64 => "b",
         };

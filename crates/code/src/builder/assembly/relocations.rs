@@ -1,8 +1,9 @@
 //! The kinds of the relocations that an assembler writes.
 
+use lindworm_target::Architecture;
 use object::elf;
 
-use crate::{Architecture, InstructionField, RelocationKind};
+use crate::{InstructionField, RelocationKind};
 
 pub fn kind(architecture: Architecture, number: elf::RelocationType) -> Option<RelocationKind> {
     match architecture {

@@ -4,9 +4,10 @@ use std::io;
 use std::process::Command;
 
 use lindworm_ir::{Error, Result};
+use lindworm_target::{Architecture, Target};
 
 use super::{CodeBuilder, FRAGMENT, frames};
-use crate::{Architecture, SymbolModel};
+use crate::SymbolModel;
 
 impl CodeBuilder<'_> {
     pub(super) fn assemble(&mut self) -> Result<()> {
@@ -15,12 +16,12 @@ impl CodeBuilder<'_> {
         if mentions(b".symver") {
             return Err(Error::unsupported("`.symver` in assembly"));
         }
-        let (program, option) = match self.code.architecture {
-            Architecture::X86_64 if cfg!(target_arch = "x86_64") => ("as", "--64"),
+        let (foreign, option) = match self.code.target.architecture {
             Architecture::X86_64 => ("x86_64-linux-gnu-as", "--64"),
-            Architecture::AArch64 if cfg!(target_arch = "aarch64") => ("as", "-march=all"),
             Architecture::AArch64 => ("aarch64-linux-gnu-as", "-march=all"),
         };
+        let is_native = Target::host() == Some(self.code.target);
+        let program = if is_native { "as" } else { foreign };
         match run(program, option, &input) {
             Ok(Ok(object)) if self.model == SymbolModel::Jit => {
                 frames::check(&object).and_then(|()| self.import(&object))
@@ -47,7 +48,7 @@ impl CodeBuilder<'_> {
             }
             input.push(b'\n');
         }
-        if self.code.architecture == Architecture::X86_64 {
+        if self.code.target.architecture == Architecture::X86_64 {
             input.extend_from_slice(b".att_syntax\n");
         }
         input.extend_from_slice(&self.assembly.text);

@@ -1,4 +1,4 @@
-//! Addresses in this process that a module holds, and the generated code that they may lie in.
+//! The process that we run in: its triple, and which of its addresses lie in generated code.
 //!
 //! An address says nothing of its owner, so the JITs of a process list their memory here.
 
@@ -8,9 +8,25 @@ use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
-use lindworm_ir::{Error, Result};
-
-use crate::misuse::Site;
+/// The triple of the system that this process runs on.
+pub const TRIPLE: &str = {
+    let (is_x86, is_arm) = (cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64"));
+    match () {
+        () if cfg!(not(all(
+            target_pointer_width = "64",
+            target_endian = "little"
+        ))) =>
+        {
+            "unknown"
+        }
+        () if is_x86 && cfg!(target_os = "linux") => "x86_64-unknown-linux-gnu",
+        () if is_x86 && cfg!(windows) => "x86_64-pc-windows-msvc",
+        () if is_arm && cfg!(target_os = "linux") => "aarch64-unknown-linux-gnu",
+        () if is_arm && cfg!(target_os = "macos") => "arm64-apple-macosx",
+        () if cfg!(target_arch = "riscv64") => "riscv64-unknown-linux-gnu",
+        () => "unknown",
+    }
+};
 
 /// What keeps some memory from being freed.
 pub trait Owner: Any + Send + Sync + RefUnwindSafe {}
@@ -19,9 +35,6 @@ pub trait Owner: Any + Send + Sync + RefUnwindSafe {}
 type Ranges = BTreeMap<usize, (usize, Weak<dyn Owner>)>;
 
 static LISTED: RwLock<Ranges> = RwLock::new(BTreeMap::new());
-
-/// No process has memory below this, so such a pointer means the same everywhere.
-const LOWEST_ADDRESS: usize = 4096;
 
 /// Says who owns some memory, until the drop.
 pub struct Listing(Vec<usize>);
@@ -56,34 +69,4 @@ pub fn owner_of(address: usize) -> Option<Arc<dyn Owner>> {
     let listed = LISTED.read().unwrap_or_else(PoisonError::into_inner);
     let (_, (end, owner)) = listed.range(..=address).next_back()?;
     (address < *end).then(|| owner.upgrade())?
-}
-
-/// What ties a module to this process.
-#[derive(Clone, Default)]
-pub struct Ties {
-    /// The first call that recorded an address.
-    first: Option<Site>,
-    owners: Vec<Arc<dyn Owner>>,
-}
-
-impl Ties {
-    pub(crate) fn add(&mut self, address: usize, site: Site) {
-        if address >= LOWEST_ADDRESS {
-            self.first.get_or_insert(site);
-            self.owners.extend(owner_of(address));
-        }
-    }
-
-    /// The generated code that the module points into.
-    pub fn owners(&self) -> &[Arc<dyn Owner>] {
-        &self.owners
-    }
-
-    /// Fails if the module would mean nothing in another process.
-    pub fn check_none(&self) -> Result<()> {
-        let reason = "an address in this process cannot go into a file; \
-                      use a named symbol, or a copy of the data";
-        self.first
-            .map_or(Ok(()), |site| Err(site.blame(&Error::new(reason))))
-    }
 }

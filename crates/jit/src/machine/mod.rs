@@ -9,21 +9,10 @@ pub mod aarch64;
 #[cfg(not(target_arch = "aarch64"))]
 mod x86_64;
 
-use lindworm_code::Architecture;
-
 #[cfg(target_arch = "aarch64")]
 pub use aarch64::{ADAPTER_SIZE, STUB_SIZE, adapter, stub};
 #[cfg(not(target_arch = "aarch64"))]
 pub use x86_64::{ADAPTER_SIZE, STUB_SIZE, adapter, stub};
-
-/// The architecture whose code this process can run, if lindworm has it.
-pub const HOST: Option<Architecture> = if cfg!(target_arch = "x86_64") {
-    Some(Architecture::X86_64)
-} else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
-    Some(Architecture::AArch64)
-} else {
-    None
-};
 
 /// Makes every core fetch these addresses afresh. On x86-64 the processor sees to that.
 pub fn publish(_code: std::ops::Range<usize>) {

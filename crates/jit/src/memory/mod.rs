@@ -10,6 +10,7 @@ mod ranges;
 
 use crate::lock;
 use chunks::{Chunks, Share};
+
 pub use mapping::Mapping;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -17,16 +17,16 @@ mod variables;
 
 pub use assembly::name_in_assembly;
 
+use lindworm_ir::{Error, GlobalKind, Linkage, Module, Result};
+use lindworm_target::Target;
+use rustc_hash::FxHashMap;
+
 use crate::debug_info::DescribedFunction;
 use crate::eh_frame::FrameWriter;
 use crate::except_table::ExceptionTableWriter;
-use crate::{
-    Architecture, Code, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel,
-};
+use crate::{Code, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel};
 use evaluate::Evaluated;
 use initializer::{Difference, Rendered};
-use lindworm_ir::{Error, GlobalKind, Linkage, Module, Result};
-use rustc_hash::FxHashMap;
 use sections::Sections;
 use symbols::Symbols;
 
@@ -54,8 +54,8 @@ pub struct CodeBuilder<'a> {
 
 impl<'a> CodeBuilder<'a> {
     /// Starts on a module whose functions are compiled for `model`.
-    pub fn new(module: &'a Module, architecture: Architecture, model: SymbolModel) -> Self {
-        let mut code = Code::new(architecture);
+    pub fn new(module: &'a Module, target: Target, model: SymbolModel) -> Self {
+        let mut code = Code::new(target);
         code.source_file = code.add_name(&[&module.source_filename]);
         CodeBuilder {
             module,

@@ -6,11 +6,12 @@
 mod library;
 mod table;
 
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
 use crate::error::Fault;
 use crate::lock;
 use crate::memory::Request;
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
 
 /// The most that one module's thread-locals may take in each thread.
 const MAX_BYTES: usize = 1 << 30;

@@ -4,32 +4,35 @@ mod check;
 mod resolve;
 mod write;
 
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Once, Weak};
+
+use lindworm_code::{Binding, Code, Place, SectionKind};
+use lindworm_target::Target;
+use lindworm_target::host::{Listing, Owner};
+
 use crate::debugger::DebugObject;
 use crate::error::Fault;
 use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
-use crate::{LoadedModule, Shared, machine, perf};
-use lindworm_code::{Binding, Code, Place, SectionKind};
-use lindworm_frontend::host::{Listing, Owner, Ties};
+use crate::{LoadedModule, Shared, perf};
 use resolve::{Holdings, Meaning};
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Once, Weak};
 use write::{Link, Writer};
 
 /// Later modules can refer to the symbols of one that `exports` them.
 pub fn load(
     linker: &Arc<Shared>,
     code: &Code,
-    ties: &Ties,
+    ties: &[Arc<dyn Owner>],
     exports: bool,
 ) -> Result<LoadedModule, Fault> {
-    if machine::HOST != Some(code.architecture()) {
+    if Target::host() != Some(code.target()) {
         return Err(Fault::WrongArchitecture);
     }
     let mut holdings = Holdings::default();
     holdings
         .dependencies
-        .extend(ties.owners().iter().cloned().map(Image::of));
+        .extend(ties.iter().cloned().map(Image::of));
     let meanings = resolve::resolve(linker, code, &mut holdings)?;
     let is_debugged = linker.tell_debugger.load(Ordering::Relaxed);
     let mut writer = Writer::new(code, &meanings, &linker.pool, is_debugged)?;

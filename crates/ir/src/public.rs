@@ -1,4 +1,4 @@
-//! The library's one error type.
+//! The error type of the promised API, which shows less than the crates' own.
 
 use std::fmt;
 
@@ -8,12 +8,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why something could not be read, built, compiled or loaded.
 ///
 /// It prints as a compiler's message does, with the place and the source line where they are known.
-pub struct Error(lindworm_ir::Error);
+pub struct Error(crate::Error);
 
 impl Error {
     /// An error with no place.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(lindworm_ir::Error::new(message))
+        Self(crate::Error::new(message))
     }
 
     /// What is wrong, without the place.
@@ -39,7 +39,7 @@ impl Error {
 }
 
 /// An error of the crates below, as users get it. A `From` would put their type in the API.
-pub fn public_error(error: lindworm_ir::Error) -> Error {
+pub fn public_error(error: crate::Error) -> Error {
     Error(error)
 }
 

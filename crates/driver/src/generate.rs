@@ -4,98 +4,34 @@ use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lindworm_aarch64::AArch64;
-use lindworm_code::{Code, CodeBuilder, CompiledFunction, SymbolModel};
-use lindworm_codegen::{
-    self as codegen, Compiler, Context, Describe, FastTier, OptimizingTier, Tier,
-};
+use lindworm_code::{Code, CodeBuilder, CompiledFunction};
+use lindworm_codegen::{self as codegen, Compiler, Context, Tier};
 use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
-use lindworm_target::Processor;
-use lindworm_x86_64::X86;
 
 use crate::vetting::{self, BodyCheck};
-use crate::{Stage, Target, Timings};
+use crate::{Job, Stage, Timings};
 
 /// How many functions a thread takes at a time. A module with no more gets no threads.
 const BATCH: usize = 32;
 
-/// How to compile.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The system to compile for. The module must have its data layout: see [`Target::adopt`].
-    pub target: Target,
-    /// How the code reaches symbols.
-    pub model: SymbolModel,
-    /// At most this many threads; without it, one for each processor. The output is the same.
-    pub threads: Option<NonZeroUsize>,
-    /// Whether to use the `-O2` tier.
-    pub optimizes: bool,
-    /// Whether each function gets a section of its own.
-    pub function_sections: bool,
-    /// Whether each variable does.
-    pub data_sections: bool,
-    /// What the code may assume about the processor.
-    pub processor: Processor,
-}
-
-impl Settings {
-    /// The `-O0` tier, on as many threads as help, for the processor that each function names.
-    pub fn new(target: Target, model: SymbolModel) -> Self {
-        Self {
-            target,
-            model,
-            threads: None,
-            optimizes: false,
-            function_sections: false,
-            data_sections: false,
-            processor: Processor::default(),
-        }
-    }
-}
-
-/// Compiles a verified module. Its deferred bodies, if it has any, lie in `source`.
-pub fn compile(
-    module: &Module,
-    source: Option<&dyn BodySource>,
-    settings: Settings,
-    timings: &Timings,
-) -> Result<Code> {
-    fn tier<T: Describe>(optimizes: bool) -> fn() -> Box<dyn Tier<T>> {
-        match optimizes {
-            true => || Box::new(OptimizingTier::default()),
-            false => || Box::new(FastTier::default()),
-        }
-    }
-    let optimizes = settings.optimizes;
-    match settings.target {
-        Target::X86_64 => compile_with::<X86>(module, source, settings, timings, tier(optimizes)),
-        Target::AArch64 => {
-            compile_with::<AArch64>(module, source, settings, timings, tier(optimizes))
-        }
-    }
-}
-
-/// The same with a tier of the caller's. Each thread makes its own.
-pub fn compile_with<T: codegen::Target>(
-    module: &Module,
-    source: Option<&dyn BodySource>,
-    settings: Settings,
-    timings: &Timings,
-    new_tier: fn() -> Box<dyn Tier<T>>,
-) -> Result<Code> {
-    assert!(
-        settings.target.fits(module),
-        "the target has adopted the module"
-    );
+/// Runs the back end. Each thread makes a tier of its own.
+pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>>) -> Result<Code> {
+    let Job {
+        options,
+        target,
+        timings,
+        ..
+    } = job;
+    let (module, source) = (&*job.module, job.source());
     let functions: Vec<_> = module
         .defined_functions()
         .filter(|&f| is_emitted(module, f))
         .collect();
-    vetting::check_module(module, &functions, &settings)?;
+    vetting::check_module(module, &functions, *target, &options.processor)?;
     let context = Context {
         module,
-        model: settings.model,
-        processor: &settings.processor,
+        model: options.model,
+        processor: &options.processor,
     };
     let is_managed = |(global, _)| lindworm_ir::gc::is_managed_function(module, global);
     let has_collector = module.globals.iter().any(is_managed);
@@ -109,13 +45,13 @@ pub fn compile_with<T: codegen::Target>(
         compiler: Compiler::new(context, new_tier()),
         timings,
     };
-    let mut builder = CodeBuilder::new(module, settings.target.architecture(), settings.model);
-    builder.set_function_sections(settings.function_sections);
-    builder.set_data_sections(settings.data_sections);
+    let mut builder = CodeBuilder::new(module, *target, options.model);
+    builder.set_function_sections(options.function_sections);
+    builder.set_data_sections(options.data_sections);
     let mut add = |function, compiled: &CompiledFunction| {
         timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
     };
-    match thread_count(settings.threads, functions.len().div_ceil(BATCH)) {
+    match thread_count(options.threads, functions.len().div_ceil(BATCH)) {
         ..=1 => {
             let mut worker = new_worker();
             for &function in &functions {

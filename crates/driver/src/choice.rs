@@ -1,0 +1,36 @@
+//! The choice of target. This is the one place that refuses a system.
+
+use lindworm_ir::{Error, Module, Result};
+use lindworm_target::{System, Target, host};
+
+/// The target that a triple names, if we compile for it.
+pub fn target_named(triple: &str) -> Result<Target> {
+    let target = Target::named(triple).filter(|it| it.system == System::Linux);
+    target.ok_or_else(|| {
+        Error::new(format!(
+            "the target `{triple}` is not supported; lindworm compiles for x86_64-linux-gnu and aarch64-linux-gnu"
+        ))
+    })
+}
+
+/// The module's target, or the host if it states none.
+pub fn target_of(module: &Module) -> Result<Target> {
+    match module.triple.as_str() {
+        "" => target_named(host::TRIPLE),
+        triple => target_named(triple),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_systems_are_named_in_the_refusal() {
+        let triples = "sparc-sun-solaris x86_64-pc-windows-msvc x86_64-linux-gnux32 \
+            aarch64_be-linux-gnu arm64-apple-macosx ?";
+        for triple in triples.split(' ') {
+            assert!(target_named(triple).unwrap_err().message().contains(triple));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The one pipeline: open, choose the target, vet, load, optimize, generate.
+
+use std::borrow::Cow;
+
+use lindworm_code::Code;
+use lindworm_codegen::{self as codegen, Describe, FastTier, OptimizingTier, Tier};
+use lindworm_ir::{BodySource, Module, Result};
+use lindworm_opt::{Context, Reader, Remarks};
+use lindworm_target::{Architecture, Target};
+
+use crate::{Level, Options, Stage, Timings, generate, target_of, vetting};
+
+/// A module on its way to code.
+pub struct Job<'a> {
+    /// How to go on. The target is settled.
+    pub options: Options,
+    /// What the passes had to say.
+    pub remarks: Remarks,
+    pub(crate) target: Target,
+    pub(crate) module: Cow<'a, Module>,
+    pub(crate) timings: &'a Timings,
+    #[cfg(feature = "readers")]
+    source: Option<crate::Source<'a>>,
+}
+
+impl<'a> Job<'a> {
+    /// Starts on a verified module, which is copied only if it must change.
+    pub fn new(
+        mut module: Cow<'a, Module>,
+        options: Options,
+        timings: &'a Timings,
+    ) -> Result<Self> {
+        let target = options.target.map_or_else(|| target_of(&module), Ok)?;
+        if !target.fits(&module) {
+            target.adopt(module.to_mut())?;
+        }
+        Ok(Self {
+            options,
+            remarks: Remarks::default(),
+            target,
+            module,
+            timings,
+            #[cfg(feature = "readers")]
+            source: None,
+        })
+    }
+
+    /// The module, as far as the job has got.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// What it compiles for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Runs the level's passes and its tier. Without passes, each body is read only in its turn.
+    pub fn compile(&mut self) -> Result<Code> {
+        fn tier<T: Describe>(level: Level) -> fn() -> Box<dyn Tier<T>> {
+            match level {
+                Level::O0 => || Box::new(FastTier::default()),
+                Level::O1 | Level::O2 => || Box::new(OptimizingTier::default()),
+            }
+        }
+        let level = self.options.level;
+        match self.target.architecture {
+            Architecture::X86_64 => self.compile_with(tier::<lindworm_x86_64::X86>(level)),
+            Architecture::AArch64 => self.compile_with(tier::<lindworm_aarch64::AArch64>(level)),
+        }
+    }
+
+    /// The same with a tier of the caller's. Each thread makes its own.
+    pub fn compile_with<T: codegen::Target>(
+        &mut self,
+        new_tier: fn() -> Box<dyn Tier<T>>,
+    ) -> Result<Code> {
+        assert_eq!(T::ARCHITECTURE, self.target.architecture);
+        self.optimize()?;
+        generate::generate(self, new_tier)
+    }
+
+    fn context(&self) -> Context {
+        let (family, options) = (self.target.architecture.family(), &self.options);
+        Context::new(
+            Some(family),
+            options.processor.clone(),
+            Remarks::new(options.wants_remarks),
+        )
+    }
+
+    fn optimize(&mut self) -> Result<()> {
+        let Some(passes) = self.options.passes() else {
+            return Ok(());
+        };
+        #[cfg(feature = "readers")]
+        if let Some(source) = &self.source {
+            let load = || source.load_for_compiling(self.module.to_mut());
+            self.timings.measure(Stage::ReadBodies, load)?;
+        }
+        vetting::check_optimizable(&self.module)?;
+        let (mut context, module) = (self.context(), self.module.to_mut());
+        let outcome = self.timings.measure(Stage::Optimize, || {
+            lindworm_opt::optimize(module, passes, Reader::BackEnd, &mut context, &mut ())
+        });
+        self.remarks = context.remarks;
+        outcome
+    }
+
+    /// Where the bodies lie that are still deferred.
+    pub(crate) fn source(&self) -> Option<&dyn BodySource> {
+        #[cfg(feature = "readers")]
+        if let Some(source) = &self.source {
+            return Some(source);
+        }
+        None
+    }
+}
+
+#[cfg(feature = "readers")]
+impl<'a> Job<'a> {
+    /// Starts on text or bitcode.
+    pub fn open(bytes: &'a [u8], options: Options, timings: &'a Timings) -> Result<Self> {
+        let (module, source) = timings.measure(Stage::ReadModule, || crate::open(bytes))?;
+        let mut job = Self::new(Cow::Owned(module), options, timings)?;
+        job.source = Some(source);
+        Ok(job)
+    }
+
+    /// Stops short of code, with the whole module as the back end would get it.
+    pub fn load(&mut self) -> Result<()> {
+        self.optimize()?;
+        if let Some(source) = self
+            .source
+            .as_ref()
+            .filter(|_| self.options.passes().is_none())
+        {
+            source.load(self.module.to_mut())?;
+        }
+        Ok(())
+    }
+
+    /// The reader's warning, if debug information has been dropped so far.
+    pub fn warning(&self) -> Option<String> {
+        self.source.as_ref()?.warning()
+    }
+}
+
+#[cfg(all(test, feature = "readers"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passes_learn_the_width_of_vectors_from_the_processor() {
+        let timings = Timings::default();
+        let text = b"target triple = \"x86_64\" define void @f() { ret void }";
+        for (name, bytes) in [("", 16), ("x86-64-v3", 32)] {
+            let mut job = Job::open(text, Options::default(), &timings).unwrap();
+            job.options.processor.set_name(name);
+            let function = job.module.globals.find(b"f").unwrap();
+            let machine = job.context().target_of(&job.module, function);
+            assert_eq!(machine.vector_bytes(), bytes);
+        }
+    }
+}
