@@ -53,6 +53,7 @@ impl Describe for AArch64 {
             | Form::Reclass
             | Form::Checked(..)
             | Form::Carrying(_)
+            | Form::CheckedPair(..)
             | Form::Set(..)
             | Form::Choose(..)
             | Form::ChooseFloat { .. } => Effect::Pure,
@@ -77,6 +78,10 @@ impl Describe for AArch64 {
             Form::Branch(comparison, flag) => Form::Branch(comparison, flag.inverse()),
             _ => unreachable!("only a branch has an inverse"),
         }
+    }
+
+    fn is_reclass(form: &Form) -> bool {
+        *form == Form::Reclass
     }
 
     fn fold_operand(form: &Form, position: usize, use_count: usize, source: &Form) -> Option<Form> {

@@ -6,8 +6,7 @@
 use std::num::NonZeroU32;
 
 use lindworm_code::Referent;
-use lindworm_codegen::ThreadAccess;
-use lindworm_codegen::Tracking;
+use lindworm_codegen::{ThreadAccess, Tracking};
 use lindworm_ir::Global;
 
 /// The width of an integer operation, named as its registers are.
@@ -255,6 +254,8 @@ pub enum Form {
     Checked(Alu, Size, Flag),
     /// Adds or subtracts two pairs of words. The first def is early.
     Carrying(Alu),
+    /// The same, with a third def that gets a flag.
+    CheckedPair(Alu, Flag),
 
     /// Compares the uses, and makes the def 0 or 1.
     Set(Comparison, Flag),

@@ -120,6 +120,15 @@ pub trait SelectInteger: Encode {
         rhs: [Virtual; 2],
     ) -> [Virtual; 2];
 
+    /// The same, and then whether it overflowed.
+    fn checked_pairs(
+        emitter: &mut Emitter<Self>,
+        opcode: Opcode,
+        signed: bool,
+        lhs: [Virtual; 2],
+        rhs: [Virtual; 2],
+    ) -> [Virtual; 3];
+
     /// The low and high word of a product.
     fn multiply_wide(
         emitter: &mut Emitter<Self>,

@@ -19,7 +19,7 @@ bitflags! {
         /// `fma`
         const FMA = 1 << 5 | Self::AVX.bits();
         /// `avx512f`
-        const AVX_512 = 1 << 6 | Self::AVX2.bits() | Self::FMA.bits();
+        const AVX_512 = 1 << 6 | Self::AVX2.bits() | Self::FMA.bits() | Self::F16C.bits();
         /// `popcnt`
         const POPCNT = 1 << 7;
         /// `lzcnt`
@@ -28,10 +28,12 @@ bitflags! {
         const BMI1 = 1 << 9;
         /// `bmi2`
         const BMI2 = 1 << 10;
+        /// `f16c`
+        const F16C = 1 << 11 | Self::AVX.bits();
     }
 }
 
-const NAMES: [(&str, Extensions); 11] = [
+const NAMES: [(&str, Extensions); 12] = [
     ("ssse3", Extensions::SSSE3),
     ("sse4.1", Extensions::SSE4_1),
     ("sse4.2", Extensions::SSE4_2),
@@ -43,13 +45,15 @@ const NAMES: [(&str, Extensions); 11] = [
     ("lzcnt", Extensions::LZCNT),
     ("bmi", Extensions::BMI1),
     ("bmi2", Extensions::BMI2),
+    ("f16c", Extensions::F16C),
 ];
 
 const LEVEL_2: Extensions = Extensions::SSE4_2.union(Extensions::POPCNT);
 const LEVEL_3: Extensions = Extensions::all()
     .difference(Extensions::AVX_512)
     .union(Extensions::AVX2)
-    .union(Extensions::FMA);
+    .union(Extensions::FMA)
+    .union(Extensions::F16C);
 
 /// The processors whose name alone says that they have more than SSE2.
 const PROCESSORS: [(Extensions, &str); 4] = [
@@ -99,9 +103,7 @@ impl Extensions {
     /// What a feature that we have no use for still implies.
     fn implied_by(name: &[u8]) -> Self {
         match name {
-            b"fma4" | b"xop" | b"f16c" | b"vaes" | b"vpclmulqdq" | b"sha512" | b"sm3" | b"sm4" => {
-                Self::AVX
-            }
+            b"fma4" | b"xop" | b"vaes" | b"vpclmulqdq" | b"sha512" | b"sm3" | b"sm4" => Self::AVX,
             b"avxifma" | b"avxneconvert" | b"avxvnni" | b"avxvnniint8" | b"avxvnniint16" => {
                 Self::AVX2
             }
@@ -132,7 +134,8 @@ impl Extensions {
         }
         let detected = detect!(
             "ssse3" => SSSE3, "sse4.1" => SSE4_1, "sse4.2" => SSE4_2, "avx" => AVX, "avx2" => AVX2,
-            "fma" => FMA, "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI1, "bmi2" => BMI2
+            "fma" => FMA, "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI1, "bmi2" => BMI2,
+            "f16c" => F16C
         );
         detected
             .into_iter()

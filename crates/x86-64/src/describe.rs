@@ -101,15 +101,24 @@ impl Describe for X86 {
                 Comparison::Memory(..) | Comparison::MemoryImmediate(..) => Effect::Reads,
                 _ => Effect::Pure,
             },
-            Form::Combine(..) | Form::Gather(..) | Form::SegmentWord(..) | Form::X87Load(..) => {
-                Effect::Reads
-            }
-            Form::Registers(op, _) | Form::Single(op, _) | Form::Three(op) | Form::Blend(op)
+            Form::Combine(..)
+            | Form::UntiedCombine(..)
+            | Form::Fused(..)
+            | Form::Gather(..)
+            | Form::SegmentWord(..)
+            | Form::X87Load(..) => Effect::Reads,
+            Form::Registers(op, _)
+            | Form::Untied(op, _)
+            | Form::Single(op, _)
+            | Form::Three(op)
+            | Form::Blend(op)
                 if op.row().does == Does::Acts =>
             {
                 Effect::Writes
             }
             Form::Registers(..)
+            | Form::Untied(..)
+            | Form::UntiedSingle(..)
             | Form::Reversed(_)
             | Form::Reclass
             | Form::Single(..)
@@ -119,6 +128,7 @@ impl Describe for X86 {
             | Form::Divide { .. }
             | Form::Checked(..)
             | Form::Carrying(..)
+            | Form::CheckedPair(..)
             | Form::X87Binary(_)
             | Form::Three(_)
             | Form::Blend(_)
@@ -167,6 +177,29 @@ impl Describe for X86 {
         }
     }
 
+    fn opposite_choice(form: &Form) -> Option<Form> {
+        match *form {
+            Form::Choose(comparison, outcome) => Some(Form::Choose(comparison, outcome.inverse())),
+            _ => None,
+        }
+    }
+
+    fn untied(form: &Form) -> Option<Form> {
+        let has_three = |op: Op| op.has(Traits::EXTENDED | Traits::MERGES);
+        match *form {
+            Form::Registers(op, immediate) if has_three(op) => Some(Form::Untied(op, immediate)),
+            Form::Combine(op, memory) if has_three(op) => Some(Form::UntiedCombine(op, memory)),
+            Form::Single(op, immediate) if op.has(Traits::EXTENDED) => {
+                Some(Form::UntiedSingle(op, immediate))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_reclass(form: &Form) -> bool {
+        *form == Form::Reclass
+    }
+
     fn accepts_slot(form: &Form, class: Class, use_count: usize) -> bool {
         let compares_last = |comparison, count| match comparison {
             Comparison::Registers(op) => count == 2 && reads_slot(op, class),
@@ -174,7 +207,7 @@ impl Describe for X86 {
             _ => false,
         };
         match *form {
-            Form::Registers(op, _) => reads_slot(op, class),
+            Form::Registers(op, _) | Form::Untied(op, _) => reads_slot(op, class),
             Form::Set(comparison, _) | Form::Branch(comparison, _) => {
                 compares_last(comparison, use_count)
             }
@@ -206,6 +239,14 @@ impl Describe for X86 {
                 } else {
                     Form::Combine(op, memory)
                 })
+            }
+            Form::Three(op)
+                if use_count == 3
+                    && position > 0
+                    && op.row().does == Does::Commutes
+                    && op.bytes_read()? <= bytes =>
+            {
+                Some(Form::Fused(op, memory))
             }
             Form::Set(comparison, outcome) => Some(Form::Set(fold(comparison, 0)?, outcome)),
             Form::Branch(comparison, outcome) => Some(Form::Branch(fold(comparison, 0)?, outcome)),

@@ -174,6 +174,8 @@ pub enum Form {
     },
     /// Two operations, the second with the first's carry: two tied defs, their uses, two more.
     Carrying(Alu, Alu),
+    /// The same, with a third def that gets a flag.
+    CheckedPair(Alu, Alu, Flag),
 
     /// Compares the uses, and makes the def 0 or 1.
     Set(Comparison, Outcome),
@@ -229,6 +231,14 @@ pub enum Form {
 
     /// `op first, last but one, last`, with VEX.
     Three(Op),
+    /// `op first, second, third`: a tied [`Registers`](Self::Registers) with VEX, freed of its tie.
+    Untied(Op, Immediate),
+    /// `op first, second, [memory]`, likewise.
+    UntiedCombine(Op, Memory),
+    /// `op first, second`, likewise.
+    UntiedSingle(Op, Immediate),
+    /// Adds the product of the third operand and memory to the first, which is tied.
+    Fused(Op, Memory),
     /// `vblendv first, second, third, fourth`
     Blend(Op),
     /// `vmaskmov` between the first operand and memory, under the second.

@@ -172,6 +172,18 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
                 Size::X.of(high) | fields(number(1), number(3), number(5)),
             );
         }
+        Form::CheckedPair(alu, flag) => {
+            let high = if alu == Alu::AddWithFlags { ADCS } else { SBCS };
+            emit(
+                code,
+                Size::X.of(alu as u32) | fields(number(0), number(3), number(5)),
+            );
+            emit(
+                code,
+                Size::X.of(high) | fields(number(1), number(4), number(6)),
+            );
+            condition::set(code, flag, number(2));
+        }
         Form::Set(comparison, flag) => condition::materialize(code, comparison, flag, operands),
         Form::Choose(comparison, flag, arms) => {
             condition::choose(code, comparison, flag, arms, operands)

@@ -32,6 +32,8 @@ opcodes! {
     CLZ = 0x5ac0_1000,
     ADC = 0x1a00_0000,
     SBC = 0x5a00_0000,
+    ADCS = 0x3a00_0000,
+    SBCS = 0x7a00_0000,
     CSEL = 0x1a80_0000,
     CSINC = 0x1a80_0400,
     CSINV = 0x5a80_0000,

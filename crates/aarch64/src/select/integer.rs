@@ -293,6 +293,25 @@ impl SelectInteger for AArch64 {
         [low, high]
     }
 
+    fn checked_pairs(
+        emitter: &mut Emitter,
+        opcode: Opcode,
+        signed: bool,
+        lhs: [Virtual; 2],
+        rhs: [Virtual; 2],
+    ) -> [Virtual; 3] {
+        let (alu, carry) = match opcode {
+            Opcode::Add => (Alu::AddWithFlags, Flag::HIGHER_OR_SAME),
+            _ => (Alu::SubWithFlags, Flag::LOWER),
+        };
+        let form = Form::CheckedPair(alu, if signed { Flag::OVERFLOW } else { carry });
+        let [low, high, overflow] = [(); 3].map(|()| emitter.temporary(Class::Int));
+        let uses = [lhs[0], lhs[1], rhs[0], rhs[1]].map(Virtual::read);
+        emitter.emit(form, &[low.early(), high.def(), overflow.def()], &uses);
+        emitter.note_zero_from(overflow, 1);
+        [low, high, overflow]
+    }
+
     fn multiply_wide(emitter: &mut Emitter, signed: bool, operands: [Virtual; 2]) -> [Virtual; 2] {
         let low = emitter.compute(
             Class::Int,

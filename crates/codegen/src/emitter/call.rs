@@ -50,20 +50,27 @@ impl Outgoing {
 }
 
 impl<T: Target> Emitter<'_, T> {
-    /// Whether a call's arguments and result are all in registers.
-    pub(crate) fn needs_no_stack(&mut self, outgoing: &Outgoing, arguments: &Arguments) -> bool {
+    /// Whether a call needs no more of the stack than the `room` that this function's arguments took.
+    pub(crate) fn fits_in_place(
+        &mut self,
+        outgoing: &Outgoing,
+        arguments: &Arguments,
+        room: u64,
+    ) -> bool {
         if outgoing.unnamed_count > 0 && outgoing.convention.list == VariadicList::Pointer {
             return false;
         }
         let mut cursor = Cursor::for_arguments(outgoing.convention, false);
-        let is_in_register = |&(term, treatment): &(Term, Treatment)| {
+        let is_alike = std::ptr::eq(outgoing.convention, self.convention);
+        let fits = |&(term, treatment): &(Term, Treatment)| {
             is_one_piece(term.ty)
-                && matches!(
-                    self.place_argument(&mut cursor, term.ty, treatment.passing),
-                    Spot::Register(_)
-                )
+                && match self.place_argument(&mut cursor, term.ty, treatment.passing) {
+                    Spot::Register(_) => true,
+                    Spot::Stack { .. } => is_alike && cursor.stack_bytes <= room,
+                    _ => false,
+                }
         };
-        arguments.iter().all(is_in_register)
+        arguments.iter().all(fits)
             && self.place_result(
                 outgoing.result,
                 outgoing.convention,

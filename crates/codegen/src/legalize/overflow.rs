@@ -11,6 +11,9 @@ impl<T: Target> Emitter<'_, T> {
         if let Some([result, overflow]) = T::checked(self, opcode, signed, bits, [lhs, rhs]) {
             return [Term::new(ty, result), Term::new(Type::I1, overflow)];
         }
+        if ty == Type::I128 {
+            return self.checked_pairs(opcode, signed, lhs, rhs);
+        }
         if opcode == Opcode::Mul {
             let double = Type::int(2 * bits);
             let [lhs, rhs] = [lhs, rhs].map(|term| self.resize(term, double, signed));
@@ -32,6 +35,80 @@ impl<T: Target> Emitter<'_, T> {
         let signs = [rhs, difference].map(|term| self.binary(Opcode::Xor, minuend, term));
         let both_differ = self.binary(Opcode::And, signs[0], signs[1]);
         [result, self.is_negative(both_differ)]
+    }
+
+    fn checked_pairs(&mut self, opcode: Opcode, signed: bool, lhs: Term, rhs: Term) -> [Term; 2] {
+        let [lhs, rhs] = [lhs, rhs].map(|term| {
+            let parts = self.parts(term);
+            [parts[0], parts[1]]
+        });
+        if opcode == Opcode::Mul {
+            let [lhs, rhs] = [lhs, rhs].map(|pair| pair.map(|part| Term::new(Type::I64, part)));
+            return if signed {
+                self.checked_signed_product(lhs, rhs)
+            } else {
+                self.checked_unsigned_product(lhs, rhs)
+            };
+        }
+        let [low, high, overflow] = T::checked_pairs(self, opcode, signed, lhs, rhs);
+        [
+            self.join_parts(Type::I128, &[low, high]),
+            Term::new(Type::I1, overflow),
+        ]
+    }
+
+    /// Of two `i128`, by their limbs. Unless it overflows, one of the two cross products is zero.
+    fn checked_unsigned_product(&mut self, lhs: [Term; 2], rhs: [Term; 2]) -> [Term; 2] {
+        let [left, right] =
+            [lhs[1], rhs[1]].map(|high| self.compare_with(IntPredicate::Ne, high, 0));
+        let mut overflow = self.binary(Opcode::And, left, right);
+        let mut checked = |emitter: &mut Self, opcode, a, b| {
+            let [result, own] = emitter.checked(opcode, false, a, b);
+            overflow = emitter.binary(Opcode::Or, overflow, own);
+            result
+        };
+        let first = checked(self, Opcode::Mul, lhs[1], rhs[0]);
+        let second = checked(self, Opcode::Mul, lhs[0], rhs[1]);
+        let crosses = self.binary(Opcode::Add, first, second);
+        let [low, carried] = self.multiply_limbs(lhs[0], rhs[0]);
+        let high = checked(self, Opcode::Add, carried, crosses);
+        [self.join(Type::I128, &[low, high]), overflow]
+    }
+
+    /// Long multiplication, in which only the high limbs have signs. The upper half of the 256 bits must
+    /// repeat the sign of the lower.
+    fn checked_signed_product(&mut self, lhs: [Term; 2], rhs: [Term; 2]) -> [Term; 2] {
+        let [low, carried] = self.multiply_limbs(lhs[0], rhs[0]);
+        let [middle, first_carry] = self.mixed_product(lhs[1], rhs[0], carried);
+        let [high, second_carry] = self.mixed_product(rhs[1], lhs[0], middle);
+        let tops = [lhs[1], rhs[1]].map(|limb| self.register(limb));
+        let upper = T::multiply_wide(self, true, tops);
+        let mut upper = self.join_parts(Type::I128, &upper);
+        for carry in [first_carry, second_carry] {
+            let carry = self.resize(carry, Type::I128, true);
+            upper = self.binary(Opcode::Add, upper, carry);
+        }
+        let sign = self.binary_with(Opcode::AShr, high, 63);
+        let expected = self.join(Type::I128, &[sign, sign]);
+        [
+            self.join(Type::I128, &[low, high]),
+            self.compare(IntPredicate::Ne, upper, expected),
+        ]
+    }
+
+    /// The limbs of `signed * unsigned + addend`, where the addend has no sign. It always fits.
+    fn mixed_product(&mut self, signed: Term, unsigned: Term, addend: Term) -> [Term; 2] {
+        let [low, high] = self.multiply_limbs(signed, unsigned);
+        let sign = self.binary_with(Opcode::AShr, signed, 63);
+        let excess = self.binary(Opcode::And, sign, unsigned);
+        let high = self.binary(Opcode::Sub, high, excess);
+        let (product, addend) = (
+            self.join(Type::I128, &[low, high]),
+            self.resize(addend, Type::I128, false),
+        );
+        let sum = self.binary(Opcode::Add, product, addend);
+        let limbs = self.limbs(sum);
+        [limbs[0], limbs[1]]
     }
 
     /// A saturating `add`, `sub` or `shl`.

@@ -129,7 +129,7 @@ impl<T: Target> Emitter<'_, T> {
         left.iter().zip(right).map(add).collect()
     }
 
-    fn multiply_limbs(&mut self, lhs: Term, rhs: Term) -> [Term; 2] {
+    pub(super) fn multiply_limbs(&mut self, lhs: Term, rhs: Term) -> [Term; 2] {
         let operands = [lhs, rhs].map(|limb| self.register(limb));
         T::multiply_wide(self, false, operands).map(|part| Term::new(Type::I64, part))
     }

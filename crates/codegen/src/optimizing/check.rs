@@ -169,7 +169,14 @@ fn check_constraints<T: Describe>(function: &Function<T>, program: &Program, ind
             .filter(|&other| other != def && locations[other] == locations[def])
             .collect();
         let is_right = match role {
-            Role::TiedDef => sharers == [tied],
+            Role::TiedDef => {
+                let may_share = |&other: &usize| {
+                    other == tied
+                        || inst.untied_uses().contains(&other)
+                            && function.is_read_from_def(inst, other)
+                };
+                sharers.contains(&tied) && sharers.iter().all(may_share)
+            }
             Role::EarlyDef => sharers.is_empty(),
             _ => sharers.iter().all(|other| inst.uses().contains(other)),
         };

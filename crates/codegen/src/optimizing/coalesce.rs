@@ -11,6 +11,9 @@ use crate::Virtual;
 /// A group with this many spans takes in no more, which bounds the cost of each merge.
 const MOST_SPANS: usize = 8192;
 
+/// A phi's copy goes before a tie that runs as often: left over, it may cost its edge a jump too.
+const COPY_FAVOUR: f32 = 1.5;
+
 type Spans = SmallVec<[Span; 2]>;
 
 pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
@@ -24,7 +27,13 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
     let mut pairs = Vec::with_capacity(function.insts.len());
     for block in &function.blocks {
         for inst in &function.insts[block.insts.clone()] {
-            let pair = |(def, used)| (block.frequency, function.value(def), function.value(used));
+            let favour = if matches!(inst.kind, Kind::Copy) {
+                COPY_FAVOUR
+            } else {
+                1.0
+            };
+            let weight = favour * block.frequency;
+            let pair = |(def, used)| (weight, function.value(def), function.value(used));
             pairs.extend(inst.ties().map(pair));
         }
     }
@@ -78,11 +87,12 @@ fn merge(spans: &mut Spans, new: &[Span]) {
     }
 }
 
-/// Ties a commutative instruction to the operand that dies there; if both do, to the one that
-/// comes from a phi, as an accumulator does.
+/// Ties a commutative instruction or a choice to the operand that dies there; if both do, to the one
+/// that comes from a phi, as an accumulator does.
 fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
     let mut from_phi = vec![false; function.classes.len()];
-    for (reads, inst) in (0..).step_by(2).zip(&function.insts) {
+    for index in 0..function.insts.len() {
+        let (reads, inst) = (2 * index as u32, function.insts[index]);
         if matches!(inst.kind, Kind::Copy) {
             inst.defs()
                 .for_each(|def| from_phi[function.value(def).index()] = true);
@@ -90,7 +100,13 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
         let Some((def, tied)) = inst.form().and(inst.ties().next()) else {
             continue;
         };
-        if inst.use_count == 2 && inst.form().is_some_and(T::commutes) {
+        let swapped = inst
+            .form()
+            .and_then(|form| match inst.use_count == 2 && T::commutes(form) {
+                true => Some(*form),
+                false => T::opposite_choice(form),
+            });
+        if let Some(swapped) = swapped {
             let [left, right] = [tied, tied + 1].map(|used| function.value(used).index());
             let ending = |value: usize, end: u32| {
                 spans[value]
@@ -102,6 +118,7 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
             let prefers_right = left_ends.is_none() || from_phi[right] && !from_phi[left];
             if let Some(span) = right_ends.filter(|_| left != right && prefers_right) {
                 function.operands.swap(tied, tied + 1);
+                function.insts[index].kind = Kind::Machine(swapped);
                 spans[right][span].end -= 1;
                 if let Some(span) = left_ends {
                     spans[left][span].end += 1;

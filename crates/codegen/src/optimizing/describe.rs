@@ -74,6 +74,23 @@ pub trait Describe: Encode {
         false
     }
 
+    /// If a form picks its tied use or the one after it, the form that picks the other one.
+    ///
+    /// Such a form reads everything before it writes, so its def may also serve its other uses of the
+    /// tied value.
+    fn opposite_choice(_form: &Self::Form) -> Option<Self::Form> {
+        None
+    }
+
+    /// The form that does the same to the same operands with a plain def, if one is no dearer. A fold
+    /// into a form that has one gives another that has.
+    fn untied(_form: &Self::Form) -> Option<Self::Form> {
+        None
+    }
+
+    /// Whether a form only gives its use another class of the same bank.
+    fn is_reclass(form: &Self::Form) -> bool;
+
     /// Whether the last use, of this class and not tied, may be a slot.
     fn accepts_slot(_form: &Self::Form, _class: Class, _use_count: usize) -> bool {
         false

@@ -2,7 +2,8 @@
 //!
 //! Blocks without code are skipped, branches are turned to fall through, and a jump to a small block
 //! that branches is replaced by a copy of it. That rotates loops, and gives each handler of an
-//! interpreter its own dispatch. Where jumps have a short form, a trial encoding finds those that
+//! interpreter its own dispatch. The moves of a back edge go above its loop, and run into it.
+//! Where jumps have a short form, a trial encoding finds those that
 //! can take it.
 
 use lindworm_ir::{Block, Inst};
@@ -50,6 +51,7 @@ pub fn emit<T: Describe>(
         source: None,
     };
     encoder.skip_empty_blocks();
+    encoder.lift_back_edges();
     if code.requests.marks_targets {
         encoder.find_landings();
     }
@@ -125,12 +127,61 @@ impl<'a, T: Describe> Encoder<'a, T> {
         for (data, destination) in function.blocks.iter().zip(&self.destinations) {
             is_aligned[destination.index()] |= data.is_aligned;
         }
+        // Nothing runs into the handlers of an interpreter, so their padding is free.
+        for block in function
+            .block_ids()
+            .filter(|&block| function.flow(block) == Flow::Dispatches)
+        {
+            for handler in function.successors(block) {
+                is_aligned[self.destinations[handler.index()].index()] = true;
+            }
+        }
         let kept = function
             .block_ids()
             .filter(|block| self.destinations[block.index()] == *block);
         self.emitted = kept
             .map(|block| (block, is_aligned[block.index()]))
             .collect();
+    }
+
+    /// Puts a block that only makes the moves of a loop's usual back edge just before the header. The
+    /// branch that ends the loop is then the only jump in each round.
+    fn lift_back_edges(&mut self) {
+        let function = self.function;
+        // For each block, the one that goes before it; and whether it is such a one.
+        let mut lifted: Vec<Option<Block>> = vec![None; function.blocks.len()];
+        let mut is_lifted = vec![false; function.blocks.len()];
+        for pair in self.emitted.windows(2) {
+            let (latch, edge) = (pair[0].0, pair[1].0);
+            let Some(next) = function.block(edge).next else {
+                continue;
+            };
+            let header = self.destinations[next.index()];
+            if header <= latch
+                && header != Block::ENTRY
+                && function.flow(latch) == Flow::Branches
+                && function
+                    .successors(latch)
+                    .any(|to| self.destinations[to.index()] == edge)
+                && !function.block(edge).is_cold
+                && 2.0 * function.block(edge).frequency > function.block(header).frequency
+                && self
+                    .actions(edge)
+                    .all(|action| matches!(action, Action::Move(_)))
+                && lifted[header.index()].is_none()
+                && !is_lifted[header.index()]
+                && !pair[1].1
+            {
+                (lifted[header.index()], is_lifted[edge.index()]) = (Some(edge), true);
+            }
+        }
+        for (block, is_aligned) in std::mem::take(&mut self.emitted) {
+            match lifted[block.index()] {
+                Some(edge) => self.emitted.extend([(edge, is_aligned), (block, false)]),
+                None if is_lifted[block.index()] => {}
+                None => self.emitted.push((block, is_aligned)),
+            }
+        }
     }
 
     fn find_landings(&mut self) {

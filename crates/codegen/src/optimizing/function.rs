@@ -183,6 +183,13 @@ impl<T: Describe> Function<T> {
         self.groups[self.value(operand).index()]
     }
 
+    /// Whether an untied use is read from the tied def, which starts as the same value.
+    pub fn is_read_from_def(&self, inst: &MachineInst<T::Form>, used: usize) -> bool {
+        inst.tie_count == 1
+            && self.value(used) == self.value(inst.uses().start)
+            && inst.form().and_then(T::opposite_choice).is_some()
+    }
+
     /// How many times each virtual register is read.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.classes.len()];

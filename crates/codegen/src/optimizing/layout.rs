@@ -11,6 +11,9 @@ use super::function::{Function, Kind, MachineBlock, MachineInst, retarget, targe
 use super::simplify::Additions;
 use super::{Describe, Flow};
 
+/// A loop that runs less often is not aligned. Each test that guards one halves its estimate.
+const ALIGNED_FREQUENCY: f32 = 0.1;
+
 /// What is known about a function's blocks once they are in their final order.
 pub struct Arrangement {
     pub graph: Graph,
@@ -106,7 +109,9 @@ pub fn arrange<T: Describe>(
         blocks.push(MachineBlock {
             insts: start..insts.len(),
             next: old.next.map(|next| numbers[next.index()]),
-            is_aligned: flow.loops.is_header(block) && !old.is_cold && old.frequency >= 1.0,
+            is_aligned: flow.loops.is_header(block)
+                && !old.is_cold
+                && old.frequency >= ALIGNED_FREQUENCY,
             ..old.clone()
         });
     }

@@ -260,6 +260,9 @@ impl Liveness {
             }
         }
         for used in untied.filter(|&used| function.operands[used].fixed.is_none()) {
+            if function.is_read_from_def(inst, used) {
+                continue;
+            }
             let class = function.classes[function.value(used).index()];
             let accepts_slot = |form| T::accepts_slot(form, class, inst.use_count as usize);
             let may_be_slot = used + 1 == inst.uses().end && inst.form().is_some_and(accepts_slot);

@@ -21,7 +21,7 @@ mod split;
 pub use describe::{Describe, Effect, Flow};
 
 use self::function::Function;
-use crate::{Assembler, Run, Tier};
+use crate::{Assembler, Class, Run, Tier};
 
 /// The `-O2` tier for the target `T`.
 pub struct OptimizingTier<T: Describe> {
@@ -58,8 +58,15 @@ impl<T: Describe> OptimizingTier<T> {
     fn compile(&mut self, code: &mut Assembler) -> Option<()> {
         let (function, liveness) = (&mut self.function, &mut self.liveness);
         self.recorder.finish(function);
+        let has_vectors = function.classes.iter().any(|&class| class != Class::Int);
+        if has_vectors {
+            simplify::bypass_reclasses(function);
+        }
         simplify::remove_dead_code(function);
         fold::fold_memory(function);
+        if has_vectors {
+            simplify::untie(function);
+        }
         simplify::sink_steps(function);
 
         flow::split_critical_edges(function);

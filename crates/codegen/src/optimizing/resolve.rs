@@ -279,6 +279,7 @@ impl<T: Describe> Resolver<'_, T> {
         for used in inst.untied_uses() {
             locations[used] = match function.operands[used].fixed {
                 Some(register) => bring(used, class(used), Location::Register(register)),
+                None if function.is_read_from_def(inst, used) => locations[inst.defs().start],
                 None => located(used, reads),
             };
         }

@@ -62,6 +62,19 @@ impl<T: Target> Selector<'_, T> {
         value.as_inst().filter(is_alone)
     }
 
+    /// The operand of a `freeze` whose one user may as well read that, or else the value itself.
+    pub(super) fn thawed(&self, value: Value) -> Value {
+        let is_freeze =
+            |&inst: &Inst| self.emitter.optimizes && self.body.opcode(inst) == Opcode::Freeze;
+        let operand = self
+            .only_for_its_user(value)
+            .filter(is_freeze)
+            .map(|inst| self.body.operand(inst, 0));
+        operand
+            .filter(|operand| operand.as_inst().is_some())
+            .unwrap_or(value)
+    }
+
     /// The term for the condition of a branch or select.
     #[inline]
     pub(super) fn deciding_term(&mut self, value: Value) -> Term {
@@ -69,7 +82,8 @@ impl<T: Target> Selector<'_, T> {
             self.body.opcode(inst) == Opcode::ICmp
                 && word_bits(self.body.type_of(self.module, self.body.operand(inst, 0))).is_some()
         };
-        match value
+        match self
+            .thawed(value)
             .as_inst()
             .filter(|inst| self.emitter.optimizes && compares_words(inst))
         {
@@ -147,7 +161,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Whether a condition is the `and` or the `or` of two others, and those.
     fn junction(&self, value: Value) -> Option<(bool, [Value; 2])> {
-        let inst = self.only_for_its_user(value)?;
+        let inst = self.only_for_its_user(self.thawed(value))?;
         let literal = |value: Value| {
             value
                 .as_small()

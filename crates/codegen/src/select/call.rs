@@ -75,7 +75,9 @@ impl<T: Target> Selector<'_, T> {
             || self.emitter.optimizes
                 && self.is_in_tail_position(inst)
                 && convention.can_replace(self.emitter.convention)
-                && self.emitter.needs_no_stack(&outgoing, &arguments);
+                && self
+                    .emitter
+                    .fits_in_place(&outgoing, &arguments, self.entry.argument_room);
         match is_jump {
             true => self.tail_call(&outgoing, &mut arguments),
             false => Ok(self.emitter.emit_call(&outgoing, &mut arguments)),

@@ -22,6 +22,8 @@ pub(super) struct Entry {
     result_spots: Option<ResultSpots>,
     result_extension: Option<bool>,
     pub variadic: Option<Variadic>,
+    /// The bytes of the stack arguments, which a tail call may reuse; none if any is a `byval` copy.
+    pub argument_room: u64,
     /// A variadic function's unnamed register arguments, which a `musttail` call passes on.
     pub forwarded: Vec<(Register, Virtual)>,
     /// The convention's [`held`](crate::Convention::held) registers.
@@ -108,6 +110,10 @@ impl<T: Target> Selector<'_, T> {
                 unnamed = unnamed - implicit_floats;
             }
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
+        }
+        let is_copy = |(_, arrival): &(Type, Arrival)| matches!(arrival, Arrival::Copy(_));
+        if !incoming.pieces.iter().any(is_copy) {
+            self.entry.argument_room = incoming.cursor.stack_bytes;
         }
         self.entry.held = self.hold(convention.held, &mut incoming.defs);
         self.emitter.step(Step::Define, &incoming.defs, &[]);

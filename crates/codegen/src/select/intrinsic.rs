@@ -1,6 +1,6 @@
 //! Calls of intrinsics: those that need the walk, and the way to the emitter for the others.
 
-use lindworm_ir::{Error, FloatPredicate, Inst, Intrinsic, Result, Value};
+use lindworm_ir::{Error, FloatPredicate, Inst, Intrinsic, Opcode, Result, Value};
 
 use super::Selector;
 use crate::emitter::Terms;
@@ -70,6 +70,15 @@ impl<T: Target> Selector<'_, T> {
         selected.ok_or_else(|| {
             Error::unsupported(format!("the intrinsic `{}`", String::from_utf8_lossy(name)))
         })
+    }
+
+    /// The intrinsic that an instruction calls, if any.
+    pub(super) fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
+        let callee =
+            (self.body.opcode(inst) == Opcode::Call).then(|| self.body.operand(inst, 0))?;
+        self.module.globals[callee.as_global()?]
+            .as_function()?
+            .intrinsic
     }
 
     fn named_predicate(&self, value: Value) -> Option<FloatPredicate> {

@@ -1,7 +1,7 @@
 //! The one look over a body before selection: how each value is used, what each edge must set, and
 //! whether every type can be compiled. Linear in the number of operands.
 
-use lindworm_ir::{Block, CallingConvention, Inst, Opcode, Result, Type, Value};
+use lindworm_ir::{Block, CallingConvention, Inst, Intrinsic, Opcode, Result, Type, Value};
 
 use super::Selector;
 use crate::emitter::{Variable, too_many_parts};
@@ -165,6 +165,15 @@ impl<T: Target> Selector<'_, T> {
         let numbers = match opcode {
             Opcode::Load | Opcode::GetElementPtr => &[],
             Opcode::Store => &operands[..1],
+            // The one pointer of these is an address too.
+            Opcode::Call
+                if matches!(
+                    self.intrinsic_of(inst),
+                    Some(Intrinsic::MaskedLoad | Intrinsic::MaskedStore)
+                ) =>
+            {
+                &[]
+            }
             _ => operands,
         };
         for used in numbers.iter().filter_map(|operand| operand.as_inst()) {

@@ -67,6 +67,14 @@ pub fn materialize(
     operands: &[Location],
 ) {
     let result = operands[0];
+    // Clearing the register first keeps `setcc` from waiting for what it held.
+    if let Outcome::Flag(flag) = outcome
+        && !operands[1..].contains(&result)
+    {
+        binary(code, Alu::Xor.op(Size::Double), result.number(), result);
+        compare(code, comparison, &operands[1..]);
+        return set(code, flag, result);
+    }
     compare(code, comparison, &operands[1..]);
     let (flag, parity) = match outcome {
         Outcome::Flag(flag) => (flag, None),

@@ -167,6 +167,11 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             binary(code, low.op(Size::Quad), number(0), operands[4]);
             binary(code, high.op(Size::Quad), number(1), operands[5]);
         }
+        Form::CheckedPair(low, high, flag) => {
+            binary(code, low.op(Size::Quad), number(0), operands[5]);
+            binary(code, high.op(Size::Quad), number(1), operands[6]);
+            condition::set(code, flag, operands[2]);
+        }
         Form::Set(comparison, outcome) => {
             condition::materialize(code, comparison, outcome, operands)
         }
@@ -246,7 +251,21 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             operands[2].into(),
             Immediate::byte(number(3) << 4),
         ),
-        Form::MaskedMove(op, memory) => vex(
+        Form::Untied(op, immediate) => {
+            vex(code, op, [number(0), number(1)], last().into(), immediate)
+        }
+        Form::UntiedSingle(op, immediate) => vex(
+            code,
+            op,
+            [op.extension, number(0)],
+            last().into(),
+            immediate,
+        ),
+        Form::Fused(op, memory) => {
+            let place = Place::memory(memory, operands, frame);
+            vex(code, op, [number(0), number(2)], place, Immediate::NONE);
+        }
+        Form::UntiedCombine(op, memory) | Form::MaskedMove(op, memory) => vex(
             code,
             op,
             [number(0), number(1)],

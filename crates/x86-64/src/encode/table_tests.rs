@@ -143,6 +143,7 @@ fn each_row_needs_its_feature() {
             Id::AVX => Needs::Extension(Extensions::AVX),
             Id::AVX2 => Needs::Extension(Extensions::AVX2),
             Id::FMA => Needs::Extension(Extensions::FMA),
+            Id::F16C => Needs::Extension(Extensions::F16C),
             Id::POPCNT => Needs::Extension(Extensions::POPCNT),
             Id::LZCNT => Needs::Extension(Extensions::LZCNT),
             Id::BMI1 => Needs::Extension(Extensions::BMI1),

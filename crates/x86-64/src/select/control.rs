@@ -23,7 +23,15 @@ fn has_wide(emitter: &Emitter, operands: &[Operand]) -> bool {
 impl SelectControl for X86 {
     fn test(emitter: &mut Emitter, condition: Condition) -> Virtual {
         let (comparison, outcome, uses) = compare(emitter, condition);
-        emitter.compute(Class::Int, Form::Set(comparison, outcome), &uses)
+        let result = emitter.temporary(Class::Int);
+        // A register of its own can be cleared before the comparison.
+        let def = if emitter.optimizes {
+            result.early()
+        } else {
+            result.def()
+        };
+        emitter.emit(Form::Set(comparison, outcome), &[def], &uses);
+        result
     }
 
     fn choose(

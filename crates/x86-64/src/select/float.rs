@@ -4,7 +4,7 @@ use lindworm_codegen::{Class, SelectFloat, SelectVector, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::{load_extended, store_extended};
-use super::{Emitter, can_use, from_source, two_address};
+use super::{Emitter, can_use, from_source, packed, two_address};
 use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::*;
@@ -102,7 +102,7 @@ impl SelectFloat for X86 {
             _ => ([DIVSS, DIVSD], FDIVP),
         };
         if ty != Type::X86_FP80 {
-            return two_address(emitter, by_format(ty, ops), parts);
+            return packed::binary(emitter, by_format(ty, ops), parts);
         }
         emitter.compute(
             Class::Memory,

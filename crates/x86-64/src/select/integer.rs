@@ -308,6 +308,24 @@ impl SelectInteger for X86 {
         sum
     }
 
+    fn checked_pairs(
+        emitter: &mut Emitter,
+        opcode: Opcode,
+        signed: bool,
+        lhs: [Virtual; 2],
+        rhs: [Virtual; 2],
+    ) -> [Virtual; 3] {
+        let flag = if signed { Flag::OVERFLOW } else { Flag::BELOW };
+        let form = match opcode {
+            Opcode::Add => Form::CheckedPair(Alu::Add, Alu::Adc, flag),
+            _ => Form::CheckedPair(Alu::Sub, Alu::Sbb, flag),
+        };
+        let [low, high, overflow] = [(); 3].map(|()| emitter.temporary(Class::Int));
+        let uses = [lhs[0], lhs[1], rhs[0], rhs[1]].map(Virtual::read);
+        emitter.emit(form, &[low.tied(), high.tied(), overflow.def()], &uses);
+        [low, high, overflow]
+    }
+
     fn multiply_wide(emitter: &mut Emitter, signed: bool, operands: [Virtual; 2]) -> [Virtual; 2] {
         let (size, checked) = (Size::Quad, false);
         accumulate(
