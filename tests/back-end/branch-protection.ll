@@ -9,7 +9,7 @@
 
 ; The word is `bti c`. Those below that end in 9f are `bti j`.
 ; CHECK-LABEL: {{^}}marked:
-; CHECK: 0xd503245f
+; CHECK: bti c
 target triple = "aarch64-unknown-linux-gnu"
 
 define weak i32 @marked(i32 %same) "branch-target-enforcement" {
@@ -21,7 +21,7 @@ declare void @thrower()
 declare i32 @__gxx_personality_v0(...)
 
 ; CHECK-LABEL: {{^}}table:
-; CHECK-COUNT-5: 0xd503249f
+; CHECK-COUNT-5: bti j{{$}}
 define i32 @table(i32 %key) #0 {
   switch i32 %key, label %other [ i32 0, label %a  i32 1, label %b  i32 2, label %c
                                   i32 3, label %d  i32 4, label %e ]
@@ -40,7 +40,7 @@ other:
 }
 
 ; CHECK-LABEL: {{^}}computed:
-; CHECK-COUNT-2: 0xd503249f
+; CHECK-COUNT-2: bti j{{$}}
 define i32 @computed(i1 %which) #0 {
   %to = select i1 %which, ptr blockaddress(@computed, %one), ptr blockaddress(@computed, %two)
   indirectbr ptr %to, [label %one, label %two]
@@ -53,7 +53,7 @@ two:
 ; CHECK-LABEL: {{^}}twice:
 ; CHECK: paciasp
 ; CHECK: setjmp
-; CHECK: 0xd503249f
+; CHECK: bti j{{$}}
 ; CHECK: autiasp
 define i32 @twice(ptr %buffer) #0 {
   %again = call i32 @setjmp(ptr %buffer)
@@ -61,7 +61,7 @@ define i32 @twice(ptr %buffer) #0 {
 }
 
 ; CHECK-LABEL: {{^}}catcher:
-; CHECK: 0xd503249f
+; CHECK: bti j{{$}}
 define i32 @catcher() #0 personality ptr @__gxx_personality_v0 {
   invoke void @passer() to label %done unwind label %pad
 done:

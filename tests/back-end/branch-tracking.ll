@@ -9,7 +9,7 @@ declare i32 @__gxx_personality_v0(...)
 
 ; CHECK-LABEL: {{^}}table:
 ; CHECK: endbr64
-; CHECK: .byte 0x3e,{{.*}}jmp
+; CHECK: notrack jmp
 ; CHECK-NOT: endbr64
 define i32 @table(i32 %key) {
   switch i32 %key, label %other [ i32 0, label %a  i32 1, label %b  i32 2, label %c
@@ -61,7 +61,7 @@ pad:
 
 ; CHECK-LABEL: {{^}}unchecked:
 ; CHECK-NOT: endbr64
-; CHECK: .byte 0x3e,{{.*}}call
+; CHECK: notrack call
 define void @unchecked(ptr %callee) nocf_check {
   call void %callee() nocf_check
   ret void

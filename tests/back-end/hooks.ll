@@ -15,8 +15,8 @@ define void @counted() "instrument-function-entry-inlined"="\01mcount" {
 }
 
 ; CHECK-LABEL: {{^}}early:
-; CHECK-NOT: .byte
-; CHECK: .reloc {{.*}} __fentry__
+; CHECK-NOT: {{push|ret}}
+; CHECK: call __fentry__@PLT
 define void @early() "fentry-call"="true" {
   ret void
 }
@@ -34,9 +34,9 @@ define void @traced() "instrument-function-entry-inlined"="__cyg_profile_func_en
   ret void
 }
 
-; CHECK-COUNT-2: .byte 0x90
+; CHECK: .byte 0x90,0x90
 ; CHECK-LABEL: {{^}}patched:
-; CHECK: .byte 0x0f,0x1f,0x00
+; CHECK: .nops 3
 ; ARM-LABEL: {{^}}patched:
 ; ARM-COUNT-3: nop
 define void @patched() "patchable-function-entry"="3" "patchable-function-prefix"="2" {
@@ -44,7 +44,7 @@ define void @patched() "patchable-function-entry"="3" "patchable-function-prefix
 }
 
 ; CHECK-LABEL: {{^}}redirected:
-; CHECK: .byte 0x66,0x90
+; CHECK: .nops 2
 define void @redirected() "patchable-function"="prologue-short-redirect" {
   ret void
 }

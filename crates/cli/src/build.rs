@@ -153,13 +153,19 @@ pub enum FileType {
 }
 
 /// Writes the output, then the timings if they were measured.
-pub fn finish(code: Code, file_type: FileType, path: &Path, timings: &Timings) -> Result<()> {
+pub fn finish(
+    code: Code,
+    input: &Input,
+    file_type: FileType,
+    path: &Path,
+    timings: &Timings,
+) -> Result<()> {
+    let object = input.blame(lindworm_elf::Object::new(code))?;
     timings.measure(Stage::Output, || match file_type {
-        FileType::Asm => files::write(path, |out| lindworm_elf::write_assembly(&code, out)),
-        FileType::Obj => files::write(path, |out| lindworm_elf::write_to(&code, out)),
+        FileType::Asm => files::write(path, |out| object.write_assembly(out)),
+        FileType::Obj => files::write(path, |out| object.write_to(out)),
         FileType::Null => Ok(()),
     })?;
     crate::report(format_args!("{timings}"));
-    std::mem::forget(code);
     Ok(())
 }

@@ -35,6 +35,7 @@ pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let mut options = build.options(SymbolModel::Pic);
     options.target = arguments.target.as_deref().map(target_named).transpose()?;
+    options.is_listed = arguments.assembly;
     arguments.sections.apply(&mut options);
     let input = Input::open(&build.input)?;
     let code = build::compile(build::open(&input, options, &timings)?, &input)?;
@@ -43,5 +44,5 @@ pub fn main(arguments: &Arguments) -> Result<()> {
     } else {
         FileType::Obj
     };
-    build::finish(code, file_type, &arguments.output, &timings)
+    build::finish(code, &input, file_type, &arguments.output, &timings)
 }

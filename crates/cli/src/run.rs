@@ -60,9 +60,8 @@ pub fn start(
         unsafe { linker.load_library(library) }.map_err(explain)?;
     }
     let program = timings
-        .measure(Stage::Output, || linker.load(&code))
+        .measure(Stage::Output, || linker.load(code))
         .map_err(explain)?;
-    drop(code);
     crate::report(format_args!("{timings}"));
     inherit::restore(&words[0]);
     inherit::as_outermost_frame(|| {

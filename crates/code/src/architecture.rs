@@ -17,6 +17,8 @@ pub(crate) struct Facts {
     pub stack_pointer: u8,
     /// How to find the caller's frame at a function's first instruction.
     pub at_entry: &'static [UnwindStep],
+    /// The symbols that its ABI puts where instructions start, and where data does.
+    pub marks: Option<[&'static [u8]; 2]>,
 }
 
 impl Facts {
@@ -24,6 +26,7 @@ impl Facts {
         match architecture {
             Architecture::X86_64 => &Facts {
                 trap: 0xcc,
+                marks: None,
                 no_operation: &[0x90],
                 return_address: 16,
                 frame_pointer: 6,
@@ -41,6 +44,7 @@ impl Facts {
             },
             Architecture::AArch64 => &Facts {
                 trap: 0,
+                marks: Some([b"$x", b"$d"]),
                 no_operation: &[0x1f, 0x20, 0x03, 0xd5],
                 return_address: 30,
                 frame_pointer: 29,

@@ -122,8 +122,10 @@ pub struct Fixup {
     pub kind: RelocationKind,
     /// Whose address it is.
     pub referent: Referent,
-    /// Added as ELF does, so a field that ends an x86 instruction has -4.
+    /// What is added to the address.
     pub addend: i32,
+    /// As [`Relocation::origin`](crate::Relocation::origin).
+    pub origin: u8,
 }
 
 /// A change in how to find the caller's frame. Registers have their DWARF numbers.
@@ -263,4 +265,22 @@ pub struct CompiledFunction {
     pub debug: DebugFacts,
     /// Without records unless the function has statepoints.
     pub stack_map: crate::StackMap,
+    /// Set if it is to be written as assembly.
+    pub outline: Option<Box<crate::Outline>>,
+}
+
+/// The assembler's directive for the step.
+impl std::fmt::Display for UnwindStep {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match *self {
+            Self::FrameAddress { register, offset } => {
+                write!(out, ".cfi_def_cfa {register}, {offset}")
+            }
+            Self::Saved { register, below } => write!(out, ".cfi_offset {register}, -{below}"),
+            Self::Reloaded(register) => write!(out, ".cfi_restore {register}"),
+            Self::ToggleSignature => write!(out, ".cfi_negate_ra_state"),
+            Self::Remember => write!(out, ".cfi_remember_state"),
+            Self::Restore => write!(out, ".cfi_restore_state"),
+        }
+    }
 }

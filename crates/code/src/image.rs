@@ -1,8 +1,9 @@
 //! A compiled module as sections and symbols, with nothing left of the IR.
 
+use lindworm_ir::ComdatSelection;
 use lindworm_target::Target;
 
-use crate::{Interface, RelocationKind};
+use crate::{Frame, Interface, Listing, RelocationKind, UnwindStep};
 
 macro_rules! id {
     ($(#[$documentation:meta])* $name:ident) => {
@@ -69,7 +70,7 @@ pub enum SectionKind {
     Destructors(u32),
     /// Notes for the loader and other tools.
     Note,
-    /// The `.eh_frame` records, without a terminator. Only this crate or an assembler writes them.
+    /// Unwind records, without a terminator: an assembler's, and those of [`Code::encode_frames`].
     Unwind,
     /// DWARF, which is never loaded.
     Debug,
@@ -118,14 +119,48 @@ pub struct Relocation {
     pub symbol: SymbolId,
     /// What is added to the address.
     pub addend: i64,
+    /// How many bytes after the field's start a distance counts from: on x86, the instruction's end.
+    pub origin: u8,
+}
+
+impl Relocation {
+    /// What to add if a distance is counted from the field's start.
+    pub fn addend_from_field(&self) -> i64 {
+        self.addend.wrapping_sub(self.origin.into())
+    }
+}
+
+/// Why a section exists. An object format names it by this and by its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It takes whatever has no reason to be elsewhere.
+    Shared,
+    /// It holds the one global, or the one priority, that [`Section::name`] gives.
+    Single,
+    /// The module asks for it by its [`Section::name`].
+    Stated,
+    /// A piece of inline assembly.
+    Fragment,
+    /// The tables that personality routines read.
+    ExceptionTables,
+    /// A table of stack maps.
+    StackMaps,
+    /// The protections that the code is ready for.
+    Properties,
+    /// The libraries that a linker is to add.
+    Libraries,
+    /// The front end's command line.
+    CommandLine,
+    /// One of DWARF's, by the name that follows `debug_` in the standard.
+    Dwarf(&'static str),
 }
 
 /// Bytes that stay together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
-    /// The start of its name, such as `.text` or `.text.`; empty if the module gave the name.
-    pub stem: &'static str,
-    /// The rest of its name. Other sections may have the same one.
+    /// Why it exists.
+    pub role: Role,
+    /// The name that goes with its role, if one does. Other sections may have the same.
     pub name: Name,
     /// What it holds.
     pub kind: SectionKind,
@@ -148,7 +183,7 @@ pub struct Section {
 impl Section {
     /// The name that the module gave it, if it gave one.
     pub fn stated_name(&self) -> Option<Name> {
-        self.stem.is_empty().then_some(self.name)
+        (self.role == Role::Stated).then_some(self.name)
     }
 
     /// Pads the section, and returns the offset of whatever comes next.
@@ -176,6 +211,7 @@ impl Section {
             kind: RelocationKind::Absolute64,
             symbol,
             addend: 0,
+            origin: 0,
         });
         offset
     }
@@ -188,6 +224,7 @@ impl Section {
             kind: RelocationKind::Relative32,
             symbol,
             addend: offset.into(),
+            origin: 0,
         });
     }
 }
@@ -281,8 +318,8 @@ pub struct Group {
     pub name: Name,
     /// A symbol of the same name that this module defines, if there is one.
     pub symbol: Option<SymbolId>,
-    /// Whether a linker keeps only the first group of this name.
-    pub deduplicate: bool,
+    /// Which groups of this name a linker keeps.
+    pub selection: ComdatSelection,
 }
 
 /// A compiled module, for an object file or the JIT.
@@ -297,6 +334,9 @@ pub struct Code {
     pub(crate) groups: Vec<Group>,
     pub(crate) stack_maps: Option<SectionId>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) frames: Vec<Frame>,
+    pub(crate) steps: Vec<(u32, UnwindStep)>,
+    pub(crate) listing: Option<Box<Listing>>,
     /// Indexed by symbol, as far as it goes.
     interfaces: Vec<Option<Interface>>,
     names: Vec<u8>,
@@ -314,6 +354,9 @@ impl Code {
             groups: Vec::new(),
             stack_maps: None,
             warnings: Vec::new(),
+            frames: Vec::new(),
+            steps: Vec::new(),
+            listing: None,
             interfaces: Vec::new(),
             names,
         }
@@ -354,6 +397,14 @@ impl Code {
         &self.groups
     }
 
+    /// The first group of which a linker is to keep neither any one copy nor all.
+    pub fn choosy_group(&self) -> Option<&Group> {
+        use ComdatSelection::{Any, NoDeduplicate};
+        self.groups
+            .iter()
+            .find(|it| !matches!(it.selection, Any | NoDeduplicate))
+    }
+
     /// The stack maps of the functions that no linker discards: in the JIT, all of them.
     pub fn stack_maps(&self) -> Option<SectionId> {
         self.stack_maps
@@ -388,14 +439,9 @@ impl Code {
         }
     }
 
-    pub(crate) fn add_section(
-        &mut self,
-        stem: &'static str,
-        name: Name,
-        kind: SectionKind,
-    ) -> SectionId {
+    pub(crate) fn add_section(&mut self, role: Role, name: Name, kind: SectionKind) -> SectionId {
         self.sections.push(Section {
-            stem,
+            role,
             name,
             kind,
             alignment: 1,

@@ -6,6 +6,7 @@ use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
 use crate::architecture::Facts;
+use crate::{Distance, Point};
 use crate::{Relocation, RelocationKind, Section, SymbolId, UnwindStep};
 
 /// Where a value is during a call. Offsets are from the frame pointer.
@@ -60,6 +61,8 @@ pub(crate) struct StackMapWriter {
     constants: Vec<i64>,
     constant_indices: FxHashMap<i64, i32>,
     records: Vec<u8>,
+    /// Each return address, with the position of its offset in the records.
+    returns: Vec<(u32, Point)>,
 }
 
 impl StackMapWriter {
@@ -74,6 +77,8 @@ impl StackMapWriter {
         self.functions.push((start, size, map.records.len() as u64));
         for record in &map.records {
             self.records.extend(record.id.to_le_bytes());
+            self.returns
+                .push((self.records.len() as u32, (start, record.return_offset)));
             self.records.extend(record.return_offset.to_le_bytes());
             self.records.extend([0; 2]);
             let count = u16::try_from(record.locations.len()).expect("the back end checks");
@@ -113,6 +118,15 @@ impl StackMapWriter {
         (16 + 24 * self.functions.len() + 8 * self.constants.len() + self.records.len()) as u64
     }
 
+    /// The fields of the table that hold the offsets of return addresses.
+    pub fn return_offsets(&self) -> impl Iterator<Item = Distance> {
+        let records = self.size() as u32 - self.records.len() as u32;
+        let returns = self.returns.iter();
+        returns.map(move |&(at, (function, offset))| {
+            Distance::of_run(records + at, 4, function, 0..offset)
+        })
+    }
+
     /// Writes the table into an empty section.
     pub fn write(&self, section: &mut Section) {
         let records: u64 = self.functions.iter().map(|&(_, _, count)| count).sum();
@@ -128,6 +142,7 @@ impl StackMapWriter {
                 kind: RelocationKind::Absolute64,
                 symbol,
                 addend: 0,
+                origin: 0,
             });
         }
         for constant in &self.constants {

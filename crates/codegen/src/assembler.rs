@@ -3,9 +3,10 @@
 use std::num::NonZeroU32;
 
 use lindworm_code::{
-    CallSite, CompiledFunction, Fixup, LandingPad, PatchSite, Referent, RelocationKind, UnwindStep,
+    CallSite, CompiledFunction, Fixup, LandingPad, Outline, PatchSite, Referent, RelocationKind,
+    UnwindStep,
 };
-use lindworm_ir::Inst;
+use lindworm_ir::{Block, Body, Inst, spelling};
 use rustc_hash::FxHashMap;
 
 use crate::{CodeLabel, Encode, Frame, Patch, Requests};
@@ -165,6 +166,7 @@ impl Assembler {
             kind,
             referent,
             addend,
+            origin: 0,
         });
     }
 
@@ -172,6 +174,26 @@ impl Assembler {
     #[inline]
     pub fn relocated_field(&mut self, kind: RelocationKind, referent: Referent, addend: i32) {
         self.relocate(kind, referent, addend);
+        self.bytes(&[0; 4]);
+    }
+
+    /// The same for a distance from the end of an instruction, which has `rest` more bytes.
+    #[inline]
+    pub fn distance_field(
+        &mut self,
+        kind: RelocationKind,
+        referent: Referent,
+        addend: i32,
+        rest: u8,
+    ) {
+        let (offset, origin) = (self.offset(), 4 + rest);
+        self.function.fixups.push(Fixup {
+            offset,
+            kind,
+            referent,
+            addend,
+            origin,
+        });
         self.bytes(&[0; 4]);
     }
 
@@ -350,6 +372,28 @@ impl Assembler {
         }
         self.add_to_pool(&[]);
         offset as i32
+    }
+
+    /// What the bytes of the finished function are.
+    pub(crate) fn outline(&self, body: &Body) -> Outline {
+        let pool = (self.function.bytes.len() - self.pool.len()) as u32;
+        let name = |block: Block| match body.block_name(block) {
+            [] => format!("block {}", block.index()),
+            name => format!("%{}", spelling::name(name)),
+        };
+        let placed = |block: Block| Some((self.label_offset(block.into())?, name(block)));
+        let entry = |&(entry, table, to): &(u32, u32, CodeLabel)| {
+            [
+                pool + entry,
+                pool + table,
+                self.label_offsets[to.0 as usize],
+            ]
+        };
+        Outline {
+            blocks: body.blocks().filter_map(placed).collect(),
+            pool: (!self.pool.is_empty()).then_some((pool, POOL_ALIGN as u32)),
+            table_entries: self.table_entries.iter().map(entry).collect(),
+        }
     }
 
     /// Appends the pool and fills in every late number. False if one does not fit.

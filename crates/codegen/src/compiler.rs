@@ -46,6 +46,8 @@ pub struct Compiler<'a, T: Target> {
     conventions: Conventions,
     tier: Box<dyn Tier<T>>,
     buffers: Buffers<T>,
+    /// Whether each function gets its outline, for assembly.
+    pub outlines: bool,
 }
 
 impl<'a, T: Target> Compiler<'a, T> {
@@ -56,6 +58,7 @@ impl<'a, T: Target> Compiler<'a, T> {
             context,
             conventions: T::CONVENTIONS,
             tier,
+            outlines: false,
             buffers,
         }
     }
@@ -76,7 +79,11 @@ impl<'a, T: Target> Compiler<'a, T> {
             !self.tier.optimizes() || is_optimizable(module, self.conventions, function, body);
         self.attempt(function, body, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
-        Ok(&mut self.buffers.emitter.code.function)
+        let code = &mut self.buffers.emitter.code;
+        if self.outlines {
+            code.function.outline = Some(Box::new(code.outline(body)));
+        }
+        Ok(&mut code.function)
     }
 
     fn attempt(&mut self, function: Global, body: &Body, mut is_suited: bool) -> Result<()> {

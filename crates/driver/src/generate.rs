@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lindworm_code::{Code, CodeBuilder, CompiledFunction};
 use lindworm_codegen::{self as codegen, Compiler, Context, Tier};
-use lindworm_ir::{Body, BodyDecoder, BodySource, Global, Linkage, Module, Result};
+use lindworm_ir::{Body, BodyDecoder, Global, Linkage, Module, Result};
 
 use crate::vetting::{self, BodyCheck};
 use crate::{Job, Stage, Timings};
@@ -35,18 +35,25 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     };
     let is_managed = |(global, _)| lindworm_ir::gc::is_managed_function(module, global);
     let has_collector = module.globals.iter().any(is_managed);
+    let new_compiler = || {
+        let mut compiler = Compiler::new(context, new_tier());
+        compiler.outlines = options.is_listed;
+        compiler
+    };
+    // The errors about managed pointers name values, and assembly names blocks.
+    let needs_names = has_collector || options.is_listed;
     let new_worker = || Worker {
         has_collector,
         module,
-        decoder: source.map(|source| source.decoder(false)),
-        naming_decoder: source.map(|source| source.decoder(true)),
+        decoder: source.map(|source| source.decoder(needs_names)),
         body: Body::default(),
         check: BodyCheck::new(module),
-        compiler: Compiler::new(context, new_tier()),
+        compiler: new_compiler(),
         timings,
     };
     let mut builder = CodeBuilder::new(module, *target, options.model);
     builder.set_function_sections(options.function_sections);
+    builder.set_listed(options.is_listed);
     builder.set_data_sections(options.data_sections);
     let mut add = |function, compiled: &CompiledFunction| {
         timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
@@ -86,7 +93,6 @@ fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {
 struct Worker<'a, T: codegen::Target> {
     module: &'a Module,
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
-    naming_decoder: Option<Box<dyn BodyDecoder + 'a>>,
     /// Whether any function of the module is managed.
     has_collector: bool,
     body: Body,
@@ -102,12 +108,7 @@ impl<T: codegen::Target> Worker<'_, T> {
         let body = match self.module.globals[function].body() {
             Some(loaded) => loaded,
             None => {
-                // The errors about managed pointers name values.
-                let decoder = match self.has_collector {
-                    true => self.naming_decoder.as_mut(),
-                    false => self.decoder.as_mut(),
-                };
-                let decoder = decoder.expect("a deferred body has a source");
+                let decoder = self.decoder.as_mut().expect("a deferred body has a source");
                 let decode = || decoder.decode(self.module, function, &mut self.body);
                 self.timings.measure(Stage::ReadBodies, decode)?;
                 &self.body

@@ -39,12 +39,13 @@ impl Source<'_> {
         }
     }
 
-    /// The same for the optimizer. Only the errors of the statepoint rewrite need names.
-    pub(crate) fn load_for_compiling(&self, module: &mut Module) -> Result<()> {
-        let needs_names = module
-            .globals
-            .ids()
-            .any(|it| lindworm_ir::gc::is_managed_function(module, it));
+    /// The same for the optimizer. Only assembly and the statepoint rewrite's errors need names.
+    pub(crate) fn load_for_compiling(&self, module: &mut Module, is_listed: bool) -> Result<()> {
+        let needs_names = is_listed
+            || module
+                .globals
+                .ids()
+                .any(|it| lindworm_ir::gc::is_managed_function(module, it));
         match self {
             Self::Text(source) => source.load_with(module, needs_names),
             Self::Bitcode(source) => source.load_with(module, needs_names),

@@ -40,6 +40,8 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable does.
     pub data_sections: bool,
+    /// Whether the code is to be written as assembly.
+    pub is_listed: bool,
 }
 
 /// A position-independent object, as fast as it can be made.
@@ -55,6 +57,7 @@ impl Default for Options {
             threads: None,
             function_sections: false,
             data_sections: false,
+            is_listed: false,
         }
     }
 }

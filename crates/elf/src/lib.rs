@@ -6,15 +6,14 @@
 #[cfg(feature = "assembly")]
 mod assembly;
 mod machine;
+mod names;
 mod sections;
 mod symbols;
-
-#[cfg(feature = "assembly")]
-pub use assembly::write_assembly;
 
 use std::io::{self, Read, Write};
 
 use lindworm_code::{Code, Section};
+use lindworm_ir::{Error, Result};
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{I64, LittleEndian, U16, U32, U64, elf};
 
@@ -25,29 +24,55 @@ use symbols::SymbolTable;
 type FileHeader = elf::FileHeader64<LittleEndian>;
 type Rela = elf::Rela64<LittleEndian>;
 
-/// Returns the bytes of an object file.
-pub fn write(code: &Code) -> Vec<u8> {
-    Object::new(code, &[]).to_bytes()
+/// Code that ELF can express.
+pub struct Object(Code);
+
+impl Object {
+    /// Refuses what ELF has no way to say.
+    pub fn new(code: Code) -> Result<Self> {
+        match code.choosy_group() {
+            Some(group) => {
+                let construct = format!("in ELF, `comdat {}`", group.selection.keyword());
+                Err(Error::unsupported(construct).in_function(code.name(group.name)))
+            }
+            None => Ok(Self(code)),
+        }
+    }
+
+    /// Writes the object file, in many small pieces: a file should be buffered.
+    pub fn write_to(mut self, output: &mut dyn Write) -> io::Result<()> {
+        self.0.encode_frames();
+        File::new(&self.0, &[]).write_to(output)
+    }
+
+    /// Writes code that has a listing as assembly. It fails if an assembler could not read a name.
+    #[cfg(feature = "assembly")]
+    pub fn write_assembly(&self, output: &mut dyn Write) -> io::Result<()> {
+        assembly::write(&self.0, output)
+    }
 }
 
-/// Writes an object file, in many small pieces: a file should be buffered.
-pub fn write_to(code: &Code, output: &mut dyn Write) -> io::Result<()> {
-    Object::new(code, &[]).write_to(output)
+/// Returns the bytes of an object file.
+pub fn write(code: Code) -> Result<Vec<u8>> {
+    let Object(mut code) = Object::new(code)?;
+    code.encode_frames();
+    Ok(File::new(&code, &[]).to_bytes())
 }
 
 /// Returns an object file that tells a debugger the address at which each section was loaded.
+/// The frames must have been encoded.
 pub fn write_loaded(code: &Code, section_addresses: &[u64]) -> Vec<u8> {
-    Object::new(code, section_addresses).to_bytes()
+    File::new(code, section_addresses).to_bytes()
 }
 
-struct Object<'a> {
+struct File<'a> {
     machine: Machine,
     symbols: SymbolTable,
     sections: SectionTable<'a>,
     os_abi: elf::OsAbi,
 }
 
-impl<'a> Object<'a> {
+impl<'a> File<'a> {
     fn new(code: &'a Code, addresses: &[u64]) -> Self {
         let machine = Machine::new(code.target().architecture);
         let numbering = Numbering::new(code);
@@ -59,7 +84,7 @@ impl<'a> Object<'a> {
         } else {
             elf::ELFOSABI_NONE
         };
-        Object {
+        File {
             machine,
             symbols,
             sections,
@@ -109,7 +134,7 @@ impl<'a> Object<'a> {
             Rela {
                 r_offset: u64::from(relocation.offset).into(),
                 r_info: U64::from(u64::from(symbol) << 32 | u64::from(kind.0)),
-                r_addend: I64::from(relocation.addend.wrapping_add_unsigned(offset)),
+                r_addend: I64::from(relocation.addend_from_field().wrapping_add_unsigned(offset)),
             }
         }));
     }

@@ -1,9 +1,11 @@
 //! Numbers the file's sections, and gives each a header and a place in the file.
 
 use crate::machine::Machine;
+use crate::names::section_name;
 use crate::symbols::{self, SymbolTable};
 use crate::{FileHeader, Rela};
 use lindworm_code::{Code, Place, Section, SectionKind, Unloaded};
+use lindworm_ir::ComdatSelection;
 use object::elf::{self, SectionFlags, SectionType};
 use object::{LittleEndian, U32};
 
@@ -85,7 +87,7 @@ impl<'a> SectionTable<'a> {
         table.add_groups(code, numbering, symbols);
         for (index, section) in code.sections().iter().enumerate() {
             let address = addresses.get(index).copied().unwrap_or(0);
-            table.add_section(code.name(section.name), section, machine, address);
+            table.add_section(section_name(code, section), section, machine, address);
             if let Some(Place::Section { section: other, .. }) =
                 section.follows.map(|it| code.symbols()[it.index()].place)
             {
@@ -136,7 +138,7 @@ impl<'a> SectionTable<'a> {
     fn add_groups(&mut self, code: &Code, numbering: &Numbering, symbols: &SymbolTable) {
         let groups = code.groups().iter().map(|group| {
             let mut words = Vec::with_capacity(3);
-            words.push(Word::from(if group.deduplicate {
+            words.push(Word::from(if group.selection == ComdatSelection::Any {
                 elf::GRP_COMDAT.0
             } else {
                 0
@@ -160,13 +162,19 @@ impl<'a> SectionTable<'a> {
         }
     }
 
-    fn add_section(&mut self, name: &[u8], section: &'a Section, machine: &Machine, address: u64) {
+    fn add_section(
+        &mut self,
+        name: [&[u8]; 2],
+        section: &'a Section,
+        machine: &Machine,
+        address: u64,
+    ) {
         // A section's name is the tail of its relocations' name.
         let relocations_name = self.names.len() as u32;
         if !section.relocations.is_empty() {
             self.names.extend_from_slice(b".rela");
         }
-        let name = self.add_name(&[section.stem.as_bytes(), name]);
+        let name = self.add_name(&name);
         let (kind, mut flags) = type_and_flags(section.kind, machine);
         let membership = section.group.map_or(SectionFlags(0), |_| elf::SHF_GROUP);
         if section.retained {

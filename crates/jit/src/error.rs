@@ -31,6 +31,8 @@ pub enum Fault {
     OutOfRange(String),
     /// The code reaches a symbol in a way that only an object file allows.
     WrongSymbolModel(String),
+    /// A comdat has a rule that only a static linker can follow.
+    Selection(String, &'static str),
     /// The code is for another processor.
     WrongArchitecture,
     /// The module defines no function of this name.
@@ -101,6 +103,10 @@ impl fmt::Display for Fault {
             Fault::WrongSymbolModel(name) => write!(
                 formatter,
                 "the code reaches `{name}` as an object file does; compile it for the JIT"
+            ),
+            Fault::Selection(name, rule) => write!(
+                formatter,
+                "in the JIT, `comdat {rule}` is not supported; `{name}` has it"
             ),
             Fault::WrongArchitecture => write!(formatter, "the code is for another processor"),
             Fault::NoSuchFunction(name) => {

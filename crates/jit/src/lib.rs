@@ -86,14 +86,14 @@ impl Linker {
     }
 
     /// Copies a module into memory and links it, without running any of its code.
-    pub fn load(&self, code: &Code) -> Result<LoadedModule> {
+    pub fn load(&self, code: Code) -> Result<LoadedModule> {
         self.load_tied(code, &[], Names::Exported)
     }
 
     /// The same for a module that may point into others, which it then keeps alive.
     pub fn load_tied(
         &self,
-        code: &Code,
+        code: Code,
         ties: &[Arc<dyn Owner>],
         names: Names,
     ) -> Result<LoadedModule> {

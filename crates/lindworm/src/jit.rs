@@ -66,11 +66,8 @@ impl Jit {
     /// A module for another target is refused. Later modules can refer to this one while it lives.
     /// Above [`Level::O0`], an internal function or variable may be optimized away.
     pub fn add(&self, module: &Module) -> Result<LoadedModule> {
-        self.linker.load_tied(
-            &self.compile(module)?,
-            module.ties.owners(),
-            Names::Exported,
-        )
+        self.linker
+            .load_tied(self.compile(module)?, module.ties.owners(), Names::Exported)
     }
 
     pub(crate) fn compile(&self, module: &Module) -> Result<Code> {

@@ -70,7 +70,7 @@ impl Module {
         let code = options
             .for_driver()
             .and_then(|options| self.to_code(options));
-        Ok(lindworm_elf::write(&code.map_err(public_error)?))
+        code.and_then(lindworm_elf::write).map_err(public_error)
     }
 
     pub(crate) fn to_code(&self, options: driver::Options) -> lindworm_ir::Result<Code> {
@@ -115,5 +115,5 @@ impl fmt::Debug for Module {
 pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
     let to_code = |options| Job::open(input.as_ref(), options, &Timings::default())?.compile();
     let code = options.for_driver().and_then(to_code);
-    Ok(lindworm_elf::write(&code.map_err(public_error)?))
+    code.and_then(lindworm_elf::write).map_err(public_error)
 }

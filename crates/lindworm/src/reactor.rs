@@ -60,7 +60,7 @@ impl Jit {
     fn add_unlisted(&self, module: ModuleBuilder) -> Result<LoadedModule> {
         let module = Module::build(module)?;
         (self.linker).load_tied(
-            &self.compile(&module)?,
+            self.compile(&module)?,
             module.ties.owners(),
             lindworm_jit::Names::Unlisted,
         )

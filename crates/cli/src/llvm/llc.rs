@@ -105,6 +105,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     if let (None, Some(family)) = (options.target, arguments.march) {
         options.target = Some(target_named(&family.replace('-', "_"))?);
     }
+    options.is_listed = arguments.filetype == FileType::Asm;
     arguments.sections.apply(&mut options);
     let timings = Timings::new(arguments.time_passes);
     let input = Input::open(&arguments.input)?;
@@ -116,5 +117,5 @@ pub fn main(arguments: Arguments) -> Result<()> {
     };
     let beside = || named_after(&arguments.input, &["ll", "bc"], extension);
     let output = arguments.output.unwrap_or_else(beside);
-    build::finish(code, arguments.filetype, &output, &timings)
+    build::finish(code, &input, arguments.filetype, &output, &timings)
 }

@@ -1,16 +1,16 @@
 //! Adds a compiled function, with its unwind and exception tables.
 
 use lindworm_ir::{Align, Constant, Error, Global, Result};
-use lindworm_target::Architecture;
 
 use super::CodeBuilder;
 use super::sections::Placement;
+use crate::IN_POOL;
 use crate::architecture::Facts;
-use crate::eh_frame::{Frame, Handler};
 use crate::{
     Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind, SymbolId,
     SymbolKind,
 };
+use crate::{Distance, Frame, Handler, ListedFunction, Role};
 
 impl CodeBuilder<'_> {
     /// Copies in a function. Functions lie in the order in which they are added.
@@ -31,9 +31,10 @@ impl CodeBuilder<'_> {
             apart: self.sections.one_per_function,
             follows: None,
         };
-        let section = self.section_for(global, placement)?;
+        let section = self.section_for(global, placement);
 
-        let entry = self.add_prefix(global, section, &compiled.preamble, stated.max(needed))?;
+        let alignment = stated.max(needed);
+        let (head, entry) = self.add_prefix(global, section, &compiled.preamble, alignment)?;
         if let Some(prologue) = function.prologue {
             let size = self.render(prologue)?;
             self.append_rendered(global, section, size, 1)?;
@@ -51,8 +52,8 @@ impl CodeBuilder<'_> {
         };
         self.define(global, SymbolKind::Function, place, size)?;
 
-        if self.code.target.architecture == Architecture::AArch64 {
-            self.mark_instructions(section, start, compiled);
+        if let Some(marks) = facts.marks {
+            self.mark_instructions(marks, section, start, compiled);
         }
 
         if let Some(site) = compiled.patch_site {
@@ -90,31 +91,50 @@ impl CodeBuilder<'_> {
                 kind: fixup.kind,
                 symbol,
                 addend: fixup.addend.into(),
+                origin: fixup.origin,
             });
         }
 
+        let first_step = self.code.steps.len();
+        self.code.steps.extend_from_slice(&compiled.unwind);
         // The function's own symbol won't do: it may end up naming another module's copy.
         let frame = Frame {
             start: self.code.add_marker(section, start.into()),
             length: compiled.instruction_bytes,
-            steps: &compiled.unwind,
-            handler: self.add_exception_table(function.personality, compiled)?,
+            steps: first_step..self.code.steps.len(),
+            handler: self.handler(function.personality, compiled)?,
             signs_with_second_key: compiled.signs_with_second_key,
         };
         self.note_debug_facts(frame.start, compiled);
         self.note_stack_map(section, frame.start, &compiled.stack_map);
-        let (frames, architecture) = (
-            self.shared_section(SectionKind::Unwind),
-            self.code.target.architecture,
-        );
-        self.frames
-            .add(self.code.section_mut(frames), architecture, &frame);
+        self.shared_section(SectionKind::Unwind);
+        if let Some(outline) = &compiled.outline {
+            let entries = outline.table_entries.iter();
+            let distance = |&[entry, table, to]: &[u32; 3]| {
+                Distance::of_run(start + entry, 4, frame.start, table + IN_POOL..to)
+            };
+            self.code.note_distances(section, entries.map(distance));
+        }
+        if let Some(listing) = &mut self.code.listing {
+            listing.functions.push(ListedFunction {
+                extent: head..self.code.sections[section.index()].size,
+                alignment,
+                outline: compiled.outline.as_deref().cloned().unwrap_or_default(),
+            });
+        }
+        self.code.frames.push(frame);
         Ok(())
     }
 
     /// Adds Arm's mapping symbols, which tell instructions from data. Disassemblers read them, and so
     /// does a linker that works around a processor's errata.
-    fn mark_instructions(&mut self, section: SectionId, start: u32, compiled: &CompiledFunction) {
+    fn mark_instructions(
+        &mut self,
+        [instructions, data]: [&[u8]; 2],
+        section: SectionId,
+        start: u32,
+        compiled: &CompiledFunction,
+    ) {
         let mut mark = |name: &[u8], offset: u32| {
             let (name, offset) = (self.code.add_name(&[name]), offset.into());
             let symbol = self.code.add_symbol(name, Binding::Local);
@@ -122,23 +142,23 @@ impl CodeBuilder<'_> {
         };
         let end = start + compiled.instruction_bytes;
         if self.instructions_end != Some((section, start)) {
-            mark(b"$x", start);
+            mark(instructions, start);
         }
         if compiled.bytes.len() as u32 > compiled.instruction_bytes {
-            mark(b"$d", end);
+            mark(data, end);
         }
         self.instructions_end = Some((section, end));
     }
 
     /// Pads the section so that the entry point, which follows any prefix data and the preamble, is
-    /// aligned. Returns the entry point's offset.
+    /// aligned. Returns the offsets of the padding's end and of the entry point.
     fn add_prefix(
         &mut self,
         global: Global,
         section: SectionId,
         preamble: &[u8],
         alignment: u64,
-    ) -> Result<u64> {
+    ) -> Result<(u64, u64)> {
         let prefix = self.module.function(global).prefix;
         let size = prefix.map_or(Ok(0), |prefix| self.render(prefix))?;
         let end = self.code.section_mut(section).size;
@@ -156,14 +176,14 @@ impl CodeBuilder<'_> {
         if !preamble.is_empty() {
             self.code.section_mut(section).append(preamble);
         }
-        Ok(entry)
+        Ok((entry - before, entry))
     }
 
-    fn add_exception_table(
+    fn handler(
         &mut self,
         personality: Option<Constant>,
         compiled: &CompiledFunction,
-    ) -> Result<Option<Handler>> {
+    ) -> Result<Option<Box<Handler>>> {
         let exceptions = &compiled.exceptions;
         if exceptions.pads.is_empty() && !personality.is_some_and(|it| self.needs_every_frame(it)) {
             return Ok(None);
@@ -180,13 +200,13 @@ impl CodeBuilder<'_> {
         });
         let types: Vec<_> = types.collect();
         // A table has no relocation against its function, so even a comdat's can be shared.
-        let section = self.standard_section(".gcc_except_table", SectionKind::ReadOnly);
-        let tables = self.code.section_mut(section);
-        let offset =
-            self.exception_tables
-                .add(tables, exceptions, &types, compiled.instruction_bytes);
-        let table = self.code.add_marker(section, offset.into());
-        Ok(Some(Handler { personality, table }))
+        let section = self.standard_section(Role::ExceptionTables, SectionKind::ReadOnly);
+        Ok(Some(Box::new(Handler {
+            personality,
+            table: self.code.add_marker(section, 0),
+            exceptions: exceptions.clone(),
+            types,
+        })))
     }
 
     /// Whether a personality may do something in a frame that has no landing pads.

@@ -5,6 +5,7 @@
 use super::CodeBuilder;
 use super::evaluate::{Sum, unrepresentable};
 use super::sections::{MAX_STORED, past_stored_limit};
+use crate::Distance;
 use crate::{Place, Relocation, RelocationKind, SectionId, SymbolId, SymbolKind};
 use lindworm_ir::{Constant, ConstantKind, Error, Global, Result, TypeKind};
 
@@ -178,6 +179,7 @@ impl CodeBuilder<'_> {
             kind,
             symbol: plus,
             addend,
+            origin: 0,
         });
         Ok(())
     }
@@ -251,15 +253,38 @@ impl CodeBuilder<'_> {
                 kind,
                 symbol: field.plus,
                 addend: addend.wrapping_add(field.offset.into()),
+                origin: 0,
             }),
-            (_, Place::Section { section, offset })
-                if section == base_section && plus.kind != SymbolKind::IndirectFunction =>
-            {
+            (
+                _,
+                Place::Section {
+                    section: home,
+                    offset,
+                },
+            ) if home == base_section && plus.kind != SymbolKind::IndirectFunction => {
                 let (bytes, size) = (
                     addend.wrapping_add_unsigned(offset).to_le_bytes(),
                     field.size.into(),
                 );
                 target.bytes[field.offset as usize..][..size].copy_from_slice(&bytes[..size]);
+                if self.code.listing.is_some() {
+                    let [from, to] = [base, offset].map(|at| (self.code.add_marker(home, at), 0));
+                    let Field {
+                        offset,
+                        size,
+                        addend,
+                        ..
+                    } = field;
+                    let distance = Distance {
+                        offset,
+                        size,
+                        is_packed: false,
+                        from,
+                        to,
+                        addend,
+                    };
+                    self.code.note_distances(section, [distance]);
+                }
             }
             _ => return Err(across_sections()),
         }

@@ -22,8 +22,6 @@ use lindworm_target::Target;
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::DescribedFunction;
-use crate::eh_frame::FrameWriter;
-use crate::except_table::ExceptionTableWriter;
 use crate::{Code, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel};
 use evaluate::Evaluated;
 use initializer::{Difference, Rendered};
@@ -37,8 +35,7 @@ pub struct CodeBuilder<'a> {
     code: Code,
     symbols: Symbols,
     sections: Sections,
-    frames: FrameWriter,
-    exception_tables: ExceptionTableWriter,
+
     /// For each symbol that an unwind table names, a private pointer to it.
     pointers: FxHashMap<SymbolId, SymbolId>,
     evaluated: Evaluated,
@@ -63,8 +60,7 @@ impl<'a> CodeBuilder<'a> {
             code,
             symbols: Symbols::default(),
             sections: Sections::new(module),
-            frames: FrameWriter::default(),
-            exception_tables: ExceptionTableWriter::default(),
+
             pointers: FxHashMap::default(),
             evaluated: Evaluated::default(),
             rendered: Rendered::default(),
@@ -84,6 +80,11 @@ impl<'a> CodeBuilder<'a> {
     /// Sets whether each variable gets a section of its own, as with `-fdata-sections`.
     pub fn set_data_sections(&mut self, enabled: bool) {
         self.sections.one_per_variable = enabled;
+    }
+
+    /// Sets whether the code is for assembly, and so keeps a [`Listing`](crate::Listing).
+    pub fn set_listed(&mut self, enabled: bool) {
+        self.code.listing = enabled.then(Box::default);
     }
 
     /// Adds the variables, aliases and constructors. Every function in use must have been added.
@@ -113,7 +114,9 @@ impl<'a> CodeBuilder<'a> {
         self.add_properties();
         self.add_debug_sections()?;
         self.note_interfaces();
-        resolve_local_distances(&mut self.code);
+        if self.code.listing.is_none() {
+            resolve_local_distances(&mut self.code);
+        }
         Ok(self.code)
     }
 }
@@ -138,7 +141,7 @@ fn resolve_local_distances(code: &mut Code) {
                 return true;
             }
             let field = relocation.offset;
-            let target = relocation.addend.wrapping_add_unsigned(offset);
+            let target = relocation.addend_from_field().wrapping_add_unsigned(offset);
             let Ok(distance) = i32::try_from(target.wrapping_sub(field.into())) else {
                 return true;
             };

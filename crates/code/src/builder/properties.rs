@@ -3,6 +3,7 @@
 use lindworm_target::Architecture;
 
 use super::CodeBuilder;
+use crate::Role;
 use crate::{SectionKind, SymbolModel, Unloaded, is_flag_set};
 
 /// `NT_GNU_PROPERTY_TYPE_0`
@@ -30,17 +31,21 @@ impl CodeBuilder<'_> {
     pub(super) fn add_properties(&mut self) {
         if self.model != SymbolModel::Jit {
             self.add_property_note();
-            self.add_strings("llvm.dependent-libraries", ".deplibs", Unloaded::Libraries);
-            self.add_strings("llvm.commandline", ".GCC.command.line", Unloaded::Strings);
+            self.add_strings(
+                "llvm.dependent-libraries",
+                Role::Libraries,
+                Unloaded::Libraries,
+            );
+            self.add_strings("llvm.commandline", Role::CommandLine, Unloaded::Strings);
         }
     }
 
     /// Writes the string that each node of some named metadata holds.
-    fn add_strings(&mut self, nodes: &str, section: &'static str, purpose: Unloaded) {
+    fn add_strings(&mut self, nodes: &str, role: Role, purpose: Unloaded) {
         let store = &self.module.metadata;
         let string = |&node| store.string((*store.operands(node).first()?)?);
         for text in store.named_nodes(nodes).iter().filter_map(string) {
-            let section = self.standard_section(section, SectionKind::Unloaded(purpose));
+            let section = self.standard_section(role, SectionKind::Unloaded(purpose));
             self.code
                 .section_mut(section)
                 .append(&[text, b"\0"].concat());
@@ -60,7 +65,7 @@ impl CodeBuilder<'_> {
         }
         let header = [4, 16, NOTE_TYPE, u32::from_le_bytes(*b"GNU\0")];
         let description = [property, 4, bits, 0];
-        let section = self.standard_section(".note.gnu.property", SectionKind::Note);
+        let section = self.standard_section(Role::Properties, SectionKind::Note);
         let note = self.code.section_mut(section);
         note.align(8);
         for word in header.into_iter().chain(description) {

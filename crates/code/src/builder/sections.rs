@@ -1,8 +1,9 @@
-//! Chooses each global's section and comdat group, under the names that LLVM gives them.
+//! Chooses each global's section and comdat group.
 
 use super::CodeBuilder;
+use crate::Role;
 use crate::{Group, GroupId, Name, Place, SectionId, SectionKind, SymbolId};
-use lindworm_ir::{Comdat, ComdatSelection, ConstantKind, Error, Global, Module, Result, Text};
+use lindworm_ir::{Comdat, ConstantKind, Error, Global, Module, Result, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most that a section may store: what 32-bit distances can span.
@@ -27,7 +28,7 @@ pub struct Sections {
     pub one_per_function: bool,
     pub one_per_variable: bool,
     /// The sections that globals share unless they say otherwise.
-    standard: Vec<(&'static str, SectionId)>,
+    standard: Vec<((Role, SectionKind), SectionId)>,
     named: FxHashMap<(Text, SectionKind, Option<GroupId>), SectionId>,
     lists: FxHashMap<(SectionKind, Option<GroupId>), SectionId>,
     /// The lists of patchable entries, by name and by the section of their functions.
@@ -62,59 +63,11 @@ fn used_globals(module: &Module) -> Option<FxHashSet<Global>> {
     Some(globals.collect())
 }
 
-/// The name of a kind's shared section, followed by the dot that comes before a global's name.
-fn dotted_name(kind: SectionKind) -> &'static str {
-    match kind {
-        SectionKind::Text => ".text.",
-        SectionKind::ReadOnly => ".rodata.",
-        SectionKind::Relocated => ".data.rel.ro.",
-        SectionKind::Data => ".data.",
-        SectionKind::Zeros => ".bss.",
-        SectionKind::ThreadData => ".tdata.",
-        SectionKind::ThreadZeros => ".tbss.",
-        SectionKind::Constructors(_) => ".init_array.",
-        SectionKind::Destructors(_) => ".fini_array.",
-        SectionKind::Note => ".note.",
-        SectionKind::Unwind => ".eh_frame.",
-        SectionKind::Debug | SectionKind::Unloaded(_) => ".debug.",
-    }
-}
-
-fn plain_name(kind: SectionKind) -> &'static str {
-    let dotted = dotted_name(kind);
-    &dotted[..dotted.len() - 1]
-}
-
-/// The kind that a section's name dictates, whatever is put in it.
-pub fn kind_by_name(name: &[u8]) -> Option<SectionKind> {
-    let suffix = |stem: &str| match name.strip_prefix(stem.as_bytes())? {
-        [] => Some(&[][..]),
-        rest => rest.strip_prefix(b"."),
-    };
-    let priority = |stem| {
-        let number = str::from_utf8(suffix(stem)?)
-            .ok()
-            .and_then(|digits| digits.parse().ok());
-        Some(number.unwrap_or(SectionKind::DEFAULT_PRIORITY))
-    };
-    let zeros = [".bss", ".sbss", ".lbss"].into_iter().find_map(suffix);
-    (zeros.map(|_| SectionKind::Zeros))
-        .or_else(|| suffix(".tdata").map(|_| SectionKind::ThreadData))
-        .or_else(|| suffix(".tbss").map(|_| SectionKind::ThreadZeros))
-        .or_else(|| priority(".init_array").map(SectionKind::Constructors))
-        .or_else(|| priority(".fini_array").map(SectionKind::Destructors))
-        .or_else(|| name.starts_with(b".note").then_some(SectionKind::Note))
-}
-
 impl CodeBuilder<'_> {
-    pub(super) fn section_for(
-        &mut self,
-        global: Global,
-        placement: Placement,
-    ) -> Result<SectionId> {
+    pub(super) fn section_for(&mut self, global: Global, placement: Placement) -> SectionId {
         let Placement { kind, follows, .. } = placement;
         let symbol = self.code_symbol(global);
-        let group = self.group_of(global)?;
+        let group = self.group_of(global);
         let retained =
             !self.sections.retained.is_empty() && self.sections.retained.contains(&global);
         // A linker keeps or drops only whole sections.
@@ -122,41 +75,36 @@ impl CodeBuilder<'_> {
         let section = if let Some(text) = placement.name {
             let key = (text, kind, group);
             if !has_own_fate && let Some(&section) = self.sections.named.get(&key) {
-                return Ok(section);
+                return section;
             }
             let name = self.code.add_name(&[self.module.text(text)]);
-            let section = self.code.add_section("", name, kind);
+            let section = self.code.add_section(Role::Stated, name, kind);
             if !has_own_fate {
                 self.sections.named.insert(key, section);
             }
             section
         } else if placement.apart || has_own_fate || group.is_some() {
             let name = self.code.symbols[symbol.index()].name;
-            let stem = if name == Name::default() {
-                plain_name(kind)
-            } else {
-                dotted_name(kind)
-            };
-            self.code.add_section(stem, name, kind)
+            self.code.add_section(Role::Single, name, kind)
         } else {
-            return Ok(self.shared_section(kind));
+            return self.shared_section(kind);
         };
         let new = self.code.section_mut(section);
         (new.group, new.retained, new.follows) = (group, retained, follows);
-        Ok(section)
+        section
     }
 
     pub(super) fn shared_section(&mut self, kind: SectionKind) -> SectionId {
-        self.standard_section(plain_name(kind), kind)
+        self.standard_section(Role::Shared, kind)
     }
 
-    pub(super) fn standard_section(&mut self, name: &'static str, kind: SectionKind) -> SectionId {
+    pub(super) fn standard_section(&mut self, role: Role, kind: SectionKind) -> SectionId {
         let mut known = self.sections.standard.iter();
-        if let Some(&(_, section)) = known.find(|(other, _)| *other == name) {
+        if let Some(&(_, section)) = known.find(|it| it.0 == (role, kind)) {
             return section;
         }
-        let section = self.code.add_section(name, Name::default(), kind);
-        self.sections.standard.push((name, section));
+        let section = self.code.add_section(role, Name::default(), kind);
+        self.sections.standard.push(((role, kind), section));
         section
     }
 
@@ -169,11 +117,10 @@ impl CodeBuilder<'_> {
     ) -> SectionId {
         *self.sections.lists.entry((kind, group)).or_insert_with(|| {
             let section = if priority == SectionKind::DEFAULT_PRIORITY {
-                self.code
-                    .add_section(plain_name(kind), Name::default(), kind)
+                self.code.add_section(Role::Shared, Name::default(), kind)
             } else {
                 let number = self.code.add_name(&[priority.to_string().as_bytes()]);
-                self.code.add_section(dotted_name(kind), number, kind)
+                self.code.add_section(Role::Single, number, kind)
             };
             self.code.section_mut(section).group = group;
             section
@@ -190,7 +137,7 @@ impl CodeBuilder<'_> {
             .or_insert_with(|| {
                 let name = self.code.add_name(&[self.module.text(name)]);
                 let group = self.code.sections[text.index()].group;
-                let list = self.code.add_section("", name, SectionKind::Data);
+                let list = self.code.add_section(Role::Stated, name, SectionKind::Data);
                 let new = self.code.section_mut(list);
                 (new.group, new.follows) = (group, Some(site));
                 list
@@ -209,28 +156,14 @@ impl CodeBuilder<'_> {
         }
     }
 
-    pub(super) fn group_of(&mut self, global: Global) -> Result<Option<GroupId>> {
-        let Some(comdat) = self.module.globals[global].comdat else {
-            return Ok(None);
-        };
-        match self.sections.group_of_comdat[comdat.index()] {
-            Some(group) => Ok(Some(group)),
-            None => self.add_group(comdat, global).map(Some),
-        }
+    pub(super) fn group_of(&mut self, global: Global) -> Option<GroupId> {
+        let comdat = self.module.globals[global].comdat?;
+        let known = self.sections.group_of_comdat[comdat.index()];
+        Some(known.unwrap_or_else(|| self.add_group(comdat, global)))
     }
 
-    fn add_group(&mut self, comdat: Comdat, member: Global) -> Result<GroupId> {
+    fn add_group(&mut self, comdat: Comdat, member: Global) -> GroupId {
         let data = &self.module.comdats[comdat.index()];
-        let deduplicate = match data.selection {
-            ComdatSelection::Any => true,
-            ComdatSelection::NoDeduplicate => false,
-            other => {
-                return Err(Error::unsupported(format!(
-                    "in ELF, `comdat {}`",
-                    other.keyword()
-                )));
-            }
-        };
         // Most groups are named after their first member, which saves a copy and a search.
         let member = self.symbol(member);
         let member_name = self.code.symbols[member.index()].name;
@@ -243,10 +176,10 @@ impl CodeBuilder<'_> {
         self.code.groups.push(Group {
             name,
             symbol,
-            deduplicate,
+            selection: data.selection,
         });
         self.sections.group_of_comdat[comdat.index()] = Some(group);
-        Ok(group)
+        group
     }
 
     /// Finds the symbol of the same name for each group that lacks it.

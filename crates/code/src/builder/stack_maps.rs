@@ -10,13 +10,13 @@ use std::collections::BTreeMap;
 use lindworm_ir::Result;
 
 use super::CodeBuilder;
+use crate::Role;
 use crate::stack_map::StackMapWriter;
 use crate::{
     Binding, GroupId, Name, Place, SectionId, SectionKind, StackMap, SymbolId, SymbolKind,
     SymbolModel, SymbolVisibility,
 };
 
-const TABLES: &str = ".llvm_stackmaps";
 /// The symbol at the start of a module's table.
 const STACK_MAPS_SYMBOL: &str = "__LLVM_StackMaps";
 const LIST: &[u8] = b"lindworm_stack_maps";
@@ -41,15 +41,16 @@ impl CodeBuilder<'_> {
     pub(super) fn add_stack_maps(&mut self) -> Result<()> {
         for (group, table) in std::mem::take(&mut self.stack_maps.0) {
             let group = group.map(GroupId);
-            let section = self.kept_section(TABLES, Name::default(), group);
+            let section = self.kept_section(Role::StackMaps, Name::default(), group);
             self.check_room(section, table.size(), 8)?;
             table.write(self.code.section_mut(section));
+            self.code.note_distances(section, table.return_offsets());
 
             let (start, name) = (
                 self.code.add_marker(section, 0),
                 self.code.add_name(&[LIST]),
             );
-            let list = self.kept_section("", name, group);
+            let list = self.kept_section(Role::Stated, name, group);
             let list = self.code.section_mut(list);
             list.append_pointer(start);
             list.append(&table.size().to_le_bytes());
@@ -61,13 +62,8 @@ impl CodeBuilder<'_> {
         Ok(())
     }
 
-    fn kept_section(
-        &mut self,
-        stem: &'static str,
-        name: Name,
-        group: Option<GroupId>,
-    ) -> SectionId {
-        let id = self.code.add_section(stem, name, SectionKind::Relocated);
+    fn kept_section(&mut self, role: Role, name: Name, group: Option<GroupId>) -> SectionId {
+        let id = self.code.add_section(role, name, SectionKind::Relocated);
         let section = self.code.section_mut(id);
         (section.group, section.retained) = (group, true);
         id

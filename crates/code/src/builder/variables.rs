@@ -1,7 +1,8 @@
 //! Lays out global variables, and the lists of constructors and destructors.
 
 use super::CodeBuilder;
-use super::sections::{Placement, kind_by_name};
+use super::sections::Placement;
+use crate::stated_sections::kind_by_name;
 use crate::{Place, SectionKind, SymbolId, SymbolKind, SymbolModel, Unloaded};
 use lindworm_ir::{
     Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, MetadataKind,
@@ -61,7 +62,7 @@ impl CodeBuilder<'_> {
             apart: self.sections.one_per_variable || has_many_zeros,
             follows: self.associated(data),
         };
-        let section = self.section_for(global, placement)?;
+        let section = self.section_for(global, placement);
         let offset = self.append_rendered(global, section, size, alignment)?;
         let kind = if kind.is_thread_local() {
             SymbolKind::ThreadLocal
@@ -174,7 +175,7 @@ impl CodeBuilder<'_> {
                 return Err(Error::unsupported("an entry that is not a function"));
             };
             let priority = priority.min(SectionKind::DEFAULT_PRIORITY.into()) as u32;
-            let group = key.map_or(Ok(None), |key| self.group_of(key))?;
+            let group = key.and_then(|key| self.group_of(key));
             let section = self.list_section(kind(priority), priority, group);
             self.code.section_mut(section).append_pointer(function);
         }

@@ -129,7 +129,11 @@ impl<'a> UnitWriter<'a> {
     }
 
     fn set_run(&mut self, entry: Entry, function: SymbolId, run: Range<u32>) {
-        self.set(entry, DW_AT_high_pc, Value::Unsigned(run.len() as u64));
+        self.set(
+            entry,
+            DW_AT_high_pc,
+            Value::Length(function, run.start, run.end),
+        );
         self.set(entry, DW_AT_low_pc, Value::Address(function, run.start));
     }
 

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::sections::{ADDRESS_SIZE, VERSION, Written, until_zero};
 use crate::SymbolId;
 use crate::dwarf::{push_signed, push_unsigned};
+use crate::{Listing, SourceLine};
 
 /// A one-byte row moves the line by one of `LINE_RANGE` steps from `LINE_BASE` up.
 const LINE_BASE: i64 = -5;
@@ -35,17 +36,18 @@ const FIRST: Row = Row {
     column: 0,
 };
 
-pub(super) struct Lines<'a> {
-    module: &'a Module,
-    /// Each file's directory and name. The unit's own is both the first and the second: DWARF 5
+pub(super) struct Lines {
+    /// Each `DIFile`. The unit's own is both the first and the second: DWARF 5
     /// counts from zero, and some readers still count from one.
-    files: Vec<[&'a [u8]; 2]>,
+    files: Vec<Option<Metadata>>,
     numbers: FxHashMap<Metadata, u32>,
     program: Vec<u8>,
     /// Where each function's address goes in the program.
     sequences: Vec<(usize, SymbolId)>,
     last: Row,
     is_statement: bool,
+    /// The rows, if an assembler is to write the table.
+    listed: Option<Vec<SourceLine>>,
 }
 
 fn path(module: &Module, file: Option<Metadata>) -> [&[u8]; 2] {
@@ -57,23 +59,23 @@ fn path(module: &Module, file: Option<Metadata>) -> [&[u8]; 2] {
     })
 }
 
-impl<'a> Lines<'a> {
-    pub fn new(module: &'a Module, file: Option<Metadata>) -> Self {
+impl Lines {
+    pub fn new(file: Option<Metadata>, is_listed: bool) -> Self {
         Self {
-            module,
-            files: vec![path(module, file); 2],
+            files: vec![file; 2],
             numbers: file.map(|file| (file, 1)).into_iter().collect(),
             program: Vec::new(),
             sequences: Vec::new(),
             last: FIRST,
             is_statement: true,
+            listed: is_listed.then(Vec::new),
         }
     }
 
     /// The number of a `DIFile`.
     pub fn file(&mut self, file: Option<Metadata>) -> Option<u32> {
         Some(*self.numbers.entry(file?).or_insert_with(|| {
-            self.files.push(path(self.module, file));
+            self.files.push(file);
             self.files.len() as u32 - 1
         }))
     }
@@ -101,6 +103,16 @@ impl<'a> Lines<'a> {
         // A debugger stops once for each visit to a line.
         let is_new = (row.file, row.line) != (last.file, last.line);
         let is_statement = (is_new || ends_prologue || row.offset == 0) && row.line != 0;
+        if let (Some(listed), Some(&(_, function))) = (&mut self.listed, self.sequences.last()) {
+            listed.push(SourceLine {
+                point: (function, row.offset),
+                file: row.file.unwrap_or(1),
+                line: row.line,
+                column: row.column,
+                is_statement,
+                ends_prologue,
+            });
+        }
         if std::mem::replace(&mut self.is_statement, is_statement) != is_statement {
             self.program.push(DW_LNS_negate_stmt.0);
         }
@@ -127,7 +139,20 @@ impl<'a> Lines<'a> {
         self.program.push(opcode);
     }
 
-    pub fn write(&self, output: &mut Written) {
+    pub fn is_listed(&self) -> bool {
+        self.listed.is_some()
+    }
+
+    pub fn add_to(self, module: &Module, listing: &mut Listing) {
+        listing.files = self
+            .files
+            .iter()
+            .map(|&file| path(module, file).map(Vec::from))
+            .collect();
+        listing.lines = self.listed.unwrap_or_default();
+    }
+
+    pub fn write(&self, module: &Module, output: &mut Written) {
         let table = output.open();
         output.bytes.extend(VERSION.to_le_bytes());
         output.bytes.extend([ADDRESS_SIZE, 0]);
@@ -136,7 +161,7 @@ impl<'a> Lines<'a> {
         output.bytes.extend([1, 1, 1]);
         let opcodes = [LINE_BASE as u8, LINE_RANGE as u8, OPCODE_BASE as u8];
         output.bytes.extend(opcodes.iter().chain(&OPERAND_COUNTS));
-        self.write_paths(&mut output.bytes);
+        self.write_paths(module, &mut output.bytes);
         output.close(header);
         let mut done = 0;
         for &(position, function) in &self.sequences {
@@ -148,10 +173,11 @@ impl<'a> Lines<'a> {
         output.close(table);
     }
 
-    fn write_paths(&self, bytes: &mut Vec<u8>) {
+    fn write_paths(&self, module: &Module, bytes: &mut Vec<u8>) {
         let (mut numbers, mut directories) = (FxHashMap::default(), Vec::new());
         let mut files = Vec::new();
-        for &[directory, name] in &self.files {
+        for &file in &self.files {
+            let [directory, name] = path(module, file);
             let next = numbers.len() as u64;
             let number = *numbers.entry(directory).or_insert_with(|| {
                 directories.extend(directory.iter().chain(&[0]));

@@ -48,13 +48,18 @@ pub fn write(
             .map(|it| it.get(Field::Unit));
         by_unit.entry(unit.flatten()).or_default().push(function);
     }
-    let (mut sections, mut tree) = (Sections::new(module), Tree::default());
+    let is_listed = code.listing.is_some();
+    let (mut sections, mut tree) = (Sections::new(module, is_listed), Tree::default());
+    // An assembler writes one line table, which all units share.
+    let mut shared_lines = None;
     for &id in store.named_nodes("llvm.dbg.cu") {
         let node = store.node_of(id, NodeKind::CompileUnit);
         let Some(node) = node.filter(|it| it.number(Field::EmissionKind) != dwarf::NoDebug) else {
             continue;
         };
-        let mut writer = UnitWriter::new(module, node, &mut tree, &mut sections);
+        let own_lines = || Lines::new(node.get(Field::File), is_listed);
+        let lines = shared_lines.take().unwrap_or_else(own_lines);
+        let mut writer = UnitWriter::new(module, node, lines, &mut tree, &mut sections);
         let own = by_unit.remove(&Some(id)).unwrap_or_default();
         // A type may be local to a later function than the first that names it.
         let place = |function| Some((function, writer.place_function(function)?));
@@ -74,7 +79,10 @@ pub fn write(
         for import in writer.list(node, Field::Imports) {
             writer.entry(import);
         }
-        writer.finish();
+        shared_lines = writer.finish();
+    }
+    if let (Some(lines), Some(listing)) = (shared_lines, &mut code.listing) {
+        lines.add_to(module, listing);
     }
     sections.add_to(code)
 }
@@ -83,7 +91,7 @@ struct UnitWriter<'a> {
     module: &'a Module,
     tree: &'a mut Tree,
     sections: &'a mut Sections,
-    lines: Lines<'a>,
+    lines: Lines,
     /// The entries that others can refer to. A function's is its abstract one.
     shared: FxHashMap<Metadata, Entry>,
     /// The entries of compiled functions and their blocks.
@@ -99,6 +107,7 @@ impl<'a> UnitWriter<'a> {
     fn new(
         module: &'a Module,
         node: &'a Node,
+        lines: Lines,
         tree: &'a mut Tree,
         sections: &'a mut Sections,
     ) -> Self {
@@ -107,7 +116,7 @@ impl<'a> UnitWriter<'a> {
             module,
             tree,
             sections,
-            lines: Lines::new(module, node.get(Field::File)),
+            lines,
             shared: FxHashMap::default(),
             compiled: FxHashMap::default(),
             unfilled: Vec::new(),
@@ -132,7 +141,8 @@ impl<'a> UnitWriter<'a> {
         }
     }
 
-    fn finish(mut self) {
+    /// Gives the line table back if it is not written here.
+    fn finish(mut self) -> Option<Lines> {
         self.fill_all();
         if !self.functions.is_empty() {
             let list = self.sections.add_functions(&self.functions);
@@ -141,8 +151,13 @@ impl<'a> UnitWriter<'a> {
         }
         let lines = self.sections[Table::Lines].position();
         self.set(ROOT, DW_AT_stmt_list, Value::Offset(Table::Lines, lines));
-        self.lines.write(&mut self.sections[Table::Lines]);
         self.tree.write(self.sections);
+        if self.lines.is_listed() {
+            return Some(self.lines);
+        }
+        self.lines
+            .write(self.module, &mut self.sections[Table::Lines]);
+        None
     }
 
     /// A new entry for a node, to be filled in later.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::dwarf::push_unsigned;
 use crate::{Code, Name, Relocation, RelocationKind, SectionKind, SymbolId};
+use crate::{Distance, Role};
 
 pub(super) const VERSION: u16 = 5;
 pub(super) const ADDRESS_SIZE: u8 = 8;
@@ -23,20 +24,15 @@ pub(super) enum Table {
 }
 
 /// In the order of [`Table`].
-const NAMES: [&str; 6] = [
-    ".debug_info",
-    ".debug_abbrev",
-    ".debug_line",
-    ".debug_str",
-    ".debug_rnglists",
-    ".debug_aranges",
-];
+const NAMES: [&str; 6] = ["info", "abbrev", "line", "str", "rnglists", "aranges"];
 
 #[derive(Default)]
 pub(super) struct Written {
     pub bytes: Vec<u8>,
     /// Until the sections have symbols, an `Absolute32` names a [`Table`] by its number.
     relocations: Vec<Relocation>,
+    /// Kept only for assembly.
+    distances: Option<Vec<Distance>>,
 }
 
 impl Written {
@@ -51,6 +47,7 @@ impl Written {
             kind,
             symbol,
             addend: addend.into(),
+            origin: 0,
         });
     }
 
@@ -62,6 +59,23 @@ impl Written {
     pub fn push_offset(&mut self, table: Table, offset: u32) {
         self.relocate(RelocationKind::Absolute32, SymbolId(table as u32), offset);
         self.bytes.extend([0; 4]);
+    }
+
+    /// Appends the length of a run in a function, as a LEB128 number.
+    pub fn push_length(&mut self, function: SymbolId, run: Range<u32>) {
+        let start = self.position();
+        push_unsigned(&mut self.bytes, run.len() as u64);
+        self.note_length(start, true, function, run);
+    }
+
+    fn note_length(&mut self, start: u32, is_packed: bool, function: SymbolId, run: Range<u32>) {
+        let size = (self.position() - start) as u8;
+        if let Some(distances) = &mut self.distances {
+            distances.push(Distance {
+                is_packed,
+                ..Distance::of_run(start, size, function, run)
+            });
+        }
     }
 
     /// Leaves room for a length, and gives its position for [`Written::close`].
@@ -109,12 +123,15 @@ pub(super) fn until_zero(text: &[u8]) -> &[u8] {
 }
 
 impl Sections {
-    pub fn new(module: &Module) -> Sections {
+    pub fn new(module: &Module, is_listed: bool) -> Sections {
         let mut sections = Sections {
             tables: Default::default(),
             abbreviations: FxHashMap::default(),
             strings: vec![0; module.metadata.count()],
         };
+        for table in &mut sections.tables {
+            table.distances = is_listed.then(Vec::new);
+        }
         sections[Table::Strings].bytes.push(0);
         // One table of range lists serves every unit. It has no index.
         let ranges = &mut sections[Table::Ranges];
@@ -160,8 +177,8 @@ impl Sections {
         ranges.push_address(function, 0);
         for run in runs {
             ranges.bytes.push(DW_RLE_offset_pair.0);
-            push_unsigned(&mut ranges.bytes, run.start.into());
-            push_unsigned(&mut ranges.bytes, run.end.into());
+            ranges.push_length(function, 0..run.start);
+            ranges.push_length(function, 0..run.end);
         }
         ranges.bytes.push(DW_RLE_end_of_list.0);
         start
@@ -179,6 +196,7 @@ impl Sections {
         for &(function, length) in functions {
             lookup.push_address(function, 0);
             lookup.bytes.extend(u64::from(length).to_le_bytes());
+            lookup.note_length(lookup.position() - 8, false, function, 0..length);
         }
         lookup.bytes.extend([0; 16]);
         lookup.close(header);
@@ -188,7 +206,7 @@ impl Sections {
         for &(function, length) in functions {
             ranges.bytes.push(DW_RLE_start_length.0);
             ranges.push_address(function, 0);
-            push_unsigned(&mut ranges.bytes, length.into());
+            ranges.push_length(function, 0..length);
         }
         ranges.bytes.push(DW_RLE_end_of_list.0);
         start
@@ -205,7 +223,8 @@ impl Sections {
                 "the debug information is past the limit of 4 GiB",
             ));
         }
-        let ids = NAMES.map(|name| code.add_section(name, Name::default(), SectionKind::Debug));
+        let ids = NAMES
+            .map(|name| code.add_section(Role::Dwarf(name), Name::default(), SectionKind::Debug));
         let starts = ids.map(|section| code.add_marker(section, 0));
         for (id, mut written) in ids.into_iter().zip(self.tables) {
             for relocation in &mut written.relocations {
@@ -213,6 +232,7 @@ impl Sections {
                     relocation.symbol = starts[relocation.symbol.index()];
                 }
             }
+            code.note_distances(id, written.distances.unwrap_or_default());
             let section = code.section_mut(id);
             section.size = written.bytes.len() as u64;
             (section.bytes, section.relocations) = (written.bytes, written.relocations);

@@ -35,6 +35,8 @@ pub(super) enum Value {
     Block(Bytes),
     Entry(Entry),
     Address(SymbolId, u32),
+    /// The distance between two offsets in a function.
+    Length(SymbolId, u32, u32),
     /// The address zero.
     Null,
     /// A place in another section.
@@ -48,7 +50,7 @@ impl Value {
     fn form(self) -> DwForm {
         match self {
             Value::Flag => DW_FORM_flag_present,
-            Value::Unsigned(_) => DW_FORM_udata,
+            Value::Unsigned(_) | Value::Length(..) => DW_FORM_udata,
             Value::Signed(_) => DW_FORM_sdata,
             Value::Block(_) => DW_FORM_block,
             Value::Entry(_) => DW_FORM_ref4,
@@ -202,6 +204,7 @@ impl Tree {
                 info.bytes.extend([0; 4]);
             }
             Value::Address(symbol, offset) => info.push_address(symbol, offset),
+            Value::Length(function, start, end) => info.push_length(function, start..end),
             Value::Null => info.bytes.extend([0; 8]),
             Value::Offset(table, offset) => info.push_offset(table, offset),
             Value::Block(bytes) | Value::Expression(bytes) => {

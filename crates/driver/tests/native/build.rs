@@ -19,11 +19,27 @@ pub enum BackEnd {
     /// With each allocation checked.
     Optimizing,
     SpillAll,
+    /// The `-O0` tier, through assembly.
+    FastListed,
+    /// The `-O2` tier, through assembly.
+    OptimizingListed,
     Llc,
 }
 
+impl BackEnd {
+    fn is_listed(self) -> bool {
+        matches!(self, Self::FastListed | Self::OptimizingListed)
+    }
+}
+
 /// The back ends that need no other program.
-pub const OURS: [BackEnd; 3] = [BackEnd::Fast, BackEnd::Optimizing, BackEnd::SpillAll];
+pub const OURS: [BackEnd; 5] = [
+    BackEnd::Fast,
+    BackEnd::Optimizing,
+    BackEnd::SpillAll,
+    BackEnd::FastListed,
+    BackEnd::OptimizingListed,
+];
 
 /// Where seeded tests start. Set `LINDWORM_SEED` to try other inputs.
 pub fn seed() -> u64 {
@@ -33,7 +49,7 @@ pub fn seed() -> u64 {
 pub fn tier<T: Hostile>(back_end: BackEnd) -> fn() -> Box<dyn Tier<T>> {
     match back_end {
         BackEnd::SpillAll => || Box::new(SpillAll::default()),
-        BackEnd::Optimizing => || Box::new(OptimizingTier::checked()),
+        BackEnd::Optimizing | BackEnd::OptimizingListed => || Box::new(OptimizingTier::checked()),
         _ => || Box::new(FastTier::default()),
     }
 }
@@ -47,6 +63,7 @@ pub fn object(
     let options = Options {
         target: Some(Target::linux(target)),
         threads: threads.try_into().ok(),
+        is_listed: back_end.is_listed(),
         ..Options::default()
     };
     let timings = Timings::default();
@@ -55,7 +72,15 @@ pub fn object(
         Architecture::X86_64 => job.compile_with(tier::<X86>(back_end)),
         Architecture::AArch64 => job.compile_with(tier::<AArch64>(back_end)),
     };
-    Ok(lindworm_elf::write(&code?))
+    let code = code?;
+    if !job.options.is_listed {
+        return lindworm_elf::write(code);
+    }
+    let mut text = Vec::new();
+    lindworm_elf::Object::new(code)?
+        .write_assembly(&mut text)
+        .unwrap();
+    Ok(text)
 }
 
 fn output(command: &mut Command) -> String {
@@ -108,7 +133,8 @@ impl Workshop {
 
     pub fn compile(&mut self, text: &str, back_end: BackEnd) -> PathBuf {
         if !matches!(back_end, BackEnd::Llc) {
-            return self.file("o", object(text, self.target, back_end, 1).unwrap());
+            let extension = if back_end.is_listed() { "s" } else { "o" };
+            return self.file(extension, object(text, self.target, back_end, 1).unwrap());
         }
         let (source, object) = (self.file("ll", text), self.file("o", ""));
         let flags = [

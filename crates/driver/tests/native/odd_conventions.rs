@@ -115,5 +115,5 @@ fn compile<T: Hostile>(
             .add_function(function, compiler.compile(function, body).unwrap())
             .unwrap();
     }
-    lindworm_elf::write(&builder.finish().unwrap())
+    lindworm_elf::write(builder.finish().unwrap()).unwrap()
 }

@@ -2,13 +2,56 @@
 
 use std::io;
 
-use lindworm_code::RelocationKind;
+use lindworm_code::{Distance, RelocationKind};
 
 use super::names::quoted;
 use super::{Stretch, Writer, byte_directive};
 
 impl Writer<'_> {
     pub(super) fn data(&mut self, stretch: &Stretch) -> io::Result<()> {
+        let mut done = 0;
+        for distance in stretch.distances {
+            let at = (u64::from(distance.offset) - stretch.start) as usize;
+            if at + usize::from(distance.size) > stretch.bytes.len() {
+                return Err(io::Error::other(
+                    "a symbol lies inside a distance; write an object",
+                ));
+            }
+            self.addresses(&stretch.part(done..at))?;
+            self.distance(distance)?;
+            done = at + usize::from(distance.size);
+        }
+        self.addresses(&stretch.part(done..stretch.bytes.len()))
+    }
+
+    fn distance(&mut self, distance: &Distance) -> io::Result<()> {
+        let mut value = format!("{}-{}", self.label(distance.to), self.label(distance.from));
+        if distance.addend != 0 {
+            value += &format!("{:+}", distance.addend);
+        }
+        let directive = match (distance.size, distance.is_packed) {
+            (1, _) => ".byte",
+            (2, false) => ".short",
+            (4, false) => ".long",
+            (8, false) => ".quad",
+            (size, is_packed) => {
+                let bits = if is_packed { 7 } else { 8 };
+                let byte = |index: u8| {
+                    let more = if is_packed && index + 1 < size {
+                        "|128"
+                    } else {
+                        ""
+                    };
+                    format!("((({value})>>{})&{}){more}", bits * index, (1 << bits) - 1)
+                };
+                value = (0..size).map(byte).collect::<Vec<_>>().join(", ");
+                ".byte"
+            }
+        };
+        writeln!(self.out, "\t{directive} {value}")
+    }
+
+    fn addresses(&mut self, stretch: &Stretch) -> io::Result<()> {
         let mut done = 0;
         for relocation in stretch.relocations {
             let at = (u64::from(relocation.offset) - stretch.start) as usize;
@@ -24,17 +67,21 @@ impl Writer<'_> {
             // A label may lie inside the field.
             match form.filter(|form| at + form.1 <= stretch.bytes.len()) {
                 Some((directive, size, base)) => {
-                    let target = self.target(relocation, relocation.addend);
+                    let target =
+                        self.address(relocation.symbol, "", relocation.addend_from_field());
                     writeln!(self.out, "\t{directive} {target}{base}")?;
                     done += size;
                 }
-                None => self.relocation(relocation, relocation.offset.into())?,
+                None => {
+                    let request = self.relocation(relocation, relocation.offset.into());
+                    writeln!(self.out, "\t{request}")?
+                }
             }
         }
         self.plain_data(&stretch.bytes[done..])
     }
 
-    fn plain_data(&mut self, bytes: &[u8]) -> io::Result<()> {
+    pub(super) fn plain_data(&mut self, bytes: &[u8]) -> io::Result<()> {
         let letters = bytes
             .iter()
             .filter(|&&byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'));

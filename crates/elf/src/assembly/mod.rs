@@ -1,59 +1,61 @@
 //! Writes compiled code as assembly, for people to read and for the GNU assembler to build.
 //!
-//! Instructions are given as bytes with their disassembly in comments, and addresses as symbolic
-//! relocations, so the assembler has nothing to choose and builds the same program.
+//! It is a view of the code that an object would hold: the bytes are disassembled, and addresses
+//! and distances become labels. The assembler then writes the unwind records and the line table.
 
 mod aarch64;
 mod data;
+mod directives;
+mod exceptions;
+mod function;
 mod names;
 mod x86_64;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
+use std::ops::Range;
 
 use lindworm_code::{
-    Binding, Code, Place, Relocation, Section, SectionKind, SymbolKind, SymbolVisibility,
+    Code, Distance, IN_POOL, Listing, Place, Point, Relocation, Role, Section, SectionKind,
+    SourceLine, SymbolId, SymbolKind,
 };
 use lindworm_target::Architecture;
-use object::elf;
 
-use crate::machine::{Machine, aarch64_relocation};
-use crate::sections::type_and_flags;
-use names::{quoted, spelled, symbol_names};
+use crate::machine::Machine;
+use crate::names::section_name;
+use names::{quoted, symbol_names};
 
-/// Writes the assembly. It fails if an assembler could not read one of the names.
-pub fn write_assembly(code: &Code, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(code: &Code, out: &mut dyn Write) -> io::Result<()> {
+    let listing = code.listing().expect("the code was compiled for assembly");
     let mut writer = Writer {
         code,
+        listing,
         machine: Machine::new(code.target().architecture),
         names: symbol_names(code)?,
+        labels: HashMap::new(),
+        lines: HashMap::new(),
         out,
     };
-    if !code.name(code.source_file()).is_empty() {
-        writeln!(
-            writer.out,
-            "\t.file {}",
-            quoted(code.name(code.source_file()))
-        )?;
-    }
-    let mut labels = vec![Vec::new(); code.sections().len()];
-    for (index, symbol) in code.symbols().iter().enumerate() {
-        if let Place::Section { section, offset } = symbol.place {
-            labels[section.index()].push((offset, index));
-        }
-    }
+    writer.find_labels();
+    writer.preamble()?;
     let mut seen = HashSet::new();
-    for (index, (section, labels)) in code.sections().iter().zip(&mut labels).enumerate() {
-        let name = [section.stem.as_bytes(), code.name(section.name)].concat();
+    for (index, mut contents) in Contents::of(code, listing).into_iter().enumerate() {
+        let section = contents.section;
+        if section.kind == SectionKind::Unwind && section.size == 0 && contents.symbols.is_empty() {
+            continue;
+        }
+        let name = section_name(code, section).concat();
         let is_repeat = !seen.insert(name.clone());
         writer.heading(section, &name, is_repeat.then_some(index))?;
-        labels.sort_unstable();
-        writer.contents(section, labels)?;
+        match section.role {
+            Role::ExceptionTables => writer.exception_tables()?,
+            _ => writer.contents(&mut contents)?,
+        }
     }
     writeln!(writer.out)?;
     for (index, symbol) in code.symbols().iter().enumerate() {
         if !matches!(symbol.place, Place::Section { .. }) {
-            writer.describe(index)?;
+            writer.describe(index, None)?;
         }
     }
     writeln!(writer.out, "\t.section .note.GNU-stack,\"\",@progbits")
@@ -61,190 +63,285 @@ pub fn write_assembly(code: &Code, out: &mut dyn Write) -> io::Result<()> {
 
 struct Writer<'a> {
     code: &'a Code,
+    listing: &'a Listing,
     machine: Machine,
     /// Each symbol as the assembler spells it.
     names: Vec<String>,
+    /// The offsets that need a label in each function, by the symbol at its start.
+    labels: HashMap<SymbolId, BTreeSet<u32>>,
+    lines: HashMap<Point, Vec<SourceLine>>,
     out: &'a mut dyn Write,
 }
 
-/// A part of a section from one label to the next.
+/// What lies in a section, in order of offset.
+struct Contents<'a> {
+    section: &'a Section,
+    /// The offsets and indices of the symbols that are yet to be written. The next one is last.
+    symbols: Vec<(u64, usize)>,
+    relocations: Vec<Relocation>,
+    distances: Vec<Distance>,
+    /// Indices of frames.
+    functions: Vec<usize>,
+    /// Whether the bytes that belong to no compiled function are instructions.
+    holds_code: bool,
+    /// The end of the function at hand, and its label.
+    end: Option<(u64, String)>,
+}
+
+impl<'a> Contents<'a> {
+    fn of(code: &'a Code, listing: &Listing) -> Vec<Self> {
+        let empty = |section: &'a Section| Contents {
+            section,
+            symbols: Vec::new(),
+            relocations: section.relocations.clone(),
+            distances: Vec::new(),
+            functions: Vec::new(),
+            holds_code: section.kind == SectionKind::Text,
+            end: None,
+        };
+        let mut all: Vec<_> = code.sections().iter().map(empty).collect();
+        for (index, symbol) in code.symbols().iter().enumerate() {
+            if let Place::Section { section, offset } = symbol.place {
+                all[section.index()].symbols.push((offset, index));
+            }
+        }
+        for (index, frame) in code.frames().iter().enumerate() {
+            if let Place::Section { section, .. } = code.symbols()[frame.start.index()].place {
+                all[section.index()].functions.push(index);
+            }
+        }
+        for &(section, distance) in &listing.distances {
+            all[section.index()].distances.push(distance);
+        }
+        for contents in &mut all {
+            contents.symbols.sort_unstable_by(|a, b| b.cmp(a));
+            contents.relocations.sort_by_key(|it| it.offset);
+            contents.distances.sort_by_key(|it| it.offset);
+        }
+        all
+    }
+
+    fn stretch(&self, range: Range<u64>) -> Stretch<'_> {
+        let bytes = &self.section.bytes;
+        let [start, end] =
+            [range.start, range.end].map(|offset| offset.min(bytes.len() as u64) as usize);
+        Stretch {
+            start: range.start,
+            bytes: &bytes[start..end],
+            relocations: within(&self.relocations, &range, |it| it.offset),
+            distances: within(&self.distances, &range, |it| it.offset),
+        }
+    }
+}
+
+/// The part of a sorted list that lies in a range.
+fn within<'a, T>(sorted: &'a [T], range: &Range<u64>, offset: fn(&T) -> u32) -> &'a [T] {
+    let before = |end| sorted.partition_point(|it| u64::from(offset(it)) < end);
+    &sorted[before(range.start)..before(range.end)]
+}
+
+/// A part of a section.
 struct Stretch<'a> {
     start: u64,
     bytes: &'a [u8],
-    /// In order of offset.
     relocations: &'a [Relocation],
+    distances: &'a [Distance],
+}
+
+impl Stretch<'_> {
+    fn part(&self, bytes: Range<usize>) -> Self {
+        let range = self.start + bytes.start as u64..self.start + bytes.end as u64;
+        Self {
+            start: range.start,
+            bytes: &self.bytes[bytes],
+            relocations: within(self.relocations, &range, |it| it.offset),
+            distances: &[],
+        }
+    }
+}
+
+/// One instruction.
+struct Line {
+    /// From the start of its stretch.
+    offset: u32,
+    text: String,
+    /// The offset that it names by a label.
+    target: Option<u32>,
 }
 
 impl Writer<'_> {
-    fn heading(&mut self, section: &Section, name: &[u8], unique: Option<usize>) -> io::Result<()> {
-        let (kind, flags) = type_and_flags(section.kind, &self.machine);
-        let has = |flag: elf::SectionFlags| flags.0 & flag.0 != 0;
-        let letters = [
-            ('a', has(elf::SHF_ALLOC)),
-            ('w', has(elf::SHF_WRITE)),
-            ('x', has(elf::SHF_EXECINSTR)),
-            ('T', has(elf::SHF_TLS)),
-            ('e', has(elf::SHF_EXCLUDE)),
-            ('M', has(elf::SHF_MERGE)),
-            ('S', has(elf::SHF_STRINGS)),
-            ('o', section.follows.is_some()),
-            ('G', section.group.is_some()),
-            ('R', section.retained),
-        ];
-        let letters: String = letters.iter().filter(|it| it.1).map(|it| it.0).collect();
-        let kind = match kind {
-            elf::SHT_PROGBITS => "progbits".into(),
-            elf::SHT_NOBITS => "nobits".into(),
-            elf::SHT_NOTE => "note".into(),
-            elf::SHT_INIT_ARRAY => "init_array".into(),
-            elf::SHT_FINI_ARRAY => "fini_array".into(),
-            _ if kind == self.machine.unwind_section_type => "unwind".into(),
-            other => format!("{:#x}", other.0),
-        };
-        write!(
-            self.out,
-            "\n\t.section {},\"{letters}\",@{kind}",
-            spelled(name)?
-        )?;
-        if has(elf::SHF_STRINGS) {
-            write!(self.out, ",1")?;
-        }
-        if let Some(other) = section.follows {
-            match self.code.symbols()[other.index()].place {
-                Place::Section { .. } => write!(self.out, ",{}", self.names[other.index()])?,
-                _ => write!(self.out, ",0")?,
+    /// Notes the places in functions that tables refer to.
+    fn find_labels(&mut self) {
+        let mut points = Vec::new();
+        for frame in self.code.frames() {
+            self.labels
+                .insert(frame.start, BTreeSet::from([frame.length]));
+            if let Some(handler) = &frame.handler {
+                let sites = handler
+                    .exceptions
+                    .call_sites
+                    .iter()
+                    .flat_map(|it| [it.start, it.end]);
+                let pads = handler.exceptions.pads.iter().map(|it| it.offset);
+                points.extend(sites.chain(pads).map(|offset| (frame.start, offset)));
             }
         }
-        if let Some(group) = section.group.map(|it| &self.code.groups()[it.index()]) {
-            let linkage = if group.deduplicate { ",comdat" } else { "" };
-            write!(
-                self.out,
-                ",{}{linkage}",
-                spelled(self.code.name(group.name))?
-            )?;
+        points.extend(
+            self.listing
+                .distances
+                .iter()
+                .flat_map(|(_, it)| [it.from, it.to]),
+        );
+        let relocations = self.code.sections().iter().flat_map(|it| &it.relocations);
+        points.extend(relocations.map(|it| (it.symbol, it.addend as u32)));
+        for (symbol, offset) in points {
+            self.labels
+                .entry(symbol)
+                .and_modify(|it| _ = it.insert(offset));
         }
-        if let Some(number) = unique {
-            write!(self.out, ",unique,{number}")?;
+        for line in &self.listing.lines {
+            self.lines.entry(line.point).or_default().push(*line);
         }
-        writeln!(self.out, "\n\t.balign {}", section.alignment)
     }
 
-    /// `labels` are the offsets and indices of the section's symbols, in order.
-    fn contents(&mut self, section: &Section, labels: &[(u64, usize)]) -> io::Result<()> {
-        let mut relocations = section.relocations.clone();
-        relocations.sort_by_key(|relocation| relocation.offset);
-        let (mut rest, mut start) = (&relocations[..], 0);
-        let mut holds_code = section.kind == SectionKind::Text;
+    fn preamble(&mut self) -> io::Result<()> {
+        if self.code.target().architecture == Architecture::AArch64 {
+            writeln!(self.out, "\t.arch {}", aarch64::EXTENSIONS)?;
+        }
+        let source = self.code.name(self.code.source_file());
+        if !source.is_empty() {
+            writeln!(self.out, "\t.file {}", quoted(source))?;
+        }
+        for (number, [directory, name]) in self.listing.files.iter().enumerate() {
+            writeln!(
+                self.out,
+                "\t.file {number} {} {}",
+                quoted(directory),
+                quoted(name)
+            )?;
+        }
+        Ok(())
+    }
+
+    fn contents(&mut self, contents: &mut Contents) -> io::Result<()> {
+        let (mut done, size) = (0, contents.section.size);
+        for function in std::mem::take(&mut contents.functions) {
+            done = self.function(contents, function)?;
+        }
+        self.fixed_bytes(contents, done..size, false)?;
+        self.symbols_up_to(contents, size)?;
         // An alias may lie outside its section, where no label can.
-        let (inside, outside) = labels.split_at(labels.partition_point(|it| it.0 <= section.size));
-        let ends = inside
-            .iter()
-            .map(|&(offset, symbol)| (offset, Some(symbol)));
-        for (end, symbol) in ends.chain([(section.size, None)]) {
-            let clamp = |offset: u64| offset.min(section.bytes.len() as u64) as usize;
-            let relocations;
-            (relocations, rest) =
-                rest.split_at(rest.partition_point(|it| u64::from(it.offset) < end));
-            let bytes = &section.bytes[clamp(start)..clamp(end)];
-            let stretch = Stretch {
-                start,
-                bytes,
-                relocations,
-            };
-            match self.code.target().architecture {
-                _ if !holds_code => self.data(&stretch)?,
-                Architecture::X86_64 => self.x86_64_instructions(&stretch)?,
-                Architecture::AArch64 => self.aarch64_instructions(&stretch)?,
+        for &(offset, symbol) in contents.symbols.iter().rev() {
+            self.describe(symbol, None)?;
+            writeln!(
+                self.out,
+                "\t.set {}, .{:+}",
+                self.names[symbol],
+                (offset - size) as i64
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Writes bytes that the assembler must not change: data, or what came from assembly.
+    fn fixed_bytes(
+        &mut self,
+        contents: &mut Contents,
+        mut range: Range<u64>,
+        is_data: bool,
+    ) -> io::Result<()> {
+        while !range.is_empty() {
+            self.symbols_up_to(contents, range.start)?;
+            let end = contents
+                .symbols
+                .last()
+                .map_or(range.end, |it| it.0.min(range.end));
+            let stretch = contents.stretch(range.start..end);
+            let is_code = contents.holds_code && !is_data && stretch.distances.is_empty();
+            match is_code.then(|| self.disassemble(&stretch, None)).flatten() {
+                Some(lines) => lines
+                    .iter()
+                    .try_for_each(|it| writeln!(self.out, "\t{}", it.text))?,
+                None => self.data(&stretch)?,
             }
-            let zeros = end - start - bytes.len() as u64;
+            let zeros = end - range.start - stretch.bytes.len() as u64;
             if zeros > 0 {
                 writeln!(self.out, "\t.zero {zeros}")?;
             }
-            start = end;
-            if let Some(starts_code) = symbol.and_then(|symbol| self.mapping(symbol)) {
-                holds_code = starts_code;
-            } else if let Some(symbol) = symbol {
-                self.describe(symbol)?;
-                writeln!(self.out, "{}:", self.names[symbol])?;
-                let is_data = self.code.symbols()[symbol].kind == SymbolKind::Data;
-                holds_code = section.kind == SectionKind::Text && !is_data;
-            }
-        }
-        for &(offset, symbol) in outside {
-            self.describe(symbol)?;
-            let distance = (offset - section.size) as i64;
-            writeln!(self.out, "\t.set {}, .{distance:+}", self.names[symbol])?;
+            range.start = end;
         }
         Ok(())
     }
 
-    /// The directives that give a symbol its properties.
-    fn describe(&mut self, index: usize) -> io::Result<()> {
-        let (symbol, name) = (&self.code.symbols()[index], &self.names[index]);
-        let is_defined = matches!(symbol.place, Place::Section { .. });
-        if is_defined && symbol.kind == SymbolKind::Function {
-            writeln!(self.out)?;
+    /// The instructions of a stretch. Outside a compiled function they are given as bytes.
+    fn disassemble(&self, stretch: &Stretch, function: Option<SymbolId>) -> Option<Vec<Line>> {
+        match self.code.target().architecture {
+            Architecture::X86_64 => Some(self.x86_64_lines(stretch, function)),
+            Architecture::AArch64 => self.aarch64_lines(stretch, function),
         }
-        match (symbol.binding, symbol.place) {
-            (_, Place::Common { alignment }) => {
-                writeln!(self.out, "\t.comm {name},{},{alignment}", symbol.size)?;
+    }
+
+    fn symbols_up_to(&mut self, contents: &mut Contents, limit: u64) -> io::Result<()> {
+        while let Some((offset, index)) = contents.symbols.pop_if(|it| it.0 <= limit) {
+            if let Some(starts_code) = self.mapping(index) {
+                contents.holds_code = starts_code;
+                continue;
             }
-            (Binding::Global, _) => writeln!(self.out, "\t.globl {name}")?,
-            (Binding::Weak, _) => writeln!(self.out, "\t.weak {name}")?,
-            _ => {}
-        }
-        match symbol.visibility {
-            SymbolVisibility::Default => {}
-            SymbolVisibility::Hidden => writeln!(self.out, "\t.hidden {name}")?,
-            SymbolVisibility::Protected => writeln!(self.out, "\t.protected {name}")?,
-        }
-        let kind = match symbol.kind {
-            _ if name.starts_with(".L") => return Ok(()),
-            SymbolKind::Unknown => return Ok(()),
-            SymbolKind::Function => "function",
-            SymbolKind::Data => "object",
-            SymbolKind::ThreadLocal => "tls_object",
-            SymbolKind::IndirectFunction => "gnu_indirect_function",
-        };
-        writeln!(self.out, "\t.type {name},@{kind}")?;
-        if is_defined {
-            writeln!(self.out, "\t.size {name},{}", symbol.size)?;
+            let symbol = &self.code.symbols()[index];
+            let end = contents
+                .end
+                .as_ref()
+                .filter(|it| it.0 == offset + symbol.size);
+            self.describe(index, end.map(|it| &*it.1))?;
+            writeln!(self.out, "{}:", self.names[index])?;
+            contents.holds_code =
+                contents.section.kind == SectionKind::Text && symbol.kind != SymbolKind::Data;
         }
         Ok(())
     }
 
-    /// A relocation's symbol, plus a number.
-    fn target(&self, relocation: &Relocation, addend: i64) -> String {
-        let name = &self.names[relocation.symbol.index()];
+    fn label(&self, (symbol, offset): Point) -> String {
+        match offset {
+            0 => self.names[symbol.index()].clone(),
+            IN_POOL.. => format!(".LBB{}_data{}", symbol.index(), offset - IN_POOL),
+            _ => format!(".LBB{}_{offset}", symbol.index()),
+        }
+    }
+
+    /// A symbol with the `suffix` that picks its relocation, plus a number.
+    fn address(&self, symbol: SymbolId, suffix: &str, addend: i64) -> String {
+        let name = &self.names[symbol.index()];
         match addend {
-            0 => name.clone(),
-            _ => format!("{name}{addend:+}"),
+            0 => format!("{name}{suffix}"),
+            1.. if self.labels.contains_key(&symbol) => self.label((symbol, addend as u32)),
+            _ => format!("{name}{suffix}{addend:+}"),
         }
     }
 
-    /// Asks for a relocation of any kind, when the assembler has got as far as `here`.
-    fn relocation(&mut self, relocation: &Relocation, here: u64) -> io::Result<()> {
-        let distance = u64::from(relocation.offset) - here;
-        let kind = match self.code.target().architecture {
-            Architecture::X86_64 => {
-                relocation_name((self.machine.relocation_type)(relocation.kind))
-            }
-            Architecture::AArch64 => aarch64_relocation(relocation.kind).1.into(),
-        };
-        let target = self.target(relocation, relocation.addend);
-        writeln!(self.out, "\t.reloc .+{distance}, {kind}, {target}")
+    /// An instruction as a directive for its bytes, with its relocations before it.
+    fn spelled_out(
+        &self,
+        directive: &str,
+        here: u64,
+        relocations: &[Relocation],
+        text: &str,
+    ) -> String {
+        let requests = relocations
+            .iter()
+            .map(|it| self.relocation(it, here) + "\n\t");
+        format!(
+            "{}{directive:40} {} {text}",
+            requests.collect::<String>(),
+            self.comment_mark()
+        )
     }
-}
 
-/// The name that an assembler knows an x86-64 relocation by.
-fn relocation_name(number: elf::RelocationType) -> String {
-    const IN_ORDER: &str = "NONE 64 PC32 GOT32 PLT32 COPY GLOB_DAT JUMP_SLOT RELATIVE GOTPCREL 32 \
-        32S 16 PC16 8 PC8 DTPMOD64 DTPOFF64 TPOFF64 TLSGD TLSLD DTPOFF32 GOTTPOFF TPOFF32 PC64 \
-        GOTOFF64 GOTPC32 GOT64 GOTPCREL64 GOTPC64 GOTPLT64 PLTOFF64 SIZE32 SIZE64 \
-        GOTPC32_TLSDESC TLSDESC_CALL TLSDESC IRELATIVE RELATIVE64 PC32_BND PLT32_BND GOTPCRELX \
-        REX_GOTPCRELX";
-    let name = IN_ORDER.split(' ').nth(number.0 as usize);
-    format!("R_X86_64_{}", name.expect("a relocation of the psABI"))
+    fn comment_mark(&self) -> &'static str {
+        match self.code.target().architecture {
+            Architecture::X86_64 => "#",
+            Architecture::AArch64 => "//",
+        }
+    }
 }
 
 fn byte_directive(bytes: &[u8]) -> String {

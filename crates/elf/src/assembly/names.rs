@@ -5,6 +5,7 @@ use std::io;
 
 use lindworm_code::{Binding, Code, SymbolKind};
 
+use crate::names::section_name;
 use crate::symbols::symbols_with_table_entries;
 
 fn is_plain(byte: &u8) -> bool {
@@ -52,7 +53,7 @@ pub fn symbol_names(code: &Code) -> io::Result<Vec<String>> {
     let mut taken: HashSet<_> = shared.map(|it| code.name(it.name).to_vec()).collect();
     // An assembler makes a symbol for each section, and reads a lone dot as the present place.
     let sections = code.sections().iter();
-    taken.extend(sections.map(|it| [it.stem.as_bytes(), code.name(it.name)].concat()));
+    taken.extend(sections.map(|it| section_name(code, it).concat()));
     taken.extend([".", ".text", ".data", ".bss"].map(Vec::from));
 
     let has_entry = symbols_with_table_entries(code);
@@ -67,7 +68,11 @@ pub fn symbol_names(code: &Code) -> io::Result<Vec<String>> {
             SymbolKind::ThreadLocal | SymbolKind::IndirectFunction
         );
         let mut unique = match symbol.binding {
-            Binding::Private if !is_special && !has_entry[index] => b".L".to_vec(),
+            Binding::Private if !is_special && !has_entry[index] => match name.starts_with(b"BB") {
+                // That is how the labels inside functions start.
+                true => b".L_".to_vec(),
+                false => b".L".to_vec(),
+            },
             _ if name.is_empty() || name.starts_with(b".L") => b"local".to_vec(),
             _ => Vec::new(),
         };
@@ -87,4 +92,10 @@ pub fn symbol_names(code: &Code) -> io::Result<Vec<String>> {
         spelled(&unique)
     });
     names.collect()
+}
+
+/// Whether an assembler finds the end of a spelled name inside an instruction's operand.
+pub fn suits_an_operand(spelled: &str) -> bool {
+    let name = spelled.trim_matches('"');
+    !name.starts_with('$') && name.bytes().all(|byte| is_plain(&byte) || byte == b'$')
 }

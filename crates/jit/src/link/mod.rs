@@ -12,7 +12,7 @@ use lindworm_target::Target;
 use lindworm_target::host::{Listing, Owner};
 
 use crate::debugger::DebugObject;
-use crate::error::Fault;
+use crate::error::{Fault, shown};
 use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
 use crate::{LoadedModule, Shared, perf};
@@ -22,13 +22,21 @@ use write::{Link, Writer};
 /// Later modules can refer to the symbols of one that `exports` them.
 pub fn load(
     linker: &Arc<Shared>,
-    code: &Code,
+    mut code: Code,
     ties: &[Arc<dyn Owner>],
     exports: bool,
 ) -> Result<LoadedModule, Fault> {
     if Target::host() != Some(code.target()) {
         return Err(Fault::WrongArchitecture);
     }
+    if let Some(group) = code.choosy_group() {
+        return Err(Fault::Selection(
+            shown(code.name(group.name)),
+            group.selection.keyword(),
+        ));
+    }
+    code.encode_frames();
+    let code = &code;
     let mut holdings = Holdings::default();
     holdings
         .dependencies

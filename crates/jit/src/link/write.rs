@@ -179,7 +179,8 @@ impl<'a> Writer<'a> {
         use lindworm_code::InstructionField::*;
         let index = relocation.symbol.index();
         let link = self.links[index];
-        let absolute = |address: usize| (address as i64).wrapping_add(relocation.addend);
+        let absolute =
+            |address: usize| (address as i64).wrapping_add(relocation.addend_from_field());
         let relative = |address: usize| absolute(address).wrapping_sub(field as i64);
         let near = |address: usize| i32::try_from(relative(address)).ok().map(i64::from);
         let bits = |part, address| {

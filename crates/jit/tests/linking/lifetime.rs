@@ -39,7 +39,7 @@ fn constructors_and_destructors_run_in_order() {
     let linker = Linker::new();
     linker.define("trace", TRACE.as_ptr().cast());
     let mut program = logging_program();
-    drop(linker.load(&program.jit_code()));
+    drop(linker.load(program.jit_code()));
     assert_eq!(TRACE.load(SeqCst), 0);
     let module = program.load(&linker);
     assert_eq!(TRACE.load(SeqCst), 123);
@@ -71,7 +71,7 @@ fn main_gets_its_arguments_and_destructors_wait_for_exit() {
     // mov rax, [rsi + 8]; movzx eax, byte [rax]; add eax, edi; ret
     let code = [0x48, 0x8b, 0x46, 8, 0x0f, 0xb6, 0x00, 0x01, 0xf8, 0xc3];
     program.function("main", Assembly::leaf().bytes(&code));
-    let module = linker.load(&program.jit_code()).unwrap();
+    let module = linker.load(program.jit_code()).unwrap();
     // SAFETY: The program is sound.
     let status = unsafe {
         libc::atexit(report);
@@ -196,7 +196,7 @@ fn memory_stays_flat() {
     linker.define("trace", trace.as_ptr().cast());
     let churn = |rounds| {
         for _ in 0..rounds {
-            let module = linker.load(&code).unwrap();
+            let module = linker.load(code.clone()).unwrap();
             // SAFETY: The program is sound.
             unsafe { module.initialize() };
             assert_eq!(find(&module, "per_thread").read::<i64>(0), 1);

@@ -140,7 +140,7 @@ fn the_bytes_do_not_depend_on_ids_or_unused_declarations() {
         let block = ConstantKind::BlockAddress(function, label);
         program.variable("block", program.module.make_constant(Type::PTR, block));
         program.number("large", i64::MAX);
-        lindworm_elf::write(&program.compile(SymbolModel::Pic).unwrap())
+        lindworm_elf::write(program.compile(SymbolModel::Pic).unwrap()).unwrap()
     });
     assert_eq!(plain, shifted);
 }

@@ -105,14 +105,18 @@ impl Program {
     }
 
     pub fn load(&self, linker: &Linker) -> LoadedModule {
-        let module = linker.load(&self.jit_code()).unwrap();
+        let module = linker.load(self.jit_code()).unwrap();
         // SAFETY: The tests' code is sound.
         unsafe { module.initialize() };
         module
     }
 
     pub fn write_object(&self, model: SymbolModel, path: PathBuf) -> PathBuf {
-        std::fs::write(&path, lindworm_elf::write(&self.compile(model).unwrap())).unwrap();
+        std::fs::write(
+            &path,
+            lindworm_elf::write(self.compile(model).unwrap()).unwrap(),
+        )
+        .unwrap();
         path
     }
 
@@ -269,6 +273,7 @@ impl Assembly {
             kind,
             referent,
             addend,
+            origin: 0,
         });
         self.bytes(&[0; 4])
     }

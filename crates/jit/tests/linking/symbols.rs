@@ -124,7 +124,7 @@ fn mistakes_name_their_symbols() {
     let linker = Linker::new();
     let message = |program: &Program| {
         linker
-            .load(&program.jit_code())
+            .load(program.jit_code())
             .unwrap_err()
             .message()
             .to_owned()

@@ -267,10 +267,14 @@ fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, imme
         Place::Pool(offset) | Place::Symbol(_, _, offset) => {
             head.push(register | RIP_RELATIVE);
             code.word(head.bytes, head.length);
-            let addend = offset - 4 - i32::from(immediate.bytes);
             match place {
-                Place::Symbol(referent, kind, _) => code.relocated_field(kind, referent, addend),
-                _ => code.late_field(Late::Pool, addend - code.offset() as i32),
+                Place::Symbol(referent, kind, _) => {
+                    code.distance_field(kind, referent, offset, immediate.bytes)
+                }
+                _ => {
+                    let end = code.offset() as i32 + 4 + i32::from(immediate.bytes);
+                    code.late_field(Late::Pool, offset - end)
+                }
             }
             return code.word(immediate.value as u64, immediate.bytes.into());
         }

@@ -70,7 +70,12 @@ fn open(code: &mut Assembler) {
     no_operations(code, patched.max(redirected));
     if code.requests.calls_fentry {
         code.bytes(&[0xe8]);
-        code.relocated_field(RelocationKind::Call32, Referent::Runtime("__fentry__"), -4);
+        code.distance_field(
+            RelocationKind::Call32,
+            Referent::Runtime("__fentry__"),
+            0,
+            0,
+        );
     }
 }
 
@@ -258,7 +263,7 @@ fn transfer(
         return unary(code, indirect, SCRATCH);
     };
     code.bytes(&[direct]);
-    code.relocated_field(RelocationKind::Call32, referent, -4);
+    code.distance_field(RelocationKind::Call32, referent, 0, 0);
 }
 
 /// `nopl 0x6367776c(%rax)`. By it, `lindworm-gc-runtime` knows a managed frame without its map.

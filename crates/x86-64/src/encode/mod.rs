@@ -193,7 +193,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         Form::JumpToAddress => unary(code, JMP, operands[0]),
         Form::Fragment(index) => {
             code.bytes(&[0xe9]);
-            code.relocated_field(RelocationKind::Call32, Referent::Fragment(index), -4);
+            code.distance_field(RelocationKind::Call32, Referent::Fragment(index), 0, 0);
         }
         Form::Trap => alone(code, UD2),
         Form::SetStack => binary(code, MOV.wide(), RSP.number(), operands[0]),
@@ -474,10 +474,11 @@ fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: Relo
                 Place::Symbol(referent, kind, 0),
             );
             code.bytes(&[0x66, 0x66, 0x48, 0xe8]);
-            code.relocated_field(
+            code.distance_field(
                 RelocationKind::Call32,
                 Referent::Runtime("__tls_get_addr"),
-                -4,
+                0,
+                0,
             );
         }
     }

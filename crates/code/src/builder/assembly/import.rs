@@ -8,9 +8,10 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::super::sections::kind_by_name;
 use super::own_symbols::{MENTIONS, numbered};
 use super::{CodeBuilder, FRAGMENT, GROUP, RESUME, relocations};
+use crate::Role;
+use crate::stated_sections::kind_by_name;
 use crate::{
     Binding, Group, GroupId, Name, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId,
     SymbolKind, SymbolModel, SymbolVisibility, Unloaded,
@@ -148,7 +149,7 @@ impl CodeBuilder<'_> {
                 self.code.groups.push(Group {
                     name,
                     symbol: symbols.get(&comdat.symbol()).copied(),
-                    deduplicate: true,
+                    selection: lindworm_ir::ComdatSelection::Any,
                 });
             }
             for &(section, _) in comdat.sections().filter_map(|index| homes.get(&index)) {
@@ -193,6 +194,7 @@ impl CodeBuilder<'_> {
                     kind,
                     symbol,
                     addend,
+                    origin: 0,
                 });
             }
         }
@@ -214,7 +216,9 @@ impl CodeBuilder<'_> {
         let home = match fragment.map(|fragment| fragment.start) {
             _ if kind == SectionKind::Unwind => self.shared_section(kind),
             Some(start) => {
-                let home = self.code.add_section(".text.asm", Default::default(), kind);
+                let home = self
+                    .code
+                    .add_section(Role::Fragment, Default::default(), kind);
                 let symbol = self.code.symbol_mut(start);
                 (symbol.kind, symbol.size) = (SymbolKind::Function, section.size());
                 symbol.place = Place::Section {
@@ -225,7 +229,7 @@ impl CodeBuilder<'_> {
             }
             None => {
                 let name = self.code.add_name(&[name]);
-                self.code.add_section("", name, kind)
+                self.code.add_section(Role::Stated, name, kind)
             }
         };
         let flags = section.elf_section_header().sh_flags(LittleEndian);

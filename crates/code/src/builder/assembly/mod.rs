@@ -114,14 +114,8 @@ impl CodeBuilder<'_> {
 /// A fragment runs in its function's frame, as the prologue left it.
 fn unwind_rules(compiled: &CompiledFunction) -> String {
     let directive = |&(_, step): &(u32, UnwindStep)| match step {
-        UnwindStep::FrameAddress { register, offset } => {
-            Some(format!(".cfi_def_cfa {register}, {offset}\n"))
-        }
-        UnwindStep::Saved { register, below } => {
-            Some(format!(".cfi_offset {register}, -{below}\n"))
-        }
-        UnwindStep::ToggleSignature => Some(".cfi_negate_ra_state\n".to_owned()),
         UnwindStep::Reloaded(_) | UnwindStep::Remember | UnwindStep::Restore => None,
+        _ => Some(format!("{step}\n")),
     };
     let key = compiled
         .signs_with_second_key

@@ -6,13 +6,30 @@ use crate::dwarf::{self, DISTANCE_TO_POINTER, OMITTED, UNSIGNED};
 use crate::{Clause, Exceptions, LandingPad, Section, SymbolId};
 use rustc_hash::FxHashMap;
 
-/// Buffers that are reused from one function to the next.
+/// A run of instructions, and what happens to an exception from it.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    /// Its offset in the function.
+    pub start: u32,
+    /// The offset just after it.
+    pub end: u32,
+    /// The offset of its landing pad, or zero.
+    pub pad: u32,
+    /// The position of its first action, or zero.
+    pub action: u32,
+}
+
+/// The parts of one function's table. The next function reuses the buffers.
 #[derive(Default)]
-pub struct ExceptionTableWriter {
+pub struct ExceptionTable {
+    /// They cover the whole function.
+    pub regions: Vec<Region>,
+    /// The chains of actions, encoded.
+    pub actions: Vec<u8>,
+    /// The lists of allowed types, encoded.
+    pub filters: Vec<u8>,
     header: Vec<u8>,
     call_sites: Vec<u8>,
-    actions: Vec<u8>,
-    filters: Vec<u8>,
     /// Each action's position, by its selector and its successor's position. Positions count
     /// from one, leaving zero for "none".
     known_actions: FxHashMap<(i64, u32), u32>,
@@ -20,16 +37,9 @@ pub struct ExceptionTableWriter {
     first_actions: Vec<u32>,
 }
 
-impl ExceptionTableWriter {
-    /// Appends the table for `length` bytes of instructions, and returns its offset.
-    /// `types` has a pointer to each of `exceptions.types`.
-    pub fn add(
-        &mut self,
-        section: &mut Section,
-        exceptions: &Exceptions,
-        types: &[Option<SymbolId>],
-        length: u32,
-    ) -> u32 {
+impl ExceptionTable {
+    /// Works out the table for `length` bytes of instructions.
+    pub fn arrange(&mut self, exceptions: &Exceptions, length: u32) {
         self.actions.clear();
         self.filters.clear();
         self.known_actions.clear();
@@ -38,7 +48,23 @@ impl ExceptionTableWriter {
             let first = self.add_actions(pad);
             self.first_actions.push(first);
         }
-        self.write_call_sites(exceptions, length);
+        self.find_regions(exceptions, length);
+    }
+
+    /// Appends it with pointers to its types, and returns its offset.
+    pub(super) fn append_to(&mut self, section: &mut Section, types: &[Option<SymbolId>]) -> u32 {
+        self.call_sites.clear();
+        for &Region {
+            start,
+            end,
+            pad,
+            action,
+        } in &self.regions
+        {
+            for field in [start, end - start, pad, action] {
+                dwarf::push_unsigned(&mut self.call_sites, field.into());
+            }
+        }
 
         self.header.clear();
         self.header.push(UNSIGNED);
@@ -111,13 +137,16 @@ impl ExceptionTableWriter {
     }
 
     /// Covers the whole function, because an exception from a call with no entry ends the program.
-    fn write_call_sites(&mut self, exceptions: &Exceptions, length: u32) {
-        self.call_sites.clear();
+    fn find_regions(&mut self, exceptions: &Exceptions, length: u32) {
+        self.regions.clear();
         let mut push = |start: u32, end: u32, pad: u32, action: u32| {
             if start < end {
-                for field in [start, end - start, pad, action] {
-                    dwarf::push_unsigned(&mut self.call_sites, field.into());
-                }
+                self.regions.push(Region {
+                    start,
+                    end,
+                    pad,
+                    action,
+                });
             }
         };
         let mut covered = 0;

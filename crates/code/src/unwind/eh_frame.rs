@@ -5,6 +5,7 @@
 use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
+use super::Frame;
 use crate::architecture::Facts;
 use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
 use crate::{Section, SymbolId, UnwindStep};
@@ -25,24 +26,6 @@ const NEGATE_RETURN_ADDRESS_STATE: u8 = 0x2d;
 /// Registers are saved at multiples of this many bytes below the frame address.
 const SLOT_SIZE: u32 = 8;
 
-/// How exceptions are handled in a function.
-#[derive(Clone, Copy)]
-pub struct Handler {
-    /// A pointer to the personality routine.
-    pub personality: SymbolId,
-    /// The function's exception table.
-    pub table: SymbolId,
-}
-
-/// What the unwinder needs to know about one function.
-pub struct Frame<'a> {
-    pub start: SymbolId,
-    pub length: u32,
-    pub steps: &'a [(u32, UnwindStep)],
-    pub handler: Option<Handler>,
-    pub signs_with_second_key: bool,
-}
-
 /// Appends frame descriptions to one section.
 #[derive(Default)]
 pub struct FrameWriter {
@@ -51,22 +34,28 @@ pub struct FrameWriter {
 }
 
 impl FrameWriter {
-    pub fn add(&mut self, section: &mut Section, architecture: Architecture, frame: &Frame) {
-        let personality = frame.handler.map(|handler| handler.personality);
+    pub fn add(
+        &mut self,
+        section: &mut Section,
+        architecture: Architecture,
+        frame: &Frame,
+        steps: &[(u32, UnwindStep)],
+    ) {
+        let personality = frame.handler.as_ref().map(|handler| handler.personality);
         let shared = (personality, frame.signs_with_second_key);
         let common_entry = self.common_entry(section, architecture, shared);
         let start = section.append(&[0; 4]);
         section.append(&(start + 4 - common_entry).to_le_bytes());
         section.append_distance(frame.start, 0);
         section.append(&frame.length.to_le_bytes());
-        if let Some(handler) = frame.handler {
+        if let Some(handler) = &frame.handler {
             section.append(&[4]);
             section.append_distance(handler.table, 0);
         } else {
             section.append(&[0]);
         }
         let mut reached = 0;
-        for &(offset, step) in frame.steps {
+        for &(offset, step) in steps {
             push_advance(&mut section.bytes, offset - reached);
             push_step(&mut section.bytes, step);
             reached = offset;
