@@ -4,7 +4,7 @@
 ; RUN: sed 's/^;OFFSET//' %s | lindworm llc -mtriple=x86_64 -o - | grep -F "%%gs:0x30"
 ; RUN: sed 's/^;SYMBOL//' %s | lindworm llc -mtriple=x86_64 -o - | FileCheck %s --check-prefix=SYMBOL
 ; RUN: sed 's/^;GLOBAL//' %s | lindworm llc -mtriple=x86_64 -o - | grep __stack_chk_guard
-; RUN: sed 's/^;SYSTEM//' %s | lindworm llc -mtriple=aarch64 -o - | grep 0xd53841
+; RUN: sed 's/^;SYSTEM//' %s | lindworm llc -mtriple=aarch64 -o - | grep 'mrs .*\(sp_el0\|s3_0_c4_c1_0\)'
 ; RUN: sed 's/^;SYSTEM//' %s | not lindworm llc -mtriple=x86_64 -o - 2>&1 | grep stack-protector-guard
 
 ; SYMBOL: own_guard

@@ -33,12 +33,11 @@ impl BackEnd {
 }
 
 /// The back ends that need no other program.
-pub const OURS: [BackEnd; 5] = [
+pub const OURS: [BackEnd; 4] = [
     BackEnd::Fast,
     BackEnd::Optimizing,
-    BackEnd::SpillAll,
-    BackEnd::FastListed,
     BackEnd::OptimizingListed,
+    BackEnd::SpillAll,
 ];
 
 /// Where seeded tests start. Set `LINDWORM_SEED` to try other inputs.

@@ -73,6 +73,7 @@ fn objects_also_link_at_a_fixed_address_and_into_shared_libraries() {
     for path in modules() {
         check(X86_64, &path, BackEnd::Fast, Linking::FixedAddress);
         check(X86_64, &path, BackEnd::Fast, Linking::SharedLibrary);
+        check(X86_64, &path, BackEnd::FastListed, Linking::SharedLibrary);
     }
 }
 
@@ -93,6 +94,7 @@ fn each_program_prints_the_same_on_aarch64() {
             check(AArch64, &path, back_end, Linking::Pie);
         }
         check(AArch64, &path, BackEnd::Fast, Linking::FixedAddress);
+        check(AArch64, &path, BackEnd::FastListed, Linking::SharedLibrary);
         check(AArch64, &path, BackEnd::Optimizing, Linking::SharedLibrary);
     }
 }

@@ -16,6 +16,7 @@ fn disassemble(word: u32) -> Option<(String, Option<i64>)> {
     if word & !0xfe0 == 0xd503_201f {
         let name = match word >> 5 & 0x7f {
             0 => "nop",
+            7 => "xpaclri",
             25 => "paciasp",
             27 => "pacibsp",
             29 => "autiasp",
