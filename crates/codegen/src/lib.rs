@@ -26,13 +26,13 @@ pub use convention::{
     VariadicList, VectorPassing,
 };
 pub use dialect::{Dialect, Placed};
-pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Term, Test, ThreadAccess};
+pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Origin, Term, Test, ThreadAccess};
 pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};
 pub use machine::*;
 pub use optimizing::{Describe, Effect, Flow, OptimizingTier};
 pub use requests::{Patch, Requests, Signing};
 pub use target::{
-    Callee, Encode, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
+    Callee, Encode, Fit, MachineCall, SelectControl, SelectFloat, SelectInteger, SelectMemory,
     SelectVector, Target, Tracking, VectorOperation, WordOperation,
 };

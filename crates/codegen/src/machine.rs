@@ -187,7 +187,7 @@ pub struct VirtualData {
     pub class: Class,
     /// Whether a later run may read it.
     pub outlives_run: bool,
-    /// The bits from this one up are known to be zero: of a word, or of each 16 bits of a vector.
+    /// The bits of a word from this one up are known to be zero.
     pub(crate) zero_from: u8,
 }
 

@@ -157,6 +157,15 @@ pub trait SelectFloat: Encode {
         None
     }
 
+    /// An `and`, `or` or `xor` of the bits of two floats, if it can be done in their registers.
+    fn combine_bits(
+        _emitter: &mut Emitter<Self>,
+        _opcode: Opcode,
+        _parts: [Virtual; 2],
+    ) -> Option<Virtual> {
+        None
+    }
+
     /// A vector register with these bits, if that needs no load.
     fn literal(_emitter: &mut Emitter<Self>, _class: Class, _bits: u128) -> Option<Virtual> {
         None
@@ -179,6 +188,23 @@ pub enum VectorOperation {
     Binary(Opcode),
     /// A `mul` of `i32` lanes that all fit in 16 signed bits; the first operand's are not negative.
     MultiplyShort,
+    /// A `mul` of `i64` lanes that are all extensions of their low halves, by the sign if this says so.
+    MultiplyHalves(bool),
+    /// The upper half of each product, which is signed if this says so.
+    MultiplyHigh(bool),
+    /// Multiplies signed `i16` lanes, and adds each two neighbours into an `i32`.
+    MultiplyPairs,
+    /// Adds up the distances between unsigned `i8` lanes, each eight into an `i64`.
+    SumDistances,
+    /// The mean of unsigned lanes, rounded up.
+    Average,
+    /// A shift by the second part's lanes, which are all the same.
+    ShiftAll(Opcode),
+    /// The first float if this predicate, `olt` or `ogt`, holds of the two, and otherwise the second.
+    /// The parts may be scalars.
+    Prefer(FloatPredicate),
+    /// The same, but a NaN gives way to the other operand.
+    PreferNumber(FloatPredicate),
     /// A shift of every lane by one number, which is less than its width.
     Shift(Opcode, u8),
     /// An `icmp`, which gives all ones or all zeros.
@@ -193,11 +219,25 @@ pub enum VectorOperation {
     Intrinsic(Intrinsic),
 }
 
+/// What is known about lanes that are being truncated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// Nothing.
+    Unknown,
+    /// They keep their values as unsigned numbers.
+    Unsigned,
+    /// They keep their values as signed numbers.
+    Signed,
+}
+
 /// Selection for parts of vectors. What answers `None` goes lane by lane.
 ///
 /// A *half* is a part of [`Class::Vector`], whether or not it was ever half of a wide one. The lanes
 /// that go in and out of one are `i8` to `i64`, `float` or `double`.
 pub trait SelectVector: Encode {
+    /// Whether [`narrow`](Self::narrow) has more to do for lanes that may not fit.
+    const NARROWS_BY_SATURATING: bool = false;
+
     /// Whether optimized code keeps long vectors in parts of [`Class::WideVector`].
     fn has_wide_parts(_features: Self::Features) -> bool {
         false
@@ -211,8 +251,8 @@ pub trait SelectVector: Encode {
         parts: &[Virtual],
     ) -> Option<Virtual>;
 
-    /// Gathers the top bit of each lane into a word.
-    fn sign_bits(emitter: &mut Emitter<Self>, lane_bits: u32, part: Virtual) -> Option<Virtual>;
+    /// Gathers the top bit of each lane of 8, 32 or 64 bits into a word.
+    fn sign_bits(emitter: &mut Emitter<Self>, lane_bits: u32, part: Virtual) -> Virtual;
 
     /// Casts the first lanes of a half from one type to a wider one, enough to fill a class.
     fn widen(
@@ -223,8 +263,16 @@ pub trait SelectVector: Encode {
         class: Class,
     ) -> Option<Virtual>;
 
-    /// Truncates the lanes of two halves to half their width, into one.
-    fn narrow(emitter: &mut Emitter<Self>, lane: Type, halves: [Virtual; 2]) -> Option<Virtual>;
+    /// Truncates the lanes of two parts from `bits` to half that, into one part of the same class.
+    fn narrow(emitter: &mut Emitter<Self>, bits: u32, fit: Fit, parts: [Virtual; 2]) -> Virtual;
+
+    /// Casts the floats of a part to a type of half the width, into the first lanes of a half.
+    fn narrow_floats(
+        emitter: &mut Emitter<Self>,
+        opcode: Opcode,
+        lanes: [Type; 2],
+        part: Virtual,
+    ) -> Option<Virtual>;
 
     /// A half of these among the 32 bytes of two. A byte that is not given may be anything.
     fn shuffle(
@@ -232,6 +280,15 @@ pub trait SelectVector: Encode {
         halves: [Virtual; 2],
         bytes: [Option<u8>; 16],
     ) -> Option<Virtual>;
+
+    /// The same among the 64 bytes of two wide parts, if that is better than going by halves.
+    fn shuffle_wide(
+        _emitter: &mut Emitter<Self>,
+        _parts: [Virtual; 2],
+        _bytes: [Option<u8>; 32],
+    ) -> Option<Virtual> {
+        None
+    }
 
     /// A part with one scalar in every lane.
     fn splat(emitter: &mut Emitter<Self>, scalar: Virtual, lane: Type, class: Class) -> Virtual;

@@ -23,6 +23,13 @@ opcodes! {
     UQADD = 0x6e20_0c00,
     SQSUB = 0x4e20_2c00,
     UQSUB = 0x6e20_2c00,
+    UABD = 0x6e20_7400,
+    URHADD = 0x6e20_1400,
+    SMULL = 0x0e20_c000,
+    SMULL2 = 0x4e20_c000,
+    UMULL = 0x2e20_c000,
+    UMULL2 = 0x6e20_c000,
+    XTN = 0x0e21_2800,
     CLZ = 0x6e20_4800,
     UADDLP = 0x6e20_2800,
     ADDV = 0x4e31_b800,
@@ -99,8 +106,7 @@ opcodes! {
     FCVTZS = 0x4ea1_b800,
     FCVTZU = 0x6ea1_b800,
 
-    // Between two floats and two doubles.
+    // Between two floats and two doubles; without bit 22, between four halves and four floats.
     FCVTL = 0x0e61_7800,
     FCVTN = 0x0e61_6800,
-    FCVTN2 = 0x4e61_6800,
 }

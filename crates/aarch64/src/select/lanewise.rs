@@ -47,6 +47,29 @@ fn on_integers(
         Binary(Opcode::Add) => sized(ADD, bits),
         Binary(Opcode::Sub) => sized(SUB, bits),
         Binary(Opcode::Mul) | MultiplyShort if bits < 64 => sized(MUL, bits),
+        MultiplyHalves(signed) => {
+            let halves = [parts[0], parts[1]].map(|part| packed(emitter, sized(XTN, 32), [part]));
+            return Some(packed(
+                emitter,
+                sized(if signed { SMULL } else { UMULL }, 32),
+                halves,
+            ));
+        }
+        MultiplyHigh(signed) if bits < 64 => {
+            let opcodes = if signed {
+                [SMULL, SMULL2]
+            } else {
+                [UMULL, UMULL2]
+            };
+            let products = opcodes.map(|opcode| apply(emitter, sized(opcode, bits), parts));
+            return Some(packed(emitter, sized(UZP2, bits), products));
+        }
+        SumDistances => {
+            let distances = apply(emitter, UABD, parts);
+            let add_pairs = |sums, bits| packed(emitter, sized(UADDLP, bits), [sums]);
+            return Some([8, 16, 32].into_iter().fold(distances, add_pairs));
+        }
+        Average if bits < 64 => sized(URHADD, bits),
         Binary(Opcode::Shl) => sized(USHL, bits),
         Binary(opcode @ (Opcode::LShr | Opcode::AShr)) => {
             let amounts = packed(emitter, sized(NEG, bits), [parts[1]]);
@@ -142,8 +165,10 @@ fn on_floats(
         VectorOperation::CompareFloats(predicate) => {
             return compare_floats(emitter, predicate, is_double, [parts[0], parts[1]]);
         }
-        VectorOperation::Convert(Opcode::FpToSi) => FCVTZS,
-        VectorOperation::Convert(Opcode::FpToUi) => FCVTZU,
+        VectorOperation::Convert(Opcode::FpToSi)
+        | VectorOperation::Intrinsic(Intrinsic::FpToSiSat) => FCVTZS,
+        VectorOperation::Convert(Opcode::FpToUi)
+        | VectorOperation::Intrinsic(Intrinsic::FpToUiSat) => FCVTZU,
         VectorOperation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd) => {
             return Some(update(
                 emitter,

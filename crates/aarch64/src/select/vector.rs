@@ -1,6 +1,6 @@
 //! Vector registers: changing the width of their lanes, and moving scalars in and out.
 
-use lindworm_codegen::{Class, SelectFloat, SelectVector, VectorOperation, Virtual};
+use lindworm_codegen::{Class, Fit, SelectFloat, SelectVector, VectorOperation, Virtual};
 use lindworm_ir::{Opcode, Type};
 
 use super::lanewise::{self, sized};
@@ -9,6 +9,9 @@ use super::{Emitter, compute, float, packed, update};
 use crate::AArch64;
 use crate::form::Form;
 use crate::opcodes::neon::*;
+
+/// The bit that makes `fcvtl` and `fcvtn` work on `double`s.
+const DOUBLES: u32 = 1 << 22;
 
 fn extend_lanes(
     emitter: &mut Emitter,
@@ -37,7 +40,7 @@ impl SelectVector for AArch64 {
     }
 
     /// Gives each negative lane the weight of its bit, and adds the lanes up.
-    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Option<Virtual> {
+    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Virtual {
         let count = 128 / lane_bits;
         let weights = (0..count)
             .map(|lane| 1 << (lane % 8) << (lane * lane_bits))
@@ -56,7 +59,7 @@ impl SelectVector for AArch64 {
         };
         let bits = Self::transfer(emitter, sum, Class::Int);
         emitter.note_zero_from(bits, count);
-        Some(bits)
+        bits
     }
 
     fn widen(
@@ -72,6 +75,9 @@ impl SelectVector for AArch64 {
                 Some(extend_lanes(emitter, opcode == Opcode::SExt, widths, half))
             }
             (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Some(packed(emitter, FCVTL, [half])),
+            (Opcode::FpExt, [Type::HALF, Type::FLOAT]) => {
+                Some(packed(emitter, FCVTL & !DOUBLES, [half]))
+            }
             (Opcode::SiToFp | Opcode::UiToFp, [_, to]) if float::is_double(to).is_some() => {
                 let integers = extend_lanes(emitter, opcode == Opcode::SiToFp, widths, half);
                 lanewise::select(
@@ -85,12 +91,22 @@ impl SelectVector for AArch64 {
         }
     }
 
-    fn narrow(emitter: &mut Emitter, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
-        if lane == Type::DOUBLE {
-            let low = packed(emitter, FCVTN, [halves[0]]);
-            return Some(update(emitter, FCVTN2, [low, halves[1]]));
-        }
-        Some(packed(emitter, sized(UZP1, lane.int_bits()? / 2), halves))
+    fn narrow(emitter: &mut Emitter, bits: u32, _: Fit, parts: [Virtual; 2]) -> Virtual {
+        packed(emitter, sized(UZP1, bits / 2), parts)
+    }
+
+    fn narrow_floats(
+        emitter: &mut Emitter,
+        _: Opcode,
+        lanes: [Type; 2],
+        part: Virtual,
+    ) -> Option<Virtual> {
+        let opcode = match lanes {
+            [Type::DOUBLE, Type::FLOAT] => FCVTN,
+            [Type::FLOAT, Type::HALF] => FCVTN & !DOUBLES,
+            _ => return None,
+        };
+        Some(packed(emitter, opcode, [part]))
     }
 
     fn shuffle(

@@ -8,7 +8,7 @@ use lindworm_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::{Parts, Place, Terms, scalar_class, word_bits};
-use crate::{Address, Base, Class, Emitter, Target, Term, Virtual};
+use crate::{Address, Base, Class, Emitter, Origin, Target, Term, Virtual};
 
 /// How code in an object finds a thread-local.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,8 +198,8 @@ impl<T: Target> Emitter<'_, T> {
     /// A part with as many of these bits, the low ones first, as its class holds.
     pub fn part_with_bits(&mut self, class: Class, both: [u128; 2]) -> Virtual {
         let bits = both[0];
-        match class {
-            Class::Int => T::integer(self, bits as u64),
+        let part = match class {
+            Class::Int => return T::integer(self, bits as u64),
             Class::Float | Class::Vector if let Some(part) = T::literal(self, class, bits) => part,
             Class::Float if self.optimizes && bits == 0 => T::zero_vector(self, class),
             Class::Float if !self.optimizes => {
@@ -212,7 +212,9 @@ impl<T: Target> Emitter<'_, T> {
                 let offset = self.code.pool_constant(both, class == Class::WideVector);
                 T::load(self, class, class.bytes(), Address::new(Base::Pool, offset))
             }
-        }
+        };
+        self.note_origin(part, Origin::Literal(both));
+        part
     }
 
     fn vector_constant(&mut self, vector: Term) -> Parts {

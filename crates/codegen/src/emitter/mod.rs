@@ -13,6 +13,7 @@ mod constant;
 mod control;
 mod frames;
 mod memory;
+mod origin;
 mod pieces;
 mod shape;
 mod term;
@@ -30,6 +31,7 @@ use crate::{
 
 pub(crate) use call::{Arguments, Operands, Outgoing, add_unless_taken, fixed_registers};
 pub use constant::ThreadAccess;
+pub use origin::Origin;
 pub(crate) use pieces::{PieceTypes, ResultSpots, Treatment};
 pub use shape::MAX_PARTS;
 pub(crate) use shape::{Packing, scalar_class, too_many_parts, word_bits};
@@ -49,6 +51,8 @@ struct Tables {
     lists: Vec<Term>,
     /// The products that loops keep up to date, by their factors.
     multiples: FxHashMap<(Virtual, i64), Term>,
+    /// How some vector registers were made. Empty unless we optimize.
+    origins: FxHashMap<Virtual, Origin>,
     /// The compound constants that have been checked.
     checked: FxHashSet<Constant>,
     /// Indexed by compound type. It holds for the whole module.
@@ -140,6 +144,7 @@ impl<'a, T: Target> Emitter<'a, T> {
         tables.conditions.clear();
         tables.lists.clear();
         tables.multiples.clear();
+        tables.origins.clear();
         tables.checked.clear();
     }
 

@@ -70,6 +70,11 @@ impl<'a, T: Target> Emitter<'a, T> {
         ty.int_bits().unwrap_or_else(any)
     }
 
+    /// The width of a scalar type, or of a vector's lanes.
+    pub(crate) fn lane_bits(&self, ty: Type) -> u32 {
+        self.bits(self.module.types.scalar(ty))
+    }
+
     pub(crate) fn packing(&self, ty: Type) -> Packing {
         let vector = self.vector_type(ty);
         let lane_bits = self.bits(vector.element);

@@ -86,9 +86,49 @@ impl<T: Target> Emitter<'_, T> {
             let word = self.load_word(bytes, address);
             return T::transfer(self, word, class);
         }
+        if self.optimizes
+            && let Some(joined) = self.load_in_two(class, bytes, address)
+        {
+            return joined;
+        }
         let room = self.scratch(class.bytes().into());
         self.copy_bytes(room, address, bytes.into());
         T::load(self, class, class.bytes(), room)
+    }
+
+    /// Loads 9 to 31 bytes as a power of two and the rest, and joins those in registers.
+    fn load_in_two(&mut self, class: Class, bytes: u32, address: Address) -> Option<Virtual> {
+        let first = Some(1 << bytes.ilog2()).filter(|&first| 2 * first == class.bytes())?;
+        let low = T::load(self, Class::Vector, first, address);
+        let high = self.load_vector_part(Class::Vector, bytes - first, address.plus(first));
+        match class {
+            Class::WideVector => Some(self.join_part([low, high])),
+            _ => T::shuffle(
+                self,
+                [low, high],
+                std::array::from_fn(|at| Some((at + at / 8 * 8) as u8)),
+            ),
+        }
+    }
+
+    /// The reverse.
+    fn store_in_two(&mut self, part: Virtual, bytes: u32, address: Address) -> Option<()> {
+        let first = 1 << bytes.ilog2();
+        let [low, high] = match (self.class(part), first) {
+            (Class::WideVector, 16) => self.split_part(part),
+            (Class::Vector, 8) => [
+                part,
+                T::shuffle(
+                    self,
+                    [part; 2],
+                    std::array::from_fn(|at| (at < 8).then_some(at as u8 + 8)),
+                )?,
+            ],
+            _ => return None,
+        };
+        self.store_vector_part(low, first, address);
+        self.store_vector_part(high, bytes - first, address.plus(first));
+        Some(())
     }
 
     /// A store that is not atomic.
@@ -141,6 +181,9 @@ impl<T: Target> Emitter<'_, T> {
         if bytes < 8 {
             let word = Term::new(Type::int(8 * bytes), T::transfer(self, part, Class::Int));
             return self.store(word, address);
+        }
+        if self.optimizes && self.store_in_two(part, bytes, address).is_some() {
+            return;
         }
         let whole = self.class(part).bytes();
         let room = self.scratch(whole.into());

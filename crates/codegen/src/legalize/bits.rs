@@ -6,7 +6,7 @@ use crate::emitter::Terms;
 use crate::{Emitter, Target, Term, WordOperation};
 
 /// For groups of 1, 2 and 4 bits: the lower group of each pair.
-const LOWER_GROUPS: [(i64, i64); 3] = [
+pub(super) const LOWER_GROUPS: [(i64, i64); 3] = [
     (1, 0x5555_5555_5555_5555),
     (2, 0x3333_3333_3333_3333),
     (4, 0x0f0f_0f0f_0f0f_0f0f),
@@ -19,7 +19,7 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     /// The lower and the upper group of each pair, both in the lower's place.
-    fn groups(&mut self, limb: Term, (size, mask): (i64, i64)) -> [Term; 2] {
+    pub(super) fn groups(&mut self, limb: Term, (size, mask): (i64, i64)) -> [Term; 2] {
         let upper = self.binary_with(Opcode::LShr, limb, size);
         [limb, upper].map(|term| self.binary_with(Opcode::And, term, mask))
     }

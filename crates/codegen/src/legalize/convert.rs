@@ -130,6 +130,27 @@ impl<T: Target> Emitter<'_, T> {
                 let single = self.convert_float(term, Type::FLOAT);
                 self.convert_float(single, to)
             }
+            (Type::HALF, _)
+                if self.optimizes
+                    && let half = self.register(term)
+                    && let Some(single) = T::widen(
+                        self,
+                        Opcode::FpExt,
+                        [Type::HALF, Type::FLOAT],
+                        half,
+                        Class::Float,
+                    ) =>
+            {
+                self.convert_float(Term::new(Type::FLOAT, single), to)
+            }
+            (Type::FLOAT, Type::HALF)
+                if self.optimizes
+                    && let single = self.register(term)
+                    && let Some(half) =
+                        T::narrow_floats(self, Opcode::FpTrunc, [term.ty, to], single) =>
+            {
+                Term::new(to, T::transfer(self, half, Class::Float))
+            }
             (Type::HALF, _) => {
                 let single = self.call_runtime("__extendhfsf2", &[term], Type::FLOAT);
                 self.convert_float(single, to)

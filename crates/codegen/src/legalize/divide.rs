@@ -8,7 +8,7 @@ use crate::{Emitter, Target, Term};
 
 /// The least shift, and its multiplier, for which `x * multiplier >> bits + shift` is `x / divisor`
 /// for every `x` of `bits`. The multiplier has at most one bit more than that.
-fn unsigned_magic(divisor: u64, bits: u32) -> (u32, u128) {
+pub(super) fn unsigned_magic(divisor: u64, bits: u32) -> (u32, u128) {
     let divisor = u128::from(divisor);
     let candidate = |shift: u32| {
         // The divisor is no power of two, so this rounds up.

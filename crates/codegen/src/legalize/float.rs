@@ -1,6 +1,6 @@
 //! Floating-point arithmetic, comparisons and signs, for every format.
 
-use lindworm_ir::{FloatPredicate, IntPredicate, Opcode, Type};
+use lindworm_ir::{FloatPredicate, IntPredicate, Opcode, Type, truncate};
 
 use crate::{Condition, Emitter, Target, Term, Test, VectorOperation};
 
@@ -63,8 +63,14 @@ pub(super) fn is_short(ty: Type) -> bool {
 }
 
 impl<T: Target> Emitter<'_, T> {
+    /// The float with these bits, or the vector with it in each lane.
     pub(super) fn float(&mut self, ty: Type, bits: u128) -> Term {
-        self.constant(self.module.float(ty, bits))
+        let lane = self.module.float(self.module.types.scalar(ty), bits);
+        self.constant(if ty.is_vector() {
+            self.module.splat(ty, lane)
+        } else {
+            lane
+        })
     }
 
     /// A `half` or `bfloat` as a `float`, and anything else as it is.
@@ -150,8 +156,11 @@ impl<T: Target> Emitter<'_, T> {
 
     /// Applies `and`, `or` or `xor` to the bits of a float, or of each lane, and a pattern.
     fn with_pattern(&mut self, opcode: Opcode, term: Term, pattern: u128) -> Term {
-        let types = &self.module.types;
-        let integers = types.with_scalar(term.ty, Type::int(self.bits(types.scalar(term.ty))));
+        let integers = self.integers_like(term.ty, self.lane_bits(term.ty));
+        if self.optimizes && matches!(term.ty, Type::FLOAT | Type::DOUBLE) {
+            let pattern = self.float(term.ty, truncate(pattern, self.bits(term.ty)));
+            return self.combine_bits(opcode, term, pattern);
+        }
         let pattern = self.constant(self.module.int128(integers, pattern as i128));
         let bits = self.bitcast(term, integers);
         let result = self.binary(opcode, bits, pattern);
@@ -174,7 +183,15 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     fn combine_bits(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Term {
-        let (left, right) = (self.as_integer(lhs), self.as_integer(rhs));
+        // The bits of a scalar stay in their vector register.
+        if self.optimizes && matches!(lhs.ty, Type::FLOAT | Type::DOUBLE) {
+            let parts = [lhs, rhs].map(|term| self.register(term));
+            if let Some(part) = T::combine_bits(self, opcode, parts) {
+                return Term::new(lhs.ty, part);
+            }
+        }
+        let integers = self.integers_like(lhs.ty, self.lane_bits(lhs.ty));
+        let [left, right] = [lhs, rhs].map(|term| self.bitcast(term, integers));
         let result = self.binary(opcode, left, right);
         self.bitcast(result, lhs.ty)
     }

@@ -116,7 +116,12 @@ impl<T: Target> Emitter<'_, T> {
         if !signed {
             return [self.int(ty, 0), self.int(ty, -1)];
         }
-        let least = self.bit(ty, self.bits(ty) - 1);
+        let bits = self.lane_bits(ty);
+        if ty.is_vector() {
+            return [-1 << (bits - 1), i64::MAX >> (64 - bits)]
+                .map(|extreme| self.int(ty, extreme));
+        }
+        let least = self.bit(ty, bits - 1);
         [least, self.not(least)]
     }
 

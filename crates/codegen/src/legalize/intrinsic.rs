@@ -170,6 +170,12 @@ impl<T: Target> Emitter<'_, T> {
                 let product = self.binary(Opcode::FMul, a, b);
                 self.binary(Opcode::FAdd, product, addend)
             }
+            (Round, &[a])
+                if let Some(nudged) = self.nudged_outward(a)
+                    && let Some(rounded) = T::intrinsic(self, Trunc, &[nudged], ty) =>
+            {
+                rounded
+            }
             (Canonicalize, &[a]) => {
                 let one = self.float(ty, super::float::Format::of(ty).power_of_two(0));
                 self.binary(Opcode::FMul, a, one)

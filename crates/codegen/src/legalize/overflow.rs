@@ -8,7 +8,9 @@ impl<T: Target> Emitter<'_, T> {
     /// The result of an `add`, `sub` or `mul`, and whether it overflowed.
     pub fn checked(&mut self, opcode: Opcode, signed: bool, lhs: Term, rhs: Term) -> [Term; 2] {
         let (ty, bits) = (lhs.ty, self.bits(lhs.ty));
-        if let Some([result, overflow]) = T::checked(self, opcode, signed, bits, [lhs, rhs]) {
+        if !ty.is_vector()
+            && let Some([result, overflow]) = T::checked(self, opcode, signed, bits, [lhs, rhs])
+        {
             return [Term::new(ty, result), Term::new(Type::I1, overflow)];
         }
         if ty == Type::I128 {

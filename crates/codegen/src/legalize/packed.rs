@@ -4,20 +4,20 @@
 //! A comparison gives a *mask*: a vector of the operands' lane width whose lanes are all ones or
 //! all zeros. It stands for its vector of `i1` until something needs that.
 
-use lindworm_ir::{ConstantKind, IntPredicate, Intrinsic, Opcode, Type};
+use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type};
 use smallvec::SmallVec;
 
 use crate::emitter::{Parts, Place, Terms};
-use crate::{Class, Emitter, Target, Term, VectorOperation, Virtual};
+use crate::{Class, Emitter, Fit, Origin, Target, Term, VectorOperation};
 
 impl<T: Target> Emitter<'_, T> {
     /// Whether a type is a vector whose parts hold its lanes as memory does, and we optimize.
-    pub(super) fn is_packed(&self, ty: Type) -> bool {
+    pub(crate) fn is_packed(&self, ty: Type) -> bool {
         self.optimizes && ty.is_vector() && self.packing(ty).is_exact()
     }
 
     /// The vector of as many integers of `bits` as a vector type has lanes.
-    fn integers_like(&self, ty: Type, bits: u32) -> Type {
+    pub(crate) fn integers_like(&self, ty: Type, bits: u32) -> Type {
         self.module.types.with_scalar(ty, Type::int(bits))
     }
 
@@ -38,26 +38,12 @@ impl<T: Target> Emitter<'_, T> {
         Some(self.join_parts(ty, &results))
     }
 
-    pub(super) fn packed_shift(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Option<Term> {
-        let packing = self.is_packed(lhs.ty).then(|| self.packing(lhs.ty))?;
-        let ConstantKind::Splat(amount) = self.module.constant(rhs.as_constant()?) else {
-            return None;
-        };
-        let amount = self.module.as_unsigned(amount)?;
-        let (opcode, amount) = match opcode {
-            Opcode::Shl | Opcode::LShr | Opcode::AShr => {
-                (opcode, amount.min((packing.lane_bits - 1).into()) as u32)
-            }
-            Opcode::Mul if amount.is_power_of_two() => (Opcode::Shl, amount.ilog2()),
-            Opcode::UDiv if amount.is_power_of_two() => (Opcode::LShr, amount.ilog2()),
-            _ => return None,
-        };
-        self.on_parts(
-            VectorOperation::Shift(opcode, amount as u8),
-            packing.lane,
-            &[lhs],
-            lhs.ty,
-        )
+    /// The bits of each lane of a constant whose lanes are all the same integer.
+    pub(crate) fn splat_of(&self, vector: Term) -> Option<u128> {
+        match self.module.constant(vector.as_constant()?) {
+            ConstantKind::Splat(lane) => self.module.as_unsigned(lane),
+            _ => None,
+        }
     }
 
     fn stand_for(&mut self, mask: Term) -> Term {
@@ -71,6 +57,10 @@ impl<T: Target> Emitter<'_, T> {
     pub(super) fn own_mask(&self, term: Term) -> Option<Term> {
         match term.place() {
             Place::Mask(index) => Some(self.listed(index, 1)[0]),
+            Place::Register(part) => match self.origin(part)? {
+                Origin::Mask(same) if same.ty == term.ty => self.own_mask(same),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -79,8 +69,10 @@ impl<T: Target> Emitter<'_, T> {
     pub(super) fn mask(&mut self, term: Term, bits: u32) -> Term {
         let ty = self.integers_like(term.ty, bits);
         if let Some(mask) = self.own_mask(term) {
-            let narrows = bits < self.packing(mask.ty).lane_bits;
-            return self.cast(if narrows { Opcode::Trunc } else { Opcode::SExt }, mask, ty);
+            return match bits < self.lane_bits(mask.ty) {
+                true => self.truncate_lanes(mask, ty, Fit::Signed),
+                false => self.cast(Opcode::SExt, mask, ty),
+            };
         }
         if term.as_constant().is_some() {
             return self.map_lanes(&[term], ty, |emitter, lanes, ty| {
@@ -96,7 +88,11 @@ impl<T: Target> Emitter<'_, T> {
     /// The parts of the vector of `i1` that a mask stands for.
     pub(crate) fn mask_parts(&mut self, term: Term) -> Parts {
         let bytes = self.mask(term, 8);
-        self.parts(bytes)
+        let parts = self.parts(bytes);
+        if let [part] = parts[..] {
+            self.note_origin(part, Origin::Mask(term));
+        }
+        parts
     }
 
     pub(super) fn packed_compare(
@@ -171,59 +167,31 @@ impl<T: Target> Emitter<'_, T> {
         )
     }
 
-    pub(super) fn packed_cast(&mut self, opcode: Opcode, term: Term, to: Type) -> Option<Term> {
-        let (source, result) = (self.packing(term.ty), self.packing(to));
-        if !self.is_packed(to) || term.as_constant().is_some() {
+    /// The integer whose bits are the signs of a packed vector's lanes.
+    pub(crate) fn gather_signs(&mut self, vector: Term) -> Term {
+        // Only the signs of a mask are gathered, so the vector can stand in for its own, unless it would
+        // have to be truncated first.
+        let signs = match self.lane_bits(vector.ty) {
+            16 => self.is_negative(vector),
+            _ => self.stand_for(vector),
+        };
+        self.as_integer(signs)
+    }
+
+    /// The vector of `i1` whose lanes are the bits of a word.
+    pub(super) fn spread_bits(&mut self, word: Term, ty: Type) -> Option<Term> {
+        let count = self.packing(ty).count;
+        if !self.optimizes || self.packing(ty).lane != Type::I1 || !(2..=32).contains(&count) {
             return None;
         }
-        match opcode {
-            Opcode::SExt if source.lane == Type::I1 => Some(self.mask(term, result.lane_bits)),
-            Opcode::ZExt if source.lane == Type::I1 => {
-                let mask = self.mask(term, result.lane_bits);
-                Some(self.binary_with(Opcode::LShr, mask, (result.lane_bits - 1).into()))
-            }
-            _ if !source.is_exact() => None,
-            Opcode::PtrToInt | Opcode::IntToPtr if source.lane_bits == result.lane_bits => {
-                Some(self.computed(term).retyped(to))
-            }
-            _ if source.lane_bits == result.lane_bits => {
-                self.on_parts(VectorOperation::Convert(opcode), source.lane, &[term], to)
-            }
-            _ if source.lane_bits < result.lane_bits => self.widen_lanes(opcode, term, to),
-            Opcode::Trunc | Opcode::FpTrunc => self.narrow_lanes(term, to),
-            _ => None,
-        }
-    }
-
-    fn widen_lanes(&mut self, opcode: Opcode, term: Term, to: Type) -> Option<Term> {
-        let (source, result, halves) = (self.packing(term.ty), self.packing(to), self.halves(term));
-        let taken = result.class.bytes() * source.lane_bits / result.lane_bits;
-        let widen = |index: u32| {
-            let (half, start) = (halves[(index * taken / 16) as usize], index * taken % 16);
-            let bytes =
-                std::array::from_fn(|at| (at < taken as usize).then_some(start as u8 + at as u8));
-            let low = T::shuffle(self, [half; 2], bytes)?;
-            T::widen(self, opcode, [source.lane, result.lane], low, result.class)
-        };
-        let count = (result.count * result.lane_bits / 8).div_ceil(result.class.bytes());
-        let parts: Parts = (0..count).map(widen).collect::<Option<_>>()?;
-        Some(self.join_parts(to, &parts))
-    }
-
-    fn narrow_lanes(&mut self, term: Term, to: Type) -> Option<Term> {
-        let (mut lane, wanted, mut halves) = (
-            self.packing(term.ty).lane,
-            self.packing(to).lane,
-            self.halves(term),
-        );
-        while lane != wanted {
-            let narrow = |pair: &[Virtual]| T::narrow(self, lane, [pair[0], pair[pair.len() - 1]]);
-            halves = halves.chunks(2).map(narrow).collect::<Option<_>>()?;
-            lane = lane
-                .int_bits()
-                .map_or(Type::FLOAT, |bits| Type::int(bits / 2));
-        }
-        Some(self.join_halves(to, &halves))
+        let lane = Type::int(count.next_power_of_two().max(8));
+        let vector = self.module.types.with_scalar(ty, lane);
+        let word = self.computed(word).retyped(lane);
+        let copies = self.join_lanes(vector, &vec![word; count as usize]);
+        let weights: Terms = (0..count).map(|index| self.int(lane, 1 << index)).collect();
+        let weights = self.join_lanes(vector, &weights);
+        let picked = self.binary(Opcode::And, copies, weights);
+        Some(self.compare(IntPredicate::Eq, picked, weights))
     }
 
     /// The sign bits of a mask's parts, each part's as one integer.
@@ -239,47 +207,10 @@ impl<T: Target> Emitter<'_, T> {
             .map(|part| {
                 Some(Term::new(
                     field,
-                    T::sign_bits(self, packing.lane_bits, part)?,
+                    T::sign_bits(self, packing.lane_bits, part),
                 ))
             })
             .collect()
-    }
-
-    /// An intrinsic that is the same operation on each lane.
-    pub(super) fn packed_intrinsic(
-        &mut self,
-        intrinsic: Intrinsic,
-        arguments: &[Term],
-        ty: Type,
-    ) -> Option<Term> {
-        use Intrinsic::*;
-        let lane = self.is_packed(ty).then(|| self.packing(ty).lane)?;
-        let vectors: Terms = arguments
-            .iter()
-            .copied()
-            .take_while(|argument| argument.ty == ty)
-            .collect();
-        if vectors.is_empty() {
-            return None;
-        }
-        let native = self.on_parts(VectorOperation::Intrinsic(intrinsic), lane, &vectors, ty);
-        match (intrinsic, &vectors[..]) {
-            _ if native.is_some() => native,
-            // What these are written in works on vectors too.
-            (SMax | SMin | UMax | UMin | Abs | FAbs | FMulAdd, _) => {
-                self.arithmetic(intrinsic, arguments, ty)
-            }
-            (USubSat, &[lhs, rhs]) => {
-                let larger = self.packed_intrinsic(UMax, &[lhs, rhs], ty)?;
-                Some(self.binary(Opcode::Sub, larger, rhs))
-            }
-            (UAddSat, &[lhs, rhs]) => {
-                let room = self.not(rhs);
-                let smaller = self.packed_intrinsic(UMin, &[lhs, room], ty)?;
-                Some(self.binary(Opcode::Add, smaller, rhs))
-            }
-            _ => None,
-        }
     }
 
     /// `or` or `and` over a vector of `i1`.

@@ -1,15 +1,46 @@
 //! Moving lanes into, out of and between vector registers, for a tier that optimizes.
 //!
-//! All of it works on 16-byte *halves*. A vector that is built lane by lane stays a list of its
+//! Most of it works on 16-byte *halves*. A vector that is built lane by lane stays a list of its
 //! lanes until it is complete.
 
-use lindworm_ir::{ConstantKind, Type};
+use lindworm_ir::{ConstantKind, Opcode, Type};
 
 use crate::emitter::{Packing, Parts, Place, Terms};
-use crate::{Class, Emitter, Target, Term, Virtual};
+use crate::{Class, Emitter, Fit, Target, Term, Virtual};
 
 /// A longer vector is not kept as a list, which each `insertelement` copies.
 const MOST_LISTED: u32 = 64;
+
+/// The registers that one of `N` bytes draws on; and for each of its bytes, which of them and where.
+type Drawn<const N: usize> = (Parts, [Option<(usize, u8)>; N]);
+
+/// Finds the bytes of some lanes among the pieces of two vectors. Each piece has `N` bytes.
+fn draw<const N: usize>(
+    packing: Packing,
+    pieces: &[Parts; 2],
+    indices: &[Option<u32>],
+) -> Drawn<N> {
+    let (mut drawn, mut bytes) = (Parts::new(), [None; N]);
+    let stride = packing.stride.expect("packed lanes") as usize;
+    for (index, bytes) in indices.iter().zip(bytes.chunks_mut(stride)) {
+        let Some(index) = index else {
+            continue;
+        };
+        let offset = (index % packing.count) as usize * stride;
+        let piece = pieces[(index / packing.count) as usize][offset / N];
+        let source = drawn
+            .iter()
+            .position(|&other| other == piece)
+            .unwrap_or(drawn.len());
+        if source == drawn.len() {
+            drawn.push(piece);
+        }
+        for (from, byte) in (offset % N..).zip(bytes) {
+            *byte = Some((source, from as u8));
+        }
+    }
+    (drawn, bytes)
+}
 
 impl<T: Target> Emitter<'_, T> {
     /// The 16-byte pieces that hold a packed vector's lanes.
@@ -18,9 +49,7 @@ impl<T: Target> Emitter<'_, T> {
         if packing.class != Class::WideVector {
             return parts;
         }
-        let halves = parts
-            .into_iter()
-            .flat_map(|part| T::split_halves(self, part));
+        let halves = parts.into_iter().flat_map(|part| self.split_part(part));
         halves.take(packing.bytes().div_ceil(16) as usize).collect()
     }
 
@@ -31,7 +60,7 @@ impl<T: Target> Emitter<'_, T> {
         if packing.class != Class::WideVector {
             return self.join_parts(ty, halves);
         }
-        let join = |pair: &[_]| T::join_halves(self, [pair[0], pair[pair.len() - 1]]);
+        let join = |pair: &[_]| self.join_part([pair[0], pair[pair.len() - 1]]);
         let parts: Parts = halves.chunks(2).map(join).collect();
         self.join_parts(ty, &parts)
     }
@@ -138,7 +167,7 @@ impl<T: Target> Emitter<'_, T> {
         Some(self.join_halves(vector.ty, &halves))
     }
 
-    /// A `shufflevector`, if each half of the result draws on at most two halves.
+    /// A `shufflevector` of whole parts or halves, unless its lanes are at hand.
     pub(super) fn packed_shuffle(
         &mut self,
         sources: [Term; 2],
@@ -159,40 +188,112 @@ impl<T: Target> Emitter<'_, T> {
         {
             return None;
         }
-        let halves = [0, 1].map(|side| {
-            if is_used(side) {
-                self.halves(sources[side])
-            } else {
-                Parts::new()
-            }
-        });
-        let shuffle = |indices: &[Option<u32>]| {
-            let (mut drawn, mut bytes) = (Parts::new(), [None; 16]);
-            for (index, bytes) in indices.iter().zip(bytes.chunks_mut(stride as usize)) {
-                let Some(index) = index else {
-                    continue;
-                };
-                let offset = index % packing.count * stride;
-                let half = halves[(index / packing.count) as usize][offset as usize / 16];
-                if !drawn.contains(&half) {
-                    drawn.push(half);
+        if let Some(strided) = self.strided(sources, indices, ty) {
+            return Some(strided);
+        }
+        let pieces = |emitter: &mut Self, cut: fn(&mut Self, Term) -> Parts| {
+            [0, 1].map(|side| {
+                if is_used(side) {
+                    cut(emitter, sources[side])
+                } else {
+                    Parts::new()
                 }
-                let start = 16 * drawn.iter().take(2).position(|&other| other == half)? as u32
-                    + offset % 16;
-                (start..)
-                    .zip(bytes)
-                    .for_each(|(from, byte)| *byte = Some(from as u8));
-            }
-            match drawn[..] {
-                [] => Some(T::zero_vector(self, Class::Vector)),
-                _ => T::shuffle(self, [drawn[0], drawn[drawn.len() - 1]], bytes),
-            }
+            })
         };
-        let results: Parts = indices
-            .chunks((16 / stride) as usize)
-            .map(shuffle)
-            .collect::<Option<_>>()?;
-        Some(self.join_halves(ty, &results))
+        let is_wide = [packing, self.packing(ty)]
+            .iter()
+            .all(|it| it.class == Class::WideVector);
+        let (halves, per_half) = (pieces(self, Self::halves), (16 / stride) as usize);
+        let half =
+            |emitter: &mut Self, indices| emitter.gather_half(draw(packing, &halves, indices));
+        if !is_wide {
+            let results: Parts = indices
+                .chunks(per_half)
+                .map(|indices| half(self, indices))
+                .collect::<Option<_>>()?;
+            return Some(self.join_halves(ty, &results));
+        }
+        let (parts, mut results) = (pieces(self, Self::parts), Parts::new());
+        for indices in indices.chunks(2 * per_half) {
+            let (drawn, bytes) = draw(packing, &parts, indices);
+            let bytes = bytes.map(|byte: Option<(usize, u8)>| {
+                byte.map(|(source, from)| (source as u8 & 1) * 32 + from)
+            });
+            let whole = match drawn[..] {
+                [first] => T::shuffle_wide(self, [first; 2], bytes),
+                [first, second] => T::shuffle_wide(self, [first, second], bytes),
+                _ => None,
+            };
+            results.push(match whole {
+                Some(whole) => whole,
+                None => {
+                    let (low, high) = indices.split_at(per_half.min(indices.len()));
+                    let halves = [half(self, low)?, half(self, high)?];
+                    self.join_part(halves)
+                }
+            });
+        }
+        Some(self.join_parts(ty, &results))
+    }
+
+    /// Makes a half from the first two that it draws on, and then takes in one more at a time.
+    fn gather_half(&mut self, (drawn, bytes): Drawn<16>) -> Option<Virtual> {
+        let Some(mut result) = drawn.first().copied() else {
+            return Some(T::zero_vector(self, Class::Vector));
+        };
+        for next in 1..drawn.len().max(2) {
+            let pick = |at: usize| match bytes[at]? {
+                (0, from) if next == 1 => Some(from),
+                (source, from) if source == next => Some(16 + from),
+                (source, _) => (source < next).then_some(at as u8),
+            };
+            let other = drawn.get(next).copied().unwrap_or(result);
+            result = T::shuffle(self, [result, other], std::array::from_fn(pick))?;
+        }
+        Some(result)
+    }
+
+    /// Takes every second, fourth or eighth of some narrow lanes, as a truncation of wider ones.
+    fn strided(&mut self, sources: [Term; 2], indices: &[Option<u32>], ty: Type) -> Option<Term> {
+        let (packing, &[Some(start), Some(second), ..]) = (self.packing(sources[0].ty), indices)
+        else {
+            return None;
+        };
+        let step = second
+            .checked_sub(start)
+            .filter(|&step| matches!(step, 2 | 4 | 8) && start < step)?;
+        let (total, bits) = (step * indices.len() as u32, packing.lane_bits);
+        let pays = match T::NARROWS_BY_SATURATING {
+            true => total * bits >= 128,
+            false => step > 2 && total * bits > 256,
+        };
+        let is_regular = (0..)
+            .zip(indices)
+            .all(|(at, index)| index.is_none_or(|index| index == start + at * step));
+        if !pays
+            || !is_regular
+            || !matches!(bits, 8 | 16)
+            || step * bits > 64
+            || total > 2 * packing.count
+        {
+            return None;
+        }
+        let all: Vec<_> = (0..total).map(Some).collect();
+        let whole =
+            self.packed_shuffle(sources, &all, self.module.types.vector(packing.lane, total))?;
+        let mut groups = whole.retyped(self.integers_like(ty, step * bits));
+        if start > 0 {
+            groups = self.binary_with(Opcode::LShr, groups, (start * bits).into());
+        }
+        let fit = if start + 1 == step {
+            Fit::Unsigned
+        } else {
+            Fit::Unknown
+        };
+        Some(
+            self.truncate_lanes(groups, self.integers_like(ty, bits), fit)
+                .retyped(ty),
+        )
     }
 
     /// The lower and the upper half of the lanes of a vector that has a power of two of them.

@@ -134,7 +134,7 @@ impl<T: Target> Emitter<'_, T> {
         use Opcode::*;
         if let Some(result) = self
             .combine_masks(opcode, lhs, rhs)
-            .or_else(|| self.packed_shift(opcode, lhs, rhs))
+            .or_else(|| self.binary_with_splat(opcode, lhs, rhs))
         {
             return result;
         }
@@ -148,6 +148,12 @@ impl<T: Target> Emitter<'_, T> {
             {
                 return result;
             }
+        }
+        if let Some(result) = self
+            .shift_in_steps(opcode, lhs, rhs)
+            .or_else(|| self.half_binary(opcode, lhs, rhs))
+        {
+            return result;
         }
         self.map_lanes(&[lhs, rhs], lhs.ty, |emitter, lanes, _| {
             emitter.binary(opcode, lanes[0], lanes[1])
@@ -308,13 +314,16 @@ impl<T: Target> Emitter<'_, T> {
                 Type::I16,
                 &[half],
             )?;
-            Some(Term::new(Type::I16, T::sign_bits(self, 8, raised)?))
+            Some(Term::new(Type::I16, T::sign_bits(self, 8, raised)))
         };
         halves.into_iter().map(gather).collect()
     }
 
     /// The vector whose lanes lie side by side in an integer.
     pub(super) fn unpack_lanes(&mut self, bits: Term, ty: Type) -> Term {
+        if let Some(spread) = self.spread_bits(bits, ty) {
+            return spread;
+        }
         let (packing, limbs, zero) = (self.packing(ty), self.limbs(bits), self.zero(Type::I64));
         let mut lanes = Terms::new();
         for start in (0..packing.count).map(|index| index * packing.lane_bits) {

@@ -42,8 +42,9 @@ impl<T: Target> Emitter<'_, T> {
         ty: Type,
     ) -> Option<Term> {
         use Intrinsic::*;
-        if let Some(combiner) = combiner(intrinsic) {
-            return self.reduce(&combiner, arguments, ty);
+        if combiner(intrinsic).is_some() {
+            let is_ordered = matches!(intrinsic, VectorReduceFAdd | VectorReduceFMul);
+            return self.reduce(intrinsic, arguments, ty, !is_ordered);
         }
         let packed = match (intrinsic, arguments) {
             (MaskedLoad, &[pointer, mask, others]) => {
@@ -53,6 +54,10 @@ impl<T: Target> Emitter<'_, T> {
                 self.packed_masked_store(values, pointer, mask)
             }
             (MaskedGather, &[pointers, mask, others]) => self.packed_gather(pointers, mask, others),
+            (VectorReverse, &[source]) if self.optimizes => {
+                let indices: Vec<_> = (0..self.packing(ty).count).rev().map(Some).collect();
+                self.packed_shuffle([source; 2], &indices, ty)
+            }
             _ => None,
         };
         if packed.is_some() {
@@ -97,18 +102,23 @@ impl<T: Target> Emitter<'_, T> {
         Some(self.join_lanes(ty, &lanes))
     }
 
-    /// Combines the lanes in order, after the start value if there is one.
-    fn reduce(&mut self, combiner: &Combiner, arguments: &[Term], ty: Type) -> Option<Term> {
+    /// Combines the lanes, after the start value if there is one.
+    pub(super) fn reduce(
+        &mut self,
+        reduction: Intrinsic,
+        arguments: &[Term],
+        ty: Type,
+        in_any_order: bool,
+    ) -> Option<Term> {
+        let combiner = &combiner(reduction)?;
         let (&(mut vector), start) = arguments.split_last()?;
         if let Combiner::Instruction(opcode) = *combiner
             && let Some(result) = self.reduce_bits(opcode, vector)
         {
             return Some(result);
         }
-        // Integers may be combined in any order, so the upper lanes fold onto the lower.
-        while ty.is_int()
-            && let Some([lower, upper]) = self.split_lanes(vector)
-        {
+        // The upper lanes fold onto the lower.
+        while in_any_order && let Some([lower, upper]) = self.split_lanes(vector) {
             vector = match *combiner {
                 Combiner::Instruction(opcode) => self.binary(opcode, lower, upper),
                 Combiner::Intrinsic(intrinsic) => {

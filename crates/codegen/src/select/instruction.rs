@@ -1,10 +1,10 @@
 //! From each opcode to the operation on terms that does its work.
 
-use lindworm_ir::{ConstantKind, Error, Flags, Inst, Opcode, Result, Type, Value};
+use lindworm_ir::{Error, Flags, Inst, Opcode, Result, Type};
 
 use super::Selector;
 use crate::emitter::Terms;
-use crate::{Step, Target, Term, VectorOperation};
+use crate::{Step, Target, Term};
 
 impl<T: Target> Selector<'_, T> {
     #[inline]
@@ -61,6 +61,11 @@ impl<T: Target> Selector<'_, T> {
                 self.emitter
                     .element_pointer(body.source_type(inst), &operands, ty)?
             }
+            _ if self.emitter.optimizes
+                && let Some(found) = self.idiom(inst) =>
+            {
+                found
+            }
             _ => self.select_pure(inst),
         };
         self.define(inst, result);
@@ -105,12 +110,7 @@ impl<T: Target> Selector<'_, T> {
                 let [lhs, rhs] = self.operands(inst);
                 self.emitter.divide_exactly(lhs, rhs)
             }
-            Opcode::Mul
-                if ty.is_vector()
-                    && let Some(product) = self.short_product(inst) =>
-            {
-                product
-            }
+
             opcode if opcode.is_binary() => {
                 let [lhs, rhs] = self.operands(inst);
                 self.emitter.binary(opcode, lhs, rhs)
@@ -123,51 +123,6 @@ impl<T: Target> Selector<'_, T> {
                 let operands = self.all_operands(inst);
                 self.select_rare(inst, opcode, &operands)
             }
-        }
-    }
-
-    /// A `mul` of vectors of `i32` whose lanes are evidently much smaller than that.
-    fn short_product(&mut self, inst: Inst) -> Option<Term> {
-        let ty = self.body.ty(inst);
-        if !self.emitter.optimizes || self.emitter.packing(ty).lane != Type::I32 {
-            return None;
-        }
-        let [left, right] = self.body.first_operands(inst);
-        let order = match [
-            self.is_short_and_positive(left)?,
-            self.is_short_and_positive(right)?,
-        ] {
-            [true, _] => [left, right],
-            [_, true] => [right, left],
-            _ => return None,
-        };
-        let operands = order.map(|value| self.term(value));
-        self.emitter
-            .on_parts(VectorOperation::MultiplyShort, Type::I32, &operands, ty)
-    }
-
-    /// If every lane of a vector of `i32` fits in 16 signed bits, whether none is negative.
-    fn is_short_and_positive(&self, value: Value) -> Option<bool> {
-        let splat = |value: Value| match self.module.constant(value.as_constant()?) {
-            ConstantKind::Splat(lane) => self.module.as_signed(lane),
-            _ => None,
-        };
-        if let Some(number) = splat(value) {
-            return i16::try_from(number).ok().map(|short| short >= 0);
-        }
-        let (body, inst) = (self.body, value.as_inst()?);
-        let source_bits = |source| {
-            self.emitter
-                .packing(body.type_of(self.module, source))
-                .lane_bits
-        };
-        match (body.opcode(inst), body.operands(inst)) {
-            (Opcode::And, &[_, mask]) => (0..1 << 15).contains(&splat(mask)?).then_some(true),
-            (Opcode::LShr, &[_, amount]) => (splat(amount)? > 16).then_some(true),
-            (Opcode::AShr, &[_, amount]) => (splat(amount)? >= 16).then_some(false),
-            (Opcode::ZExt, &[source]) => (source_bits(source) < 16).then_some(true),
-            (Opcode::SExt, &[source]) => (source_bits(source) <= 16).then_some(false),
-            _ => None,
         }
     }
 

@@ -43,6 +43,12 @@ impl<T: Target> Selector<'_, T> {
             Some(id @ (GcStatepoint | GcResult | GcRelocate)) => {
                 return self.statepoint_intrinsic(id, inst, unwind);
             }
+            Some(Abs)
+                if self.emitter.is_packed(ty)
+                    && let Some(sums) = self.regrouped(inst) =>
+            {
+                return Ok(sums);
+            }
             Some(Trap | DebugTrap | UbsanTrap)
                 if let Some(done) = self.call_trap_function(inst) =>
             {
@@ -63,6 +69,14 @@ impl<T: Target> Selector<'_, T> {
             Some(id) if is_constrained(id) => {
                 let predicate = values.get(2).and_then(|&it| self.named_predicate(it));
                 self.emitter.constrained(id, predicate, &arguments, ty)
+            }
+            Some(id)
+                if self.emitter.optimizes
+                    && let Some(cheaper) =
+                        self.emitter
+                            .relaxed(id, self.body.flags(inst), &arguments, ty) =>
+            {
+                Some(cheaper)
             }
             Some(id) => self.emitter.intrinsic(id, &arguments, ty),
             None => T::own_intrinsic(&mut self.emitter, name, &arguments, ty),

@@ -13,6 +13,7 @@ mod edges;
 mod entry;
 mod exceptions;
 mod hooks;
+mod idioms;
 mod induction;
 mod instruction;
 mod intrinsic;
@@ -20,14 +21,16 @@ mod landings;
 mod lifetimes;
 mod plan;
 mod protector;
+mod ranges;
 mod statepoint;
+mod sums;
 mod survey;
 mod switch;
 mod values;
 
 use lindworm_ir::{AttributeSet, Block, Body, Global, Inst, Module, Result, Type};
 use lindworm_target::Processor;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier, emitter,
@@ -49,6 +52,8 @@ struct Tables<F> {
     /// The frame offsets of allocas that got their slots ahead of the others.
     placed_allocas: FxHashMap<Inst, i32>,
     inductions: induction::Inductions,
+    /// The vectors of which only the sum of the lanes matters.
+    summed: FxHashSet<Inst>,
     /// The size of the largest array in each struct, for the stack protector.
     longest_arrays: FxHashMap<Type, Option<u64>>,
     /// What each set of a function's attributes says. It holds for the whole module.
@@ -136,6 +141,7 @@ impl<T: Target> Selector<'_, T> {
         tier.start(&mut self.emitter.code);
         if self.emitter.optimizes {
             self.find_inductions();
+            self.find_sums();
             for block in plan::reverse_postorder(self.body) {
                 self.select_block(block, tier)?;
             }

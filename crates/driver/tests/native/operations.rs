@@ -3,6 +3,8 @@
 //! Narrow operands are cut from wider ones, so that the bits above their width are not zero.
 //! Operands that would give poison are brought into range first, and every NaN is stored alike.
 
+mod idioms;
+
 use std::fmt::{self, Write};
 
 use fastrand::Rng;

@@ -4,7 +4,7 @@ use lindworm_codegen::{Class, SelectFloat, SelectVector, Term, Virtual};
 use lindworm_ir::{Intrinsic, Opcode, Type};
 
 use super::memory::{load_extended, store_extended};
-use super::{Emitter, can_use, from_source, packed, two_address};
+use super::{Emitter, can_use, extreme, from_source, packed, two_address};
 use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::*;
@@ -48,6 +48,10 @@ pub fn intrinsic(
                 by_format(ty, [VFMADD231SS, VFMADD231SD]),
                 parts,
             ));
+        }
+        (_, &[a, b]) if emitter.optimizes && [a.ty, b.ty] == [ty; 2] => {
+            let parts = [a, b].map(|term| emitter.register(term));
+            return extreme::intrinsic(emitter, intrinsic, ty, parts);
         }
         (Intrinsic::Sqrt, _) => (by_format(ty, [SQRTSS, SQRTSD]), Immediate::NONE),
         _ => (
@@ -93,6 +97,15 @@ fn convert_extended(emitter: &mut Emitter, term: Term, to: Type) -> Virtual {
 }
 
 impl SelectFloat for X86 {
+    fn combine_bits(emitter: &mut Emitter, opcode: Opcode, parts: [Virtual; 2]) -> Option<Virtual> {
+        let op = match opcode {
+            Opcode::And => PAND,
+            Opcode::Or => POR,
+            _ => PXOR,
+        };
+        Some(packed::binary(emitter, op, parts))
+    }
+
     fn float_binary(emitter: &mut Emitter, opcode: Opcode, operands: [Term; 2]) -> Virtual {
         let (ty, parts) = (operands[0].ty, operands.map(|term| emitter.register(term)));
         let (ops, extended) = match opcode {

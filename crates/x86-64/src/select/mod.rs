@@ -1,13 +1,17 @@
 //! Which x86-64 instructions do each operation, and what they ask of their operands.
 
+mod compare;
 mod condition;
 mod control;
+mod extreme;
 mod float;
 mod integer;
 mod intrinsic;
 mod lanewise;
 mod memory;
+mod multiply;
 mod packed;
+mod shift;
 mod shuffle;
 mod variadic;
 mod vector;

@@ -1,11 +1,14 @@
 //! One packed instruction at a time, at the width of its operands.
 
-use lindworm_codegen::{Class, Virtual};
+use lindworm_codegen::{Class, Origin, Virtual};
 use lindworm_target::x86::Extensions;
 
-use super::{Emitter, from_source, has, two_address};
+use super::{Emitter, can_use, from_source, has, two_address};
 use crate::form::{Form, Immediate};
 use crate::table::*;
+
+/// What makes `pshufd` copy the upper half of each 64 bits over the lower.
+pub const UPPER_HALVES: u8 = 0b11_11_01_01;
 
 /// The instruction for registers of a class. Once it is known to have VEX, it may read any address.
 pub fn sized(emitter: &Emitter, op: Op, class: Class) -> Op {
@@ -69,6 +72,66 @@ pub fn with_constant(
 ) -> Virtual {
     let pattern = constant(emitter, source, lane_bits, lane);
     binary(emitter, op, [source, pattern])
+}
+
+/// One of some instructions, of which the first is for lanes of `narrowest` bits and each other for
+/// twice the width of the one before; if there is one, and it may be used.
+pub fn by_width(emitter: &Emitter, bits: u32, narrowest: u32, choices: &[Op]) -> Option<Op> {
+    let op = *choices.get((bits / narrowest).checked_ilog2()? as usize)?;
+    can_use(emitter, op).then_some(op)
+}
+
+/// A register of the same class as another, with these bytes in each half.
+pub fn table(emitter: &mut Emitter, like: Virtual, bytes: [u8; 16]) -> Virtual {
+    emitter.part_with_bits(emitter.class(like), [u128::from_le_bytes(bytes); 2])
+}
+
+pub fn zero(emitter: &mut Emitter, like: Virtual) -> Virtual {
+    constant(emitter, like, 8, 0)
+}
+
+pub fn is_zero(emitter: &Emitter, part: Virtual) -> bool {
+    emitter.uniform_lane(part, 64) == Some(0)
+}
+
+/// The part that another is known to be the opposite of.
+pub fn complement_of(emitter: &Emitter, part: Virtual) -> Option<Virtual> {
+    match emitter.origin(part)? {
+        Origin::Complement(source) => Some(source),
+        _ => None,
+    }
+}
+
+pub fn not(emitter: &mut Emitter, part: Virtual) -> Virtual {
+    complement_of(emitter, part).unwrap_or_else(|| {
+        let opposite = with_constant(emitter, PXOR, part, 8, 0xff);
+        emitter.note_origin(opposite, Origin::Complement(part));
+        opposite
+    })
+}
+
+/// Where a mask's lane of `bits` is all ones, that of `then`; where it is all zeros, that of `otherwise`.
+pub fn choose(emitter: &mut Emitter, bits: u32, [mask, then, otherwise]: [Virtual; 3]) -> Virtual {
+    if let Some(opposite) = complement_of(emitter, mask) {
+        return choose(emitter, bits, [opposite, otherwise, then]);
+    }
+    if is_zero(emitter, then) {
+        return binary(emitter, PANDN, [mask, otherwise]);
+    }
+    if !has(emitter, Extensions::AVX) {
+        return blend_bits(emitter, [mask, then, otherwise]);
+    }
+    let class = emitter.class(mask);
+    let op = sized(
+        emitter,
+        if bits >= 32 { VBLENDVPS } else { VPBLENDVB },
+        class,
+    );
+    emitter.compute(
+        class,
+        Form::Blend(op),
+        &[otherwise, then, mask].map(Virtual::read),
+    )
 }
 
 /// The bits of `then` where the mask has ones, and of `otherwise` elsewhere.

@@ -1,13 +1,15 @@
 //! Vector registers: changing the width of their lanes, moving scalars in and out, masked memory.
 
-use lindworm_codegen::{Address, Class, SelectFloat, SelectVector, Term, VectorOperation, Virtual};
-use lindworm_ir::{IntPredicate, Opcode, Type};
+use lindworm_codegen::{
+    Address, Class, Fit, SelectFloat, SelectVector, Term, VectorOperation, Virtual,
+};
+use lindworm_ir::{Opcode, Type};
 use lindworm_target::x86::Extensions;
 
 use super::memory::access;
 use super::packed::*;
-use super::shuffle::{Bytes, interleave, shuffle};
-use super::{Emitter, can_use, from_source, lanewise};
+use super::shuffle::{Bytes, interleave, shuffle, shuffle_wide};
+use super::{Emitter, can_use, compare, from_source, lanewise};
 use crate::X86;
 use crate::form::{Form, Immediate};
 use crate::table::*;
@@ -48,12 +50,7 @@ fn extend_lanes(
     for bits in (from.ilog2()..to.ilog2()).map(|log| 1 << log) {
         let mut upper = X86::zero_vector(emitter, class);
         if signed {
-            upper = lanewise::select(
-                emitter,
-                VectorOperation::Compare(IntPredicate::Sgt),
-                Type::int(bits),
-                &[upper, source],
-            )?;
+            upper = compare::greater(emitter, bits, [upper, source]);
         }
         source = binary(emitter, interleave(bits / 8, false), [source, upper]);
     }
@@ -61,6 +58,8 @@ fn extend_lanes(
 }
 
 impl SelectVector for X86 {
+    const NARROWS_BY_SATURATING: bool = true;
+
     fn has_wide_parts(features: Self::Features) -> bool {
         features.has(Extensions::AVX2)
     }
@@ -74,17 +73,16 @@ impl SelectVector for X86 {
         lanewise::select(emitter, operation, lane, parts)
     }
 
-    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Option<Virtual> {
+    fn sign_bits(emitter: &mut Emitter, lane_bits: u32, part: Virtual) -> Virtual {
         let op = match lane_bits {
             8 => PMOVMSKB,
             32 => MOVMSKPS,
-            64 => MOVMSKPD,
-            _ => return None,
+            _ => MOVMSKPD,
         };
         let class = emitter.class(part);
         let bits = from_source(emitter, Class::Int, sized(emitter, op, class), part);
         emitter.note_zero_from(bits, 8 * class.bytes() / lane_bits);
-        Some(bits)
+        bits
     }
 
     fn widen(
@@ -100,6 +98,7 @@ impl SelectVector for X86 {
                 return extend_lanes(emitter, opcode == Opcode::SExt, widths, half, class);
             }
             (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => CVTPS2PD,
+            (Opcode::FpExt, [Type::HALF, Type::FLOAT]) if can_use(emitter, VCVTPH2PS) => VCVTPH2PS,
             (Opcode::SiToFp, [Type::I32, Type::DOUBLE]) => CVTDQ2PD,
             _ => return None,
         };
@@ -107,38 +106,79 @@ impl SelectVector for X86 {
         Some(from_source(emitter, class, op, half))
     }
 
-    fn narrow(emitter: &mut Emitter, lane: Type, halves: [Virtual; 2]) -> Option<Virtual> {
-        // The instructions that pack also saturate, so the lanes are brought into range first.
-        let mut prepare = |half| match lane {
-            Type::I16 if emitter.zero_from(half) <= 8 => half,
-            Type::I16 => with_constant(emitter, PAND, half, 16, 0xff),
-            Type::I32 => {
-                let raised = shift(emitter, PSLLD_NUMBER, half, 16);
+    /// The instructions that pack also saturate, so lanes that may not fit are brought into range first.
+    fn narrow(emitter: &mut Emitter, bits: u32, fit: Fit, parts: [Virtual; 2]) -> Virtual {
+        let unsigned =
+            by_width(emitter, bits, 16, &[PACKUSWB, PACKUSDW]).filter(|_| fit != Fit::Signed);
+        let mut prepare = |part| match (fit, unsigned) {
+            _ if bits == 64 => part,
+            (Fit::Signed, _) | (Fit::Unsigned, Some(_)) => part,
+            (_, Some(_)) => with_constant(emitter, PAND, part, bits, (1 << (bits / 2)) - 1),
+            (_, None) => {
+                let raised = shift(emitter, PSLLD_NUMBER, part, 16);
                 shift(emitter, PSRAD_NUMBER, raised, 16)
             }
-            Type::DOUBLE => unary(emitter, CVTPD2PS, half),
-            _ => half,
         };
-        let first = prepare(halves[0]);
-        let halves = [
+        let first = prepare(parts[0]);
+        let parts = [
             first,
-            if halves[0] == halves[1] {
+            if parts[0] == parts[1] {
                 first
             } else {
-                prepare(halves[1])
+                prepare(parts[1])
             },
         ];
-        Some(match lane {
-            Type::I16 => binary(emitter, PACKUSWB, halves),
-            Type::I32 => binary(emitter, PACKSSDW, halves),
-            Type::I64 => binary_with(emitter, SHUFPS, halves, 0b10_00_10_00),
-            Type::DOUBLE => binary(emitter, interleave(8, false), halves),
+        let packed = match bits {
+            16 => binary(emitter, unsigned.unwrap_or(PACKSSWB), parts),
+            32 => binary(emitter, unsigned.unwrap_or(PACKSSDW), parts),
+            _ => binary_with(emitter, SHUFPS, parts, 0b10_00_10_00),
+        };
+        // Each half of a wide part packs by itself.
+        match emitter.class(packed) {
+            Class::WideVector => unary_with(emitter, VPERMQ, packed, 0b11_01_10_00),
+            _ => packed,
+        }
+    }
+
+    fn narrow_floats(
+        emitter: &mut Emitter,
+        opcode: Opcode,
+        lanes: [Type; 2],
+        part: Virtual,
+    ) -> Option<Virtual> {
+        /// Makes `vcvtps2ph` round as arithmetic does.
+        const PRESENT_ROUNDING: u8 = 4;
+        let sized = |op| sized(emitter, op, emitter.class(part));
+        let form = match (opcode, lanes) {
+            (Opcode::FpTrunc, [Type::DOUBLE, Type::FLOAT]) => {
+                Form::Registers(sized(CVTPD2PS), Immediate::NONE)
+            }
+            (Opcode::FpToSi, [Type::DOUBLE, Type::I32]) => {
+                Form::Registers(sized(CVTTPD2DQ), Immediate::NONE)
+            }
+            (Opcode::FpTrunc, [Type::FLOAT, Type::HALF]) if can_use(emitter, VCVTPS2PH) => {
+                Form::Listed {
+                    op: sized(VCVTPS2PH),
+                    byte: Some(PRESENT_ROUNDING),
+                    fields: [1, 0],
+                    flag: None,
+                }
+            }
             _ => return None,
-        })
+        };
+        Some(emitter.compute(Class::Vector, form, &[part.read()]))
     }
 
     fn shuffle(emitter: &mut Emitter, halves: [Virtual; 2], bytes: Bytes) -> Option<Virtual> {
-        shuffle(emitter, halves, bytes)
+        Some(shuffle(emitter, halves, bytes))
+    }
+
+    fn shuffle_wide(
+        emitter: &mut Emitter,
+        parts: [Virtual; 2],
+        bytes: [Option<u8>; 32],
+    ) -> Option<Virtual> {
+        shuffle_wide(emitter, parts, bytes)
     }
 
     fn splat(emitter: &mut Emitter, scalar: Virtual, lane: Type, class: Class) -> Virtual {
@@ -230,7 +270,7 @@ impl SelectVector for X86 {
                         at as u8
                     })
                 };
-                return shuffle(emitter, [half, new], std::array::from_fn(pick));
+                return Some(shuffle(emitter, [half, new], std::array::from_fn(pick)));
             }
         };
         let form = Form::Registers(op, Immediate::byte(index as u8));
@@ -296,6 +336,9 @@ impl SelectVector for X86 {
     }
 
     fn join_halves(emitter: &mut Emitter, halves: [Virtual; 2]) -> Virtual {
+        if is_zero(emitter, halves[1]) {
+            return from_source(emitter, Class::WideVector, MOVAPS.extended(), halves[0]);
+        }
         emitter.compute(
             Class::WideVector,
             Form::JoinHalves,
@@ -305,10 +348,6 @@ impl SelectVector for X86 {
 
     fn split_halves(emitter: &mut Emitter, wide: Virtual) -> [Virtual; 2] {
         let upper = emitter.compute(Class::Vector, Form::UpperHalf, &[wide.read()]);
-        let halves = [Self::transfer(emitter, wide, Class::Vector), upper];
-        for half in halves {
-            emitter.note_zero_from(half, emitter.zero_from(wide));
-        }
-        halves
+        [Self::transfer(emitter, wide, Class::Vector), upper]
     }
 }

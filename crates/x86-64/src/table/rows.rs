@@ -336,6 +336,7 @@ table! {
     PMULLD     RVM sse(0x66_0f_38_40), Commutes, Aligned, SSE4_1;
     PMADDWD    RVM sse(0x66_0f_f5),    Commutes, Aligned, BASE;
     PMULUDQ    RVM sse(0x66_0f_f4),    Commutes, Aligned, BASE;
+    PMULDQ     RVM sse(0x66_0f_38_28), Commutes, Aligned, SSE4_1;
     PMULHW     RVM sse(0x66_0f_e5),    Commutes, Aligned, BASE;
     PMULHUW    RVM sse(0x66_0f_e4),    Commutes, Aligned, BASE;
     PMULHRSW   RVM sse(0x66_0f_38_0b), Computes, Aligned, SSSE3;
@@ -425,6 +426,11 @@ table! {
     PSHUFLW      RM  sse(0xf2_0f_70),           Computes, Aligned, BASE;
     PSHUFHW      RM  sse(0xf3_0f_70),           Computes, Aligned, BASE;
     SHUFPS       RVM sse(0x0f_c6),              Computes, Aligned, BASE;
+    PALIGNR      RVM sse(0x66_0f_3a_0f),        Computes, Aligned, SSSE3;
+    PBLENDW      RVM sse(0x66_0f_3a_0e),        Computes, Aligned, SSE4_1;
+    VPBLENDD     RVM vex(0x66_0f_3a_02),        Computes, Aligned, AVX2;
+    VPERM2I128   RVM vex(0x66_0f_3a_46).long(), Computes, Aligned, AVX2;
+    VPERMQ       RM  vex(0x66_0f_3a_00).wide().long(), Computes, Aligned, AVX2;
     PEXTRW       RM  sse(0x66_0f_c5),           Computes, Kept,    BASE;
     PINSRB       RVM sse(0x66_0f_3a_20),        Computes, Kept,    SSE4_1;
     PINSRW       RVM sse(0x66_0f_c4),           Computes, Kept,    BASE;

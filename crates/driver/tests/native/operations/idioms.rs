@@ -1,0 +1,314 @@
+//! The vector operations, and runs of them, that `-O2` has ways of its own for.
+
+use super::*;
+
+/// The constant operand of a `shufflevector`.
+fn indices(count: u32, index: impl Fn(u32) -> u32) -> String {
+    let lanes: Vec<_> = (0..count).map(|at| format!("i32 {}", index(at))).collect();
+    format!("<{count} x i32> <{}>", lanes.join(", "))
+}
+
+fn wider(ty: Shape) -> impl Iterator<Item = Shape> {
+    [16, 32, 64]
+        .into_iter()
+        .filter(move |&bits| bits > ty.bits)
+        .map(move |bits| ty.with_bits(bits))
+}
+
+fn narrower(ty: Shape) -> impl Iterator<Item = Shape> {
+    [8, 16, 32]
+        .into_iter()
+        .filter(move |&bits| bits < ty.bits)
+        .map(move |bits| ty.with_bits(bits))
+}
+
+impl Suite {
+    fn regular_shuffles(&mut self, ty: Shape) {
+        let lanes = ty.lanes;
+        let mut shuffle = |count: u32, index: &dyn Fn(u32) -> u32| {
+            let mask = indices(count, |at| index(at) % (2 * lanes));
+            self.add(
+                ty,
+                ty.times(count),
+                &format!("%r = shufflevector {ty} %a, {ty} %b, {mask}"),
+            );
+        };
+        for step in [2, 3, 4, 8].into_iter().filter(|&step| step < lanes) {
+            for start in [0, 1, step - 1] {
+                shuffle(2 * lanes / step, &|at| start + at * step);
+            }
+            shuffle(2 * lanes, &|at| at % step * (2 * lanes / step) + at / step);
+        }
+        shuffle(lanes, &|at| lanes - 1 - at);
+        shuffle(lanes, &|at| at / 2);
+        shuffle(lanes, &|at| at ^ 1);
+        shuffle(lanes, &|at| at + lanes / 2);
+        shuffle(lanes, &|at| at + 1);
+        shuffle(lanes, &|at| at + (at + 1) % 2 * lanes);
+        shuffle(lanes, &|at| at + 2 * at / lanes * lanes);
+        shuffle(lanes, &|_| lanes - 1);
+        self.call(ty, ty, "vector.reverse", &["%a"], "");
+    }
+
+    fn with_constants(&mut self, ty: Shape) {
+        let (greatest, mask) = (i64::MAX >> (64 - ty.bits), ty.with_bits(1));
+        for number in [!greatest, greatest, -1, 1, 0].map(|number| ty.literal(number)) {
+            for predicate in ["ugt", "uge", "ult", "ule", "sge", "sle", "ne"] {
+                self.add(ty, ty, &format!("%t = icmp {predicate} {ty} %a, {number} %r = select {mask} %t, {ty} %b, {ty} %c"));
+            }
+        }
+        for divisor in [!greatest, greatest, -2, 5, 127].map(|number| ty.literal(number)) {
+            for opcode in ["udiv", "sdiv"] {
+                self.add(ty, ty, &format!("%r = {opcode} {ty} %a, {divisor}"));
+            }
+        }
+        let lane = ty.times(0);
+        let amounts = format!(
+            "%x = extractelement {ty} %b, i32 0 %n = urem {lane} %x, {} %one = insertelement {ty} poison, {lane} %n, i32 0 \
+             %all = shufflevector {ty} %one, {ty} poison, {} zeroinitializer",
+            ty.bits,
+            ty.with_bits(32)
+        );
+        for opcode in ["shl", "lshr", "ashr"] {
+            self.add(ty, ty, &format!("{amounts} %r = {opcode} {ty} %a, %all"));
+        }
+    }
+
+    fn masks(&mut self, ty: Shape) {
+        let (mask, word) = (ty.with_bits(1), int(ty.lanes));
+        for bits in [
+            format!("%t = icmp slt {ty} %a, zeroinitializer"),
+            format!("%t = trunc {ty} %a to {mask}"),
+            format!(
+                "%top = lshr {ty} %a, {} %t = trunc {ty} %top to {mask}",
+                ty.literal(ty.bits - 1)
+            ),
+            format!("%w = load {word}, ptr %b.in %t = bitcast {word} %w to {mask}"),
+        ] {
+            self.add(
+                ty,
+                word,
+                &format!("{bits} %r = bitcast {mask} %t to {word}"),
+            );
+            self.add(
+                ty,
+                ty,
+                &format!("{bits} %ones = zext {mask} %t to {ty} %r = add {ty} %ones, %c"),
+            );
+        }
+    }
+
+    fn narrowings(&mut self, ty: Shape) {
+        for to in narrower(ty) {
+            let spare = ty.literal(ty.bits - to.bits);
+            let most = ty.literal((1_i64 << to.bits) - 1);
+            for (source, flag) in [
+                (format!("%x = lshr {ty} %a, {spare}"), "nuw"),
+                (format!("%x = ashr {ty} %a, {spare}"), "nsw"),
+                (format!("%x = lshr {ty} %a, {spare}"), ""),
+                (
+                    format!("%x = ashr {ty} %a, {}", ty.literal(ty.bits - to.bits - 1)),
+                    "",
+                ),
+                (
+                    format!(
+                        "%y = and {ty} %a, {most} %x = add {ty} %y, {}",
+                        ty.literal(1)
+                    ),
+                    "",
+                ),
+                (
+                    format!(
+                        "%y = call {ty} @llvm.smin({ty} %a, {ty} {most}) %x = call {ty} @llvm.smax({ty} %y, {ty} zeroinitializer)"
+                    ),
+                    "",
+                ),
+            ] {
+                self.add(
+                    ty,
+                    to,
+                    &format!("{source} %r = trunc {flag} {ty} %x to {to}"),
+                );
+            }
+            for back in wider(to) {
+                self.add(
+                    ty,
+                    back,
+                    &format!("%x = trunc {ty} %a to {to} %r = zext {to} %x to {back}"),
+                );
+            }
+        }
+    }
+
+    fn widenings(&mut self, ty: Shape) {
+        for (wide, extension) in wider(ty).flat_map(|wide| [(wide, "zext"), (wide, "sext")]) {
+            let both =
+                format!("%x = {extension} {ty} %a to {wide} %y = {extension} {ty} %b to {wide}");
+            let [one, width] = [1, ty.bits].map(|number| wide.literal(number));
+            let finish = format!("%r = trunc {wide} %v to {ty}");
+            self.add(ty, ty, &format!("{both} %s = add {wide} %x, {one} %t = add {wide} %s, %y %v = lshr {wide} %t, {one} {finish}"));
+            for factor in ["%y".to_owned(), wide.literal(200), wide.literal(-77)] {
+                self.add(
+                    ty,
+                    ty,
+                    &format!(
+                        "{both} %t = mul {wide} %x, {factor} %v = lshr {wide} %t, {width} {finish}"
+                    ),
+                );
+                self.add(ty, wide, &format!("{both} %r = mul {wide} %x, {factor}"));
+            }
+            for conversion in ["uitofp", "sitofp"] {
+                let to = FLOATS[1].times(ty.lanes);
+                self.add(
+                    ty,
+                    to,
+                    &format!("{both} %r = {conversion} {wide} %x to {to}"),
+                );
+            }
+            // The store comes between a load and its extension.
+            self.add(
+                ty,
+                wide,
+                &format!(
+                    "store {ty} %a, ptr %out, align 1 %x = load {ty}, ptr %out, align 1 \
+                 store {ty} %b, ptr %out, align 1 %r = {extension} {ty} %x to {wide}"
+                ),
+            );
+            let lane = wide.times(0);
+            for addend in [
+                format!("%v = {extension} {ty} %c to {wide}"),
+                format!("%v = mul {wide} %x, %y"),
+                format!("%d = sub {wide} %x, %y %v = call {wide} @llvm.abs({wide} %d, i1 false)"),
+            ] {
+                let sum = format!(
+                    "{both} {addend} %sum = add {wide} %v, {one} %total = call {lane} @llvm.vector.reduce.add({wide} %sum)"
+                );
+                self.add(ty, lane, &format!("{sum} %r = freeze {lane} %total"));
+                self.add(ty, lane, &format!("{sum} %own = extractelement {wide} %sum, i32 1 %r = sub {lane} %total, %own"));
+            }
+        }
+    }
+
+    fn float_idioms(&mut self, ty: Shape) {
+        let mask = ty.with_bits(1);
+        for predicate in ["olt", "ogt", "uge", "ule", "ole"] {
+            for [then, otherwise] in [["%a", "%b"], ["%b", "%a"]] {
+                self.add(ty, ty, &format!("%t = fcmp {predicate} {ty} %a, %b %r = select {mask} %t, {ty} {then}, {ty} {otherwise}"));
+            }
+        }
+        for name in ["minimumnum", "maximumnum"] {
+            for number in ["0.0", "-0.0", "2.5"].map(|number| ty.literal(number)) {
+                self.call(ty, ty, name, &[&number, "%a"], "");
+            }
+            self.add(ty, ty, &format!("%x = call nsz {ty} @llvm.{name}({ty} %a, {ty} %b) %r = fadd {ty} %x, zeroinitializer"));
+        }
+        // Quarters of small numbers have ties to round, and convert to any integer.
+        let shorts = ty.with_bits(16);
+        let quarters = format!(
+            "%s = ashr {shorts} %a, {} %f = sitofp {shorts} %s to {ty} %x = fmul {ty} %f, {}",
+            shorts.literal(7),
+            ty.literal("0.25")
+        );
+        for name in ["round", "roundeven", "floor", "ceil", "trunc"] {
+            self.add(
+                shorts,
+                ty,
+                &format!("{quarters} %r = call {ty} @llvm.{name}({ty} %x)"),
+            );
+        }
+        for to in [8, 16, 32, 64].map(|bits| ty.with_bits(bits)) {
+            self.add(
+                shorts,
+                to,
+                &format!("{quarters} %r = fptosi {ty} %x to {to}"),
+            );
+            self.add(
+                shorts,
+                to,
+                &format!(
+                    "{quarters} %y = call {ty} @llvm.fabs({ty} %x) %r = fptoui {ty} %y to {to}"
+                ),
+            );
+        }
+        for sign in ["s", "u"] {
+            self.call(ty, shorts, &format!("fpto{sign}i.sat"), &["%a"], "");
+        }
+        if ty.lanes > 0 && ty.bits > 16 {
+            let lane = ty.times(0);
+            self.add(shorts, lane, &format!("{quarters} %r = call reassoc {lane} @llvm.vector.reduce.fadd({lane} 1.0, {ty} %x)"));
+            self.call(ty, lane, "vector.reduce.fmaximum", &["%a"], "");
+        }
+    }
+}
+
+fn module() -> String {
+    let mut suite = Suite::default();
+    for (lanes, bits) in [
+        (8, 8),
+        (16, 8),
+        (32, 8),
+        (8, 16),
+        (16, 16),
+        (4, 32),
+        (6, 32),
+        (16, 32),
+        (4, 64),
+    ] {
+        let ty = int(bits).times(lanes);
+        suite.regular_shuffles(ty);
+        suite.with_constants(ty);
+        suite.masks(ty);
+        suite.narrowings(ty);
+        suite.widenings(ty);
+    }
+    let [half, single, double] = [FLOATS[0], FLOATS[1], FLOATS[2]];
+    for ty in [
+        single,
+        double,
+        half.times(8),
+        single.times(3),
+        single.times(16),
+        double.times(2),
+        double.times(8),
+    ] {
+        suite.float_idioms(ty);
+    }
+    for ty in [half, half.times(8)] {
+        suite.floats(ty);
+    }
+    suite.with_table()
+}
+
+#[test]
+fn on_sse2() {
+    check(&module(), "", BackEnd::Fast, &[BackEnd::Optimizing]);
+}
+
+#[test]
+#[ignore = "needs a processor with SSE4.2"]
+fn on_sse4() {
+    check(&module(), ",+sse4.2", BackEnd::Fast, &[BackEnd::Optimizing]);
+}
+
+#[test]
+#[ignore = "needs a processor with AVX2 and F16C"]
+fn on_avx2() {
+    check(
+        &module(),
+        ",+avx2,+f16c",
+        BackEnd::Fast,
+        &[BackEnd::Optimizing],
+    );
+}
+
+#[test]
+#[ignore = "needs qemu-user and g++-aarch64-linux-gnu"]
+fn on_neon() {
+    check_on(
+        AArch64,
+        &module(),
+        "+neon",
+        BackEnd::Fast,
+        &[BackEnd::Optimizing],
+    );
+}
