@@ -28,11 +28,11 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// A frame that the runtime has found by its own means.
+    /// A frame that the runtime has found by its own means. The return address may be signed.
     pub const fn new(pointer: *mut u8, return_address: usize) -> Self {
         Self {
             pointer,
-            return_address,
+            return_address: return_address & ADDRESS_BITS,
         }
     }
 
@@ -44,7 +44,7 @@ impl Frame {
     pub(crate) unsafe fn caller(self) -> Self {
         let saved = self.pointer.cast::<*mut u8>();
         // SAFETY: On both targets a frame pointer points to the caller's, then the return address.
-        unsafe { Self::new(*saved, saved.add(1).read().addr() & ADDRESS_BITS) }
+        unsafe { Self::new(*saved, saved.add(1).read().addr()) }
     }
 
     /// Whether its call is one of lindworm's safepoints, whatever stack maps are known.

@@ -133,8 +133,7 @@ impl Image {
         // SAFETY: The caller vouches for the code. Each pointer is in the module's own data.
         self.initialized.call_once(|| unsafe {
             for &(resolver, pointer) in &self.start_up.resolvers {
-                let resolver = mem::transmute::<usize, unsafe extern "C" fn() -> usize>(resolver);
-                *(pointer as *mut usize) = resolver();
+                *(pointer as *mut usize) = resolve(resolver);
             }
             // Registered first, so they run after the handlers that the program registers.
             if let Some(handle) = &self.handle {
@@ -146,5 +145,23 @@ impl Image {
                 mem::transmute::<usize, Entry>(constructor)(count, vector, environ);
             }
         });
+    }
+}
+
+/// Calls an ifunc's resolver with the arguments of AArch64's ABI. One for x86-64 takes none.
+///
+/// # Safety
+///
+/// The address must be that of a sound resolver.
+unsafe fn resolve(resolver: usize) -> usize {
+    /// `_IFUNC_ARG_HWCAP`: the second argument is there.
+    const HAS_RECORD: u64 = 1 << 62;
+    // SAFETY: The first calls only read what the kernel gave the process. The caller vouches for the last.
+    unsafe {
+        let [first, second] = [libc::AT_HWCAP, libc::AT_HWCAP2].map(|it| libc::getauxval(it));
+        let record = [size_of::<[u64; 3]>() as u64, first, second];
+        let resolver =
+            mem::transmute::<usize, unsafe extern "C" fn(u64, &[u64; 3]) -> usize>(resolver);
+        resolver(first | HAS_RECORD, &record)
     }
 }

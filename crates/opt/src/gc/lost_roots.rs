@@ -3,6 +3,7 @@
 //!
 //! A function that has no managed pointer costs one look at each instruction.
 
+use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Body, Error, Global, Inst, Module, Opcode, Result, Value, gc};
 
@@ -65,7 +66,8 @@ fn variadic_arguments<'a>(
     let mut ty = body.call(inst).function_type;
     if gc::is_statepoint(module, body, inst) {
         let count = module.as_unsigned(*arguments.get(3)?)? as usize;
-        ty = module.globals[arguments[2].as_global()?].value_type;
+        let callee = module.attributes.parameter(body.call(inst).attributes, 2);
+        ty = module.attributes.ty(callee, AttributeKind::ElementType)?;
         arguments = arguments.get(5..)?.get(..count)?;
     }
     let signature = module.types.as_function(ty).filter(|it| it.variadic)?;

@@ -5,6 +5,7 @@
 //! Linear time.
 
 use lindworm_analysis::Flow;
+use lindworm_analysis::recurrence::counting_step;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
     Block, Body, Error, Global, Inst, IntPredicate, Intrinsic, Module, Opcode, Result, Value, gc,
@@ -136,9 +137,11 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
             let upwards =
                 |&block: &Block| flow.dominators.parent(block).filter(|_| block != header);
             let mut passed = std::iter::successors(Some(latch), upwards).take(MAX_TESTS);
-            let is_covered = collecting[latch.index()].is_some_and(|it| flow.dominates(header, it))
-                || passed.any(|block| ends_soon(editor, &flow, [header, latch, block], trip_bits));
-            if !(flow.dominates(header, latch) && is_covered) {
+            let is_covered = flow.dominates(header, latch)
+                && (collecting[latch.index()].is_some_and(|it| flow.dominates(header, it))
+                    || passed
+                        .any(|block| ends_soon(editor, &flow, [header, latch, block], trip_bits)));
+            if !is_covered {
                 edges.push((latch, header));
             }
         }
@@ -195,22 +198,21 @@ fn ends_soon(editor: &Editor, flow: &Flow, [header, latch, block]: [Block; 3], b
 
 /// The first value and the step of a loop's counter, which `value` is before or after its step.
 fn induction(editor: &Editor, header: Block, latch: Block, value: Value) -> Option<(Value, i128)> {
-    let stepped = |value| {
-        let add = editor.made_by(value, Opcode::Add)?;
-        Some((
-            editor.operand(add, 0),
-            editor.module.as_signed(editor.operand(add, 1))?,
-        ))
-    };
-    let phi = editor.made_by(stepped(value).map_or(value, |it| it.0), Opcode::Phi)?;
+    let before = editor
+        .made_by(value, Opcode::Add)
+        .map_or(value, |add| editor.operand(add, 0));
+    let phi = editor.made_by(before, Opcode::Phi)?;
     if editor.block_of(phi) != header || editor.incoming(phi).len() != 2 {
         return None;
     }
     let next = editor.incoming_value(phi, latch);
     let (start, _) = editor.incoming(phi).find(|&(_, from)| from != latch)?;
-    let (source, step) = stepped(next)?;
-    (source == phi.into() && step.abs() == 1 && [source, next].contains(&value))
-        .then_some((start, step))
+    let step = match counting_step(editor.module, editor, phi, next)?.0 {
+        1 => 1,
+        all if all.trailing_ones() == editor.ty(phi).int_bits()? => -1,
+        _ => return None,
+    };
+    [before, next].contains(&value).then_some((start, step))
 }
 
 fn is_short(editor: &Editor, ends: [Value; 2], step: i128, stays: IntPredicate, bits: u32) -> bool {

@@ -11,7 +11,7 @@ use lindworm_ir::attributes::MemoryAccess;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
 
-use crate::support::dead_code::remove_with_operands;
+use crate::support::dead_code::{remove_with_operands, remove_with_operands_unless};
 
 const MAX_LOCATIONS: usize = 16;
 
@@ -31,6 +31,8 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
         .filter_map(whole)
         .take(MAX_LOCATIONS / 2)
         .collect();
+    // Locations name their slots, so those stay until the walk is over.
+    let mut unused_slots = Vec::new();
     for &block in flow.order().iter().rev() {
         let mut dead = match editor.opcode(editor.terminator(block)) {
             Opcode::Ret | Opcode::Resume => slots.clone(),
@@ -39,11 +41,18 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
         let mut next = Some(editor.terminator(block));
         while let Some(inst) = next {
             next = editor.previous(inst);
-            if editor.is_placed(inst) {
-                step_back(editor, &mut aliases, inst, &mut dead);
+            if editor.is_placed(inst) && step_back(editor, &mut aliases, inst, &mut dead) {
+                remove_with_operands_unless(editor, inst, |editor, operand| {
+                    let is_slot = editor.opcode(operand) == Opcode::Alloca;
+                    unused_slots.extend(is_slot.then_some(operand));
+                    is_slot
+                });
             }
         }
         dead_at_start[block.index()] = dead;
+    }
+    for slot in unused_slots {
+        remove_with_operands(editor, slot);
     }
 }
 
@@ -59,19 +68,15 @@ fn dead_in_all(successors: &[Block], dead_at_start: &[Vec<Location>]) -> Vec<Loc
     dead
 }
 
-fn step_back(editor: &mut Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<Location>) {
+/// Takes the list to before an instruction, and says whether that is a dead write.
+fn step_back(editor: &Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<Location>) -> bool {
     let written = match editor.opcode(inst) {
         Opcode::Store if editor.access(inst).is_plain() => Some(Location::of(editor, inst)),
         Opcode::Call if editor.intrinsic(inst) == Some(Intrinsic::LifetimeEnd) => {
             let slot = editor.operand(inst, 1);
-            return note(
-                dead,
-                Location::new(
-                    editor,
-                    slot,
-                    slot.as_inst().and_then(|it| static_slot_size(editor, it)),
-                ),
-            );
+            let size = slot.as_inst().and_then(|it| static_slot_size(editor, it));
+            note(dead, Location::new(editor, slot, size));
+            return false;
         }
         Opcode::Call => {
             plain_transfer(editor, inst).map(|_| Location::of_transfer(editor, inst, 1))
@@ -83,12 +88,12 @@ fn step_back(editor: &mut Editor, aliases: &mut Aliases, inst: Inst, dead: &mut 
             .iter()
             .any(|location| location.offset_of(&written).is_some())
         {
-            return remove_with_operands(editor, inst);
+            return true;
         }
         note(dead, written);
     }
     if dead.is_empty() {
-        return;
+        return false;
     }
     // Above its definition, an address may stand for that of an earlier time round a loop.
     dead.retain(|location| location.base != inst.into());
@@ -99,16 +104,14 @@ fn step_back(editor: &mut Editor, aliases: &mut Aliases, inst: Inst, dead: &mut 
         if reads_memory(editor.module, editor, inst)
             && editor.intrinsic(inst) != Some(Intrinsic::LifetimeStart)
         {
-            // A slot goes with the last store to it.
             dead.retain(|location| {
-                let slot = editor.made_by(location.object, Opcode::Alloca);
-                slot.is_none_or(|slot| editor.is_placed(slot))
-                    && !aliases
-                        .effect(editor, inst, location)
-                        .contains(MemoryAccess::READ)
+                !aliases
+                    .effect(editor, inst, location)
+                    .contains(MemoryAccess::READ)
             });
         }
     }
+    false
 }
 
 /// The tag is dropped: it speaks of this write, and not of the earlier ones that it kills.

@@ -15,6 +15,15 @@ pub fn is_dead(editor: &Editor, inst: Inst) -> bool {
 
 /// Removes an instruction, and then whatever only it kept alive.
 pub fn remove_with_operands(editor: &mut Editor, inst: Inst) {
+    remove_with_operands_unless(editor, inst, |_, _| false);
+}
+
+/// The same, but it leaves the operands that are to be spared.
+pub fn remove_with_operands_unless(
+    editor: &mut Editor,
+    inst: Inst,
+    mut is_spared: impl FnMut(&Editor, Inst) -> bool,
+) {
     let mut pending: SmallVec<[Inst; 8]> = smallvec![inst];
     while let Some(inst) = pending.pop() {
         if !editor.is_placed(inst) {
@@ -22,7 +31,11 @@ pub fn remove_with_operands(editor: &mut Editor, inst: Inst) {
         }
         editor.remove(inst);
         let operands = editor.operands(inst).iter().filter_map(|it| it.as_inst());
-        pending.extend(operands.filter(|&it| editor.is_placed(it) && is_dead(editor, it)));
+        pending.extend(
+            operands.filter(|&it| {
+                editor.is_placed(it) && is_dead(editor, it) && !is_spared(editor, it)
+            }),
+        );
     }
 }
 

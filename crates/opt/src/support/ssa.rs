@@ -250,6 +250,7 @@ struct LiveRange {
     /// The blocks at whose start the variable is live, in reverse postorder.
     blocks: Vec<Block>,
     budget: usize,
+    managed: gc::ManagedTypes,
 }
 
 impl LiveRange {
@@ -259,6 +260,7 @@ impl LiveRange {
             states: Vec::new(),
             blocks: Vec::new(),
             budget,
+            managed: gc::ManagedTypes::default(),
         }
     }
 
@@ -322,7 +324,7 @@ impl LiveRange {
         }
         // A collector would take an inner pointer in a slot for the start of an object.
         let ty = editor.allocation(variable.slot).ty;
-        let allowed = match gc::ManagedTypes::default().holds(&editor.module.types, ty) {
+        let allowed = match self.managed.holds(&editor.module.types, ty) {
             true => usize::MAX,
             false => self.budget.max(SHORT_RANGE),
         };
