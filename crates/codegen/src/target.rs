@@ -215,8 +215,21 @@ pub enum VectorOperation {
     Choose,
     /// A cast between integers and floats of one width.
     Convert(Opcode),
+    /// A reduction of a whole half, into its first lane.
+    Reduce(Intrinsic),
     /// An intrinsic, with those of its arguments that are vectors.
     Intrinsic(Intrinsic),
+}
+
+/// What lanes are extended with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fill {
+    /// Zeros.
+    Zeros,
+    /// Their signs.
+    Signs,
+    /// Themselves: they are all ones or all zeros.
+    Copies,
 }
 
 /// What is known about lanes that are being truncated.
@@ -262,6 +275,15 @@ pub trait SelectVector: Encode {
         half: Virtual,
         class: Class,
     ) -> Option<Virtual>;
+
+    /// Extends the lower and the upper lanes of a half from `bits` to twice that, if such steps are
+    /// better than [`widen`](Self::widen).
+    fn double_lanes(
+        emitter: &mut Emitter<Self>,
+        fill: Fill,
+        bits: u32,
+        half: Virtual,
+    ) -> Option<[Virtual; 2]>;
 
     /// Truncates the lanes of two parts from `bits` to half that, into one part of the same class.
     fn narrow(emitter: &mut Emitter<Self>, bits: u32, fit: Fit, parts: [Virtual; 2]) -> Virtual;

@@ -1,8 +1,11 @@
 //! What each form does, as far as the `-O2` tier needs to know, and how memory folds into it.
 
-use lindworm_codegen::{Assembler, Class, Describe, Effect, Flow, Location, Register, RegisterSet};
+use lindworm_codegen::{
+    Assembler, Class, Describe, Effect, Flow, Location, Register, RegisterSet, Tested,
+};
 
 use crate::form::*;
+use crate::form::{Arithmetic, Flag};
 use crate::registers::*;
 use crate::table::*;
 use crate::{X86, encode};
@@ -141,7 +144,7 @@ impl Describe for X86 {
     fn flow(form: &Form) -> Flow {
         match form {
             Form::Jump => Flow::Jumps,
-            Form::Branch(..) => Flow::Branches,
+            Form::Branch(..) | Form::BranchAfter(..) => Flow::Branches,
             Form::JumpThroughTable => Flow::Switches,
             Form::JumpToAddress => Flow::Dispatches,
             Form::Return { .. } | Form::Call { tail: true, .. } => Flow::Returns,
@@ -165,6 +168,7 @@ impl Describe for X86 {
     fn inverse(branch: &Form) -> Form {
         match *branch {
             Form::Branch(comparison, outcome) => Form::Branch(comparison, outcome.inverse()),
+            Form::BranchAfter(arithmetic, flag) => Form::BranchAfter(arithmetic, flag.inverse()),
             _ => unreachable!("only a branch has an inverse"),
         }
     }
@@ -173,6 +177,9 @@ impl Describe for X86 {
         match (arithmetic(form), *form) {
             (Some((alu, _, None)), _) => matches!(alu, Alu::Add | Alu::And | Alu::Or | Alu::Xor),
             (_, Form::Registers(op, Immediate::NONE)) => op.row().does == Does::Commutes,
+            (_, Form::BranchAfter(Arithmetic::Registers(op), _)) => {
+                Self::commutes(&Form::Registers(op, Immediate::NONE))
+            }
             _ => false,
         }
     }
@@ -266,6 +273,38 @@ impl Describe for X86 {
             Some((op, immediate)) => Form::OnMemory(op, memory, immediate),
             None => Form::Store(alu.into_place(size), memory),
         })
+    }
+
+    fn fold_test(source: &Form, branch: &Form) -> Option<(Form, Tested)> {
+        let Form::Branch(comparison, Outcome::Flag(outcome @ (Flag::EQUAL | Flag::NOT_EQUAL))) =
+            *branch
+        else {
+            return None;
+        };
+        let tests_bit =
+            comparison == Comparison::Immediate(TEST_NUMBER.sized(Size::Byte), Immediate::byte(1));
+        let (work, flag) = match *source {
+            Form::Checked(op, flag) if tests_bit => (Arithmetic::Registers(op), flag),
+            Form::CheckedPair(low, high, flag) if tests_bit => (Arithmetic::Pair(low, high), flag),
+            _ => {
+                let (_, size, _) = arithmetic(source).filter(|(alu, ..)| {
+                    matches!(alu, Alu::And | Alu::Or | Alu::Xor | Alu::Add | Alu::Sub)
+                })?;
+                let work = match *source {
+                    Form::Single(op, immediate) => Arithmetic::Immediate(op, immediate),
+                    Form::Registers(op, _) => Arithmetic::Registers(op),
+                    _ => return None,
+                };
+                return (comparison == Comparison::Registers(TEST.sized(size)))
+                    .then_some((Form::BranchAfter(work, outcome), Tested::Result));
+            }
+        };
+        let flag = if outcome == Flag::EQUAL {
+            flag.inverse()
+        } else {
+            flag
+        };
+        Some((Form::BranchAfter(work, flag), Tested::Flag))
     }
 
     fn encode_untied(

@@ -118,6 +118,17 @@ pub enum Comparison {
     X87,
 }
 
+/// What sets the flags for a branch while it computes its tied defs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// `op first, last`
+    Registers(Op),
+    /// `op first`
+    Immediate(Op, Immediate),
+    /// As [`Form::Carrying`].
+    Pair(Alu, Alu),
+}
+
 /// An x86-64 instruction, or a fixed sequence that must not be split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
@@ -183,6 +194,8 @@ pub enum Form {
     Choose(Comparison, Outcome),
     /// Compares the uses, and jumps if they have the outcome.
     Branch(Comparison, Outcome),
+    /// Does arithmetic on the operands before the target, and jumps if that sets the flag.
+    BranchAfter(Arithmetic, Flag),
     /// Jumps to the target.
     Jump,
     /// Jumps to the target that the first operand, which is tied, picks.

@@ -69,6 +69,7 @@ fn on_integers(
             let add_pairs = |sums, bits| packed(emitter, sized(UADDLP, bits), [sums]);
             return Some([8, 16, 32].into_iter().fold(distances, add_pairs));
         }
+        Reduce(reduction) if bits < 64 => sized(across_lanes(reduction)?, bits),
         Average if bits < 64 => sized(URHADD, bits),
         Binary(Opcode::Shl) => sized(USHL, bits),
         Binary(opcode @ (Opcode::LShr | Opcode::AShr)) => {
@@ -90,6 +91,17 @@ fn on_integers(
         _ => return None,
     };
     Some(apply(emitter, opcode, parts))
+}
+
+fn across_lanes(reduction: Intrinsic) -> Option<u32> {
+    Some(match reduction {
+        Intrinsic::VectorReduceAdd => ADDV,
+        Intrinsic::VectorReduceSMax => SMAXV,
+        Intrinsic::VectorReduceSMin => SMINV,
+        Intrinsic::VectorReduceUMax => UMAXV,
+        Intrinsic::VectorReduceUMin => UMINV,
+        _ => return None,
+    })
 }
 
 fn compare(

@@ -1,6 +1,6 @@
 //! Vector registers: changing the width of their lanes, and moving scalars in and out.
 
-use lindworm_codegen::{Class, Fit, SelectFloat, SelectVector, VectorOperation, Virtual};
+use lindworm_codegen::{Class, Fill, Fit, SelectFloat, SelectVector, VectorOperation, Virtual};
 use lindworm_ir::{Opcode, Type};
 
 use super::lanewise::{self, sized};
@@ -12,6 +12,8 @@ use crate::opcodes::neon::*;
 
 /// The bit that makes `fcvtl` and `fcvtn` work on `double`s.
 const DOUBLES: u32 = 1 << 22;
+/// The bit that makes an instruction that widens read the upper lanes.
+const UPPER_LANES: u32 = 1 << 30;
 
 fn extend_lanes(
     emitter: &mut Emitter,
@@ -71,9 +73,6 @@ impl SelectVector for AArch64 {
     ) -> Option<Virtual> {
         let widths = lanes.map(|lane| emitter.bits(lane));
         match (opcode, lanes) {
-            (Opcode::ZExt | Opcode::SExt, _) => {
-                Some(extend_lanes(emitter, opcode == Opcode::SExt, widths, half))
-            }
             (Opcode::FpExt, [Type::FLOAT, Type::DOUBLE]) => Some(packed(emitter, FCVTL, [half])),
             (Opcode::FpExt, [Type::HALF, Type::FLOAT]) => {
                 Some(packed(emitter, FCVTL & !DOUBLES, [half]))
@@ -89,6 +88,16 @@ impl SelectVector for AArch64 {
             }
             _ => None,
         }
+    }
+
+    fn double_lanes(
+        emitter: &mut Emitter,
+        fill: Fill,
+        bits: u32,
+        half: Virtual,
+    ) -> Option<[Virtual; 2]> {
+        let opcode = if fill == Fill::Zeros { USHLL } else { SSHLL } | bits << 16;
+        Some([opcode, opcode | UPPER_LANES].map(|opcode| packed(emitter, opcode, [half])))
     }
 
     fn narrow(emitter: &mut Emitter, bits: u32, _: Fit, parts: [Virtual; 2]) -> Virtual {

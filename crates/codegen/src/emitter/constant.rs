@@ -237,7 +237,8 @@ impl<T: Target> Emitter<'_, T> {
         )
     }
 
-    /// The bits of each 16 bytes of a vector whose lanes are packed and all known.
+    /// The bits of each 16 bytes of a vector whose lanes are packed and all known. The last lane fills
+    /// the rest, so that a short splat is a splat of its whole register.
     fn packed_literals(&self, ty: Type, lanes: &[Term]) -> Option<Vec<u128>> {
         let stride = self.packing(ty).stride? as usize;
         let literal = |lane: &Term| match self.module.constant(lane.as_constant()?) {
@@ -248,7 +249,8 @@ impl<T: Target> Emitter<'_, T> {
             _ => None,
         };
         let pack = |lanes: &[Term]| {
-            let mut highest_first = lanes.iter().rev();
+            let spare = std::iter::repeat_n(lanes.last()?, 16 / stride - lanes.len());
+            let mut highest_first = spare.chain(lanes.iter().rev());
             highest_first.try_fold(0, |bits, lane| Some(bits << (8 * stride) | literal(lane)?))
         };
         lanes.chunks(16 / stride).map(pack).collect()

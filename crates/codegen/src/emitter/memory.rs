@@ -81,6 +81,9 @@ impl<T: Target> Emitter<'_, T> {
     ) -> Result<Term> {
         if ty.is_vector() {
             self.check_indexed(source)?;
+            if let Some(pointers) = self.packed_pointers(source, operands, ty) {
+                return Ok(pointers);
+            }
             return Ok(self.map_lanes(operands, ty, |emitter, operands, lane| {
                 emitter
                     .element_pointer(source, operands, lane)

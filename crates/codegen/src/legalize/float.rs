@@ -108,6 +108,9 @@ impl<T: Target> Emitter<'_, T> {
             {
                 return packed;
             }
+            if let (Some(lhs), Some(rhs)) = (self.promoted_lanes(lhs), self.promoted_lanes(rhs)) {
+                return self.compare_floats(predicate, lhs, rhs);
+            }
             let ty = self.module.types.with_scalar(lhs.ty, Type::I1);
             return self.map_lanes(&[lhs, rhs], ty, |emitter, lanes, _| {
                 emitter.compare_floats(predicate, lanes[0], lanes[1])
@@ -229,29 +232,43 @@ impl<T: Target> Emitter<'_, T> {
 
     /// `is.fpclass`. Each class is a range of the number's bits, read as an unsigned integer.
     pub(super) fn is_in_class(&mut self, term: Term, classes: u32) -> Term {
-        let format = Format::of(term.ty);
+        let format = Format::of(self.module.types.scalar(term.ty));
         let (sign, infinity) = (format.sign(), format.power_of_two(u32::MAX));
         let (quiet, normal) = (infinity | format.quiet_bit(), 1 << format.fraction_bits);
         let ranges = [
-            (infinity + 1, quiet, 0, 0),
             (quiet, sign, 1, 1),
+            (infinity + 1, quiet, 0, 0),
             (infinity, infinity + 1, 2, 9),
             (normal, infinity, 3, 8),
             (1, normal, 4, 7),
             (0, 1, 5, 6),
         ];
-        let bits = self.as_integer(term);
-        let mut answer = self.int(Type::I1, 0);
-        for (start, end, negative_class, positive_class) in ranges {
-            for (sign, class) in [(sign, negative_class), (0, positive_class)] {
-                if classes >> class & 1 != 0 {
-                    let [start, length] = [sign | start, end - start]
-                        .map(|number| self.constant(self.module.int128(bits.ty, number as i128)));
-                    let distance = self.binary(Opcode::Sub, bits, start);
-                    let within = self.compare(IntPredicate::Ult, distance, length);
-                    answer = self.binary(Opcode::Or, answer, within);
+        let bits = self.bitcast(term, self.integers_like(term.ty, self.lane_bits(term.ty)));
+        // Neighbouring classes are tested at once.
+        let mut wanted: Vec<(u128, u128)> = Vec::new();
+        for is_negative in [false, true] {
+            for (start, end, negative_class, positive_class) in ranges.into_iter().rev() {
+                let (sign, class) = if is_negative {
+                    (sign, negative_class)
+                } else {
+                    (0, positive_class)
+                };
+                match wanted.last_mut() {
+                    _ if classes >> class & 1 == 0 => {}
+                    Some((first, length)) if start != 0 && *first + *length == sign | start => {
+                        *length += end - start
+                    }
+                    _ => wanted.push((sign | start, end - start)),
                 }
             }
+        }
+        let mut answer = self.int(self.integers_like(term.ty, 1), 0);
+        for range in wanted {
+            let [start, length] = [range.0, range.1]
+                .map(|number| self.constant(self.module.int128(bits.ty, number as i128)));
+            let distance = self.binary(Opcode::Sub, bits, start);
+            let within = self.compare(IntPredicate::Ult, distance, length);
+            answer = self.binary(Opcode::Or, answer, within);
         }
         answer
     }

@@ -4,11 +4,13 @@
 //! A comparison gives a *mask*: a vector of the operands' lane width whose lanes are all ones or
 //! all zeros. It stands for its vector of `i1` until something needs that.
 
-use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type};
+use std::cmp::Ordering;
+
+use lindworm_ir::{ConstantKind, IntPredicate, Opcode, Type, TypeKind};
 use smallvec::SmallVec;
 
 use crate::emitter::{Parts, Place, Terms};
-use crate::{Class, Emitter, Fit, Origin, Target, Term, VectorOperation};
+use crate::{Class, Emitter, Fill, Fit, Origin, Target, Term, VectorOperation};
 
 impl<T: Target> Emitter<'_, T> {
     /// Whether a type is a vector whose parts hold its lanes as memory does, and we optimize.
@@ -69,9 +71,12 @@ impl<T: Target> Emitter<'_, T> {
     pub(super) fn mask(&mut self, term: Term, bits: u32) -> Term {
         let ty = self.integers_like(term.ty, bits);
         if let Some(mask) = self.own_mask(term) {
-            return match bits < self.lane_bits(mask.ty) {
-                true => self.truncate_lanes(mask, ty, Fit::Signed),
-                false => self.cast(Opcode::SExt, mask, ty),
+            return match bits.cmp(&self.lane_bits(mask.ty)) {
+                Ordering::Less => self.truncate_lanes(mask, ty, Fit::Signed),
+                Ordering::Equal => mask,
+                Ordering::Greater => self
+                    .extend_lanes(Fill::Copies, mask, ty)
+                    .unwrap_or_else(|| self.cast(Opcode::SExt, mask, ty)),
             };
         }
         if term.as_constant().is_some() {
@@ -213,15 +218,86 @@ impl<T: Target> Emitter<'_, T> {
             .collect()
     }
 
-    /// `or` or `and` over a vector of `i1`.
+    /// A `shufflevector` of vectors of `i1`, if one has a mask.
+    pub(super) fn shuffle_masks(
+        &mut self,
+        sources: [Term; 2],
+        indices: &[Option<u32>],
+        ty: Type,
+    ) -> Option<Term> {
+        let bits = self.mask_bits(&sources)?;
+        let masks = sources.map(|source| self.mask(source, bits));
+        // A lane that may be anything must still be all ones or all zeros.
+        let indices: Vec<_> = indices.iter().map(|index| index.or(Some(0))).collect();
+        let mask = self.packed_shuffle(masks, &indices, self.integers_like(ty, bits))?;
+        Some(self.stand_for(mask))
+    }
+
+    /// `or`, `and`, `xor` or `add` over a vector of `i1` that has a mask.
     pub(super) fn reduce_bits(&mut self, opcode: Opcode, vector: Term) -> Option<Term> {
-        let (predicate, against) = match opcode {
-            Opcode::Or => (IntPredicate::Ne, 0),
-            Opcode::And => (IntPredicate::Eq, -1),
-            _ => return None,
+        let opcode = match opcode {
+            Opcode::Add => Opcode::Xor,
+            Opcode::Mul => Opcode::And,
+            _ => opcode,
         };
-        let bits = self.own_mask(vector).map(|_| self.as_integer(vector))?;
-        Some(self.compare_with(predicate, bits, against))
+        let mut mask = self.own_mask(vector)?;
+        while self.part_count(mask.ty) > 1
+            && let Some([lower, upper]) = self.split_lanes(mask)
+        {
+            mask = self.binary(opcode, lower, upper);
+        }
+        let vector = self.stand_for(mask);
+        let bits = self.as_integer(vector);
+        Some(match opcode {
+            Opcode::Or => self.compare_with(IntPredicate::Ne, bits, 0),
+            Opcode::And => self.compare_with(IntPredicate::Eq, bits, -1),
+            _ => {
+                let count = self.count_ones(bits);
+                self.resize(count, Type::I1, false)
+            }
+        })
+    }
+
+    /// A `getelementptr` on vectors, whose indices after the first lead into no struct.
+    pub(crate) fn packed_pointers(
+        &mut self,
+        mut source: Type,
+        operands: &[Term],
+        ty: Type,
+    ) -> Option<Term> {
+        // A collector must find the pointers, and cannot in integers.
+        let is_plain = self.is_packed(ty) && !self.may_be_root(ty);
+        let (types, longs) = (
+            &self.module.types,
+            is_plain.then(|| self.integers_like(ty, 64))?,
+        );
+        let mut sum = self.long_lanes(operands[0], longs);
+        for (position, &index) in operands[1..].iter().enumerate() {
+            if position > 0 {
+                let TypeKind::Array(element, _) = types.kind(source) else {
+                    return None;
+                };
+                source = element;
+            }
+            let index = self.long_lanes(index, longs);
+            let offsets = self.binary_with(Opcode::Mul, index, self.size(source) as i64);
+            sum = self.binary(Opcode::Add, sum, offsets);
+        }
+        Some(self.computed(sum).retyped(ty))
+    }
+
+    /// A pointer or a signed index, or a vector of either, as a vector of `i64`.
+    fn long_lanes(&mut self, term: Term, longs: Type) -> Term {
+        if !term.ty.is_vector() {
+            let lane = self.resize(term, Type::I64, true);
+            let lane = self.computed(lane);
+            return self.join_lanes(longs, &vec![lane; self.packing(longs).count as usize]);
+        }
+        match self.lane_bits(term.ty).cmp(&64) {
+            Ordering::Less => self.cast(Opcode::SExt, term, longs),
+            Ordering::Equal => self.computed(term).retyped(longs),
+            Ordering::Greater => self.cast(Opcode::Trunc, term, longs),
+        }
     }
 
     /// The parts of a packed vector whose lanes fill them, with those of the mask for it.

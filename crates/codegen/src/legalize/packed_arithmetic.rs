@@ -108,6 +108,16 @@ impl<T: Target> Emitter<'_, T> {
         if packing.lane_bits > 16 || packing.count < 4 {
             return None;
         }
+        if opcode == Opcode::Shl && self.is_listed(amounts) {
+            let amounts = self.lanes(amounts).into_iter();
+            let factors: Option<Terms> = amounts
+                .map(|amount| Some(self.int(packing.lane, 1 << (self.immediate(amount)? & 15))))
+                .collect();
+            if let Some(factors) = factors {
+                let factors = self.join_lanes(lhs.ty, &factors);
+                return Some(self.binary(Opcode::Mul, lhs, factors));
+            }
+        }
         for step in (0..packing.lane_bits.ilog2()).map(|log| 1 << log) {
             let bit = self.binary_with(Opcode::And, amounts, step);
             let moves = self.compare_with(IntPredicate::Eq, bit, step);
@@ -138,11 +148,23 @@ impl<T: Target> Emitter<'_, T> {
         Some(match (intrinsic, &vectors[..]) {
             // What these are written in works on vectors too.
             (
-                SMax | SMin | UMax | UMin | Abs | FAbs | CopySign | FMulAdd | SAddSat | SSubSat
-                | SShlSat | UShlSat | SAddWithOverflow | UAddWithOverflow | SSubWithOverflow
-                | USubWithOverflow,
+                SMax | SMin | UMax | UMin | Abs | FAbs | CopySign | FMulAdd | IsFpClass | SAddSat
+                | SSubSat | SShlSat | UShlSat | SAddWithOverflow | UAddWithOverflow
+                | SSubWithOverflow | USubWithOverflow,
                 _,
             ) => self.arithmetic(intrinsic, arguments, ty)?,
+            (
+                Sqrt | Floor | Ceil | Trunc | Round | RoundEven | Rint | NearbyInt | MinNum
+                | MaxNum | MinimumNum | MaximumNum | Minimum | Maximum,
+                _,
+            ) if lane == Type::HALF => {
+                let singles: Terms = vectors
+                    .iter()
+                    .map(|&vector| self.promoted_lanes(vector))
+                    .collect::<Option<_>>()?;
+                let result = self.on_each_lane(intrinsic, &singles, singles[0].ty)?;
+                self.cast_lanes(Opcode::FpTrunc, result, lane)?
+            }
             (MinimumNum | MaximumNum, _) if matches!(lane, Type::FLOAT | Type::DOUBLE) => {
                 self.arithmetic(intrinsic, arguments, ty)?
             }

@@ -7,7 +7,7 @@ use lindworm_ir::{FloatPredicate, IntPredicate, Intrinsic, Opcode, Type};
 
 use super::float::Format;
 use crate::emitter::Parts;
-use crate::{Address, Class, Emitter, Fit, Target, Term, VectorOperation, Virtual};
+use crate::{Address, Class, Emitter, Fill, Fit, Target, Term, VectorOperation, Virtual};
 
 /// The bits of 2^52 and 2^84 as `double`s. A number in the low bits of one counts ones or 2^32s.
 const ONES: i64 = 0x433 << 52;
@@ -42,7 +42,9 @@ impl<T: Target> Emitter<'_, T> {
                 let singles = self.cast_lanes(FpExt, term, Type::FLOAT)?;
                 self.widen_lanes(FpExt, singles, to)
             }
-            ZExt | SExt | FpExt => self.widen_lanes(opcode, term, to),
+            ZExt => self.extend_lanes(Fill::Zeros, term, to),
+            SExt => self.extend_lanes(Fill::Signs, term, to),
+            FpExt => self.widen_lanes(opcode, term, to),
             Trunc => Some(self.truncate_lanes(term, to, Fit::Unknown)),
             FpTrunc => self.narrow_floats(opcode, term, to),
             _ => None,
@@ -52,6 +54,35 @@ impl<T: Target> Emitter<'_, T> {
     /// The same, to as many lanes of another type.
     pub(super) fn cast_lanes(&mut self, opcode: Opcode, term: Term, lane: Type) -> Option<Term> {
         self.packed_cast(opcode, term, self.module.types.with_scalar(term.ty, lane))
+    }
+
+    /// A `zext` or `sext` from one packed vector to another.
+    pub(super) fn extend_lanes(&mut self, fill: Fill, term: Term, to: Type) -> Option<Term> {
+        let (mut halves, result) = (self.halves(term), self.packing(to));
+        for bits in (self.lane_bits(term.ty).ilog2()..result.lane_bits.ilog2()).map(|log| 1 << log)
+        {
+            let doubled: Option<Vec<_>> = halves
+                .iter()
+                .map(|&half| T::double_lanes(self, fill, bits, half))
+                .collect();
+            let Some(doubled) = doubled else {
+                return self.widen_lanes(
+                    if fill == Fill::Zeros {
+                        Opcode::ZExt
+                    } else {
+                        Opcode::SExt
+                    },
+                    term,
+                    to,
+                );
+            };
+            halves = doubled
+                .into_iter()
+                .flatten()
+                .take((result.count * bits).div_ceil(64) as usize)
+                .collect();
+        }
+        Some(self.join_halves(to, &halves))
     }
 
     fn widen_lanes(&mut self, opcode: Opcode, term: Term, to: Type) -> Option<Term> {
@@ -81,8 +112,8 @@ impl<T: Target> Emitter<'_, T> {
         let (source, result) = (self.packing(from), self.packing(to));
         let count = 8 * result.class.bytes() / result.lane_bits;
         let bytes = count * source.lane_bits / 8;
-        if source.lane_bits >= result.lane_bits
-            || bytes < 4
+        if result.class != Class::WideVector
+            || source.lane_bits >= result.lane_bits
             || source.count <= count
             || !source.count.is_multiple_of(count)
         {
@@ -269,6 +300,10 @@ impl<T: Target> Emitter<'_, T> {
             return None;
         }
         let (format, bits) = (Format::of(source.lane), self.lane_bits(to));
+        if bits > source.lane_bits {
+            let doubles = self.cast_lanes(Opcode::FpExt, term, Type::DOUBLE)?;
+            return self.saturate_lanes(intrinsic, doubles, to);
+        }
         if bits == source.lane_bits
             && let Some(direct) = self.on_parts(
                 VectorOperation::Intrinsic(intrinsic),

@@ -115,16 +115,17 @@ impl<T: Target> Emitter<'_, T> {
         Some(self.choose(is_small, rounded, term))
     }
 
-    /// Arithmetic on `half` lanes, if they convert to `float` and back as whole parts.
+    /// A vector of `half` as one of `float`, if the target converts whole parts.
+    pub(super) fn promoted_lanes(&mut self, vector: Term) -> Option<Term> {
+        let is_half = self.optimizes && self.packing(vector.ty).lane == Type::HALF;
+        let vector = is_half.then(|| self.computed(vector))?;
+        self.cast_lanes(Opcode::FpExt, vector, Type::FLOAT)
+    }
+
+    /// Arithmetic on such a vector.
     pub(super) fn half_binary(&mut self, opcode: Opcode, lhs: Term, rhs: Term) -> Option<Term> {
-        if self.packing(lhs.ty).lane != Type::HALF || opcode == Opcode::FRem || !self.optimizes {
-            return None;
-        }
-        let [left, right] = [lhs, rhs].map(|term| {
-            let term = self.computed(term);
-            self.cast_lanes(Opcode::FpExt, term, Type::FLOAT)
-        });
-        let result = self.binary(opcode, left?, right?);
+        let (left, right) = (self.promoted_lanes(lhs)?, self.promoted_lanes(rhs)?);
+        let result = self.binary(opcode, left, right);
         self.cast_lanes(Opcode::FpTrunc, result, Type::HALF)
     }
 }

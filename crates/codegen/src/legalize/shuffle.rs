@@ -188,8 +188,11 @@ impl<T: Target> Emitter<'_, T> {
         {
             return None;
         }
-        if let Some(strided) = self.strided(sources, indices, ty) {
-            return Some(strided);
+        if let Some(regular) = self
+            .strided(sources, indices, ty)
+            .or_else(|| self.interleaved(sources, indices, ty))
+        {
+            return Some(regular);
         }
         let pieces = |emitter: &mut Self, cut: fn(&mut Self, Term) -> Parts| {
             [0, 1].map(|side| {
@@ -251,6 +254,36 @@ impl<T: Target> Emitter<'_, T> {
             result = T::shuffle(self, [result, other], std::array::from_fn(pick))?;
         }
         Some(result)
+    }
+
+    /// Interleaves four or eight runs of lanes, two at a time.
+    fn interleaved(
+        &mut self,
+        sources: [Term; 2],
+        indices: &[Option<u32>],
+        ty: Type,
+    ) -> Option<Term> {
+        let packing = self.packing(ty);
+        let is_made_of = |runs: usize| {
+            let follows = |at: usize| {
+                indices[at].is_some() && indices[at] == indices[at - runs].map(|index| index + 1)
+            };
+            indices.len().is_multiple_of(runs)
+                && indices.len() >= 4 * runs
+                && (runs..indices.len()).all(follows)
+        };
+        if !packing.is_exact() || packing.lane_bits > 32 || ![4, 8].into_iter().any(is_made_of) {
+            return None;
+        }
+        let count = packing.count / 2;
+        let [even, odd] = [0, 1].map(|start| {
+            let own: Vec<_> = indices[start..].iter().step_by(2).copied().collect();
+            self.packed_shuffle(sources, &own, self.module.types.vector(packing.lane, count))
+        });
+        let alternating: Vec<_> = (0..packing.count)
+            .map(|at| Some(at / 2 + at % 2 * count))
+            .collect();
+        self.packed_shuffle([even?, odd?], &alternating, ty)
     }
 
     /// Takes every second, fourth or eighth of some narrow lanes, as a truncation of wider ones.

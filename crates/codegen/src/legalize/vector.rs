@@ -259,7 +259,9 @@ impl<T: Target> Emitter<'_, T> {
             .map(|index| Some(self.immediate(index).or(unspecified)? as u32))
             .collect();
         if self.optimizes
-            && let Some(result) = self.packed_shuffle(sources, &indices, ty)
+            && let Some(result) = self
+                .shuffle_masks(sources, &indices, ty)
+                .or_else(|| self.packed_shuffle(sources, &indices, ty))
         {
             return result;
         }

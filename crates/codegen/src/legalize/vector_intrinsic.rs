@@ -3,7 +3,7 @@
 use lindworm_ir::{IntPredicate, Intrinsic, Opcode, Type};
 
 use crate::emitter::Terms;
-use crate::{Emitter, Target, Term};
+use crate::{Emitter, Target, Term, VectorOperation};
 
 /// How a reduction combines two lanes.
 enum Combiner {
@@ -119,6 +119,13 @@ impl<T: Target> Emitter<'_, T> {
         }
         // The upper lanes fold onto the lower.
         while in_any_order && let Some([lower, upper]) = self.split_lanes(vector) {
+            if self.bits(vector.ty) == 128
+                && ty.is_int()
+                && let Some(reduced) =
+                    self.on_parts(VectorOperation::Reduce(reduction), ty, &[vector], vector.ty)
+            {
+                return Some(self.extract_lane(reduced, self.int(Type::I32, 0)));
+            }
             vector = match *combiner {
                 Combiner::Instruction(opcode) => self.binary(opcode, lower, upper),
                 Combiner::Intrinsic(intrinsic) => {

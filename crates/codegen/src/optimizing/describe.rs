@@ -37,6 +37,15 @@ pub enum Flow {
     Traps,
 }
 
+/// What a branch tests of the instruction that it takes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tested {
+    /// A result, which stays.
+    Result,
+    /// A flag that was put in a register, and no longer is.
+    Flag,
+}
+
 /// A target's answers to the `-O2` tier. Positions count all of an instruction's operands.
 pub trait Describe: Encode {
     /// Every register that may hold a value, in the order in which to try them.
@@ -112,6 +121,12 @@ pub trait Describe: Encode {
         _operation: &Self::Form,
         _store: &Self::Form,
     ) -> Option<Self::Form> {
+        None
+    }
+
+    /// The form that does what `source` does and then branches on its flags, where `branch` only tests
+    /// the source's last def. It has the source's operands, less that def if it [is a flag](Tested).
+    fn fold_test(_source: &Self::Form, _branch: &Self::Form) -> Option<(Self::Form, Tested)> {
         None
     }
 

@@ -1,12 +1,13 @@
 //! Folds a load or a computation into its only user, and a load, operation and store into one
-//! instruction.
+//! instruction. A branch takes in the arithmetic whose flags it can use.
 //!
 //! A load moves down only within its block, a short way, and never past anything that may write.
 
+use lindworm_ir::Block;
 use smallvec::SmallVec;
 
-use super::function::{Function, MachineInst};
-use super::{Describe, Effect};
+use super::function::{Function, Kind, MachineInst};
+use super::{Describe, Effect, Tested};
 use crate::Operand;
 
 /// How far a load may move. Its address stays in registers all that way.
@@ -39,6 +40,9 @@ pub fn fold_memory<T: Describe>(function: &mut Function<T>) {
         folder.sweep(Folder::fold_update);
     }
     folder.sweep(Folder::fold_operand);
+    for block in folder.function.block_ids() {
+        folder.fold_test(block);
+    }
 }
 
 impl<T: Describe> Folder<'_, T> {
@@ -113,6 +117,46 @@ impl<T: Describe> Folder<'_, T> {
             }
         }
         None
+    }
+
+    fn fold_test(&mut self, block: Block) -> Option<()> {
+        let function = &mut *self.function;
+        let insts = function.block(block).insts.clone();
+        let index = insts.clone().last()?;
+        let branch = function.insts[index];
+        let tested = (branch.use_count == 1 && branch.def_count == 0)
+            .then(|| function.value(branch.uses().start))?;
+        let source_index = Some(self.definitions[tested.index()])
+            .filter(|at| (insts.start.max(index.saturating_sub(REACH))..index).contains(at))?;
+        let source = function.insts[source_index];
+        let (form, kind) = T::fold_test(source.form()?, branch.form()?)?;
+        let defines = |value| source.defs().any(|def| function.value(def) == value);
+        let mut uses_between = function.insts[source_index + 1..index]
+            .iter()
+            .flat_map(MachineInst::uses);
+        let is_flag = kind == Tested::Flag;
+        if function.value(source.defs().end - 1) != tested
+            || is_flag && self.counts[tested.index()] > 1
+            || uses_between.any(|used| defines(function.value(used)))
+        {
+            return None;
+        }
+        let def_count = source.def_count - u32::from(is_flag);
+        let first_operand = function.operands.len() as u32;
+        let defs = source.defs().start..source.defs().start + def_count as usize;
+        for operands in [defs, source.uses(), branch.targets()] {
+            function.operands.extend_from_within(operands);
+        }
+        function.insts[index] = MachineInst {
+            kind: Kind::Machine(form),
+            first_operand,
+            def_count,
+            tie_count: source.tie_count,
+            use_count: source.use_count,
+            ..branch
+        };
+        function.remove(source_index);
+        Some(())
     }
 
     fn is_offered(&self, source: &MachineInst<T::Form>) -> bool {

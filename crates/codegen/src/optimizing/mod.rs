@@ -18,7 +18,7 @@ mod resolve;
 mod simplify;
 mod split;
 
-pub use describe::{Describe, Effect, Flow};
+pub use describe::{Describe, Effect, Flow, Tested};
 
 use self::function::Function;
 use crate::{Assembler, Class, Run, Tier};

@@ -16,6 +16,7 @@ use self::bytes::{
     Place, alone, binary, grouped, instruction, unary, vex, with_register_in_opcode,
 };
 use crate::X86;
+use crate::form::Arithmetic;
 use crate::form::*;
 use crate::registers::*;
 use crate::table::*;
@@ -177,6 +178,16 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         }
         Form::Choose(comparison, outcome) => condition::choose(code, comparison, outcome, operands),
         Form::Branch(comparison, outcome) => condition::branch(code, comparison, outcome, operands),
+        Form::BranchAfter(arithmetic, flag) => {
+            let (target, operands) = operands.split_last().expect("a target");
+            let form = match arithmetic {
+                Arithmetic::Registers(op) => Form::Registers(op, Immediate::NONE),
+                Arithmetic::Immediate(op, immediate) => Form::Single(op, immediate),
+                Arithmetic::Pair(low, high) => Form::Carrying(low, high),
+            };
+            X86::encode(code, &form, operands);
+            bytes::jump(code, Some(flag), target.label());
+        }
         Form::Jump => bytes::jump(code, None, operands[0].label()),
         Form::JumpThroughTable => jump_through_table(code, number(0), &operands[2..]),
         Form::Call {

@@ -33,6 +33,10 @@ pub fn integers(
         {
             integers(emitter, Uge, bits, operands)
         }
+        Ugt if maximum.is_some() => {
+            let opposite = integers(emitter, Ule, bits, [lhs, rhs]);
+            not(emitter, opposite)
+        }
         Uge if let Some(op) = maximum => {
             let larger = binary(emitter, op, [lhs, rhs]);
             equal(emitter, bits, [larger, lhs])

@@ -32,6 +32,11 @@ pub fn select(
         (VectorOperation::SumDistances, _, &[lhs, rhs]) => {
             Some(binary(emitter, PSADBW, [lhs, rhs]))
         }
+        (VectorOperation::Reduce(Intrinsic::VectorReduceAdd), Some(8), &[source]) => {
+            let sums = with_constant(emitter, PSADBW, source, 8, 0);
+            let upper = unary_with(emitter, PSHUFD, sums, 0b11_10_11_10);
+            Some(binary(emitter, PADDB, [sums, upper]))
+        }
         (VectorOperation::Average, Some(bits), &[lhs, rhs]) => {
             let op = by_width(emitter, bits, 8, &[PAVGB, PAVGW])?;
             Some(binary(emitter, op, [lhs, rhs]))
@@ -102,6 +107,33 @@ fn absolute(emitter: &mut Emitter, bits: u32, source: Virtual) -> Option<Virtual
     arithmetic(emitter, Opcode::Sub, bits, [flipped, signs])
 }
 
+/// Looks each four bits up in a table, and adds up the bytes of each lane.
+fn count_ones(emitter: &mut Emitter, bits: u32, source: Virtual) -> Option<Virtual> {
+    if !can_use(emitter, PSHUFB) {
+        return None;
+    }
+    let nibbles = [
+        with_constant(emitter, PAND, source, 8, 0xf),
+        shift::by_number(emitter, Opcode::LShr, 8, source, 4),
+    ];
+    let counts = table(
+        emitter,
+        source,
+        std::array::from_fn(|nibble| nibble.count_ones() as u8),
+    );
+    let counts = nibbles.map(|nibbles| binary(emitter, PSHUFB, [counts, nibbles]));
+    let bytes = binary(emitter, PADDB, counts);
+    Some(match bits {
+        8 => bytes,
+        16 => with_constant(emitter, PMADDUBSW, bytes, 8, 1),
+        32 => {
+            let words = with_constant(emitter, PMADDUBSW, bytes, 8, 1);
+            with_constant(emitter, PMADDWD, words, 16, 1)
+        }
+        _ => with_constant(emitter, PSADBW, bytes, 8, 0),
+    })
+}
+
 fn integer_intrinsic(
     emitter: &mut Emitter,
     intrinsic: Intrinsic,
@@ -119,10 +151,21 @@ fn integer_intrinsic(
         SSubSat => &[PSUBSB, PSUBSW],
         USubSat => &[PSUBUSB, PSUBUSW],
         Abs => &[PABSB, PABSW, PABSD],
+        Ctpop => return count_ones(emitter, bits, parts[0]),
         _ => return None,
     };
     let Some(op) = by_width(emitter, bits, 8, choices) else {
-        return (intrinsic == Abs).then(|| absolute(emitter, bits, parts[0]))?;
+        return match (intrinsic, parts) {
+            (Abs, &[source]) => absolute(emitter, bits, source),
+            (UMin | UMax, &[lhs, rhs]) if bits == 16 => {
+                let excess = binary(emitter, PSUBUSW, [lhs, rhs]);
+                Some(match intrinsic {
+                    UMin => binary(emitter, PSUBW, [lhs, excess]),
+                    _ => binary(emitter, PADDW, [excess, rhs]),
+                })
+            }
+            _ => None,
+        };
     };
     Some(match *parts {
         [lhs, rhs] => binary(emitter, op, [lhs, rhs]),

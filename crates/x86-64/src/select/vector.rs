@@ -1,7 +1,7 @@
 //! Vector registers: changing the width of their lanes, moving scalars in and out, masked memory.
 
 use lindworm_codegen::{
-    Address, Class, Fit, SelectFloat, SelectVector, Term, VectorOperation, Virtual,
+    Address, Class, Fill, Fit, SelectFloat, SelectVector, Term, VectorOperation, Virtual,
 };
 use lindworm_ir::{Opcode, Type};
 use lindworm_target::x86::Extensions;
@@ -30,7 +30,7 @@ fn extend_lanes(
     emitter: &mut Emitter,
     signed: bool,
     [from, to]: [u32; 2],
-    mut source: Virtual,
+    source: Virtual,
     class: Class,
 ) -> Option<Virtual> {
     let ops = match [from, to] {
@@ -43,18 +43,7 @@ fn extend_lanes(
         _ => return None,
     };
     let op = ops[usize::from(signed)];
-    if can_use(emitter, op) {
-        let op = sized(emitter, op, class);
-        return Some(from_source(emitter, class, op, source));
-    }
-    for bits in (from.ilog2()..to.ilog2()).map(|log| 1 << log) {
-        let mut upper = X86::zero_vector(emitter, class);
-        if signed {
-            upper = compare::greater(emitter, bits, [upper, source]);
-        }
-        source = binary(emitter, interleave(bits / 8, false), [source, upper]);
-    }
-    Some(source)
+    can_use(emitter, op).then(|| from_source(emitter, class, sized(emitter, op, class), source))
 }
 
 impl SelectVector for X86 {
@@ -104,6 +93,26 @@ impl SelectVector for X86 {
         };
         let op = sized(emitter, op, class);
         Some(from_source(emitter, class, op, half))
+    }
+
+    fn double_lanes(
+        emitter: &mut Emitter,
+        fill: Fill,
+        bits: u32,
+        half: Virtual,
+    ) -> Option<[Virtual; 2]> {
+        if can_use(emitter, PMOVZXBW) {
+            return None;
+        }
+        let upper = match fill {
+            Fill::Zeros => zero(emitter, half),
+            Fill::Signs => {
+                let zero = zero(emitter, half);
+                compare::greater(emitter, bits, [zero, half])
+            }
+            Fill::Copies => half,
+        };
+        Some([false, true].map(|high| binary(emitter, interleave(bits / 8, high), [half, upper])))
     }
 
     /// The instructions that pack also saturate, so lanes that may not fit are brought into range first.

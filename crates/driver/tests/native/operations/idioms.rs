@@ -1,4 +1,4 @@
-//! The vector operations, and runs of them, that `-O2` has ways of its own for.
+//! The operations, and runs of them, that `-O2` has ways of its own for.
 
 use super::*;
 
@@ -63,6 +63,13 @@ impl Suite {
             }
         }
         let lane = ty.times(0);
+        let rising = (0..ty.lanes)
+            .map(|at| format!("{lane} {}", at % 8))
+            .collect::<Vec<_>>()
+            .join(", ");
+        self.add(ty, ty, &format!("%r = shl {ty} %a, <{rising}>"));
+        let (pointers, longs) = (format!("<{} x ptr>", ty.lanes), ty.with_bits(64));
+        self.add(ty, longs, &format!("%p = getelementptr [3 x i32], ptr inttoptr (i64 40 to ptr), {ty} %a, i8 -2 %q = getelementptr i16, {pointers} %p, {ty} %b %r = ptrtoint {pointers} %q to {longs}"));
         let amounts = format!(
             "%x = extractelement {ty} %b, i32 0 %n = urem {lane} %x, {} %one = insertelement {ty} poison, {lane} %n, i32 0 \
              %all = shufflevector {ty} %one, {ty} poison, {} zeroinitializer",
@@ -90,6 +97,15 @@ impl Suite {
                 word,
                 &format!("{bits} %r = bitcast {mask} %t to {word}"),
             );
+            for name in ["and", "xor"] {
+                self.add(
+                    ty,
+                    int(1),
+                    &format!("{bits} %r = call i1 @llvm.vector.reduce.{name}({mask} %t)"),
+                );
+            }
+            let order = indices(ty.lanes, |at| (5 * at + 1) % ty.lanes);
+            self.add(ty, ty, &format!("{bits} %u = shufflevector {mask} %t, {mask} poison, {order} %r = sext {mask} %u to {ty}"));
             self.add(
                 ty,
                 ty,
@@ -189,6 +205,28 @@ impl Suite {
         }
     }
 
+    /// Branches that can use the flags of the arithmetic before them.
+    fn flags(&mut self, ty: Shape) {
+        let fork = format!(
+            "br i1 %t, label %yes, label %join yes: store volatile {ty} %b, ptr %out br label %join join: %r = phi {ty} [ %b, %yes ], [ %x, %0 ]"
+        );
+        for name in ["sadd", "uadd", "ssub", "usub", "smul", "umul"] {
+            let pair = format!("{{ {ty}, i1 }}");
+            self.add(ty, ty, &format!("%both = call {pair} @llvm.{name}.with.overflow({ty} %a, {ty} %b) %x = extractvalue {pair} %both, 0 %t = extractvalue {pair} %both, 1 {fork}"));
+        }
+        for (opcode, predicate) in [("and", "eq"), ("sub", "ne"), ("add", "slt"), ("xor", "eq")] {
+            for rhs in ["%b", "1"] {
+                self.add(
+                    ty,
+                    ty,
+                    &format!(
+                        "%x = {opcode} {ty} %a, {rhs} %t = icmp {predicate} {ty} %x, 0 {fork}"
+                    ),
+                );
+            }
+        }
+    }
+
     fn float_idioms(&mut self, ty: Shape) {
         let mask = ty.with_bits(1);
         for predicate in ["olt", "ogt", "uge", "ule", "ole"] {
@@ -260,6 +298,9 @@ fn module() -> String {
         suite.masks(ty);
         suite.narrowings(ty);
         suite.widenings(ty);
+    }
+    for bits in [8, 32, 64, 128] {
+        suite.flags(int(bits));
     }
     let [half, single, double] = [FLOATS[0], FLOATS[1], FLOATS[2]];
     for ty in [
