@@ -30,7 +30,7 @@ pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Origin, Term, Te
 pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};
 pub use machine::*;
-pub use optimizing::{Describe, Effect, Flow, OptimizingTier, Tested};
+pub use optimizing::{Describe, Effect, FlagUse, Flow, OptimizingTier, Tested};
 pub use requests::{Patch, Requests, Signing};
 pub use target::{
     Callee, Encode, Fill, Fit, MachineCall, SelectControl, SelectFloat, SelectInteger,

@@ -1,7 +1,7 @@
 //! What each form does, as far as the `-O2` tier needs to know, and how memory folds into it.
 
 use lindworm_codegen::{
-    Assembler, Class, Describe, Effect, Flow, Location, Register, RegisterSet, Tested,
+    Assembler, Class, Describe, Effect, FlagUse, Flow, Location, Register, RegisterSet, Tested,
 };
 
 use crate::form::*;
@@ -191,6 +191,10 @@ impl Describe for X86 {
         }
     }
 
+    fn writes_last(form: &Form) -> bool {
+        matches!(form, Form::Registers(..) | Form::Choose(..))
+    }
+
     fn untied(form: &Form) -> Option<Form> {
         let has_three = |op: Op| op.has(Traits::EXTENDED | Traits::MERGES);
         match *form {
@@ -323,6 +327,34 @@ impl Describe for X86 {
         };
         encode::sum(code, size, operands[0], source, index, offset);
         true
+    }
+
+    fn flags(form: &Form) -> FlagUse<Form> {
+        let (comparison, first) = match *form {
+            Form::Set(comparison, Outcome::Flag(_)) | Form::Branch(comparison, _) => {
+                (comparison, 0)
+            }
+            Form::Choose(comparison, _) => (comparison, 2),
+            Form::Load(op, _) if matches!(op.row().does, Does::Loads | Does::Addresses) => {
+                return FlagUse::Keeps;
+            }
+            Form::Store(op, _) if op == MOV_INTO.sized(op.size()) => return FlagUse::Keeps,
+            _ => return FlagUse::Changes,
+        };
+        match comparison {
+            Comparison::Registers(_) | Comparison::Immediate(..) => {
+                FlagUse::Compares(Form::Set(comparison, Outcome::Flag(Flag::EQUAL)), first)
+            }
+            _ => FlagUse::Changes,
+        }
+    }
+
+    fn encode_on_flags(code: &mut Assembler, form: &Form, operands: &[Location]) {
+        encode::on_flags(code, form, operands);
+    }
+
+    fn clears_upper_halves(form: &Form) -> bool {
+        matches!(form, Form::Call { is_wide: false, .. })
     }
 
     fn encode_padding(code: &mut Assembler, bytes: usize) {

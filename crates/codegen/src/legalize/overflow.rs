@@ -2,6 +2,7 @@
 
 use lindworm_ir::{IntPredicate, Opcode, Type};
 
+use crate::emitter::word_bits;
 use crate::{Emitter, Target, Term};
 
 impl<T: Target> Emitter<'_, T> {
@@ -129,6 +130,12 @@ impl<T: Target> Emitter<'_, T> {
                 rhs,
             );
             [result, self.compare(IntPredicate::Ne, back, lhs)]
+        } else if self.optimizes && !signed && word_bits(lhs.ty).is_some() {
+            // A select can take in a comparison, but not the flag of a sum.
+            let result = self.binary(opcode, lhs, rhs);
+            let result = self.computed(result);
+            let minuend = if opcode == Opcode::Add { result } else { lhs };
+            [result, self.compare(IntPredicate::Ult, minuend, rhs)]
         } else {
             self.checked(opcode, signed, lhs, rhs)
         };

@@ -37,6 +37,18 @@ pub enum Flow {
     Traps,
 }
 
+/// What an instruction does with the processor's flags. A move keeps them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagUse<F> {
+    /// Nothing.
+    Keeps,
+    /// It leaves in them the comparison of its uses from a position on. Forms that compare alike have
+    /// the same form here.
+    Compares(F, usize),
+    /// Anything else.
+    Changes,
+}
+
 /// What a branch tests of the instruction that it takes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tested {
@@ -84,11 +96,14 @@ pub trait Describe: Encode {
     }
 
     /// If a form picks its tied use or the one after it, the form that picks the other one.
-    ///
-    /// Such a form reads everything before it writes, so its def may also serve its other uses of the
-    /// tied value.
     fn opposite_choice(_form: &Self::Form) -> Option<Self::Form> {
         None
+    }
+
+    /// Whether a form reads everything before it writes, so that its tied def may also serve its other
+    /// uses of the tied value.
+    fn writes_last(_form: &Self::Form) -> bool {
+        false
     }
 
     /// The form that does the same to the same operands with a plain def, if one is no dearer. A fold
@@ -131,12 +146,28 @@ pub trait Describe: Encode {
     }
 
     /// Encodes a form whose tied use is still in `source`, if that is better than a move first.
+    /// It must leave the flags alone.
     fn encode_untied(
         _code: &mut Assembler,
         _form: &Self::Form,
         _operands: &[Location],
         _source: Register,
     ) -> bool {
+        false
+    }
+
+    /// What a form does with the processor's flags.
+    fn flags(_form: &Self::Form) -> FlagUse<Self::Form> {
+        FlagUse::Changes
+    }
+
+    /// Encodes a form that [compares](FlagUse::Compares) without its comparison: the flags are set.
+    fn encode_on_flags(_code: &mut Assembler, _form: &Self::Form, _operands: &[Location]) {
+        unreachable!("no form of this target compares")
+    }
+
+    /// Whether a form clears the upper halves of the wide registers, if [`Assembler::has_wide_vectors`].
+    fn clears_upper_halves(_form: &Self::Form) -> bool {
         false
     }
 

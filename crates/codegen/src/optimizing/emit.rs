@@ -12,8 +12,8 @@ use super::function::{Function, target_block};
 use super::moves::{Move, Source};
 use super::record::Recorder;
 use super::resolve::{Action, Program};
-use super::{Describe, Flow};
-use crate::{Assembler, Class, CodeLabel, Location, RegisterSet};
+use super::{Describe, FlagUse, Flow, upper_halves};
+use crate::{Assembler, CodeLabel, Location, RegisterSet};
 
 /// The most instructions that are copied to save a jump to a branch, and to a computed goto.
 const COPIED_FOR_BRANCH: usize = 4;
@@ -29,8 +29,12 @@ struct Encoder<'a, T: Describe> {
     emitted: Vec<(Block, bool)>,
     /// For each block, whether an indirect jump lands there. Empty unless such targets are marked.
     landings: Vec<bool>,
+    /// For each instruction, whether upper halves are in use there. Empty if they never are.
+    upper_halves: Vec<bool>,
     operands: Vec<Location>,
     source: Option<Inst>,
+    /// The comparison that the flags hold, with the places of its operands, while those are unchanged.
+    flags: Option<(T::Form, &'a [Location])>,
 }
 
 pub fn emit<T: Describe>(
@@ -47,8 +51,10 @@ pub fn emit<T: Describe>(
         labels: function.blocks.iter().map(|_| code.new_label()).collect(),
         emitted: Vec::new(),
         landings: Vec::new(),
+        upper_halves: upper_halves::in_use(function, program),
         operands: Vec::new(),
         source: None,
+        flags: None,
     };
     encoder.skip_empty_blocks();
     encoder.lift_back_edges();
@@ -56,7 +62,7 @@ pub fn emit<T: Describe>(
         encoder.find_landings();
     }
     code.frame.is_final = true;
-    code.has_wide_vectors = function.classes.contains(&Class::WideVector);
+
     code.frame.has_calls = function.insts.iter().any(|inst| {
         inst.clobbers != RegisterSet::EMPTY
             && inst
@@ -264,7 +270,14 @@ impl<'a, T: Describe> Encoder<'a, T> {
             .next
             .map(|next| self.destinations[next.index()]);
         let mut actions = self.actions(block).peekable();
+        self.flags = None;
         while let Some(action) = actions.next() {
+            if let Action::Move(each) = action {
+                self.overwrite(each.to);
+                // Making a constant may take arithmetic.
+                self.flags
+                    .take_if(|_| matches!(each.from, Source::Remade(_)));
+            }
             match (action, actions.peek()) {
                 (Action::Move(each), Some(&Action::Run(index)))
                     if self.encode_untied(each, index, code) =>
@@ -296,11 +309,42 @@ impl<'a, T: Describe> Encoder<'a, T> {
                             (form, next) = (T::inverse(&form), taken);
                         }
                     }
-                    T::encode(code, &form, &self.operands);
+                    self.encode_inst(index, &form, code);
                 }
             }
         }
         next.filter(|_| next != following)
+    }
+
+    /// Encodes a prepared instruction, without a comparison that the flags still hold.
+    fn encode_inst(&mut self, index: usize, form: &T::Form, code: &mut Assembler) {
+        let (inst, locations) = (&self.function.insts[index], &self.program.locations);
+        let after = match T::flags(form) {
+            FlagUse::Compares(kind, first) => Some((kind, &locations[inst.uses()][first..])),
+            FlagUse::Keeps => {
+                T::encode(code, form, &self.operands);
+                return self.overwrite_defs(index);
+            }
+            FlagUse::Changes => None,
+        };
+        if after.is_some() && after == self.flags {
+            T::encode_on_flags(code, form, &self.operands);
+        } else {
+            T::encode(code, form, &self.operands);
+        }
+        self.flags = after;
+        self.overwrite_defs(index);
+    }
+
+    fn overwrite(&mut self, location: Location) {
+        self.flags
+            .take_if(|(_, compared)| compared.contains(&location));
+    }
+
+    fn overwrite_defs(&mut self, index: usize) {
+        for def in self.function.insts[index].defs() {
+            self.overwrite(self.program.locations[def]);
+        }
     }
 
     /// Gathers an instruction's operands, and notes its source.
@@ -310,6 +354,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
             code.sources.push((code.offset(), source));
             self.source = inst.source;
         }
+        code.has_wide_vectors = self.upper_halves.get(index) == Some(&true);
         self.operands.clear();
         self.operands
             .extend(&self.program.locations[inst.defs().start..inst.uses().end]);
@@ -332,7 +377,11 @@ impl<'a, T: Describe> Encoder<'a, T> {
         let Source::At(Location::Register(source)) = each.from else {
             return false;
         };
-        if !is_tied || self.program.locations[inst.defs().start] != each.to {
+        let locations = &self.program.locations;
+        if !is_tied
+            || locations[inst.defs().start] != each.to
+            || locations[inst.untied_uses()].contains(&each.to)
+        {
             return false;
         }
         let form = self.prepare(index, code);

@@ -187,7 +187,7 @@ impl<T: Describe> Function<T> {
     pub fn is_read_from_def(&self, inst: &MachineInst<T::Form>, used: usize) -> bool {
         inst.tie_count == 1
             && self.value(used) == self.value(inst.uses().start)
-            && inst.form().and_then(T::opposite_choice).is_some()
+            && inst.form().is_some_and(T::writes_last)
     }
 
     /// How many times each virtual register is read.

@@ -17,8 +17,9 @@ mod record;
 mod resolve;
 mod simplify;
 mod split;
+mod upper_halves;
 
-pub use describe::{Describe, Effect, Flow, Tested};
+pub use describe::{Describe, Effect, FlagUse, Flow, Tested};
 
 use self::function::Function;
 use crate::{Assembler, Class, Run, Tier};

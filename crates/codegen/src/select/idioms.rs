@@ -42,6 +42,7 @@ impl<'a, T: Target> Selector<'a, T> {
         }
         match (body.opcode(inst), body.operands(inst)) {
             (Add, &[lhs, rhs]) => self.counted(lhs, rhs).or_else(|| self.counted(rhs, lhs)),
+            (Sub, &[lhs, rhs]) => self.average_by_bits(lhs, rhs),
             (Mul, &[lhs, rhs]) => self.small_product([lhs, rhs], ty),
             (opcode @ (Shl | LShr | AShr), &[_, amounts]) if self.is_splat(amounts) => {
                 let (operands, lane) = (self.operands::<2>(inst), self.emitter.packing(ty).lane);
@@ -197,13 +198,10 @@ impl<'a, T: Target> Selector<'a, T> {
         {
             return narrow;
         }
-        let fit = match (
-            flags.contains(Flags::NO_SIGNED_WRAP),
-            flags.contains(Flags::NO_UNSIGNED_WRAP),
-        ) {
-            (true, _) => Fit::Signed,
-            (_, true) => Fit::Unsigned,
-            _ => self.range(source).fit(self.emitter.lane_bits(ty)),
+        let fit = match self.range(source).fit(self.emitter.lane_bits(ty)) {
+            _ if flags.contains(Flags::NO_SIGNED_WRAP) => Fit::Signed,
+            Fit::Unknown if flags.contains(Flags::NO_UNSIGNED_WRAP) => Fit::Unsigned,
+            evident => evident,
         };
         let source = self.term(source);
         self.emitter.truncate_lanes(source, ty, fit)
@@ -236,6 +234,28 @@ impl<'a, T: Target> Selector<'a, T> {
             .on_parts(VectorOperation::Average, packing.lane, &operands, ty)
     }
 
+    /// `(a | b) - ((a ^ b) >> 1)`
+    fn average_by_bits(&mut self, either: Value, halved: Value) -> Option<Term> {
+        let (sides, shifted) = (
+            self.made_by(either, Opcode::Or)?,
+            self.made_by(halved, Opcode::LShr)?,
+        );
+        let differing = self.made_by(shifted[0], Opcode::Xor)?;
+        if self.splat_number(shifted[1]) != Some(1)
+            || differing != sides && differing != [sides[1], sides[0]]
+        {
+            return None;
+        }
+        let operands = [sides[0], sides[1]].map(|side| self.term(side));
+        let ty = operands[0].ty;
+        self.emitter.on_parts(
+            VectorOperation::Average,
+            self.emitter.packing(ty).lane,
+            &operands,
+            ty,
+        )
+    }
+
     /// The upper half of the product of two extensions from the type `ty`.
     fn high_product(&mut self, wide: Value, ty: Type) -> Option<Term> {
         let bits = self.emitter.lane_bits(ty);
@@ -266,7 +286,7 @@ impl<'a, T: Target> Selector<'a, T> {
 
     /// The `zext` of a `trunc`, by masking its source.
     fn low_bits(&mut self, truncated: Value, ty: Type) -> Option<Term> {
-        let source = Some(self.made_by(truncated, Opcode::Trunc)?[0])
+        let source = Some(self.made_by(self.thawed(truncated), Opcode::Trunc)?[0])
             .filter(|&source| self.is_packed(source))?;
         let (bits, mut term) = (self.lane_bits(truncated), self.term(source));
         if !self.range(source).fits_unsigned(bits) {

@@ -56,10 +56,9 @@ impl<T: Target> Selector<'_, T> {
         let body = self.body;
         self.tables.inductions = Inductions::default();
         for inst in body.insts() {
-            let Some((value, factor)) = self
-                .product(inst)
-                .filter(|&(_, factor)| factor > 8 || factor > 1 && factor.count_ones() > 1)
-            else {
+            let Some((value, factor)) = self.product(inst).filter(|&(_, factor)| {
+                !(0..=8).contains(&factor) || factor > 1 && factor.count_ones() > 1
+            }) else {
                 continue;
             };
             let is_counter = |&phi: &Inst| {

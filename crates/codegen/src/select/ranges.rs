@@ -1,6 +1,6 @@
 //! The least and the greatest that the lanes of a vector can be, from a few instructions back.
 
-use lindworm_ir::{Intrinsic, Opcode, Value};
+use lindworm_ir::{Flags, Intrinsic, Opcode, Value};
 
 use super::Selector;
 use crate::{Fit, Target};
@@ -10,7 +10,7 @@ const DEPTH: u32 = 6;
 /// A constant with more lanes is not looked at.
 const MOST_LANES: u32 = 64;
 
-/// Bounds on lanes that are read as signed numbers.
+/// Bounds on lanes. They are read as signed numbers, unless the upper bound is too large for that.
 #[derive(Clone, Copy)]
 pub(super) struct Range {
     low: i128,
@@ -37,8 +37,17 @@ impl Range {
         Self::around([self.low, self.high, other.low, other.high])
     }
 
+    /// The same lanes of `bits`, read as signed numbers.
+    fn read_signed(self, bits: u32) -> Self {
+        if self.fits_signed(bits) {
+            self
+        } else {
+            Self::signed(bits)
+        }
+    }
+
     /// The same lanes of `bits`, read as unsigned numbers.
-    fn unsigned(self, bits: u32) -> Self {
+    fn read_unsigned(self, bits: u32) -> Self {
         if self.low >= 0 {
             self
         } else {
@@ -74,6 +83,7 @@ impl<T: Target> Selector<'_, T> {
     /// Of a vector of integers of up to 64 bits.
     pub(super) fn range(&self, vector: Value) -> Range {
         self.range_within(vector, DEPTH)
+            .read_signed(self.lane_bits(vector))
     }
 
     fn range_within(&self, vector: Value, depth: u32) -> Range {
@@ -84,7 +94,7 @@ impl<T: Target> Selector<'_, T> {
             None
         };
         found
-            .filter(|range| range.fits_signed(bits))
+            .filter(|range| range.fits_signed(bits) || bits < 64 && range.fits_unsigned(bits))
             .unwrap_or(Range::signed(bits))
     }
 
@@ -102,7 +112,18 @@ impl<T: Target> Selector<'_, T> {
             return (1..count).try_fold(first, |range, index| Some(range.union(lane(index)?)));
         }
         let inst = vector.as_inst()?;
-        let operand = |position| self.range_within(body.operand(inst, position), depth);
+        let either = |position| {
+            let value = body.operand(inst, position);
+            (self.range_within(value, depth), self.lane_bits(value))
+        };
+        let operand = |position| {
+            let (range, bits) = either(position);
+            range.read_signed(bits)
+        };
+        let unsigned = |position| {
+            let (range, bits) = either(position);
+            range.read_unsigned(bits)
+        };
         let number = || {
             Some(operand(1))
                 .filter(|range| range.low == range.high && range.low > 0)
@@ -110,19 +131,19 @@ impl<T: Target> Selector<'_, T> {
         };
         let amount = || number().filter(|&amount| amount < bits.into());
         Some(match body.opcode(inst) {
-            Opcode::ZExt => operand(0).unsigned(self.lane_bits(body.operand(inst, 0))),
+            Opcode::ZExt => unsigned(0),
             Opcode::SExt => operand(0),
-            Opcode::Trunc if self.lane_bits(body.operand(inst, 0)) <= 64 => operand(0),
+            // A lane that breaks the promise of a flag may come out as anything.
+            Opcode::Trunc if self.lane_bits(body.operand(inst, 0)) <= 64 => Some(operand(0))
+                .filter(|range| {
+                    let flags = body.flags(inst);
+                    (!flags.contains(Flags::NO_UNSIGNED_WRAP) || range.fits_unsigned(bits))
+                        && (!flags.contains(Flags::NO_SIGNED_WRAP) || range.fits_signed(bits))
+                })?,
             Opcode::Select => operand(1).union(operand(2)),
-            Opcode::And => Range::new(
-                0,
-                operand(0)
-                    .unsigned(bits)
-                    .high
-                    .min(operand(1).unsigned(bits).high),
-            ),
+            Opcode::And => Range::new(0, unsigned(0).high.min(unsigned(1).high)),
             Opcode::Or | Opcode::Xor => {
-                let high = operand(0).union(operand(1)).unsigned(bits).high;
+                let high = operand(0).union(operand(1)).read_unsigned(bits).high;
                 Range::new(0, (high as u128 + 1).next_power_of_two() as i128 - 1)
             }
             Opcode::Add => {
@@ -150,19 +171,25 @@ impl<T: Target> Selector<'_, T> {
                 let (amount, a) = (amount()?, operand(0));
                 Range::new(a.low >> amount, a.high >> amount)
             }
-            Opcode::LShr => Range::new(0, operand(0).unsigned(bits).high >> amount()?),
-            Opcode::UDiv => Range::new(0, operand(0).unsigned(bits).high / number()?),
+            Opcode::LShr => Range::new(0, unsigned(0).high >> amount()?),
+            Opcode::UDiv => Range::new(0, unsigned(0).high / number()?),
             Opcode::URem => Range::new(0, number()? - 1),
             _ => {
                 let intrinsic = self.intrinsic_of(inst).filter(|it| {
                     matches!(it, Intrinsic::SMin | Intrinsic::SMax | Intrinsic::UMin)
                 })?;
                 let arguments = body.call_parts(inst).arguments;
-                let [a, b] = [0, 1].map(|position| self.range_within(arguments[position], depth));
+                let [a, b] = [0, 1].map(|position| {
+                    self.range_within(arguments[position], depth)
+                        .read_signed(bits)
+                });
                 match intrinsic {
                     Intrinsic::SMin => Range::new(a.low.min(b.low), a.high.min(b.high)),
                     Intrinsic::SMax => Range::new(a.low.max(b.low), a.high.max(b.high)),
-                    _ => Range::new(0, a.unsigned(bits).high.min(b.unsigned(bits).high)),
+                    _ => Range::new(
+                        0,
+                        a.read_unsigned(bits).high.min(b.read_unsigned(bits).high),
+                    ),
                 }
             }
         })

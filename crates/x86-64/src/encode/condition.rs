@@ -4,7 +4,7 @@ use lindworm_codegen::{Assembler, Class, CodeLabel, Encode, Location};
 
 use super::bytes::{Place, alone, binary, grouped, jump, unary};
 use crate::X86;
-use crate::form::{Comparison, Flag, Outcome};
+use crate::form::{Comparison, Flag, Form, Outcome};
 use crate::registers::SCRATCH;
 use crate::table::*;
 
@@ -76,6 +76,10 @@ pub fn materialize(
         return set(code, flag, result);
     }
     compare(code, comparison, &operands[1..]);
+    set_outcome(code, outcome, result);
+}
+
+fn set_outcome(code: &mut Assembler, outcome: Outcome, result: Location) {
     let (flag, parity) = match outcome {
         Outcome::Flag(flag) => (flag, None),
         Outcome::OrderedEqual => (Flag::EQUAL, Some((Flag::NO_PARITY, Alu::And))),
@@ -95,8 +99,11 @@ pub fn choose(
     outcome: Outcome,
     operands: &[Location],
 ) {
-    let (result, chosen) = (operands[0], operands[2]);
     compare(code, comparison, &operands[3..]);
+    move_on_outcome(code, outcome, operands[0], operands[2]);
+}
+
+fn move_on_outcome(code: &mut Assembler, outcome: Outcome, result: Location, chosen: Location) {
     let class = match result {
         Location::Register(register) => register.whole_class(),
         _ => Class::Memory,
@@ -119,4 +126,14 @@ pub fn branch(
     let (target, compared) = operands.split_last().expect("a target");
     compare(code, comparison, compared);
     jump_if(code, outcome, target.label());
+}
+
+/// One of those three, when the flags already hold its comparison.
+pub fn on_flags(code: &mut Assembler, form: &Form, operands: &[Location]) {
+    match *form {
+        Form::Set(_, outcome) => set_outcome(code, outcome, operands[0]),
+        Form::Choose(_, outcome) => move_on_outcome(code, outcome, operands[0], operands[2]),
+        Form::Branch(_, outcome) => jump_if(code, outcome, operands[operands.len() - 1].label()),
+        _ => unreachable!("{form:?} compares nothing"),
+    }
 }

@@ -21,6 +21,8 @@ use crate::form::*;
 use crate::registers::*;
 use crate::table::*;
 
+pub use condition::on_flags;
+
 impl From<Register> for Place {
     fn from(register: Register) -> Self {
         Self::Register(register.number())

@@ -62,6 +62,7 @@ impl Suite {
                 self.add(ty, ty, &format!("%r = {opcode} {ty} %a, {divisor}"));
             }
         }
+        self.add(ty, ty, &format!("%x = or {ty} %a, %b %y = xor {ty} %b, %a %z = lshr {ty} %y, {} %r = sub {ty} %x, %z", ty.literal(1)));
         let lane = ty.times(0);
         let rising = (0..ty.lanes)
             .map(|at| format!("{lane} {}", at % 8))
@@ -116,12 +117,24 @@ impl Suite {
 
     fn narrowings(&mut self, ty: Shape) {
         for to in narrower(ty) {
-            let spare = ty.literal(ty.bits - to.bits);
+            let [spare, half] = [ty.bits - to.bits, ty.bits / 2].map(|bits| ty.literal(bits));
             let most = ty.literal((1_i64 << to.bits) - 1);
             for (source, flag) in [
                 (format!("%x = lshr {ty} %a, {spare}"), "nuw"),
                 (format!("%x = ashr {ty} %a, {spare}"), "nsw"),
                 (format!("%x = lshr {ty} %a, {spare}"), ""),
+                (
+                    format!(
+                        "%y = lshr {ty} %a, {half} %z = mul {ty} %y, %y %x = lshr {ty} %z, {spare}"
+                    ),
+                    "",
+                ),
+                (
+                    format!(
+                        "%y = lshr {ty} %a, {half} %z = mul {ty} %y, %y %x = ashr {ty} %z, {spare}"
+                    ),
+                    "",
+                ),
                 (
                     format!("%x = ashr {ty} %a, {}", ty.literal(ty.bits - to.bits - 1)),
                     "",
@@ -214,6 +227,9 @@ impl Suite {
             let pair = format!("{{ {ty}, i1 }}");
             self.add(ty, ty, &format!("%both = call {pair} @llvm.{name}.with.overflow({ty} %a, {ty} %b) %x = extractvalue {pair} %both, 0 %t = extractvalue {pair} %both, 1 {fork}"));
         }
+        // The second select may reuse the comparison, but the last one reads what has changed.
+        self.add(ty, ty, &format!("%p = icmp ult {ty} %a, %b %low = select i1 %p, {ty} %a, {ty} %b %high = select i1 %p, {ty} %b, {ty} %a \
+ %q = icmp slt {ty} %low, %high %x = select i1 %q, {ty} %c, {ty} %low %t = icmp sgt {ty} %x, %high {fork}"));
         for (opcode, predicate) in [("and", "eq"), ("sub", "ne"), ("add", "slt"), ("xor", "eq")] {
             for rhs in ["%b", "1"] {
                 self.add(
