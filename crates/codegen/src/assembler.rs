@@ -40,7 +40,7 @@ pub struct Assembler {
     pub adjustment: usize,
     /// Whether instructions have the target's extended encoding, such as x86's VEX.
     pub is_extended: bool,
-    /// Whether any value is a [`Class::WideVector`](crate::Class::WideVector). Known only when optimizing.
+    /// Whether the upper halves of wide registers may be in use here. Known only when optimizing.
     pub has_wide_vectors: bool,
     /// Where the code of each IR instruction with a source location starts.
     pub sources: Vec<(u32, Inst)>,

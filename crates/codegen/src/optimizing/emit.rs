@@ -3,8 +3,8 @@
 //! Blocks without code are skipped, branches are turned to fall through, and a jump to a small block
 //! that branches is replaced by a copy of it. That rotates loops, and gives each handler of an
 //! interpreter its own dispatch. The moves of a back edge go above its loop, and run into it.
-//! Where jumps have a short form, a trial encoding finds those that
-//! can take it.
+//! A comparison that the flags still hold is left out. Where jumps have a short form, a trial
+//! encoding finds those that can take it.
 
 use lindworm_ir::{Block, Inst};
 

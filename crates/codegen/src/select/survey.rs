@@ -16,7 +16,7 @@ pub(super) struct Usage {
     pub count: u8,
     /// Whether another block uses it. A phi's operand is used in the block that it comes from.
     pub escapes: bool,
-    /// Whether it is used other than as an address or in one. Known only when optimizing.
+    /// Whether more than a phi uses it other than as an address or in one. Known only when optimizing.
     pub as_number: bool,
     /// Whether a phi uses it.
     pub by_phi: bool,
@@ -210,8 +210,7 @@ impl<T: Target> Selector<'_, T> {
             });
             if let Some(used) = value.as_inst() {
                 survey.note_use(used, &range);
-                let usage = &mut survey.usage[used.index()];
-                (usage.as_number, usage.by_phi) = (true, true);
+                survey.usage[used.index()].by_phi = true;
             } else if let Some(constant) = value.as_constant() {
                 self.emitter.check_constant(constant)?;
             }

@@ -1,6 +1,6 @@
 //! The terms of a function's values.
 
-use lindworm_ir::{Inst, Value};
+use lindworm_ir::{Inst, Opcode, Value};
 
 use super::Selector;
 use super::survey::Usage;
@@ -65,12 +65,16 @@ impl<T: Target> Selector<'_, T> {
     /// An address stays symbolic while only addresses use it, so that each access can fold it.
     fn optimized(&mut self, term: Term, usage: Usage) -> Term {
         let is_alone = usage.count == 1 && !usage.escapes;
+        let is_address = !usage.as_number && !usage.by_phi;
         let waits = match term.place() {
-            Place::Offset(..) => !usage.as_number,
-            Place::Address(index) if self.emitter.listed_address(index).index.is_some() => {
-                !usage.as_number && !usage.escapes && usage.count <= T::MOST_INDEXED_USES
+            // A pointer's step waits for the end of its block, where the old pointer is no longer needed.
+            Place::Offset(..) => {
+                is_address || !usage.as_number && !usage.escapes && self.ends_with_jump()
             }
-            Place::Scaled(..) => is_alone && !usage.by_phi || !usage.as_number && !usage.escapes,
+            Place::Address(index) if self.emitter.listed_address(index).index.is_some() => {
+                is_address && !usage.escapes && usage.count <= T::MOST_INDEXED_USES
+            }
+            Place::Scaled(..) => is_alone && !usage.by_phi || is_address && !usage.escapes,
             Place::Condition(_) => is_alone,
             Place::Lanes(_) => is_alone && !usage.by_phi,
             _ => true,
@@ -80,6 +84,11 @@ impl<T: Target> Selector<'_, T> {
         } else {
             self.emitter.computed(term)
         }
+    }
+
+    fn ends_with_jump(&self) -> bool {
+        let last = Inst::from_index(self.body.block_range(self.block).end - 1);
+        self.body.opcode(last) == Opcode::Br
     }
 
     fn settled(&mut self, term: Term, escapes: bool) -> Term {
