@@ -56,11 +56,14 @@ impl Tag {
 
 /// The member of a type that holds an offset, and the offset within it.
 fn member(module: &Module, ty: Metadata, offset: u64) -> Option<(Metadata, u64)> {
-    let members = module.metadata.operands(ty).get(1..)?.chunks(2);
-    let members = members
-        .map_while(|it| Some((it[0]?, it.get(1).map_or(Some(0), |&at| number(module, at))?)));
-    let (member, start) = members.take_while(|&(_, start)| start <= offset).last()?;
-    Some((member, offset - start))
+    // Members lie in the order of their offsets. A lone one may leave its offset out.
+    let (members, lone) = module.metadata.operands(ty).get(1..)?.as_chunks::<2>();
+    let start_of = |member: &[Option<Metadata>; 2]| number(module, member[1]);
+    let count = members.partition_point(|it| start_of(it).is_some_and(|start| start <= offset));
+    match members[..count].last() {
+        Some(member) => Some((member[0]?, offset.checked_sub(start_of(member)?)?)),
+        None => Some(((*lone.first()?)?, offset)),
+    }
 }
 
 /// Whether accesses with two tags may touch the same bytes.

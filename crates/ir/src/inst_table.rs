@@ -61,6 +61,8 @@ pub struct InstTable {
     operands: Vec<Value>,
     long_lists: Vec<Range<u32>>,
     argument_count: u32,
+    /// How many functions have their [`Turn`](crate::Turn) before this one, while it has its own.
+    pub(crate) turn: u32,
     calls: Vec<(Call, Range<u32>)>,
     bundles: Vec<Bundle>,
     allocations: Vec<Allocation>,

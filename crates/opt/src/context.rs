@@ -3,13 +3,14 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeSet, Global, MetadataKind, Module, Result};
+use lindworm_ir::{AttributeSet, Body, Edited, Error, Global, MetadataKind, Module, Result};
 use lindworm_target::{Compilation, Family, Machine, Processor};
 
-use crate::Remarks;
 use crate::editing::can_edit;
 use crate::ipo::{self, inline::Inliner};
+use crate::schedule::{Change, plan};
 use crate::support::scopes;
+use crate::{Observer, Remarks};
 
 /// One run of passes on one module.
 #[derive(Default)]
@@ -24,6 +25,10 @@ pub struct Context {
     pub(crate) inliner: Inliner,
     /// What passes have said.
     pub remarks: Remarks,
+    /// How many threads may edit functions. With more than one, an observer misses some passes.
+    pub threads: usize,
+    /// Why the function at hand cannot be optimized, if a pass has found that.
+    pub(crate) failure: Option<Error>,
 }
 
 impl Context {
@@ -47,6 +52,16 @@ impl Context {
         self.target
     }
 
+    /// A context for one thread's share of the functions.
+    pub(crate) fn for_worker(&self) -> Self {
+        Self {
+            compilation: self.compilation.clone(),
+            inliner: self.inliner.clone(),
+            remarks: Remarks::new(self.remarks.is_enabled()),
+            ..Self::default()
+        }
+    }
+
     /// Makes a loaded function the one at hand, and edits it.
     pub(crate) fn edit<R>(
         &mut self,
@@ -54,9 +69,22 @@ impl Context {
         function: Global,
         change: impl FnOnce(&mut Editor, &mut Self) -> R,
     ) -> R {
-        self.target_of(module, function);
         let body = module.take_body(function).expect("bodies are loaded");
-        let mut editor = Editor::open(module, function, *body);
+        let (edited, result) = self.edit_body(module, function, *body, change);
+        module.set_edited(function, edited);
+        result
+    }
+
+    /// The same for a body that has been taken out of its function.
+    pub(crate) fn edit_body<R>(
+        &mut self,
+        module: &Module,
+        function: Global,
+        body: Body,
+        change: impl FnOnce(&mut Editor, &mut Self) -> R,
+    ) -> (Edited, R) {
+        self.target_of(module, function);
+        let mut editor = Editor::open(module, function, body);
         self.flow.reset();
         self.flow.update(&mut editor);
         if editor.has_seen_attachment(MetadataKind::ALIAS_SCOPE) {
@@ -64,27 +92,32 @@ impl Context {
         }
         let result = change(&mut editor, self);
         self.flow.update(&mut editor);
-        let (attributes, body) = (editor.attributes, editor.finish());
-        module.set_body(function, Box::new(body));
-        module.function_mut(function).attributes = attributes;
-        result
+        (editor.edited(), result)
     }
 
     /// Edits each function after its callees, which the inliner may then take in.
     pub(crate) fn edit_bottom_up(
         &mut self,
         module: &mut Module,
-        mut change: impl FnMut(&mut Editor, &mut Self) -> Result<()>,
+        observer: &mut dyn Observer,
+        change: impl Change,
     ) -> Result<()> {
         let graph = CallGraph::new(module);
-        self.inliner = Inliner::new(module, &graph);
-        for (function, is_recursive) in ipo::bottom_up(&graph) {
-            if can_edit(module, function) {
-                self.inliner.start(module, &graph, function, is_recursive);
-                self.edit(module, function, &mut change)?;
-                self.inliner.finish(module, &self.target, &graph, function);
-            }
-        }
-        Ok(())
+        let functions: Vec<(Global, bool)> = ipo::bottom_up(&graph)
+            .filter(|it| can_edit(module, it.0))
+            .collect();
+        self.inliner = Inliner::new(module, &graph, &functions);
+        let order = plan(
+            module,
+            &graph,
+            &Vec::from_iter(functions.iter().map(|it| it.0)),
+        );
+        let started = |editor: &mut Editor, context: &mut Self, observer: &mut dyn Observer| {
+            context.inliner.start(editor);
+            change(editor, context, observer)
+        };
+        let outcome = self.edit_in_turns(module, &order, 0.., observer, started);
+        self.inliner = Inliner::default();
+        outcome
     }
 }

@@ -27,6 +27,7 @@ mod pipeline;
 mod presets;
 mod remarks;
 mod scalar;
+mod schedule;
 mod syntax;
 mod table;
 

@@ -120,9 +120,13 @@ impl Step {
                     .map_or(Level::O2, |_| Level::O1);
                 optimize(module, level, Reader::Any, context, observer)?
             }
-            _ => context.edit_bottom_up(module, |editor, context| {
-                self.run_on_open(editor, context, &mut ()).map(drop)
-            })?,
+            _ => context.edit_bottom_up(
+                module,
+                &mut (),
+                |editor: &mut Editor, context: &mut Context, _: &mut dyn Observer| {
+                    self.run_on_open(editor, context, &mut ()).map(drop)
+                },
+            )?,
         }
         observer.after(self, Subject::Module(module))
     }
@@ -169,6 +173,9 @@ impl Step {
         observer.before(self, Subject::Open(editor));
         let follow_up = run(editor, context, &self.parameters);
         observer.after(self, Subject::Open(editor))?;
+        if let Some(error) = context.failure.take() {
+            return Err(error.in_function(editor.module.globals[editor.function].name()));
+        }
         Ok(follow_up.0)
     }
 }

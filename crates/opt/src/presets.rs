@@ -8,6 +8,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 
 use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
+use crate::schedule::Change;
 use crate::table::*;
 use crate::{Context, Observer, Pass};
 
@@ -44,47 +45,33 @@ pub fn optimize(
     for pass in &first[..if level == Level::O2 { 3 } else { 2 }] {
         pass.with("").run_on_module(module, context, observer)?;
     }
-    context.edit_bottom_up(module, |editor, context| {
-        Optimizer {
-            editor,
-            context,
-            observer,
-        }
-        .optimize(level, reader)
-    })?;
-    for function in asking_for_constants(module) {
-        context.edit(module, function, |editor, context| {
-            Optimizer {
-                editor,
-                context,
-                observer,
-            }
-            .answer_questions()
-        })?;
-    }
+    context.edit_bottom_up(module, observer, steps(|it| it.optimize(level, reader)))?;
+    let asking = asking_for_constants(module);
+    context.edit_apart(module, asking, observer, steps(|it| it.answer_questions()))?;
     for pass in [&ELIM_AVAIL_EXTERN, &GLOBALDCE] {
         pass.with("").run_on_module(module, context, observer)?;
     }
-    if level == Level::O2 {
-        SWITCH_TO_LOOKUP
-            .with("")
-            .run_on_module(module, context, observer)?;
-        for function in module
-            .defined_functions()
-            .filter(|&it| may_vectorize(module, it))
-            .collect::<Vec<_>>()
-        {
-            context.edit(module, function, |editor, context| {
-                Optimizer {
-                    editor,
-                    context,
-                    observer,
-                }
-                .vectorize()
-            })?;
-        }
+    if level == Level::O1 {
+        return Ok(());
     }
-    Ok(())
+    SWITCH_TO_LOOKUP
+        .with("")
+        .run_on_module(module, context, observer)?;
+    let promising: Vec<Global> = module
+        .defined_functions()
+        .filter(|&it| may_vectorize(module, it))
+        .collect();
+    context.edit_apart(module, promising, observer, steps(|it| it.vectorize()))
+}
+
+fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
+    move |editor: &mut Editor, context: &mut Context, observer: &mut dyn Observer| {
+        run(&mut Optimizer {
+            editor,
+            context,
+            observer,
+        })
+    }
 }
 
 /// Whether a function may have a loop, or a block with several stores or many loads.

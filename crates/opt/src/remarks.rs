@@ -21,6 +21,18 @@ impl Remarks {
         self.0.is_some()
     }
 
+    /// Takes out what has been collected, and goes on collecting.
+    pub(crate) fn take(&mut self) -> Self {
+        Self(self.0.as_mut().map(std::mem::take))
+    }
+
+    /// Adds another's lines.
+    pub(crate) fn append(&mut self, other: Self) {
+        if let (Some(text), Some(more)) = (&mut self.0, other.0) {
+            *text += &more;
+        }
+    }
+
     /// Notes what a pass did in a function, at a debug location or else where the function starts.
     pub(crate) fn add(
         &mut self,

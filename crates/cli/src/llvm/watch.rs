@@ -1,5 +1,6 @@
 //! What `opt` does around each pass: dumps, verification, remarks and timing.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -64,9 +65,7 @@ fn dump(moment: &str, step: &Step, subject: Subject) {
         ),
         // The printer takes bodies from a module, so an open one goes into a copy.
         Subject::Open(editor) => {
-            let mut module = editor.module.clone();
-            module.set_body(editor.function, Box::new(editor.finish()));
-            module.function_mut(editor.function).attributes = editor.attributes;
+            let module = editor.snapshot();
             return dump(moment, step, Subject::Function(&module, editor.function));
         }
     };
@@ -117,7 +116,11 @@ impl Observer for Watcher<'_> {
                 BodyVerifier::default().verify(module, function, body)
             }
             Subject::Open(editor) => {
-                BodyVerifier::default().verify(editor.module, editor.function, &editor.finish())
+                let mut module = Cow::Borrowed(editor.module);
+                if editor.personality != module.function(editor.function).personality {
+                    module = Cow::Owned(editor.snapshot());
+                }
+                BodyVerifier::default().verify(&module, editor.function, &editor.finish())
             }
         })
     }

@@ -1,7 +1,7 @@
 //! Turns what the edits left into a body again.
 
 use super::{Editor, NONE};
-use crate::{Attachment, Block, Body, Inst, Type, Value, ValueKind};
+use crate::{Attachment, Block, Body, Edited, Inst, Module, Type, Value, ValueKind};
 
 /// The id that each instruction and block gets.
 struct Numbers {
@@ -10,7 +10,24 @@ struct Numbers {
 }
 
 impl Editor<'_> {
-    /// The function as it is now, in linear time. The editor can go on.
+    /// A copy of the whole module as it is now.
+    pub fn snapshot(&self) -> Module {
+        let mut module = self.module.clone();
+        module.end_turns();
+        module.set_edited(self.function, self.edited());
+        module
+    }
+
+    /// The function as it is now.
+    pub fn edited(&self) -> Edited {
+        Edited {
+            body: self.finish(),
+            attributes: self.attributes,
+            personality: self.personality,
+        }
+    }
+
+    /// The body as it is now, in linear time. The editor can go on.
     pub fn finish(&self) -> Body {
         let (numbers, operand_count) = self.number();
         let mut body = Body::default();

@@ -28,8 +28,9 @@ pub use uses::Use;
 
 use crate::attributes::AttributeKind;
 use crate::{
-    Allocation, Attachment, AttributeList, Block, Body, Bundle, Call, Detail, Flags, Global, Inst,
-    InstTable, Intrinsic, Label, Metadata, MetadataKind, Module, Opcode, Operation, Type, Value,
+    Allocation, Attachment, AttributeList, Block, Body, Bundle, Call, Constant, Detail, Edited,
+    Flags, Global, Inst, InstTable, Intrinsic, Label, Metadata, MetadataKind, Module, Opcode,
+    Operation, Type, Value,
 };
 use records::Records;
 
@@ -125,6 +126,8 @@ pub struct Editor<'m> {
     /// The function's attributes. Inlining changes them, so they count and not the module's, until
     /// whoever finishes the body writes them back.
     pub attributes: AttributeList,
+    /// The function's personality, in the same way.
+    pub personality: Option<Constant>,
     table: InstTable,
     nodes: Vec<Node>,
     blocks: Vec<BlockNode>,
@@ -159,6 +162,7 @@ impl<'m> Editor<'m> {
             module,
             function,
             attributes: module.function(function).attributes,
+            personality: module.function(function).personality,
             nodes: with_room(Node::UNPLACED, table.inst_count(), ROOM),
             blocks: Vec::with_capacity(ranges.len() + ROOM / 4),
             links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * ROOM),
@@ -233,6 +237,20 @@ impl<'m> Editor<'m> {
     #[inline]
     pub fn function_has(&self, kind: AttributeKind) -> bool {
         self.module.attributes.function_has(self.attributes, kind)
+    }
+
+    /// What has become of another function, if it has been edited before this one.
+    #[inline]
+    pub fn edited_callee(&self, callee: Global) -> Option<&'m Edited> {
+        self.module.globals[callee]
+            .as_function()?
+            .edited_before(self)
+    }
+
+    /// Another function's body, unless it has none or is yet to be edited.
+    pub fn body_of(&self, callee: Global) -> Option<&'m Body> {
+        let edited = self.edited_callee(callee).map(|it| &it.body);
+        edited.or(self.module.globals[callee].body())
     }
 
     /// The number of instructions that are in blocks.

@@ -1,8 +1,10 @@
 //! Functions, variables, aliases and ifuncs.
 
 mod table;
+mod turn;
 
 pub use table::Globals;
+pub use turn::{Edited, OpenTurn, Turn};
 
 use crate::value::dense_id;
 use crate::{
@@ -138,6 +140,8 @@ pub enum Definition {
     Deferred,
     /// Here.
     Loaded(Box<Body>),
+    /// Being edited along with others. See [`Module::begin_turns`](crate::Module::begin_turns).
+    InTurn(Box<Turn>),
 }
 
 /// What only functions have.

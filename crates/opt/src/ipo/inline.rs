@@ -3,17 +3,19 @@
 //! Functions are finished callees first, and only a finished one is inlined. So its cost is that of
 //! its simplified code, and recursion ends. Limits on growth and on nesting keep the time linear.
 
+use std::sync::Arc;
+
 use lindworm_analysis::Flow;
-use lindworm_analysis::address::size_of;
-use lindworm_analysis::call_graph::{CallGraph, References};
+use lindworm_analysis::call_graph::CallGraph;
 use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Body, Constant, Global, Inst, Module, Opcode};
+use lindworm_ir::{AttributeList, Block, Edited, Error, Global, Inst, Module, Opcode, Result};
 use lindworm_target::costs::CALL;
 use lindworm_target::{Compilation, Machine};
 
 use super::inline_cost::fits;
+use super::inline_ledger::{Ledger, Lineage, Mentions, Summary};
 use super::inline_remarks::{explain_others, explain_refusal, remark};
 use crate::editing::is_optnone;
 use crate::support::function_facts::after_inlining;
@@ -40,8 +42,11 @@ const MAX_NESTING: u32 = 10;
 /// A caller takes only tiny callees once it has so many instructions more than it had.
 const MAX_GROWTH: usize = 12_000;
 
-/// Even `alwaysinline` gives way at this size, which only an exponential chain reaches.
-const MAX_SIZE: usize = 1 << 20;
+/// What `alwaysinline` callees may add to a function. Only an exponential chain comes near it.
+const MAX_SIZE: usize = 1 << 19;
+/// Each link of a chain of inlined calls copies all the later ones. So a chain is cut at this length,
+/// and if it has to be inlined, the caller at its end takes in the pieces.
+const MAX_DEPTH: u32 = 64;
 
 /// The most stack that a recursive function takes over from a callee.
 const MAX_RECURSIVE_FRAME: u64 = 512;
@@ -67,6 +72,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
         target,
         compilation,
         remarks,
+        failure,
         ..
     } = context;
     let choice = if is_optnone(editor.module, editor.function) {
@@ -74,7 +80,10 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
     } else {
         choice
     };
-    inliner.round(editor, flow, (target, compilation), choice, remarks)
+    let outcome = inliner.round(editor, flow, (target, compilation), choice, remarks);
+    outcome
+        .map_err(|error| *failure = Some(error))
+        .unwrap_or(false)
 }
 
 impl Choice {
@@ -96,118 +105,75 @@ enum Heat {
     Hot,
 }
 
-/// What is known of a finished function that can be inlined.
-#[derive(Clone, Copy)]
-struct Summary {
-    cost: u32,
-    frame: u64,
-    nesting: u32,
-}
-
-#[derive(Default)]
+/// One thread's inliner.
+#[derive(Clone, Default)]
 pub struct Inliner {
-    summaries: Vec<Option<Summary>>,
-    /// How often each global is named, as far as is known. It only guides choices.
-    mentions: Vec<u32>,
-    /// The function at hand: its first size, the deepest nesting in it, and whether it is recursive.
+    ledger: Arc<Ledger>,
+    /// The function at hand: its first size, what it has taken in, and whether it is recursive.
     first_size: usize,
-    nesting: u32,
+    lineage: Lineage,
     is_recursive: bool,
     /// The calls before this instruction have had their last word.
     first_unjudged: usize,
-    /// The personality that it has only in case it needs it.
-    has_borrowed_personality: bool,
 }
 
+/// A call, its callee, and what is known of that.
+type Candidate = (Inst, Global, Summary);
+
 impl Inliner {
-    pub fn new(module: &Module, graph: &CallGraph) -> Self {
-        let (mut mentions, mut references) =
-            (vec![0; module.globals.id_count()], References::default());
-        for global in module.globals.ids() {
-            references.in_header(module, global, &mut |named| mentions[named.index()] += 1);
-            graph
-                .callees(global)
-                .iter()
-                .for_each(|callee| mentions[callee.index()] += 1);
-        }
-        let summaries = vec![None; module.globals.id_count()];
+    /// Each function comes with whether it is recursive.
+    pub fn new(module: &Module, graph: &CallGraph, functions: &[(Global, bool)]) -> Self {
         Self {
-            summaries,
-            mentions,
+            ledger: Arc::new(Ledger::new(module, graph, functions)),
             ..Self::default()
         }
     }
 
-    /// Whether anything that is yet to be finished may name a function.
+    fn mentions(&self, function: Global) -> Mentions {
+        self.ledger
+            .entry(function)
+            .map_or(Mentions::Nowhere, |it| it.mentions)
+    }
+
+    /// Whether anything in the module names a function.
     pub fn is_mentioned(&self, function: Global) -> bool {
-        self.mentions[function.index()] > 0
+        self.mentions(function) != Mentions::Nowhere
     }
 
-    /// Starts on a function, and lends it a callee's personality if it has none.
-    pub fn start(
-        &mut self,
-        module: &mut Module,
-        graph: &CallGraph,
-        function: Global,
-        is_recursive: bool,
-    ) {
-        self.first_size = module.globals[function]
-            .body()
-            .map_or(0, |body| body.inst_count());
-        (self.nesting, self.is_recursive, self.first_unjudged) = (0, is_recursive, 0);
-        let callees = graph
-            .callees(function)
-            .iter()
-            .filter(|it| self.summaries[it.index()].is_some());
-        let borrowed: Option<Constant> = callees
-            .filter_map(|&it| module.function(it).personality)
-            .next();
-        let personality = &mut module.function_mut(function).personality;
-        self.has_borrowed_personality = personality.is_none();
-        *personality = personality.or(borrowed);
+    pub fn start(&mut self, editor: &Editor) {
+        self.first_size = editor.inst_count();
+        (self.lineage, self.first_unjudged) = (Lineage::default(), 0);
+        self.is_recursive = self
+            .ledger
+            .entry(editor.function)
+            .is_some_and(|it| it.is_recursive);
     }
 
-    /// Takes note of a function that will not change again.
-    pub fn finish(
-        &mut self,
-        module: &mut Module,
-        target: &Machine,
-        graph: &CallGraph,
-        function: Global,
-    ) {
-        let body = module.globals[function].body().expect("it is loaded");
-        let (mut summary, mut has_pads) = (
-            Summary {
-                cost: 0,
-                frame: 0,
-                nesting: self.nesting,
-            },
-            false,
-        );
-        for inst in body.insts() {
-            summary.cost += target.inlining_cost(module, body, inst);
-            match body.opcode(inst) {
-                Opcode::Alloca => {
-                    summary.frame = summary.frame.saturating_add(slot_size(module, body, inst))
-                }
-                opcode => has_pads |= opcode.is_pad() || opcode == Opcode::Resume,
-            }
+    /// Takes note of a function that will not change again. It keeps a callee's personality only if
+    /// it needs that.
+    pub fn finish(&self, module: &Module, target: &Machine, function: Global, edited: &mut Edited) {
+        let body = &edited.body;
+        let unwinds = |inst| body.opcode(inst).is_pad() || body.opcode(inst) == Opcode::Resume;
+        if edited.personality != module.function(function).personality && !body.insts().any(unwinds)
+        {
+            edited.personality = None;
         }
-        for named in body.operand_pool().iter().filter_map(|it| it.as_global()) {
-            self.mentions
-                .get_mut(named.index())
-                .into_iter()
-                .for_each(|count| *count += 1);
+        if let Some(entry) = self.ledger.entry(function)
+            && entry.mentions != Mentions::Nowhere
+            && body_obstacle(module, function, body).is_none()
+        {
+            entry
+                .summary
+                .get_or_init(|| Summary::of(module, target, body, self.lineage));
         }
-        for callee in graph.callees(function) {
-            self.mentions[callee.index()] = self.mentions[callee.index()].saturating_sub(1);
-        }
-        self.summaries[function.index()] = body_obstacle(module, function, body)
-            .is_none()
-            .then_some(summary);
-        if self.has_borrowed_personality && !has_pads {
-            module.function_mut(function).personality = None;
-        }
+    }
+
+    fn candidate(&self, editor: &Editor, call: Inst) -> Option<Candidate> {
+        let callee = editor
+            .opcode(call)
+            .is_call()
+            .then(|| editor.operand(call, 0).as_global())??;
+        Some((call, callee, self.ledger.summary(editor, callee)?))
     }
 
     /// Inlines the chosen calls among those that are not yet judged, and says whether there were any.
@@ -218,20 +184,13 @@ impl Inliner {
         (target, compilation): (&Machine, &Compilation),
         choice: Choice,
         remarks: &mut Remarks,
-    ) -> bool {
+    ) -> Result<bool> {
         let first = Inst::from_index(self.first_unjudged);
         if choice != Choice::Tiny {
             self.first_unjudged = editor.inst_count();
         }
-        let callee_of = |call: Inst| {
-            let callee = editor
-                .opcode(call)
-                .is_call()
-                .then(|| editor.operand(call, 0).as_global())??;
-            Some((call, callee, (*self.summaries.get(callee.index())?)?)).filter(|_| call >= first)
-        };
-        let mut calls: Vec<(Inst, Global, Summary)> =
-            editor.insts().filter_map(callee_of).collect();
+        let callee_of = |call: Inst| (call >= first).then(|| self.candidate(editor, call))?;
+        let mut calls: Vec<Candidate> = editor.insts().filter_map(callee_of).collect();
         explain_others(remarks, editor, choice, |call| {
             call >= first && callee_of(call).is_none()
         });
@@ -261,7 +220,7 @@ impl Inliner {
                         heat(editor.block_of(call)),
                     )
                 })
-                && is_allowed(editor, compilation, call, callee);
+                && obstacle(editor, compilation, call, callee).is_none();
             if !is_taken {
                 explain_refusal(
                     remarks,
@@ -274,39 +233,71 @@ impl Inliner {
             }
             is_taken
         });
+        let has_calls = !calls.is_empty();
         // From the last, so that splitting a block at each call moves each instruction once.
-        for &(call, callee, summary) in calls.iter().rev() {
-            let is_required =
-                CallFacts::of(editor.module, editor, call).has(AttributeKind::AlwaysInline);
-            let room = if is_required || summary.cost <= 2 * CALL {
-                MAX_SIZE
-            } else {
-                MAX_GROWTH
-            };
-            let has_room = editor.size() < self.first_size + room;
-            remark(
-                remarks,
-                editor,
-                call,
-                (!has_room).then_some("the caller has grown too much"),
-            );
-            if has_room {
-                take_attributes(editor, callee);
-                inline_call(
-                    editor,
-                    call,
-                    editor.module.globals[callee]
-                        .body()
-                        .expect("it is finished"),
+        while let Some((call, callee, summary)) = calls.pop() {
+            let refusal = self.last_refusal(editor, compilation, (call, callee, summary))?;
+            remark(remarks, editor, call, refusal);
+            if refusal.is_some() {
+                continue;
+            }
+            let first_copy = editor.inst_count();
+            self.take_in(editor, (call, callee, summary));
+            if summary.lineage.has_postponed {
+                let copies = (first_copy..editor.inst_count()).map(Inst::from_index);
+                let placed = copies.filter(|&it| editor.is_placed(it));
+                calls.extend(
+                    placed
+                        .filter_map(|it| self.candidate(editor, it))
+                        .filter(|it| is_chosen(editor, it.0, it.2, Choice::Required) == Some(true)),
                 );
-                self.nesting = self.nesting.max(if summary.cost > HINTED {
-                    summary.nesting + 1
-                } else {
-                    0
-                });
             }
         }
-        !calls.is_empty()
+        Ok(has_calls)
+    }
+
+    /// What keeps a chosen call after all, now that those behind it have been taken in.
+    fn last_refusal(
+        &mut self,
+        editor: &Editor,
+        compilation: &Compilation,
+        (call, callee, summary): Candidate,
+    ) -> Result<Option<&'static str>> {
+        let is_required =
+            CallFacts::of(editor.module, editor, call).has(AttributeKind::AlwaysInline);
+        let room = if is_required || summary.cost <= 2 * CALL {
+            MAX_SIZE
+        } else {
+            MAX_GROWTH
+        };
+        let size = editor.size() + editor.body_of(callee).map_or(0, |it| it.inst_count());
+        let is_deep = summary.lineage.depth >= MAX_DEPTH;
+        Ok(match () {
+            () if is_required && size > self.first_size + MAX_SIZE => {
+                return Err(Error::new(format!(
+                    "its `alwaysinline` callees are past the limit of {MAX_SIZE} instructions"
+                )));
+            }
+            () if editor.size() >= self.first_size + room => Some("the caller has grown too much"),
+            () if is_deep && !is_required => Some("its chain of inlined calls is too long"),
+            () if is_deep && editor.function_has(AttributeKind::AlwaysInline) => {
+                self.lineage.has_postponed = true;
+                Some("the callers of this function will take it in")
+            }
+            () => obstacle(editor, compilation, call, callee),
+        })
+    }
+
+    fn take_in(&mut self, editor: &mut Editor, (call, callee, summary): Candidate) {
+        let edited = editor.edited_callee(callee).expect("it is finished");
+        take_attributes(editor, edited.attributes);
+        editor.personality = editor.personality.or(edited.personality);
+        inline_call(editor, call, &edited.body);
+        let (inner, outer) = (summary.lineage, &mut self.lineage);
+        outer.depth = outer.depth.max(inner.depth + 1);
+        if summary.cost > HINTED {
+            outer.nesting = outer.nesting.max(inner.nesting + 1);
+        }
     }
 
     fn is_profitable(
@@ -320,8 +311,8 @@ impl Inliner {
     ) -> bool {
         let (module, facts) = (editor.module, CallFacts::of(editor.module, editor, call));
         let wants_small = |kind| editor.function_has(kind);
-        let is_only_call =
-            module.globals[callee].linkage.is_local() && self.mentions[callee.index()] <= 1;
+        let is_only_call = module.globals[callee].linkage.is_local()
+            && self.mentions(callee) == Mentions::OnceIn(editor.function);
         let allowance = match () {
             () if summary.frame == u64::MAX
                 || self.is_recursive && summary.frame > MAX_RECURSIVE_FRAME =>
@@ -329,7 +320,7 @@ impl Inliner {
                 return false;
             }
             () if heat == Heat::Cold || facts.has(AttributeKind::Cold) => COLD,
-            () if is_only_call && summary.nesting < MAX_NESTING => {
+            () if is_only_call && summary.lineage.nesting < MAX_NESTING => {
                 ONLY_CALL * if heat == Heat::Hot { 3 } else { 1 }
             }
             () if wants_small(AttributeKind::OptSize) || wants_small(AttributeKind::MinSize) => {
@@ -341,7 +332,7 @@ impl Inliner {
         };
         let (limit, body) = (
             call_cost(editor, call) + allowance,
-            module.globals[callee].body().expect("it is finished"),
+            editor.body_of(callee).expect("it is finished"),
         );
         let may_shrink = summary.cost <= 8 * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
@@ -349,9 +340,9 @@ impl Inliner {
     }
 }
 
-fn take_attributes(editor: &mut Editor, callee: Global) {
+fn take_attributes(editor: &mut Editor, callee: AttributeList) {
     let store = &editor.module.attributes;
-    let inner = store.function(editor.module.function(callee).attributes);
+    let inner = store.function(callee);
     let outer = store.function(editor.attributes);
     let merged = after_inlining(store, inner, outer);
     if merged != outer {
@@ -384,21 +375,4 @@ fn is_chosen(editor: &Editor, call: Inst, summary: Summary, choice: Choice) -> O
         Choice::Cheap => false,
         Choice::Profitable => return None,
     })
-}
-
-/// A slot of unknown size counts as the largest.
-fn slot_size(module: &Module, body: &Body, slot: Inst) -> u64 {
-    let count = module
-        .as_unsigned(body.operand(slot, 0))
-        .filter(|_| body.block_of(slot).index() == 0);
-    let size = count.and_then(|count| {
-        size_of(module, body.allocation(slot).ty)?.checked_mul(count.try_into().ok()?)
-    });
-    size.unwrap_or(u64::MAX)
-}
-
-fn is_allowed(editor: &Editor, compilation: &Compilation, call: Inst, callee: Global) -> bool {
-    let personality = |function| editor.module.function(function).personality;
-    (personality(callee).is_none() || personality(editor.function).is_some())
-        && obstacle(editor, compilation, call, callee).is_none()
 }

@@ -8,7 +8,6 @@ use lindworm_target::Compilation;
 
 use super::inline::Choice;
 use crate::Remarks;
-use crate::editing::can_edit;
 use crate::remarks::symbol;
 use crate::support::inlinable::{body_obstacle, obstacle};
 
@@ -66,11 +65,7 @@ pub fn explain_refusal(
             "the call is noinline"
         }
         () if CallFacts::of(module, editor, call).has(NoInline) => "it is noinline",
-        () if module.function(callee).personality.is_some()
-            && module.function(editor.function).personality.is_none() =>
-        {
-            "the caller has no personality"
-        }
+
         () if choice == Choice::Cheap => "-O1 inlines only tiny functions",
         () if has_large_frame => "its code or its frame is too large for this call",
         () => "it is too large for this call",
@@ -89,12 +84,13 @@ pub fn explain_others(
         return;
     }
     let (module, mut reasons) = (editor.module, rustc_hash::FxHashMap::default());
-    let reason = |callee: Global| match module.globals[callee].body() {
-        None => "it calls itself",
+    let reason = |callee: Global| match editor.body_of(callee) {
+        _ if callee == editor.function => "it calls itself",
+        None => "it is in a cycle of calls with its caller",
         Some(body) => {
-            body_obstacle(module, callee, body).unwrap_or(match can_edit(module, callee) {
-                true => "it is in a cycle of calls with its caller",
-                false => "it has tokens or an inalloca",
+            body_obstacle(module, callee, body).unwrap_or(match editor.edited_callee(callee) {
+                Some(_) => "nothing called it by name at first",
+                None => "it has tokens or an inalloca",
             })
         }
     };

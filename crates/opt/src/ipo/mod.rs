@@ -9,6 +9,7 @@ pub mod globaldce;
 pub mod globalopt;
 pub mod inline;
 mod inline_cost;
+mod inline_ledger;
 mod inline_remarks;
 pub mod lookup_tables;
 pub mod mergefunc;

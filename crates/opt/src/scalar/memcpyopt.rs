@@ -185,8 +185,10 @@ fn may_change_type(editor: &Editor, copy: Inst) -> bool {
 fn may_store_with_tags(editor: &Editor, inst: Inst, has_tags: bool) -> bool {
     let callee_has_tags = || {
         let callee = editor.operand(inst, 0).as_global();
-        let body = callee.and_then(|it| editor.module.globals[it].body());
-        body.is_some_and(|body| {
+        let Some(callee) = callee.filter(|&it| !editor.module.globals[it].is_declaration()) else {
+            return false;
+        };
+        editor.body_of(callee).is_none_or(|body| {
             body.attachments
                 .iter()
                 .take(BUDGET as usize)

@@ -72,7 +72,10 @@ pub fn obstacle(
     let (module, site) = (editor.module, editor.call(call));
     let (inner, outer) = (module.function(callee), module.function(editor.function));
     let facts = CallFacts::of(module, editor, call);
-    let sets = [inner.attributes, editor.attributes].map(|it| module.attributes.function(it));
+    let edited = editor.edited_callee(callee);
+    let attributes = edited.map_or(inner.attributes, |it| it.attributes);
+    let personality = edited.map_or(inner.personality, |it| it.personality);
+    let sets = [attributes, editor.attributes].map(|it| module.attributes.function(it));
     let unwinds_to_funclet = || {
         let mut pads = editor.destinations(call).skip(1);
         pads.any(|pad| editor.opcode(editor.first_non_phi(pad)) != Opcode::LandingPad)
@@ -113,9 +116,8 @@ pub fn obstacle(
         {
             "its calls would become safepoints"
         }
-        () if inner
-            .personality
-            .zip(outer.personality)
+        () if personality
+            .zip(editor.personality)
             .is_some_and(|(a, b)| a != b) =>
         {
             "the two have different personalities"
@@ -123,14 +125,14 @@ pub fn obstacle(
         () if conflict(&module.attributes, sets[0], sets[1]).is_some() => {
             "an attribute that changes their code keeps the two apart"
         }
-        () if protection(inner.attributes) > protection(outer.attributes)
-            && has_slots(module, callee) =>
+        () if protection(attributes) > protection(outer.attributes)
+            && has_slots(editor, callee) =>
         {
             "the caller has less stack protection"
         }
         () => {
             let fit = compilation.fit(module, sets[0], sets[1])?;
-            misfit(module, callee, fit, facts.has(AttributeKind::AlwaysInline))?
+            misfit(editor, callee, fit, facts.has(AttributeKind::AlwaysInline))?
         }
     })
 }
@@ -172,16 +174,17 @@ pub fn travels_by_processor(module: &Module, ty: Type) -> bool {
     false
 }
 
-fn has_slots(module: &Module, function: Global) -> bool {
-    let body = module.globals[function].body();
+fn has_slots(editor: &Editor, function: Global) -> bool {
+    let body = editor.body_of(function);
     body.is_none_or(|body| body.insts().any(|it| body.opcode(it) == Opcode::Alloca))
 }
 
 /// What keeps a callee out of a caller that has other processor features.
-fn misfit(module: &Module, callee: Global, fit: Fit, is_required: bool) -> Option<&'static str> {
+fn misfit(editor: &Editor, callee: Global, fit: Fit, is_required: bool) -> Option<&'static str> {
     const NEEDS_FEATURES: &str = "it needs other processor features";
-    let body = module.globals[callee]
-        .body()
+    let module = editor.module;
+    let body = editor
+        .body_of(callee)
         .filter(|_| fit.is_as_fast || is_required);
     let Some(body) = body else {
         return Some(NEEDS_FEATURES);
