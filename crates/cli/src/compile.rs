@@ -9,7 +9,9 @@ use lindworm_ir::Result;
 use crate::build::{self, Build, FileType, Sections};
 use crate::files::Input;
 
-#[derive(clap::Args)]
+/// Compile a module to an ELF object, or to assembly
+#[derive(clap::Parser)]
+#[command(name = "compile", bin_name = "lindworm compile")]
 pub struct Arguments {
     #[command(flatten)]
     build: Build,

@@ -26,7 +26,6 @@ use lindworm_output::signals::{self, holding_interrupts};
 #[derive(Parser)]
 #[command(name = "lindworm", version, after_help = llvm::HELP)]
 enum Command {
-    /// Compile a module to an ELF object, or to assembly
     Compile(compile::Arguments),
     /// Compile a module into memory and run its `main`
     Run(run::Arguments),
@@ -63,6 +62,10 @@ fn conclude(outcome: Result<()>) -> ExitCode {
 fn dispatch(words: &[OsString]) -> ExitCode {
     if let Some(status) = llvm::dispatch(words) {
         return status;
+    }
+    // Setting up every command's flags would take as long as compiling a small module.
+    if words.get(1).is_some_and(|word| word == "compile") {
+        return conclude(compile::main(&compile::Arguments::parse_from(&words[1..])));
     }
     match Command::parse_from(words) {
         Command::Compile(arguments) => conclude(compile::main(&arguments)),

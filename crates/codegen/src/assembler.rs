@@ -136,7 +136,7 @@ impl Assembler {
     }
 
     /// Appends the low `length` bytes of a word, with one store whatever the length.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self, word: u64, length: usize) {
         let bytes = &mut self.function.bytes;
         let end = bytes.len() + length;

@@ -45,7 +45,7 @@ pub struct Compiler<'a, T: Target> {
     context: Context<'a>,
     conventions: Conventions,
     tier: Box<dyn Tier<T>>,
-    buffers: Buffers<T>,
+    buffers: Buffers<'a, T>,
     /// Whether each function gets its outline, for assembly.
     pub outlines: bool,
 }
@@ -53,7 +53,7 @@ pub struct Compiler<'a, T: Target> {
 impl<'a, T: Target> Compiler<'a, T> {
     /// A compiler whose tier decides how good the code is, and how soon it is ready.
     pub fn new(context: Context<'a>, tier: Box<dyn Tier<T>>) -> Self {
-        let buffers = Buffers::default();
+        let buffers = Buffers::new(context, T::CONVENTIONS);
         Self {
             context,
             conventions: T::CONVENTIONS,
@@ -68,8 +68,16 @@ impl<'a, T: Target> Compiler<'a, T> {
     pub fn with_conventions(self, conventions: Conventions) -> Self {
         Self {
             conventions,
+            buffers: Buffers::new(self.context, conventions),
             ..self
         }
+    }
+
+    /// The same compiler without the shorter ways for usual instructions, to test them against.
+    #[must_use]
+    pub fn without_shortcuts(mut self) -> Self {
+        self.buffers.takes_shortcuts = false;
+        self
     }
 
     /// Compiles the verified body of a function.
@@ -97,14 +105,7 @@ impl<'a, T: Target> Compiler<'a, T> {
                 true => &mut *self.tier,
                 false => fast_tier.insert(FastTier::default()),
             };
-            let attempt = select(
-                self.context,
-                self.conventions,
-                function,
-                body,
-                tier,
-                &mut self.buffers,
-            );
+            let attempt = select(self.context, function, body, tier, &mut self.buffers);
             let code = &mut self.buffers.emitter.code;
             match attempt? {
                 Attempt::Done => return Ok(()),

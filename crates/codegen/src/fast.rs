@@ -65,11 +65,27 @@ impl<T: Encode> Tier<T> for FastTier<T> {
         for (instruction, operands) in run.iter() {
             match &instruction.step {
                 Step::Machine(form) => {
-                    if !self.assign_quickly(instruction, operands) {
-                        self.assign(instruction, operands, code);
+                    let is_done = !instruction.constrained
+                        && match (instruction.def_count, operands) {
+                            (1, &[def]) => self.encode_quickly(form, true, [def], code),
+                            (1, &[def, first]) => {
+                                self.encode_quickly(form, true, [def, first], code)
+                            }
+                            (1, &[def, first, second]) => {
+                                self.encode_quickly(form, true, [def, first, second], code)
+                            }
+                            (0, &[first]) => self.encode_quickly(form, false, [first], code),
+                            (0, &[first, second]) => {
+                                self.encode_quickly(form, false, [first, second], code)
+                            }
+                            (0, &[first, second, third]) => {
+                                self.encode_quickly(form, false, [first, second, third], code)
+                            }
+                            _ => false,
+                        };
+                    if !is_done {
+                        self.encode_generally(form, instruction, operands, code);
                     }
-                    T::encode(code, form, &self.locations[..operands.len()]);
-                    self.settle(&operands[..instruction.def_count.into()], code);
                 }
                 &Step::Label(label) => {
                     for register in self.occupied {
@@ -118,17 +134,32 @@ impl<T: Encode> FastTier<T> {
         }
     }
 
-    /// Does as [`assign`](Self::assign) for most instructions: those with at most one def, whose uses
-    /// are in registers and that need no move. For any other it changes nothing, and returns false.
+    #[inline(never)]
+    fn encode_generally(
+        &mut self,
+        form: &T::Form,
+        instruction: &Instruction<T::Form>,
+        operands: &[Operand],
+        code: &mut Assembler,
+    ) {
+        self.assign(instruction, operands, code);
+        T::encode(code, form, &self.locations[..operands.len()]);
+        self.settle(&operands[..instruction.def_count.into()], code);
+    }
+
+    /// Does the same for most instructions: those with at most one def, whose uses are in registers
+    /// and that need no move. For any other it changes nothing, and returns false.
     #[inline(always)]
-    fn assign_quickly(&mut self, instruction: &Instruction<T::Form>, operands: &[Operand]) -> bool {
-        let def_count = usize::from(instruction.def_count);
-        if instruction.constrained || def_count > 1 {
-            return false;
-        }
-        let (defs, uses) = operands.split_at(def_count);
-        let mut occupied = self.occupied;
-        for (operand, location) in uses.iter().zip(&mut self.locations[def_count..]) {
+    fn encode_quickly<const N: usize>(
+        &mut self,
+        form: &T::Form,
+        has_def: bool,
+        operands: [Operand; N],
+        code: &mut Assembler,
+    ) -> bool {
+        let (defs, uses) = operands.split_at(has_def.into());
+        let (mut occupied, mut locations) = (self.occupied, [Location::Slot(0); N]);
+        for (operand, location) in uses.iter().zip(&mut locations[defs.len()..]) {
             if operand.role == Role::Target {
                 if occupied != RegisterSet::EMPTY {
                     return false;
@@ -149,7 +180,7 @@ impl<T: Encode> FastTier<T> {
         if let [def] = defs {
             let state = &self.states[def.virtual_register().index()];
             let free = (self.working & state.class.bank()) - occupied;
-            let register = match (def.role, self.locations.get(1)) {
+            let register = match (def.role, locations.get(1)) {
                 (Role::Def, _) => state
                     .hint
                     .filter(|&hint| free.contains(hint))
@@ -162,14 +193,19 @@ impl<T: Encode> FastTier<T> {
             let Some(register) = register else {
                 return false;
             };
-            chosen = Some((register, def.virtual_register()));
+            let is_settled = state.reads_left > 0 && !state.outlives_run;
+            chosen = Some((register, def.virtual_register(), is_settled));
         }
         for operand in uses.iter().filter(|operand| operand.role == Role::Use) {
             self.count_read(operand.virtual_register());
         }
-        if let Some((register, value)) = chosen {
+        if let Some((register, value, _)) = chosen {
             self.occupy(register, value);
-            self.locations[0] = Location::Register(register);
+            locations[0] = Location::Register(register);
+        }
+        T::encode(code, form, &locations);
+        if let Some((_, _, false)) = chosen {
+            self.settle(defs, code);
         }
         true
     }
@@ -273,7 +309,7 @@ impl<T: Encode> FastTier<T> {
     }
 
     /// Stores the defs that outlive the block, and frees the registers of those that nothing reads.
-    #[inline(always)]
+    #[inline]
     fn settle(&mut self, defs: &[Operand], code: &mut Assembler) {
         for operand in defs {
             let state = self.states[operand.virtual_register().index()];

@@ -1,18 +1,12 @@
 //! Compiles a module's functions, on one thread or several, and joins them in input order.
 
-use std::num::NonZeroUsize;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
+use lindworm_ir::threads;
 use lindworm_code::{Code, CodeBuilder, CompiledFunction};
 use lindworm_codegen::{self as codegen, Compiler, Context, Tier};
 use lindworm_ir::{Body, BodyDecoder, Global, Linkage, Module, Result};
 
 use crate::vetting::{self, BodyCheck};
 use crate::{Job, Stage, Timings};
-
-/// How many functions a thread takes at a time. A module with no more gets no threads.
-const BATCH: usize = 32;
 
 /// Runs the back end. Each thread makes a tier of its own.
 pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>>) -> Result<Code> {
@@ -58,15 +52,18 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     let mut add = |function, compiled: &CompiledFunction| {
         timings.measure(Stage::Assemble, || builder.add_function(function, compiled))
     };
-    match thread_count(options.threads, functions.len().div_ceil(BATCH)) {
+    match threads::useful(options.threads, functions.len()) {
         ..=1 => {
             let mut worker = new_worker();
             for &function in &functions {
                 add(function, worker.compile(function)?)?;
             }
         }
-        threads => {
-            let compiled = compile_in_parallel(&functions, threads, new_worker);
+        count => {
+            let compiled = threads::map(&functions, count, || {
+                let mut worker = new_worker();
+                move |&function: &Global| worker.compile(function).cloned()
+            });
             for (&function, compiled) in functions.iter().zip(compiled) {
                 add(function, &compiled?)?;
             }
@@ -79,14 +76,6 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
 fn is_emitted(module: &Module, function: Global) -> bool {
     module.globals[function].linkage != Linkage::AvailableExternally
         || lindworm_code::has_local_copy(module, function)
-}
-
-fn thread_count(asked: Option<NonZeroUsize>, batches: usize) -> usize {
-    if batches <= 1 {
-        return 1;
-    }
-    let allowed = asked.or_else(|| std::thread::available_parallelism().ok());
-    allowed.map_or(1, usize::from).min(batches)
 }
 
 /// Decodes and compiles one function after another in the same buffers.
@@ -130,37 +119,4 @@ impl<T: codegen::Target> Worker<'_, T> {
             Ok(&*compiled)
         })
     }
-}
-
-/// Each function's outcome in order, at least up to the first error.
-fn compile_in_parallel<'a, T: codegen::Target>(
-    functions: &[Global],
-    threads: usize,
-    new_worker: impl Fn() -> Worker<'a, T> + Sync,
-) -> impl Iterator<Item = Result<CompiledFunction>> {
-    let batches: Vec<_> = functions
-        .chunks(BATCH)
-        .map(|batch| (batch, OnceLock::new()))
-        .collect();
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut worker = new_worker();
-        while let Some((batch, done)) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let compile = |&function: &Global| worker.compile(function).cloned();
-            let outcomes: &Vec<_> = done.get_or_init(|| batch.iter().map(compile).collect());
-            if outcomes.iter().any(Result::is_err) {
-                // Every earlier batch has been taken, so no earlier error is missed.
-                next.store(batches.len(), Ordering::Relaxed);
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            // If the system grants no thread, the others take over its share.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
-    let outcomes = batches.into_iter().map_while(|(_, done)| done.into_inner());
-    outcomes.collect::<Vec<_>>().into_iter().flatten()
 }

@@ -1,5 +1,7 @@
 //! Chooses a reader by what the input holds, whatever its file is called.
 
+use std::num::NonZeroUsize;
+
 use lindworm_ir::{BodyDecoder, BodySource, Module, Result};
 
 use crate::mistaken_for_ir;
@@ -40,17 +42,15 @@ impl Source<'_> {
     }
 
     /// The same for the optimizer. Only assembly and the statepoint rewrite's errors need names.
-    pub(crate) fn load_for_compiling(&self, module: &mut Module, is_listed: bool) -> Result<()> {
+    pub(crate) fn load_for_compiling(&self, module: &mut Module, is_listed: bool, threads: Option<NonZeroUsize>) -> Result<()> {
         let needs_names = is_listed
             || module
                 .globals
                 .ids()
                 .any(|it| lindworm_ir::gc::is_managed_function(module, it));
-        match self {
-            Self::Text(source) => source.load_with(module, needs_names),
-            Self::Bitcode(source) => source.load_with(module, needs_names),
-        }
-    }
+        module.load_bodies_on(threads, self, needs_names)?;
+self.load(module)
+}
 
     /// The warning to show, if debug information has been dropped so far.
     pub fn warning(&self) -> Option<String> {

@@ -87,6 +87,7 @@ impl<'a> Job<'a> {
             options.processor.clone(),
             Remarks::new(options.wants_remarks),
         )
+        .shared_among(options.threads)
     }
 
     fn optimize(&mut self) -> Result<()> {
@@ -95,7 +96,7 @@ impl<'a> Job<'a> {
         };
         #[cfg(feature = "readers")]
         if let Some(source) = &self.source {
-            let load = || source.load_for_compiling(self.module.to_mut(), self.options.is_listed);
+            let load = || source.load_for_compiling(self.module.to_mut(), self.options.is_listed, self.options.threads);
             self.timings.measure(Stage::ReadBodies, load)?;
         }
         vetting::check_optimizable(&self.module)?;

@@ -149,6 +149,12 @@ impl Owned {
 pub struct Constants(Interner<(Type, Owned)>);
 
 impl Constants {
+    pub(crate) fn settle(&mut self) {
+        self.0.settle();
+    }
+}
+
+impl Constants {
     fn intern(&self, ty: Type, kind: ConstantKind<'_>) -> Constant {
         let matches = |(other, owned): &(Type, Owned)| *other == ty && owned.kind() == kind;
         let make = || (ty, Owned::new(kind));

@@ -80,7 +80,7 @@ impl Types {
         Ok(&self.cached_layout(ty, 0)?.offsets)
     }
 
-    #[inline]
+    #[inline(always)]
     fn layout_and_depth(&self, ty: Type, level: u32) -> Result<(Layout, u32), LayoutError> {
         if ty.compound_index().is_some() {
             let cached = self.cached_layout(ty, level)?;

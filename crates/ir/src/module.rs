@@ -49,6 +49,15 @@ pub struct Module {
 const FIXED_SCOPES: [&[u8]; 2] = [b"", b"singlethread"];
 
 impl Module {
+    /// Makes what the tables hold so far quicker to read.
+    pub fn settle(&mut self) {
+        self.types.settle();
+        self.constants.settle();
+        self.attributes.settle();
+        self.metadata.entries.settle();
+        self.globals.entries.settle();
+    }
+
     /// The id of a string.
     pub fn intern_text(&self, text: &[u8]) -> Text {
         Text(self.texts.intern_slice(text))

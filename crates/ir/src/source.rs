@@ -3,7 +3,9 @@
 //! A reader takes in the module level and leaves each body [`Deferred`](Definition::Deferred) in
 //! its input. A worker then decodes one body at a time into storage that it reuses.
 
-use crate::{Body, Definition, Global, Module, Result};
+use std::num::NonZeroUsize;
+
+use crate::{Body, Definition, Global, Module, Result, threads};
 
 /// The input that a module's deferred bodies lie in.
 pub trait BodySource: Sync {
@@ -22,14 +24,37 @@ pub trait BodyDecoder {
 impl Module {
     /// Decodes and verifies every deferred body.
     pub fn load_bodies(&mut self, source: &dyn BodySource, for_printing: bool) -> Result<()> {
-        let mut decoder = source.decoder(for_printing);
-        let mut scratch = Body::default();
-        for function in self.defined_functions().collect::<Vec<_>>() {
-            if matches!(self.function(function).definition, Definition::Deferred) {
-                decoder.decode(self, function, &mut scratch)?;
-                // A clone takes only the room that it needs.
-                self.set_body(function, Box::new(scratch.clone()));
-            }
+        self.load_bodies_on(Some(NonZeroUsize::MIN), source, for_printing)
+    }
+
+    /// The same on at most so many threads, or else on one for each processor.
+    pub fn load_bodies_on(
+        &mut self,
+        threads: Option<NonZeroUsize>,
+        source: &dyn BodySource,
+        for_printing: bool,
+    ) -> Result<()> {
+        let is_deferred =
+            |&it: &Global| matches!(self.function(it).definition, Definition::Deferred);
+        let functions: Vec<Global> = self.defined_functions().filter(is_deferred).collect();
+        if functions.is_empty() {
+            return Ok(());
+        }
+        let module = &*self;
+        let bodies = threads::map(
+            &functions,
+            threads::useful(threads, functions.len()),
+            || {
+                let (mut decoder, mut scratch) = (source.decoder(for_printing), Body::default());
+                move |&function: &Global| {
+                    decoder.decode(module, function, &mut scratch)?;
+                    // A clone takes only the room that it needs.
+                    Ok(Box::new(scratch.clone()))
+                }
+            },
+        );
+        for (function, body) in functions.into_iter().zip(bodies) {
+            self.set_body(function, body?);
         }
         Ok(())
     }

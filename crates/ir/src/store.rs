@@ -13,9 +13,13 @@ use rustc_hash::FxBuildHasher;
 /// Chunk `k` holds `FIRST_CHUNK << k` entries, so a small table costs one small allocation.
 const FIRST_CHUNK: usize = 8;
 const CHUNKS: usize = 30;
+/// A longer table is not settled, since it would be in memory twice meanwhile.
+const MOST_SETTLED: u32 = 1 << 16;
 
 /// A vector that can be appended to while it is being read.
 pub struct AppendVec<T> {
+    /// The first entries, which take one step to read. The chunks hold those that follow.
+    settled: Vec<T>,
     chunks: [OnceLock<Box<[OnceLock<T>]>>; CHUNKS],
     len: AtomicU32,
 }
@@ -23,6 +27,7 @@ pub struct AppendVec<T> {
 impl<T> Default for AppendVec<T> {
     fn default() -> Self {
         Self {
+            settled: Vec::new(),
             chunks: [const { OnceLock::new() }; CHUNKS],
             len: AtomicU32::new(0),
         }
@@ -56,6 +61,9 @@ impl<T> AppendVec<T> {
 
     /// Gives a reserved index its entry. Returns `false`, and changes nothing, if it has one.
     pub fn fill(&self, index: u32, entry: T) -> bool {
+        let Some(index) = index.checked_sub(self.settled.len() as u32) else {
+            return false;
+        };
         let (chunk, position) = locate(index);
         let allocate = || (0..FIRST_CHUNK << chunk).map(|_| OnceLock::new()).collect();
         self.chunks[chunk].get_or_init(allocate)[position]
@@ -73,14 +81,39 @@ impl<T> AppendVec<T> {
     /// The entry at `index`, unless it is yet to be filled.
     #[inline]
     pub fn get(&self, index: u32) -> Option<&T> {
-        let (chunk, position) = locate(index);
+        if let Some(entry) = self.settled.get(index as usize) {
+            return Some(entry);
+        }
+        self.get_recent(index)
+    }
+
+    #[inline(never)]
+    fn get_recent(&self, index: u32) -> Option<&T> {
+        let (chunk, position) = locate(index - self.settled.len() as u32);
         self.chunks[chunk].get()?[position].get()
     }
 
     /// The entry at `index`, to change.
     pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
-        let (chunk, position) = locate(index);
+        let Some(recent) = index.checked_sub(self.settled.len() as u32) else {
+            return self.settled.get_mut(index as usize);
+        };
+        let (chunk, position) = locate(recent);
         self.chunks[chunk].get_mut()?[position].get_mut()
+    }
+
+    /// Moves the entries to where they are quickest to read, if all are filled.
+    pub fn settle(&mut self) {
+        let mut recent = self.settled.len() as u32..self.len();
+        let count = recent.len();
+        if self.len() > MOST_SETTLED || recent.any(|index| self.get_recent(index).is_none()) {
+            return;
+        }
+        self.settled.reserve_exact(count);
+        for chunk in self.chunks.iter_mut().map_while(OnceLock::take) {
+            self.settled
+                .extend(chunk.into_iter().map_while(OnceLock::into_inner));
+        }
     }
 }
 
@@ -101,14 +134,11 @@ impl<T> std::ops::IndexMut<u32> for AppendVec<T> {
 
 impl<T: Clone> Clone for AppendVec<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.reserve(self.len());
-        let used = self
-            .len()
-            .checked_sub(1)
-            .map_or(0, |last| locate(last).0 + 1);
-        copy.chunks[..used].clone_from_slice(&self.chunks[..used]);
-        copy
+        Self {
+            settled: self.settled.clone(),
+            chunks: self.chunks.clone(),
+            len: AtomicU32::new(self.len()),
+        }
     }
 }
 
@@ -178,6 +208,11 @@ impl<T> Interner<T> {
     /// The number of entries.
     pub fn len(&self) -> u32 {
         self.entries.len()
+    }
+
+    /// See [`AppendVec::settle`].
+    pub fn settle(&mut self) {
+        self.entries.settle();
     }
 
     /// Whether there are no entries.
@@ -285,18 +320,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn entries_keep_their_index_across_chunks() {
-        let table = AppendVec::default();
+    fn entries_keep_their_index_across_chunks_and_when_settled() {
+        let mut table = AppendVec::default();
         for number in 0..1000 {
             assert_eq!(table.push(number * 3), number);
+            if number % 300 == 7 {
+                table.settle();
+            }
         }
         assert!((0..1000).all(|number| table[number] == number * 3));
     }
 
     #[test]
     fn a_reserved_index_is_filled_once() {
-        let table = AppendVec::default();
+        let mut table = AppendVec::default();
         let index = table.reserve(1);
+        table.settle();
         assert_eq!(table.get(index), None);
         assert!(table.fill(index, 'a'));
         assert!(!table.fill(index, 'b'));

@@ -313,6 +313,10 @@ pub struct Types {
 }
 
 impl Types {
+    pub(crate) fn settle(&mut self) {
+        self.entries.settle();
+    }
+
     fn intern(
         &self,
         tag: u32,

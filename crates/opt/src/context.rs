@@ -1,5 +1,7 @@
 //! What passes work with, besides the code.
 
+use std::num::NonZeroUsize;
+
 use lindworm_analysis::Flow;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
@@ -25,8 +27,9 @@ pub struct Context {
     pub(crate) inliner: Inliner,
     /// What passes have said.
     pub remarks: Remarks,
-    /// How many threads may edit functions. With more than one, an observer misses some passes.
-    pub threads: usize,
+    /// Whether other threads may edit functions, and how many at most.
+    pub(crate) is_shared: bool,
+    pub(crate) threads: Option<NonZeroUsize>,
     /// Why the function at hand cannot be optimized, if a pass has found that.
     pub(crate) failure: Option<Error>,
 }
@@ -38,6 +41,17 @@ impl Context {
             compilation: Compilation { family, processor },
             remarks,
             ..Self::default()
+        }
+    }
+
+    /// Lets at most so many threads edit functions, or else one for each processor. The outcome is
+    /// the same, but an observer misses the passes of the other threads.
+    #[must_use]
+    pub fn shared_among(self, threads: Option<NonZeroUsize>) -> Self {
+        Self {
+            is_shared: true,
+            threads,
+            ..self
         }
     }
 

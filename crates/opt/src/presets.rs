@@ -45,7 +45,9 @@ pub fn optimize(
     for pass in &first[..if level == Level::O2 { 3 } else { 2 }] {
         pass.with("").run_on_module(module, context, observer)?;
     }
+    module.settle();
     context.edit_bottom_up(module, observer, steps(|it| it.optimize(level, reader)))?;
+    module.settle();
     let asking = asking_for_constants(module);
     context.edit_apart(module, asking, observer, steps(|it| it.answer_questions()))?;
     for pass in [&ELIM_AVAIL_EXTERN, &GLOBALDCE] {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Global, Module, Result};
+use lindworm_ir::{Global, Module, Result, threads};
 
 use crate::{Context, Observer, Remarks};
 
@@ -97,7 +97,10 @@ impl Context {
             return Ok(());
         }
         let work: usize = order.iter().map(|&it| size(module, it)).sum();
-        let threads = self.threads.min(work / INSTRUCTIONS_FOR_A_THREAD);
+        let threads = match work / INSTRUCTIONS_FOR_A_THREAD {
+            most @ 2.. if self.is_shared => threads::allowed(self.threads).min(most),
+            _ => 1,
+        };
         module.begin_turns(numbers.zip(order.iter().copied()));
         let turns = Turns {
             module,
@@ -108,15 +111,11 @@ impl Context {
                 .collect(),
             change,
         };
-        std::thread::scope(|scope| {
-            for _ in 1..threads {
-                let (turns, context) = (&turns, self.for_worker());
-                // If the system grants no thread, the others take over its share.
-                let _ = std::thread::Builder::new()
-                    .spawn_scoped(scope, || turns.take(context, &mut ()));
-            }
-            turns.take(self.for_worker(), observer);
-        });
+        let (work, own) = (
+            || turns.take(self.for_worker(), &mut ()),
+            || turns.take(self.for_worker(), observer),
+        );
+        threads::together(threads, work, own);
         let mut reports = turns.reports;
         module.end_turns();
         let mut remarks: Vec<Option<Remarks>> = reports.iter().map(|_| None).collect();

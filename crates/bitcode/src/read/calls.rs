@@ -89,18 +89,26 @@ impl BodyReader<'_> {
         else {
             return Err(damaged("a call has no function type"));
         };
+        let callee = self.typed(fields)?;
+        let mut is_usual = head.opcode == Opcode::Call && callee.sure.is_pointer();
         self.buffers.operands.clear();
-        self.add_typed(fields)?;
+        self.buffers.operands.push(callee.value);
         let mut listed = Vec::new();
         for &parameter in &signature.parameters {
             match parameter {
                 Type::METADATA => {
                     let argument = self.metadata_argument(fields.next()?, &mut listed)?;
                     self.buffers.operands.push(argument);
+                    is_usual = false;
                 }
-                _ => self.add_value(fields)?,
+                _ => {
+                    let argument = self.untyped(fields)?;
+                    self.buffers.operands.push(argument.value);
+                    is_usual &= argument.sure == parameter;
+                }
             }
         }
+        is_usual &= fields.is_empty() && self.buffers.bundles.is_empty();
         while !fields.is_empty() {
             self.add_typed(fields)?;
         }
@@ -138,7 +146,8 @@ impl BodyReader<'_> {
             }
         }
         let operation = Operation::new(head.opcode, signature.result);
-        self.push_buffered(operation.with_flags(head.flags).with(detail));
+        is_usual &= self.verifier.is_usual_call(&call);
+        self.push_buffered(operation.with_flags(head.flags).with(detail), is_usual);
         Ok(())
     }
 

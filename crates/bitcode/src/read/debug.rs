@@ -59,7 +59,9 @@ impl BodyReader<'_> {
         };
         match code {
             inst::DEBUG_LABEL => {}
-            inst::DEBUG_SIMPLE_VALUE => record.operand = DebugOperand::One(self.value(fields)?),
+            inst::DEBUG_SIMPLE_VALUE => {
+                record.operand = DebugOperand::One(self.untyped(fields)?.value)
+            }
             inst::DEBUG_ASSIGN => {
                 record.operand = table.operand(module, tables, fields.next()?)?;
                 record.assignment = Some(DebugAssignment {

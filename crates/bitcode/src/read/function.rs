@@ -1,24 +1,27 @@
 //! A function's block, and the numbering of its operands.
 //!
 //! An operand is the distance back to a value. One that lies ahead gets a stand-in that holds its
-//! number, and one sweep at the end replaces them all. The decoder checks only what it needs to
-//! build the body; types are the verifier's business.
+//! number, and one sweep at the end replaces them all. The decoder refuses only what keeps it from
+//! building the body. It knows the [usual](lindworm_ir::verify::usual) instructions when it sees
+//! them, and lists the others for the verifier.
 
 use lindworm_ir::upgrade::Upgrades;
 use lindworm_ir::verify::BodyVerifier;
+use lindworm_ir::verify::usual::Object;
 use lindworm_ir::{
-    Attachment, Block, Body, BodyDecoder, Bundle, Global, Inst, Metadata, Module, Operation,
-    Result, Type, Value, ValueKind,
+    Attachment, Block, Body, BodyDecoder, Bundle, Global, Inst, Metadata, Module, Result, Type,
+    Value, ValueKind,
 };
 
 use super::constants::ConstantReader;
 use super::expand::expand_retired;
 use super::labels::{self, LabelUses};
 use super::metadata::MetadataReader;
+use super::shapes::Shapes;
 use super::tables::{Tables, Typed, Values, check_name, entry, unknown};
 use crate::codes::{block, metadata, simple};
 use crate::damaged;
-use crate::stream::{Entry, Fields, Record, Span};
+use crate::stream::{Entry, Record, Span};
 
 /// Marks the id of an instruction as a stand-in.
 const FORWARD: usize = 1 << 28;
@@ -38,6 +41,10 @@ pub struct Buffers {
     pub bundles: Vec<Bundle>,
     pub bundle_operands: Vec<Value>,
     pub metadata: MetadataReader,
+    /// The instructions that the verifier must look at.
+    pub unusual: Vec<Inst>,
+    /// What is known of each type, by its number.
+    pub objects: Vec<Option<Object>>,
     constants: ConstantReader,
     name: Vec<u8>,
 }
@@ -53,6 +60,7 @@ pub struct Decoder<'a> {
     buffers: Buffers,
     record: Record,
     verifier: BodyVerifier,
+    shapes: Shapes,
 }
 
 impl<'a> Decoder<'a> {
@@ -71,16 +79,16 @@ impl<'a> Decoder<'a> {
             buffers: Buffers::default(),
             record: Record::default(),
             verifier: BodyVerifier::default(),
+            shapes: Shapes::of(&tables.block_info),
         }
     }
 
-    fn read(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<()> {
+    /// Says whether the list of unusual instructions holds.
+    fn read(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<bool> {
         let span = self.tables.bodies.get(function.index()).copied().flatten();
         let span = span.ok_or_else(|| damaged("the function has no body"))?;
-        let parameters = &module
-            .types
-            .signature(module.globals[function].value_type)
-            .parameters;
+        let signature = module.types.signature(module.globals[function].value_type);
+        let parameters = &signature.parameters;
         body.reset(parameters);
         self.values.truncate(self.module_value_count);
         let arguments = body.arguments().zip(parameters);
@@ -89,6 +97,7 @@ impl<'a> Decoder<'a> {
             .extend(arguments.map(|(inst, &ty)| Typed::new(inst, ty)));
         self.buffers.metadata.clear();
         self.buffers.constants.labels.clear();
+        self.buffers.unusual.clear();
         self.buffers.bundles.clear();
         self.buffers.bundle_operands.clear();
         let mut reader = BodyReader {
@@ -97,23 +106,32 @@ impl<'a> Decoder<'a> {
             values: &mut self.values,
             buffers: &mut self.buffers,
             body,
+            verifier: &self.verifier,
+            result: signature.result,
             block_count: 0,
+            block_start: 0,
+            entry_end: 0,
+            last_terminator: None,
             location: None,
             has_stand_ins: false,
             has_shared_labels: false,
         };
-        reader.read(span, &mut self.record, self.for_printing)?;
-        reader.finish(function)
+        reader.read(span, &self.shapes, &mut self.record, self.for_printing)?;
+        let is_closed = reader.last_terminator == reader.body.insts().next_back();
+        reader.finish(function)?;
+        Ok(is_closed && self.values.retired.is_empty())
     }
 }
 
 impl BodyDecoder for Decoder<'_> {
     fn decode(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<()> {
         let decoded = self.read(module, function, body);
-        decoded.map_err(|error| error.in_function(module.globals[function].name()))?;
+        let is_listed =
+            decoded.map_err(|error| error.in_function(module.globals[function].name()))?;
+        let unusual = is_listed.then_some(&self.buffers.unusual[..]);
         Ok(self
             .upgrades
-            .finish_body(module, function, body, &mut self.verifier)?)
+            .finish_body(module, function, body, &mut self.verifier, unusual)?)
     }
 }
 
@@ -124,8 +142,17 @@ pub struct BodyReader<'a> {
     pub values: &'a mut Values,
     pub buffers: &'a mut Buffers,
     pub body: &'a mut Body,
+    pub verifier: &'a BodyVerifier,
+    /// What the function returns.
+    pub result: Type,
     /// How many blocks it says that it has.
     pub block_count: u64,
+    /// The number of the first value of this block. Those from there on are available.
+    pub block_start: usize,
+    /// So are those below this number, which come before the entry block's terminator.
+    pub entry_end: usize,
+    /// The first terminator after which no block was left to start.
+    pub last_terminator: Option<Inst>,
     /// The last debug location stated.
     pub location: Option<Metadata>,
     pub has_stand_ins: bool,
@@ -133,10 +160,17 @@ pub struct BodyReader<'a> {
 }
 
 impl BodyReader<'_> {
-    fn read(&mut self, span: Span, record: &mut Record, for_printing: bool) -> Result<()> {
+    fn read(
+        &mut self,
+        span: Span,
+        shapes: &Shapes,
+        record: &mut Record,
+        for_printing: bool,
+    ) -> Result<()> {
         let (module, tables) = (self.module, self.tables);
         let mut block = tables.open(span);
         loop {
+            self.read_shaped_records(shapes, &mut block)?;
             let span = match block.next(record)? {
                 Entry::Record(code) => {
                     self.read_record(code, record.fields())?;
@@ -267,82 +301,5 @@ impl BodyReader<'_> {
             }
         }
         Ok(())
-    }
-
-    /// The number of the value that lies this far back. Distances wrap around at 32 bits.
-    #[inline(always)]
-    pub fn absolute(&self, distance: u64) -> u64 {
-        (self.values.list.len() as u32)
-            .wrapping_sub(distance as u32)
-            .into()
-    }
-
-    /// The value with this number.
-    #[inline(always)]
-    pub fn numbered(&mut self, number: u64) -> Result<Value> {
-        if let Some(known) = self.values.list.get(number as usize) {
-            return Ok(known.value);
-        }
-        self.has_stand_ins = true;
-        forward(number)
-    }
-
-    /// An operand whose type the instruction implies.
-    #[inline(always)]
-    pub fn value(&mut self, fields: &mut Fields<'_>) -> Result<Value> {
-        self.numbered(self.absolute(fields.next()?))
-    }
-
-    /// An operand that is followed by its type if it lies ahead.
-    #[inline(always)]
-    pub fn typed(&mut self, fields: &mut Fields<'_>) -> Result<Typed> {
-        let number = self.absolute(fields.next()?);
-        if let Some(&known) = self.values.list.get(number as usize) {
-            return Ok(known);
-        }
-        self.has_stand_ins = true;
-        Ok(Typed::new(forward(number)?, self.ty(fields)?))
-    }
-
-    #[inline(always)]
-    pub fn ty(&self, fields: &mut Fields<'_>) -> Result<Type> {
-        self.tables.ty(fields.next()?)
-    }
-
-    #[inline(always)]
-    pub fn block(&self, fields: &mut Fields<'_>) -> Result<Value> {
-        match fields.next()? {
-            number if number < self.block_count => Ok(Block::from_index(number as usize).into()),
-            _ => Err(unknown("block")),
-        }
-    }
-
-    /// Appends an instruction, numbers its result, and starts a block after a terminator.
-    #[inline(always)]
-    pub fn push(&mut self, operation: Operation, operands: &[Value]) {
-        let inst = self.body.push(operation, operands);
-        self.pushed(operation, inst);
-    }
-
-    /// The same with the operands in the buffer.
-    #[inline(always)]
-    pub fn push_buffered(&mut self, operation: Operation) {
-        // A list of known length is copied without a call.
-        let inst = match self.buffers.operands[..] {
-            [a, b] => self.body.push(operation, &[a, b]),
-            [a, b, c] => self.body.push(operation, &[a, b, c]),
-            ref all => self.body.push(operation, all),
-        };
-        self.pushed(operation, inst);
-    }
-
-    #[inline(always)]
-    fn pushed(&mut self, operation: Operation, inst: Inst) {
-        if operation.ty != Type::VOID {
-            self.values.list.push(Typed::new(inst, operation.ty));
-        }
-        if operation.opcode.is_terminator() && (self.body.block_count() as u64) < self.block_count {
-            self.body.start_block();
-        }
     }
 }

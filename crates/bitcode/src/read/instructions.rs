@@ -1,8 +1,9 @@
 //! The records of instructions, apart from calls. The frequent ones are inlined into the loop.
 
-use lindworm_ir::verify::field_type;
+use lindworm_ir::verify::{field_type, usual};
 use lindworm_ir::{
-    Access, Align, Allocation, Opcode, Operation, Ordering, Result, RmwOperation, Type, Value,
+    Access, Align, Allocation, Block, Opcode, Operation, Ordering, Result, RmwOperation, Type,
+    Value,
 };
 
 use super::expressions::comparison;
@@ -25,52 +26,114 @@ fn void(opcode: Opcode) -> Operation {
 
 impl BodyReader<'_> {
     #[inline(always)]
-    pub fn read_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
-        let (types, fields) = (&self.module.types, &mut fields);
+    pub fn read_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
         match code {
-            inst::LOAD => {
-                let (address, ty) = (self.typed(fields)?.value, self.ty(fields)?);
-                let access = self.access(ty, fields)?;
-                self.push(Operation::new(Opcode::Load, ty).with(access), &[address]);
-            }
-            inst::STORE => {
-                let (address, stored) = (self.typed(fields)?.value, self.typed(fields)?);
-                let access = self.access(stored.ty, fields)?;
-                self.push(void(Opcode::Store).with(access), &[stored.value, address]);
-            }
+            inst::ALLOCA => self.read_alloca(fields),
+            inst::CALL => self.read_call(fields),
+            _ => self.read_unshaped(code, fields),
+        }
+    }
+
+    #[inline(always)]
+    pub fn read_load(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (address, ty) = (self.typed(&mut fields)?, self.ty(&mut fields)?);
+        let operation = Operation::new(Opcode::Load, ty).with(self.access(ty, &mut fields)?);
+        self.push(
+            operation,
+            &[address.value],
+            usual::is_access(ty, address.sure),
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_store(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (address, stored) = (self.typed(&mut fields)?, self.typed(&mut fields)?);
+        let operation = void(Opcode::Store).with(self.access(stored.ty, &mut fields)?);
+        self.push(
+            operation,
+            &[stored.value, address.value],
+            usual::is_access(stored.sure, address.sure),
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_branch(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (taken, entry) = (self.block(&mut fields)?, Value::from(Block::ENTRY));
+        if fields.is_empty() {
+            self.push(void(Opcode::Br), &[taken], taken != entry);
+            return Ok(());
+        }
+        let (other, condition) = (self.block(&mut fields)?, self.untyped(&mut fields)?);
+        let is_usual = condition.sure == Type::I1 && taken != entry && other != entry;
+        self.push(
+            void(Opcode::CondBr),
+            &[condition.value, taken, other],
+            is_usual,
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_binary(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (left, right) = (self.typed(&mut fields)?, self.untyped(&mut fields)?);
+        let opcode = binary_opcode(fields.next()?, self.module.types.scalar(left.ty).is_float());
+        let opcode = opcode.ok_or_else(|| unknown("opcode"))?;
+        let is_usual = usual::is_binary(opcode, left.sure, right.sure);
+        self.push(
+            flagged(opcode, left.ty, fields),
+            &[left.value, right.value],
+            is_usual,
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_cast(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (source, ty) = (self.typed(&mut fields)?, self.ty(&mut fields)?);
+        let opcode = cast_opcode(fields.next()?).ok_or_else(|| unknown("cast"))?;
+        let is_usual = usual::is_cast(&self.module.types, opcode, source.sure, ty);
+        self.push(flagged(opcode, ty, fields), &[source.value], is_usual);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_comparison(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let (left, right) = (self.typed(&mut fields)?, self.untyped(&mut fields)?);
+        let (opcode, predicate) = comparison(fields.next()?)?;
+        let operation = flagged(
+            opcode,
+            self.module.types.with_scalar(left.ty, Type::I1),
+            fields,
+        );
+        let is_usual = usual::is_comparison(opcode, left.sure, right.sure);
+        self.push(
+            operation.with(predicate),
+            &[left.value, right.value],
+            is_usual,
+        );
+        Ok(())
+    }
+
+    /// The records that have none of the [shapes](super::shapes), apart from calls and `alloca`.
+    #[inline(never)]
+    fn read_unshaped(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+        match code {
+            inst::LOAD => self.read_load(fields)?,
+            inst::STORE => self.read_store(fields)?,
             inst::GEP => self.read_element_pointer(fields)?,
-            inst::BR if fields.0.len() == 1 => {
-                let target = self.block(fields)?;
-                self.push(void(Opcode::Br), &[target]);
+            inst::BR => self.read_branch(fields)?,
+            inst::BINARY => self.read_binary(fields)?,
+            inst::CAST => self.read_cast(fields)?,
+            inst::COMPARE => self.read_comparison(fields)?,
+            inst::RET if fields.is_empty() => {
+                self.push(void(Opcode::Ret), &[], self.result == Type::VOID)
             }
-            inst::BR => {
-                let (taken, other) = (self.block(fields)?, self.block(fields)?);
-                let condition = self.value(fields)?;
-                self.push(void(Opcode::CondBr), &[condition, taken, other]);
-            }
-            inst::BINARY => {
-                let (left, right) = (self.typed(fields)?, self.value(fields)?);
-                let opcode = binary_opcode(fields.next()?, types.scalar(left.ty).is_float());
-                let opcode = opcode.ok_or_else(|| unknown("opcode"))?;
-                self.push(flagged(opcode, left.ty, *fields), &[left.value, right]);
-            }
-            inst::CAST => {
-                let (value, ty) = (self.typed(fields)?.value, self.ty(fields)?);
-                let opcode = cast_opcode(fields.next()?).ok_or_else(|| unknown("cast"))?;
-                self.push(flagged(opcode, ty, *fields), &[value]);
-            }
-            inst::COMPARE => {
-                let (left, right) = (self.typed(fields)?, self.value(fields)?);
-                let (opcode, predicate) = comparison(fields.next()?)?;
-                let operation = flagged(opcode, types.with_scalar(left.ty, Type::I1), *fields);
-                self.push(operation.with(predicate), &[left.value, right]);
-            }
-            inst::ALLOCA => self.read_alloca(fields)?,
-            inst::CALL => self.read_call(*fields)?,
-            inst::RET if fields.is_empty() => self.push(void(Opcode::Ret), &[]),
             inst::RET => {
-                let value = self.typed(fields)?.value;
-                self.push(void(Opcode::Ret), &[value]);
+                let returned = self.typed(&mut fields)?;
+                let is_usual = returned.sure == self.result && self.result.is_scalar();
+                self.push(void(Opcode::Ret), &[returned.value], is_usual);
             }
             inst::BLOCK_COUNT => {
                 if self.block_count != 0 {
@@ -79,7 +142,7 @@ impl BodyReader<'_> {
                 self.block_count = fields.next()?.min(Value::MAX_INDEX.into());
                 self.body.start_block();
             }
-            _ => self.read_rarer(code, *fields)?,
+            _ => self.read_rarer(code, fields)?,
         }
         Ok(())
     }
@@ -106,8 +169,43 @@ impl BodyReader<'_> {
         Align::new(pick(layout)).ok_or_else(|| unknown("alignment"))
     }
 
+    /// A `getelementptr` with one or two indices. It leaves one with a vector, or with an operand that
+    /// lies ahead, and returns false.
     #[inline(always)]
-    fn read_element_pointer(&mut self, fields: &mut Fields<'_>) -> Result<()> {
+    pub fn read_short_element_pointer<const N: usize>(
+        &mut self,
+        [flags, source]: [u64; 2],
+        distances: [u64; N],
+    ) -> Result<bool> {
+        if distances
+            .iter()
+            .any(|&it| self.absolute(it) as usize >= self.values.list.len())
+        {
+            return Ok(false);
+        }
+        let (source, object) = self.object(source)?;
+        let (mut values, mut types) = ([Value::from(Block::ENTRY); N], [Type::VOID; N]);
+        for (position, distance) in distances.into_iter().enumerate() {
+            let operand = self.numbered(self.absolute(distance))?;
+            if operand.ty.is_vector() {
+                return Ok(false);
+            }
+            (values[position], types[position]) = (operand.value, operand.sure);
+        }
+        let is_usual = object.is_counted_by(types[0], types[1])
+            && (N == 2 || object.has_member(values[N - 1], types[N - 1]));
+        let ty = self.values.list[self.absolute(distances[0]) as usize].ty;
+        let operation = Operation::new(Opcode::GetElementPtr, ty).with(source);
+        self.push(
+            operation.with_flags(decode_flags(Opcode::GetElementPtr, flags)),
+            &values,
+            is_usual,
+        );
+        Ok(true)
+    }
+
+    fn read_element_pointer(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let fields = &mut fields;
         let flags = decode_flags(Opcode::GetElementPtr, fields.next()?);
         let (source, base) = (self.ty(fields)?, self.typed(fields)?);
         let mut ty = base.ty;
@@ -121,17 +219,17 @@ impl BodyReader<'_> {
             self.buffers.operands.push(index.value);
         }
         let operation = Operation::new(Opcode::GetElementPtr, ty);
-        self.push_buffered(operation.with_flags(flags).with(source));
+        self.push_buffered(operation.with_flags(flags).with(source), false);
         Ok(())
     }
 
     #[inline(always)]
-    fn read_alloca(&mut self, fields: &mut Fields<'_>) -> Result<()> {
+    fn read_alloca(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let [element, _, count, marks] = fields.array()?;
         if marks & alloca::EXPLICIT_TYPE == 0 {
             return Err(damaged("an `alloca` does not state its type"));
         }
-        let (element, count) = (self.tables.ty(element)?, self.numbered(count)?);
+        let ((element, object), count) = (self.object(element)?, self.numbered(count)?);
         let allocation = Allocation {
             ty: element,
             align: match alignment(marks & 31 | marks >> 8 << 5)? {
@@ -144,7 +242,12 @@ impl BodyReader<'_> {
         let usual_space = self.module.types.data_layout().alloca_address_space();
         let ty = pointer_type(fields.optional().unwrap_or(usual_space.into()))?;
         let detail = self.body.add_allocation(allocation);
-        self.push(Operation::new(Opcode::Alloca, ty).with(detail), &[count]);
+        let is_usual = object.is_counted_by(ty, count.sure) && !allocation.swift_error;
+        self.push(
+            Operation::new(Opcode::Alloca, ty).with(detail),
+            &[count.value],
+            is_usual,
+        );
         Ok(())
     }
 
@@ -177,7 +280,7 @@ impl BodyReader<'_> {
             | inst::LANDING_PAD..=inst::CATCH_SWITCH => self.read_control(code, &mut fields)?,
             _ => self.read_computation(code, &mut fields)?,
         };
-        self.push_buffered(operation);
+        self.push_buffered(operation, false);
         Ok(())
     }
 
@@ -191,7 +294,7 @@ impl BodyReader<'_> {
 
     #[inline]
     pub fn add_value(&mut self, fields: &mut Fields<'_>) -> Result<()> {
-        let value = self.value(fields)?;
+        let value = self.untyped(fields)?.value;
         self.buffers.operands.push(value);
         Ok(())
     }
@@ -214,7 +317,7 @@ impl BodyReader<'_> {
         let ty = self.ty(&mut fields)?;
         while fields.0.len() >= 2 {
             let distance = decode_signed(fields.next()?);
-            let value = self.numbered(self.absolute(distance as u64))?;
+            let value = self.numbered(self.absolute(distance as u64))?.value;
             self.buffers.operands.push(value);
             self.add_block(&mut fields)?;
         }

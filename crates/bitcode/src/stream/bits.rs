@@ -145,3 +145,58 @@ impl<'a> Bits<'a> {
         self.position = self.position.next_multiple_of(32);
     }
 }
+
+/// The bits of one load, from which a short record is read without another look at the stream.
+#[derive(Clone, Copy)]
+pub struct Window {
+    word: u64,
+    /// How many bits have been taken. It may count more than there were.
+    pub(super) used: u32,
+}
+
+impl Window {
+    #[inline(always)]
+    pub(super) fn new(bits: &Bits) -> Self {
+        Self {
+            word: bits.peek(),
+            used: 0,
+        }
+    }
+
+    /// Whether all that has been read is right.
+    #[inline(always)]
+    pub fn is_whole(&self) -> bool {
+        self.used <= WINDOW
+    }
+
+    /// A number of up to 32 bits.
+    #[inline(always)]
+    pub fn fixed(&mut self, width: u32) -> u64 {
+        let number = self.word & ((1 << width) - 1);
+        self.word >>= width;
+        self.used += width;
+        number
+    }
+
+    /// A number in chunks of four bits, if it has just one.
+    #[inline(always)]
+    pub fn digit(&mut self) -> u64 {
+        let chunk = self.fixed(4);
+        self.used += (chunk as u32 & 8) * WINDOW;
+        chunk
+    }
+
+    /// A number in chunks of six bits, if it has up to four. Whether there is a second follows no
+    /// pattern, so that takes no branch.
+    #[inline(always)]
+    pub fn number(&mut self) -> u64 {
+        let chunks = self.fixed(6 + 6 * (self.word >> 5 & 1) as u32);
+        let mut number = chunks & 31 | chunks >> 1 & 31 << 5;
+        if chunks >> 11 != 0 {
+            let chunks = self.fixed(6 + 6 * (self.word >> 5 & 1) as u32);
+            number |= (chunks & 31 | chunks >> 1 & 31 << 5) << 10;
+            self.used += (chunks >> 11) as u32 * WINDOW;
+        }
+        number
+    }
+}

@@ -12,7 +12,7 @@ use lindworm_ir::Result;
 use super::bits::Step;
 use super::{
     Bits, CHAR6, DEFINE_ABBREVIATION, END_BLOCK, ENTER_BLOCK, Encoding, FIRST_ABBREVIATION,
-    OUTER_WIDTH, PLAIN_RECORD, SET_BLOCK,
+    OUTER_WIDTH, PLAIN_RECORD, SET_BLOCK, Window,
 };
 use crate::damaged;
 
@@ -50,6 +50,7 @@ struct Abbreviation {
     tail: Tail,
     /// A bit for each of the steps that is a six-bit character.
     characters: u64,
+    encodings: Box<[Encoding]>,
 }
 
 impl Abbreviation {
@@ -108,6 +109,7 @@ impl Abbreviation {
             steps: steps.collect::<Result<_>>()?,
             tail,
             characters: singles.iter().rfold(0, mark),
+            encodings: encodings.into(),
         })
     }
 }
@@ -148,6 +150,12 @@ impl BlockInfo {
                 _ => {}
             }
         }
+    }
+
+    /// The id and the encodings of each abbreviation that a kind of block starts with.
+    pub fn encodings(&self, block: u32) -> impl Iterator<Item = (usize, &[Encoding])> {
+        let list = self.0.get(block as usize).into_iter().flatten();
+        (FIRST_ABBREVIATION as usize..).zip(list.map(|it| &*it.encodings))
     }
 
     /// A reader at the start of a block.
@@ -320,6 +328,19 @@ impl<'a> Block<'a> {
     #[inline(always)]
     fn bits_left(&self) -> usize {
         self.end.saturating_sub(self.bits.position)
+    }
+
+    /// The next entry's id, and the bits that follow it. The reader stays where it is.
+    #[inline(always)]
+    pub fn look_ahead(&self) -> Option<(usize, Window)> {
+        let mut window = Window::new(&self.bits);
+        (self.bits.position < self.end).then(|| (window.fixed(self.width) as usize, window))
+    }
+
+    /// Moves past the record that has been read from a window.
+    #[inline(always)]
+    pub fn pass(&mut self, window: Window) {
+        self.bits.position += window.used as usize;
     }
 
     /// The next entry. A record's numbers go to `record`.

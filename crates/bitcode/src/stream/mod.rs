@@ -9,7 +9,7 @@ mod blocks;
 mod tests;
 mod writer;
 
-pub use bits::Bits;
+pub use bits::{Bits, Window};
 pub use blocks::{Block, BlockInfo, Entry, Fields, Record, Span};
 pub use writer::{Abbreviation, BitWriter, BlockWriter};
 

@@ -28,6 +28,19 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]
 
     #[test]
+    fn a_window_reads_what_the_stream_does_or_says_that_it_cannot(bytes: [u8; 24], start in 0..64_usize) {
+        let mut bits = Bits::new(&bytes, start);
+        let mut window = Window::new(&bits);
+        let read = [window.number(), window.fixed(7), window.number(), window.digit()];
+        let wanted = [bits.chunked(6), bits.fixed(7), bits.chunked(6), bits.chunked(4)];
+        if window.is_whole() {
+            prop_assert_eq!((read, start + window.used as usize), (wanted, bits.position));
+        } else {
+            prop_assert!(bits.position - start > 7 + 6 + 6 + 4);
+        }
+    }
+
+    #[test]
     fn records_and_blobs_come_back(records in records(), blob: Vec<u8>, inherits: bool) {
         let (mut stream, mut info) = (BlockWriter::stream(*b"test"), BlockWriter::new(0, &[]));
         let mut block = match inherits {

@@ -12,8 +12,8 @@ use crate::stream::{Abbreviation, Encoding, Encoding::*};
 const NUMBER: Encoding = Chunked(6);
 
 pub const ABBREVIATIONS: &[Abbreviation] = &[
-    (inst::LOAD, &[NUMBER, NUMBER, Fixed(3), Literal(0)]),
-    (inst::STORE, &[NUMBER, NUMBER, Fixed(3), Literal(0)]),
+    (inst::LOAD, &[NUMBER, NUMBER, Chunked(4), Fixed(1)]),
+    (inst::STORE, &[NUMBER, NUMBER, Chunked(4), Fixed(1)]),
     (inst::GEP, &[Fixed(3), NUMBER, Array, NUMBER]),
     (inst::ALLOCA, &[NUMBER, NUMBER, Chunked(8), Fixed(7)]),
     (inst::BINARY, &[NUMBER, NUMBER, Fixed(4)]),

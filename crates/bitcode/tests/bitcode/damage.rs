@@ -38,12 +38,66 @@ fn a_flipped_bit_gives_an_error_or_a_module_that_can_be_used() {
                 refused += 1;
                 continue;
             };
+            lindworm_ir::verify::verify(&module).unwrap();
             lindworm_text::print(&module);
             lindworm_bitcode::write(&module).unwrap();
         }
         assert!((1..400).contains(&refused));
     }
 }
+
+/// The decoder spares the verifier the usual instructions, and must spare it no fault.
+#[test]
+fn no_flipped_bit_in_usual_code_gets_past_the_verifier() {
+    let whole = assemble(USUAL_CODE);
+    let (mut accepted, mut refused) = (0, 0);
+    for bit in 0..whole.len() * 8 {
+        let mut bytes = whole.clone();
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        match lindworm_bitcode::read(&bytes) {
+            Ok(module) => {
+                lindworm_ir::verify::verify(&module).unwrap();
+                accepted += 1;
+            }
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(accepted > 100 && refused > 100);
+}
+
+const USUAL_CODE: &str = "
+declare void @llvm.trap()
+
+define i32 @first(ptr %p, i32 %n) {
+  %r = call i32 @first(ptr %p, i32 %n)
+  ret i32 %r
+}
+
+define i32 @second(ptr %p, i32 %n, float %x) {
+entry:
+  %slot = alloca { i32, [4 x i8] }
+  %field = getelementptr { i32, [4 x i8] }, ptr %slot, i64 0, i32 1
+  %byte = getelementptr [4 x i8], ptr %field, i64 0, i32 %n
+  %less = icmp slt i32 %n, 3
+  br i1 %less, label %left, label %right
+left:
+  %loaded = load i8, ptr %byte
+  %wide = zext i8 %loaded to i32
+  %sum = add i32 %wide, %n
+  store i32 %sum, ptr %slot
+  br label %done
+right:
+  %twice = fadd float %x, %x
+  %whole = fptosi float %twice to i32
+  %called = call i32 @first(ptr @first, i32 %whole)
+  %next = getelementptr i32, ptr %p, i32 %called
+  store ptr @first, ptr %next
+  br label %done
+done:
+  %result = load i32, ptr %slot
+  ret i32 %result
+}
+";
 
 fn with_variable(mut module: Module, ty: Type, initializer: Option<Constant>) -> Vec<u8> {
     let kind = GlobalKind::Variable(Variable {

@@ -101,6 +101,7 @@ impl Generation {
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
+    crate::heap::use_huge_pages(&arguments.input);
     let mut options = arguments.generation.options()?;
     if let (None, Some(family)) = (options.target, arguments.march) {
         options.target = Some(target_named(&family.replace('-', "_"))?);

@@ -32,7 +32,7 @@ use crate::{
 pub(crate) use call::{Arguments, Operands, Outgoing, add_unless_taken, fixed_registers};
 pub use constant::ThreadAccess;
 pub use origin::Origin;
-pub(crate) use pieces::{PieceTypes, ResultSpots, Treatment};
+pub(crate) use pieces::{PieceTypes, ResultSpots, Treatment, is_one_piece};
 pub use shape::MAX_PARTS;
 pub(crate) use shape::{Packing, scalar_class, too_many_parts, word_bits};
 pub use term::{Address, Base, Condition, Term, Test};
@@ -61,24 +61,7 @@ struct Tables {
     has_wide_parts: bool,
 }
 
-/// The storage that one function's emitter leaves to the next.
-pub(crate) struct Buffers<T: Encode> {
-    run: Run<T::Form>,
-    pub code: Assembler,
-    tables: Tables,
-}
-
-impl<T: Encode> Default for Buffers<T> {
-    fn default() -> Self {
-        Self {
-            run: Run::default(),
-            code: Assembler::default(),
-            tables: Tables::default(),
-        }
-    }
-}
-
-/// Collects the machine instructions of one function, a block at a time.
+/// Collects the machine instructions of one function after another, a block at a time.
 pub struct Emitter<'a, T: Encode> {
     /// The function's module.
     pub module: &'a Module,
@@ -101,37 +84,26 @@ pub struct Emitter<'a, T: Encode> {
 }
 
 impl<'a, T: Target> Emitter<'a, T> {
-    pub(crate) fn new(
-        context: Context<'a>,
-        conventions: Conventions,
-        function: Global,
-        buffers: Buffers<T>,
-    ) -> Self {
+    pub(crate) fn new(context: Context<'a>, conventions: Conventions) -> Self {
         Self {
             module: context.module,
             model: context.model,
             features: T::Features::default(),
-            code: buffers.code,
+            code: Assembler::default(),
             optimizes: false,
             convention: &conventions[0].1,
             conventions,
-            is_managed: context.module.function(function).collector.is_some(),
-            run: buffers.run,
-            tables: buffers.tables,
+            is_managed: false,
+            run: Run::default(),
+            tables: Tables::default(),
             scratch: memory::Scratch::default(),
         }
     }
 
-    pub(crate) fn into_buffers(self) -> Buffers<T> {
-        Buffers {
-            run: self.run,
-            code: self.code,
-            tables: self.tables,
-        }
-    }
-
     /// Starts a function, with a label for each of its blocks.
-    pub(crate) fn start(&mut self, block_count: usize, optimizes: bool) {
+    pub(crate) fn start(&mut self, function: Global, block_count: usize, optimizes: bool) {
+        self.is_managed = self.module.function(function).collector.is_some();
+        self.scratch = memory::Scratch::default();
         self.optimizes = optimizes;
         self.code.start(block_count);
         self.run.instructions.clear();

@@ -35,7 +35,7 @@ pub(crate) struct Treatment {
 
 /// Whether a value is passed as it is.
 #[inline]
-pub(super) fn is_one_piece(ty: Type) -> bool {
+pub(crate) fn is_one_piece(ty: Type) -> bool {
     word_bits(ty).is_some() || ty.is_float()
 }
 

@@ -5,7 +5,7 @@ use lindworm_ir::{Block, Error, Inst, Opcode, Result, Type};
 use super::Selector;
 use crate::{STACK_ALIGN, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// The size of an instruction of the entry block, if it is an `alloca` with a constant count.
     pub(super) fn static_bytes(&self, inst: Inst) -> Option<u64> {
         let body = self.body;
@@ -43,7 +43,7 @@ impl<T: Target> Selector<'_, T> {
         let bytes = self.emitter.align_up(bytes, STACK_ALIGN.into());
         let bytes = self.emitter.register(bytes);
         self.emitter.code.frame.needs_pointer = true;
-        let room = Term::new(ty, T::grow_stack(&mut self.emitter, bytes));
+        let room = Term::new(ty, T::grow_stack(self.emitter, bytes));
         Ok(if slack == 0 {
             room
         } else {

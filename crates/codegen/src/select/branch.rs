@@ -14,7 +14,7 @@ const SPECIAL: u8 = 96;
 /// How many levels of `and` and `or` become branches.
 const LEVELS: u32 = 3;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// An `icmp`. A mask that is only tested against zero needs no register of its own.
     #[inline]
     pub(super) fn select_compare(&mut self, inst: Inst) -> Term {
@@ -114,9 +114,9 @@ impl<T: Target> Selector<'_, T> {
         }
         let condition = self.emitter.condition(condition);
         if self.following == Some(then) {
-            T::branch(&mut self.emitter, condition.inverse(), otherwise.into());
+            T::branch(self.emitter, condition.inverse(), otherwise.into());
         } else {
-            T::branch(&mut self.emitter, condition, then.into());
+            T::branch(self.emitter, condition, then.into());
             self.go_to(otherwise);
         }
     }
@@ -147,16 +147,13 @@ impl<T: Target> Selector<'_, T> {
         }
         let condition = self.deciding_term(value);
         if let Some(known) = self.emitter.immediate(condition) {
-            return T::jump(
-                &mut self.emitter,
-                if known & 1 != 0 { then } else { otherwise },
-            );
+            return T::jump(self.emitter, if known & 1 != 0 { then } else { otherwise });
         }
         let condition = self.emitter.condition(condition);
         let odds = odds.unwrap_or_else(|| self.guessed_odds(condition));
-        T::branch(&mut self.emitter, condition, then);
+        T::branch(self.emitter, condition, then);
         self.emitter.set_odds(odds);
-        T::jump(&mut self.emitter, otherwise);
+        T::jump(self.emitter, otherwise);
     }
 
     /// Whether a condition is the `and` or the `or` of two others, and those.

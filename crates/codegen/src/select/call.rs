@@ -8,9 +8,14 @@ use super::Selector;
 use crate::emitter::{Arguments, Outgoing};
 use crate::{Callee, CodeLabel, Passing, Step, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// A `call`, or the call in an `invoke` or `callbr`.
     pub(super) fn call(&mut self, inst: Inst, unwind: Option<CodeLabel>) -> Result<Term> {
+        if self.takes_shortcuts
+            && let Some(result) = self.planned_call(inst, unwind)
+        {
+            return Ok(result);
+        }
         let (module, call, parts) = (
             self.module,
             self.body.call(inst),

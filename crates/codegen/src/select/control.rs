@@ -7,7 +7,7 @@ use super::Selector;
 use super::survey::EdgeMove;
 use crate::{Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn terminator(&mut self, inst: Inst) -> Result<()> {
         let (body, opcode) = (self.body, self.body.opcode(inst));
         let mut moves = SmallVec::<[EdgeMove; 4]>::new();
@@ -67,13 +67,13 @@ impl<T: Target> Selector<'_, T> {
                 let [address] = self.operands(inst);
                 let address = self.emitter.register(address);
                 let labels: Vec<_> = body.destinations(inst).map(|to| self.edge(to)).collect();
-                T::jump_to_address(&mut self.emitter, address, &labels);
+                T::jump_to_address(self.emitter, address, &labels);
             }
             Opcode::Resume => {
                 let [exception] = self.operands(inst);
                 self.resume(exception)?;
             }
-            Opcode::Unreachable => T::trap(&mut self.emitter),
+            Opcode::Unreachable => T::trap(self.emitter),
             _ => return Err(Error::unsupported(format!("`{}`", opcode.keyword()))),
         }
         if self.emitter.optimizes {

@@ -7,7 +7,7 @@ use super::Selector;
 use crate::emitter::Place;
 use crate::{Base, Target};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn note_debug_facts(&mut self) {
         let (body, mut facts) = (
             self.body,

@@ -27,7 +27,7 @@ impl Edges {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Selects a block's phis and landing pad, and gives the instructions after them.
     #[inline]
     pub(super) fn start_block(&mut self, block: Block) -> Result<impl Insts + use<T>> {
@@ -134,7 +134,7 @@ impl<T: Target> Selector<'_, T> {
             }
             let own = rest.iter().take_while(|edge| edge.to == to).count();
             self.set_phis(rest.split_off(..own).expect("counted"));
-            T::jump(&mut self.emitter, to.into());
+            T::jump(self.emitter, to.into());
         }
         moves.clear();
         self.tables.edges = Edges { moves, labels };

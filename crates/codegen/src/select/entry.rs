@@ -48,7 +48,7 @@ struct Incoming {
     pieces: SmallVec<[(Type, Arrival); 8]>,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn enter(&mut self) -> Result<()> {
         let (module, body) = (self.module, self.body);
         let function = module.function(self.function);
@@ -126,7 +126,7 @@ impl<T: Target> Selector<'_, T> {
         if signature.variadic {
             let save_area = match convention.list {
                 VariadicList::Record { .. } => {
-                    T::save_variadic(&mut self.emitter, &self.entry.forwarded)
+                    T::save_variadic(self.emitter, &self.entry.forwarded)
                 }
                 VariadicList::Pointer => 0,
             };
@@ -261,6 +261,6 @@ impl<T: Target> Selector<'_, T> {
             uses.push(self.emitter.register(pointer).read().at(register));
         }
         add_unless_taken(&mut uses, &self.entry.held);
-        T::leave(&mut self.emitter, &uses);
+        T::leave(self.emitter, &uses);
     }
 }

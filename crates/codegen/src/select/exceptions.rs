@@ -7,7 +7,7 @@ use super::Selector;
 use crate::emitter::Place;
 use crate::{Class, CodeLabel, Step, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Makes the label that has just been placed a landing pad, and gives the pad's value.
     pub(super) fn land(&mut self, inst: Inst, label: CodeLabel) -> Result<Term> {
         let (body, ty) = (self.body, self.body.ty(inst));
@@ -78,7 +78,7 @@ impl<T: Target> Selector<'_, T> {
             &[Term::new(Type::PTR, pointer)],
             Type::VOID,
         );
-        T::trap(&mut self.emitter);
+        T::trap(self.emitter);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use crate::emitter::Terms;
 use crate::requests::Hook;
 use crate::{Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Calls the functions that attributes name for the entry, or for an exit.
     #[inline]
     pub(super) fn call_hooks(&mut self, hooks: [Option<Hook>; 2]) {

@@ -30,7 +30,7 @@ pub(super) struct Inductions {
     multiples: FxHashMap<Inst, SmallVec<[Multiple; MOST_PER_COUNTER]>>,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// What a value adds to a phi, if it is that phi plus a literal.
     fn step_of(&self, phi: Inst, value: Value) -> Option<i64> {
         let next = value

@@ -6,8 +6,8 @@ use super::Selector;
 use crate::emitter::Terms;
 use crate::{Step, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
-    #[inline]
+impl<T: Target> Selector<'_, '_, T> {
+    #[inline(never)]
     pub(super) fn select_inst(&mut self, inst: Inst) -> Result<()> {
         let (body, ty) = (self.body, self.body.ty(inst));
         let opcode = body.opcode(inst);

@@ -27,7 +27,7 @@ fn emits_nothing(intrinsic: Intrinsic) -> bool {
     )
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// A call of a function whose name is reserved. Without an `id`, it is the target's own.
     pub(super) fn call_intrinsic(
         &mut self,
@@ -79,7 +79,7 @@ impl<T: Target> Selector<'_, T> {
                 Some(cheaper)
             }
             Some(id) => self.emitter.intrinsic(id, &arguments, ty),
-            None => T::own_intrinsic(&mut self.emitter, name, &arguments, ty),
+            None => T::own_intrinsic(self.emitter, name, &arguments, ty),
         };
         selected.ok_or_else(|| {
             Error::unsupported(format!("the intrinsic `{}`", String::from_utf8_lossy(name)))

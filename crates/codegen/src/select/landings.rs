@@ -7,7 +7,7 @@ use super::Selector;
 use super::switch::FEW;
 use crate::{Target, Tracking};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Finds the blocks that an indirect jump may enter. A tier that optimizes finds its own.
     pub(super) fn find_landings(&mut self) {
         let (body, landings) = (self.body, &mut self.tables.landings);

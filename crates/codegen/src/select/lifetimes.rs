@@ -18,7 +18,7 @@ const EFFORT: usize = 16;
 /// A lifetime marker: where it is, and whether it starts the lifetime.
 type Marker = (Inst, bool);
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Places those of some allocas that have markers.
     pub(super) fn share_allocas(&mut self, is_included: impl Fn(Inst) -> bool) {
         let body = self.body;

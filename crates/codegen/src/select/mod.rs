@@ -7,6 +7,7 @@ mod allocas;
 mod asm;
 mod branch;
 mod call;
+mod call_plan;
 mod control;
 mod debug;
 mod edges;
@@ -26,15 +27,14 @@ mod statepoint;
 mod sums;
 mod survey;
 mod switch;
+mod usual;
 mod values;
 
 use lindworm_ir::{AttributeSet, Block, Body, Global, Inst, Module, Result, Type};
 use lindworm_target::Processor;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{
-    CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier, emitter,
-};
+use crate::{CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier};
 
 pub(crate) use plan::is_optimizable;
 
@@ -58,19 +58,24 @@ struct Tables<F> {
     longest_arrays: FxHashMap<Type, Option<u64>>,
     /// What each set of a function's attributes says. It holds for the whole module.
     stated: FxHashMap<AttributeSet, (F, Requests)>,
+    /// These hold for the whole module too.
+    call_plans: call_plan::CallPlans,
 }
 
-/// The storage that one function leaves to the next.
-pub(crate) struct Buffers<T: Encode> {
-    pub emitter: emitter::Buffers<T>,
+/// What one function leaves to the next.
+pub(crate) struct Buffers<'a, T: Encode> {
+    pub emitter: Emitter<'a, T>,
     tables: Tables<T::Features>,
+    /// Whether the usual instructions and calls go their shorter ways. Only tests turn that off.
+    pub takes_shortcuts: bool,
 }
 
-impl<T: Encode> Default for Buffers<T> {
-    fn default() -> Self {
+impl<'a, T: Target> Buffers<'a, T> {
+    pub fn new(context: Context<'a>, conventions: Conventions) -> Self {
         Self {
-            emitter: emitter::Buffers::default(),
+            emitter: Emitter::new(context, conventions),
             tables: Tables::default(),
+            takes_shortcuts: true,
         }
     }
 }
@@ -85,55 +90,50 @@ pub(crate) enum Attempt {
 }
 
 /// The state of the walk over one function.
-struct Selector<'a, T: Encode> {
-    emitter: Emitter<'a, T>,
-    module: &'a Module,
-    processor: &'a Processor,
+struct Selector<'a, 'm, T: Encode> {
+    emitter: &'a mut Emitter<'m, T>,
+    module: &'m Module,
+    processor: &'m Processor,
     function: Global,
     body: &'a Body,
     block: Block,
     /// The block that control reaches by running off the end of this one.
     following: Option<Block>,
-    tables: Tables<T::Features>,
+    tables: &'a mut Tables<T::Features>,
+    takes_shortcuts: bool,
     entry: entry::Entry,
     /// Set if the function has a `gc` strategy.
     safepoints: Option<Box<statepoint::Safepoints>>,
 }
 
 /// Selects a function's body for a tier, which leaves its code in the buffers.
-pub(crate) fn select<T: Target>(
-    context: Context,
-    conventions: Conventions,
+pub(crate) fn select<'m, T: Target>(
+    context: Context<'m>,
     function: Global,
     body: &Body,
     tier: &mut dyn Tier<T>,
-    buffers: &mut Buffers<T>,
+    buffers: &mut Buffers<'m, T>,
 ) -> Result<Attempt> {
-    let Buffers { emitter, tables } = std::mem::take(buffers);
     let mut selector = Selector {
-        emitter: Emitter::new(context, conventions, function, emitter),
+        emitter: &mut buffers.emitter,
         module: context.module,
         processor: context.processor,
         function,
         body,
         block: Block::ENTRY,
         following: None,
-        tables,
+        tables: &mut buffers.tables,
+        takes_shortcuts: buffers.takes_shortcuts,
         entry: entry::Entry::default(),
         safepoints: None,
     };
-    let attempt = selector.select_function(tier);
-    *buffers = Buffers {
-        emitter: selector.emitter.into_buffers(),
-        tables: selector.tables,
-    };
-    attempt
+    selector.select_function(tier)
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<Attempt> {
         self.emitter
-            .start(self.body.block_count(), tier.optimizes());
+            .start(self.function, self.body.block_count(), tier.optimizes());
         self.reset();
         self.read_function_attributes()?;
         self.survey()?;
@@ -205,7 +205,9 @@ impl<T: Target> Selector<'_, T> {
                 self.emitter.step(Step::Source(inst), &[], &[]);
             }
             self.emitter.release_scratch();
-            self.select_inst(inst)?;
+            if !self.takes_shortcuts || self.select_usual(inst).is_none() {
+                self.select_inst(inst)?;
+            }
         }
         self.emitter.hand_over(tier)
     }

@@ -54,7 +54,7 @@ pub(super) fn reverse_postorder(body: &Body) -> Vec<Block> {
     dominators.reverse_postorder().to_vec()
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Whether the function returns just what a `tail` call does, and in the same way.
     pub(super) fn is_in_tail_position(&self, inst: Inst) -> bool {
         let (body, attributes, own) = (

@@ -21,7 +21,7 @@ enum Risk {
     Other,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Gives the canary the first slot, if the function needs one.
     pub(super) fn reserve_canary(&mut self) {
         let is_alloca = |inst| self.body.opcode(inst) == Opcode::Alloca;
@@ -95,7 +95,7 @@ impl<T: Target> Selector<'_, T> {
     }
 
     fn stack_guard(&mut self) -> Option<Term> {
-        T::intrinsic(&mut self.emitter, Intrinsic::StackGuard, &[], Type::PTR)
+        T::intrinsic(self.emitter, Intrinsic::StackGuard, &[], Type::PTR)
     }
 
     /// Checks the canary before a call that can only throw, since the unwinder trusts the frame.

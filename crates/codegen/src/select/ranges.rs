@@ -73,7 +73,7 @@ impl Range {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// The width of a value's lanes.
     pub(super) fn lane_bits(&self, value: Value) -> u32 {
         self.emitter

@@ -10,7 +10,7 @@ use crate::{Target, Term, VectorOperation};
 /// The most values that are followed from one reduction.
 const MOST_FOLLOWED: usize = 64;
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn find_sums(&mut self) {
         self.tables.summed.clear();
         for inst in self.body.insts() {

@@ -52,6 +52,11 @@ impl Survey {
         self.variables[self.variables.partition_point(|&(other, _)| other < inst)].1
     }
 
+    #[inline]
+    pub fn has_moves(&self, block: Block) -> bool {
+        self.first_moves[block.index()] != END
+    }
+
     /// Takes the next move off a block's list.
     #[inline]
     pub fn pop_move(&mut self, block: Block) -> Option<EdgeMove> {
@@ -75,7 +80,7 @@ fn is_ordinary(ty: Type) -> bool {
     matches!(ty, Type::VOID | Type::PTR) || ty.int_bits().is_some_and(|bits| bits <= 128)
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn survey(&mut self) -> Result<()> {
         let (body, survey) = (self.body, &mut self.tables.survey);
         survey.usage.clear();

@@ -32,7 +32,7 @@ fn bit_masks(cases: &[Case]) -> Option<Vec<(CodeLabel, u64)>> {
     Some(masks)
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn switch(&mut self, inst: Inst) {
         let (body, [key]) = (self.body, self.operands(inst));
         let default = body.block_operand(inst, 1);
@@ -94,7 +94,7 @@ impl<T: Target> Selector<'_, T> {
                 self.emitter.branch_if(matches, label);
                 self.emitter.set_odds(CASE_ODDS);
             }
-            T::jump(&mut self.emitter, default);
+            T::jump(self.emitter, default);
         } else if let Some(masks) = bit_masks(cases) {
             let index = self.case_index(key, cases, default, is_complete);
             let lhs = self
@@ -102,9 +102,9 @@ impl<T: Target> Selector<'_, T> {
                 .binary(Opcode::Shl, self.emitter.int(Type::I64, 1), index);
             for (label, mask) in masks {
                 let (test, rhs) = (Test::Mask(true), self.emitter.int(Type::I64, mask as i64));
-                T::branch(&mut self.emitter, Condition { test, lhs, rhs }, label);
+                T::branch(self.emitter, Condition { test, lhs, rhs }, label);
             }
-            T::jump(&mut self.emitter, default);
+            T::jump(self.emitter, default);
         } else if highest - lowest < SPARSENESS * cases.len() as u64
             && !self.emitter.code.requests.avoids_jump_tables
         {
@@ -114,7 +114,7 @@ impl<T: Target> Selector<'_, T> {
             }
             let index = self.case_index(key, cases, default, is_complete);
             let index = self.emitter.register(index);
-            T::jump_through_table(&mut self.emitter, index, &table);
+            T::jump_through_table(self.emitter, index, &table);
         } else {
             let (lower, upper) = cases.split_at(cases.len() / 2);
             let is_upper = self

@@ -7,7 +7,7 @@ use super::survey::Usage;
 use crate::emitter::Place;
 use crate::{Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// The term for an operand.
     #[inline(always)]
     pub(crate) fn term(&mut self, value: Value) -> Term {

@@ -131,6 +131,11 @@ impl Default for Attributes {
 }
 
 impl Attributes {
+    pub(crate) fn settle(&mut self) {
+        self.sets.settle();
+        self.lists.settle();
+    }
+
     /// The set of these attributes. Of two with one kind or key, the later stays.
     pub fn set(&self, attributes: impl IntoIterator<Item = Attribute>) -> AttributeSet {
         let mut sorted: SmallVec<[Attribute; 8]> = attributes.into_iter().collect();

@@ -13,7 +13,7 @@ use crate::store::{AppendVec, lock};
 /// A module's globals. Ids stay valid when others are added or removed.
 #[derive(Default)]
 pub struct Globals {
-    entries: AppendVec<GlobalData>,
+    pub(crate) entries: AppendVec<GlobalData>,
     order: Vec<Global>,
     by_name: HashTable<Global>,
     /// Declarations added through a shared reference, by name, whichever thread came first.

@@ -62,7 +62,7 @@ pub struct NamedMetadata {
 /// A module's metadata.
 #[derive(Clone, Default)]
 pub struct MetadataStore {
-    entries: Interner<MetadataData>,
+    pub(crate) entries: Interner<MetadataData>,
     other_kinds: Interner<Box<[u8]>>,
     /// The named lists, in order.
     pub named: Vec<NamedMetadata>,

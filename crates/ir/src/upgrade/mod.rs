@@ -20,7 +20,7 @@ pub use module::upgrade_data_layout;
 
 use crate::store::lock;
 use crate::verify::{self, BodyVerifier, Fault};
-use crate::{Body, Global, Module};
+use crate::{Body, Global, Inst, Module};
 
 /// What remains to be done to a module's bodies.
 #[derive(Default)]
@@ -39,6 +39,7 @@ pub struct Upgrades {
 ///
 /// It sets [`Function::intrinsic`](crate::Function::intrinsic), so readers need not.
 pub fn finish_module(module: &mut Module) -> Result<Upgrades, Fault> {
+    module.settle();
     let (retired, replacements) = declarations::upgrade_declarations(module);
     let mut upgrades = Upgrades {
         retired,
@@ -79,20 +80,25 @@ impl Upgrades {
         }
     }
 
-    /// Upgrades and verifies a body that has just been decoded.
+    /// Upgrades and verifies a body that has just been decoded. Its decoder may list the only
+    /// instructions that need [a look](BodyVerifier::verify_unusual).
     pub fn finish_body(
         &self,
         module: &Module,
         function: Global,
         body: &mut Body,
         verifier: &mut BodyVerifier,
+        unusual: Option<&[Inst]>,
     ) -> Result<(), Fault> {
         let may_be_outdated = !self.retired.is_empty() || module.globals.has_late_declarations();
         if may_be_outdated {
             calls::upgrade_calls(module, body)?;
         }
         calls::upgrade_attachments(module, body);
-        verifier.verify(module, function, body)?;
+        match unusual.filter(|_| !may_be_outdated) {
+            Some(unusual) => verifier.verify_unusual(module, function, body, unusual)?,
+            None => verifier.verify(module, function, body)?,
+        }
         if self.debug_loss.is_some() {
             if debug_info::strip_body(module, body) {
                 self.note_loss();

@@ -7,11 +7,11 @@
 use super::calls::CallChecker;
 use super::debug_body::DebugChecker;
 use super::instruction::{check_instruction, expect_type};
-use super::{Fault, Place, attachments, exceptions};
+use super::{Fault, Place, attachments, exceptions, usual};
 use crate::attributes::AttributeKind;
 use crate::graph::{Dominators, Graph};
 use crate::{
-    Block, Body, Constant, ConstantKind, Global, Inst, Module, Opcode, Result, Type, Value,
+    Block, Body, Call, Constant, ConstantKind, Global, Inst, Module, Opcode, Result, Type, Value,
     ValueKind,
 };
 
@@ -62,8 +62,28 @@ pub(super) struct Site<'a> {
 impl BodyVerifier {
     /// Verifies a function's body, apart from its debug information.
     pub fn verify(&mut self, module: &Module, function: Global, body: &Body) -> Result<(), Fault> {
-        self.check(module, function, body)
+        self.check(module, function, body, body.insts())
             .map_err(|fault| name_function(module, function, fault))
+    }
+
+    /// The same, where a decoder has found all instructions but these to be [usual](super::usual).
+    /// It has also seen that each block ends with its one terminator.
+    pub fn verify_unusual(
+        &mut self,
+        module: &Module,
+        function: Global,
+        body: &Body,
+        unusual: &[Inst],
+    ) -> Result<(), Fault> {
+        self.check(module, function, body, unusual.iter().copied())
+            .map_err(|fault| name_function(module, function, fault))
+    }
+
+    /// Whether a `call` without bundles is valid, if a plain pointer is its callee and its arguments
+    /// are available and have the types of the parameters. It learns that from the calls before.
+    #[inline]
+    pub fn is_usual_call(&self, call: &Call) -> bool {
+        self.calls.is_usual(call)
     }
 
     /// Verifies the debug information of a body that is otherwise valid.
@@ -77,7 +97,13 @@ impl BodyVerifier {
         result.map_err(|fault| name_function(module, function, fault))
     }
 
-    fn check(&mut self, module: &Module, function: Global, body: &Body) -> Result<(), Fault> {
+    fn check(
+        &mut self,
+        module: &Module,
+        function: Global,
+        body: &Body,
+        insts: impl Iterator<Item = Inst>,
+    ) -> Result<(), Fault> {
         Place::Global(function).blame(check_outline(module, function, body))?;
         self.far_uses.clear();
         self.phi_blocks.clear();
@@ -88,27 +114,29 @@ impl BodyVerifier {
         self.has_exceptions = false;
         // Arguments, and all of the entry block but its terminator, dominate every other block.
         let entry_end = body.block_range(Block::ENTRY).end - 1;
-        for block in body.blocks() {
-            let range = body.block_range(block);
-            for index in range.clone() {
-                let inst = Inst::from_index(index);
-                if index + 1 < range.end
-                    && is_plain_access(body, inst, range.start, entry_end.min(index))
-                {
-                    continue;
-                }
-                let site = Site {
-                    module,
-                    function,
-                    body,
-                    block,
-                    inst,
-                };
-                let checked = self
-                    .check_operands(site, range.start, entry_end.min(index))
-                    .and_then(|()| self.check_one(site, range.start, index + 1 == range.end));
-                Place::Inst(inst).blame(checked)?;
+        let (mut block, mut range) = (Block::ENTRY, body.block_range(Block::ENTRY));
+        for inst in insts {
+            let index = inst.index();
+            while index >= range.end {
+                block = Block::from_index(block.index() + 1);
+                range = body.block_range(block);
             }
+            if index + 1 < range.end
+                && is_plain_access(body, inst, range.start, entry_end.min(index))
+            {
+                continue;
+            }
+            let site = Site {
+                module,
+                function,
+                body,
+                block,
+                inst,
+            };
+            let checked = self
+                .check_operands(site, range.start, entry_end.min(index))
+                .and_then(|()| self.check_one(site, range.start, index + 1 == range.end));
+            Place::Inst(inst).blame(checked)?;
         }
         if self.has_exceptions || !self.phi_blocks.is_empty() || !self.far_uses.is_empty() {
             self.graph.compute(body);
@@ -287,11 +315,12 @@ fn is_plain_access(body: &Body, inst: Inst, start: usize, everywhere: usize) -> 
             .map_or(Type::VOID, |it| body.ty(it))
     };
     let is_typed = match (body.opcode(inst), body.operands(inst)) {
-        (Opcode::Load, &[address]) => body.ty(inst).is_scalar() && local_type(address).is_pointer(),
+        (Opcode::Load, &[address]) => usual::is_access(body.ty(inst), local_type(address)),
         (Opcode::Store, &[value, address]) => {
-            body.ty(inst) == Type::VOID
-                && (value.as_small().is_some() || local_type(value).is_scalar())
-                && local_type(address).is_pointer()
+            let ty = value
+                .as_small()
+                .map_or_else(|| local_type(value), |it| it.0);
+            body.ty(inst) == Type::VOID && usual::is_access(ty, local_type(address))
         }
         _ => return false,
     };

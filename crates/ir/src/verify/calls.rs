@@ -8,14 +8,16 @@ use super::{Fault, Place, Statepoints, inline_asm, intrinsics};
 use crate::attributes::AttributeKind::*;
 use crate::attributes::{AttributeKinds, AttributePlaces};
 use crate::{
-    AttributeList, Body, CallingConvention, ConstantKind, Global, Inst, Intrinsic, Module, Opcode,
-    Result, Tail, Type, Value,
+    AttributeList, Body, Call, CallingConvention, ConstantKind, Global, Inst, Intrinsic, Module,
+    Opcode, Result, Tail, Type, Value,
 };
 
 /// Conventions of entry points, such as GPU kernels and shaders.
 const UNCALLABLE: [u16; 11] = [76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
 
 const SHAPES: usize = 1024;
+/// The attributes that say where an argument must come from.
+const SPECIAL: AttributeKinds = AttributeKinds::of(&[SwiftError, InAlloca, Preallocated]);
 
 /// What is remembered from one call to the next.
 #[derive(Default)]
@@ -26,6 +28,8 @@ pub(super) struct CallChecker {
     valid_intrinsics: Vec<bool>,
     /// The same as `valid_shapes`, for intrinsics.
     valid_intrinsic_shapes: Vec<(AttributeList, Type)>,
+    /// Those of the `valid_shapes` that ask nothing more of a call than arguments of the right types.
+    usual_shapes: Vec<(AttributeList, Type)>,
     has_escape: bool,
     statepoints: Statepoints,
 }
@@ -34,6 +38,15 @@ impl CallChecker {
     pub(super) fn start_body(&mut self) {
         self.has_escape = false;
         self.statepoints = Statepoints::default();
+    }
+
+    #[inline]
+    pub(super) fn is_usual(&self, call: &Call) -> bool {
+        let is_callable =
+            call.convention == CallingConvention::C || !UNCALLABLE.contains(&call.convention.0);
+        self.usual_shapes.get(hash(call) % SHAPES) == Some(&(call.attributes, call.function_type))
+            && is_callable
+            && call.tail != Some(Tail::Must)
     }
 
     pub(super) fn check(&mut self, site: Site<'_>) -> Result<()> {
@@ -63,8 +76,7 @@ impl CallChecker {
         if shapes.is_empty() {
             shapes.resize(length, (AttributeList::EMPTY, Type::VOID));
         }
-        let slot = (call.attributes.index() * 31 + call.function_type.bits() as usize)
-            & (shapes.len() - 1);
+        let slot = hash(call) & (shapes.len() - 1);
         if shapes[slot] != (call.attributes, call.function_type) {
             check_shape(site, is_intrinsic, asm.is_some())?;
             let is_about_callee = module
@@ -76,6 +88,11 @@ impl CallChecker {
                     .contains(ImmArg);
             if asm.is_none() && !is_about_callee {
                 shapes[slot] = (call.attributes, call.function_type);
+                if !is_intrinsic && asks_only_for_types(module, call) {
+                    self.usual_shapes
+                        .resize(SHAPES, (AttributeList::EMPTY, Type::VOID));
+                    self.usual_shapes[slot] = (call.attributes, call.function_type);
+                }
             }
         }
         check_arguments(site)?;
@@ -136,6 +153,22 @@ impl CallChecker {
     }
 }
 
+#[inline]
+fn hash(call: &Call) -> usize {
+    call.attributes.index() * 31 + call.function_type.bits() as usize
+}
+
+fn asks_only_for_types(module: &Module, call: &Call) -> bool {
+    let (attributes, signature) = (
+        &module.attributes,
+        module.types.signature(call.function_type),
+    );
+    attributes.parameters(call.attributes).len() <= signature.parameters.len()
+        && !attributes
+            .parameter_kinds(call.attributes)
+            .intersects(SPECIAL)
+}
+
 /// Checks what depends only on the call's attributes and type, and on the kind of callee.
 fn check_shape(site: Site<'_>, is_intrinsic: bool, is_inline_asm: bool) -> Result<()> {
     let Site {
@@ -191,7 +224,6 @@ fn check_shape(site: Site<'_>, is_intrinsic: bool, is_inline_asm: bool) -> Resul
 /// Checks the variadic arguments, and those whose attributes say where they must come from.
 #[inline]
 fn check_arguments(site: Site<'_>) -> Result<()> {
-    const SPECIAL: AttributeKinds = AttributeKinds::of(&[SwiftError, InAlloca, Preallocated]);
     let Site {
         module, body, inst, ..
     } = site;

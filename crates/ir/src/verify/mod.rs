@@ -34,6 +34,7 @@ mod nesting;
 mod statepoints;
 mod tail_calls;
 mod typing;
+pub mod usual;
 
 pub use attributes::is_floating;
 pub use body::BodyVerifier;

@@ -67,7 +67,7 @@ impl BodyDecoder for Decoder<'_> {
         let finished =
             self.symbols
                 .upgrades
-                .finish_body(module, function, body, &mut self.verifier);
+                .finish_body(module, function, body, &mut self.verifier, None);
         finished.map_err(|fault| {
             // An upgrade that drops instructions leaves their positions behind.
             let positions =

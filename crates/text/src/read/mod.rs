@@ -56,12 +56,7 @@ pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
 impl Source<'_> {
     /// Decodes and verifies every body that is still deferred, with the names of its values.
     pub fn load(&self, module: &mut Module) -> Result<()> {
-        self.load_with(module, true)
-    }
-
-    /// The same, without what only a printer needs unless `for_printing`.
-    pub fn load_with(&self, module: &mut Module, for_printing: bool) -> Result<()> {
-        module.load_bodies(self, for_printing)?;
+        module.load_bodies(self, true)?;
         Ok(self.symbols.upgrades.finish_load(module)?)
     }
 

@@ -116,10 +116,28 @@ impl Head {
 /// `op register, place, immediate`
 #[inline]
 pub fn instruction(code: &mut Assembler, op: Op, register: u8, place: Place, immediate: Immediate) {
-    if op.prefix != 0 || op.traits.intersects(Traits::VECTOR | Traits::LOCKED) {
+    if !is_unprefixed(op) {
         return prefixed(code, op, register, place, immediate);
     }
     unprefixed(code, Head::default(), op, register, place, immediate);
+}
+
+#[inline(always)]
+pub fn is_unprefixed(op: Op) -> bool {
+    op.prefix == 0 && !op.traits.intersects(Traits::VECTOR | Traits::LOCKED)
+}
+
+/// `op register, [base + offset]` without a prefix: a copy of the encoder for the commonest case.
+#[inline(never)]
+pub fn based(code: &mut Assembler, op: Op, register: u8, base: u8, offset: i32) {
+    unprefixed(
+        code,
+        Head::default(),
+        op,
+        register,
+        Place::Based(base, offset),
+        Immediate::NONE,
+    );
 }
 
 #[inline(never)]

@@ -18,6 +18,7 @@ use self::bytes::{
 use crate::X86;
 use crate::form::Arithmetic;
 use crate::form::*;
+use crate::form::{Anchor, Memory};
 use crate::registers::*;
 use crate::table::*;
 
@@ -47,33 +48,15 @@ impl Encode for X86 {
         frame::complete_prologue(code);
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(code: &mut Assembler, form: &Form, operands: &[Location]) {
-        let first = || operands[0].number();
-        let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
-        let memory = |memory| Place::memory(memory, operands, frame);
-        // Nearly all instructions share this one copy of the encoder.
-        let (op, register, place, immediate) = match *form {
-            Form::Load(op, at) | Form::Store(op, at) | Form::Combine(op, at) => {
-                (op, first(), memory(at), Immediate::NONE)
-            }
-            Form::Registers(op, immediate) => (op, first(), last().into(), immediate),
-            Form::Single(op, _) if op.has(Traits::VECTOR) && code.is_extended => {
-                encode_untied(code, form, operands, first());
-                return;
-            }
-            Form::Single(op, immediate) => (op, op.extension, Place::Register(first()), immediate),
-            Form::OnMemory(op, at, immediate) => (op, op.extension, memory(at), immediate),
-            Form::Zero => (XORPS, first(), Place::Register(first()), Immediate::NONE),
-            Form::Reversed(op) => (
-                op,
-                last().number(),
-                Place::Register(first()),
-                Immediate::NONE,
-            ),
-            _ => return encode_sequence(code, form, operands),
-        };
-        instruction(code, op, register, place, immediate);
+        if let Form::Load(op, at) | Form::Store(op, at) = *form
+            && let Some((base, offset)) = plain_address(at, operands, code)
+            && bytes::is_unprefixed(op)
+        {
+            return bytes::based(code, op, operands[0].number(), base, offset);
+        }
+        encode_single(code, form, operands);
     }
 
     fn encode_move(code: &mut Assembler, class: Class, to: Location, from: Location) {
@@ -102,6 +85,46 @@ impl Encode for X86 {
         };
         binary(code, if is_load { load } else { store }, register, place);
     }
+}
+
+/// The base and offset of a memory operand that is in the frame or near a register.
+#[inline(always)]
+fn plain_address(at: Memory, operands: &[Location], code: &Assembler) -> Option<(u8, i32)> {
+    let frame = &code.frame.anchor;
+    match (at.anchor, at.scale, operands) {
+        (Anchor::Locals, 0, _) => Some((frame.register.number(), at.offset + frame.locals)),
+        (Anchor::Operand, 0, [_, base]) => Some((base.number(), at.offset)),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn encode_single(code: &mut Assembler, form: &Form, operands: &[Location]) {
+    let first = || operands[0].number();
+    let (last, frame) = (|| operands[operands.len() - 1], code.frame.anchor);
+    let memory = |memory| Place::memory(memory, operands, frame);
+    // Nearly all instructions share this one copy of the encoder.
+    let (op, register, place, immediate) = match *form {
+        Form::Load(op, at) | Form::Store(op, at) | Form::Combine(op, at) => {
+            (op, first(), memory(at), Immediate::NONE)
+        }
+        Form::Registers(op, immediate) => (op, first(), last().into(), immediate),
+        Form::Single(op, _) if op.has(Traits::VECTOR) && code.is_extended => {
+            encode_untied(code, form, operands, first());
+            return;
+        }
+        Form::Single(op, immediate) => (op, op.extension, Place::Register(first()), immediate),
+        Form::OnMemory(op, at, immediate) => (op, op.extension, memory(at), immediate),
+        Form::Zero => (XORPS, first(), Place::Register(first()), Immediate::NONE),
+        Form::Reversed(op) => (
+            op,
+            last().number(),
+            Place::Register(first()),
+            Immediate::NONE,
+        ),
+        _ => return encode_sequence(code, form, operands),
+    };
+    instruction(code, op, register, place, immediate);
 }
 
 /// Encodes the forms that are not one instruction with a ModRM byte.

@@ -11,7 +11,7 @@ use crate::emitter::Terms;
 use crate::select::Selector;
 use crate::{Step, Target, Term};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Gives the direct outputs.
     pub(super) fn empty_asm(&mut self, operands: &[AsmOperand]) -> Result<Terms> {
         let inputs = operands.iter().filter_map(|operand| operand.argument);

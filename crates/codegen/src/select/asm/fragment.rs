@@ -8,7 +8,7 @@ use crate::emitter::{Operands, Terms};
 use crate::select::Selector;
 use crate::{Class, Placed, Register, RegisterSet, Step, Target, Term, Virtual};
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Gives the direct outputs. With `labels`, also which of them was jumped to, from 1.
     pub(super) fn fragment(
         &mut self,
@@ -117,10 +117,8 @@ impl<T: Target> Selector<'_, T> {
             value = self.emitter.as_integer(value);
         }
         match self.emitter.parts(value)[..] {
-            [low, high] => T::join_halves(&mut self.emitter, [low, high]),
-            [part] if self.emitter.class(part) != class => {
-                T::transfer(&mut self.emitter, part, class)
-            }
+            [low, high] => T::join_halves(self.emitter, [low, high]),
+            [part] if self.emitter.class(part) != class => T::transfer(self.emitter, part, class),
             [part, ..] => part,
             [] => unreachable!("it fits a register"),
         }
@@ -133,10 +131,10 @@ impl<T: Target> Selector<'_, T> {
                 .emitter
                 .bitcast(Term::new(Type::int(self.emitter.bits(ty)), part), ty),
             (Class::WideVector, _) => {
-                let halves = T::split_halves(&mut self.emitter, part);
+                let halves = T::split_halves(self.emitter, part);
                 self.emitter.join_parts(ty, &halves)
             }
-            (_, classes) => Term::new(ty, T::transfer(&mut self.emitter, part, classes[0])),
+            (_, classes) => Term::new(ty, T::transfer(self.emitter, part, classes[0])),
         }
     }
 

@@ -23,7 +23,7 @@ struct AsmOperand<'a> {
     ty: Type,
 }
 
-impl<'a, T: Target> Selector<'a, T> {
+impl<'a, T: Target> Selector<'_, 'a, T> {
     /// The assembly that an instruction calls, if it does.
     pub(super) fn called_assembly(&self, inst: Inst) -> Option<&'a InlineAsm> {
         match self

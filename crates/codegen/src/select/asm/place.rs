@@ -74,7 +74,7 @@ impl Taken {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn place_operands(
         &mut self,
         operands: &[AsmOperand],

@@ -20,7 +20,7 @@ pub struct LastFrame {
     is_linked_at_entry: bool,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn prepare_last_frame(&mut self) -> Result<()> {
         let (module, body) = (self.module, self.body);
         let own = module
@@ -95,7 +95,7 @@ impl<T: Target> Selector<'_, T> {
             .store(frame.expect("the function's own"), record.plus(8_u32));
         let label = module.new_label();
         self.managed().records.label_latest(label);
-        let return_address = T::symbol(&mut self.emitter, Referent::Label(label));
+        let return_address = T::symbol(self.emitter, Referent::Label(label));
         self.emitter
             .store(Term::new(Type::PTR, return_address), record.plus(16_u32));
         let record = self.emitter.pointer(record);

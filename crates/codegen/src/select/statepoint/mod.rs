@@ -29,7 +29,7 @@ pub(super) struct Safepoints {
     last_frame: Option<last_frame::LastFrame>,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// Prepares for the function's statepoints, at its entry.
     #[inline]
     pub(super) fn enter_managed(&mut self) -> Result<()> {

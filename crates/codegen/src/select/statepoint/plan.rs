@@ -81,7 +81,7 @@ struct Pool {
     passed: FxHashMap<u16, usize>,
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn plan_statepoints(&mut self) -> Result<()> {
         let (mut plan, mut pool) = (Plan::default(), Pool::default());
         for found in self.find_statepoints()? {

@@ -41,7 +41,7 @@ impl Records {
     }
 }
 
-impl<T: Target> Selector<'_, T> {
+impl<T: Target> Selector<'_, '_, T> {
     /// The number to record for a deoptimization value that is a literal.
     pub(super) fn literal_state(&self, value: Value) -> Option<i64> {
         let constant = value.as_constant()?;
