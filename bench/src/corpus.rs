@@ -37,6 +37,18 @@ pub struct Corpus {
     directory: PathBuf,
 }
 
+/// The command to measure: the one that `LINDWORM` names, or else a fresh release build.
+pub fn build_command() -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("LINDWORM") {
+        return Ok(path.into());
+    }
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    run(Command::new("cargo")
+        .args(["build", "--release"])
+        .current_dir(&root))?;
+    Ok(root.join("target/release/lindworm"))
+}
+
 impl Arguments {
     /// Builds the command and the corpus, as far as they are out of date.
     pub fn prepare(self) -> Result<Corpus> {
@@ -57,9 +69,7 @@ impl Arguments {
 
     fn build(self, flags: &[&str]) -> Result<Corpus> {
         let (bench, directory) = (Path::new(env!("CARGO_MANIFEST_DIR")), self.directory);
-        run(Command::new("cargo")
-            .args(["build", "--release"])
-            .current_dir(bench.join("..")))?;
+        let lindworm = build_command()?;
         run(Command::new(bench.join("corpus/build.py"))
             .arg(&directory)
             .args(flags)
@@ -67,7 +77,7 @@ impl Arguments {
         let manifest: Manifest =
             serde_json::from_slice(&std::fs::read(directory.join("manifest.json"))?)?;
         Ok(Corpus {
-            lindworm: bench.join("../target/release/lindworm"),
+            lindworm,
             programs: manifest.programs,
             directory,
         })

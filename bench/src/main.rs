@@ -3,8 +3,10 @@
 mod build_time;
 mod corpus;
 mod go;
+mod instructions;
 mod interprocedural;
 mod jit;
+mod loops;
 mod measure;
 mod optimizer;
 mod programs;
@@ -23,6 +25,10 @@ enum Benchmark {
     BackEnd(corpus::Arguments),
     /// `-O2` against `opt -O2` and `llc -O2` on raw programs and vector kernels: compile time and run time
     Optimizer(corpus::Arguments),
+    /// `-O2` against LLVM on loops as query engines and image code have them: run time
+    Loops,
+    /// The instructions that each level executes on real programs, which no noise affects
+    Instructions(corpus::Arguments),
     /// Both tiers against `llc` for AArch64: compile time and code size
     Aarch64(corpus::Arguments),
     /// `attributor` against LLVM's on SQLite, and the run time that out-argument packing saves
@@ -51,6 +57,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Optimizer(arguments) => optimizer::compare_all(&arguments.prepare()?),
         Benchmark::Aarch64(arguments) => programs::aarch64(&arguments.prepare_for_aarch64()?),
         Benchmark::Interprocedural(arguments) => interprocedural::compare(&arguments.prepare()?),
+        Benchmark::Loops => loops::compare(),
+        Benchmark::Instructions(arguments) => instructions::count(&arguments.prepare()?),
         Benchmark::Go => go::compare(),
         Benchmark::Jit => jit::compare(),
         Benchmark::BuildTime => build_time::compare(),

@@ -166,7 +166,7 @@ pub fn vector_run_time(
     compile: impl Fn(usize, &Path) -> Result<()>,
 ) -> Result<()> {
     let (source, module) = (
-        concat!(env!("CARGO_MANIFEST_DIR"), "/kernels.c"),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/vectors.c"),
         corpus.object(OURS).with_extension("bc"),
     );
     let flags = [

@@ -1,5 +1,6 @@
 //! Bad files give errors, and what is accepted is valid.
 
+use lindworm_ir::verify::BodyVerifier;
 use lindworm_ir::{Constant, Expression, GlobalData, GlobalKind, Module, Opcode, Type, Variable};
 
 use crate::{MODULES, OLD_C, OLD_CXX, assemble};
@@ -38,7 +39,12 @@ fn a_flipped_bit_gives_an_error_or_a_module_that_can_be_used() {
                 refused += 1;
                 continue;
             };
-            lindworm_ir::verify::verify(&module).unwrap();
+            for function in module.defined_functions() {
+                let body = module.globals[function].body().unwrap();
+                BodyVerifier::default()
+                    .verify(&module, function, body)
+                    .unwrap();
+            }
             lindworm_text::print(&module);
             lindworm_bitcode::write(&module).unwrap();
         }

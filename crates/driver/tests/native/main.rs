@@ -12,6 +12,7 @@ mod page_ends;
 mod programs;
 mod reach;
 mod refusals;
+mod shortcuts;
 mod signatures;
 mod spill_all;
 mod threads;
