@@ -1,8 +1,8 @@
 //! Compiles a module's functions, on one thread or several, and joins them in input order.
 
-use lindworm_ir::threads;
 use lindworm_code::{Code, CodeBuilder, CompiledFunction};
 use lindworm_codegen::{self as codegen, Compiler, Context, Tier};
+use lindworm_ir::threads;
 use lindworm_ir::{Body, BodyDecoder, Global, Linkage, Module, Result};
 
 use crate::vetting::{self, BodyCheck};

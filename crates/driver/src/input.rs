@@ -42,15 +42,20 @@ impl Source<'_> {
     }
 
     /// The same for the optimizer. Only assembly and the statepoint rewrite's errors need names.
-    pub(crate) fn load_for_compiling(&self, module: &mut Module, is_listed: bool, threads: Option<NonZeroUsize>) -> Result<()> {
+    pub(crate) fn load_for_compiling(
+        &self,
+        module: &mut Module,
+        is_listed: bool,
+        threads: Option<NonZeroUsize>,
+    ) -> Result<()> {
         let needs_names = is_listed
             || module
                 .globals
                 .ids()
                 .any(|it| lindworm_ir::gc::is_managed_function(module, it));
         module.load_bodies_on(threads, self, needs_names)?;
-self.load(module)
-}
+        self.load(module)
+    }
 
     /// The warning to show, if debug information has been dropped so far.
     pub fn warning(&self) -> Option<String> {

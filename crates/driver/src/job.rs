@@ -96,7 +96,13 @@ impl<'a> Job<'a> {
         };
         #[cfg(feature = "readers")]
         if let Some(source) = &self.source {
-            let load = || source.load_for_compiling(self.module.to_mut(), self.options.is_listed, self.options.threads);
+            let load = || {
+                source.load_for_compiling(
+                    self.module.to_mut(),
+                    self.options.is_listed,
+                    self.options.threads,
+                )
+            };
             self.timings.measure(Stage::ReadBodies, load)?;
         }
         vetting::check_optimizable(&self.module)?;

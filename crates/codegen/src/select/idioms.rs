@@ -12,7 +12,7 @@ use crate::{Fit, Target, Term, VectorOperation};
 /// How far back a load may lie from the extension that takes it over.
 const LOAD_REACH: usize = 32;
 
-impl<'a, T: Target> Selector<'a, T> {
+impl<'a, T: Target> Selector<'a, '_, T> {
     #[inline]
     pub(super) fn idiom(&mut self, inst: Inst) -> Option<Term> {
         let ty = self.body.ty(inst);
