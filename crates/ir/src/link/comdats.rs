@@ -114,10 +114,7 @@ fn have_same_contents(modules: [&Module; 2], name: &[u8]) -> bool {
 }
 
 /// The parts of two constants, if the two differ in nothing else.
-fn parts_if_alike<'a>(
-    [ours, theirs]: [&'a Module; 2],
-    [a, b]: [Constant; 2],
-) -> Option<[&'a [Constant]; 2]> {
+fn parts_if_alike([ours, theirs]: [&Module; 2], [a, b]: [Constant; 2]) -> Option<[&[Constant]; 2]> {
     use ConstantKind::*;
     let is_same_type =
         |a, b| ours.types.display(a).to_string() == theirs.types.display(b).to_string();
