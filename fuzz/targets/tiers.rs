@@ -83,6 +83,10 @@ impl Rng {
         self.within(range)
     }
 
+    fn fork(&mut self) -> fastrand::Rng {
+        self.rest.fork()
+    }
+
     fn bool(&mut self) -> bool {
         self.u8(..2) == 1
     }

@@ -37,7 +37,7 @@ const GLOBALS: &str = "
 
 pub fn module(random: &mut Rng, name: u64, flavour: Flavour) -> String {
     if flavour == Flavour::Arrays {
-        return arrays::module(random, name);
+        return arrays::module(&mut random.fork(), name);
     }
     let mut text = format!(
         "{GLOBALS}{}",
