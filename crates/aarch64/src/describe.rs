@@ -1,6 +1,8 @@
 //! What each form does, as far as the `-O2` tier needs to know.
 
-use lindworm_codegen::{Describe, Effect, Flow, Register, RegisterSet};
+use lindworm_codegen::{
+    Assembler, Class, Describe, Effect, Encode, Flow, Location, Register, RegisterSet,
+};
 
 use crate::form::{Anchor, Form};
 use crate::registers::{self, v, x};
@@ -77,6 +79,13 @@ impl Describe for AArch64 {
         match *branch {
             Form::Branch(comparison, flag) => Form::Branch(comparison, flag.inverse()),
             _ => unreachable!("only a branch has an inverse"),
+        }
+    }
+
+    fn encode_exchange(code: &mut Assembler, [first, second]: [Location; 2]) {
+        let scratch = Location::Register(x(registers::SCRATCH));
+        for (to, from) in [(scratch, first), (first, second), (second, scratch)] {
+            Self::encode_move(code, Class::Int, to, from);
         }
     }
 

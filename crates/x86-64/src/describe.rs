@@ -1,7 +1,8 @@
 //! What each form does, as far as the `-O2` tier needs to know, and how memory folds into it.
 
 use lindworm_codegen::{
-    Assembler, Class, Describe, Effect, FlagUse, Flow, Location, Register, RegisterSet, Tested,
+    Assembler, Class, Describe, Effect, Encode, FlagUse, Flow, Location, Register, RegisterSet,
+    Tested,
 };
 
 use crate::form::*;
@@ -327,6 +328,14 @@ impl Describe for X86 {
         };
         encode::sum(code, size, operands[0], source, index, offset);
         true
+    }
+
+    fn encode_exchange(code: &mut Assembler, [first, second]: [Location; 2]) {
+        Self::encode(
+            code,
+            &Form::Registers(XCHG.wide(), Immediate::NONE),
+            &[first, second],
+        );
     }
 
     fn flags(form: &Form) -> FlagUse<Form> {

@@ -243,6 +243,31 @@ impl<T: Target> Emitter<'_, T> {
         }
     }
 
+    /// How many bits the result of a binary instruction needs, by those of its operands; if it is
+    /// computed on their whole registers.
+    pub fn small_result_bits(&self, opcode: Opcode, operands: [Term; 2]) -> Option<u32> {
+        let [lhs, rhs] = operands.map(|word| match word.place() {
+            Place::Register(part) => Some(self.zero_from(part)),
+            _ => Some(
+                64 - self
+                    .immediate(word)
+                    .filter(|&number| number >= 0)?
+                    .leading_zeros(),
+            ),
+        });
+        match opcode {
+            Opcode::Mul => Some(lhs? + rhs?),
+            Opcode::Add => Some(lhs?.max(rhs?) + 1),
+            Opcode::Or | Opcode::Xor => Some(lhs?.max(rhs?)),
+            Opcode::Shl => Some(
+                lhs? + self
+                    .immediate(operands[1])
+                    .filter(|amount| (0..32).contains(amount))? as u32,
+            ),
+            _ => None,
+        }
+    }
+
     /// The low bits of a word, as a word that is no wider.
     #[inline]
     pub(crate) fn narrow(&mut self, word: Term, to: Type) -> Term {

@@ -56,6 +56,10 @@ pub fn check<T: Describe>(function: &Function<T>, graph: &Graph, program: &Progr
                 Action::Move(each) => {
                     let mut values = match each.from {
                         Source::At(from) => contents.at(from),
+                        Source::Exchanged(other) => {
+                            let displaced = contents.at(each.to);
+                            contents.0.insert(other, displaced).unwrap_or_default()
+                        }
                         Source::Remade(inst) => {
                             assert!(
                                 matches!(each.to, Location::Register(_)),

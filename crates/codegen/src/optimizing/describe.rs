@@ -156,6 +156,9 @@ pub trait Describe: Encode {
         false
     }
 
+    /// Encodes the exchange of two integer registers.
+    fn encode_exchange(code: &mut Assembler, registers: [Location; 2]);
+
     /// What a form does with the processor's flags.
     fn flags(_form: &Self::Form) -> FlagUse<Self::Form> {
         FlagUse::Changes

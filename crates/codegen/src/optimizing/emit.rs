@@ -274,9 +274,8 @@ impl<'a, T: Describe> Encoder<'a, T> {
         while let Some(action) = actions.next() {
             if let Action::Move(each) = action {
                 self.overwrite(each.to);
-                // Making a constant may take arithmetic.
-                self.flags
-                    .take_if(|_| matches!(each.from, Source::Remade(_)));
+                // Making a constant may take arithmetic, and an exchange also changes its source.
+                self.flags.take_if(|_| !matches!(each.from, Source::At(_)));
             }
             match (action, actions.peek()) {
                 (Action::Move(each), Some(&Action::Run(index)))
@@ -286,6 +285,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
                 }
                 (Action::Move(Move { class, to, from }), _) => match from {
                     Source::At(from) => T::encode_move(code, class, to, from),
+                    Source::Exchanged(other) => T::encode_exchange(code, [to, other]),
                     Source::Remade(inst) => T::encode(
                         code,
                         function.insts[inst as usize].form().expect("a constant"),

@@ -10,6 +10,8 @@ pub enum Source {
     At(Location),
     /// It is a constant, which this instruction makes.
     Remade(u32),
+    /// It is in this integer register, which gets what the destination held.
+    Exchanged(Location),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +70,7 @@ impl Sequencer {
         }
         for index in in_cycles {
             let blocked = self.traffic[&moves[index].to];
-            if blocked.writer.is_some() {
+            if blocked.writer.is_some() && !self.exchange(moves, index, &mut emit) {
                 let (reader, to) = (&mut moves[blocked.reader], spare());
                 emit(Move { to, ..*reader });
                 reader.from = Source::At(to);
@@ -77,6 +79,37 @@ impl Sequencer {
             }
         }
         moves.clear();
+    }
+
+    /// Makes the moves of a cycle by exchanges, if they are all between integer registers.
+    fn exchange(&mut self, moves: &[Move], first: usize, emit: &mut impl FnMut(Move)) -> bool {
+        let (mut cycle, mut index) = (Vec::new(), first);
+        loop {
+            let Move {
+                class: Class::Int,
+                to: Location::Register(_),
+                from: Source::At(from),
+            } = moves[index]
+            else {
+                return false;
+            };
+            cycle.push((moves[index], from));
+            index = self.traffic[&from].writer.expect("a cycle");
+            if index == first {
+                break;
+            }
+        }
+        for (each, from) in cycle {
+            self.traffic.entry(each.to).or_default().writer = None;
+            // The last one finds its value in place.
+            if from != moves[first].to {
+                emit(Move {
+                    from: Source::Exchanged(from),
+                    ..each
+                });
+            }
+        }
+        true
     }
 
     /// Makes the moves that are ready, and those that this makes ready.
@@ -100,15 +133,28 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
+    use crate::Register;
+
+    /// The first few cells are registers, and the others slots.
+    fn location(cell: usize) -> Location {
+        if cell < 6 {
+            Location::Register(Register(cell as u8))
+        } else {
+            Location::Slot(cell as i32)
+        }
+    }
+
     proptest! {
         #[test]
-        fn ordered_moves_act_at_once(sources in prop::collection::vec(0..12_i32, 0..12)) {
-            let pair = |(to, &from)| Move { class: Class::Int, to: Location::Slot(to), from: Source::At(Location::Slot(from)) };
-            let mut moves: Vec<_> = (0..).zip(&sources).map(pair).collect();
-            let mut cells: Vec<i32> = (0..13).collect();
-            Sequencer::default().order(&mut moves, || Location::Slot(12), |each| {
-                let Source::At(from) = each.from else { unreachable!() };
-                cells[each.to.slot() as usize] = cells[from.slot() as usize];
+        fn ordered_moves_act_at_once(sources in prop::collection::vec(0..9_usize, 0..9)) {
+            let pair = |(to, &from)| Move { class: Class::Int, to: location(to), from: Source::At(location(from)) };
+            let mut moves: Vec<_> = sources.iter().enumerate().map(pair).collect();
+            let mut cells: Vec<usize> = (0..10).collect();
+            let cell = |wanted| (0..10).position(|cell| location(cell) == wanted).unwrap();
+            Sequencer::default().order(&mut moves, || location(9), |each| match each.from {
+                Source::At(from) => cells[cell(each.to)] = cells[cell(from)],
+                Source::Exchanged(other) => cells.swap(cell(each.to), cell(other)),
+                Source::Remade(_) => unreachable!(),
             });
             prop_assert_eq!(&cells[..sources.len()], &sources[..]);
         }

@@ -26,6 +26,9 @@ impl<T: Target> Selector<'_, '_, T> {
                 _ => usize::MAX,
             };
             self.open_edges(&moves, body.destinations(inst).skip(skipped));
+            if opcode == Opcode::CondBr && !moves.is_empty() {
+                self.compute_early(inst, &moves);
+            }
         } else if !moves.is_empty() {
             waiting.extend(
                 moves

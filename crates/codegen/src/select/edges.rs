@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::survey::EdgeMove;
-use crate::{CodeLabel, Target};
+use crate::emitter::word_bits;
+use crate::{CodeLabel, Target, Term};
 
 /// The edges that leave the present block through blocks of their own.
 #[derive(Default)]
@@ -18,12 +19,15 @@ pub(super) struct Edges {
     moves: Vec<EdgeMove>,
     /// The same.
     labels: Vec<(Block, CodeLabel)>,
+    /// The phis whose numbers have been computed before the branch.
+    early: Vec<(Inst, Term)>,
 }
 
 impl Edges {
     pub fn clear(&mut self) {
         self.moves.clear();
         self.labels.clear();
+        self.early.clear();
     }
 }
 
@@ -75,6 +79,13 @@ impl<T: Target> Selector<'_, '_, T> {
                 continue;
             }
             self.step_multiples(edge, value, &mut values);
+            let early = self
+                .tables
+                .edges
+                .early
+                .iter()
+                .find(|(phi, _)| *phi == edge.phi);
+            let value = early.map_or(value, |&(_, computed)| computed);
             values.push((edge.variable, self.emitter.computed(value)));
         }
         for (variable, value) in values {
@@ -104,6 +115,36 @@ impl<T: Target> Selector<'_, '_, T> {
         );
     }
 
+    /// Where a branch skips one block, computes the few numbers that its edge gives to phis before the
+    /// branch. That leaves the edge without code, and saves a jump around it.
+    pub(super) fn compute_early(&mut self, branch: Inst, moves: &[EdgeMove]) {
+        const MOST_NUMBERS: usize = 2;
+        let body = self.body;
+        let [then, otherwise]: [Block; 2] = [1, 2].map(|at| body.block_operand(branch, at));
+        for (skipped, join) in [(then, otherwise), (otherwise, then)] {
+            let last = Inst::from_index(body.block_range(skipped).end - 1);
+            if body.opcode(last) != Opcode::Br || body.block_operand(last, 0) != join {
+                continue;
+            }
+            let is_number = |edge: &&EdgeMove| {
+                edge.to == join
+                    && edge
+                        .value
+                        .as_small()
+                        .is_some_and(|(ty, _)| word_bits(ty).is_some())
+            };
+            let numbers = moves.iter().filter(is_number);
+            if numbers.clone().count() > MOST_NUMBERS {
+                continue;
+            }
+            for edge in numbers {
+                let number = self.term(edge.value);
+                let computed = self.emitter.computed(number);
+                self.tables.edges.early.push((edge.phi, computed));
+            }
+        }
+    }
+
     /// Where to jump to get to a successor.
     #[inline]
     pub(super) fn edge(&self, to: Block) -> CodeLabel {
@@ -115,10 +156,11 @@ impl<T: Target> Selector<'_, '_, T> {
 
     /// Selects the blocks that [`open_edges`](Self::open_edges) made.
     pub(super) fn close_edges(&mut self, terminator: Opcode) -> Result<()> {
-        let Edges {
-            mut moves,
-            mut labels,
-        } = std::mem::take(&mut self.tables.edges);
+        let edges = &mut self.tables.edges;
+        let (mut moves, mut labels) = (
+            std::mem::take(&mut edges.moves),
+            std::mem::take(&mut edges.labels),
+        );
         let mut rest = &moves[..];
         for (to, label) in labels.drain(..) {
             self.emitter.label(label);
@@ -137,7 +179,9 @@ impl<T: Target> Selector<'_, '_, T> {
             T::jump(self.emitter, to.into());
         }
         moves.clear();
-        self.tables.edges = Edges { moves, labels };
+        let edges = &mut self.tables.edges;
+        (edges.moves, edges.labels) = (moves, labels);
+        edges.early.clear();
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ impl<'a, T: Target> Selector<'a, '_, T> {
     pub(super) fn idiom(&mut self, inst: Inst) -> Option<Term> {
         let ty = self.body.ty(inst);
         match self.body.opcode(inst) {
-            Opcode::Select if !ty.is_int() => self.extreme(inst),
+            Opcode::Select if !ty.is_int() => self.extreme(inst).or_else(|| self.masked_step(inst)),
             Opcode::BitCast if ty.is_int() => self.gathered_signs(inst),
             _ if ty.is_vector() => self.vector_idiom(inst),
             _ => None,
@@ -112,6 +112,42 @@ impl<'a, T: Target> Selector<'a, '_, T> {
         };
         let [lhs, rhs] = sides.map(|side| self.term(side));
         self.emitter.prefer_directly(predicate, lhs, rhs)
+    }
+
+    /// `mask ? x + y : x` and its like, by masking `y`. A chain of these then waits for no select.
+    fn masked_step(&mut self, select: Inst) -> Option<Term> {
+        let (body, ty) = (self.body, self.body.ty(select));
+        let [condition, then, otherwise] = body.first_operands(select);
+        if !self.emitter.is_packed(ty) || !body.type_of(self.module, condition).is_vector() {
+            return None;
+        }
+        let step_from = |stepped, kept| {
+            let inst = self.only_for_its_user(stepped)?;
+            match (body.opcode(inst), body.operands(inst)) {
+                (
+                    opcode @ (Opcode::Add | Opcode::Or | Opcode::Xor | Opcode::Sub),
+                    &[from, step],
+                ) if from == kept => Some((opcode, kept, step)),
+                (opcode @ (Opcode::Add | Opcode::Or | Opcode::Xor), &[step, from])
+                    if from == kept =>
+                {
+                    Some((opcode, kept, step))
+                }
+                _ => None,
+            }
+        };
+        let (opcode, kept, step) =
+            step_from(then, otherwise).or_else(|| step_from(otherwise, then))?;
+        let ([condition, step], zero) = (
+            [condition, step].map(|value| self.term(value)),
+            self.emitter.zero(ty),
+        );
+        let masked = match kept == otherwise {
+            true => self.emitter.choose(condition, step, zero),
+            false => self.emitter.choose(condition, zero, step),
+        };
+        let kept = self.term(kept);
+        Some(self.emitter.binary(opcode, kept, masked))
     }
 
     /// The packed vector whose signs a vector of `i1` holds.

@@ -168,7 +168,7 @@ impl<T: Target> Selector<'_, '_, T> {
     fn survey_roles(&mut self, inst: Inst) {
         let (opcode, operands) = (self.body.opcode(inst), self.body.operands(inst));
         let numbers = match opcode {
-            Opcode::Load | Opcode::GetElementPtr => &[],
+            Opcode::Load | Opcode::GetElementPtr | Opcode::Phi => &[],
             Opcode::Store => &operands[..1],
             // The one pointer of these is an address too.
             Opcode::Call

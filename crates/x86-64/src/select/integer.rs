@@ -192,7 +192,13 @@ impl SelectInteger for X86 {
     #[inline]
     fn binary(emitter: &mut Emitter, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
         let result = binary(emitter, opcode, bits, operands);
-        emitter.note_zero_from(result, emitter.result_zero_from(opcode, bits, operands[1]));
+        let mut zero_from = emitter.result_zero_from(opcode, bits, operands[1]);
+        if emitter.optimizes {
+            zero_from = emitter
+                .small_result_bits(opcode, operands)
+                .map_or(zero_from, |own| own.min(zero_from));
+        }
+        emitter.note_zero_from(result, zero_from);
         result
     }
 

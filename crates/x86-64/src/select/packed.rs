@@ -118,6 +118,9 @@ pub fn choose(emitter: &mut Emitter, bits: u32, [mask, then, otherwise]: [Virtua
     if is_zero(emitter, then) {
         return binary(emitter, PANDN, [mask, otherwise]);
     }
+    if is_zero(emitter, otherwise) {
+        return binary(emitter, PAND, [mask, then]);
+    }
     if !has(emitter, Extensions::AVX) {
         return blend_bits(emitter, [mask, then, otherwise]);
     }

@@ -63,6 +63,19 @@ impl Suite {
             }
         }
         self.add(ty, ty, &format!("%x = or {ty} %a, %b %y = xor {ty} %b, %a %z = lshr {ty} %y, {} %r = sub {ty} %x, %z", ty.literal(1)));
+        for step in ["add", "sub", "or", "xor"]
+            .map(|opcode| {
+                [
+                    format!("{opcode} {ty} %a, %c"),
+                    format!("{opcode} {ty} %c, %a"),
+                ]
+            })
+            .concat()
+        {
+            for [then, otherwise] in [["%x", "%a"], ["%a", "%x"]] {
+                self.add(ty, ty, &format!("%t = icmp slt {ty} %a, %b %x = {step} %r = select {mask} %t, {ty} {then}, {ty} {otherwise}"));
+            }
+        }
         let lane = ty.times(0);
         let rising = (0..ty.lanes)
             .map(|at| format!("{lane} {}", at % 8))
@@ -218,6 +231,21 @@ impl Suite {
         }
     }
 
+    /// Arithmetic on bytes, whose result may or may not need extending.
+    fn widenings_of_words(&mut self, ty: Shape) {
+        let (byte, long) = (int(8), int(64));
+        for opcode in ["add", "mul", "or", "xor", "shl"] {
+            for rhs in ["%y", "8", "9", "-3"]
+                .into_iter()
+                .filter(|&rhs| opcode != "shl" || matches!(rhs, "8" | "9"))
+            {
+                for extension in ["zext", "sext"] {
+                    self.add(byte, long, &format!("%x = zext i8 %a to {ty} %y = zext i8 %b to {ty} %z = {opcode} {ty} %x, {rhs} %r = {extension} {ty} %z to i64"));
+                }
+            }
+        }
+    }
+
     /// Branches that can use the flags of the arithmetic before them.
     fn flags(&mut self, ty: Shape) {
         let fork = format!(
@@ -314,6 +342,9 @@ fn module() -> String {
         suite.masks(ty);
         suite.narrowings(ty);
         suite.widenings(ty);
+    }
+    for bits in [16, 32] {
+        suite.widenings_of_words(int(bits));
     }
     for bits in [8, 32, 64, 128] {
         suite.flags(int(bits));
