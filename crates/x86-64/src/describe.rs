@@ -120,6 +120,7 @@ impl Describe for X86 {
             {
                 Effect::Writes
             }
+            Form::Listed { op, flag: None, .. } if op == PEXTRB => Effect::Pure,
             Form::Registers(..)
             | Form::Untied(..)
             | Form::UntiedSingle(..)

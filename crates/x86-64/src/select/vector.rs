@@ -250,10 +250,26 @@ impl SelectVector for X86 {
             };
             return Self::transfer(emitter, low, class);
         }
-        let pextrw = Form::Registers(PEXTRW, Immediate::byte(offset as u8 / 2));
-        let word = Term::new(Type::I32, emitter.compute(class, pextrw, &[half.read()]));
-        let shifted = emitter.binary_with(Opcode::LShr, word, (offset % 2 * 8).into());
-        emitter.register(shifted)
+        let extracted = if lane == Type::I8 && can_use(emitter, PEXTRB) {
+            let pextrb = Form::Listed {
+                op: PEXTRB,
+                byte: Some(offset as u8),
+                fields: [1, 0],
+                flag: None,
+            };
+            emitter.compute(class, pextrb, &[half.read()])
+        } else {
+            let pextrw = Form::Registers(PEXTRW, Immediate::byte(offset as u8 / 2));
+            let word = emitter.compute(class, pextrw, &[half.read()]);
+            emitter.note_zero_from(word, 16);
+            if offset % 2 == 0 {
+                return word;
+            }
+            let shifted = emitter.binary_with(Opcode::LShr, Term::new(Type::I32, word), 8);
+            emitter.register(shifted)
+        };
+        emitter.note_zero_from(extracted, 8);
+        extracted
     }
 
     fn insert(

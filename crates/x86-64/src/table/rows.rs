@@ -431,6 +431,7 @@ table! {
     VPBLENDD     RVM vex(0x66_0f_3a_02),        Computes, Aligned, AVX2;
     VPERM2I128   RVM vex(0x66_0f_3a_46).long(), Computes, Aligned, AVX2;
     VPERMQ       RM  vex(0x66_0f_3a_00).wide().long(), Computes, Aligned, AVX2;
+    PEXTRB       MR  sse(0x66_0f_3a_14),        Computes, Kept,    SSE4_1;
     PEXTRW       RM  sse(0x66_0f_c5),           Computes, Kept,    BASE;
     PINSRB       RVM sse(0x66_0f_3a_20),        Computes, Kept,    SSE4_1;
     PINSRW       RVM sse(0x66_0f_c4),           Computes, Kept,    BASE;
