@@ -103,7 +103,7 @@ fn the_optimizer_gives_the_same_object_and_remarks() {
             let timings = Timings::default();
             let mut job = Job::open(text.as_bytes(), options, &timings).unwrap();
             (
-                lindworm_elf::write(&job.compile().unwrap()),
+                lindworm_elf::write(job.compile().unwrap()).unwrap(),
                 job.remarks.to_string(),
             )
         });
