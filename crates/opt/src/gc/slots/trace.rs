@@ -185,7 +185,15 @@ impl Tracer<'_> {
             (_, Some(MemCpy | MemCpyInline | MemMove), 2) => {
                 self.sources.entry(user).or_default().push(place)
             }
-            (_, Some(MemSet | MemSetInline), _) | (Opcode::ICmp, ..) => {}
+            (_, Some(MemSet | MemSetInline), _) => {
+                let [byte, length] =
+                    [2, 3].map(|it| editor.module.as_unsigned(editor.operand(user, it)));
+                let size = length
+                    .filter(|&it| it > 0 && byte != Some(0))
+                    .map(|it| it as u64);
+                self.traces[place.0].plain_stores.extend(place.1.zip(size));
+            }
+            (Opcode::ICmp, ..) => {}
             (opcode, ..)
                 if opcode.is_call()
                     && (1..=editor.call(user).argument_count as usize).contains(&position) =>
