@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::Loop;
 use crate::conditions::{Comparison, logical_sides};
+use crate::effects::goes_on;
 use crate::integers::Width;
 use crate::recurrence::{Recurrence, Recurrences, Sum};
 
@@ -48,6 +49,14 @@ impl Test {
             || (self.counter.step > 0) == matches!(self.predicate, Ult | Ule | Slt | Sle)
     }
 
+    /// Whether the counter may step over the bound. That it then wraps in the end is undefined
+    /// behaviour only if nothing else stops the loop.
+    fn may_miss_bound(&self) -> bool {
+        self.predicate == IntPredicate::Ne
+            && self.counter.step.unsigned_abs() != 1
+            && self.failing_round().is_none()
+    }
+
     /// The number of the first round in which the test fails, if that is a known one.
     pub fn failing_round(&self) -> Option<u64> {
         let (width, step) = (self.width, self.counter.step);
@@ -79,19 +88,26 @@ pub struct Trips {
     pub last: Option<Test>,
     /// All the others.
     pub others: SmallVec<[Limit; 2]>,
+    /// Whether a round may end before the latch's test: by another exit, or in a call.
+    pub may_stop_early: bool,
 }
 
 impl Trips {
     /// Fails unless each way out has a limit.
     pub fn of(editor: &Editor, cycle: &Loop) -> Option<Self> {
+        let exits = cycle.exits(editor);
+        let stops = |inst| !goes_on(editor.module, editor, inst);
         let mut trips = Self {
             last: None,
             others: SmallVec::new(),
+            may_stop_early: exits.len() > 1 || cycle.insts(editor).any(stops),
         };
-        for (edge, _) in cycle.exits(editor) {
+        let is_last =
+            |test: &Test| test.is_exact && !(trips.may_stop_early && test.may_miss_bound());
+        for (edge, _) in exits {
             let block = editor.block_of(edge.user);
             match &limits(editor, cycle, block)?[..] {
-                [Limit::Counted(test)] if block == cycle.latch && test.is_exact => {
+                [Limit::Counted(test)] if block == cycle.latch && is_last(test) => {
                     trips.last = Some(test.clone())
                 }
                 all => trips.others.extend(all.iter().cloned()),

@@ -118,7 +118,8 @@ impl<'a, 'm> Expander<'a, 'm> {
             return self.binary(Add, distance, start);
         }
         let (element, index) = match step {
-            2.. => (types.array(Type::I8, step as u64), count),
+            // A larger step could be past the limit on the size of a type.
+            2..=0xffff_ffff => (types.array(Type::I8, step as u64), count),
             _ => (Type::I8, self.binary_with(Mul, count, step)),
         };
         self.make(

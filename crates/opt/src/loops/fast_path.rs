@@ -41,6 +41,8 @@ pub struct Handover {
     trips: Trips,
     /// If these are not known, the loop itself does the last round.
     results: Option<Vec<(Inst, Outcome)>>,
+    /// Whether a whole round must follow the last one of a faster loop.
+    spares_a_round: bool,
 }
 
 impl Handover {
@@ -56,6 +58,7 @@ impl Handover {
             carried: Vec::new(),
             trips,
             results: None,
+            spares_a_round: false,
         };
         for phi in editor.phis(cycle.header) {
             match lines.of(phi.into()) {
@@ -72,9 +75,10 @@ impl Handover {
         self.trips.constant()
     }
 
-    /// Leaves at least one round to the loop itself.
+    /// Leaves to the loop itself at least one round that gets as far as the latch, and for which the
+    /// path's conditions hold too.
     pub fn keep_last_round(&mut self) {
-        self.results = None;
+        (self.results, self.spares_a_round) = (None, true);
     }
 
     fn find_results(&self, editor: &Editor, cycle: &Loop) -> Option<Vec<(Inst, Outcome)>> {
@@ -176,23 +180,28 @@ impl<'a> FastPath<'a> {
         let (mut code, trips) = (Expander::new(editor, cycle.preheader), &handover.trips);
         let last_round = trips.last.as_ref().map(|test| code.passing_rounds(test));
         let last_round = last_round.map(|it| {
-            if trips.others.is_empty() {
-                it
-            } else {
+            if trips.may_stop_early {
                 code.freeze(it)
+            } else {
+                it
             }
         });
         let mut rounds = last_round
             .map(|it| code.binary_with(Opcode::Add, it, handover.results.is_some().into()));
         for limit in &trips.others {
-            let allowed = code.allowed_rounds(limit);
+            let mut allowed = code.allowed_rounds(limit);
+            if handover.spares_a_round {
+                // None stays none.
+                let fewer = code.binary_with(Opcode::Add, allowed, -1);
+                allowed = code.least(allowed, fewer);
+            }
             rounds = Some(rounds.map_or(allowed, |so_far| code.least(so_far, allowed)));
         }
         let rounds = rounds.expect("the loop has a limit");
         let is_long = code.compare(IntPredicate::Uge, rounds, code.literal(least.into()));
         editor.at(cycle.preheader).cond_br(is_long, checks, rest);
         let mut code = Expander::new(editor, checks);
-        let last = code.binary_with(Opcode::Add, rounds, -1);
+        let last = code.binary_with(Opcode::Add, rounds, i64::from(handover.spares_a_round) - 1);
         let conditions = conditions(&mut code, last);
         let (holds, done) = (code.all(conditions), code.literal(0));
         editor.at(checks).cond_br(holds, block, rest);

@@ -44,6 +44,7 @@ fn replace_stores(editor: &mut Editor, cycle: Loop) {
             && let Some(Trips {
                 last: Some(test),
                 others,
+                ..
             }) = Trips::of(editor, &cycle)
             && others.is_empty()
             && is_alone(editor, &cycle, store, &line, &content)

@@ -8,7 +8,7 @@ use lindworm_analysis::address::strip_offsets;
 use lindworm_analysis::recurrence::{Recurrence, Recurrences, Sum};
 use lindworm_analysis::{Flow, Loop};
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Flags, Opcode, Type, Value};
+use lindworm_ir::{Flags, Inst, Opcode, Type, Value};
 
 use super::expander::Expander;
 use crate::support::dead_code::{is_dead, remove_with_operands};
@@ -47,6 +47,23 @@ fn takes_work(editor: &Editor, cycle: &Loop, address: Value) -> bool {
     })
 }
 
+/// The addresses that are worth computing anew, and their lines.
+fn addresses(editor: &Editor, cycle: &Loop) -> Vec<(Use, Recurrence)> {
+    let mut lines = Recurrences::new(editor, *cycle);
+    let addresses = cycle.insts(editor).filter_map(|user| {
+        let position = [Opcode::Load, Opcode::Store]
+            .iter()
+            .position(|&it| it == editor.opcode(user))?;
+        let address =
+            Some(editor.operand(user, position)).filter(|&it| takes_work(editor, cycle, it))?;
+        Some((
+            Use { user, position },
+            lines.of(address).filter(|line| line.step != 0)?,
+        ))
+    });
+    addresses.collect()
+}
+
 fn reduce(editor: &mut Editor, cycle: Loop) {
     let is_call = |inst| editor.opcode(inst).is_call() && editor.intrinsic(inst).is_none();
     if cycle
@@ -56,25 +73,12 @@ fn reduce(editor: &mut Editor, cycle: Loop) {
     {
         return;
     }
-    let mut lines = Recurrences::new(editor, cycle);
-    let addresses = cycle.insts(editor).filter_map(|user| {
-        let position = [Opcode::Load, Opcode::Store]
-            .iter()
-            .position(|&it| it == editor.opcode(user))?;
-        let address =
-            Some(editor.operand(user, position)).filter(|&it| takes_work(editor, &cycle, it))?;
-        Some((
-            Use { user, position },
-            lines.of(address).filter(|line| line.step != 0)?,
-        ))
-    });
-    let addresses: Vec<(Use, Recurrence)> = addresses.collect();
-    if addresses.is_empty() {
+    if addresses(editor, &cycle).is_empty() {
         return;
     }
     let (counter, first) = unit_counter(editor, &cycle);
     let mut bases: Vec<(Recurrence, Value)> = Vec::new();
-    for (by, line) in addresses {
+    for (by, line) in addresses(editor, &cycle) {
         let mut start = line.start.plus(&first, line.step.wrapping_neg());
         let offset = std::mem::take(&mut start.constant);
         let line = Recurrence {
@@ -110,34 +114,45 @@ fn reduce(editor: &mut Editor, cycle: Loop) {
 /// A phi of 64 bits that counts up by one, which is made if need be, and its first value.
 fn unit_counter(editor: &mut Editor, cycle: &Loop) -> (Value, Sum) {
     let mut lines = Recurrences::new(editor, *cycle);
-    let mut wide = editor
-        .phis(cycle.header)
-        .filter(|&phi| editor.ty(phi) == Type::I64);
-    let found = wide.find_map(|phi| {
-        Some((
-            phi.into(),
-            lines.of(phi.into()).filter(|it| it.step == 1)?.start,
-        ))
+    let found = editor.phis(cycle.header).find(|&phi| {
+        editor.ty(phi) == Type::I64 && lines.of(phi.into()).is_some_and(|it| it.step == 1)
     });
-    drop(wide);
-    found.unwrap_or_else(|| {
-        let (phi, zero) = (
-            editor.add_phi(cycle.header, Type::I64),
-            editor.module.zero(Type::I64),
-        );
-        let next =
-            editor
-                .at(editor.terminator(cycle.latch))
-                .binary_with(Opcode::Add, phi.into(), 1);
-        editor.push_operands(
-            phi,
-            &[
-                zero.into(),
-                cycle.preheader.into(),
-                next,
-                cycle.latch.into(),
-            ],
-        );
-        (phi.into(), Sum::default())
-    })
+    if let Some(phi) = found {
+        rule_out_poison(editor, cycle, phi);
+        let line = Recurrences::new(editor, *cycle).of(phi.into());
+        return (phi.into(), line.expect("it still counts").start);
+    }
+    let (phi, zero) = (
+        editor.add_phi(cycle.header, Type::I64),
+        editor.module.zero(Type::I64),
+    );
+    let next = editor
+        .at(editor.terminator(cycle.latch))
+        .binary_with(Opcode::Add, phi.into(), 1);
+    editor.push_operands(
+        phi,
+        &[
+            zero.into(),
+            cycle.preheader.into(),
+            next,
+            cycle.latch.into(),
+        ],
+    );
+    (phi.into(), Sum::default())
+}
+
+/// Makes a counter a number in every round, since the addresses may have had nothing to do with it.
+fn rule_out_poison(editor: &mut Editor, cycle: &Loop, counter: Inst) {
+    let [start, next] = [cycle.preheader, cycle.latch].map(|it| editor.incoming_value(counter, it));
+    if editor
+        .module
+        .as_unsigned(start)
+        .is_some_and(|it| it <= u32::MAX.into())
+    {
+        return;
+    }
+    let frozen = Expander::new(editor, editor.terminator(cycle.preheader)).freeze(start);
+    let position = editor.incoming_position(counter, cycle.preheader);
+    editor.set_operand(counter, position.expect("an entry"), frozen);
+    editor.set_flags(next.as_inst().expect("an `add`"), Flags::empty());
 }

@@ -4,6 +4,7 @@
 //! other operands are then gathered in an accumulator, which the real returns take in.
 
 use lindworm_analysis::effects::{is_pure, is_speculatable};
+use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Flags, Inst, Opcode, Tail, Type, Value};
 
@@ -37,7 +38,13 @@ pub fn eliminate(editor: &mut Editor) -> bool {
         .module
         .types
         .signature(editor.module.globals[editor.function].value_type);
+    // No phi may take such a parameter.
+    let has_swift_error = || {
+        let kinds = editor.module.attributes.parameter_kinds(editor.attributes);
+        kinds.contains(AttributeKind::SwiftError)
+    };
     if sites.is_empty()
+        || has_swift_error()
         || signature.variadic
         || editor.insts().any(|it| is_tied_to_return(editor, it))
     {

@@ -173,6 +173,7 @@ impl Narrowing<'_, '_> {
                 narrow.is_unsigned,
                 narrow.demand,
             );
+            lanes.is_unsigned |= narrow.is_unsigned && ty != Type::I1;
             lanes.result = if ty == Type::I1 {
                 ty
             } else {

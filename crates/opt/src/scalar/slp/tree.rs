@@ -86,7 +86,7 @@ impl Tree {
         let what = |inst| {
             let first = editor
                 .operands(inst)
-                .first()
+                .get(usize::from(editor.opcode(inst) == Opcode::Call))
                 .map(|&it| editor.value_type(it));
             let detail = matches!(editor.opcode(inst), Opcode::ICmp | Opcode::FCmp)
                 .then(|| editor.operation(inst).detail);
