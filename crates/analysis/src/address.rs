@@ -22,6 +22,9 @@ pub fn size_of(module: &Module, ty: Type) -> Option<u64> {
 /// How many bytes a load or store of a type touches, if that is fixed.
 #[inline]
 pub fn store_size_of(module: &Module, ty: Type) -> Option<u64> {
+    if let Some(bits) = ty.int_bits() {
+        return Some(bits.div_ceil(8).into());
+    }
     let layout = module.types.layout(ty).ok()?;
     (!layout.scalable).then_some(layout.store_size)
 }
@@ -76,6 +79,19 @@ pub fn element_offset(
 /// The bytes that a `getelementptr` adds, if its indices are literals.
 #[inline]
 pub fn constant_offset(editor: &Editor, address: Inst) -> Option<i64> {
+    match *editor.operands(address) {
+        [_, .., last] if last.as_inst().is_some() => return None,
+        // `instcombine` gives nearly all of them this form.
+        [_, index]
+            if editor.source_type(address) == Type::I8
+                && editor.ty(address) == Type::PTR
+                && editor.module.types.data_layout().index_bits(0) == 64
+                && let Some((_, bytes)) = index.as_small() =>
+        {
+            return Some(bytes.into());
+        }
+        _ => {}
+    }
     let mut is_constant = true;
     element_offset(editor, address, |_, _| is_constant = false).filter(|_| is_constant)
 }

@@ -26,7 +26,7 @@ impl<'m> CallFacts<'m> {
         let data = data.filter(|data| data.value_type == call.function_type);
         let function = data.and_then(|data| data.as_function());
         let callee = function.map_or(AttributeList::EMPTY, |it| it.attributes_for(table));
-        let kinds = |list| module.attributes.kinds(module.attributes.function(list));
+        let kinds = |list| module.attributes.function_kinds(list);
         let is_assumption = || function.is_some_and(|it| it.intrinsic == Some(Intrinsic::Assume));
         let is_volatile_asm = || {
             let callee = target.as_constant().map(|it| module.constant(it));

@@ -3,7 +3,7 @@
 //! A tag names the outermost type, the type accessed and its offset there. A type's node lists its
 //! members and their offsets; a scalar's one member is the type that it can be accessed as.
 
-use lindworm_ir::{Metadata, Module};
+use lindworm_ir::{Metadata, Module, Type};
 
 /// Paths are a few types long. The limit only guards against cycles.
 const MAX_STEPS: usize = 64;
@@ -16,10 +16,11 @@ struct Tag {
 }
 
 fn number(module: &Module, id: Option<Metadata>) -> Option<u64> {
-    module
-        .as_unsigned(module.metadata.constant(id?)?)?
-        .try_into()
-        .ok()
+    let constant = module.metadata.constant(id?)?;
+    match constant.as_small() {
+        Some((Type::I64, number @ 0..)) => Some(number as u64),
+        _ => module.as_unsigned(constant)?.try_into().ok(),
+    }
 }
 
 impl Tag {

@@ -18,23 +18,26 @@ impl Lists {
         &self.items[start as usize..end as usize]
     }
 
-    /// Groups `(owner, item)` pairs by owner, keeping their order.
-    fn group(&mut self, owners: usize, pairs: impl Iterator<Item = (Block, Block)> + Clone) {
+    /// Becomes the lists of the blocks in whose lists each block is.
+    fn invert(&mut self, lists: &Self) {
         self.starts.clear();
-        self.starts.resize(owners + 2, 0);
-        for (owner, _) in pairs.clone() {
-            self.starts[owner.index() + 2] += 1;
+        self.starts.resize(lists.starts.len() + 1, 0);
+        let starts = &mut self.starts[..];
+        for owner in &lists.items {
+            starts[owner.index() + 2] += 1;
         }
-        for index in 2..self.starts.len() {
-            self.starts[index] += self.starts[index - 1];
+        let mut total = 0;
+        for start in starts.iter_mut() {
+            total += *start;
+            *start = total;
         }
-        self.items.clear();
-        self.items
-            .resize(self.starts[owners + 1] as usize, Block::ENTRY);
-        for (owner, item) in pairs {
-            let cursor = &mut self.starts[owner.index() + 1];
-            self.items[*cursor as usize] = item;
-            *cursor += 1;
+        self.items.resize(lists.items.len(), Block::ENTRY);
+        for (from, ends) in (0..).zip(lists.starts.windows(2)) {
+            for owner in &lists.items[ends[0] as usize..ends[1] as usize] {
+                let cursor = &mut starts[owner.index() + 1];
+                self.items[*cursor as usize] = Block(from);
+                *cursor += 1;
+            }
         }
     }
 }
@@ -65,13 +68,13 @@ impl Graph {
         lists.items.reserve(2 * block_count);
         lists.starts.reserve(block_count + 1);
         lists.starts.push(0);
-        for block in blocks.clone() {
-            lists.items.extend(successors(block));
+        for block in blocks {
+            successors(block)
+                .into_iter()
+                .for_each(|to| lists.items.push(to));
             lists.starts.push(lists.items.len() as u32);
         }
-        let lists = &self.successors;
-        let edges = blocks.flat_map(|from| lists.of(from).iter().map(move |&to| (to, from)));
-        self.predecessors.group(block_count, edges);
+        self.predecessors.invert(&self.successors);
     }
 
     /// The number of blocks.
@@ -156,28 +159,39 @@ impl Dominators {
         self.nodes.reserve(graph.block_count());
         self.reverse_postorder.reserve(graph.block_count());
         self.stack.reserve(graph.block_count());
-        self.discover(Block::ENTRY, 0);
-        while let Some((node, visited)) = self.stack.last_mut() {
-            let (node, block) = (*node, self.nodes[*node as usize].block);
+        let Lists { starts, items } = &graph.successors;
+        // The node at hand, and where the edges end that are yet to be followed from it.
+        let (mut node, mut end) = (self.discover(Block::ENTRY, 0), starts[1]);
+        loop {
+            let block = self.nodes[node as usize].block;
+            let start = starts[block.index()];
             // Last successor first, so that the first comes first in reverse postorder.
-            let next = graph.successors(block).iter().rev().nth(*visited as usize);
-            *visited += 1;
-            match next {
-                Some(&next) if self.numbers[next.index()] == NONE => self.discover(next, node),
-                Some(_) => {}
-                None => {
-                    self.reverse_postorder.push(block);
-                    self.stack.pop();
-                }
+            let edges = &items[start as usize..end as usize];
+            if let Some(edge) = edges
+                .iter()
+                .rposition(|to| self.numbers[to.index()] == NONE)
+            {
+                self.stack.push((node, start + edge as u32));
+                (node, end) = (
+                    self.discover(edges[edge], node),
+                    starts[edges[edge].index() + 1],
+                );
+                continue;
             }
+            self.reverse_postorder.push(block);
+            let Some(parent) = self.stack.pop() else {
+                break;
+            };
+            (node, end) = parent;
         }
         self.reverse_postorder.reverse();
     }
 
-    fn discover(&mut self, block: Block, parent: u32) {
+    #[inline]
+    fn discover(&mut self, block: Block, parent: u32) -> u32 {
         let number = self.nodes.len() as u32;
         self.numbers[block.index()] = number;
-        self.stack.push((number, 0));
+
         self.nodes.push(Node {
             block,
             dominator: parent,
@@ -185,6 +199,7 @@ impl Dominators {
             ancestor: parent,
             least: number,
         });
+        number
     }
 
     /// The least semidominator on the path up from `start` through nodes numbered above `bound`.

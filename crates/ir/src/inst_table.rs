@@ -422,7 +422,7 @@ impl InstTable {
     }
 
     /// An operand that is known to be a block.
-    #[inline]
+    #[inline(always)]
     pub fn block_operand(&self, inst: Inst, position: usize) -> Block {
         self.operand(inst, position).as_block().expect("a block")
     }

@@ -25,6 +25,8 @@ pub struct Context {
     /// The flow graph of the function at hand.
     pub(crate) flow: Flow,
     pub(crate) inliner: Inliner,
+    /// `simplifycfg` has asked whether the calls before this instruction return.
+    pub(crate) first_unseen_call: usize,
     /// What passes have said.
     pub remarks: Remarks,
     /// Whether other threads may edit functions, and how many at most.
@@ -99,6 +101,7 @@ impl Context {
     ) -> (Edited, R) {
         self.target_of(module, function);
         let mut editor = Editor::open(module, function, body);
+        self.first_unseen_call = 0;
         self.flow.reset();
         self.flow.update(&mut editor);
         if editor.has_seen_attachment(MetadataKind::ALIAS_SCOPE) {

@@ -80,12 +80,14 @@ fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
 fn may_vectorize(module: &Module, function: Global) -> bool {
     let body = module.globals[function].body().expect("bodies are loaded");
     let is_promising = |block| {
-        let weight = |inst| match body.opcode(inst) {
-            Opcode::Store => 2,
-            opcode => usize::from(opcode == Opcode::Load),
+        let count = |opcode| {
+            body.block_insts(block)
+                .filter(|&it| body.opcode(it) == opcode)
+                .count()
         };
+        let is_long = body.block_range(block).len() > 3;
         body.successors(block).any(|to| to <= block)
-            || body.block_insts(block).map(weight).sum::<usize>() >= 4
+            || is_long && (count(Opcode::Store) >= 2 || count(Opcode::Load) >= 4)
     };
     body.blocks().any(is_promising) && is_optimizable(module, function)
 }

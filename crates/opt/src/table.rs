@@ -376,7 +376,7 @@ pub const SIMPLIFYCFG: Pass = Pass {
         "speculate-blocks",
     ],
     run: Run::Edit(|editor, cx, parameters| {
-        scalar::simplifycfg::run(editor, &mut cx.flow, &cx.target, parameters).into()
+        scalar::simplifycfg::run(editor, cx, parameters).into()
     }),
 };
 

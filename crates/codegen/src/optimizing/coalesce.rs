@@ -24,23 +24,11 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
         .collect();
     commute(function, &mut spans);
 
-    let mut pairs = Vec::with_capacity(function.insts.len());
-    for block in &function.blocks {
-        for inst in &function.insts[block.insts.clone()] {
-            let favour = if matches!(inst.kind, Kind::Copy) {
-                COPY_FAVOUR
-            } else {
-                1.0
-            };
-            let weight = favour * block.frequency;
-            let pair = |(def, used)| (weight, function.value(def), function.value(used));
-            pairs.extend(inst.ties().map(pair));
-        }
-    }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (_, def, used) in pairs {
+    for (def, used) in hottest_first(function) {
         let mut sides = [def, used].map(|value| leader(&mut function.groups, value).index());
-        sides.sort_by_key(|&side| spans[side].len());
+        if spans[sides[0]].len() > spans[sides[1]].len() {
+            sides.reverse();
+        }
         let [small, large] = sides;
         let is_alike = function.classes[small] == function.classes[large];
         if small != large
@@ -56,6 +44,30 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
     for value in values {
         function.groups[value.index()] = leader(&mut function.groups, value);
     }
+}
+
+/// The def and the use of each copy and tie.
+fn hottest_first<T: Describe>(function: &Function<T>) -> Vec<(Virtual, Virtual)> {
+    let (mut lists, mut runs) = ([Vec::new(), Vec::new()], Vec::new());
+    for block in &function.blocks {
+        let starts = lists.each_ref().map(Vec::len);
+        for inst in &function.insts[block.insts.clone()] {
+            for (def, used) in inst.ties() {
+                let pair = (function.value(def), function.value(used));
+                lists[usize::from(matches!(inst.kind, Kind::Copy))].push(pair);
+            }
+        }
+        for (kind, favour) in [1.0, COPY_FAVOUR].into_iter().enumerate() {
+            let run = starts[kind]..lists[kind].len();
+            runs.extend((!run.is_empty()).then_some((favour * block.frequency, kind, run)));
+        }
+    }
+    runs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut pairs = Vec::with_capacity(lists[0].len() + lists[1].len());
+    for (_, kind, run) in runs {
+        pairs.extend_from_slice(&lists[kind][run]);
+    }
+    pairs
 }
 
 fn leader(groups: &mut [Virtual], mut value: Virtual) -> Virtual {

@@ -120,8 +120,11 @@ pub struct Liveness {
     mention_pairs: Vec<(u32, Mention)>,
     live_pairs: Vec<(u32, Virtual)>,
     visits: Vec<Visit>,
-    /// The present group's spans, each with whether it starts a block.
+    /// The present group's spans in the blocks that mention it, each with whether it starts a block.
     found: Vec<(Span, bool)>,
+    /// A bit for each other block that it lives through, and the words that have any.
+    passed: Vec<u64>,
+    passed_words: Vec<usize>,
     pending: Vec<Block>,
 }
 
@@ -179,6 +182,7 @@ impl Liveness {
         };
         self.visits.clear();
         self.visits.resize(function.blocks.len(), unvisited);
+        self.passed.resize(function.blocks.len().div_ceil(64), 0);
         self.live_pairs.clear();
         self.spans.items.clear();
         self.spans.starts.clear();
@@ -324,23 +328,47 @@ impl Liveness {
                         last_span: found.len(),
                         is_live_out: true,
                     };
-                    found.push((extent(predecessor), true));
+                    let (word, bit) = (predecessor.index() / 64, predecessor.index() % 64);
+                    if self.passed[word] == 0 {
+                        self.passed_words.push(word);
+                    }
+                    self.passed[word] |= 1 << bit;
                     pending.push(predecessor);
                 } else if !std::mem::replace(&mut visit.is_live_out, true) {
                     found[visit.last_span].0.end = extent(predecessor).end;
                 }
             }
         }
-        found.sort_unstable_by_key(|(span, _)| span.start);
+        self.collect_spans(function);
+    }
+
+    /// Lists the present group's spans in rising order, joining those that run into the next block.
+    fn collect_spans<T: Describe>(&mut self, function: &Function<T>) {
         let (spans, first) = (
             &mut self.spans.items,
             *self.spans.starts.last().expect("a start") as usize,
         );
-        for &(span, starts_block) in found.iter() {
-            match spans[first..].last_mut() {
-                Some(last) if starts_block && last.end == span.start => last.end = span.end,
-                _ => spans.push(span),
+        let mut add = |(span, starts_block): (Span, bool)| match spans[first..].last_mut() {
+            Some(last) if starts_block && last.end == span.start => last.end = span.end,
+            _ => spans.push(span),
+        };
+        if !self.found.is_sorted_by_key(|(span, _)| span.start) {
+            self.found.sort_unstable_by_key(|(span, _)| span.start);
+        }
+        let mut found = self.found.iter().copied().peekable();
+        self.passed_words.sort_unstable();
+        for word in self.passed_words.drain(..) {
+            let mut bits = std::mem::take(&mut self.passed[word]);
+            while bits != 0 {
+                let whole =
+                    positions(&function.blocks[64 * word + bits.trailing_zeros() as usize].insts);
+                while let Some(earlier) = found.next_if(|(span, _)| span.start < whole.start) {
+                    add(earlier);
+                }
+                add((whole, true));
+                bits &= bits - 1;
             }
         }
+        found.for_each(add);
     }
 }

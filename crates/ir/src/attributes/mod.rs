@@ -112,6 +112,7 @@ struct ListData {
     /// Without the empty sets at the end.
     parameters: Box<[AttributeSet]>,
     parameter_kinds: AttributeKinds,
+    function_kinds: AttributeKinds,
 }
 
 /// A module's attribute sets and lists.
@@ -274,6 +275,7 @@ impl Attributes {
                 function,
                 result,
                 parameters: parameters.into(),
+                function_kinds: self.kinds(function),
                 parameter_kinds: kinds.fold(AttributeKinds::NONE, AttributeKinds::union),
             }
         };
@@ -314,7 +316,13 @@ impl Attributes {
     /// Whether the function or call itself has this kind.
     #[inline]
     pub fn function_has(&self, list: AttributeList, kind: AttributeKind) -> bool {
-        self.has(self.function(list), kind)
+        self.function_kinds(list).contains(kind)
+    }
+
+    /// The kinds of the function's own attributes.
+    #[inline]
+    pub fn function_kinds(&self, list: AttributeList) -> AttributeKinds {
+        self.lists[list.0].function_kinds
     }
 
     /// `list` with other function attributes.

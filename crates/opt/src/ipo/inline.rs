@@ -10,9 +10,12 @@ use lindworm_analysis::call_graph::CallGraph;
 use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeList, Block, Edited, Error, Global, Inst, Module, Opcode, Result};
+use lindworm_ir::{
+    AttributeList, AttributeSet, Block, Edited, Error, Global, Inst, Module, Opcode, Result,
+};
 use lindworm_target::costs::CALL;
 use lindworm_target::{Compilation, Machine};
+use rustc_hash::FxHashMap;
 
 use super::inline_cost::fits;
 use super::inline_ledger::{Ledger, Lineage, Mentions, Summary};
@@ -109,6 +112,8 @@ enum Heat {
 #[derive(Clone, Default)]
 pub struct Inliner {
     ledger: Arc<Ledger>,
+    /// What a callee's attributes make of a caller's.
+    merged: FxHashMap<(AttributeSet, AttributeSet), AttributeSet>,
     /// The function at hand: its first size, what it has taken in, and whether it is recursive.
     first_size: usize,
     lineage: Lineage,
@@ -164,7 +169,7 @@ impl Inliner {
         {
             entry
                 .summary
-                .get_or_init(|| Summary::of(module, target, body, self.lineage));
+                .get_or_init(|| Summary::of(module, target, edited, self.lineage));
         }
     }
 
@@ -249,7 +254,10 @@ impl Inliner {
                 calls.extend(
                     placed
                         .filter_map(|it| self.candidate(editor, it))
-                        .filter(|it| is_chosen(editor, it.0, it.2, Choice::Required) == Some(true)),
+                        .filter(|it| {
+                            is_chosen(editor, it.0, it.2, Choice::Required) == Some(true)
+                                && obstacle(editor, compilation, it.0, it.1).is_none()
+                        }),
                 );
             }
         }
@@ -284,19 +292,32 @@ impl Inliner {
                 self.lineage.has_postponed = true;
                 Some("the callers of this function will take it in")
             }
-            () => obstacle(editor, compilation, call, callee),
+            () if editor.personality.is_some() && summary.has_personality => {
+                obstacle(editor, compilation, call, callee)
+            }
+            () => None,
         })
     }
 
     fn take_in(&mut self, editor: &mut Editor, (call, callee, summary): Candidate) {
         let edited = editor.edited_callee(callee).expect("it is finished");
-        take_attributes(editor, edited.attributes);
+        self.take_attributes(editor, edited.attributes);
         editor.personality = editor.personality.or(edited.personality);
         inline_call(editor, call, &edited.body);
         let (inner, outer) = (summary.lineage, &mut self.lineage);
         outer.depth = outer.depth.max(inner.depth + 1);
         if summary.cost > HINTED {
             outer.nesting = outer.nesting.max(inner.nesting + 1);
+        }
+    }
+
+    fn take_attributes(&mut self, editor: &mut Editor, callee: AttributeList) {
+        let store = &editor.module.attributes;
+        let (inner, outer) = (store.function(callee), store.function(editor.attributes));
+        let known = self.merged.entry((inner, outer));
+        let merged = *known.or_insert_with(|| after_inlining(store, inner, outer));
+        if merged != outer {
+            editor.attributes = store.with_function(editor.attributes, merged);
         }
     }
 
@@ -337,16 +358,6 @@ impl Inliner {
         let may_shrink = summary.cost <= 8 * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
         summary.cost <= limit || may_shrink && fits(editor, target, call, body, limit)
-    }
-}
-
-fn take_attributes(editor: &mut Editor, callee: AttributeList) {
-    let store = &editor.module.attributes;
-    let inner = store.function(callee);
-    let outer = store.function(editor.attributes);
-    let merged = after_inlining(store, inner, outer);
-    if merged != outer {
-        editor.attributes = store.with_function(editor.attributes, merged);
     }
 }
 

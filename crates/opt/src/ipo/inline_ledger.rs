@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use lindworm_analysis::address::size_of;
 use lindworm_analysis::call_graph::{CallGraph, References};
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Body, Global, Inst, Module, Opcode};
+use lindworm_ir::{Body, Edited, Global, Inst, Module, Opcode};
 use lindworm_target::Machine;
 
 /// How a function's code came together.
@@ -24,6 +24,7 @@ pub struct Lineage {
 pub struct Summary {
     pub cost: u32,
     pub frame: u64,
+    pub has_personality: bool,
     pub lineage: Lineage,
 }
 
@@ -83,7 +84,8 @@ impl Ledger {
 }
 
 impl Summary {
-    pub fn of(module: &Module, target: &Machine, body: &Body, lineage: Lineage) -> Self {
+    pub fn of(module: &Module, target: &Machine, edited: &Edited, lineage: Lineage) -> Self {
+        let body = &edited.body;
         let slots = body.insts().filter(|&it| body.opcode(it) == Opcode::Alloca);
         Self {
             cost: body
@@ -91,6 +93,7 @@ impl Summary {
                 .map(|it| target.inlining_cost(module, body, it))
                 .sum(),
             frame: slots.fold(0, |all, it| all.saturating_add(slot_size(module, body, it))),
+            has_personality: edited.personality.is_some(),
             lineage,
         }
     }

@@ -24,6 +24,7 @@ enum Rule {
     Shared,
 }
 
+#[inline]
 fn rule(attribute: &Attribute) -> Option<Rule> {
     match attribute {
         Attribute::String(key, _) => rule_of_key(key),
@@ -105,11 +106,12 @@ pub fn conflict(
     caller: AttributeSet,
 ) -> Option<&Attribute> {
     let differs = |it: &Attribute, other| counterpart(store, other, it) != Some(it);
-    let of_callee = store.members(callee).iter().find(|it| match rule(it) {
+    let (inner, outer) = (store.members(callee), store.members(caller));
+    let of_callee = inner.iter().find(|it| match rule(it) {
         Some(Rule::Agreed) => differs(it, caller),
         rule => rule == Some(Rule::AtEntry),
     });
-    let mut of_caller = store.members(caller).iter();
+    let mut of_caller = outer.iter().filter(|_| callee != caller);
     of_callee.or_else(|| of_caller.find(|it| rule(it) == Some(Rule::Agreed) && differs(it, callee)))
 }
 

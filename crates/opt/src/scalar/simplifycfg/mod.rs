@@ -15,10 +15,10 @@ use lindworm_ir::{Block, Inst, MetadataKind, Opcode};
 use lindworm_target::Machine;
 use smallvec::SmallVec;
 
-use crate::Parameters;
 use crate::support::dead_code::remove_with_operands;
 use crate::support::frames::is_tied_to_return;
 use crate::support::specialize::taken_successor;
+use crate::{Context, Parameters};
 
 const MAX_SWEEPS: usize = 6;
 
@@ -36,7 +36,13 @@ struct Options<'a> {
     target: &'a Machine,
 }
 
-pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine, parameters: &Parameters) {
+pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) {
+    let Context {
+        flow,
+        target,
+        first_unseen_call,
+        ..
+    } = context;
     let options = Options {
         hoists: parameters.switch("hoist-common-insts").unwrap_or(false),
         sinks: parameters.switch("sink-common-insts").unwrap_or(false),
@@ -44,8 +50,8 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine, parameters: &
         target,
     };
     flow.update(editor);
-    for &block in flow.order() {
-        end_at_no_return(editor, block);
+    for index in std::mem::replace(first_unseen_call, editor.inst_count())..editor.inst_count() {
+        end_at_no_return(editor, Inst::from_index(index));
     }
     for _ in 0..MAX_SWEEPS {
         let mut changed = false;
@@ -72,16 +78,12 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine, parameters: &
 }
 
 /// Nothing after a call that never returns can run.
-fn end_at_no_return(editor: &mut Editor, block: Block) {
-    let never_returns = |&inst: &Inst| {
-        editor.opcode(inst) == Opcode::Call
-            && CallFacts::of(editor.module, editor, inst).has(AttributeKind::NoReturn)
-            && !is_tied_to_return(editor, inst)
-    };
-    let next = editor
-        .block_insts(block)
-        .find(never_returns)
-        .and_then(|call| editor.next(call));
+fn end_at_no_return(editor: &mut Editor, inst: Inst) {
+    let never_returns = editor.opcode(inst) == Opcode::Call
+        && editor.is_placed(inst)
+        && CallFacts::of(editor.module, editor, inst).has(AttributeKind::NoReturn)
+        && !is_tied_to_return(editor, inst);
+    let next = never_returns.then(|| editor.next(inst)).flatten();
     if let Some(next) = next.filter(|&it| editor.opcode(it) != Opcode::Unreachable) {
         editor.make_unreachable(next);
     }
