@@ -11,6 +11,8 @@ use crate::{Class, Emitter, Target};
 
 /// The most parts that a value may have, unless it is an aggregate that only goes to and from memory.
 pub const MAX_PARTS: u32 = 1 << 16;
+/// A division keeps several values of its width live through a loop.
+const MAX_DIVIDED_BITS: u32 = 1 << 16;
 
 pub(crate) type Classes = SmallVec<[Class; 4]>;
 
@@ -183,6 +185,10 @@ impl<'a, T: Target> Emitter<'a, T> {
             && self.size(ty) <= crate::MAX_FRAME_BYTES;
         if count > MAX_PARTS && !stays_in_memory {
             return Err(too_many_parts());
+        }
+        let divides = matches!(user, Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem);
+        if divides && self.module.types.scalar(ty).int_bits() > Some(MAX_DIVIDED_BITS) {
+            return Err(Error::new(format!("a division is past the limit of {MAX_DIVIDED_BITS} bits")));
         }
         Ok(())
     }

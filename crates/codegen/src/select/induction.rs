@@ -3,6 +3,8 @@
 //! Where a loop multiplies its counter by a constant, the product gets a variable of its own that
 //! is stepped beside the counter. Factors of 2, 4 and 8 are left alone: an address does those.
 
+use lindworm_analysis::recurrence::counting_step;
+use lindworm_analysis::integers::Width;
 use lindworm_ir::{Inst, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -33,11 +35,9 @@ pub(super) struct Inductions {
 impl<T: Target> Selector<'_, '_, T> {
     /// What a value adds to a phi, if it is that phi plus a literal.
     fn step_of(&self, phi: Inst, value: Value) -> Option<i64> {
-        let next = value
-            .as_inst()
-            .filter(|&next| self.body.opcode(next) == Opcode::Add)?;
-        let [old, step] = self.body.first_operands(next);
-        (old == phi.into()).then_some(step.as_small()?.1.into())
+        let (step, _) = counting_step(self.module, self.body, phi, value)?;
+        let step = Width(self.body.ty(phi).int_bits()?).signed(step);
+        i32::try_from(step).ok().map(i64::from)
     }
 
     /// The value that an instruction multiplies, and by what.

@@ -122,3 +122,14 @@ fn what_selection_cannot_compute_is_refused_wherever_it_hides() {
     let error = object(early_use, X86_64, BackEnd::Fast, 1).unwrap_err();
     assert!(error.to_string().contains("past the limit"), "{error}");
 }
+
+#[test]
+fn a_huge_division_meets_the_limit() {
+    let text = "define void @f(ptr %p) {
+      %a = load i65537, ptr %p
+      %b = urem i65537 7, %a
+      store i65537 %b, ptr %p
+      ret void
+    }";
+    assert_refused(X86_64, text, &["@f", "division", "65536 bits"]);
+}

@@ -8,6 +8,8 @@ use lindworm::{Jit, Level, Module, Options, Routine};
 use crate::generate::Flavour;
 use crate::{Trial, trials};
 
+type Entry = unsafe extern "C-unwind" fn(u64, u64) -> u64;
+
 const LEVELS: [Level; 3] = [Level::O0, Level::O1, Level::O2];
 
 /// How many modules are linked into one program.
@@ -22,7 +24,7 @@ fn the_jit_computes_what_the_interpreter_does() {
             let loaded = jit
                 .add(&module)
                 .unwrap_or_else(|error| panic!("seed {}: {error}", trial.seed));
-            let routine: Routine<unsafe extern "C-unwind" fn(u64, u64) -> u64> =
+            let routine: Routine<Entry> =
                 loaded.routine(&trial.entry()).unwrap();
             for ([x, y], wanted) in trial.results() {
                 // SAFETY: The interpreter has found no undefined behaviour on this input.
