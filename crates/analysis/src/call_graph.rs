@@ -74,6 +74,20 @@ impl References {
     }
 }
 
+/// The globals in a short constant table, such as that of a Rust trait object.
+fn methods(module: &Module, table: Global) -> impl Iterator<Item = Global> {
+    const MAX_MEMBERS: usize = 8;
+    let variable = module.globals[table].as_variable().filter(|it| it.constant);
+    let members = match variable
+        .and_then(|it| it.initializer)
+        .map(|it| module.constant(it))
+    {
+        Some(ConstantKind::Aggregate(members)) if members.len() <= MAX_MEMBERS => members,
+        _ => &[],
+    };
+    members.iter().filter_map(|it| it.as_global())
+}
+
 /// The functions with loaded bodies, and those of them that each names as an operand.
 pub struct CallGraph {
     edges: Vec<Vec<Global>>,
@@ -89,7 +103,8 @@ struct Visit {
 }
 
 impl CallGraph {
-    /// Scans every loaded body. Naming a function counts as calling it, since it may come to that.
+    /// Scans every loaded body. Naming a function, or a short table of them, counts as calling it, since
+    /// it may come to that.
     pub fn new(module: &Module) -> Self {
         let body = |global: Global| module.globals[global].body();
         let functions: Vec<_> = module
@@ -100,11 +115,17 @@ impl CallGraph {
         let mut edges = vec![Vec::new(); module.globals.id_count()];
         for &function in &functions {
             let code = body(function).expect("it is loaded");
-            let named = code
-                .insts()
-                .flat_map(|inst| code.operands(inst))
-                .filter_map(|it| it.as_global());
-            edges[function.index()] = named.filter(|&it| body(it).is_some()).collect();
+            let callees = &mut edges[function.index()];
+            for inst in code.insts() {
+                for named in code.operands(inst).iter().filter_map(|it| it.as_global()) {
+                    match body(named) {
+                        Some(_) => callees.push(named),
+                        None => {
+                            callees.extend(methods(module, named).filter(|&it| body(it).is_some()))
+                        }
+                    }
+                }
+            }
         }
         Self { edges, functions }
     }

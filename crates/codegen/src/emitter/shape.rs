@@ -186,9 +186,14 @@ impl<'a, T: Target> Emitter<'a, T> {
         if count > MAX_PARTS && !stays_in_memory {
             return Err(too_many_parts());
         }
-        let divides = matches!(user, Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem);
+        let divides = matches!(
+            user,
+            Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem
+        );
         if divides && self.module.types.scalar(ty).int_bits() > Some(MAX_DIVIDED_BITS) {
-            return Err(Error::new(format!("a division is past the limit of {MAX_DIVIDED_BITS} bits")));
+            return Err(Error::new(format!(
+                "a division is past the limit of {MAX_DIVIDED_BITS} bits"
+            )));
         }
         Ok(())
     }

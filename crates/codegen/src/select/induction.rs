@@ -3,8 +3,8 @@
 //! Where a loop multiplies its counter by a constant, the product gets a variable of its own that
 //! is stepped beside the counter. Factors of 2, 4 and 8 are left alone: an address does those.
 
-use lindworm_analysis::recurrence::counting_step;
 use lindworm_analysis::integers::Width;
+use lindworm_analysis::recurrence::counting_step;
 use lindworm_ir::{Inst, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -23,6 +23,7 @@ rules! {
         literal_moves_across "icmp (add x C) D" "icmp (xor x C) D" "icmp (sub C x) D";
         difference_is_zero "icmp (sub x y) 0" "icmp (xor x y) 0";
         common_addend_cancels "icmp (add x y) (add x z)" "icmp (add x y) x" "icmp x (add x y)" "icmp (add x C) (add y C)";
+        sum_wraps "icmp (add x C) x";
         single_bit_is_tested "icmp (and x C) C" "icmp (and x 8) 0";
         shift_moves_into_mask "icmp (and (lshr x C) D) 0";
         compares_before_scaling "icmp (lshr x C) D" "icmp (ashr x C) D" "icmp (mul x C) 0" "icmp (shl x C) 0" "icmp (sdiv x C) 0"
@@ -342,4 +343,17 @@ fn compares_indices(cx: &mut Combiner, op: &Op) -> Option<Value> {
         }
     })?;
     Some(cx.compare(op.predicate, lhs, rhs))
+}
+
+/// `x + C >u x` => `x <u -C`, and `x + C <u x` => `x >=u -C`
+fn sum_wraps(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let (_, addend, _) = cx
+        .as_binary_with(op.lhs, Add)
+        .filter(|it| it.0 == op.rhs && it.1 != 0)?;
+    let predicate = match op.predicate {
+        Ugt | Uge => Ult,
+        Ult | Ule => Uge,
+        _ => return None,
+    };
+    Some(cx.compare_with(predicate, op.rhs, addend.wrapping_neg()))
 }
