@@ -131,3 +131,26 @@ done:
 
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.vectorize.width", i32 2}
+
+; CHECK-LABEL: @swap_fields(
+; CHECK: [[RECORDS:%.*]] = load <{{[0-9]+}} x i32>
+; CHECK: shufflevector <{{[0-9]+}} x i32> [[RECORDS]], {{.*}} <i32 1, i32 0, i32 3, i32 2,
+define void @swap_fields(ptr noalias %a, ptr noalias %b, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %from.x = getelementptr inbounds [2 x i32], ptr %a, i64 %i, i64 0
+  %from.y = getelementptr inbounds [2 x i32], ptr %a, i64 %i, i64 1
+  %to.x = getelementptr inbounds [2 x i32], ptr %b, i64 %i, i64 0
+  %to.y = getelementptr inbounds [2 x i32], ptr %b, i64 %i, i64 1
+  %x = load i32, ptr %from.x
+  %y = load i32, ptr %from.y
+  store i32 %y, ptr %to.x
+  store i32 %x, ptr %to.y
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

@@ -130,6 +130,7 @@ impl Machine {
             (UDiv | SDiv | URem | SRem, _) => 12,
             (FDiv, _) | (_, Some(Sqrt | Round)) => 6,
             (_, Some(FpToSiSat | FpToUiSat | MinNum | MaxNum | Minimum | Maximum | CopySign)) => 4,
+            (_, Some(Intrinsic::Ctpop)) if !self.has(Extensions::POPCNT) => 12,
             (Call, _) => 2,
             _ => 1,
         }

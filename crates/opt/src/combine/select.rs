@@ -1,8 +1,10 @@
 //! Rules for `select`. An arm that is not chosen may be poison, so none may come to count.
 
 use lindworm_analysis::conditions::Comparison;
+use lindworm_analysis::integers::Width;
 use lindworm_ir::IntPredicate::*;
 use lindworm_ir::Opcode::*;
+use lindworm_ir::fold::compare_integers;
 use lindworm_ir::{Constant, Intrinsic, MetadataKind, Value};
 
 use super::Combiner;
@@ -20,6 +22,8 @@ rules! {
         condition_is_inverted "select (xor a 1) x y";
         literals_extend_condition "select a (add C 0) D";
         picks_an_extreme "select (icmp x y) x y" "select (icmp x y) y x" "select (icmp x C) x D" "select (icmp x C) D x";
+        clamps "select (icmp x C) D (trunc.2 x)";
+        picks_narrow_magnitude "select (slt x 0) (sub 0 (sext.8 x)) (zext.8 x)";
         picks_magnitude "select (slt x 0) (sub 0 x) x" "select (sgt x -1) x (sub 0 x)";
         arms_share_a_cast "select a (zext.4 n) (zext.4 m)";
         conditions_join "select a (select b x y) y" "select a x (select b x y)";
@@ -113,23 +117,80 @@ fn picks_an_extreme(cx: &mut Combiner, op: &Op) -> Option<Value> {
         () if op.third == test.lhs => (test.being(false), op.rhs),
         () => return None,
     };
-    let (intrinsic, step, edge) = match test.predicate {
-        Ult => (Intrinsic::UMin, u64::MAX, 0),
-        Ule => (Intrinsic::UMin, 1, op.width.mask()),
-        Ugt => (Intrinsic::UMax, 1, op.width.mask()),
-        Uge => (Intrinsic::UMax, u64::MAX, 0),
-        Slt => (Intrinsic::SMin, u64::MAX, op.width.sign()),
-        Sle => (Intrinsic::SMin, 1, op.width.sign() - 1),
-        Sgt => (Intrinsic::SMax, 1, op.width.sign() - 1),
-        Sge => (Intrinsic::SMax, u64::MAX, op.width.sign()),
-        Eq | Ne => return None,
-    };
-    let neighbour = cx
-        .literal(test.rhs)
-        .filter(|&it| it != edge)
-        .map(|it| cx.int(op.ty, it.wrapping_add(step)));
+    let (intrinsic, neighbour) = extreme(cx, test, op.width)?;
+    let neighbour = neighbour.map(|it| cx.int(op.ty, it));
     (other == test.rhs || Some(other) == neighbour)
         .then(|| cx.intrinsic(intrinsic, &[test.lhs, other]))
+}
+
+/// What picks the left operand of a test where it holds, and else its bound. If that is a literal,
+/// also the number beside it that may take its place.
+fn extreme(cx: &Combiner, test: Comparison, width: Width) -> Option<(Intrinsic, Option<u64>)> {
+    let (intrinsic, step, edge) = match test.predicate {
+        Ult => (Intrinsic::UMin, u64::MAX, 0),
+        Ule => (Intrinsic::UMin, 1, width.mask()),
+        Ugt => (Intrinsic::UMax, 1, width.mask()),
+        Uge => (Intrinsic::UMax, u64::MAX, 0),
+        Slt => (Intrinsic::SMin, u64::MAX, width.sign()),
+        Sle => (Intrinsic::SMin, 1, width.sign() - 1),
+        Sgt => (Intrinsic::SMax, 1, width.sign() - 1),
+        Sge => (Intrinsic::SMax, u64::MAX, width.sign()),
+        Eq | Ne => return None,
+    };
+    let bound = cx.literal(test.rhs).filter(|&it| it != edge);
+    Some((intrinsic, bound.map(|it| width.wrap(it.wrapping_add(step)))))
+}
+
+/// `select (x < C), C, min(x, D)` => `max(min(x, D), C)`, and so on; also where the arms are truncated
+fn clamps(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let test = Comparison::of(cx, op.lhs).filter(|_| op.is_narrow && op.width.0 > 1)?;
+    let (test, kept, other) = match (op.literal, cx.literal(op.third)) {
+        (None, Some(other)) => (test, op.rhs, other),
+        (Some(other), None) => (test.being(false), op.third, other),
+        _ => return None,
+    };
+    let (inner, width) = (cx.as_cast(kept, Trunc).unwrap_or(kept), cx.width(test.lhs)?);
+    let (intrinsic, neighbour) = extreme(cx, test, width)?;
+    let mut bounds = [cx.literal(test.rhs)?].into_iter().chain(neighbour);
+    let bound = bounds.find(|&it| op.width.wrap(it) == other)?;
+    let (opposite, order) = match intrinsic {
+        Intrinsic::UMin => (Intrinsic::UMax, Ule),
+        Intrinsic::UMax => (Intrinsic::UMin, Uge),
+        Intrinsic::SMin => (Intrinsic::SMax, Sle),
+        _ => (Intrinsic::SMin, Sge),
+    };
+    let is_other_side = |call| {
+        cx.editor.intrinsic(call) == Some(opposite)
+            && cx.operand(call, 1) == test.lhs
+            && cx
+                .literal(cx.operand(call, 2))
+                .is_some_and(|it| compare_integers(order, width.0, it.into(), bound.into()))
+    };
+    if inner != test.lhs && !inner.as_inst().is_some_and(is_other_side) {
+        return None;
+    }
+    let clamped = cx.intrinsic(intrinsic, &[inner, cx.int(cx.value_type(inner), bound)]);
+    Some(cx.cast(Trunc, clamped, op.ty))
+}
+
+/// `select (x < 0), -(sext x), ext x` => `zext (abs x)`
+fn picks_narrow_magnitude(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let test = Comparison::of(cx, op.lhs)?;
+    let (negated, plain) = match (
+        test.predicate,
+        cx.width(test.lhs)?.signed(cx.literal(test.rhs)?),
+    ) {
+        (Slt, 0) => (op.rhs, op.third),
+        (Sgt, -1) => (op.third, op.rhs),
+        _ => return None,
+    };
+    let sources = [
+        cx.as_cast(cx.as_negation(negated)?, SExt)?,
+        cx.as_extension(plain)?.0,
+    ];
+    let magnitude = (sources == [test.lhs; 2])
+        .then(|| cx.intrinsic(Intrinsic::Abs, &[test.lhs, Constant::FALSE.into()]))?;
+    Some(cx.cast(ZExt, magnitude, op.ty))
 }
 
 /// `select (x < 0), -x, x` => `abs(x)`

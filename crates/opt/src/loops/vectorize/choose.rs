@@ -1,6 +1,7 @@
 //! Chooses how many lanes a loop gets, and how many vectors of them between two tests.
 
 use lindworm_analysis::dependence::{self, Check};
+use lindworm_ir::Intrinsic;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Inst, Opcode, Type};
 use lindworm_target::Machine;
@@ -10,6 +11,7 @@ use super::Refusal;
 use super::accesses::{Way, element};
 use super::memory::packed_record;
 use super::plan::{Carried, Plan};
+use super::reductions::Reduction;
 use crate::support::lanes::{bits_of, work};
 
 const MAX_CHECKS: usize = 12;
@@ -111,7 +113,31 @@ fn natural_lanes(editor: &Editor, target: &Machine, plan: &Plan) -> u32 {
         .iter()
         .map(|&it| bytes(held_type(editor, plan, it)))
         .max();
-    target.vector_bytes() / outer.unwrap_or(1).max(inner.unwrap_or(1) / 2)
+    let lanes = target.vector_bytes() / outer.unwrap_or(1).max(inner.unwrap_or(1) / 2);
+    if only_adds_up_narrow_numbers(editor, plan) {
+        2 * lanes
+    } else {
+        lanes
+    }
+}
+
+/// Whether a loop only sums bytes or shorts into `i32`s. Processors add neighbours among those at once.
+fn only_adds_up_narrow_numbers(editor: &Editor, plan: &Plan) -> bool {
+    let is_narrow_load =
+        |inst| editor.opcode(inst) == Opcode::Load && bits_of(editor.ty(inst)) <= 16;
+    let is_sum = |(&phi, kind): (&Inst, &Carried)| {
+        editor.ty(phi) == Type::I32
+            && matches!(
+                kind,
+                Carried::Reduction(Reduction::By(Intrinsic::VectorReduceAdd))
+            )
+    };
+    plan.accesses.list.iter().all(|it| is_narrow_load(it.inst))
+        && plan.handover.carried.iter().zip(&plan.carried).all(is_sum)
+        && plan
+            .insts
+            .iter()
+            .all(|&it| bits_of(held_type(editor, plan, it)) <= 32)
 }
 
 /// What one round costs now, and what so many lanes would.

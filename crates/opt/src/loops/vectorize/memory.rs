@@ -270,7 +270,9 @@ impl Widener<'_, '_> {
             .collect();
         let records = match packed_record(self.editor, self.plan, group) {
             Some(record) => self.pack(&fields, record),
-            None => self.interleave(fields),
+            None => self
+                .permute(&fields)
+                .unwrap_or_else(|| self.interleave(fields)),
         };
         let (address, align) = (
             self.address(members[0], 0),
@@ -294,6 +296,28 @@ impl Widener<'_, '_> {
             records = cursor.binary(Opcode::Or, Flags::empty(), field, records);
         }
         records
+    }
+
+    /// One shuffle, if the fields all come from loaded records with as many.
+    fn permute(&mut self, fields: &[Value]) -> Option<Value> {
+        let (editor, count) = (&*self.editor, fields.len() as u32);
+        let origin = |&field: &Value| {
+            let [records, _, mask] =
+                editor.first_operands(editor.made_by(field, Opcode::ShuffleVector)?);
+            let first = editor.module.element(mask.as_constant()?, 0)?;
+            Some((records, editor.module.as_unsigned(first)? as u32))
+        };
+        let origins: Vec<(Value, u32)> = fields.iter().map(origin).collect::<Option<_>>()?;
+        let records = origins[0].0;
+        let length = editor
+            .module
+            .types
+            .as_vector(editor.value_type(records))?
+            .lanes;
+        let is_one_source =
+            length == count * self.lanes && origins.iter().all(|it| it.0 == records);
+        let order = (0..length).map(|at| at / count * count + origins[(at % count) as usize].1);
+        is_one_source.then(|| self.cursor().shuffle(records, None, order))
     }
 
     /// Puts the fields end to end, in pairs, and then takes a lane from each in turn.

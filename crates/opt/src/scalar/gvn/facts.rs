@@ -4,8 +4,10 @@ use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::{Comparison, each_consequence};
 use lindworm_analysis::integers::Width;
 use lindworm_analysis::ranges::Range;
+use lindworm_ir::FloatPredicate;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Constant, Flags, Inst, IntPredicate, Opcode, Value};
+use rustc_hash::FxHashMap;
 
 use crate::scalar::jump_threading::only_case;
 
@@ -25,6 +27,8 @@ pub struct Facts {
     facts: Vec<Fact>,
     /// The latest fact about each value.
     latest: Vec<u32>,
+    /// For a pair of floats, each test that holds of them, and from which block on.
+    floats: FxHashMap<[Value; 2], Vec<(FloatPredicate, Block)>>,
 }
 
 impl Facts {
@@ -32,6 +36,7 @@ impl Facts {
         Self {
             facts: Vec::new(),
             latest: vec![NONE; editor.inst_count()],
+            floats: FxHashMap::default(),
         }
     }
 
@@ -70,6 +75,15 @@ impl Facts {
             if let Some(test) = Comparison::of(editor, lhs).map(|test| test.being(holds)) {
                 self.add(block, test);
                 self.add(block, test.swapped());
+            } else if let Some(test) = editor.made_by(lhs, Opcode::FCmp) {
+                let ([x, y], stated) = (editor.first_operands(test), editor.float_predicate(test));
+                let predicate = if holds { stated } else { stated.inverse() };
+                for (pair, predicate) in [([x, y], predicate), ([y, x], predicate.swapped())] {
+                    self.floats
+                        .entry(pair)
+                        .or_default()
+                        .push((predicate, block));
+                }
             }
         });
     }
@@ -189,6 +203,11 @@ impl Facts {
                     .decide(editor, flow, inst)
                     .map(|holds| Constant::bool(holds).into());
             }
+            Opcode::FCmp => {
+                return self
+                    .decide_floats(editor, flow, inst)
+                    .map(|holds| Constant::bool(holds).into());
+            }
             Opcode::SExt => (Opcode::ZExt, Flags::NON_NEGATIVE),
             Opcode::SDiv | Opcode::SRem
                 if editor.module.as_signed(editor.operand(inst, 1))? <= 0 =>
@@ -204,6 +223,22 @@ impl Facts {
             editor.set_flags(inst, flags);
         }
         None
+    }
+
+    /// A predicate has a bit for each way in which two floats can compare: equal, greater, less, unordered.
+    fn decide_floats(&self, editor: &Editor, flow: &Flow, inst: Inst) -> Option<bool> {
+        let latest = self
+            .floats
+            .get(&editor.first_operands(inst))?
+            .iter()
+            .rev()
+            .take(MAX_FACTS);
+        let holding = latest.filter(|it| flow.dominates(it.1, editor.block_of(inst)));
+        let possible = holding.fold(FloatPredicate::True as u8, |all, it| all & it.0 as u8);
+        match possible & editor.float_predicate(inst) as u8 {
+            0 => Some(false),
+            passing => (passing == possible).then_some(true),
+        }
     }
 
     /// `x - C <u n` holds where `x <=u n` does and `x` is at least `C`, as in a check of `a[i - 1]`.
