@@ -62,9 +62,9 @@ impl std::fmt::Display for Passed {
 /// The type of a function, apart from any module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prototype {
-    result: Passed,
-    parameters: SmallVec<[Passed; 8]>,
-    is_variadic: bool,
+    pub(crate) result: Passed,
+    pub(crate) parameters: SmallVec<[Passed; 8]>,
+    pub(crate) is_variadic: bool,
 }
 
 impl Prototype {
@@ -87,7 +87,8 @@ impl Prototype {
         Self::new(Passed::of(module, result), parameters)
     }
 
-    pub(crate) fn of_function(module: &Module, ty: Type) -> Option<Self> {
+    /// That of an IR type, if it is a function's.
+    pub fn of_function(module: &Module, ty: Type) -> Option<Self> {
         let signature = module.types.as_function(ty)?;
         let parameters = signature.parameters.iter().copied();
         Some(Self {

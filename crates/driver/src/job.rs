@@ -80,6 +80,19 @@ impl<'a> Job<'a> {
         generate::generate(self, new_tier)
     }
 
+    /// Stops short of code, with the module after some passes in the syntax of `-passes=`.
+    /// Its bodies must be loaded.
+    pub fn run_passes(self, passes: &str) -> Result<Module> {
+        let pipeline: lindworm_opt::Pipeline = passes.parse()?;
+        vetting::check_optimizable(&self.module)?;
+        let mut context = self.context();
+        let mut module = self.module.into_owned();
+        pipeline.run(&mut module, &mut context, &mut ())?;
+        module.settle();
+        lindworm_ir::verify::verify(&module)?;
+        Ok(module)
+    }
+
     fn context(&self) -> Context {
         let (family, options) = (self.target.architecture.family(), &self.options);
         Context::new(

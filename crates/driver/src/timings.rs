@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A part of the way through.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,12 @@ impl Timings {
             enabled,
             ..Self::default()
         }
+    }
+
+    /// Each stage's name, with its time so far.
+    pub fn stages(&self) -> impl Iterator<Item = (&'static str, Duration)> + '_ {
+        let time = |it: &AtomicU64| Duration::from_nanos(it.load(Ordering::Relaxed));
+        NAMES.into_iter().zip(self.nanoseconds.iter().map(time))
     }
 
     /// Does some work, and counts its time toward a stage.

@@ -1,11 +1,13 @@
-//! What a language that is embedded in Rust needs of the builder, beyond the promised API.
+//! What the facade and a language that is embedded in Rust need of the builder, beyond the promised API.
 
 use std::panic::Location;
 
-use lindworm_ir::ConstantKind;
+use lindworm_ir::copy::{Importer, Mapping, StructsByName};
+use lindworm_ir::{self as ir, AttributeSet, ConstantKind, Error};
 
 use crate::misuse::Site;
-use crate::{ModuleBuilder, Value};
+use crate::ties::Possession;
+use crate::{Function, FunctionBuilder, Linkage, ModuleBuilder, Value};
 
 /// Lays what goes wrong from now on to a call of the user's, and not to the builder's own caller.
 #[inline]
@@ -38,4 +40,74 @@ pub fn any_lane(
 /// Fails the builder, in the name of the call that it acts for.
 pub fn refuse(builder: &ModuleBuilder, reason: &str) {
     builder.attempt("refuse", || Err(lindworm_ir::Error::new(reason)))
+}
+
+/// Has the module, and any code that is made of it, own something.
+pub fn keep(builder: &ModuleBuilder, possession: Possession) {
+    builder.ties.borrow_mut().keep(possession);
+}
+
+/// Ends the block with a `musttail` call that hands all the arguments to an address.
+pub fn forward(builder: &mut FunctionBuilder<'_>, address: Value) {
+    builder.forward(address);
+}
+
+/// Declares another module's function, with its type, its convention and its values' attributes.
+#[track_caller]
+pub fn declare_like(builder: &mut ModuleBuilder, source: &ir::Module, name: &str) -> Function {
+    builder.change("declare_in", |builder| {
+        let is_visible = |&global: &ir::Global| {
+            let data = &source.globals[global];
+            data.as_function().is_some() && !data.linkage.is_local()
+        };
+        let missing = || Error::new(format!("the module has no external function `{name}`"));
+        let original = source
+            .globals
+            .find(name.as_bytes())
+            .filter(is_visible)
+            .ok_or_else(missing)?;
+        let model = source.function(original);
+
+        let mut structs = StructsByName::of(&builder.ir);
+        let mut importer = Importer::new(source, &builder.ir, &mut structs);
+        let ty = importer.ty(source.globals[original].value_type);
+        let attributes = source
+            .attributes
+            .with_function(model.attributes, AttributeSet::EMPTY);
+        let attributes = importer.attributes(attributes);
+        importer.finish()?;
+        let names = builder.ir.types.identified_structs();
+        builder
+            .struct_names
+            .extend(names.map(|(name, _)| String::from_utf8_lossy(name).into()));
+
+        let is_new = builder.find_function(name).is_none();
+        let function = builder.declare_function(name, ty)?;
+        let is_plain = builder.source_signature(function).is_none();
+        ensure!(is_plain, "`{name}` was declared by its C signature");
+        let declared = builder.ir.function_mut(function);
+        if is_new {
+            (declared.convention, declared.attributes) = (model.convention, attributes);
+        }
+        let is_same = (declared.convention, declared.attributes) == (model.convention, attributes);
+        ensure!(is_same, "`{name}` is already declared in another way");
+        Ok(Function(function, builder.stamp))
+    })
+}
+
+/// A linkage as users know it.
+pub fn linkage(raw: ir::Linkage) -> Linkage {
+    match raw {
+        ir::Linkage::External => Linkage::External,
+        ir::Linkage::Internal => Linkage::Internal,
+        ir::Linkage::Private => Linkage::Private,
+        ir::Linkage::AvailableExternally => Linkage::AvailableExternally,
+        ir::Linkage::LinkOnce => Linkage::LinkOnce,
+        ir::Linkage::LinkOnceOdr => Linkage::LinkOnceOdr,
+        ir::Linkage::Weak => Linkage::Weak,
+        ir::Linkage::WeakOdr => Linkage::WeakOdr,
+        ir::Linkage::ExternWeak => Linkage::ExternWeak,
+        ir::Linkage::Common => Linkage::Common,
+        ir::Linkage::Appending => Linkage::Appending,
+    }
 }

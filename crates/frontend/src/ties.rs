@@ -1,5 +1,6 @@
 //! Addresses in this process that a module holds, and the generated code that they may lie in.
 
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use lindworm_ir::{Error, Result};
@@ -16,7 +17,11 @@ pub struct Ties {
     /// The first call that recorded an address.
     first: Option<Site>,
     owners: Vec<Arc<dyn Owner>>,
+    possessions: Vec<Possession>,
 }
+
+/// Something of the host's that must live as long as the code does.
+pub type Possession = Arc<dyn Send + Sync + RefUnwindSafe>;
 
 impl Ties {
     pub(crate) fn add(&mut self, address: usize, site: Site) {
@@ -24,6 +29,22 @@ impl Ties {
             self.first.get_or_insert(site);
             self.owners.extend(owner_of(address));
         }
+    }
+
+    pub(crate) fn keep(&mut self, possession: Possession) {
+        self.possessions.push(possession);
+    }
+
+    /// Takes on another module's ties too.
+    pub fn join(&mut self, other: &Self) {
+        self.first = self.first.or(other.first);
+        self.owners.extend_from_slice(&other.owners);
+        self.possessions.extend_from_slice(&other.possessions);
+    }
+
+    /// What the module's code owns.
+    pub fn possessions(&self) -> &[Possession] {
+        &self.possessions
     }
 
     /// The generated code that the module points into.

@@ -22,11 +22,11 @@ mod unwinder;
 
 pub use lindworm_ir::public::Error;
 pub use module::LoadedModule;
-pub use routine::{Routine, Signature, routine_of_type};
+pub use routine::{Routine, Signature, routine_of_type, stand_in};
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use lindworm_code::Code;
 use lindworm_ir::public::Result;
@@ -48,15 +48,65 @@ pub struct Linker {
 struct Shared {
     pool: Arc<Pool>,
     exports: Exports,
+    /// The names that come before all others.
+    preferred: Exports,
+    resolver: Mutex<Option<Arc<Resolver>>>,
     process: Process,
+    hides_process: AtomicBool,
     tell_debugger: AtomicBool,
     write_perf_map: AtomicBool,
+}
+
+/// Gives the address for a name that no module defines.
+pub type Resolver = dyn Fn(&str) -> Option<*const u8> + Send + Sync;
+
+impl Shared {
+    fn table(&self, names: Names) -> &Exports {
+        match names {
+            Names::Preferred => &self.preferred,
+            Names::Exported | Names::Unlisted => &self.exports,
+        }
+    }
 }
 
 impl Linker {
     /// Creates a linker with no modules.
     pub fn new() -> Linker {
         Linker::default()
+    }
+
+    /// The same, but its small modules share pages with those of all others that are made so.
+    pub fn with_common_memory() -> Linker {
+        static POOL: LazyLock<Arc<Pool>> = LazyLock::new(Arc::default);
+        let shared = Shared {
+            pool: Arc::clone(&POOL),
+            exports: Exports::default(),
+            preferred: Exports::default(),
+            resolver: Mutex::default(),
+            process: Process::default(),
+            hides_process: false.into(),
+            tell_debugger: false.into(),
+            write_perf_map: false.into(),
+        };
+        Linker {
+            shared: Arc::new(shared),
+        }
+    }
+
+    /// Sets whom to ask for a name that the IR uses, and that no module defines.
+    pub fn set_resolver(&self, resolver: Arc<Resolver>) {
+        // The old one may own modules, so it is dropped without the lock.
+        let _old = lock(&self.shared.resolver).replace(resolver);
+    }
+
+    /// Sets whether the names that the IR uses are looked for in the process.
+    pub fn set_process_symbols(&self, enabled: bool) {
+        self.shared.hides_process.store(!enabled, Ordering::Relaxed);
+    }
+
+    /// Keeps a module's names from later modules.
+    pub fn withdraw(&self, module: &LoadedModule) {
+        module.0.withdraw();
     }
 
     /// Gives a name to something of the host's, for modules that are loaded from now on.
@@ -97,12 +147,7 @@ impl Linker {
         ties: &[Arc<dyn Owner>],
         names: Names,
     ) -> Result<LoadedModule> {
-        Ok(link::load(
-            &self.shared,
-            code,
-            ties,
-            names == Names::Exported,
-        )?)
+        Ok(link::load(&self.shared, code, ties, names)?)
     }
 }
 
@@ -111,6 +156,8 @@ impl Linker {
 pub enum Names {
     /// They can.
     Exported,
+    /// They can, and find them before any other definition.
+    Preferred,
     /// They cannot.
     Unlisted,
 }

@@ -5,7 +5,7 @@ use std::ffi::{CString, OsStr, c_int};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once};
 use std::{fmt, mem, ptr};
 
 use lindworm_code::{Interface, Prototype, SymbolKind};
@@ -20,7 +20,7 @@ use crate::runtime::Handle;
 use crate::start_up::{Entry, StartUp, environ};
 use crate::thread_local::Variable;
 use crate::unwinder::Frames;
-use crate::{Routine, Shared, Signature};
+use crate::{Names, Routine, Shared, Signature, lock};
 
 /// A module that is linked and in memory.
 ///
@@ -71,13 +71,19 @@ impl Directory {
     }
 }
 
+/// What [`LoadedModule::on_unload`] was given.
+type Farewell = Box<dyn FnOnce(&[u8]) + Send>;
+
 /// The fields are dropped in this order, so the memory outlasts what points into it.
 pub(crate) struct Image {
     pub linker: Arc<Shared>,
+    pub names: Names,
     pub serial: u64,
     pub directory: Directory,
     pub start_up: StartUp,
     pub stack_maps: Option<Range<usize>>,
+    pub code: Range<usize>,
+    pub farewells: Mutex<Vec<Farewell>>,
     pub initialized: Once,
     /// Set once it is known that no start-up code is still to run, here or in what it uses.
     pub is_ready: AtomicBool,
@@ -107,11 +113,33 @@ impl LoadedModule {
     /// The stack maps of the module's safepoints, in version 3 of LLVM's format and with their
     /// addresses filled in; empty if it has none. `lindworm-gc-runtime` reads them.
     pub fn stack_maps(&self) -> &[u8] {
-        self.0.stack_maps.as_ref().map_or(&[], |table| {
-            let start = ptr::with_exposed_provenance(table.start);
-            // SAFETY: The table is a whole section among the module's constants.
-            unsafe { std::slice::from_raw_parts(start, table.len()) }
-        })
+        self.0.stack_maps()
+    }
+
+    /// Calls a closure with the [stack maps](Self::stack_maps) when the module really goes, which
+    /// may be long after this handle is dropped. Its destructors have run by then, and its
+    /// addresses are not yet free for other code.
+    ///
+    /// It runs on the thread that drops the last user, so hold no lock that it needs over a drop.
+    pub fn on_unload(&self, farewell: impl FnOnce(&[u8]) + Send + 'static) {
+        lock(&self.0.farewells).push(Box::new(farewell));
+    }
+
+    /// The instructions of the function at an address; none if they lie in another module.
+    pub(crate) fn code_at(&self, address: usize) -> &[u8] {
+        let there = self
+            .0
+            .directory
+            .symbols
+            .iter()
+            .filter(|it| it.address == address);
+        let functions = there.filter(|it| it.kind == SymbolKind::Function);
+        let length = functions.map(|it| it.size as usize).max().unwrap_or(0);
+        if !self.0.code.contains(&address) || length > self.0.code.end - address {
+            return &[];
+        }
+        // SAFETY: They lie in the module's code, which is readable and never changes.
+        unsafe { std::slice::from_raw_parts(ptr::with_exposed_provenance(address), length) }
     }
 
     /// A handle for one of the module's functions.
@@ -142,7 +170,7 @@ impl LoadedModule {
         }
     }
 
-    fn function(&self, name: &[u8]) -> Result<&Defined, Fault> {
+    pub(crate) fn function(&self, name: &[u8]) -> Result<&Defined, Fault> {
         let is_function = |it: &&Defined| {
             matches!(it.kind, SymbolKind::Function | SymbolKind::IndirectFunction)
                 && it.address != 0
@@ -212,14 +240,32 @@ impl Image {
         let owner: Arc<dyn Any + Send + Sync> = owner;
         owner.downcast().expect("an owner is an image")
     }
+
+    fn stack_maps(&self) -> &[u8] {
+        self.stack_maps.as_ref().map_or(&[], |table| {
+            let start = ptr::with_exposed_provenance(table.start);
+            // SAFETY: The table is a whole section among the module's constants.
+            unsafe { std::slice::from_raw_parts(start, table.len()) }
+        })
+    }
+
+    pub fn withdraw(&self) {
+        let names = self.directory.exports().map(|(name, _)| name);
+        self.linker
+            .table(self.names)
+            .remove_module(self.serial, names);
+    }
 }
 
 impl Drop for Image {
     fn drop(&mut self) {
-        let names = self.directory.exports().map(|(name, _)| name);
-        self.linker.exports.remove_module(self.serial, names);
+        self.withdraw();
         if let Some(handle) = &self.handle {
             handle.finalize();
+        }
+        let farewells = mem::take(&mut *lock(&self.farewells));
+        for farewell in farewells {
+            farewell(self.stack_maps());
         }
         // A chain of modules can be any length, so it is taken down in a loop. Each one's own
         // dependencies wait in the list while its destructors run.

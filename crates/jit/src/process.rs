@@ -50,16 +50,21 @@ impl Process {
         Ok(())
     }
 
-    /// For a thread-local, the address is the running thread's.
-    pub fn find(&self, name: &[u8]) -> Option<usize> {
+    /// Looks only in the libraries that were loaded.
+    pub fn find_in_libraries(&self, name: &[u8]) -> Option<usize> {
         let search = |library: &Arc<Library>| address_in(library, name);
         let in_c_library = || search(self.runtime_library(0)?);
         // A library also answers for the C library that it depends on, but the process may have
         // replaced that `malloc` or copied that `stdout`.
         let loaded = lock(&self.loaded).clone();
         let mut answers = loaded.iter().filter_map(search);
-        answers
-            .find(|&address| Some(address) != in_c_library())
+        answers.find(|&address| Some(address) != in_c_library())
+    }
+
+    /// For a thread-local, the address is the running thread's.
+    pub fn find(&self, name: &[u8]) -> Option<usize> {
+        let search = |library: &Arc<Library>| address_in(library, name);
+        self.find_in_libraries(name)
             .or_else(|| search(self.this.get_or_init(|| Arc::new(Library::this()))))
             .or_else(|| {
                 (1..RUNTIME_LIBRARIES.len()).find_map(|index| search(self.runtime_library(index)?))

@@ -2,10 +2,11 @@
 
 use std::any::type_name;
 
-use lindworm_code::{Passed, Prototype};
+use lindworm_code::{Interface, Passed, Prototype};
 use lindworm_ir::public::Result;
 
 use crate::LoadedModule;
+use crate::error::{Fault, shown};
 
 /// A function that keeps its module loaded. It dereferences to its pointer, so it can be called.
 ///
@@ -13,6 +14,7 @@ use crate::LoadedModule;
 #[derive(Clone, Debug)]
 pub struct Routine<F> {
     pointer: F,
+    address: usize,
     module: LoadedModule,
 }
 
@@ -21,7 +23,17 @@ impl<F: Signature> Routine<F> {
         assert_ne!(address, 0);
         // SAFETY: Every signature is an unsafe function pointer, which can be anything but null.
         let pointer = unsafe { std::mem::transmute_copy(&address) };
-        Routine { pointer, module }
+        Routine {
+            pointer,
+            address,
+            module,
+        }
+    }
+
+    /// The function's machine code, as it lies in memory. It is empty for an ifunc, and for a
+    /// weak function that gave way to another module's.
+    pub fn code(&self) -> &[u8] {
+        self.module.code_at(self.address)
     }
 
     /// The module that holds the function.
@@ -37,6 +49,14 @@ pub fn routine_of_type<F: Signature>(
     wanted: &Prototype,
 ) -> Result<Routine<F>> {
     Ok(Routine::new(module.callable(name, wanted)?, module.clone()))
+}
+
+/// The address of a function that can be called now, in place of `original`'s of the same name.
+pub fn stand_in(original: &LoadedModule, module: &LoadedModule, name: &[u8]) -> Result<usize> {
+    match &original.function(name)?.interface {
+        Some(Interface::Function(wanted)) => Ok(module.callable(name, wanted)?),
+        _ => Err(Fault::NoSuchFunction(shown(name)).into()),
+    }
 }
 
 impl<F> std::ops::Deref for Routine<F> {

@@ -27,23 +27,28 @@
 //!
 //! # Features
 //!
-//! All are on by default. The builder and the JIT need none.
+//! All but `listings` are on by default. The builder and the JIT need none.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `assembler` | Inline and module assembly that holds instructions, through GNU `as` |
 //! | `formats` | Reading and writing LLVM's text and bitcode |
-//! | `objects` | Writing ELF objects |
+//! | `listings` | `Module::assembly` |
+//! | `objects` | Writing ELF objects, and caching the JIT's code |
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
-mod jit;
-mod module;
 #[cfg(feature = "objects")]
+mod cache;
+pub mod inspect;
+mod jit;
+mod link;
+mod module;
 mod options;
 #[cfg(feature = "reactor")]
 pub mod reactor;
+mod stub;
 
-pub use jit::Jit;
+pub use jit::{Compiled, Jit};
 pub use lindworm_driver::Level;
 pub use lindworm_frontend::{
     AsmOptions, Attribute, Block, CSignature, CType, ComdatSelection, Convention, DebugType,
@@ -56,5 +61,5 @@ pub use lindworm_jit::{LoadedModule, Routine, Signature};
 pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;
-#[cfg(feature = "objects")]
 pub use options::Options;
+pub use stub::Stub;

@@ -3,22 +3,20 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use lindworm_code::{Code, SymbolModel};
+use lindworm_code::SymbolModel;
 use lindworm_driver::{self as driver, Job, Timings};
 use lindworm_frontend::ties::Ties;
 use lindworm_ir::Error;
 use lindworm_ir::public::public_error;
 
-#[cfg(feature = "objects")]
-use crate::Options;
-use crate::{ModuleBuilder, Result};
+use crate::{Level, ModuleBuilder, Options, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
 pub struct Module {
-    ir: lindworm_ir::Module,
-    /// Whether a builder has worked one target's sizes and C calls into it.
-    is_built: bool,
+    pub(crate) ir: lindworm_ir::Module,
+    /// Whether a builder or a pass has worked one target's sizes and C calls into it.
+    pub(crate) is_built: bool,
     pub(crate) ties: Ties,
 }
 
@@ -69,11 +67,70 @@ impl Module {
         self.ties.check_none().map_err(public_error)?;
         let code = options
             .for_driver()
-            .and_then(|options| self.to_code(options));
+            .and_then(|options| self.job(options, &Timings::default())?.compile());
         code.and_then(lindworm_elf::write).map_err(public_error)
     }
 
-    pub(crate) fn to_code(&self, options: driver::Options) -> lindworm_ir::Result<Code> {
+    /// The assembly for the object that [`compile`](Self::compile) would write. It may show
+    /// addresses in this process.
+    #[cfg(feature = "listings")]
+    pub fn assembly(&self, options: &Options) -> Result<String> {
+        let list = |mut options: driver::Options| {
+            options.is_listed = true;
+            let code = self.job(options, &Timings::default())?.compile()?;
+            let mut text = Vec::new();
+            let written = lindworm_elf::Object::new(code)?.write_assembly(&mut text);
+            written.map_err(|error| Error::new(error.to_string()))?;
+            Ok(String::from_utf8_lossy(&text).into_owned())
+        };
+        options.for_driver().and_then(list).map_err(public_error)
+    }
+
+    /// A copy that is optimized at the options' level, for their target and processor.
+    ///
+    /// ```
+    /// use lindworm::{Level, Module, Options};
+    ///
+    /// let module = Module::read("define i32 @six() { %n = mul i32 2, 3  ret i32 %n }")?;
+    /// let optimized = module.optimize(&Options::new().level(Level::O2))?;
+    /// assert!(optimized.to_string().contains("ret i32 6"));
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    pub fn optimize(&self, options: &Options) -> Result<Self> {
+        match options.rest.level {
+            Level::O0 => Ok(self.clone()),
+            Level::O1 => self.run_passes("default<O1>", options),
+            _ => self.run_passes("default<O2>", options),
+        }
+    }
+
+    /// A copy that some passes have run on. They are named as for `opt -passes=`, such as
+    /// `sroa,instcombine`, and the options give them their target and processor.
+    ///
+    /// The copy can be compiled only for that target.
+    pub fn run_passes(&self, passes: &str, options: &Options) -> Result<Self> {
+        let run = |options| {
+            let timings = Timings::default();
+            let job = self.job(options, &timings)?;
+            let target = job.target();
+            let mut ir = job.run_passes(passes)?;
+            if driver::target_named(&ir.triple).ok() != Some(target) {
+                ir.triple = target.to_string();
+            }
+            Ok(Self {
+                ir,
+                is_built: true,
+                ties: self.ties.clone(),
+            })
+        };
+        options.for_driver().and_then(run).map_err(public_error)
+    }
+
+    pub(crate) fn job<'a>(
+        &'a self,
+        options: driver::Options,
+        timings: &'a Timings,
+    ) -> lindworm_ir::Result<Job<'a>> {
         let required = match options.model {
             SymbolModel::Jit => Some(driver::target_named(lindworm_target::host::TRIPLE)?),
             _ => options.target.filter(|_| self.is_built),
@@ -84,7 +141,7 @@ impl Module {
             let own = &self.ir.triple;
             return Err(Error::new(format!("the module is for {own}, not {target}")));
         }
-        Job::new(Cow::Borrowed(&self.ir), options, &Timings::default())?.compile()
+        Job::new(Cow::Borrowed(&self.ir), options, timings)
     }
 }
 

@@ -6,11 +6,11 @@ use lindworm_driver as driver;
 
 use crate::Level;
 
-/// How to compile an object. Objects are position-independent.
+/// How to optimize or compile a module. Objects are position-independent.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    target: Option<String>,
-    rest: driver::Options,
+    pub(crate) target: Option<String>,
+    pub(crate) rest: driver::Options,
 }
 
 impl Options {
@@ -62,6 +62,13 @@ impl Options {
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
         self.rest.threads = NonZeroUsize::new(count);
+        self
+    }
+
+    /// Has [`Jit::compile`](crate::Jit::compile) collect [remarks](crate::Compiled::remarks).
+    #[must_use]
+    pub fn remarks(mut self, enabled: bool) -> Self {
+        self.rest.wants_remarks = enabled;
         self
     }
 

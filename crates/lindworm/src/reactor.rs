@@ -22,15 +22,33 @@
 #[doc(hidden)]
 pub use lindworm_reactor::Layout;
 pub use lindworm_reactor::{
-    Arguments, Atomic, Bits, Body, Callable, Coroutine, Data, Defined, DefinedCoroutine, Field,
-    Float, Half, Index, Integer, Lane, Number, Operand, Parameters, Primitive, Printable, Recorder,
-    Selector, Signed, Stream, Typed, Val, Var, Vector, Yields, define, define_coroutine, watch,
+    Arguments, Atomic, Bits, Body, Callable, Closure, Coroutine, Data, Defined, DefinedCoroutine,
+    Field, Float, Half, Index, Integer, Lane, Number, Operand, Parameters, Primitive, Printable,
+    Recorder, Selector, Signed, Stream, Typed, Val, Values, Var, Vector, Yields, define,
+    define_coroutine, define_unwinding, watch,
 };
 
 use crate::{Jit, LoadedModule, Module, ModuleBuilder, Result, Routine};
+use std::borrow::Cow;
 
 /// Routines from closures.
 impl Jit {
+    /// A handle on the same JIT whose routines gdb and perf call `routine_NAME` or
+    /// `coroutine_NAME`, and not just `routine` or `coroutine`.
+    #[must_use]
+    pub fn named(&self, name: &str) -> Self {
+        let mut named = self.clone();
+        named.label = Some(name.into());
+        named
+    }
+
+    /// The prefix keeps a routine called `floor` from taking the back end's own calls.
+    fn symbol(&self, kind: &'static str) -> Cow<'static, str> {
+        self.label
+            .as_ref()
+            .map_or(kind.into(), |label| format!("{kind}_{label}").into())
+    }
+
     /// Records and compiles a function. Its signature is the closure's: a [`Recorder<R>`] and
     /// values of types `A` and `B` give an `unsafe extern "C" fn(A, B) -> R`.
     ///
@@ -41,7 +59,19 @@ impl Jit {
         body: impl Body<P, R>,
     ) -> Result<Routine<P::Signature<R>>> {
         let mut module = ModuleBuilder::new();
-        let defined = define(&mut module, "routine", body)?;
+        let defined = define(&mut module, &self.symbol("routine"), body)?;
+        defined.routine(&self.add_unlisted(module)?)
+    }
+
+    /// The same as an `unsafe extern "C-unwind" fn`. It may call such functions, and their panics
+    /// and those of its [closures](Recorder::call_closure) unwind to its caller.
+    #[track_caller]
+    pub fn unwinding_function<P: Parameters, R: Data>(
+        &self,
+        body: impl Body<P, R>,
+    ) -> Result<Routine<P::Unwinding<R>>> {
+        let mut module = ModuleBuilder::new();
+        let defined = define_unwinding(&mut module, &self.symbol("routine"), body)?;
         defined.routine(&self.add_unlisted(module)?)
     }
 
@@ -52,17 +82,12 @@ impl Jit {
         body: impl Body<P, Yields<T>>,
     ) -> Result<Coroutine<P, T>> {
         let mut module = ModuleBuilder::new();
-        let defined = define_coroutine(&mut module, "coroutine", body)?;
+        let defined = define_coroutine(&mut module, &self.symbol("coroutine"), body)?;
         defined.routine(&self.add_unlisted(module)?)
     }
 
     /// Adds a module without offering its function's name to the JIT's other modules.
     fn add_unlisted(&self, module: ModuleBuilder) -> Result<LoadedModule> {
-        let module = Module::build(module)?;
-        (self.linker).load_tied(
-            self.compile(&module)?,
-            module.ties.owners(),
-            lindworm_jit::Names::Unlisted,
-        )
+        self.add_as(&Module::build(module)?, lindworm_jit::Names::Unlisted)
     }
 }

@@ -7,12 +7,16 @@ use crate::emitter::{Context, Emitter};
 use crate::layout::Layout;
 use crate::{Data, Operand, Parameters, Recorder, Typed, Val};
 
-/// An `extern "C" fn`, safe or not, with up to twelve parameters, all of them [`Data`].
+/// An `extern "C" fn` or `extern "C-unwind" fn`, safe or not, with up to twelve parameters, all of
+/// them [`Data`]. Only an unwinding function can call the second kind.
 pub trait Callable: Data + Sealed {
     /// The tuple of its parameters' types.
     type Parameters: Parameters;
     /// What it returns.
     type Result: Data;
+
+    #[doc(hidden)]
+    const MAY_UNWIND: bool;
 }
 
 /// A tuple with an [`Operand`] for each type in the tuple `P`.
@@ -54,6 +58,10 @@ impl<'f, R> Recorder<'f, R> {
         arguments: impl Arguments<S::Parameters>,
     ) -> Val<'f, S::Result> {
         let (callee, arguments) = (callee.record(self.context), arguments.record(self.context));
+        if S::MAY_UNWIND && !self.context.state().may_unwind {
+            let reason = "the callee may unwind; use `unwinding_function` or `define_unwinding`";
+            self.context.state().fail("call", reason);
+        }
         let (parameters, result) = (S::Parameters::LAYOUTS, S::Result::LAYOUT);
         (self.context).make(|f| f.call_address(callee, parameters, result, arguments))
     }
@@ -121,7 +129,7 @@ impl Emitter {
 }
 
 macro_rules! callable {
-    ($pointer:ty; $($parameter:ident)*) => {
+    ($pointer:ty, $may_unwind:literal; $($parameter:ident)*) => {
         // SAFETY: It is one address.
         unsafe impl<R: Data, $($parameter: Data),*> Data for $pointer {
             const LAYOUT: &'static Layout = POINTER;
@@ -132,14 +140,18 @@ macro_rules! callable {
         impl<R: Data, $($parameter: Data),*> Callable for $pointer {
             type Parameters = ($($parameter,)*);
             type Result = R;
+
+            const MAY_UNWIND: bool = $may_unwind;
         }
     };
 }
 
 macro_rules! calls {
     ($($parameter:ident $operand:ident $name:ident)*) => {
-        callable!(extern "C" fn($($parameter),*) -> R; $($parameter)*);
-        callable!(unsafe extern "C" fn($($parameter),*) -> R; $($parameter)*);
+        callable!(extern "C" fn($($parameter),*) -> R, false; $($parameter)*);
+        callable!(unsafe extern "C" fn($($parameter),*) -> R, false; $($parameter)*);
+        callable!(extern "C-unwind" fn($($parameter),*) -> R, true; $($parameter)*);
+        callable!(unsafe extern "C-unwind" fn($($parameter),*) -> R, true; $($parameter)*);
 
         impl<$($parameter, $operand: Operand<$parameter>),*> Arguments<($($parameter,)*)>
             for ($($operand,)*)

@@ -70,6 +70,48 @@ impl<'f, R> Recorder<'f, R> {
         context.state().join(to_end);
     }
 
+    /// `if condition { then } else { otherwise }` as an expression. Unlike
+    /// [`select`](Val::select), it runs only the arm that it needs.
+    #[track_caller]
+    pub fn choose<V: Typed, W: Operand<V::Type>>(
+        self,
+        condition: impl Operand<bool>,
+        then: impl FnOnce() -> V,
+        otherwise: impl FnOnce() -> W,
+    ) -> Val<'f, V::Type> {
+        let result = self.zeroed::<V::Type>();
+        self.if_else(condition, || result.set(then()), || result.set(otherwise()));
+        result.get()
+    }
+
+    /// `match value { key => arm(Some(key)), ..., _ => arm(None) }`. The keys must all differ.
+    #[track_caller]
+    pub fn switch<T: Integer + Lane>(
+        self,
+        value: impl Typed<Type = T>,
+        keys: &[T],
+        mut arm: impl FnMut(Option<T>),
+    ) {
+        let (context, value) = (self.context, self.val(value).raw());
+        let mut f = context.emit();
+        let constants: Vec<_> = keys.iter().map(|&key| f.literal(key)).collect();
+        let entries = f.dispatch(value, &constants);
+        drop(f);
+        let mut exits = Vec::new();
+        for (index, entry) in entries.into_iter().enumerate() {
+            context.state().join(entry);
+            context.scoped(|| arm(keys.get(index).copied()));
+            exits.extend(context.state().jump());
+        }
+        context.state().join(exits);
+    }
+
+    /// Ends the process.
+    #[track_caller]
+    pub fn trap(self) {
+        self.context.emit().trap();
+    }
+
     /// `loop { body }`
     pub fn repeat(self, body: impl FnOnce()) {
         self.context.emit().open_loop();

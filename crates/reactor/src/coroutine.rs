@@ -7,6 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use corosensei::Yielder;
+use corosensei::stack::DefaultStack;
 use lindworm_code::{Passed, Prototype};
 use lindworm_frontend::ModuleBuilder;
 use lindworm_ir::public::Result;
@@ -78,7 +79,11 @@ impl<P: Parameters, T> DefinedCoroutine<P, T> {
         let prototype = Prototype::new(Passed::Void, parameters);
         let code = routine_of_type(module, self.name.as_bytes(), &prototype)?;
         let types = PhantomData;
-        Ok(Coroutine { code, types })
+        Ok(Coroutine {
+            code,
+            stack_bytes: 1 << 20,
+            types,
+        })
     }
 }
 
@@ -98,11 +103,22 @@ impl<P: Parameters, T> DefinedCoroutine<P, T> {
 #[derive(Clone, Debug)]
 pub struct Coroutine<P, T> {
     code: Routine<unsafe extern "C" fn()>,
+    stack_bytes: usize,
     types: PhantomData<fn(P) -> T>,
 }
 
 impl<P: Parameters, T: Data> Coroutine<P, T> {
-    /// Runs the coroutine up to its first yield, on a new stack of 1 MiB.
+    /// The same coroutine with stacks of at least this size, in place of 1 MiB. Its host calls
+    /// share the stack, and a guard page ends the process past it.
+    #[must_use]
+    pub fn with_stack_size(mut self, bytes: usize) -> Self {
+        /// Room for the frames that start and suspend it.
+        const LEAST: usize = 16 << 10;
+        self.stack_bytes = bytes.clamp(LEAST, isize::MAX as usize);
+        self
+    }
+
+    /// Runs the coroutine up to its first yield, on a new stack.
     ///
     /// # Safety
     ///
@@ -113,7 +129,8 @@ impl<P: Parameters, T: Data> Coroutine<P, T> {
     /// If the system has no memory for the stack.
     pub unsafe fn start(&self, arguments: P) -> Stream<T> {
         let function = *self.code as *const u8;
-        let frame = corosensei::Coroutine::new(move |yielder, _| {
+        let stack = DefaultStack::new(self.stack_bytes).expect("there is memory for the stack");
+        let frame = corosensei::Coroutine::with_stack(stack, move |yielder, _| {
             let channel = Channel { suspend, yielder };
             // SAFETY: It was defined with these parameters, and the stream keeps it loaded.
             unsafe { arguments.call_with(function, (&raw const channel).cast()) }

@@ -26,6 +26,8 @@ pub(crate) struct Emitter {
     is_open: Vec<bool>,
     /// A coroutine's hidden parameter.
     pub channel: Option<Value>,
+    /// Whether its callers expect panics to come out of it.
+    pub may_unwind: bool,
 }
 
 /// Has the builder's errors name the caller's line. If that is ours, the user's last one stays.
@@ -48,6 +50,7 @@ impl Context {
             scope: Scope(0),
             is_open: vec![true],
             channel: None,
+            may_unwind: false,
         }))
     }
 

@@ -82,15 +82,43 @@ impl Emitter {
         edge
     }
 
+    /// Leaves the current block by a `switch`. Gives an edge for each key, and then the default's.
+    pub fn dispatch(&mut self, value: Value, keys: &[Value]) -> Vec<Option<Edge>> {
+        if self.flow.is_dead {
+            return (0..=keys.len()).map(|_| self.jump()).collect();
+        }
+        let cases: Vec<_> = keys.iter().map(|&key| (key, self.block())).collect();
+        let default = self.block();
+        self.switch(value, default, &cases);
+        self.end_path();
+        let edge = |from| {
+            Some(Edge {
+                from,
+                moment: self.variables.tick(),
+                unless: None,
+            })
+        };
+        cases
+            .iter()
+            .map(|case| case.1)
+            .chain([default])
+            .map(edge)
+            .collect()
+    }
+
+    pub fn trap(&mut self) {
+        self.intrinsic("llvm.trap", &[], &[]);
+        self.unreachable();
+        self.end_path();
+    }
+
     /// Ends the process, as a panic in an `extern "C" fn` does, if the condition holds in any lane.
     pub fn trap_if(&mut self, mut condition: Value) {
         if self.type_of(condition).is_vector() {
             condition = self.apply("llvm.vector.reduce.or", &[condition]);
         }
         let skip = self.guard(condition);
-        self.intrinsic("llvm.trap", &[], &[]);
-        self.unreachable();
-        self.end_path();
+        self.trap();
         self.join(skip);
         self.reopen();
     }

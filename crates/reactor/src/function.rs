@@ -16,6 +16,9 @@ pub trait Parameters: Sealed + 'static {
     /// The `unsafe extern "C" fn` with these parameters and the result `R`.
     type Signature<R: Data>: Signature + Callable<Parameters = Self, Result = R>;
 
+    /// The same as an `unsafe extern "C-unwind" fn`.
+    type Unwinding<R: Data>: Signature + Callable<Parameters = Self, Result = R>;
+
     #[doc(hidden)]
     const LAYOUTS: &'static [&'static Layout];
 
@@ -64,6 +67,24 @@ pub fn define<P: Parameters, R: Data>(
     body: impl Body<P, R>,
 ) -> Result<Defined<P::Signature<R>>> {
     let body = |context: &Context| body.record(context);
+    Ok(Defined {
+        function: record(module, name, P::LAYOUTS, R::LAYOUT, body)?,
+        name: name.to_owned(),
+        signature: PhantomData,
+    })
+}
+
+/// The same for an `extern "C-unwind"` function, which panics may pass through.
+#[track_caller]
+pub fn define_unwinding<P: Parameters, R: Data>(
+    module: &mut ModuleBuilder,
+    name: &str,
+    body: impl Body<P, R>,
+) -> Result<Defined<P::Unwinding<R>>> {
+    let body = |context: &Context| {
+        context.state().may_unwind = true;
+        body.record(context);
+    };
     Ok(Defined {
         function: record(module, name, P::LAYOUTS, R::LAYOUT, body)?,
         name: name.to_owned(),
@@ -187,6 +208,7 @@ macro_rules! bodies {
 
         impl<$($parameter: Data),*> Parameters for ($($parameter,)*) {
             type Signature<R: Data> = unsafe extern "C" fn($($parameter),*) -> R;
+            type Unwinding<R: Data> = unsafe extern "C-unwind" fn($($parameter),*) -> R;
 
             const LAYOUTS: &'static [&'static Layout] = &[$($parameter::LAYOUT),*];
 

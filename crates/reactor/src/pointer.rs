@@ -35,6 +35,25 @@ macro_rules! pointers {
                 self.map(|f, address| f.ptrtoint(address, Type::I64))
             }
 
+            /// Whether the two addresses are the same.
+            #[track_caller]
+            pub fn eq(self, other: impl Operand<*$kind T>) -> Val<'f, bool> {
+                self.zip(other, |f, a, b| f.icmp(IntPredicate::Eq, a, b))
+            }
+
+            /// Whether this address is the lower.
+            #[track_caller]
+            pub fn lt(self, other: impl Operand<*$kind T>) -> Val<'f, bool> {
+                self.zip(other, |f, a, b| f.icmp(IntPredicate::Ult, a, b))
+            }
+
+            /// How many elements lie from `origin` to here, which may be negative.
+            #[track_caller]
+            pub fn offset_from(self, origin: impl Operand<*$kind T>) -> Val<'f, isize> {
+                let origin: Self = self.sibling(origin);
+                (self.addr() - origin.addr()).cast::<isize>() / size_of::<T>() as isize
+            }
+
             /// Whether the pointer is null.
             #[track_caller]
             pub fn is_null(self) -> Val<'f, bool> {
@@ -124,6 +143,26 @@ impl<T: Data> Val<'_, *mut T> {
     #[track_caller]
     pub fn store(self, value: impl Operand<T>) {
         self.store_aligned(value, align_of::<T>());
+    }
+
+    /// Copies `count` elements to here. The two places may overlap.
+    #[track_caller]
+    pub fn copy_from(self, source: impl Operand<*const T>, count: impl Operand<usize>) {
+        let length = (self.sibling::<usize>(count) * size_of::<T>()).raw();
+        self.zip::<*const T, ()>(source, |f, to, from| {
+            let (types, is_volatile) = ([Type::PTR, Type::PTR, Type::I64], f.bool(false));
+            f.intrinsic("llvm.memmove", &types, &[to, from, length, is_volatile])
+        });
+    }
+
+    /// Sets each byte of `count` elements.
+    #[track_caller]
+    pub fn write_bytes(self, byte: impl Operand<u8>, count: impl Operand<usize>) {
+        let length = (self.sibling::<usize>(count) * size_of::<T>()).raw();
+        self.zip::<u8, ()>(byte, |f, to, byte| {
+            let (types, is_volatile) = ([Type::PTR, Type::I64], f.bool(false));
+            f.intrinsic("llvm.memset", &types, &[to, byte, length, is_volatile])
+        });
     }
 
     /// Writes a value at a multiple of this power of two, which may be 1.

@@ -12,7 +12,7 @@ use lindworm_frontend::{Type, Value, Variable};
 
 use crate::emitter::{Context, Emitter, Scope};
 use crate::layout::{Layout, Shape};
-use crate::{Data, Index, Lane, Operand, Recorder, Typed, Val, Vector};
+use crate::{Data, Index, Lane, Number, Operand, Recorder, Typed, Val, Vector};
 
 /// A point in the recording.
 #[derive(Clone, Copy)]
@@ -260,3 +260,18 @@ impl<T: Lane, const N: usize> Operand<Vector<T, N>> for Var<'_, T> {
 impl<T: Data> Typed for Var<'_, T> {
     type Type = T;
 }
+
+macro_rules! comparisons {
+    ($($method:ident)*) => {
+        /// Comparisons of the present value.
+        impl<'f, T: Number> Var<'f, T> {$(
+            #[doc = concat!("As [`Val::", stringify!($method), "`].")]
+            #[track_caller]
+            pub fn $method(self, other: impl Operand<T>) -> Val<'f, T::Mask> {
+                self.get().$method(other)
+            }
+        )*}
+    };
+}
+
+comparisons!(eq ne lt le gt ge);

@@ -8,7 +8,7 @@ mod describe;
 mod functions;
 mod lines;
 mod location;
-mod sections;
+pub(crate) mod sections;
 mod tree;
 
 use gimli::{DwAt, constants::*};

@@ -265,8 +265,9 @@ impl FunctionBuilder<'_> {
         );
         let mut values: SmallVec<[Held; 12]> = SmallVec::new();
         let described = signature.parameters().iter().zip(&lowering.parameters);
-        for (&argument, (ty, passing)) in arguments.iter().zip(described) {
-            values.push(match self.held(ty, argument)? {
+        for (index, (&argument, (ty, passing))) in arguments.iter().zip(described).enumerate() {
+            let held = self.held(ty, argument);
+            values.push(match held.map_err(|error| in_argument(index, &error))? {
                 Held::Value(value) => {
                     let is_signed = inspect::is_signed(ty);
                     Held::Value(self.marshal().promote(value, is_signed, passing.ty))
@@ -312,12 +313,50 @@ impl FunctionBuilder<'_> {
         let mut operands = Operands::from_slice(&[callee.address]);
         operands.extend(arguments.iter().chain(targets).copied());
         let inst = self.draft.staged.next_inst();
-        let value = self.push(operation, &operands)?;
+        let pushed = self.push(operation, &operands);
+        let value =
+            pushed.map_err(|error| self.wrong_argument(callee, arguments).unwrap_or(error))?;
         // In a described function, the verifier wants a location on every call.
         let location = self.some_location();
         self.draft.staged.set_location(inst, location);
         self.last_call = Some(inst);
         Ok(value)
+    }
+
+    /// Names the first argument whose type is not its parameter's, if their numbers agree.
+    #[cold]
+    fn wrong_argument(&self, callee: &Callee, arguments: &[ir::Value]) -> Option<Error> {
+        let signature = self.ir.types.signature(callee.function_type);
+        if !signature.variadic && signature.parameters.len() != arguments.len() {
+            return None;
+        }
+        let mut pairs = arguments
+            .iter()
+            .zip(signature.parameters.iter())
+            .enumerate();
+        pairs.find_map(|(index, (&argument, &wanted))| {
+            let error = self.expect_type(self.ty(argument), wanted).err()?;
+            Some(in_argument(index, &error))
+        })
+    }
+
+    /// Ends the block by handing all the arguments to a function of this one's type.
+    pub(crate) fn forward(&mut self, address: Value) {
+        self.emit("forward", |f| {
+            let own = f.ir.function(f.function);
+            let callee = Callee {
+                address: f.pointer(address)?,
+                function_type: f.ir.globals[f.function].value_type,
+                attributes: (f.ir.attributes).with_function(own.attributes, AttributeSet::EMPTY),
+                convention: own.convention,
+            };
+            let arguments: Operands = f.draft.arguments().iter().map(|&it| it.into()).collect();
+            let call = f.draft.staged.next_inst();
+            let result = f.push_call(Opcode::Call, &callee, &arguments, &[])?;
+            f.draft.staged.call_mut(call).tail = Some(crate::Tail::Must.raw());
+            let results = Vec::from_iter((f.ty(result) != ir::Type::VOID).then_some(result));
+            f.push(Operation::new(Opcode::Ret, ir::Type::VOID), &results)
+        });
     }
 
     /// Checks what the user gives as a C value.
@@ -342,6 +381,11 @@ impl FunctionBuilder<'_> {
         let parameters = described.zip(&source.lowering.parameters).map(receive);
         self.parameters = parameters.collect();
     }
+}
+
+#[cold]
+fn in_argument(index: usize, error: &Error) -> Error {
+    Error::new(format!("argument {index}: {}", error.message()))
 }
 
 /// A C value as users get it: an aggregate's address, or a scalar.

@@ -30,7 +30,7 @@ use crate::{Block, Function, ModuleBuilder, Type, Value};
 type Operands = SmallVec<[ir::Value; 12]>;
 
 /// Builds the body of a function. [`ModuleBuilder::define`] makes one, and [`finish`](Self::finish)
-/// must end it.
+/// ends it. If it is dropped instead, the function is a declaration that can be defined again.
 ///
 /// Instructions go to the end of the current block, under LLVM's names and with LLVM's meaning.
 /// Blocks may be filled in any order, and are laid out in the order in which they were first
@@ -85,6 +85,8 @@ pub struct FunctionBuilder<'m> {
     variables: variables::Variables,
     last_call: Option<Inst>,
     scopes: debug::Scopes,
+    /// Tells the module that this builder is still there.
+    _presence: Arc<()>,
 }
 
 impl Deref for FunctionBuilder<'_> {
@@ -113,15 +115,21 @@ impl ModuleBuilder {
     /// Another function may be defined meanwhile, through the builder that this returns.
     #[track_caller]
     pub fn define(&mut self, function: Function) -> FunctionBuilder<'_> {
-        let site = Site::of("define");
+        let (site, presence) = (Site::of("define"), Arc::new(()));
         let ty = self.change("define", |module| {
             let function = module.raw_global(function)?;
+            let facts = module.functions.get(&function);
+            let unfinished = facts.and_then(|it| it.unfinished.as_ref());
+            if unfinished.is_some_and(|(_, builder)| builder.strong_count() == 0) {
+                module.abandon(function);
+            }
             let data = &module.ir.globals[function];
             ensure!(data.is_declaration(), "this function is already defined");
             ensure!(!data.is_reserved(), "an intrinsic cannot be defined");
             let ty = data.value_type;
             module.ir.function_mut(function).definition = Definition::Deferred;
-            module.functions.entry(function).or_default().unfinished = Some(site);
+            module.functions.entry(function).or_default().unfinished =
+                Some((site, Arc::downgrade(&presence)));
             Ok(Some(ty))
         });
         let slots = ty.map_or(&[][..], |ty| &self.ir.types.signature(ty).parameters);
@@ -140,6 +148,7 @@ impl ModuleBuilder {
             variables: Default::default(),
             last_call: None,
             scopes: Default::default(),
+            _presence: presence,
         };
         builder.edit("define", |f| {
             f.receive_parameters();

@@ -11,7 +11,7 @@ mod types;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use lindworm_abi::{Abi, TypeMap};
 use lindworm_ir::verify::{self, BodyVerifier};
@@ -58,13 +58,13 @@ pub struct ModuleBuilder {
     pub(crate) error: OnceCell<Error>,
     /// The user's call of a library that is driving the builder.
     pub(crate) principal: Cell<Option<Site>>,
-    ties: RefCell<Ties>,
+    pub(crate) ties: RefCell<Ties>,
     abi: Abi,
     c_types: RefCell<TypeMap>,
     pub(crate) functions: FxHashMap<ir::Global, FunctionFacts>,
     /// How deeply each constant expression nests.
     depths: RefCell<FxHashMap<ir::Constant, u32>>,
-    struct_names: FxHashSet<Box<str>>,
+    pub(crate) struct_names: FxHashSet<Box<str>>,
     constructors: [Vec<ir::Constant>; 2],
     /// The variables in which managed functions record their frames.
     last_frames: Vec<ir::Constant>,
@@ -79,8 +79,8 @@ pub struct ModuleBuilder {
 pub(crate) struct FunctionFacts {
     pub source: Option<Arc<CFunction>>,
     pub is_called: bool,
-    /// The call that began its body, until that is finished.
-    pub unfinished: Option<Site>,
+    /// The call that began its body, and whether its builder lives, until that is finished.
+    pub unfinished: Option<(Site, Weak<()>)>,
 }
 
 impl Default for ModuleBuilder {
@@ -163,6 +163,36 @@ impl ModuleBuilder {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.error.get().is_some()
+    }
+
+    /// Makes a declaration of a function whose builder was dropped.
+    pub(crate) fn abandon(&mut self, function: ir::Global) {
+        self.ir.function_mut(function).definition = ir::Definition::Declared;
+        let metadata = &mut self.ir.globals[function].metadata;
+        metadata.retain(|&(kind, _)| kind != ir::MetadataKind::DBG);
+        self.functions.entry(function).or_default().unfinished = None;
+        self.needs_verifying = true;
+    }
+
+    /// Leaves each unfinished function to another module, if another could define it.
+    fn abandon_unfinished(&mut self) -> Result<()> {
+        let begun = |(&function, facts): (_, &FunctionFacts)| {
+            Some((function, facts.unfinished.as_ref()?.0))
+        };
+        let mut unfinished: Vec<(ir::Global, Site)> =
+            self.functions.iter().filter_map(begun).collect();
+        unfinished.sort_by_key(|it| it.0);
+        for (function, site) in unfinished {
+            let data = &mut self.ir.globals[function];
+            if data.linkage.is_local() {
+                let reason = "`finish` was never called for this internal function";
+                return Err(site.blame(&Error::new(reason)).in_function(data.name()));
+            }
+            (data.linkage, data.comdat) = (ir::Linkage::External, None);
+            self.ir.function_mut(function).personality = None;
+            self.abandon(function);
+        }
+        Ok(())
     }
 
     pub(crate) fn new_stamp(&mut self) -> Stamp {
@@ -268,12 +298,7 @@ pub fn finish(mut builder: ModuleBuilder) -> Result<(ir::Module, Ties)> {
     if let Some(error) = builder.error.take() {
         return Err(error);
     }
-    let functions = builder.functions.iter();
-    let unfinished = functions.filter_map(|(&function, facts)| Some((function, facts.unfinished?)));
-    if let Some((function, site)) = unfinished.min_by_key(|it| it.0) {
-        let error = site.blame(&Error::new("`finish` was never called for this function"));
-        return Err(error.in_function(builder.ir.globals[function].name()));
-    }
+    builder.abandon_unfinished()?;
     builder.list_constructors()?;
     builder.keep_last_frames()?;
     builder.complete_unit();

@@ -13,18 +13,18 @@ use lindworm_target::host::{Listing, Owner};
 
 use crate::debugger::DebugObject;
 use crate::error::{Fault, shown};
+use crate::memory::CODE;
 use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
-use crate::{LoadedModule, Shared, perf};
+use crate::{LoadedModule, Names, Shared, perf};
 use resolve::{Holdings, Meaning};
 use write::{Link, Writer};
 
-/// Later modules can refer to the symbols of one that `exports` them.
 pub fn load(
     linker: &Arc<Shared>,
     mut code: Code,
     ties: &[Arc<dyn Owner>],
-    exports: bool,
+    names: Names,
 ) -> Result<LoadedModule, Fault> {
     if Target::host() != Some(code.target()) {
         return Err(Fault::WrongArchitecture);
@@ -72,7 +72,7 @@ pub fn load(
         let start = writer.section_address(section.index());
         start..start + sections[section.index()].bytes.len()
     });
-    let directory = directory(code, &meanings, &writer.links, exports);
+    let directory = directory(code, &meanings, &writer.links, names != Names::Unlisted);
     let ranges = writer.draft.ranges();
     let is_ready = !writer.start_up.is_needed()
         && holdings
@@ -91,10 +91,13 @@ pub fn load(
         }
         Image {
             linker: Arc::clone(linker),
-            serial: linker.exports.add_module(image, directory.exports()),
+            names,
+            serial: linker.table(names).add_module(image, directory.exports()),
             directory,
             start_up: writer.start_up,
             stack_maps,
+            code: ranges[CODE].clone(),
+            farewells: Default::default(),
             initialized: Once::new(),
             is_ready: is_ready.into(),
             handle: holdings.handle,

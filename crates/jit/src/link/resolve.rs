@@ -5,11 +5,13 @@ use crate::error::{Fault, shown};
 use crate::module::Image;
 use crate::runtime::{self, Adapted, Handle};
 use crate::thread_local::{self, Storage, Variable};
-use crate::{Shared, fallback, layout};
-use lindworm_code::{Binding, Code, Place, SymbolKind, THREAD_LOCAL_HELPER};
+use crate::{Shared, fallback, layout, lock};
+use lindworm_code::{Binding, Code, Interface, Place, SymbolKind, THREAD_LOCAL_HELPER};
+use lindworm_target::host::owner_of;
 use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 #[derive(Clone, Copy)]
 pub enum Meaning {
@@ -112,7 +114,8 @@ fn meaning(
         return Ok(Some(Meaning::Own));
     }
     let suits = |target: &_| check::is_candidate(code.interface(index), target);
-    if let Some((target, owner)) = linker.exports.find(name, suits) {
+    let preferred = linker.preferred.find(name, suits);
+    if let Some((target, owner)) = preferred.or_else(|| linker.exports.find(name, suits)) {
         check::binding(code, index, &target, is_called)?;
         holdings.dependencies.extend(owner);
         return Ok(Some(Meaning::Foreign(target.address)));
@@ -121,8 +124,18 @@ fn meaning(
         return Ok(Some(Meaning::Own));
     }
     let is_optional = symbol.binding == Binding::Weak;
+    // The back end's own calls, and assembly, mean the system's functions.
+    let is_users = matches!(
+        code.interface(index),
+        Some(Interface::Function(_) | Interface::Variable)
+    );
+    let is_hidden = is_users && linker.hides_process.load(Ordering::Relaxed);
+    let outside = || match is_hidden {
+        true => linker.process.find_in_libraries(name),
+        false => linker.process.find(name).or_else(|| fallback::find(name)),
+    };
     if is_thread_local {
-        let storage = match linker.process.find(name) {
+        let storage = match outside() {
             Some(address) => Storage::in_library(address)
                 .ok_or_else(|| Fault::ThreadLocalMismatch(shown(name)))?,
             None if is_optional => Storage::Missing,
@@ -134,9 +147,19 @@ fn meaning(
     if let Some(meaning) = provided_by_linker(name, set, holdings) {
         return Ok(Some(meaning));
     }
-    let address = linker.process.find(name);
-    let address = address.or_else(|| fallback::find(name));
+    let answer = is_users.then(|| ask_resolver(linker, name, holdings));
+    let address = answer.flatten().or_else(outside);
     Ok(address.or(is_optional.then_some(0)).map(Meaning::Foreign))
+}
+
+fn ask_resolver(linker: &Shared, name: &[u8], holdings: &mut Holdings) -> Option<usize> {
+    // No lock is held while it runs, so it may load modules.
+    let resolver = lock(&linker.resolver).clone()?;
+    let address = resolver(str::from_utf8(name).ok()?)?.expose_provenance();
+    holdings
+        .dependencies
+        .extend(owner_of(address).map(Image::of));
+    Some(address)
 }
 
 fn provided_by_linker(

@@ -1,18 +1,24 @@
 //! The library, used as a front end would use it.
 
 mod c_compiler;
+mod caching;
 mod collector;
 mod debugger;
 mod depth;
+mod embedded;
 mod instructions;
 mod jit;
+mod joining;
 mod linking;
 mod misuse;
+mod names;
 mod oracle;
 mod pass;
 mod properties;
+mod results;
 mod roots;
 mod scale;
+mod stubs;
 mod threads;
 mod variables;
 
@@ -44,6 +50,25 @@ fn build(body: impl FnOnce(&mut FunctionBuilder, Value) -> Value) -> lindworm::R
     f.ret(result);
     f.finish()?;
     Module::build(module)
+}
+
+fn read(text: &str) -> Module {
+    Module::read(text).unwrap()
+}
+
+/// A module whose `i64 @name(i64)` gives what `callee` gives.
+fn calling(name: &str, callee: &str) -> Module {
+    read(&format!(
+        "declare i64 @{callee}(i64)
+        define i64 @{name}(i64 %n) {{ %r = call i64 @{callee}(i64 %n)  ret i64 %r }}"
+    ))
+}
+
+/// A module whose `i64 @name(i64)` adds a number.
+fn adding(name: &str, number: i64) -> Module {
+    read(&format!(
+        "define i64 @{name}(i64 %n) {{ %r = add i64 %n, {number}  ret i64 %r }}"
+    ))
 }
 
 type Unary = Routine<unsafe extern "C-unwind" fn(i64) -> i64>;

@@ -117,9 +117,56 @@ fn ids_that_stray() {
 }
 
 #[test]
-fn a_function_that_is_never_finished_fails_its_module() {
+fn an_abandoned_function_is_a_declaration_that_can_be_defined_again() {
+    let mut module = ModuleBuilder::new();
+    let ty = module.function_type(Type::I64, &[Type::I64]);
+    let (again, left) = (module.declare("f", ty), module.declare("left", ty));
+    for function in [again, left] {
+        let mut f = module.define(function);
+        f.describe("abandoned", None, ("a.c", 1));
+        f.call(left, &[f.parameter(0)]);
+    }
+    let mut f = module.define(again);
+    f.ret(f.parameter(0));
+    f.finish().unwrap();
+    let module = Module::build(module).unwrap();
+    assert!(module.function("left").unwrap().is_declaration());
+    assert_eq!(
+        crate::call(&crate::load(&lindworm::Jit::new(), &module), 5),
+        5
+    );
+}
+
+#[test]
+fn a_mismatch_in_a_call_names_its_argument() {
+    use lindworm::{CSignature, CType};
+    refused(
+        "call",
+        "argument 1: expected type i32, found i64",
+        |f, x| {
+            let ty = f.function_type(Type::VOID, &[Type::I64, Type::I32]);
+            let callee = f.declare("g", ty);
+            f.call(callee, &[x, x])
+        },
+    );
+    refused(
+        "call",
+        "argument 1: expected type i32, found i64",
+        |f, x| {
+            let callee = f.declare_c(
+                "g",
+                &CSignature::new(CType::VOID, &[CType::I64, CType::I32]),
+            );
+            f.call(callee, &[x, x])
+        },
+    );
+}
+
+#[test]
+fn an_internal_function_that_is_never_finished_fails_its_module() {
     let mut module = ModuleBuilder::new();
     let forgotten = module.declare("forgotten", module.function_type(Type::VOID, &[]));
+    module.set_linkage(forgotten, lindworm::Linkage::Internal);
     module.define(forgotten).ret_void();
     let error = Module::build(module).unwrap_err();
     assert_eq!(error.function(), Some("forgotten"));

@@ -1,0 +1,151 @@
+//! Reactor's ways to the host, its names, and its control flow that gives or takes values.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::panic::{catch_unwind, resume_unwind};
+use std::sync::Arc;
+
+use lindworm::reactor::{Recorder, Val, Yields};
+use lindworm::{Jit, Level, Type};
+
+fn jits() -> [Jit; 2] {
+    [Level::O0, Level::O2].map(Jit::with_level)
+}
+
+extern "C-unwind" fn checked(number: i64) -> i64 {
+    if number < 0 {
+        resume_unwind(Box::new(()))
+    } else {
+        number
+    }
+}
+
+#[test]
+fn a_panic_in_a_callback_or_closure_unwinds_to_the_engine() {
+    let callee = checked as extern "C-unwind" fn(i64) -> i64;
+    for jit in jits() {
+        let kernel = jit.unwinding_function(|f: Recorder<i64>, a: Val<i64>, b: Val<i64>| {
+            f.ret(f.call(callee, (a,)) + f.call_closure(|it: i64| checked(it), (b,)));
+        });
+        let kernel = kernel.unwrap();
+        let attempt = |(a, b)| catch_unwind(|| unsafe { kernel(a, b) }).ok();
+        assert_eq!(
+            [(1, 2), (-1, 2), (1, -2)].map(attempt),
+            [Some(3), None, None]
+        );
+        let plain = jit.function(|f: Recorder<i64>| f.ret(f.call(callee, (1,))));
+        assert!(plain.unwrap_err().message().contains("unwinding_function"));
+    }
+}
+
+#[test]
+fn a_routine_owns_its_closure() {
+    for jit in jits() {
+        let table = Arc::new([10.0, 20.0]);
+        let own = table.clone();
+        let inner = jit.function(|f: Recorder<f64>, row: Val<usize>| {
+            f.ret(f.call_closure(move |row: usize, by: f64| own[row] * by, (row, 0.5)));
+        });
+        let inner = inner.unwrap();
+        let outer = jit
+            .function(|f: Recorder<f64>| f.ret(f.call(&inner, (1,))))
+            .unwrap();
+        drop(inner);
+        assert_eq!((unsafe { outer() }, Arc::strong_count(&table)), (10.0, 2));
+        drop(outer);
+        assert_eq!(Arc::strong_count(&table), 1);
+    }
+}
+
+#[test]
+fn intrinsics_and_the_builder_are_checked() {
+    for jit in jits() {
+        let routine = jit.function(|f: Recorder<u32>, x: Val<u32>| {
+            f.intrinsic::<()>("llvm.assume", (true,));
+            let reversed: Val<u32> = f.intrinsic("llvm.bitreverse.i32", (x,));
+            f.ret(f.with_builder::<u32>((reversed, 2_u32), |b, it| b.udiv(it[0], it[1])));
+        });
+        assert_eq!(unsafe { routine.unwrap()(1) }, 1 << 30);
+    }
+    let jit = Jit::new();
+    let errors = [
+        jit.function(|f: Recorder<u32>| f.ret(f.intrinsic::<u32>("abs", (1,)))),
+        jit.function(|f: Recorder<u32>| f.ret(f.intrinsic::<u32>("llvm.bitreverse.i32", (1.0,)))),
+        jit.function(|f: Recorder<u32>| f.ret(f.with_builder::<u32>((), |b, _| b.zero(Type::I8)))),
+    ];
+    for error in errors.map(Result::unwrap_err) {
+        assert!(error.message().contains(file!()), "{error}");
+    }
+}
+
+#[test]
+fn a_named_routine_does_not_take_the_back_ends_calls() {
+    let jit = Jit::new().named("floor");
+    let floor = jit
+        .function(|f: Recorder<f64>, x: Val<f64>| f.ret(x.floor()))
+        .unwrap();
+    assert_eq!(unsafe { floor(2.5) }, 2.0);
+    assert!(floor.module().address("routine_floor").is_some());
+}
+
+#[test]
+fn a_switch_runs_one_arm_even_if_another_moves_a_variable_to_memory() {
+    for jit in jits() {
+        let routine = jit.function(|f: Recorder<i32>, x: Val<i32>| {
+            let result = f.var(100);
+            f.switch(x, &[1, -2, 3, 4], |key| match key {
+                Some(-2) => result.address().store(7),
+                Some(3) => f.ret(0),
+                Some(key) => result.set(result + key),
+                None => f.when(x.eq(99), || f.trap()),
+            });
+            f.ret(f.choose(result.gt(100), || 1000 / (result - 100), || result));
+        });
+        let routine = routine.unwrap();
+        assert_eq!(
+            [1, -2, 3, 4, 5].map(|it| unsafe { routine(it) }),
+            [1000, 7, 0, 250, 100]
+        );
+        let twice = jit.function(|f: Recorder, x: Val<u8>| f.switch(x, &[1, 1], |_| {}));
+        assert!(twice.is_err());
+    }
+}
+
+#[test]
+fn pointers_are_compared_and_their_memory_is_moved() {
+    for jit in jits() {
+        let routine = jit.function(
+            |f: Recorder<isize>, start: Val<*mut u16>, end: Val<*mut u16>| {
+                f.when(start.eq(end) | end.lt(start), || {
+                    f.ret(end.offset_from(start))
+                });
+                start.at(1).copy_from(start.cast_const(), 2);
+                start.at(3).write_bytes(1, 1);
+                f.ret(end.offset_from(start));
+            },
+        );
+        let (routine, mut items) = (routine.unwrap(), [1, 2, 3, 4, 5]);
+        let std::ops::Range { start, end } = items.as_mut_ptr_range();
+        assert_eq!(
+            unsafe { [routine(end, start), routine(end, end), routine(start, end)] },
+            [-5, 0, 5]
+        );
+        assert_eq!(items, [1, 1, 2, 257, 5]);
+    }
+}
+
+#[test]
+fn a_coroutine_can_have_a_larger_or_smaller_stack() {
+    let large = Jit::new().coroutine(|f: Recorder<Yields<u8>>| {
+        let buffer =
+            f.with_builder::<*mut u8>((), |b, _| b.alloca(b.array_type(Type::I8, 3 << 20)));
+        buffer.write_bytes(7, 3 << 20);
+        f.yield_value(buffer.load());
+    });
+    let large = large.unwrap().with_stack_size(4 << 20);
+    assert_eq!(unsafe { large.start(()) }.collect::<Vec<_>>(), [7]);
+    let small = Jit::new().coroutine(|f: Recorder<Yields<u8>>| f.yield_value(1));
+    assert_eq!(
+        unsafe { small.unwrap().with_stack_size(0).start(()) }.count(),
+        1
+    );
+}
