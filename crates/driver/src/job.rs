@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use lindworm_code::Code;
 use lindworm_codegen::{self as codegen, Describe, FastTier, OptimizingTier, Tier};
+use lindworm_ir::attributes::Attribute;
 use lindworm_ir::{BodySource, Module, Result};
 use lindworm_opt::{Context, Reader, Remarks};
-use lindworm_target::{Architecture, Target};
+use lindworm_target::{Architecture, Processor, Target};
 
 use crate::{Level, Options, Stage, Timings, generate, target_of, vetting};
 
@@ -81,12 +82,14 @@ impl<'a> Job<'a> {
     }
 
     /// Stops short of code, with the module after some passes in the syntax of `-passes=`.
-    /// Its bodies must be loaded.
+    /// Its bodies must be loaded. The functions then name the processor that the passes assumed.
     pub fn run_passes(self, passes: &str) -> Result<Module> {
         let pipeline: lindworm_opt::Pipeline = passes.parse()?;
+        vetting::check_processor(self.target, &self.options.processor)?;
         vetting::check_optimizable(&self.module)?;
         let mut context = self.context();
         let mut module = self.module.into_owned();
+        state_processor(&mut module, &self.options.processor);
         pipeline.run(&mut module, &mut context, &mut ())?;
         module.settle();
         lindworm_ir::verify::verify(&module)?;
@@ -134,6 +137,22 @@ impl<'a> Job<'a> {
             return Some(source);
         }
         None
+    }
+}
+
+/// Writes a processor and its features into each definition's attributes.
+fn state_processor(module: &mut Module, processor: &Processor) {
+    for function in module.defined_functions().collect::<Vec<_>>() {
+        let (store, list) = (&module.attributes, module.function(function).attributes);
+        let set = store.function(list);
+        let (name, lists) = processor.of_function(module, set);
+        let features = Vec::from_iter(lists.into_iter().filter(|it| !it.is_empty())).join(&b',');
+        let stated = [("target-cpu", name), ("target-features", &features)].into_iter();
+        let stated = stated
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(key, value)| Attribute::string(key, value));
+        let set = store.set(store.members(set).iter().cloned().chain(stated));
+        module.function_mut(function).attributes = store.with_function(list, set);
     }
 }
 

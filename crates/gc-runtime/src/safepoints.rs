@@ -55,8 +55,8 @@ impl Safepoints {
         linked::tables().try_for_each(|maps| self.add(maps))
     }
 
-    /// Forgets stack maps. Do so when nothing will call their module again, and before it is
-    /// dropped, since its addresses are used again.
+    /// Forgets stack maps. Do so when nothing will call their module again, and before its
+    /// addresses are used again: in the JIT, from `LoadedModule::on_unload`.
     pub fn remove(&mut self, maps: &[u8]) -> Result<(), Error> {
         for record in records(maps)? {
             self.by_return_address.remove(&record.return_address);

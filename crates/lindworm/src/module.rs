@@ -107,7 +107,8 @@ impl Module {
     /// A copy that some passes have run on. They are named as for `opt -passes=`, such as
     /// `sroa,instcombine`, and the options give them their target and processor.
     ///
-    /// The copy can be compiled only for that target.
+    /// The copy can be compiled only for that target, and its functions name that processor and
+    /// those features. `native` is not written into them.
     pub fn run_passes(&self, passes: &str, options: &Options) -> Result<Self> {
         let run = |options| {
             let timings = Timings::default();

@@ -53,6 +53,17 @@ impl Seen {
     }
 }
 
+/// Checks that a target has the processor and the features that are asked for.
+pub fn check_processor(target: Target, processor: &Processor) -> Result<()> {
+    if !processor.name.is_empty() {
+        target.check_processor(&processor.name)?;
+    }
+    for feature in processor.features.split(',').filter(|it| !it.is_empty()) {
+        target.check_feature(feature)?;
+    }
+    check_features(target, [b"", processor.features.as_bytes()])
+}
+
 /// Checks all but the bodies of a module, of whose functions these are to be compiled.
 pub fn check_module(
     module: &Module,
@@ -60,13 +71,7 @@ pub fn check_module(
     target: Target,
     processor: &Processor,
 ) -> Result<()> {
-    if !processor.name.is_empty() {
-        target.check_processor(&processor.name)?;
-    }
-    for feature in processor.features.split(',').filter(|it| !it.is_empty()) {
-        target.check_feature(feature)?;
-    }
-    check_features(target, [b"", processor.features.as_bytes()])?;
+    check_processor(target, processor)?;
     check_flags(module)?;
     for (_, data) in module.globals.iter() {
         check_global(module, data).map_err(|error| error.in_function(data.name()))?;

@@ -1,18 +1,21 @@
 //! Pebble: a small language with a REPL. `docs/front-ends.md` walks through it.
 //!
-//! Each line is compiled to a module of its own. A function's module is kept, so that later lines
-//! link to it, and an expression's is freed as soon as it has run.
+//! Each line is compiled to a module of its own. A function is called through a stub, so that it is
+//! compiled at its first call and can be replaced. An expression's module is freed once it has run.
 
 mod compile;
 mod syntax;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
 
 use compile::{Arities, compile, symbol};
-use lindworm::{Jit, LoadedModule};
+use lindworm::{CSignature, CType, Jit, Level, LoadedModule, Module, Options, Stub};
 use syntax::Form;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -42,7 +45,10 @@ extern "C-unwind" fn check_division(left: i64, right: i64) {
 struct Session {
     jit: Jit,
     arities: Arities,
-    functions: Vec<LoadedModule>,
+    /// Each function by its name and arity, with its latest definition.
+    functions: HashMap<(String, usize), (Stub, Module)>,
+    /// Where optimized code is kept between sessions.
+    cache: Option<PathBuf>,
 }
 
 impl Session {
@@ -79,6 +85,19 @@ impl Session {
             self.define(name, parameters, body)?;
             return Ok(format!("defined {name}"));
         }
+        if let [Form::List(list)] = &forms[..]
+            && let [Form::Word(head), Form::Word(name)] = &list[..]
+            && head == "hot"
+        {
+            let arity = self
+                .arities
+                .get(name)
+                .ok_or(format!("`{name}` is not defined"))?;
+            let (stub, module) = &self.functions[&(name.clone(), *arity)];
+            let (optimized, how) = self.optimized(module)?;
+            stub.redirect(&optimized)?;
+            return Ok(format!("{how} {name}"));
+        }
         let module = self.jit.add(&compile("", &[], &forms, &self.arities)?)?;
         let run = module.routine::<unsafe extern "C-unwind" fn() -> i64>(symbol(""))?;
         // SAFETY: The function has this signature, and Pebble has no pointers.
@@ -95,14 +114,51 @@ impl Session {
         let mut arities = self.arities.clone();
         arities.insert(name.to_owned(), names.len());
         let module = compile(name, &names, body, &arities)?;
-        self.functions.push(self.jit.add(&module)?);
+        let key = (name.to_owned(), names.len());
+        let stub = match self.functions.get(&key) {
+            Some((stub, _)) => {
+                stub.redirect(&self.jit.add(&module)?)?;
+                stub.clone()
+            }
+            None => {
+                let signature = CSignature::new(CType::I64, &vec![CType::I64; names.len()]);
+                let stub = self.jit.stub(&symbol(name), &signature)?;
+                let (jit, module) = (self.jit.clone(), module.clone());
+                stub.lazy(move || jit.add(&module));
+                stub
+            }
+        };
+        self.functions.insert(key, (stub, module));
         self.arities = arities;
         Ok(())
+    }
+
+    /// A module's code at `-O2`, and a word for where it came from.
+    fn optimized(&self, module: &Module) -> Outcome<(LoadedModule, &'static str)> {
+        let (options, mut key) = (Options::new().level(Level::O2), DefaultHasher::new());
+        (module.to_string(), options.fingerprint()).hash(&mut key);
+        let path = self
+            .cache
+            .as_ref()
+            .map(|it| it.join(format!("{:x}.o", key.finish())));
+        if let Some(path) = &path
+            && let Ok(object) = std::fs::read(path)
+            // SAFETY: The directory is the user's own, and only Pebble writes there.
+            && let Ok(loaded) = unsafe { self.jit.add_object(&object) }
+        {
+            return Ok((loaded, "loaded"));
+        }
+        let compiled = self.jit.compile(module, &options)?;
+        if let Some(path) = path {
+            std::fs::write(path, compiled.to_object()?)?;
+        }
+        Ok((self.jit.load(compiled)?, "optimized"))
     }
 }
 
 fn main() -> Outcome<()> {
     let (mut session, mut lines) = (Session::new(), std::io::stdin().lock().lines());
+    session.cache = std::env::var_os("PEBBLE_CACHE").map(PathBuf::from);
     loop {
         print!("> ");
         std::io::stdout().flush()?;
@@ -129,6 +185,18 @@ mod tests {
     }
 
     #[test]
+    fn optimized_code_is_kept_between_sessions() {
+        let directory = tempfile::tempdir().unwrap();
+        for how in ["optimized", "loaded"] {
+            let mut session = Session::new();
+            session.cache = Some(directory.path().to_owned());
+            let lines = ["(fn half (n) (/ n 2))", "(hot half)", "(half 10)"];
+            let answers = lines.map(|line| session.respond(line).concat());
+            assert_eq!(answers, ["defined half", &format!("{how} half"), "5"]);
+        }
+    }
+
+    #[test]
     fn the_session_in_the_guide_is_real() {
         let guide = include_str!("../../../../docs/front-ends.md");
         let (_, rest) = guide.split_once("```text").unwrap();
@@ -136,12 +204,12 @@ mod tests {
     }
 
     #[test]
-    fn a_new_definition_serves_only_later_code_and_mistakes_are_survived() {
+    fn a_new_definition_serves_earlier_callers_and_mistakes_are_survived() {
         replay(
             "> (fn one () 1)\ndefined one\n> (fn two () (* 2 (one)))\ndefined two\n\
-             > (fn one () 10)\ndefined one\n> (+ (one) (two))\n12\n\
+             > (fn one () 10)\ndefined one\n> (+ (one) (two))\n30\n\
              > (one 1)\nerror: no `one` takes 1 values\n> (if 1 (let x 1) 0) x\n\
-             error: `x` is not defined\n> (two\nerror: a `)` is missing\n> (two)\n2",
+             error: `x` is not defined\n> (two\nerror: a `)` is missing\n> (two)\n20",
         );
     }
 }

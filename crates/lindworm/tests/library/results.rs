@@ -53,6 +53,18 @@ fn chosen_passes_run_and_tie_the_module_to_their_target() {
 }
 
 #[test]
+fn passes_check_their_processor_and_state_it() {
+    let (module, x86) = (read(PROGRAM), || Options::new().target("x86_64-linux-gnu"));
+    assert!(module.run_passes("sroa", &x86().cpu("skylaek")).is_err());
+    let after = module.run_passes("sroa", &x86().cpu("skylake").features("-fma"));
+    let text = after.unwrap().to_string();
+    assert!(
+        text.contains(r#""target-cpu"="skylake" "target-features"="-fma""#),
+        "{text}"
+    );
+}
+
+#[test]
 fn assembly_is_for_the_chosen_target() {
     for (triple, register) in [("x86_64-linux-gnu", "%rdi"), ("aarch64-linux-gnu", "x0")] {
         let options = Options::new().target(triple).level(Level::O2);
