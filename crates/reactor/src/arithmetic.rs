@@ -73,6 +73,20 @@ impl<'f, T: Number> Val<'f, T> {
 }
 
 impl<'f> Val<'f, bool> {
+    /// `self == other`
+    #[track_caller]
+    pub fn eq(self, other: impl Operand<bool>) -> Self {
+        self.zip(other, |f, a, b| f.icmp(IntPredicate::Eq, a, b))
+    }
+
+    /// The same condition, with a hint that it mostly holds.
+    #[track_caller]
+    pub fn likely(self) -> Self {
+        self.zip::<bool, _>(true, |f, condition, usual| {
+            f.apply("llvm.expect", &[condition, usual])
+        })
+    }
+
     /// One of two values, without a branch.
     #[track_caller]
     pub fn select<V: Typed>(self, if_true: V, if_false: impl Operand<V::Type>) -> Val<'f, V::Type> {

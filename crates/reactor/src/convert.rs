@@ -6,7 +6,7 @@ use lindworm_frontend::{FloatPredicate, IntPredicate, Type, Value};
 
 use crate::emitter::{Context, Emitter};
 use crate::layout::{Class, Layout};
-use crate::{Data, Index, Primitive, Val};
+use crate::{Data, Float, Index, Integer, Lane, Primitive, Val};
 
 /// Conversions.
 impl<'f, T: Primitive> Val<'f, T> {
@@ -39,6 +39,39 @@ impl<'f, T: Primitive> Val<'f, T> {
         self.map(|f, value| {
             let ty = f.ty(U::LAYOUT);
             f.bitcast(value, ty)
+        })
+    }
+}
+
+impl<'f, T: Integer + Lane> Val<'f, T> {
+    /// The same number as another integer type. `failed` runs if it does not fit, and unless that
+    /// leaves, the result is [`cast`](Self::cast)'s.
+    #[track_caller]
+    pub fn checked_cast<U: Integer + Lane>(self, failed: impl FnOnce()) -> Val<'f, U> {
+        let result = self.cast::<U>();
+        let changes_sign = self.is_below_zero() ^ result.is_below_zero();
+        self.context
+            .when(result.cast::<T>().ne(self) | changes_sign, failed);
+        result
+    }
+
+    #[track_caller]
+    fn is_below_zero(self) -> Val<'f, bool> {
+        let zero: Self = self.map(|f, number| f.int_like(number, 0));
+        self.lt(zero)
+    }
+}
+
+impl<'f, T: Float> Val<'f, T> {
+    /// Rounds toward zero with no test. Whoever calls the routine vouches that each lane fits.
+    #[track_caller]
+    pub fn to_int_unchecked<U: Integer<Mask = T::Mask>>(self) -> Val<'f, U> {
+        self.map(|f, value| {
+            let ty = f.ty(U::LAYOUT);
+            match U::LAYOUT.is(Class::Signed) {
+                true => f.fptosi(value, ty),
+                false => f.fptoui(value, ty),
+            }
         })
     }
 }

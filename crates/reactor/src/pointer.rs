@@ -190,6 +190,20 @@ impl<T: Lane + Number> Val<'_, *mut T> {
         });
     }
 
+    /// Writes the lanes that are on next to each other, as a filter does, and gives their number.
+    #[track_caller]
+    pub fn compress_store<'m, const N: usize>(
+        self,
+        values: impl Operand<Vector<T, N>>,
+        mask: Val<'m, Vector<bool, N>>,
+    ) -> Val<'m, usize> {
+        let values = values.record(self.context);
+        self.zip::<Vector<bool, N>, ()>(mask, |f, address, mask| {
+            f.apply("llvm.masked.compressstore", &[values, address, mask])
+        });
+        mask.to_bits().count_ones().cast()
+    }
+
     /// Writes each lane in turn at its own offset in **bytes**, which need not be aligned.
     #[track_caller]
     pub fn scatter<I: Atomic, const N: usize>(

@@ -160,6 +160,23 @@ impl<'f, T: Lane + Number, const N: usize> Val<'f, Vector<T, N>> {
         })
     }
 
+    /// The least lane. A NaN gives way to the others.
+    #[track_caller]
+    pub fn reduce_min(self) -> Val<'f, T> {
+        self.reduce(T::LAYOUT.choose("smin", "umin", "fmin"))
+    }
+
+    /// The greatest lane. A NaN gives way to the others.
+    #[track_caller]
+    pub fn reduce_max(self) -> Val<'f, T> {
+        self.reduce(T::LAYOUT.choose("smax", "umax", "fmax"))
+    }
+
+    #[track_caller]
+    fn reduce(self, operation: &str) -> Val<'f, T> {
+        self.map(|f, vector| f.apply(&format!("llvm.vector.reduce.{operation}"), &[vector]))
+    }
+
     /// The top bit of each of up to 64 lanes, with the first lane's lowest.
     #[track_caller]
     pub fn sign_mask(self) -> Val<'f, u64> {
@@ -212,6 +229,20 @@ impl<'f, T: Lane + Integer, const N: usize> Val<'f, Vector<T, N>> {
 
 /// Masks, which comparing vectors gives.
 impl<'f, const N: usize> Val<'f, Vector<bool, N>> {
+    /// The mask whose lanes are the low bits of an integer, with the first lane's lowest, as in a
+    /// bitmap of nulls.
+    #[track_caller]
+    pub fn from_bits<U: Lane + Integer>(bits: Val<'f, U>) -> Self {
+        const { assert!(N <= 8 * size_of::<U>(), "there are more lanes than bits") };
+        bits.map(|f, mut bits| {
+            if N < 8 * size_of::<U>() {
+                bits = f.trunc(bits, Type::int(N as u32));
+            }
+            let ty = f.ty(Vector::<bool, N>::LAYOUT);
+            f.bitcast(bits, ty)
+        })
+    }
+
     /// Each lane from one of two vectors.
     #[track_caller]
     pub fn select<V>(self, if_true: V, if_false: impl Operand<V::Type>) -> Val<'f, V::Type>

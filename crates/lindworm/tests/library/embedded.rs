@@ -4,7 +4,7 @@
 use std::panic::{catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use lindworm::reactor::{Recorder, Val, Yields};
+use lindworm::reactor::{Recorder, Val, Vector, Yields};
 use lindworm::{Jit, Level, Type};
 
 fn jits() -> [Jit; 2] {
@@ -148,4 +148,69 @@ fn a_coroutine_can_have_a_larger_or_smaller_stack() {
         unsafe { small.unwrap().with_stack_size(0).start(()) }.count(),
         1
     );
+}
+
+#[test]
+fn a_bitmap_becomes_a_mask_that_filters_a_column() {
+    for jit in jits() {
+        let filter = jit.function(|f: Recorder<usize>, bits: Val<u8>, out: Val<*mut i32>| {
+            let mask = Val::<Vector<bool, 4>>::from_bits(bits);
+            f.ret(out.compress_store(Vector([10, 20, 30, 40]), mask));
+        });
+        let filter = filter.unwrap();
+        for bits in 0..=255 {
+            let mut out = [0; 4];
+            let count = unsafe { filter(bits, out.as_mut_ptr()) };
+            let mut kept: Vec<_> = (0..4)
+                .filter(|it| bits >> it & 1 == 1)
+                .map(|it| 10 * it + 10)
+                .collect();
+            assert_eq!(count, kept.len());
+            kept.resize(4, 0);
+            assert_eq!(out[..], kept);
+        }
+    }
+}
+
+#[test]
+fn lanes_are_reduced_by_their_own_order() {
+    for jit in jits() {
+        let routine = jit.function(
+            |f: Recorder<[i32; 6]>, x: Val<Vector<i32, 4>>, y: Val<Vector<f32, 4>>| {
+                let (unsigned, out) = (x.cast::<Vector<u32, 4>>(), f.zeroed::<[i32; 6]>());
+                let ends = [
+                    x.reduce_min(),
+                    x.reduce_max(),
+                    unsigned.reduce_min().cast(),
+                    unsigned.reduce_max().cast(),
+                    y.reduce_min().to_int_unchecked(),
+                    y.reduce_max().to_int_unchecked(),
+                ];
+                (0..)
+                    .zip(ends)
+                    .for_each(|(index, end)| out.at(index).store(end));
+                f.ret(out);
+            },
+        );
+        let ends =
+            unsafe { routine.unwrap()(Vector([3, -7, 9, 4]), Vector([f32::NAN, -2.5, 8.9, 1.0])) };
+        assert_eq!(ends, [-7, 9, 3, -7, -2, 8]);
+    }
+}
+
+#[test]
+fn a_checked_cast_fails_where_try_from_does() {
+    macro_rules! check {
+        ($($from:ty => $to:ty),*) => {$(for jit in jits() {
+            let routine = jit.function(|f: Recorder<i128>, x: Val<$from>| {
+                f.when(x.eq(77).eq(false).likely(), || f.ret(x.checked_cast::<$to>(|| f.ret(77)).cast::<i128>()));
+                f.ret(0);
+            });
+            let routine = routine.unwrap();
+            for number in [0, 127, 128, 255, 256, -1, -128, -129_i64].map(|it| it as $from) {
+                assert_eq!(unsafe { routine(number) }, <$to>::try_from(number).map_or(77, i128::from));
+            }
+        })*};
+    }
+    check!(i64 => u8, i64 => i8, u64 => i8, i8 => u64, u8 => i8, i64 => u64);
 }

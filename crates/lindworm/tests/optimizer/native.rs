@@ -24,7 +24,7 @@ fn the_jit_computes_what_the_interpreter_does() {
             let loaded = jit
                 .add(&module)
                 .unwrap_or_else(|error| panic!("seed {}: {error}", trial.seed));
-            let routine: Routine<Entry> = loaded.routine(&trial.entry()).unwrap();
+            let routine: Routine<Entry> = loaded.routine(trial.entry()).unwrap();
             for ([x, y], wanted) in trial.results() {
                 // SAFETY: The interpreter has found no undefined behaviour on this input.
                 assert_eq!(unsafe { routine(x, y) }, wanted, "seed {}", trial.seed);
