@@ -74,7 +74,7 @@ pub fn store_extended(emitter: &mut Emitter, op: Op, source: Virtual, address: A
 }
 
 /// `op result, [address]`
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn read(emitter: &mut Emitter, class: Class, op: Op, address: Address) -> Virtual {
     let result = emitter.temporary(class);
     access(
@@ -156,7 +156,8 @@ impl SelectMemory for X86 {
         emitter.compute(Class::Int, Form::ThreadLocal(variable, kind), &[])
     }
 
-    #[inline(always)]
+    // Inlined without optimizing, this and `store` would swell the frames that recurse over an aggregate.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load(emitter: &mut Emitter, class: Class, bytes: u32, address: Address) -> Virtual {
         let op = match (class, bytes) {
             (Class::Int, 8) => MOV.wide(),
@@ -172,7 +173,7 @@ impl SelectMemory for X86 {
         read(emitter, class, op, address)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store(emitter: &mut Emitter, term: Term, bytes: u32, address: Address) {
         if let Some(value) = immediate(emitter, term) {
             let op = MOV_NUMBER.sized(size(bytes));
