@@ -1,4 +1,4 @@
-//! Reading a module's functions, for linters, cost models and tests.
+//! Reading a module's functions, for linters, cost models and tests, and [changing](Edits) them.
 //!
 //! The views borrow their module, and are cheap to copy. Opcodes and types are spelled as in
 //! LLVM's text.
@@ -16,11 +16,14 @@
 //! # Ok::<(), lindworm::Error>(())
 //! ```
 
+mod edits;
+
 use std::fmt;
 
 use lindworm_ir::{self as ir, ValueKind};
 
 use crate::{Linkage, Module};
+pub use edits::Edits;
 
 /// Reading.
 impl Module {

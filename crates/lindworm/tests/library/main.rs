@@ -5,6 +5,7 @@ mod caching;
 mod collector;
 mod debugger;
 mod depth;
+mod editing;
 mod embedded;
 mod instructions;
 mod jit;
