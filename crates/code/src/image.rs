@@ -36,8 +36,8 @@ id! {
 /// A string in [`Code::names`]. The default is the empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Name {
-    pub(crate) start: u32,
-    pub(crate) length: u32,
+    start: u32,
+    length: u32,
 }
 
 impl Name {
@@ -338,8 +338,8 @@ pub struct Code {
     pub(crate) steps: Vec<(u32, UnwindStep)>,
     pub(crate) listing: Option<Box<Listing>>,
     /// Indexed by symbol, as far as it goes.
-    pub(crate) interfaces: Vec<Option<Interface>>,
-    pub(crate) names: Vec<u8>,
+    interfaces: Vec<Option<Interface>>,
+    names: Vec<u8>,
 }
 
 impl Code {

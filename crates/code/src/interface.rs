@@ -62,9 +62,9 @@ impl std::fmt::Display for Passed {
 /// The type of a function, apart from any module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prototype {
-    pub(crate) result: Passed,
-    pub(crate) parameters: SmallVec<[Passed; 8]>,
-    pub(crate) is_variadic: bool,
+    result: Passed,
+    parameters: SmallVec<[Passed; 8]>,
+    is_variadic: bool,
 }
 
 impl Prototype {

@@ -13,7 +13,6 @@ mod image;
 mod interface;
 mod listing;
 mod reach;
-mod saved;
 mod stack_map;
 mod stated_sections;
 mod unwind;

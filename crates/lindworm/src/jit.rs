@@ -112,7 +112,7 @@ impl Jit {
         self.load(self.compile(module, options)?)
     }
 
-    /// The first half of [`add_with`](Self::add_with), for the remarks and timings, or to cache the code.
+    /// The first half of [`add_with`](Self::add_with), for the remarks and timings.
     pub fn compile(&self, module: &Module, options: &Options) -> Result<Compiled> {
         Compiled::new(module, options, Timings::new(true)).map_err(public_error)
     }
@@ -143,8 +143,8 @@ impl Jit {
 
 /// A module's code for this machine, from [`Jit::compile`]. It is not yet in executable memory.
 pub struct Compiled {
-    pub(crate) code: Code,
-    pub(crate) ties: Ties,
+    code: Code,
+    ties: Ties,
     remarks: String,
     timings: Timings,
 }

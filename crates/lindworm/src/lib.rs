@@ -34,11 +34,9 @@
 //! | `assembler` | Inline and module assembly that holds instructions, through GNU `as` |
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `listings` | `Module::assembly` |
-//! | `objects` | Writing ELF objects, and caching the JIT's code |
+//! | `objects` | Writing ELF objects |
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
-#[cfg(feature = "objects")]
-mod cache;
 pub mod inspect;
 mod jit;
 mod link;

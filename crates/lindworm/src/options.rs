@@ -9,7 +9,7 @@ use crate::Level;
 /// How to optimize or compile a module. Objects are position-independent.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub(crate) target: Option<String>,
+    target: Option<String>,
     pub(crate) rest: driver::Options,
 }
 

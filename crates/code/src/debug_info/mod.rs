@@ -8,7 +8,7 @@ mod describe;
 mod functions;
 mod lines;
 mod location;
-pub(crate) mod sections;
+mod sections;
 mod tree;
 
 use gimli::{DwAt, constants::*};

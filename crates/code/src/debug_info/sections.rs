@@ -24,7 +24,7 @@ pub(super) enum Table {
 }
 
 /// In the order of [`Table`].
-pub(crate) const NAMES: [&str; 6] = ["info", "abbrev", "line", "str", "rnglists", "aranges"];
+const NAMES: [&str; 6] = ["info", "abbrev", "line", "str", "rnglists", "aranges"];
 
 #[derive(Default)]
 pub(super) struct Written {

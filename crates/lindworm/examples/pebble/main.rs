@@ -9,13 +9,11 @@ mod syntax;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::PathBuf;
 
 use compile::{Arities, compile, symbol};
-use lindworm::{CSignature, CType, Jit, Level, LoadedModule, Module, Options, Stub};
+use lindworm::{CSignature, CType, Jit, Level, Module, Options, Stub};
 use syntax::Form;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -47,8 +45,6 @@ struct Session {
     arities: Arities,
     /// Each function by its name and arity, with its latest definition.
     functions: HashMap<(String, usize), (Stub, Module)>,
-    /// Where optimized code is kept between sessions.
-    cache: Option<PathBuf>,
 }
 
 impl Session {
@@ -94,9 +90,9 @@ impl Session {
                 .get(name)
                 .ok_or(format!("`{name}` is not defined"))?;
             let (stub, module) = &self.functions[&(name.clone(), *arity)];
-            let (optimized, how) = self.optimized(module)?;
-            stub.redirect(&optimized)?;
-            return Ok(format!("{how} {name}"));
+            let options = Options::new().level(Level::O2);
+            stub.redirect(&self.jit.add_with(module, &options)?)?;
+            return Ok(format!("optimized {name}"));
         }
         let module = self.jit.add(&compile("", &[], &forms, &self.arities)?)?;
         let run = module.routine::<unsafe extern "C-unwind" fn() -> i64>(symbol(""))?;
@@ -132,33 +128,10 @@ impl Session {
         self.arities = arities;
         Ok(())
     }
-
-    /// A module's code at `-O2`, and a word for where it came from.
-    fn optimized(&self, module: &Module) -> Outcome<(LoadedModule, &'static str)> {
-        let (options, mut key) = (Options::new().level(Level::O2), DefaultHasher::new());
-        (module.to_string(), options.fingerprint()).hash(&mut key);
-        let path = self
-            .cache
-            .as_ref()
-            .map(|it| it.join(format!("{:x}.o", key.finish())));
-        if let Some(path) = &path
-            && let Ok(object) = std::fs::read(path)
-            // SAFETY: The directory is the user's own, and only Pebble writes there.
-            && let Ok(loaded) = unsafe { self.jit.add_object(&object) }
-        {
-            return Ok((loaded, "loaded"));
-        }
-        let compiled = self.jit.compile(module, &options)?;
-        if let Some(path) = path {
-            std::fs::write(path, compiled.to_object()?)?;
-        }
-        Ok((self.jit.load(compiled)?, "optimized"))
-    }
 }
 
 fn main() -> Outcome<()> {
     let (mut session, mut lines) = (Session::new(), std::io::stdin().lock().lines());
-    session.cache = std::env::var_os("PEBBLE_CACHE").map(PathBuf::from);
     loop {
         print!("> ");
         std::io::stdout().flush()?;
@@ -185,15 +158,10 @@ mod tests {
     }
 
     #[test]
-    fn optimized_code_is_kept_between_sessions() {
-        let directory = tempfile::tempdir().unwrap();
-        for how in ["optimized", "loaded"] {
-            let mut session = Session::new();
-            session.cache = Some(directory.path().to_owned());
-            let lines = ["(fn half (n) (/ n 2))", "(hot half)", "(half 10)"];
-            let answers = lines.map(|line| session.respond(line).concat());
-            assert_eq!(answers, ["defined half", &format!("{how} half"), "5"]);
-        }
+    fn a_hot_function_keeps_its_meaning() {
+        replay(
+            "> (fn half (n) (/ n 2))\ndefined half\n> (hot half)\noptimized half\n> (half 10)\n5",
+        );
     }
 
     #[test]

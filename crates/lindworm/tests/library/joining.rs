@@ -91,11 +91,4 @@ fn an_address_in_this_process_is_not_forgotten() {
     );
     let optimized = both.run_passes("instcombine", &options).unwrap();
     assert!(optimized.compile(&options).is_err());
-    assert!(
-        Jit::new()
-            .compile(&optimized, &options)
-            .unwrap()
-            .to_object()
-            .is_err()
-    );
 }

@@ -1,7 +1,6 @@
 //! The library, used as a front end would use it.
 
 mod c_compiler;
-mod caching;
 mod collector;
 mod debugger;
 mod depth;
@@ -10,6 +9,7 @@ mod embedded;
 mod instructions;
 mod jit;
 mod joining;
+mod levels;
 mod linking;
 mod misuse;
 mod names;
