@@ -22,3 +22,14 @@ define i32 @crossed(i32 %x) {
   %both = select i1 %is.low, i32 10, i32 %high
   ret i32 %both
 }
+
+; The call is poison for -1, which must give 0.
+; CHECK-LABEL: @ranged(
+; CHECK-NEXT: [[HIGH:%.*]] = call i32 @llvm.smin.i32(i32 %x, i32 255){{$}}
+; CHECK-NEXT: call i32 @llvm.smax.i32(i32 [[HIGH]], i32 0)
+define i32 @ranged(i32 %x) {
+  %is.low = icmp slt i32 %x, 0
+  %high = call range(i32 0, 256) i32 @llvm.smin.i32(i32 %x, i32 255)
+  %both = select i1 %is.low, i32 0, i32 %high
+  ret i32 %both
+}

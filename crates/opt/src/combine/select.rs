@@ -169,6 +169,11 @@ fn clamps(cx: &mut Combiner, op: &Op) -> Option<Value> {
     if inner != test.lhs && !inner.as_inst().is_some_and(is_other_side) {
         return None;
     }
+    // The old call may state a range that holds only where it is chosen.
+    let inner = match inner.as_inst().filter(|_| inner != test.lhs) {
+        Some(call) => cx.intrinsic(opposite, &[test.lhs, cx.operand(call, 2)]),
+        None => inner,
+    };
     let clamped = cx.intrinsic(intrinsic, &[inner, cx.int(cx.value_type(inner), bound)]);
     Some(cx.cast(Trunc, clamped, op.ty))
 }
