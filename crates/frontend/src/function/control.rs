@@ -72,6 +72,7 @@ impl FunctionBuilder<'_> {
                 f.draft.staged.labels.push((label, block.0));
                 label
             });
+            f.module.functions.entry(f.function).or_default().has_labels = true;
             let kind = ConstantKind::BlockAddress(f.function, label);
             Ok(f.wrap_constant(f.ir.make_constant(ir::Type::PTR, kind)))
         })

@@ -31,6 +31,7 @@ type Operands = SmallVec<[ir::Value; 12]>;
 
 /// Builds the body of a function. [`ModuleBuilder::define`] makes one, and [`finish`](Self::finish)
 /// ends it. If it is dropped instead, the function is a declaration that can be defined again.
+/// That is an error once [`block_address`](Self::block_address) has been called.
 ///
 /// Instructions go to the end of the current block, under LLVM's names and with LLVM's meaning.
 /// Blocks may be filled in any order, and are laid out in the order in which they were first
@@ -121,7 +122,7 @@ impl ModuleBuilder {
             let facts = module.functions.get(&function);
             let unfinished = facts.and_then(|it| it.unfinished.as_ref());
             if unfinished.is_some_and(|(_, builder)| builder.strong_count() == 0) {
-                module.abandon(function);
+                module.abandon(function)?;
             }
             let data = &module.ir.globals[function];
             ensure!(data.is_declaration(), "this function is already defined");

@@ -79,6 +79,8 @@ pub struct ModuleBuilder {
 pub(crate) struct FunctionFacts {
     pub source: Option<Arc<CFunction>>,
     pub is_called: bool,
+    /// Whether the address of one of its blocks has been taken.
+    pub has_labels: bool,
     /// The call that began its body, and whether its builder lives, until that is finished.
     pub unfinished: Option<(Site, Weak<()>)>,
 }
@@ -166,12 +168,18 @@ impl ModuleBuilder {
     }
 
     /// Makes a declaration of a function whose builder was dropped.
-    pub(crate) fn abandon(&mut self, function: ir::Global) {
+    pub(crate) fn abandon(&mut self, function: ir::Global) -> Result<()> {
+        let facts = self.functions.entry(function).or_default();
+        ensure!(
+            !facts.has_labels,
+            "`finish` was never called for this function, and a block's address was taken"
+        );
+        facts.unfinished = None;
         self.ir.function_mut(function).definition = ir::Definition::Declared;
         let metadata = &mut self.ir.globals[function].metadata;
         metadata.retain(|&(kind, _)| kind != ir::MetadataKind::DBG);
-        self.functions.entry(function).or_default().unfinished = None;
         self.needs_verifying = true;
+        Ok(())
     }
 
     /// Leaves each unfinished function to another module, if another could define it.
@@ -190,7 +198,9 @@ impl ModuleBuilder {
             }
             (data.linkage, data.comdat) = (ir::Linkage::External, None);
             self.ir.function_mut(function).personality = None;
-            self.abandon(function);
+            let abandoned = self.abandon(function);
+            let name = self.ir.globals[function].name();
+            abandoned.map_err(|error| site.blame(&error).in_function(name))?;
         }
         Ok(())
     }

@@ -138,6 +138,23 @@ fn an_abandoned_function_is_a_declaration_that_can_be_defined_again() {
 }
 
 #[test]
+fn the_address_of_an_abandoned_block_does_not_reach_a_module() {
+    for name in ["abandoned", "other"] {
+        let mut module = ModuleBuilder::new();
+        let ty = module.function_type(Type::PTR, &[]);
+        let [abandoned, user] = ["abandoned", name].map(|it| module.declare(it, ty));
+        let mut f = module.define(abandoned);
+        let block = f.block();
+        let address = f.block_address(block);
+        drop(f);
+        let mut f = module.define(user);
+        f.ret(address);
+        let error = f.finish().and_then(|()| Module::build(module)).unwrap_err();
+        assert!(error.message().contains("a block's address"), "{error}");
+    }
+}
+
+#[test]
 fn a_mismatch_in_a_call_names_its_argument() {
     use lindworm::{CSignature, CType};
     refused(
