@@ -58,7 +58,8 @@ impl Jit {
     /// nor a living module gives. With `None`, the search goes on in the libraries and the process.
     ///
     /// It is not asked for thread-locals, or for the calls that the back end makes by itself. It may
-    /// add modules to a JIT, but one that owns a clone of this JIT is never dropped.
+    /// add modules to a JIT, but one that owns a clone of this JIT is never dropped. A module whose
+    /// address it gives must still be loaded when it returns, and is then kept by the one that asked.
     pub fn set_resolver(
         &self,
         resolver: impl Fn(&str) -> Option<*const u8> + Send + Sync + 'static,

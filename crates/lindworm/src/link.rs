@@ -1,5 +1,8 @@
 //! Joining modules.
 
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
 use lindworm_code::Prototype;
 use lindworm_frontend::embedding;
 use lindworm_ir::link::{LinkOptions, Linker};
@@ -23,7 +26,8 @@ impl Module {
     /// Joins to this module what it needs of a runtime, so that the optimizer can inline it.
     ///
     /// What is taken becomes internal. So each module has its own copy of a variable that the
-    /// runtime defines; one that modules share should only be declared there.
+    /// runtime defines; one that modules share should only be declared there. Where both
+    /// define a name, this module's definition serves the runtime's code too.
     ///
     /// ```
     /// use lindworm::{Jit, Level, Module, ModuleBuilder, Type};
@@ -97,30 +101,49 @@ fn check_targets(modules: &[&Module]) -> ir::Result<()> {
 
 /// Makes the checks that the JIT would make between the modules.
 fn check_types(modules: &[&Module]) -> ir::Result<()> {
-    let mut seen = std::collections::HashMap::new();
+    // Agreement is not transitive, as `...` agrees with anything, so each different type is kept.
+    let mut seen = HashMap::<_, Vec<_>>::new();
     for module in modules {
-        for (_, data) in module.ir.globals.iter() {
+        let called = LazyCell::new(|| called_as_declared(&module.ir));
+        for (global, data) in module.ir.globals.iter() {
             let own = Prototype::of_function(&module.ir, data.value_type);
-            let says_nothing =
-                data.is_declaration() && own.as_ref().is_some_and(Prototype::is_blank);
+            let says_nothing = data.is_declaration()
+                && own.as_ref().is_some_and(Prototype::is_blank)
+                && !called.contains(&global);
             if data.linkage.is_local() || data.name().is_empty() || says_nothing {
                 continue;
             }
-            let earlier = seen.entry(data.name()).or_insert_with(|| own.clone());
-            let agrees = match (&*earlier, &own) {
-                (Some(earlier), Some(own)) => earlier.agrees_with(own),
-                (earlier, own) => earlier == own,
+            let types = seen.entry(data.name()).or_default();
+            let disagrees = |earlier: &&Option<Prototype>| match (earlier, &own) {
+                (Some(earlier), Some(own)) => !earlier.agrees_with(own),
+                (&earlier, own) => earlier != own,
             };
-            if !agrees {
+            if let Some(earlier) = types.iter().find(disagrees) {
                 let name = String::from_utf8_lossy(data.name());
-                let [earlier, own] = [&*earlier, &own].map(described);
+                let [earlier, own] = [earlier, &own].map(described);
                 return Err(Error::new(format!(
                     "`{name}` is {earlier} in one module, and {own} in another"
                 )));
             }
+            if !types.contains(&own) {
+                types.push(own);
+            }
         }
     }
     Ok(())
+}
+
+/// The functions that a module calls directly, by the types that it gives them.
+fn called_as_declared(module: &ir::Module) -> HashSet<ir::Global> {
+    let mut called = HashSet::new();
+    for body in module.globals.iter().filter_map(|(_, data)| data.body()) {
+        for call in body.insts().filter(|&it| body.opcode(it).is_call()) {
+            let ty = body.call(call).function_type;
+            let callee = body.call_parts(call).callee.as_global();
+            called.extend(callee.filter(|&it| module.globals[it].value_type == ty));
+        }
+    }
+    called
 }
 
 fn described(prototype: &Option<Prototype>) -> String {

@@ -178,7 +178,7 @@ impl Stub {
     /// and other callers wait for it, so it must not call this stub or this method.
     ///
     /// If it fails, the call panics with its message, and the next call tries again. Call through
-    /// `extern "C-unwind"` types to catch that.
+    /// `extern "C-unwind"` types to catch that. A stub whose closure owns a clone of it is never dropped.
     pub fn lazy(&self, make: impl FnMut() -> Result<LoadedModule> + Send + 'static) {
         let _old = lock(&self.0.state.maker).replace(Box::new(make));
     }

@@ -43,6 +43,15 @@ fn modules_that_disagree_are_refused() {
         ],
         "f64",
     );
+    let [any, float] = ["...", "double"].map(|it| read(&format!("declare i64 @g({it})")));
+    refused(&[any, float, adding("g", 1)], "f64");
+    let blank = |body| {
+        read(&format!(
+            "declare void @g() define void @f() {{ {body} ret void }}"
+        ))
+    };
+    refused(&[blank("call void @g()"), adding("g", 1)], "`fn()`");
+    Module::link(&[blank("call i64 @g(i64 1)"), adding("g", 1)]).unwrap();
     let targets = ["x86_64-linux-gnu", "aarch64-linux-gnu"].map(ModuleBuilder::for_target);
     refused(&targets.map(|it| Module::build(it).unwrap()), "aarch64");
 }
