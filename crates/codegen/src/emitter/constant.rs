@@ -237,8 +237,8 @@ impl<T: Target> Emitter<'_, T> {
         )
     }
 
-    /// The bits of each 16 bytes of a vector whose lanes are packed and all known. The last lane fills
-    /// the rest, so that a short splat is a splat of its whole register.
+    /// The bits of each 16 bytes of a vector whose lanes are packed and all known. A short splat fills
+    /// its whole register, and any other vector leaves zeros in the rest.
     fn packed_literals(&self, ty: Type, lanes: &[Term]) -> Option<Vec<u128>> {
         let stride = self.packing(ty).stride? as usize;
         let literal = |lane: &Term| match self.module.constant(lane.as_constant()?) {
@@ -249,7 +249,9 @@ impl<T: Target> Emitter<'_, T> {
             _ => None,
         };
         let pack = |lanes: &[Term]| {
-            let spare = std::iter::repeat_n(lanes.last()?, 16 / stride - lanes.len());
+            let is_splat = lanes.iter().all(|lane| *lane == lanes[0]);
+            let spare_count = usize::from(is_splat) * (16 / stride - lanes.len());
+            let spare = std::iter::repeat_n(&lanes[0], spare_count);
             let mut highest_first = spare.chain(lanes.iter().rev());
             highest_first.try_fold(0, |bits, lane| Some(bits << (8 * stride) | literal(lane)?))
         };

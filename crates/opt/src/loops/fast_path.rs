@@ -19,6 +19,7 @@ use lindworm_analysis::trips::Trips;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::metadata::Node;
 use lindworm_ir::{Block, Flags, Inst, IntPredicate, MetadataKind, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::expander::Expander;
 
@@ -84,26 +85,21 @@ impl Handover {
     fn find_results(&self, editor: &Editor, cycle: &Loop) -> Option<Vec<(Inst, Outcome)>> {
         self.trips.last.as_ref()?;
         let (exits, mut results) = (cycle.exits(editor), Vec::new());
+        let mut lines = Recurrences::new(editor, *cycle);
+        let carriers: FxHashMap<Value, usize> = (self.carried.iter().enumerate().rev())
+            .map(|(position, &phi)| (editor.incoming_value(phi, cycle.latch), position))
+            .collect();
         for inst in cycle.insts(editor) {
             let mut is_needed = false;
             for by in editor.uses(inst) {
                 is_needed |= follows_latch(editor, cycle, &exits, by)?;
             }
             if is_needed {
-                let is_next = |&phi: &Inst| editor.incoming_value(phi, cycle.latch) == inst.into();
-                let counted = || {
-                    Recurrences::new(editor, *cycle)
-                        .of(inst.into())
-                        .map(Outcome::Counted)
+                let outcome = match carriers.get(&inst.into()) {
+                    Some(&position) => Outcome::Carried(position),
+                    None => Outcome::Counted(lines.of(inst.into())?),
                 };
-                results.push((
-                    inst,
-                    self.carried
-                        .iter()
-                        .position(is_next)
-                        .map(Outcome::Carried)
-                        .or_else(counted)?,
-                ));
+                results.push((inst, outcome));
             }
         }
         Some(results)
