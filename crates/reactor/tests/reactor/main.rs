@@ -9,6 +9,7 @@ mod errors;
 mod examples;
 mod host;
 mod lanewise;
+mod loops;
 mod memory;
 mod operations;
 mod output;
