@@ -81,28 +81,39 @@ pub fn as_outermost_frame<T>(work: impl FnOnce() -> T) -> T {
     }
     let (mut work, mut result) = (Some(work), None);
     let mut once = || result = work.take().map(|work| work());
-    call_without_caller(&mut (&mut once as &mut dyn FnMut()), enter);
+    let work = &mut (&mut once as &mut dyn FnMut());
+    call_without_caller(work, enter);
     result.expect("the work has returned")
 }
 
-/// No JIT runs on other processors.
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-fn call_without_caller(
-    argument: &mut &mut dyn FnMut(),
-    function: extern "C-unwind" fn(&mut &mut dyn FnMut()),
-) {
-    function(argument);
+/// Defines `call_without_caller`, with one body for each processor that has a JIT. The tests get the
+/// text of them all, so that each is assembled and run whatever the host.
+macro_rules! bodies {
+    ($($processor:literal => [$($line:literal),* $(,)?]),* $(,)?) => {
+        /// Calls `function(argument)` from a frame whose unwind record gives no return address.
+        #[cfg(any($(target_arch = $processor),*))]
+        #[unsafe(naked)]
+        extern "C" fn call_without_caller(argument: Work, function: extern "C-unwind" fn(Work)) {
+            $(
+                #[cfg(target_arch = $processor)]
+                std::arch::naked_asm!($($line),*);
+            )*
+        }
+
+        #[cfg(not(any($(target_arch = $processor),*)))]
+        fn call_without_caller(argument: Work, function: extern "C-unwind" fn(Work)) {
+            function(argument);
+        }
+
+        #[cfg(test)]
+        const BODIES: &[(&str, &[&str])] = &[$(($processor, &[$($line),*])),*];
+    };
 }
 
-/// Calls `function(argument)` from a frame whose unwind record gives no return address.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-#[unsafe(naked)]
-extern "C" fn call_without_caller(
-    argument: &mut &mut dyn FnMut(),
-    function: extern "C-unwind" fn(&mut &mut dyn FnMut()),
-) {
-    #[cfg(target_arch = "x86_64")]
-    std::arch::naked_asm!(
+type Work<'a, 'b> = &'a mut &'b mut dyn FnMut();
+
+bodies! {
+    "x86_64" => [
         ".cfi_startproc",
         ".cfi_undefined rip",
         "push rax",
@@ -112,9 +123,8 @@ extern "C" fn call_without_caller(
         ".cfi_adjust_cfa_offset -8",
         "ret",
         ".cfi_endproc",
-    );
-    #[cfg(target_arch = "aarch64")]
-    std::arch::naked_asm!(
+    ],
+    "aarch64" => [
         ".cfi_startproc",
         ".cfi_undefined x30",
         "str x30, [sp, #-16]!",
@@ -124,5 +134,43 @@ extern "C" fn call_without_caller(
         ".cfi_adjust_cfa_offset -16",
         "ret",
         ".cfi_endproc",
-    );
+    ],
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    /// Counts the frames that an unwinder sees: those of `work` and of its caller, but not `main`'s.
+    const PROGRAM: &str = r#"
+        #include <stdio.h>
+        #include <unwind.h>
+        void call_without_caller(const char *, void (*)(const char *));
+        static _Unwind_Reason_Code count(struct _Unwind_Context *context, void *frames) {
+          *(int *)frames += _Unwind_GetIP(context) != 0;
+          return _URC_NO_REASON;
+        }
+        static void work(const char *text) {
+          int frames = 0;
+          _Unwind_Backtrace(count, &frames);
+          printf("%s %d", text, frames);
+        }
+        int main(void) { call_without_caller("frames:", work); }
+    "#;
+
+    #[test]
+    #[ignore = "needs a C compiler for AArch64, and qemu"]
+    fn on_aarch64_the_call_returns_and_ends_the_stack() {
+        let (_, lines) = super::BODIES.iter().find(|it| it.0 == "aarch64").unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let body = format!(".globl call_without_caller\ncall_without_caller:\n{}\n", lines.join("\n"));
+        std::fs::write(folder.path().join("body.s"), body).unwrap();
+        std::fs::write(folder.path().join("main.c"), PROGRAM).unwrap();
+        let run = |command: &mut Command| command.current_dir(&folder).output().unwrap();
+        let built = run(Command::new("aarch64-linux-gnu-gcc").args(["-static", "main.c", "body.s"]));
+        assert!(built.status.success(), "{built:?}");
+        let output = run(Command::new("qemu-aarch64").arg("a.out"));
+        assert!(output.status.success(), "{output:?}");
+        assert_eq!(output.stdout, b"frames: 2");
+    }
 }

@@ -36,8 +36,7 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     };
     // The errors about managed pointers name values, and assembly names blocks.
     let needs_names = has_collector || options.is_listed;
-    let new_worker = || Worker {
-        has_collector,
+    let new_worker = || Worker { has_collector, is_input: options.passes().is_none(),
         module,
         decoder: source.map(|source| source.decoder(needs_names)),
         body: Body::default(),
@@ -84,6 +83,8 @@ struct Worker<'a, T: codegen::Target> {
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     /// Whether any function of the module is managed.
     has_collector: bool,
+    /// Whether no pass has run.
+    is_input: bool,
     body: Body,
     check: BodyCheck<'a>,
     compiler: Compiler<'a, T>,
@@ -107,6 +108,9 @@ impl<T: codegen::Target> Worker<'_, T> {
             let warnings = self.check.run(function, body)?;
             if self.has_collector {
                 lindworm_opt::check_roots(self.module, function, body)?;
+            }
+            if is_managed && self.is_input {
+                lindworm_opt::check_hidden_roots(self.module, function, body)?;
             }
             let rewritten = match is_managed {
                 true => lindworm_opt::with_statepoints(self.module, function, body)?,

@@ -78,6 +78,10 @@ impl<'a> Job<'a> {
     ) -> Result<Code> {
         assert_eq!(T::ARCHITECTURE, self.target.architecture);
         self.optimize()?;
+        let recorders = lindworm_opt::unwound_recorders(&self.module);
+        if !recorders.is_empty() {
+            lindworm_opt::unlink_on_unwinding(self.module.to_mut(), &recorders);
+        }
         generate::generate(self, new_tier)
     }
 
@@ -87,6 +91,7 @@ impl<'a> Job<'a> {
         let pipeline: lindworm_opt::Pipeline = passes.parse()?;
         vetting::check_processor(self.target, &self.options.processor)?;
         vetting::check_optimizable(&self.module)?;
+        check_hidden_roots(&self.module)?;
         let mut context = self.context();
         let mut module = self.module.into_owned();
         state_processor(&mut module, &self.options.processor);
@@ -122,6 +127,7 @@ impl<'a> Job<'a> {
             self.timings.measure(Stage::ReadBodies, load)?;
         }
         vetting::check_optimizable(&self.module)?;
+        check_hidden_roots(&self.module)?;
         let (mut context, module) = (self.context(), self.module.to_mut());
         let outcome = self.timings.measure(Stage::Optimize, || {
             lindworm_opt::optimize(module, passes, Reader::BackEnd, &mut context, &mut ())
@@ -138,6 +144,16 @@ impl<'a> Job<'a> {
         }
         None
     }
+}
+
+/// The passes would leave no trace of what this refuses.
+fn check_hidden_roots(module: &Module) -> Result<()> {
+    let is_managed = |&function: &_| lindworm_ir::gc::is_managed_function(module, function);
+    for function in module.defined_functions().filter(is_managed) {
+        let body = module.globals[function].body().expect("bodies are loaded");
+        lindworm_opt::check_hidden_roots(module, function, body)?;
+    }
+    Ok(())
 }
 
 /// Writes a processor and its features into each definition's attributes.

@@ -88,8 +88,8 @@ impl LastFrame {
 
     /// Calls `work`, and then puts the variable back as it was, even if `work` unwinds.
     ///
-    /// A panic or exception that passes through managed frames leaves them recorded. So a host that
-    /// catches one must call managed code through this. Managed landing pads need nothing.
+    /// A panic or exception takes the frames that it leaves off the list by itself. This is for a
+    /// host that leaves them without unwinding, as `longjmp` does.
     pub fn preserved<R>(&self, work: impl FnOnce() -> R) -> R {
         struct Restore<'a>(&'a LastFrame, *mut Exit);
 

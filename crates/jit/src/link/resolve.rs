@@ -124,11 +124,11 @@ fn meaning(
         return Ok(Some(Meaning::Own));
     }
     let is_optional = symbol.binding == Binding::Weak;
-    // The back end's own calls, and assembly, mean the system's functions.
+    // The back end's own calls, assembly and the unwinder's names mean the system's functions.
     let is_users = matches!(
         code.interface(index),
         Some(Interface::Function(_) | Interface::Variable)
-    );
+    ) && !name.starts_with(b"_Unwind_");
     let is_hidden = is_users && linker.hides_process.load(Ordering::Relaxed);
     let outside = || match is_hidden {
         true => linker.process.find_in_libraries(name),

@@ -39,11 +39,10 @@ extern "C-unwind" fn throw() {
 }
 
 extern "C" fn attempt(managed: extern "C-unwind" fn()) {
-    assert!(
-        LAST_FRAME
-            .with(|last| last.preserved(|| catch_unwind(|| managed())))
-            .is_err()
-    );
+    let latest = || LAST_FRAME.with(|last| format!("{last:?}"));
+    let before = latest();
+    assert!(catch_unwind(|| managed()).is_err());
+    assert_eq!(latest(), before);
 }
 
 /// What `run` notes, which is the same at each level.
@@ -333,4 +332,42 @@ fn the_runtime_finds_the_maps_of_every_linked_object() {
         crate::output(&mut Command::new(directory.path().join("main"))),
         "321"
     );
+}
+
+#[test]
+fn a_panic_takes_the_frames_that_it_leaves_off_the_list() {
+    // `again` comes back through the host, so three records of one call are on the list. `guarded`
+    // has a personality of its own, and its call has no landing pad.
+    let module = Module::read(
+        r#"@last_frame = external global ptr
+        @llvm.compiler.used = appending global [1 x ptr] [ptr @last_frame], section "llvm.metadata"
+        @depth = global i32 0
+        @next = global [4 x ptr] [ptr @again, ptr @again, ptr @guarded, ptr @throw]
+        declare ptr addrspace(1) @allocate(i64)
+        declare void @note(i64) "gc-leaf-function"
+        declare void @throw()
+        declare void @attempt(ptr)
+        declare i32 @__gcc_personality_v0(...)
+        define void @guarded() #0 gc "statepoint-example" personality ptr @__gcc_personality_v0 {
+          call void @throw()
+          ret void
+        }
+        define void @again() #0 gc "statepoint-example" {
+          %depth = atomicrmw add ptr @depth, i32 1 monotonic
+          %place = getelementptr ptr, ptr @next, i32 %depth
+          %next = load ptr, ptr %place
+          call void %next()
+          ret void
+        }
+        define void @run() #0 gc "statepoint-example" {
+          %object = call ptr addrspace(1) @allocate(i64 7)
+          call void @attempt(ptr @again)
+          call ptr addrspace(1) @allocate(i64 8)
+          %number = load i64, ptr addrspace(1) %object
+          call void @note(i64 %number)
+          ret void
+        }
+        attributes #0 = { noinline "gc-last-frame"="last_frame" }"#,
+    );
+    assert_eq!(noted(&module.unwrap()), [7]);
 }

@@ -55,7 +55,7 @@ pub fn first_stale(editor: &mut Editor, calls: &[Inst]) -> Option<(Inst, Inst)> 
 }
 
 /// Indexed by instruction: whether its value may hold a pointer into the collector's heap.
-fn movable_values(editor: &Editor) -> Vec<bool> {
+pub fn movable_values(editor: &Editor) -> Vec<bool> {
     use Opcode::*;
     let mut types = gc::ManagedTypes::default();
     let all = (0..editor.inst_count()).map(Inst::from_index);

@@ -5,6 +5,7 @@ mod bases;
 mod calls;
 mod check;
 mod emit;
+mod hidden_roots;
 mod liveness;
 mod lost_roots;
 mod names;
@@ -15,12 +16,15 @@ mod repair;
 mod rewrite;
 mod slots;
 mod strip;
+mod unwinding;
 
 pub(crate) use check::verify_safepoints;
+pub use hidden_roots::check_hidden_roots;
 pub use lost_roots::check_roots;
 pub(crate) use polls::place_safepoints;
 pub(crate) use rewrite::rewrite_statepoints;
 pub use rewrite::with_statepoints;
+pub use unwinding::{unlink_on_unwinding, unwound_recorders};
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;

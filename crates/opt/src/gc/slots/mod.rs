@@ -14,6 +14,7 @@ use lindworm_ir::{
 use super::names::shown;
 use crate::support::ssa;
 use trace::Trace;
+pub use trace::is_untyped_slot;
 
 /// The strictest alignment that a fixed distance from the frame pointer can give.
 const MAX_ALIGN: u64 = 16;
@@ -80,23 +81,11 @@ pub fn record(
     if traces.is_empty() {
         return Ok(lists);
     }
-    let times = times(editor);
-    let mut schedule = Vec::from_iter(safepoints.iter().map(|it| times[it.index()]).zip(0..));
-    schedule.sort_unstable();
+    let schedule = Schedule::new(editor, safepoints);
     for trace in traces {
-        let uses = || trace.users.iter().map(|user| times[user.index()]);
-        let is_argument = editor.opcode(trace.slot) == Opcode::Argument;
-        let first = if is_argument { Some(0) } else { uses().min() };
-        let last = if trace.escapes {
-            Some(u32::MAX)
-        } else {
-            uses().max()
-        };
-        let Some((first, last)) = first.zip(last) else {
+        let Some(during) = schedule.during(editor, &trace) else {
             continue;
         };
-        let start = schedule.partition_point(|&(time, _)| time < first);
-        let during = &schedule[start..schedule.partition_point(|&(time, _)| time <= last)];
         match prepare(editor, &trace, types) {
             Ok(()) => during
                 .iter()
@@ -111,6 +100,41 @@ pub fn record(
         }
     }
     Ok(lists)
+}
+
+/// An untyped slot that holds, over a safepoint, words of which nothing says whether they are managed.
+pub fn first_blind(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst> {
+    let traces = trace::blind_slots(editor, &mut gc::ManagedTypes::default());
+    let schedule = Schedule::new(editor, safepoints);
+    let waits = |trace: &&Trace| schedule.during(editor, trace).is_some_and(|it| !it.is_empty());
+    traces.iter().find(waits).map(|trace| trace.slot)
+}
+
+/// When instructions and safepoints run.
+struct Schedule {
+    times: Vec<u32>,
+    /// The time and the index of each, in order of time.
+    safepoints: Vec<(u32, usize)>,
+}
+
+impl Schedule {
+    fn new(editor: &mut Editor, safepoints: &[Inst]) -> Self {
+        let times = times(editor);
+        let mut safepoints = Vec::from_iter(safepoints.iter().map(|it| times[it.index()]).zip(0..));
+        safepoints.sort_unstable();
+        Self { times, safepoints }
+    }
+
+    /// The safepoints from a slot's first use to its last, if it is used.
+    fn during(&self, editor: &Editor, trace: &Trace) -> Option<&[(u32, usize)]> {
+        let uses = || trace.users.iter().map(|user| self.times[user.index()]);
+        let is_argument = editor.opcode(trace.slot) == Opcode::Argument;
+        let first = if is_argument { 0 } else { uses().min()? };
+        let last = if trace.escapes { u32::MAX } else { uses().max()? };
+        let start = self.safepoints.partition_point(|&(time, _)| time < first);
+        let end = self.safepoints.partition_point(|&(time, _)| time <= last);
+        Some(&self.safepoints[start..end])
+    }
 }
 
 /// No collector may know the memory behind `sret`. So a result with managed words is built in a slot

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use lindworm_analysis::address::constant_offset;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{ConstantKind, Global, Inst, Intrinsic, Opcode, Type, Types, Value, gc};
+use lindworm_ir::{ConstantKind, Global, Inst, InstTable, Intrinsic, Opcode, Type, TypeKind, Types, Value, gc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gc::calls::attribute_lists;
@@ -30,7 +30,15 @@ pub struct Trace {
     has_hidden_words: bool,
     /// The offset and size of each store of something else.
     plain_stores: Vec<(u64, u64)>,
+    /// Whether it is a byte array that is aligned as pointers are.
+    is_untyped: bool,
+    /// Whether such an array gets words from memory of no known type, and whether it gives them to any.
+    blind_ends: [bool; 2],
 }
+
+/// The indices of [`Trace::blind_ends`].
+const FILLED: usize = 0;
+const READ: usize = 1;
 
 /// A place in a slot: the index of its trace, and the offset if that is known.
 type Place = (usize, Option<u64>);
@@ -56,6 +64,37 @@ struct Tracer<'a> {
 
 /// The slots that have managed words.
 pub fn managed_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> {
+    let mut traces = all_slots(editor, types);
+    traces.retain(Trace::has_words);
+    traces
+}
+
+/// The untyped slots through which words pass that may or may not be managed pointers.
+pub fn blind_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> {
+    let has_other_words = |trace: &Trace| {
+        let ty = gc::slot_type(editor.module, editor.function, editor, trace.slot);
+        let layout = ty.and_then(|ty| editor.module.types.layout(ty).ok());
+        layout.is_none_or(|it| it.size / 8 > trace.words.len() as u64)
+    };
+    let mut traces = all_slots(editor, types);
+    traces.retain(|it| it.is_untyped && it.blind_ends == [true; 2] && has_other_words(it));
+    traces
+}
+
+/// Whether an instruction allocates bytes that are aligned as pointers are.
+pub fn is_untyped_slot(types: &Types, body: &InstTable, inst: Inst) -> bool {
+    body.opcode(inst) == Opcode::Alloca && {
+        let allocation = body.allocation(inst);
+        allocation.align.bytes() >= 8
+            && (allocation.ty == Type::I8 || is_byte_array(types, allocation.ty))
+    }
+}
+
+fn is_byte_array(types: &Types, ty: Type) -> bool {
+    matches!(types.kind(ty), TypeKind::Array { element: Type::I8, length: 8.. })
+}
+
+fn all_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> {
     let mut tracer = Tracer {
         editor,
         types,
@@ -73,9 +112,10 @@ pub fn managed_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace
         }
     }
     let slot_count = tracer.traces.len();
-    tracer.follow_copies();
+    let links = tracer.links();
+    tracer.follow_copies(&links);
+    tracer.follow_blind_ends(&links);
     tracer.traces.truncate(slot_count);
-    tracer.traces.retain(Trace::has_words);
     tracer.traces
 }
 
@@ -92,6 +132,8 @@ impl Tracer<'_> {
             words: BTreeSet::new(),
             has_hidden_words: false,
             plain_stores: Vec::new(),
+is_untyped: is_untyped_slot(&self.editor.module.types, self.editor, slot),
+blind_ends: [false; 2],
         });
         self.holds((index, Some(0)), ty);
         index
@@ -150,6 +192,11 @@ impl Tracer<'_> {
 
     /// The same for the value of a load or store.
     fn moves(&mut self, access: Inst, place @ (index, offset): Place, ty: Type) -> bool {
+        if is_byte_array(&self.editor.module.types, ty) {
+            let is_load = self.editor.opcode(access) == Opcode::Load;
+            let is_computed = self.editor.operand(access, 0).as_inst().is_some();
+            self.traces[index].blind_ends[if is_load { READ } else { FILLED }] |= is_computed;
+        }
         let offset = offset.filter(|_| self.editor.access(access).is_plain());
         self.traces[index]
             .accesses
@@ -204,6 +251,9 @@ impl Tracer<'_> {
                 let [copied, result] = [AttributeKind::ByVal, AttributeKind::StructRet]
                     .map(|kind| sets.iter().find_map(|&set| table.ty(set, kind)));
                 copied.or(result).map(|ty| self.holds(place, ty));
+                let callee = editor.operand(user, 0).as_global();
+                self.traces[place.0].blind_ends[READ] |= copied.or(result).is_none()
+                    && callee.is_some_and(|it| gc::is_managed_function(editor.module, it));
                 return copied.is_some()
                     || sets
                         .iter()
@@ -253,6 +303,14 @@ impl Tracer<'_> {
                 let variable = self.in_variable(copy, editor.operand(copy, side + 1));
                 Vec::from_iter(known[side].iter().flatten().copied().chain(variable))
             });
+            for (ends, side, others, other) in [
+                (&destinations, FILLED, &sources, editor.operand(copy, 2)),
+                (&sources, READ, &destinations, editor.operand(copy, 1)),
+            ] {
+                if others.is_empty() && other.as_inst().is_some() && length.is_none_or(|it| it >= 8) {
+                    ends.iter().for_each(|&(index, _)| self.traces[index].blind_ends[side] = true);
+                }
+            }
             // Among many possible ends, a link with the first of the other side connects them all.
             let fan = |ends: &[Place], others: &[Place]| {
                 Vec::from_iter(
@@ -276,9 +334,24 @@ impl Tracer<'_> {
         links
     }
 
+    /// Untyped slots that copies link share what is at their far ends.
+    fn follow_blind_ends(&mut self, links: &[Vec<Link>]) {
+        for side in [FILLED, READ] {
+            let is_blind = |&it: &usize| self.traces[it].is_untyped && self.traces[it].blind_ends[side];
+            let mut pending = Vec::from_iter((0..links.len()).filter(is_blind));
+            while let Some(from) = pending.pop() {
+                for &Link { other: (to, _), .. } in &links[from] {
+                    let trace = &mut self.traces[to];
+                    if trace.is_untyped && !std::mem::replace(&mut trace.blind_ends[side], true) {
+                        pending.push(to);
+                    }
+                }
+            }
+        }
+    }
+
     /// Gives both ends of each copy the managed words that either has.
-    fn follow_copies(&mut self) {
-        let links = self.links();
+    fn follow_copies(&mut self, links: &[Vec<Link>]) {
         // Copies within a cycle could shift words on for very long, so a slot that keeps gaining
         // them counts as having some at unknown places.
         const MAX_GAINS: u32 = 64;
