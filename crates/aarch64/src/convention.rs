@@ -1,10 +1,10 @@
 //! The conventions of the AAPCS64, and how `llc` applies them to any IR type.
 
 use lindworm_codegen::{
-    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Spot,
-    StackGuard, VariadicList, VectorPassing,
+    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Requests,
+    Spot, StackGuard, Stated, VariadicList, VectorPassing,
 };
-use lindworm_ir::{CallingConvention, Type, VectorType};
+use lindworm_ir::{CallingConvention, Result, Type, VectorType};
 use lindworm_target::Architecture;
 
 use crate::AArch64;
@@ -111,6 +111,10 @@ impl Abi for AArch64 {
     const LONG_DOUBLE: Type = Type::FP128;
     const EXTENDS_BOOLEANS: bool = true;
     const LINKS_FRAMES: bool = true;
+
+    fn read_requests(requests: &mut Requests, stated: Stated) -> Result<()> {
+        crate::requests::read(requests, stated)
+    }
 
     fn is_flat(address_space: u32) -> bool {
         // These pointers have 32 bits.

@@ -12,6 +12,7 @@ mod form;
 mod immediate;
 mod opcodes;
 mod registers;
+mod requests;
 mod select;
 
 pub use form::Form;

@@ -163,11 +163,15 @@ mod tests {
     fn on_aarch64_the_call_returns_and_ends_the_stack() {
         let (_, lines) = super::BODIES.iter().find(|it| it.0 == "aarch64").unwrap();
         let folder = tempfile::tempdir().unwrap();
-        let body = format!(".globl call_without_caller\ncall_without_caller:\n{}\n", lines.join("\n"));
+        let body = format!(
+            ".globl call_without_caller\ncall_without_caller:\n{}\n",
+            lines.join("\n")
+        );
         std::fs::write(folder.path().join("body.s"), body).unwrap();
         std::fs::write(folder.path().join("main.c"), PROGRAM).unwrap();
         let run = |command: &mut Command| command.current_dir(&folder).output().unwrap();
-        let built = run(Command::new("aarch64-linux-gnu-gcc").args(["-static", "main.c", "body.s"]));
+        let built =
+            run(Command::new("aarch64-linux-gnu-gcc").args(["-static", "main.c", "body.s"]));
         assert!(built.status.success(), "{built:?}");
         let output = run(Command::new("qemu-aarch64").arg("a.out"));
         assert!(output.status.success(), "{output:?}");

@@ -3,22 +3,23 @@
 //! A back end hands each [`CompiledFunction`] to a [`CodeBuilder`], which adds the module's
 //! variables and makes a [`Code`]. That is all that the ELF writer and the JIT see.
 
-mod architecture;
 mod builder;
 mod debug_info;
 mod dwarf;
 mod flags;
+mod format;
 mod function;
 mod image;
 mod interface;
 mod listing;
 mod reach;
 mod stack_map;
-mod stated_sections;
+
 mod unwind;
 
 pub use builder::{CodeBuilder, name_in_assembly};
 pub use flags::{flag_number, flag_text, is_flag_set};
+pub use format::Format;
 pub use function::*;
 pub use image::*;
 pub use interface::{Interface, Passed, Prototype};

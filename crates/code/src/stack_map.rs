@@ -5,9 +5,8 @@ use std::ops::Range;
 use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
-use crate::architecture::Facts;
 use crate::{Distance, Point};
-use crate::{Relocation, RelocationKind, Section, SymbolId, UnwindStep};
+use crate::{Relocation, RelocationKind, Section, SymbolId};
 
 /// Where a value is during a call. Offsets are from the frame pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,13 +66,10 @@ pub(crate) struct StackMapWriter {
 
 impl StackMapWriter {
     pub fn add(&mut self, architecture: Architecture, start: SymbolId, map: &StackMap) {
-        let facts = Facts::of(architecture);
+        let facts = architecture.facts();
         // A return address that the call itself pushes does not count as part of the frame.
-        let pushed = facts.at_entry.iter().find_map(|step| match *step {
-            UnwindStep::FrameAddress { offset, .. } => Some(u64::from(offset)),
-            _ => None,
-        });
-        let size = (map.frame_bytes).map_or(u64::MAX, |bytes| bytes - pushed.unwrap_or(0));
+        let size =
+            (map.frame_bytes).map_or(u64::MAX, |bytes| bytes - u64::from(facts.pushed_by_call));
         self.functions.push((start, size, map.records.len() as u64));
         for record in &map.records {
             self.records.extend(record.id.to_le_bytes());

@@ -31,7 +31,7 @@ pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};
 pub use machine::*;
 pub use optimizing::{Describe, Effect, FlagUse, Flow, OptimizingTier, Tested};
-pub use requests::{Patch, Requests, Signing};
+pub use requests::{Patch, Requests, Signing, Stated};
 pub use target::{
     Callee, Encode, Fill, Fit, MachineCall, SelectControl, SelectFloat, SelectInteger,
     SelectMemory, SelectVector, Target, Tracking, VectorOperation, WordOperation,

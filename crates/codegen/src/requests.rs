@@ -5,7 +5,6 @@
 use lindworm_code::{flag_number, flag_text, is_flag_set};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeSet, Error, Module, Result, Text};
-use lindworm_target::Architecture;
 
 use crate::{Abi, PAGE_BYTES, STACK_ALIGN};
 
@@ -103,18 +102,21 @@ pub struct Requests {
 
 /// A function's attributes, in their module.
 #[derive(Clone, Copy)]
-struct Stated<'a>(&'a Module, AttributeSet);
+pub struct Stated<'a>(&'a Module, AttributeSet);
 
 impl<'a> Stated<'a> {
-    fn has(self, kind: AttributeKind) -> bool {
+    /// Whether it has an attribute with a keyword.
+    pub fn has(self, kind: AttributeKind) -> bool {
         self.0.attributes.has(self.1, kind)
     }
 
-    fn text(self, key: &str) -> Option<&'a [u8]> {
+    /// The value of a string attribute.
+    pub fn text(self, key: &str) -> Option<&'a [u8]> {
         self.0.attributes.string(self.1, key)
     }
 
-    fn is_on(self, key: &str) -> bool {
+    /// Whether it has a string attribute with any value but `false`.
+    pub fn is_on(self, key: &str) -> bool {
         self.text(key).is_some_and(|value| value != b"false")
     }
 
@@ -149,24 +151,14 @@ impl<'a> Stated<'a> {
         }))
     }
 
-    fn flag(self, key: &str) -> Option<u64> {
+    /// The value of a module flag, if it is a number.
+    pub fn flag(self, key: &str) -> Option<u64> {
         flag_number(self.0, key)?.try_into().ok()
     }
 
-    /// Whether a flag of AArch64's speaks for functions that say nothing. With the value 2, each
-    /// function has its own attributes.
-    fn inherits(self, key: &str) -> bool {
-        self.flag(key) == Some(1)
-    }
-
-    fn signing(self) -> Signing {
-        match self.text("sign-return-address") {
-            Some(b"all") => Signing::Always,
-            Some(b"non-leaf") => Signing::IfStored,
-            None if self.inherits("sign-return-address-all") => Signing::Always,
-            None if self.inherits("sign-return-address") => Signing::IfStored,
-            _ => Signing::Never,
-        }
+    /// Whether the module has a flag with any value but zero.
+    pub fn is_flag_set(self, key: &str) -> bool {
+        is_flag_set(self.0, key)
     }
 
     fn patch(self) -> Result<Option<Patch>> {
@@ -248,36 +240,7 @@ impl Requests {
             quiet_frame_bytes: stated.number("warn-stack-size"),
             ..Self::default()
         };
-        match T::ARCHITECTURE {
-            Architecture::X86_64 => requests.read_for_x86_64(stated),
-            Architecture::AArch64 => requests.read_for_aarch64(stated)?,
-        }
+        T::read_requests(&mut requests, stated)?;
         Ok(requests)
-    }
-
-    fn read_for_x86_64(&mut self, stated: Stated) {
-        self.marks_targets = is_flag_set(stated.0, "cf-protection-branch");
-        self.marks_entry = self.marks_targets && !stated.has(AttributeKind::NoCfCheck);
-        self.is_redirectable = stated.text("patchable-function").is_some();
-        self.calls_fentry = stated.text("fentry-call") == Some(b"true");
-    }
-
-    fn read_for_aarch64(&mut self, stated: Stated) -> Result<()> {
-        if stated.is_on("fentry-call") {
-            return Err(Error::unsupported(
-                "on AArch64, the attribute `fentry-call`",
-            ));
-        }
-        self.marks_targets = match stated.text("branch-target-enforcement") {
-            Some(value) => value != b"false",
-            None => stated.inherits("branch-target-enforcement"),
-        };
-        self.marks_entry = self.marks_targets;
-        self.signing = stated.signing();
-        self.has_second_key = match stated.text("sign-return-address-key") {
-            Some(key) => key == b"b_key",
-            None => stated.inherits("sign-return-address-with-bkey"),
-        };
-        Ok(())
     }
 }

@@ -1,14 +1,16 @@
 //! The choice of target. This is the one place that refuses a system.
 
 use lindworm_ir::{Error, Module, Result};
-use lindworm_target::{System, Target, host};
+use lindworm_target::{Target, host};
 
 /// The target that a triple names, if we compile for it.
 pub fn target_named(triple: &str) -> Result<Target> {
-    let target = Target::named(triple).filter(|it| it.system == System::Linux);
+    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it));
     target.ok_or_else(|| {
+        let known = Target::SUPPORTED.map(|it| it.to_string().replace("-unknown", ""));
         Error::new(format!(
-            "the target `{triple}` is not supported; lindworm compiles for x86_64-linux-gnu and aarch64-linux-gnu"
+            "the target `{triple}` is not supported; lindworm compiles for {}",
+            known.join(" and ")
         ))
     })
 }

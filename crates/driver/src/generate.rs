@@ -36,7 +36,9 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     };
     // The errors about managed pointers name values, and assembly names blocks.
     let needs_names = has_collector || options.is_listed;
-    let new_worker = || Worker { has_collector, is_input: options.passes().is_none(),
+    let new_worker = || Worker {
+        has_collector,
+        is_input: options.passes().is_none(),
         module,
         decoder: source.map(|source| source.decoder(needs_names)),
         body: Body::default(),
@@ -44,7 +46,12 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
         compiler: new_compiler(),
         timings,
     };
-    let mut builder = CodeBuilder::new(module, *target, options.model);
+    let mut builder = CodeBuilder::new(
+        module,
+        *target,
+        lindworm_elf::format(target.architecture),
+        options.model,
+    );
     builder.set_function_sections(options.function_sections);
     builder.set_listed(options.is_listed);
     builder.set_data_sections(options.data_sections);

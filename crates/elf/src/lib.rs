@@ -5,6 +5,7 @@
 
 #[cfg(feature = "assembly")]
 mod assembly;
+mod format;
 mod machine;
 mod names;
 mod sections;
@@ -17,6 +18,7 @@ use lindworm_ir::{Error, Result};
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{I64, LittleEndian, U16, U32, U64, elf};
 
+pub use format::format;
 use machine::Machine;
 use sections::{Contents, Numbering, SectionTable};
 use symbols::SymbolTable;

@@ -32,7 +32,9 @@ mod syntax;
 mod table;
 
 pub use context::Context;
-pub use gc::{check_hidden_roots, check_roots, unlink_on_unwinding, unwound_recorders, with_statepoints};
+pub use gc::{
+    check_hidden_roots, check_roots, unlink_on_unwinding, unwound_recorders, with_statepoints,
+};
 pub use ipo::extract::extract_region;
 pub use pass::{Pass, Step};
 pub use pipeline::{Observer, Pipeline, Subject};

@@ -2,6 +2,7 @@
 //! instructions cost on them.
 
 pub mod costs;
+mod facts;
 pub mod host;
 mod layout;
 mod machine;
@@ -11,7 +12,9 @@ mod target;
 mod triple;
 pub mod x86;
 
+pub use facts::{Assembler, Facts};
 pub use machine::{Compilation, Fit, Machine};
+pub use names::Refusals;
 pub use processor::Processor;
 pub use target::{Architecture, Target};
 pub use triple::{Family, System, Triple};

@@ -38,6 +38,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// Those that we compile for.
+    pub const SUPPORTED: [Self; 2] = [
+        Self::linux(Architecture::X86_64),
+        Self::linux(Architecture::AArch64),
+    ];
+
     /// Linux on a processor.
     pub const fn linux(architecture: Architecture) -> Self {
         Self {

@@ -1,10 +1,10 @@
 //! The conventions of the System V ABI, and how `llc` applies them to any IR type.
 
 use lindworm_codegen::{
-    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Spot,
-    StackGuard, VariadicList, VectorPassing,
+    Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Requests,
+    Spot, StackGuard, Stated, VariadicList, VectorPassing,
 };
-use lindworm_ir::{CallingConvention, Type, VectorType};
+use lindworm_ir::{CallingConvention, Result, Type, VectorType};
 use lindworm_target::Architecture;
 use lindworm_target::x86::{Extensions, Features};
 
@@ -102,6 +102,10 @@ impl Abi for X86 {
     const LONG_DOUBLE: Type = Type::X86_FP80;
     const EXTENDS_BOOLEANS: bool = false;
     const LINKS_FRAMES: bool = false;
+
+    fn read_requests(requests: &mut Requests, stated: Stated) -> Result<()> {
+        crate::requests::read(requests, stated)
+    }
 
     fn is_flat(address_space: u32) -> bool {
         // Segment-relative pointers, and 32-bit ones.

@@ -9,6 +9,7 @@ mod encode;
 
 mod form;
 mod registers;
+mod requests;
 mod select;
 mod table;
 

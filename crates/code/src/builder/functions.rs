@@ -5,7 +5,6 @@ use lindworm_ir::{Align, Constant, Error, Global, Result};
 use super::CodeBuilder;
 use super::sections::Placement;
 use crate::IN_POOL;
-use crate::architecture::Facts;
 use crate::{
     Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind, SymbolId,
     SymbolKind,
@@ -24,7 +23,7 @@ impl CodeBuilder<'_> {
         let function = self.module.function(global);
         let stated = self.module.globals[global].align.map_or(1, Align::bytes);
         let needed = u64::from(compiled.alignment.max(1));
-        let facts = Facts::of(self.code.target.architecture);
+        let facts = self.code.target.architecture.facts();
         let placement = Placement {
             name: self.module.globals[global].section,
             kind: SectionKind::Text,
@@ -52,7 +51,7 @@ impl CodeBuilder<'_> {
         };
         self.define(global, SymbolKind::Function, place, size)?;
 
-        if let Some(marks) = facts.marks {
+        if let Some(marks) = self.format.marks {
             self.mark_instructions(marks, section, start, compiled);
         }
 
@@ -126,8 +125,7 @@ impl CodeBuilder<'_> {
         Ok(())
     }
 
-    /// Adds Arm's mapping symbols, which tell instructions from data. Disassemblers read them, and so
-    /// does a linker that works around a processor's errata.
+    /// Adds the format's symbols that tell instructions from data.
     fn mark_instructions(
         &mut self,
         [instructions, data]: [&[u8]; 2],
@@ -165,7 +163,7 @@ impl CodeBuilder<'_> {
         let before = size + preamble.len() as u64;
         let entry = (end + before).next_multiple_of(alignment);
         self.check_room(section, entry - end, 1)?;
-        let trap = Facts::of(self.code.target.architecture).trap;
+        let trap = self.code.target.architecture.facts().trap;
         let text = self.code.section_mut(section);
         text.alignment = text.alignment.max(alignment);
         text.size = entry - before;

@@ -22,7 +22,7 @@ use lindworm_target::Target;
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::DescribedFunction;
-use crate::{Code, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel};
+use crate::{Code, Format, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel};
 use evaluate::Evaluated;
 use initializer::{Difference, Rendered};
 use sections::Sections;
@@ -31,6 +31,7 @@ use symbols::Symbols;
 /// Collects a module's compiled functions, then adds its data.
 pub struct CodeBuilder<'a> {
     module: &'a Module,
+    format: Format,
     model: SymbolModel,
     code: Code,
     symbols: Symbols,
@@ -51,11 +52,12 @@ pub struct CodeBuilder<'a> {
 
 impl<'a> CodeBuilder<'a> {
     /// Starts on a module whose functions are compiled for `model`.
-    pub fn new(module: &'a Module, target: Target, model: SymbolModel) -> Self {
+    pub fn new(module: &'a Module, target: Target, format: Format, model: SymbolModel) -> Self {
         let mut code = Code::new(target);
         code.source_file = code.add_name(&[&module.source_filename]);
         CodeBuilder {
             module,
+            format,
             model,
             code,
             symbols: Symbols::default(),

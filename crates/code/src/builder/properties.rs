@@ -1,31 +1,8 @@
 //! Writes what an object says about itself, for linkers and other tools.
 
-use lindworm_target::Architecture;
-
 use super::CodeBuilder;
 use crate::Role;
-use crate::{SectionKind, SymbolModel, Unloaded, is_flag_set};
-
-/// `NT_GNU_PROPERTY_TYPE_0`
-const NOTE_TYPE: u32 = 5;
-
-/// The number of a processor's `FEATURE_1_AND` property, and the module flag for each of its bits.
-fn property(architecture: Architecture) -> (u32, &'static [&'static str]) {
-    match architecture {
-        Architecture::X86_64 => (
-            0xc000_0002,
-            &["cf-protection-branch", "cf-protection-return"],
-        ),
-        Architecture::AArch64 => (
-            0xc000_0000,
-            &[
-                "branch-target-enforcement",
-                "sign-return-address",
-                "guarded-control-stack",
-            ],
-        ),
-    }
-}
+use crate::{SectionKind, SymbolModel, Unloaded};
 
 impl CodeBuilder<'_> {
     pub(super) fn add_properties(&mut self) {
@@ -52,24 +29,12 @@ impl CodeBuilder<'_> {
         }
     }
 
-    /// Says what protections the code is ready for. A linker gives its output only those that every
-    /// object has, and the loader turns on no others.
     fn add_property_note(&mut self) {
-        let (property, flags) = property(self.code.target.architecture);
-        let bit = |(position, flag): (usize, &&str)| {
-            u32::from(is_flag_set(self.module, flag)) << position
-        };
-        let bits: u32 = flags.iter().enumerate().map(bit).sum();
-        if bits == 0 {
-            return;
-        }
-        let header = [4, 16, NOTE_TYPE, u32::from_le_bytes(*b"GNU\0")];
-        let description = [property, 4, bits, 0];
-        let section = self.standard_section(Role::Properties, SectionKind::Note);
-        let note = self.code.section_mut(section);
-        note.align(8);
-        for word in header.into_iter().chain(description) {
-            note.append(&word.to_le_bytes());
+        if let Some(bytes) = (self.format.properties)(self.module) {
+            let section = self.standard_section(Role::Properties, SectionKind::Note);
+            let note = self.code.section_mut(section);
+            note.align(8);
+            note.append(&bytes);
         }
     }
 }

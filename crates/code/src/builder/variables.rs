@@ -2,7 +2,7 @@
 
 use super::CodeBuilder;
 use super::sections::Placement;
-use crate::stated_sections::kind_by_name;
+
 use crate::{Place, SectionKind, SymbolId, SymbolKind, SymbolModel, Unloaded};
 use lindworm_ir::{
     Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, MetadataKind,
@@ -101,7 +101,7 @@ impl CodeBuilder<'_> {
         let is_excluded = data.metadata.iter().any(|it| it.0 == MetadataKind::EXCLUDE);
         let kind = match is_excluded && self.model != SymbolModel::Jit {
             true => SectionKind::Unloaded(Unloaded::Excluded),
-            false => kind_by_name(name).unwrap_or(usual),
+            false => (self.format.kind_by_name)(name).unwrap_or(usual),
         };
         let name = String::from_utf8_lossy(name);
         if kind.is_thread_local() != data.thread_local.is_some() {

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::lines::Row;
 use super::{DescribedFunction, Entry, MAX_DEPTH, Table, UnitWriter, Value};
-use crate::architecture::Facts;
 use crate::{FrameVariable, SymbolId};
 
 /// A scope, and the call that it was inlined at.
@@ -65,8 +64,8 @@ impl<'a> UnitWriter<'a> {
             .any(|it| it.offset.is_some())
         {
             let base = match function.facts.omits_frame_pointer {
-                true => Facts::of(architecture).stack_pointer,
-                false => Facts::of(architecture).frame_pointer,
+                true => architecture.facts().stack_pointer,
+                false => architecture.facts().frame_pointer,
             };
             self.set_expression(entry, DW_AT_frame_base, &[DW_OP_reg0.0 + base]);
         }

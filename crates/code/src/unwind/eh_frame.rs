@@ -6,7 +6,6 @@ use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
 use super::Frame;
-use crate::architecture::Facts;
 use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
 use crate::{Section, SymbolId, UnwindStep};
 
@@ -75,7 +74,7 @@ impl FrameWriter {
         const VERSION: u8 = 1;
         const CODE_ALIGNMENT: u8 = 1;
         const DATA_ALIGNMENT: u8 = SLOT_SIZE.wrapping_neg() as u8 & 0x7f;
-        let facts = Facts::of(architecture);
+        let facts = architecture.facts();
         section.bytes.reserve(128);
         section.align(8);
         let start = section.append(&[0; 8]);
@@ -94,8 +93,14 @@ impl FrameWriter {
         } else {
             section.append(&[1, DISTANCE]);
         }
-        for &step in facts.at_entry {
-            push_step(&mut section.bytes, step);
+        let (register, offset) = (facts.stack_pointer, facts.pushed_by_call);
+        push_step(
+            &mut section.bytes,
+            UnwindStep::FrameAddress { register, offset },
+        );
+        if offset > 0 {
+            let (register, below) = (facts.return_address, offset);
+            push_step(&mut section.bytes, UnwindStep::Saved { register, below });
         }
         close_record(section, start);
         self.common_entries.insert(shared, start);

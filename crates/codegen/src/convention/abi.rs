@@ -27,7 +27,7 @@ pub trait Abi {
     /// What a function's attributes say about the processor.
     type Features: Copy + Default;
 
-    /// The processor, which decides what some attributes mean.
+    /// The processor.
     const ARCHITECTURE: Architecture;
     /// Whether the processor faults on a stack pointer that is not aligned, so that no caller has one.
     const CHECKS_STACK_ALIGNMENT: bool;
@@ -44,6 +44,12 @@ pub trait Abi {
     const EXTENDS_BOOLEANS: bool;
     /// Whether a function that calls others joins the chain of frame pointers without being asked.
     const LINKS_FRAMES: bool;
+
+    /// Adds what the attributes and module flags that only this processor knows ask for.
+    fn read_requests(
+        requests: &mut crate::Requests,
+        stated: crate::Stated,
+    ) -> lindworm_ir::Result<()>;
 
     /// Whether pointers into an address space are ordinary 64-bit addresses.
     fn is_flat(address_space: u32) -> bool;

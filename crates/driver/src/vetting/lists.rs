@@ -65,8 +65,6 @@ const KCFI: Verdict = Refused("compile without `-fsanitize=kcfi`");
 const POINTER_AUTHENTICATION: Verdict = Refused("compile without the `-fptrauth` flags");
 const RETURN_THUNKS: Verdict = Refused("compile with `-mfunction-return=keep`");
 const SIGNING_WITH_PC: Verdict = Refused("leave `+pc` out of `-mbranch-protection`");
-const STRAIGHT_LINE: Verdict = Refused("compile without `-mharden-sls`");
-const TAGGED_GLOBALS: Verdict = Refused("compile without `-fsanitize=hwaddress`");
 
 /// Why each of the other attributes with keywords is refused.
 #[rustfmt::skip]
@@ -167,42 +165,6 @@ pub const METADATA: &List = &[
     (Refused("declare the symbol without it"), &["absolute_symbol"]),
     (KCFI, &["kcfi_type"]),
     (Refused("compile without `-fexperimental-sanitize-metadata`"), &["pcsections"]),
-];
-
-/// The features that are refused. The others are sets of instructions, which code need not use, and
-/// hints for tuning.
-#[rustfmt::skip]
-pub const X86_64_FEATURES: &List = &[
-    (Refused("compile for 64 bits"), &["+16bit-mode", "+32bit-mode", "+x32", "-64bit", "-64bit-mode"]),
-    (Refused("the code needs SSE2 and x87"), &["+soft-float", "-sse", "-sse2", "-x87"]),
-    (STRAIGHT_LINE, &["+harden-sls-ijmp", "+harden-sls-ret"]),
-    (Refused("compile without `-mlvi-cfi`, `-mlvi-hardening` and `-mseses`"), &["+lvi-cfi", "+lvi-load-hardening", "+seses"]),
-    (Refused("compile without `-mretpoline`"), &[
-        "+retpoline", "+retpoline-external-thunk", "+retpoline-indirect-branches", "+retpoline-indirect-calls",
-    ]),
-    (TAGGED_GLOBALS, &["+tagged-globals"]),
-];
-
-/// The same.
-#[rustfmt::skip]
-pub const AARCH64_FEATURES: &List = &[
-    (Refused("the code needs NEON"), &["-fp-armv8", "-neon"]),
-    (Refused("compile without `-fcall-saved`"), &[
-        "+call-saved-x8", "+call-saved-x9", "+call-saved-x10", "+call-saved-x11", "+call-saved-x12",
-        "+call-saved-x13", "+call-saved-x14", "+call-saved-x15",
-    ]),
-    (Refused("compile without `-mexecute-only`"), &["+execute-only"]),
-    (Refused("give `--fix-cortex-a53-835769` to GNU's linker instead"), &["+fix-cortex-a53-835769"]),
-    (STRAIGHT_LINE, &["+harden-sls-blr", "+harden-sls-retbr"]),
-    (Refused("only `x18` can be reserved"), &[
-        "+reserve-x1", "+reserve-x2", "+reserve-x3", "+reserve-x4", "+reserve-x5", "+reserve-x6",
-        "+reserve-x7", "+reserve-x9", "+reserve-x10", "+reserve-x11", "+reserve-x12", "+reserve-x13",
-        "+reserve-x14", "+reserve-x15", "+reserve-x20", "+reserve-x21", "+reserve-x22", "+reserve-x23",
-        "+reserve-x24", "+reserve-x25", "+reserve-x26", "+reserve-x27", "+reserve-x28",
-    ]),
-    (Refused("compile without `-mstrict-align`"), &["+strict-align"]),
-    (TAGGED_GLOBALS, &["+tagged-globals"]),
-    (Refused("compile without `-mtp`"), &["+tpidr-el1", "+tpidr-el2", "+tpidr-el3", "+tpidrro-el0"]),
 ];
 
 /// What the user can do about a name, if a list refuses it.

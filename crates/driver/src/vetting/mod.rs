@@ -16,7 +16,7 @@ use lindworm_ir::{
     AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Linkage, Metadata,
     MetadataKind, Module, Result, Sanitizers, gc,
 };
-use lindworm_target::{Architecture, Processor, Target};
+use lindworm_target::{Processor, Target};
 
 pub use bodies::BodyCheck;
 use lists::{List, RUN_THE_PASSES, remedy};
@@ -158,18 +158,19 @@ fn check_flags(module: &Module) -> Result<()> {
 
 /// Refuses a feature that is in force after both lists.
 fn check_features(target: Target, stated: [&[u8]; 2]) -> Result<()> {
-    let list = match target.architecture {
-        Architecture::X86_64 => lists::X86_64_FEATURES,
-        Architecture::AArch64 => lists::AARCH64_FEATURES,
+    let remedy = |feature: &[u8]| {
+        let mut groups = target.refused_features().iter();
+        groups.find(|(_, names)| names.iter().any(|it| it.as_bytes() == feature))
     };
     let mut features = stated.iter().flat_map(|it| it.split(|&byte| byte == b','));
     while let Some(feature) = features.next() {
-        if let Err(error) = check_name(list, "feature", feature)
+        if let Some((remedy, _)) = remedy(feature)
             && !features
                 .clone()
                 .any(|later| later.get(1..) == feature.get(1..))
         {
-            return Err(error);
+            let name = String::from_utf8_lossy(feature);
+            return Err(refusal(format_args!("the feature `{name}`"), remedy));
         }
     }
     Ok(())
@@ -329,7 +330,7 @@ impl Definitions<'_> {
             .attributes
             .string(set, "sign-return-address")
             .is_some_and(|it| it != b"none");
-        if signs && self.target.architecture == Architecture::AArch64 {
+        if signs && self.target.architecture.facts().can_sign_returns {
             let remedy = "a collector must read its return addresses, so leave them unsigned";
             return Err(refusal(
                 "`sign-return-address` on a managed function",

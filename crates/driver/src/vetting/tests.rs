@@ -24,8 +24,6 @@ fn rows() -> BTreeSet<[String; 3]> {
         ("String attributes", CALLS),
         ("Module flags", FLAGS),
         ("Metadata", METADATA),
-        ("x86-64 features", X86_64_FEATURES),
-        ("AArch64 features", AARCH64_FEATURES),
     ] {
         for (verdict, names) in list {
             let verdict = match verdict {
@@ -35,6 +33,13 @@ fn rows() -> BTreeSet<[String; 3]> {
             };
             names.iter().for_each(|name| _ = add(what, verdict, name));
         }
+    }
+    for (what, target) in ["x86-64 features", "AArch64 features"]
+        .into_iter()
+        .zip(Target::SUPPORTED)
+    {
+        let names = target.refused_features().iter().flat_map(|it| it.1);
+        names.for_each(|name| _ = add(what, "Refused", name));
     }
     rows
 }
@@ -72,12 +77,12 @@ fn every_attribute_with_a_keyword_has_one_verdict() {
 
 #[test]
 fn each_refused_feature_exists_and_a_later_mention_overrides_it() {
-    for (target, list) in Architecture::ALL
-        .map(Target::linux)
-        .into_iter()
-        .zip([X86_64_FEATURES, AARCH64_FEATURES])
-    {
-        for feature in list.iter().flat_map(|(_, names)| *names) {
+    for target in Target::SUPPORTED {
+        for feature in target
+            .refused_features()
+            .iter()
+            .flat_map(|(_, names)| *names)
+        {
             target.check_feature(feature).unwrap();
             let error = check_features(target, [b"+crc", feature.as_bytes()]).unwrap_err();
             assert!(error.message().contains(feature));
@@ -94,7 +99,7 @@ fn each_refused_feature_exists_and_a_later_mention_overrides_it() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_features_are_those_of_llc() {
-    for target in Architecture::ALL.map(Target::linux) {
+    for target in Target::SUPPORTED {
         let flags = [&format!("-mtriple={target}"), "-mattr=help"];
         let help = Command::new("llc-22").args(flags).output().unwrap().stderr;
         let help = String::from_utf8(help).unwrap();

@@ -108,7 +108,12 @@ fn compile<T: Hostile>(
         processor: &Processor::default(),
     };
     let mut compiler = Compiler::new(context, tier::<T>(back_end)()).with_conventions(conventions);
-    let mut builder = CodeBuilder::new(&module, target, context.model);
+    let mut builder = CodeBuilder::new(
+        &module,
+        target,
+        lindworm_elf::format(target.architecture),
+        context.model,
+    );
     for function in module.defined_functions() {
         let body = module.globals[function].body().unwrap();
         builder

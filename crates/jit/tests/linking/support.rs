@@ -92,8 +92,12 @@ impl Program {
     }
 
     pub fn compile(&self, model: SymbolModel) -> Result<Code> {
-        let mut builder =
-            CodeBuilder::new(&self.module, Target::linux(Architecture::X86_64), model);
+        let mut builder = CodeBuilder::new(
+            &self.module,
+            Target::linux(Architecture::X86_64),
+            lindworm_elf::format(Architecture::X86_64),
+            model,
+        );
         for (global, compiled) in &self.functions {
             builder.add_function(*global, compiled)?;
         }

@@ -61,8 +61,10 @@ fn first_stale_address(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst>
     let (module, editor) = (editor.module, &*editor);
     let is_movable = check::movable_values(editor);
     let is_source = |&cast: &Inst| {
-        let is_object = |it: Inst| is_movable[it.index()] && !gc::is_address_cast(module, editor, it);
-        reveals_address(module, editor, cast) && editor.operand(cast, 0).as_inst().is_some_and(is_object)
+        let is_object =
+            |it: Inst| is_movable[it.index()] && !gc::is_address_cast(module, editor, it);
+        reveals_address(module, editor, cast)
+            && editor.operand(cast, 0).as_inst().is_some_and(is_object)
     };
     let sources = Vec::from_iter(editor.insts().filter(is_source));
     let safepoints = Sets::from_iter(safepoints.iter().map(|&it| (it, Vec::new())));
@@ -74,7 +76,10 @@ fn first_stale_address(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst>
             keeps_operands: false,
             is_user: &|inst| is_user[inst.index()],
         };
-        live_values(editor, &flow, &question).into_values().flatten().min()
+        live_values(editor, &flow, &question)
+            .into_values()
+            .flatten()
+            .min()
     };
     stale(Route::Unchanged).or_else(|| stale(Route::ToAccess))
 }
@@ -98,7 +103,10 @@ impl Route {
             _ if self == Self::Unchanged => false,
             GetElementPtr => position == 0,
             Add | And | Or => true,
-            Sub => position == 0 && other().is_none_or(|it| !reveals_address(editor.module, editor, it)),
+            Sub => {
+                position == 0
+                    && other().is_none_or(|it| !reveals_address(editor.module, editor, it))
+            }
             _ => false,
         }
     }
@@ -143,12 +151,23 @@ impl Route {
             }
             is_step[value.index()] = true;
             for (position, operand) in editor.operands(value).iter().enumerate() {
-                let passes = self.passes_on(editor, Use { user: value, position });
-                last.extend(operand.as_inst().filter(|it| passes && is_reached[it.index()]));
+                let passes = self.passes_on(
+                    editor,
+                    Use {
+                        user: value,
+                        position,
+                    },
+                );
+                last.extend(
+                    operand
+                        .as_inst()
+                        .filter(|it| passes && is_reached[it.index()]),
+                );
             }
         }
         for (index, is_tracked) in leads_on.iter_mut().enumerate() {
-            *is_tracked &= !gc::is_managed(&editor.module.types, editor.ty(Inst::from_index(index)));
+            *is_tracked &=
+                !gc::is_managed(&editor.module.types, editor.ty(Inst::from_index(index)));
         }
         (leads_on, is_step)
     }

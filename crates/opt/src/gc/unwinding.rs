@@ -44,11 +44,18 @@ pub fn unlink_on_unwinding(module: &mut Module, recorders: &[(Global, Global)]) 
     }
 }
 
-fn add_routine(module: &mut Module, user: Global, variable: Global, own: Option<Constant>) -> Global {
+fn add_routine(
+    module: &mut Module,
+    user: Global,
+    variable: Global,
+    own: Option<Constant>,
+) -> Global {
     let table = &module.attributes;
     let stated = table.function(module.function(user).attributes);
     let key = "branch-target-enforcement";
-    let protection = table.string(stated, key).map(|it| Attribute::string(key, it));
+    let protection = table
+        .string(stated, key)
+        .map(|it| Attribute::string(key, it));
     let kind = GlobalKind::Function(Function {
         attributes: table.list(table.set(protection), AttributeSet::EMPTY, &[]),
         definition: Definition::Declared,
@@ -72,10 +79,14 @@ fn add_routine(module: &mut Module, user: Global, variable: Global, own: Option<
     let arguments = Vec::from_iter(editor.arguments().map(Value::from));
     let done = unlink(&mut editor, variable.into(), &arguments);
     let answer = match own {
-        Some(own) => (editor.at(done)).call(Call::new(ty, arguments.len()), own.into(), &arguments).into(),
+        Some(own) => (editor.at(done))
+            .call(Call::new(ty, arguments.len()), own.into(), &arguments)
+            .into(),
         None => module.int(Type::I32, CONTINUE).into(),
     };
-    editor.at(done).push(Operation::new(Opcode::Ret, Type::VOID), &[answer]);
+    editor
+        .at(done)
+        .push(Operation::new(Opcode::Ret, Type::VOID), &[answer]);
     let body = editor.finish();
     module.set_body(routine, Box::new(body));
     routine

@@ -56,3 +56,24 @@ pub const FEATURE_NAMES: &str = "\
     use-reciprocal-square-root use-wzr-to-vec-move v8.1a v8.2a v8.3a v8.4a v8.5a v8.6a v8.7a \
     v8.8a v8.9a v8a v8r v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9.7a v9a vh wfxt xs zcm-fpr128 \
     zcm-fpr32 zcm-fpr64 zcm-gpr32 zcm-gpr64 zcz-fp-workaround zcz-fpr128 zcz-gpr32 zcz-gpr64";
+
+#[rustfmt::skip]
+pub const REFUSED_FEATURES: super::Refusals = &[
+    ("the code needs NEON", &["-fp-armv8", "-neon"]),
+    ("compile without `-fcall-saved`", &[
+        "+call-saved-x8", "+call-saved-x9", "+call-saved-x10", "+call-saved-x11", "+call-saved-x12",
+        "+call-saved-x13", "+call-saved-x14", "+call-saved-x15",
+    ]),
+    ("compile without `-mexecute-only`", &["+execute-only"]),
+    ("give `--fix-cortex-a53-835769` to GNU's linker instead", &["+fix-cortex-a53-835769"]),
+    ("compile without `-mharden-sls`", &["+harden-sls-blr", "+harden-sls-retbr"]),
+    ("only `x18` can be reserved", &[
+        "+reserve-x1", "+reserve-x2", "+reserve-x3", "+reserve-x4", "+reserve-x5", "+reserve-x6",
+        "+reserve-x7", "+reserve-x9", "+reserve-x10", "+reserve-x11", "+reserve-x12", "+reserve-x13",
+        "+reserve-x14", "+reserve-x15", "+reserve-x20", "+reserve-x21", "+reserve-x22", "+reserve-x23",
+        "+reserve-x24", "+reserve-x25", "+reserve-x26", "+reserve-x27", "+reserve-x28",
+    ]),
+    ("compile without `-mstrict-align`", &["+strict-align"]),
+    ("compile without `-fsanitize=hwaddress`", &["+tagged-globals"]),
+    ("compile without `-mtp`", &["+tpidr-el1", "+tpidr-el2", "+tpidr-el3", "+tpidrro-el0"]),
+];

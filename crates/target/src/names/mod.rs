@@ -7,7 +7,19 @@ use lindworm_ir::{Error, Result};
 
 use crate::{Architecture, Target};
 
+/// Features with their signs, in groups that each start with what a user can do about them.
+pub type Refusals = &'static [(&'static str, &'static [&'static str])];
+
 impl Target {
+    /// The features that are refused. The others are sets of instructions, which code need not use,
+    /// and hints for tuning.
+    pub fn refused_features(self) -> Refusals {
+        match self.architecture {
+            Architecture::X86_64 => x86_64::REFUSED_FEATURES,
+            Architecture::AArch64 => aarch64::REFUSED_FEATURES,
+        }
+    }
+
     /// The names of all its features.
     pub fn features(self) -> impl Iterator<Item = &'static str> {
         let known = match self.architecture {

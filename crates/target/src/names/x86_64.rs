@@ -43,3 +43,15 @@ pub const FEATURE_NAMES: &str = "\
     tsxldtrk tuning-fast-imm-vector-shift uintr use-glm-div-sqrt-costs use-slm-arith-costs \
     usermsr vaes vpclmulqdq vzeroupper waitpkg wbnoinvd widekl x32 x87 xop xsave xsavec xsaveopt \
     xsaves zu";
+
+#[rustfmt::skip]
+pub const REFUSED_FEATURES: super::Refusals = &[
+    ("compile for 64 bits", &["+16bit-mode", "+32bit-mode", "+x32", "-64bit", "-64bit-mode"]),
+    ("the code needs SSE2 and x87", &["+soft-float", "-sse", "-sse2", "-x87"]),
+    ("compile without `-mharden-sls`", &["+harden-sls-ijmp", "+harden-sls-ret"]),
+    ("compile without `-mlvi-cfi`, `-mlvi-hardening` and `-mseses`", &["+lvi-cfi", "+lvi-load-hardening", "+seses"]),
+    ("compile without `-mretpoline`", &[
+        "+retpoline", "+retpoline-external-thunk", "+retpoline-indirect-branches", "+retpoline-indirect-calls",
+    ]),
+    ("compile without `-fsanitize=hwaddress`", &["+tagged-globals"]),
+];

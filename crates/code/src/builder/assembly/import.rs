@@ -9,9 +9,9 @@ use object::{
 use rustc_hash::FxHashMap;
 
 use super::own_symbols::{MENTIONS, numbered};
-use super::{CodeBuilder, FRAGMENT, GROUP, RESUME, relocations};
+use super::{CodeBuilder, FRAGMENT, GROUP, RESUME};
 use crate::Role;
-use crate::stated_sections::kind_by_name;
+
 use crate::{
     Binding, Group, GroupId, Name, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId,
     SymbolKind, SymbolModel, SymbolVisibility, Unloaded,
@@ -43,7 +43,11 @@ fn unloaded_kind(section: &ElfSection64<LittleEndian>) -> Option<Unloaded> {
 }
 
 /// `None` if it only describes the assembler's object.
-fn section_kind(section: &ElfSection64<LittleEndian>, name: &[u8]) -> Result<Option<SectionKind>> {
+fn section_kind(
+    rules: &crate::Format,
+    section: &ElfSection64<LittleEndian>,
+    name: &[u8],
+) -> Result<Option<SectionKind>> {
     let header = section.elf_section_header();
     let (flags, format) = (header.sh_flags(LittleEndian), header.sh_type(LittleEndian));
     let has_addresses = section.relocations().next().is_some();
@@ -68,7 +72,7 @@ fn section_kind(section: &ElfSection64<LittleEndian>, name: &[u8]) -> Result<Opt
         }
         (_, Some(purpose)) => SectionKind::Unloaded(purpose),
         (b".eh_frame", _) => SectionKind::Unwind,
-        _ if let Some(kind) = kind_by_name(name) => kind,
+        _ if let Some(kind) = (rules.kind_by_name)(name) => kind,
         _ if format == elf::SHT_NOTE => SectionKind::Note,
         _ if flags.contains(elf::SHF_EXECINSTR) && flags.contains(elf::SHF_WRITE) => {
             let name = String::from_utf8_lossy(name);
@@ -178,7 +182,7 @@ impl CodeBuilder<'_> {
                     ));
                 };
                 let (Some(kind), Some(&symbol)) = (
-                    relocations::kind(self.code.target.architecture, r_type),
+                    (self.format.relocation_kind)(r_type.0),
                     symbols.get(&target),
                 ) else {
                     let error = Error::unsupported(format!(
@@ -206,7 +210,7 @@ impl CodeBuilder<'_> {
         section: &ElfSection64<LittleEndian>,
     ) -> Result<Option<(SectionId, u32)>> {
         let name = section.name_bytes().map_err(unreadable)?;
-        let kind = match section_kind(section, name)? {
+        let kind = match section_kind(&self.format, section, name)? {
             Some(SectionKind::Unloaded(_)) if self.model == SymbolModel::Jit => return Ok(None),
             Some(kind) => kind,
             None => return Ok(None),

@@ -6,13 +6,11 @@ mod frames;
 mod import;
 #[cfg(feature = "assembler")]
 mod own_symbols;
-#[cfg(feature = "assembler")]
-mod relocations;
+
 #[cfg(feature = "assembler")]
 mod run;
 
 use lindworm_ir::{Error, Global, Result};
-use lindworm_target::Architecture;
 
 use super::CodeBuilder;
 use crate::{Binding, CompiledFunction, SectionId, SymbolId, UnwindStep};
@@ -53,10 +51,7 @@ impl CodeBuilder<'_> {
         resume: u32,
     ) -> SymbolId {
         let number = self.assembly.fragments.len();
-        let jump = match self.code.target.architecture {
-            Architecture::X86_64 => "jmp",
-            Architecture::AArch64 => "b",
-        };
+        let jump = self.code.target.architecture.facts().assembler.jump;
         // A template may put sections of its own in its function's group.
         let group = self.code.sections[section.index()].group;
         let flags = match group {

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 
 use lindworm_ir::{Error, Result};
-use lindworm_target::{Architecture, Target};
+use lindworm_target::Target;
 
 use super::{CodeBuilder, FRAGMENT, frames};
 use crate::SymbolModel;
@@ -16,13 +16,14 @@ impl CodeBuilder<'_> {
         if mentions(b".symver") {
             return Err(Error::unsupported("`.symver` in assembly"));
         }
-        let (foreign, option) = match self.code.target.architecture {
-            Architecture::X86_64 => ("x86_64-linux-gnu-as", "--64"),
-            Architecture::AArch64 => ("aarch64-linux-gnu-as", "-march=all"),
-        };
+        let assembler = &self.code.target.architecture.facts().assembler;
         let is_native = Target::host() == Some(self.code.target);
-        let program = if is_native { "as" } else { foreign };
-        match run(program, option, &input) {
+        let program = if is_native {
+            "as"
+        } else {
+            assembler.foreign_name
+        };
+        match run(program, assembler.option, &input) {
             Ok(Ok(object)) if self.model == SymbolModel::Jit => {
                 frames::check(&object).and_then(|()| self.import(&object))
             }
@@ -48,9 +49,8 @@ impl CodeBuilder<'_> {
             }
             input.push(b'\n');
         }
-        if self.code.target.architecture == Architecture::X86_64 {
-            input.extend_from_slice(b".att_syntax\n");
-        }
+        let assembler = &self.code.target.architecture.facts().assembler;
+        input.extend_from_slice(assembler.usual_syntax.as_bytes());
         input.extend_from_slice(&self.assembly.text);
         if self.model == SymbolModel::Jit {
             input.extend_from_slice(frames::MARK_START.as_bytes());

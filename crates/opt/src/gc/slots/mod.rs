@@ -106,7 +106,11 @@ pub fn record(
 pub fn first_blind(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst> {
     let traces = trace::blind_slots(editor, &mut gc::ManagedTypes::default());
     let schedule = Schedule::new(editor, safepoints);
-    let waits = |trace: &&Trace| schedule.during(editor, trace).is_some_and(|it| !it.is_empty());
+    let waits = |trace: &&Trace| {
+        schedule
+            .during(editor, trace)
+            .is_some_and(|it| !it.is_empty())
+    };
     traces.iter().find(waits).map(|trace| trace.slot)
 }
 
@@ -130,7 +134,11 @@ impl Schedule {
         let uses = || trace.users.iter().map(|user| self.times[user.index()]);
         let is_argument = editor.opcode(trace.slot) == Opcode::Argument;
         let first = if is_argument { 0 } else { uses().min()? };
-        let last = if trace.escapes { u32::MAX } else { uses().max()? };
+        let last = if trace.escapes {
+            u32::MAX
+        } else {
+            uses().max()?
+        };
         let start = self.safepoints.partition_point(|&(time, _)| time < first);
         let end = self.safepoints.partition_point(|&(time, _)| time <= last);
         Some(&self.safepoints[start..end])

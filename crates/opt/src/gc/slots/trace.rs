@@ -8,7 +8,9 @@ use std::collections::{BTreeSet, VecDeque};
 use lindworm_analysis::address::constant_offset;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{ConstantKind, Global, Inst, InstTable, Intrinsic, Opcode, Type, TypeKind, Types, Value, gc};
+use lindworm_ir::{
+    ConstantKind, Global, Inst, InstTable, Intrinsic, Opcode, Type, TypeKind, Types, Value, gc,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gc::calls::attribute_lists;
@@ -91,7 +93,7 @@ pub fn is_untyped_slot(types: &Types, body: &InstTable, inst: Inst) -> bool {
 }
 
 fn is_byte_array(types: &Types, ty: Type) -> bool {
-    matches!(types.kind(ty), TypeKind::Array { element: Type::I8, length: 8.. })
+    matches!(types.kind(ty), TypeKind::Array(Type::I8, 8..))
 }
 
 fn all_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> {
@@ -132,8 +134,8 @@ impl Tracer<'_> {
             words: BTreeSet::new(),
             has_hidden_words: false,
             plain_stores: Vec::new(),
-is_untyped: is_untyped_slot(&self.editor.module.types, self.editor, slot),
-blind_ends: [false; 2],
+            is_untyped: is_untyped_slot(&self.editor.module.types, self.editor, slot),
+            blind_ends: [false; 2],
         });
         self.holds((index, Some(0)), ty);
         index
@@ -307,8 +309,10 @@ blind_ends: [false; 2],
                 (&destinations, FILLED, &sources, editor.operand(copy, 2)),
                 (&sources, READ, &destinations, editor.operand(copy, 1)),
             ] {
-                if others.is_empty() && other.as_inst().is_some() && length.is_none_or(|it| it >= 8) {
-                    ends.iter().for_each(|&(index, _)| self.traces[index].blind_ends[side] = true);
+                if others.is_empty() && other.as_inst().is_some() && length.is_none_or(|it| it >= 8)
+                {
+                    ends.iter()
+                        .for_each(|&(index, _)| self.traces[index].blind_ends[side] = true);
                 }
             }
             // Among many possible ends, a link with the first of the other side connects them all.
@@ -337,7 +341,8 @@ blind_ends: [false; 2],
     /// Untyped slots that copies link share what is at their far ends.
     fn follow_blind_ends(&mut self, links: &[Vec<Link>]) {
         for side in [FILLED, READ] {
-            let is_blind = |&it: &usize| self.traces[it].is_untyped && self.traces[it].blind_ends[side];
+            let is_blind =
+                |&it: &usize| self.traces[it].is_untyped && self.traces[it].blind_ends[side];
             let mut pending = Vec::from_iter((0..links.len()).filter(is_blind));
             while let Some(from) = pending.pop() {
                 for &Link { other: (to, _), .. } in &links[from] {
