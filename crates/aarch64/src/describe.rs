@@ -1,7 +1,7 @@
 //! What each form does, as far as the `-O2` tier needs to know.
 
 use lindworm_codegen::{
-    Assembler, Class, Describe, Effect, Encode, Flow, Location, Register, RegisterSet,
+    Assembler, Class, Describe, Effect, Encode, Flow, Location, Register, RegisterSet, Tested,
 };
 
 use crate::form::{Anchor, Form};
@@ -66,7 +66,7 @@ impl Describe for AArch64 {
     fn flow(form: &Form) -> Flow {
         match form {
             Form::Jump => Flow::Jumps,
-            Form::Branch(..) => Flow::Branches,
+            Form::Branch(..) | Form::BranchAfter(..) | Form::BranchAfterPair(..) => Flow::Branches,
             Form::JumpThroughTable => Flow::Switches,
             Form::JumpToAddress => Flow::Dispatches,
             Form::Return | Form::Call { tail: true, .. } => Flow::Returns,
@@ -78,6 +78,8 @@ impl Describe for AArch64 {
     fn inverse(branch: &Form) -> Form {
         match *branch {
             Form::Branch(comparison, flag) => Form::Branch(comparison, flag.inverse()),
+            Form::BranchAfter(alu, size, flag) => Form::BranchAfter(alu, size, flag.inverse()),
+            Form::BranchAfterPair(alu, flag) => Form::BranchAfterPair(alu, flag.inverse()),
             _ => unreachable!("only a branch has an inverse"),
         }
     }
@@ -95,5 +97,9 @@ impl Describe for AArch64 {
 
     fn fold_operand(form: &Form, position: usize, use_count: usize, source: &Form) -> Option<Form> {
         fold::operand(*form, position, use_count, *source)
+    }
+
+    fn fold_test(source: &Form, branch: &Form) -> Option<(Form, Tested)> {
+        Some((fold::test(*source, *branch)?, Tested::Flag))
     }
 }

@@ -4,6 +4,9 @@
 //! The folded form gives all 64 bits of the result as the two did. Its uses are those that are left
 //! of the user's, then the source's.
 
+use lindworm_codegen::Describe;
+
+use crate::AArch64;
 use crate::encode::bit_field;
 use crate::form::*;
 use crate::opcodes::{MADD, MSUB, UBFM};
@@ -65,6 +68,24 @@ pub fn operand(form: Form, position: usize, use_count: usize, source: Form) -> O
         )),
         _ => None,
     }
+}
+
+/// The branch on the flag that a form would put in a register, where `branch` only tests that.
+pub fn test(source: Form, branch: Form) -> Option<Form> {
+    let Form::Branch(Comparison::Bit(0), outcome) = branch else {
+        return None;
+    };
+    let form = match source {
+        Form::Checked(alu, size, flag) => Form::BranchAfter(alu, size, flag),
+        Form::CheckedPair(alu, flag) => Form::BranchAfterPair(alu, flag),
+        Form::Set(comparison, flag) => Form::Branch(comparison, flag),
+        _ => return None,
+    };
+    Some(if outcome == Flag::EQUAL {
+        AArch64::inverse(&form)
+    } else {
+        form
+    })
 }
 
 fn commutes(alu: Alu) -> bool {

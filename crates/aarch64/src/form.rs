@@ -269,6 +269,10 @@ pub enum Form {
     },
     /// Compares the uses, and jumps if that sets the flag.
     Branch(Comparison, Flag),
+    /// As [`Checked`](Self::Checked) without its second def, and jumps if that sets the flag.
+    BranchAfter(Alu, Size, Flag),
+    /// The same for [`CheckedPair`](Self::CheckedPair).
+    BranchAfterPair(Alu, Flag),
     /// Jumps to the target.
     Jump,
     /// Jumps to the target that the first operand picks.

@@ -289,6 +289,17 @@ impl Describe for X86 {
         };
         let tests_bit =
             comparison == Comparison::Immediate(TEST_NUMBER.sized(Size::Byte), Immediate::byte(1));
+        if tests_bit
+            && let Form::Set(own @ (Comparison::Registers(_) | Comparison::Immediate(..)), holds) =
+                *source
+        {
+            let holds = if outcome == Flag::EQUAL {
+                holds.inverse()
+            } else {
+                holds
+            };
+            return Some((Form::Branch(own, holds), Tested::Flag));
+        }
         let (work, flag) = match *source {
             Form::Checked(op, flag) if tests_bit => (Arithmetic::Registers(op), flag),
             Form::CheckedPair(low, high, flag) if tests_bit => (Arithmetic::Pair(low, high), flag),

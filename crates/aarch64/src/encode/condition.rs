@@ -1,6 +1,6 @@
 //! A comparison together with what reads its flags.
 
-use lindworm_codegen::{Assembler, Location};
+use lindworm_codegen::{Assembler, CodeLabel, Location};
 
 use super::integer::{bit_field, masked, modified, with_mask};
 use super::{emit, fields, late, move_vector};
@@ -148,13 +148,23 @@ pub fn branch(code: &mut Assembler, comparison: Comparison, flag: Flag, operands
         }
         _ => {
             compare(code, comparison, operands);
-            (B_IF | u32::from(flag.0), 1)
+            return jump_if(code, flag, target.label());
         }
     };
+    jump_with(code, word, inversion, target.label());
+}
+
+/// `b.cond`
+pub fn jump_if(code: &mut Assembler, flag: Flag, target: CodeLabel) {
+    jump_with(code, B_IF | u32::from(flag.0), 1, target);
+}
+
+/// A conditional jump. If the target may be far, the `inversion` of its word skips a long one.
+fn jump_with(code: &mut Assembler, word: u32, inversion: u32, target: CodeLabel) {
     if late::is_near(code) {
-        late::jump(code, word, target.label());
+        late::jump(code, word, target);
     } else {
         emit(code, word ^ inversion | late::skipping(2));
-        late::jump(code, B, target.label());
+        late::jump(code, B, target);
     }
 }

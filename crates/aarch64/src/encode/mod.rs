@@ -194,6 +194,25 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             is_vector,
         } => condition::choose_float(code, comparison, flag, is_vector, operands),
         Form::Branch(comparison, flag) => condition::branch(code, comparison, flag, operands),
+        Form::BranchAfter(alu, size, flag) => {
+            emit(
+                code,
+                size.of(alu as u32) | fields(number(0), number(1), number(2)),
+            );
+            condition::jump_if(code, flag, operands[3].label());
+        }
+        Form::BranchAfterPair(alu, flag) => {
+            let high = if alu == Alu::AddWithFlags { ADCS } else { SBCS };
+            emit(
+                code,
+                Size::X.of(alu as u32) | fields(number(0), number(2), number(4)),
+            );
+            emit(
+                code,
+                Size::X.of(high) | fields(number(1), number(3), number(5)),
+            );
+            condition::jump_if(code, flag, operands[6].label());
+        }
         Form::Jump => late::jump(code, B, operands[0].label()),
         Form::JumpThroughTable => memory::jump_through_table(code, number(0), &operands[1..]),
         Form::Call {

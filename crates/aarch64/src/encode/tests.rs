@@ -35,7 +35,14 @@ fn listing(encode: impl FnOnce(&mut Assembler)) -> String {
 /// The operands are the registers 1, 2, 3 and so on, and then a target if the form has one.
 fn encode_form(code: &mut Assembler, form: Form, count: u8) {
     let mut operands: Vec<_> = (1..=count).map(x).map(Location::Register).collect();
-    if matches!(form, Form::Branch(..) | Form::Jump | Form::JumpThroughTable) {
+    if matches!(
+        form,
+        Form::Branch(..)
+            | Form::BranchAfter(..)
+            | Form::BranchAfterPair(..)
+            | Form::Jump
+            | Form::JumpThroughTable
+    ) {
         operands.push(Location::Label(code.new_label()));
     }
     AArch64::encode(code, &form, &operands);
@@ -139,6 +146,8 @@ fn conditions() {
         (Form::Branch(registers, Flag::LESS_OR_EQUAL), 2, "cmp w1, w2; b.le $+0x0"),
         (Form::Branch(Comparison::Immediate(X, 0), Flag::NOT_EQUAL), 1, "cbnz x1, $+0x0"),
         (Form::Branch(Comparison::Bit(35), Flag::EQUAL), 1, "tbz x1, #0x23, $+0x0"),
+        (Form::BranchAfter(Alu::AddWithFlags, W, Flag::OVERFLOW), 3, "adds w1, w2, w3; b.vs $+0x0"),
+        (Form::BranchAfterPair(Alu::SubWithFlags, Flag::LOWER), 6, "subs x1, x3, x5; sbcs x2, x4, x6; b.lo $+0x0"),
         (Form::Jump, 0, "b $+0x0"),
         (Form::JumpThroughTable, 1, "adr x16, $+0x0; ldrsw x17, [x16, x1, lsl #2]; add x16, x16, x17; br x16"),
         (Form::JumpToAddress, 1, "br x1"),

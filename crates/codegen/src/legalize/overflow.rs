@@ -35,6 +35,13 @@ impl<T: Target> Emitter<'_, T> {
         if !signed {
             return [result, self.compare(IntPredicate::Ult, minuend, rhs)];
         }
+        if ty.is_vector() && self.is_packed(ty) && self.lane_bits(ty) <= 32 {
+            // The wrapped difference then has the wrong sign for the order of its operands.
+            let is_less = self.compare(IntPredicate::Slt, minuend, rhs);
+            let order = self.cast(Opcode::SExt, is_less, ty);
+            let differs = self.binary(Opcode::Xor, order, difference);
+            return [result, self.is_negative(differs)];
+        }
         let signs = [rhs, difference].map(|term| self.binary(Opcode::Xor, minuend, term));
         let both_differ = self.binary(Opcode::And, signs[0], signs[1]);
         [result, self.is_negative(both_differ)]

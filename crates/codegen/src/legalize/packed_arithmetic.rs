@@ -23,6 +23,14 @@ impl<T: Target> Emitter<'_, T> {
         let (opcode, amount) = match opcode {
             Shl | LShr | AShr => (opcode, number.min((packing.lane_bits - 1).into()) as u32),
             Mul if number.is_power_of_two() => (Shl, number.ilog2()),
+            // Products of lanes this wide are slow, or take several instructions.
+            Mul if packing.lane_bits >= 32 && number > 2 => {
+                let (join, power) = [(Add, number - 1), (Sub, number + 1)]
+                    .into_iter()
+                    .find(|it| it.1.is_power_of_two() && it.1 < 1 << packing.lane_bits)?;
+                let shifted = self.binary_with(Shl, lhs, power.ilog2().into());
+                return Some(self.binary(join, shifted, lhs));
+            }
             UDiv if number.is_power_of_two() => (LShr, number.ilog2()),
             URem if number.is_power_of_two() => {
                 return Some(self.binary_with(And, lhs, (number - 1) as i64));

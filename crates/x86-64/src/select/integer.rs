@@ -276,6 +276,20 @@ impl SelectInteger for X86 {
             Opcode::Add => Alu::Add.op(size),
             Opcode::Sub => Alu::Sub.op(size),
             _ if signed => IMUL.sized(size),
+            // A test of the upper half can become part of a branch, as the fixed registers cannot.
+            _ if emitter.optimizes => {
+                let form = Form::Multiply {
+                    size,
+                    signed,
+                    checked: false,
+                };
+                let [low, high] = accumulate(emitter, form, [lhs, rhs]);
+                let test = Form::Set(
+                    Comparison::Registers(TEST.sized(size)),
+                    Outcome::Flag(Flag::NOT_EQUAL),
+                );
+                return Some([low, emitter.compute(Class::Int, test, &[high.read()])]);
+            }
             _ => {
                 return Some(accumulate(
                     emitter,

@@ -323,6 +323,47 @@ impl ByHalves {
     }
 }
 
+/// Mixes two sources within their halves, and only then moves what that gives across. So one slow
+/// instruction does for two, in taking pairs apart and in making them.
+fn crossing_last(
+    emitter: &mut Emitter,
+    sources: [Virtual; 2],
+    bytes: &[Option<u8>; 32],
+) -> Option<Virtual> {
+    let moves = |side| !fits(&from_side(*bytes, side), |at| at);
+    (moves(0) && moves(1)).then_some(())?;
+    // For each quarter of the result, the half of the sources that it draws on.
+    let half_of = |quarter: &[Option<u8>]| {
+        let mut halves = quarter.iter().flatten().map(|from| from / 16 % 2);
+        halves.next().filter(|&first| halves.all(|it| it == first))
+    };
+    let halves: Vec<u8> = bytes.chunks(8).map(half_of).collect::<Option<_>>()?;
+    let pattern = |quarters: [usize; 2]| -> Bytes {
+        std::array::from_fn(|at| {
+            bytes[8 * quarters[at / 8] + at % 8].map(|from| from / 32 * 16 + from % 16)
+        })
+    };
+    match halves[..] {
+        [0, 1, 0, 1] if pattern([0, 2]) == pattern([1, 3]) => {
+            let mixed = in_one(emitter, sources, &pattern([0, 2]))?;
+            Some(unary_with(emitter, VPERMQ, mixed, 0b11_01_10_00))
+        }
+        [low, second, high, fourth] if (low, high) == (second, fourth) => {
+            let mixed = [
+                in_one(emitter, sources, &pattern([0, 1]))?,
+                in_one(emitter, sources, &pattern([2, 3]))?,
+            ];
+            Some(binary_with(
+                emitter,
+                VPERM2I128,
+                mixed,
+                (2 + high) << 4 | low,
+            ))
+        }
+        _ => None,
+    }
+}
+
 pub fn shuffle_wide(
     emitter: &mut Emitter,
     sources: [Virtual; 2],
@@ -342,6 +383,9 @@ pub fn shuffle_wide(
                 sources,
                 halves[1].unwrap_or(0) << 4 | halves[0].unwrap_or(0),
             ))
+        }
+        Some(_) if !is_direct && let Some(result) = crossing_last(emitter, sources, &bytes) => {
+            Some(result)
         }
         Some(lanes) if !is_direct => {
             let [first, second] = [0, 1].map(|side| {

@@ -57,6 +57,9 @@ impl Suite {
                 self.add(ty, ty, &format!("%t = icmp {predicate} {ty} %a, {number} %r = select {mask} %t, {ty} %b, {ty} %c"));
             }
         }
+        for factor in [3, 7, 9, -1, greatest, !greatest + 1].map(|number| ty.literal(number)) {
+            self.add(ty, ty, &format!("%r = mul {ty} %a, {factor}"));
+        }
         for divisor in [!greatest, greatest, -2, 5, 127].map(|number| ty.literal(number)) {
             for opcode in ["udiv", "sdiv"] {
                 self.add(ty, ty, &format!("%r = {opcode} {ty} %a, {divisor}"));
