@@ -56,3 +56,25 @@ define void @may_overlap(ptr %a, ptr %b, float %k) {
   store float %y3, ptr %to3
   ret void
 }
+
+; CHECK-LABEL: @listed(
+; CHECK: icmp eq <8 x i32>
+; CHECK-NEXT: @llvm.vector.reduce.or.v8i1
+define i1 @listed(i32 %x) {
+  %any0 = icmp eq i32 %x, 1
+  %is1 = icmp eq i32 %x, 9
+  %any1 = or i1 %any0, %is1
+  %is2 = icmp eq i32 %x, 36
+  %any2 = or i1 %any1, %is2
+  %is3 = icmp eq i32 %x, 81
+  %any3 = or i1 %any2, %is3
+  %is4 = icmp eq i32 %x, 144
+  %any4 = or i1 %any3, %is4
+  %is5 = icmp eq i32 %x, 225
+  %any5 = or i1 %any4, %is5
+  %is6 = icmp eq i32 %x, 324
+  %any6 = or i1 %any5, %is6
+  %is7 = icmp eq i32 %x, 441
+  %any7 = or i1 %any6, %is7
+  ret i1 %any7
+}

@@ -76,7 +76,7 @@ fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
     }
 }
 
-/// Whether a function may have a loop, or a block with several stores or many loads.
+/// Whether a function may have a loop, or a block with several stores, or many loads or comparisons.
 fn may_vectorize(module: &Module, function: Global) -> bool {
     let body = module.globals[function].body().expect("bodies are loaded");
     let is_promising = |block| {
@@ -88,6 +88,7 @@ fn may_vectorize(module: &Module, function: Global) -> bool {
         let is_long = body.block_range(block).len() > 3;
         body.successors(block).any(|to| to <= block)
             || is_long && (count(Opcode::Store) >= 2 || count(Opcode::Load) >= 4)
+            || body.block_range(block).len() > 15 && count(Opcode::ICmp) + count(Opcode::FCmp) >= 8
     };
     body.blocks().any(is_promising) && is_optimizable(module, function)
 }

@@ -300,8 +300,9 @@ impl Kernel {
             self.value(format!("load i{bits}, ptr %total{index}")),
             self.expression(bits, 2),
         );
-        let new = match self.random.u8(..8) {
+        let new = match self.random.u8(..10) {
             0 => term,
+            8 | 9 => self.count_if(bits, &old),
             1 => {
                 let condition = self.condition(0);
                 self.value(format!("select i1 {condition}, i{bits} 1, i{bits} {old}"))
@@ -309,6 +310,44 @@ impl Kernel {
             _ => self.combine(bits, &old, &term),
         };
         self.line(format!("store i{bits} {new}, ptr %total{index}"));
+    }
+
+    /// Keeps a number that follows the counter, from the last round in which a condition holds.
+    fn count_if(&mut self, bits: u32, old: &str) -> String {
+        let (counter, factor) = (
+            self.resize("%i", self.counter.0, bits),
+            self.pick(&[1, 1, -1, 77]),
+        );
+        let number = self.value(format!("mul i{bits} {counter}, {factor}"));
+        let condition = self.condition(0);
+        self.value(format!(
+            "select i1 {condition}, i{bits} {number}, i{bits} {old}"
+        ))
+    }
+
+    /// Whether any or all of many like comparisons hold.
+    fn listed(&mut self, bits: u32) -> String {
+        let (value, (test, join)) = (
+            self.leaf(bits),
+            self.pick(&[("eq", "or"), ("ne", "and"), ("slt", "xor")]),
+        );
+        let mut all = self.value(format!("icmp {test} i{bits} {value}, 1"));
+        for index in 1..self.pick(&[8, 13, 16, 35]) {
+            let holds = self.value(format!("icmp {test} i{bits} {value}, {}", index * 3));
+            all = self.value(format!("{join} i1 {all}, {holds}"));
+        }
+        all
+    }
+
+    /// An element that several rounds share, as the bits of a bitmap do.
+    fn shared_element(&mut self, bits: u32) -> String {
+        let (counter, own) = (self.counter.0, self.arrays[1].bits);
+        let (bias, amount) = (self.pick(&[0, 0, 0, 1, 4]), self.pick(&[1, 2, 3, 3, 6]));
+        let moved = self.value(format!("add i{counter} %i, {bias}"));
+        let at = self.value(format!("lshr i{counter} {moved}, {amount}"));
+        let address = self.value(format!("getelementptr i{own}, ptr @noise, i{counter} {at}"));
+        let loaded = self.value(format!("load i{own}, ptr {address}, align 1"));
+        self.resize(&loaded, own, bits)
     }
 
     fn combine(&mut self, bits: u32, first: &str, second: &str) -> String {
@@ -330,6 +369,9 @@ impl Kernel {
             self.pick(&[8, 32, self.arrays[1].bits]),
             self.pick(&["eq", "ne", "ult", "slt", "sge", "ugt"]),
         );
+        if self.random.u8(..8) == 0 {
+            return self.listed(bits);
+        }
         let (first, second) = (self.expression(bits, depth), self.expression(bits, 0));
         self.value(format!("icmp {test} i{bits} {first}, {second}"))
     }
@@ -339,6 +381,7 @@ impl Kernel {
             0..2 => self.pick(&[0, 1, 2, 77, -1, -128]).to_string(),
             2 => self.resize("%y", 64, bits),
             3 => self.resize("%i", self.counter.0, bits),
+            5 if self.random.bool() => self.shared_element(bits),
             4 if self.random.bool() => {
                 let own = self.accumulators[0];
                 let total = self.value(format!("load i{own}, ptr %total0"));

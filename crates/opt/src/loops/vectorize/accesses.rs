@@ -28,8 +28,17 @@ pub enum Way {
     Field(usize, u32),
     /// One access for each lane, at addresses that follow a line.
     Strided,
-    /// One load for each lane, at a fixed base and this index, which has this stride and this offset.
-    Gathered(Value, u64, i64),
+    /// One load for each lane, at a fixed base and an index.
+    Gathered(Gather),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Gather {
+    pub index: Value,
+    pub stride: u64,
+    pub offset: i64,
+    /// The rounds come in runs of this power of two with one index, as for the bits of a bitmap.
+    pub sharing: u32,
 }
 
 /// The accesses to the fields of one array of records, which become one.
@@ -122,7 +131,31 @@ impl<'a, 'm> Finder<'a, 'm> {
         };
         let is_plain = self.cycle.is_invariant(editor, editor.operand(step, 0))
             && editor.value_type(index) == Type::I64;
-        is_plain.then_some((Way::Gathered(index, stride, offset), Some(index)))
+        let sharing = self.rounds_sharing(index).unwrap_or(1);
+        let gather = Gather {
+            index,
+            stride,
+            offset,
+            sharing,
+        };
+        is_plain.then_some((Way::Gathered(gather), Some(index)))
+    }
+
+    /// For a counter that is shifted right, the length of the runs in which only lost bits change.
+    fn rounds_sharing(&self, index: Value) -> Option<u32> {
+        let editor = self.editor;
+        let mut shift = index.as_inst()?;
+        if matches!(editor.opcode(shift), Opcode::ZExt | Opcode::SExt) {
+            shift = editor.operand(shift, 0).as_inst()?;
+        }
+        matches!(editor.opcode(shift), Opcode::LShr | Opcode::AShr).then_some(())?;
+        let amount = editor.module.as_unsigned(editor.operand(shift, 1))?.min(16) as u32;
+        let line = Recurrences::new(editor, *self.cycle).of(editor.operand(shift, 0))?;
+        let factors = line.start.terms.iter().map(|it| it.factor);
+        let zeros = factors
+            .fold(line.start.constant, |all, it| all | it)
+            .trailing_zeros();
+        (line.step == 1).then(|| 1 << amount.min(zeros))
     }
 
     pub fn finish(self) -> (Accesses, Vec<Assumption>) {

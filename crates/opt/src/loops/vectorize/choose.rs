@@ -103,7 +103,7 @@ fn natural_lanes(editor: &Editor, target: &Machine, plan: &Plan) -> u32 {
         .carried
         .iter()
         .zip(&plan.carried)
-        .filter(|it| matches!(it.1, Carried::Reduction(_)));
+        .filter(|it| !matches!(it.1, Carried::Previous));
     let outer = elements
         .chain(sums.map(|it| editor.ty(*it.0)))
         .map(bytes)
@@ -156,7 +156,7 @@ fn costs(editor: &Editor, target: &Machine, plan: &Plan, lanes: u32) -> (u32, u3
                     (1 + plan.accesses.groups[group].fields.len() as u32) * registers(inst)
                 }
                 Way::Strided => lanes * (1 + LANE_MOVE),
-                Way::Gathered(..) => lanes * (1 + 2 * LANE_MOVE),
+                Way::Gathered(gather) => lanes.div_ceil(gather.sharing) * (1 + 2 * LANE_MOVE),
             };
             (1, vector)
         }
@@ -195,7 +195,22 @@ fn lane_work(editor: &Editor, plan: &Plan, inst: Inst) -> LaneWork {
     } else {
         editor.value_type(first)
     });
-    work(editor, inst, from, plan.lane_type(editor, inst), |value| {
+    let work = work(editor, inst, from, plan.lane_type(editor, inst), |value| {
         plan.cycle.is_invariant(editor, value)
-    })
+    });
+    // The back end shifts and adds for a factor that is next to a power of two.
+    let is_near_power =
+        |it: u128| it > 2 && ((it - 1).is_power_of_two() || (it + 1).is_power_of_two());
+    match opcode == Opcode::Mul
+        && editor
+            .module
+            .as_unsigned(operands[1])
+            .is_some_and(is_near_power)
+    {
+        true => LaneWork {
+            opcode: Opcode::Shl,
+            ..work
+        },
+        false => work,
+    }
 }

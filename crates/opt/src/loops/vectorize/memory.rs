@@ -4,7 +4,7 @@ use lindworm_analysis::recurrence::Sum;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Block, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
-use super::accesses::{Way, element};
+use super::accesses::{Gather, Way, element};
 use super::plan::Plan;
 use super::widen::Widener;
 use crate::loops::expander::Expander;
@@ -148,25 +148,36 @@ impl Widener<'_, '_> {
                 }
                 self.vectors[&load]
             }
-            way => (0..lanes).fold(poison, |vector, at| {
-                let address = match way {
-                    Way::Gathered(index, stride, offset) => {
-                        self.gathered_address(load, (index, stride, offset), at)
-                    }
-                    _ => self.address(access, at),
-                };
+            Way::Gathered(gather) => {
+                // The first round of each part is a multiple of its lanes.
+                let sharing = gather.sharing.min(lanes);
+                let loaded = (0..lanes / sharing).fold(poison, |vector, at| {
+                    let address = self.gathered_address(load, gather, at * sharing);
+                    let scalar = self.cursor().load(lane, address, align);
+                    self.cursor().with_lane(vector, at, scalar.into())
+                });
+                match sharing {
+                    1 => loaded,
+                    _ => self
+                        .cursor()
+                        .shuffle(loaded, None, (0..lanes).map(|at| at / sharing)),
+                }
+            }
+            Way::Strided => (0..lanes).fold(poison, |vector, at| {
+                let address = self.address(access, at);
                 let scalar = self.cursor().load(lane, address, align);
                 self.cursor().with_lane(vector, at, scalar.into())
             }),
         }
     }
 
-    fn gathered_address(
-        &mut self,
-        load: Inst,
-        (index, stride, offset): (Value, u64, i64),
-        lane: u32,
-    ) -> Value {
+    fn gathered_address(&mut self, load: Inst, gather: Gather, lane: u32) -> Value {
+        let Gather {
+            index,
+            stride,
+            offset,
+            ..
+        } = gather;
         let element = self
             .editor
             .operand(load, 0)

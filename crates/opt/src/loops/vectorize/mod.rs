@@ -10,6 +10,7 @@
 
 mod accesses;
 mod choose;
+mod last;
 mod memory;
 mod narrow;
 mod plan;

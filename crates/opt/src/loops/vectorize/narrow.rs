@@ -82,8 +82,8 @@ pub fn choose_lanes(editor: &Editor, plan: &Plan) -> FxHashMap<Inst, Lanes> {
         narrowing.demand(editor.incoming_value(phi, plan.cycle.latch), 64);
     }
     for way in &plan.accesses.ways {
-        if let Way::Gathered(index, ..) = *way {
-            narrowing.demand(index, 64);
+        if let Way::Gathered(gather) = way {
+            narrowing.demand(gather.index, 64);
         }
     }
     let insts = plan

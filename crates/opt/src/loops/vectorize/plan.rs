@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;
 use super::accesses::{self, Accesses};
+use super::last::Last;
 use super::narrow::{self, Lanes};
 use super::reductions::{self, Reduction};
 use crate::loops::fast_path::Handover;
@@ -20,6 +21,7 @@ const MAX_SIZE: usize = 400;
 /// What a phi that is no counter carries from round to round.
 pub enum Carried {
     Reduction(Reduction),
+    Last(Last),
     /// A value of the round before, which does not depend on it.
     Previous,
 }
@@ -82,6 +84,14 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// The phis that keep a value from the last round of some kind.
+    pub fn lasts(&self) -> impl Iterator<Item = &Last> {
+        self.carried.iter().filter_map(|it| match it {
+            Carried::Last(last) => Some(last),
+            _ => None,
+        })
+    }
+
     /// The type of the lanes in which an instruction's result is held.
     pub fn lane_type(&self, editor: &Editor, inst: Inst) -> Type {
         self.lanes
@@ -115,7 +125,12 @@ fn classify(editor: &Editor, cycle: &Loop, all: &[Inst], phi: Inst) -> Result<Ca
     });
     match is_computed_first && !cycle.is_invariant(editor, next) {
         true => Ok(Carried::Previous),
-        false => reductions::recognize(editor, cycle, all, phi).map(Carried::Reduction),
+        false => match reductions::recognize(editor, cycle, all, phi) {
+            Ok(reduction) => Ok(Carried::Reduction(reduction)),
+            Err(refusal) => Last::recognize(editor, cycle, all, phi)
+                .map(Carried::Last)
+                .ok_or(refusal),
+        },
     }
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::choose::Choice;
+use super::last::Last;
 use super::plan::{Carried, Plan, is_fork};
 use super::reductions::Reduction;
 use crate::loops::expander::Expander;
@@ -23,6 +24,7 @@ pub fn widen(editor: &mut Editor, plan: &Plan, choice: &Choice) {
             .map(|it| code.assumption(it, last))
             .collect();
         conditions.extend(choice.checks.iter().map(|it| code.check(it, last)));
+        conditions.extend(plan.lasts().filter_map(|it| it.fits(code, last)));
         conditions
     });
     let bases = super::memory::bases(editor, plan, path.block());
@@ -42,6 +44,7 @@ pub fn widen(editor: &mut Editor, plan: &Plan, choice: &Choice) {
             vectors: FxHashMap::default(),
             splats: FxHashMap::default(),
             masks: FxHashMap::default(),
+            numbers: Vec::new(),
         };
         let (carried, last) = (widener.make_loop(&path, parts), stage.header);
         path.end_loop(editor, stage, last, &carried);
@@ -65,6 +68,8 @@ pub(super) struct Widener<'a, 'm> {
     splats: FxHashMap<(Value, Type), Value>,
     /// For each block under a condition, the lanes that get there.
     masks: FxHashMap<Block, Value>,
+    /// For each of the plan's lasts, the phi of the lanes' rounds, and those of the part at hand.
+    numbers: Vec<(Inst, Value)>,
 }
 
 impl<'m> Widener<'_, 'm> {
@@ -99,10 +104,19 @@ impl<'m> Widener<'_, 'm> {
             .filter(|it| plan.lanes.contains_key(&it.0));
         let mut counters: Vec<(Inst, i64, Inst, Value)> = counters
             .map(|&(counter, step)| {
-                let phi = self.start_counter(path, counter, step);
+                let (start, ty) = (
+                    path.start_of(self.editor, counter),
+                    plan.lane_type(self.editor, counter),
+                );
+                let phi = self.start_counter(path, start, step, ty);
                 (counter, step, phi, phi.into())
             })
             .collect();
+        for last in plan.lasts() {
+            let one = self.editor.module.int(last.ty, 1);
+            let phi = self.start_counter(path, one.into(), 1, last.ty);
+            self.numbers.push((phi, phi.into()));
+        }
         // For each carried phi: the vector phis, and what they get. `Previous` has one for all parts.
         let mut carried: Vec<Vec<(Inst, Value)>> = vec![Vec::new(); plan.carried.len()];
         for part in 0..parts {
@@ -126,11 +140,16 @@ impl<'m> Widener<'_, 'm> {
                 let distance = step.wrapping_mul(self.lanes.into());
                 *value = self.cursor().binary_with(Opcode::Add, *value, distance);
             }
+            for index in 0..self.numbers.len() {
+                let (numbers, lanes) = (self.numbers[index].1, self.lanes.into());
+                self.numbers[index].1 = self.cursor().binary_with(Opcode::Add, numbers, lanes);
+            }
         }
         for (phi, next) in counters
             .iter()
             .map(|it| (it.2, it.3))
             .chain(carried.concat())
+            .chain(self.numbers.iter().copied())
         {
             self.editor.add_incoming(phi, next, header);
         }
@@ -140,16 +159,9 @@ impl<'m> Widener<'_, 'm> {
             .collect()
     }
 
-    fn start_counter(&mut self, path: &FastPath, counter: Inst, step: i64) -> Inst {
-        let (module, lanes, ty) = (
-            self.editor.module,
-            self.lanes,
-            self.plan.lane_type(self.editor, counter),
-        );
-        let (start, place) = (
-            path.start_of(self.editor, counter),
-            self.editor.terminator(self.stage.entry),
-        );
+    fn start_counter(&mut self, path: &FastPath, start: Value, step: i64, ty: Type) -> Inst {
+        let (module, lanes) = (self.editor.module, self.lanes);
+        let place = self.editor.terminator(self.stage.entry);
         let first = Expander::new(self.editor, place).advance(start, path.done, step);
         let steps: Vec<_> = (0..lanes)
             .map(|lane| module.int(ty, step.wrapping_mul(lane.into())))
@@ -167,6 +179,10 @@ impl<'m> Widener<'_, 'm> {
             self.lanes,
             phis.is_empty(),
         );
+        let first = match &self.plan.carried[index] {
+            Carried::Last(last) => self.editor.module.zero(last.ty).into(),
+            _ => first,
+        };
         let identity = match self.plan.carried[index] {
             Carried::Previous if !is_first => return,
             Carried::Reduction(Reduction::By(intrinsic)) => {
@@ -180,7 +196,7 @@ impl<'m> Widener<'_, 'm> {
         }
         let phi = self.add_phi(vector);
         phis.push((phi, phi.into()));
-        if matches!(self.plan.carried[index], Carried::Reduction(_)) {
+        if !matches!(self.plan.carried[index], Carried::Previous) {
             self.vectors.insert(scalar, phi.into());
         }
     }
@@ -191,6 +207,7 @@ impl<'m> Widener<'_, 'm> {
         let joining = match *kind {
             Carried::Previous => return cursor.lane(parts[0], lanes - 1),
             Carried::Reduction(Reduction::By(intrinsic)) => intrinsic,
+            Carried::Last(_) => Intrinsic::VectorReduceUMax,
             Carried::Reduction(Reduction::Flag(raised)) => {
                 let raised = cursor.splat(raised, lanes);
                 for part in &mut parts {
@@ -207,6 +224,7 @@ impl<'m> Widener<'_, 'm> {
         let result = lanes::reduce(&mut cursor, joining, all.expect("there is a part"));
         match *kind {
             Carried::Reduction(Reduction::Flag(raised)) => cursor.select(result, raised, first),
+            Carried::Last(ref last) => last.result(self.editor, self.stage.after, result, first),
             _ => result,
         }
     }
@@ -287,6 +305,9 @@ impl<'m> Widener<'_, 'm> {
             Opcode::Store => return self.store(inst),
             Opcode::Load => self.load(inst),
             Opcode::Phi => self.blend(inst),
+            Opcode::Select if plan.lasts().any(|it| it.choices.contains(&inst)) => {
+                self.choose_last(inst)
+            }
             Opcode::ZExt | Opcode::SExt | Opcode::Trunc => self.resize(inst),
             _ => self.compute(inst),
         };
@@ -304,6 +325,24 @@ impl<'m> Widener<'_, 'm> {
         }
     }
 
+    /// What a select or a phi may choose. Where a last is set, that is the numbers of the rounds.
+    fn arm(&mut self, choice: Inst, value: Value, lane: Type) -> Value {
+        let is_set = |last: &Last| last.value == value && last.choices.contains(&choice);
+        match self.plan.lasts().position(is_set) {
+            Some(index) => self.numbers[index].1,
+            None => self.operand(value, lane),
+        }
+    }
+
+    fn choose_last(&mut self, select: Inst) -> Value {
+        let [condition, yes, no] = self.editor.first_operands(select);
+        let [yes, no] = [yes, no].map(|it| self.arm(select, it, self.editor.ty(select)));
+        // A later round would overwrite poison, but perhaps in another lane.
+        let condition = self.operand(condition, Type::I1);
+        let condition = self.cursor().freeze(condition);
+        self.cursor().select(condition, yes, no)
+    }
+
     fn blend(&mut self, phi: Inst) -> Value {
         let (lane, block) = (
             self.plan.lane_type(self.editor, phi),
@@ -314,9 +353,9 @@ impl<'m> Widener<'_, 'm> {
         let count = |value| entries.iter().filter(|it| it.0 == value).count();
         let usual = entries.iter().map(|it| it.0).max_by_key(|&it| count(it));
         let usual = usual.expect("a phi has entries");
-        let mut blended = self.operand(usual, lane);
+        let mut blended = self.arm(phi, usual, lane);
         for &(value, from) in entries.iter().filter(|it| it.0 != usual) {
-            let (mask, value) = (self.edge_mask(from, block), self.operand(value, lane));
+            let (mask, value) = (self.edge_mask(from, block), self.arm(phi, value, lane));
             blended = self.cursor().select(mask, value, blended);
         }
         blended

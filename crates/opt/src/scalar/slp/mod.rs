@@ -1,6 +1,6 @@
 //! `slp-vectorizer`: does like operations on neighbouring data in one block at once.
 //!
-//! It starts from stores that lie side by side, and from long sums. `tree` follows their operands up
+//! It starts from stores that lie side by side, and from long sums, also of comparisons. `tree` follows their operands up
 //! while those are alike, and the whole is replaced if that is cheaper. Stores of the bytes of one
 //! word become a store of the word. Every search has a bound, so the time is linear.
 
@@ -219,7 +219,7 @@ fn join_terms(
     root: Inst,
     reduction: Intrinsic,
 ) -> Option<()> {
-    let ty = Some(editor.ty(root)).filter(|&it| is_lane(it) && it != Type::I1)?;
+    let ty = Some(editor.ty(root)).filter(|&it| is_lane(it))?;
     let (mut links, mut terms): (Vec<Inst>, Vec<Value>) = (Vec::new(), Vec::new());
     let mut pending: SmallVec<[Value; 8]> = smallvec![root.into()];
     while let Some(value) = pending.pop() {
@@ -240,12 +240,17 @@ fn join_terms(
         terms.iter().partition(|it| opcode(it) == Some(usual));
     // Terms are usually computed in the order of their data.
     alike.sort_by_key(|it| it.as_inst());
-    let count = Some(
-        alike
-            .len()
-            .min((target.vector_bytes() * 16 / bits_of(ty)) as usize),
-    )
-    .filter(|&it| it >= 4)?;
+    let most = match (ty, usual, reduction) {
+        // Whether any or all of some comparisons hold.
+        (
+            Type::I1,
+            Opcode::ICmp | Opcode::FCmp,
+            Intrinsic::VectorReduceOr | Intrinsic::VectorReduceAnd,
+        ) => MAX_TERMS,
+        (Type::I1, ..) => return None,
+        _ => (target.vector_bytes() * 16 / bits_of(ty)) as usize,
+    };
+    let count = Some(alike.len().min(most)).filter(|&it| it >= 4)?;
     others.extend(alike.drain(1 << count.ilog2()..));
     let tree = Tree::grow(editor, target, aliases, &links, &alike);
     let reducing = 2 * alike.len().ilog2() as i32 + 1;
