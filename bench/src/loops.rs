@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::corpus::build_command;
 use crate::measure::{least_of, run, table};
@@ -12,14 +12,22 @@ const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/loops");
 const OUTPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/loops");
 
 pub fn compare() -> Result<()> {
+    compare_on(|processor| Ok(vec![from_c(processor)?, from_rust(processor)?]))
+}
+
+pub fn compare_reactor() -> Result<()> {
+    compare_on(|_| Ok(vec![from_reactor()?]))
+}
+
+fn compare_on(modules: fn(&str) -> Result<Vec<(PathBuf, Vec<String>)>>) -> Result<()> {
     let lindworm = build_command()?;
     std::fs::create_dir_all(OUTPUT)?;
     for processor in ["x86-64-v3", "x86-64"] {
         let mut kernels = Vec::new();
-        for (module, libraries) in [from_c(processor)?, from_rust(processor)?] {
+        for (module, libraries) in modules(processor)? {
             let programs = [
-                ours(&lindworm, &module, &libraries)?,
-                theirs(&module, &libraries)?,
+                ours(&lindworm, processor, &module, &libraries)?,
+                theirs(processor, &module, &libraries)?,
             ];
             let names = String::from_utf8(run(&mut Command::new(&programs[1]))?.output)?;
             kernels.extend(
@@ -28,11 +36,15 @@ pub fn compare() -> Result<()> {
                     .map(|name| (name.to_owned(), programs.clone())),
             );
         }
-        // Each kernel checks its own result.
+        // A kernel checks its own result, or prints a sum of it.
         let rows = kernels.iter().map(|(name, programs)| {
+            let mut outputs = [Vec::new(), Vec::new()];
             let times = least_of(3, |side| {
-                Ok(run(Command::new(&programs[side]).arg(name))?.seconds)
+                let cost = run(Command::new(&programs[side]).arg(name))?;
+                outputs[side] = cost.output;
+                Ok(cost.seconds)
             })?;
+            ensure!(outputs[0] == outputs[1], "the results of {name} differ");
             Ok((name.as_str(), times))
         });
         table(
@@ -55,6 +67,13 @@ fn from_c(processor: &str) -> Result<(PathBuf, Vec<String>)> {
         .arg("-o")
         .arg(&module))?;
     Ok((module, Vec::new()))
+}
+
+/// Reactor's functions name no processor, so each side's flag gives them one.
+fn from_reactor() -> Result<(PathBuf, Vec<String>)> {
+    let module = Path::new(OUTPUT).join("reactor.bc");
+    std::fs::write(&module, crate::reactor_kernels::module()?.to_bitcode()?)?;
+    Ok((module, vec![format!("{SOURCES}/reactor.c"), "-lm".into()]))
 }
 
 fn from_rust(processor: &str) -> Result<(PathBuf, Vec<String>)> {
@@ -81,20 +100,20 @@ fn from_rust(processor: &str) -> Result<(PathBuf, Vec<String>)> {
     Ok((Path::new(OUTPUT).join("kernels.bc"), libraries))
 }
 
-fn ours(lindworm: &Path, module: &Path, libraries: &[String]) -> Result<PathBuf> {
+fn ours(lindworm: &Path, processor: &str, module: &Path, libraries: &[String]) -> Result<PathBuf> {
     let object = module.with_extension("ours.o");
     run(Command::new(lindworm)
-        .args(["compile", "-O2"])
+        .args(["compile", "-O2", "--cpu", processor])
         .arg(module)
         .arg("-o")
         .arg(&object))?;
     link(&object, libraries)
 }
 
-fn theirs(module: &Path, libraries: &[String]) -> Result<PathBuf> {
+fn theirs(processor: &str, module: &Path, libraries: &[String]) -> Result<PathBuf> {
     let [optimized, object] = ["llvm.bc", "llvm.o"].map(|it| module.with_extension(it));
     run(Command::new("opt-22")
-        .arg("-O2")
+        .args(["-O2", &format!("-mcpu={processor}")])
         .arg(module)
         .arg("-o")
         .arg(&optimized))?;

@@ -11,6 +11,7 @@ mod measure;
 mod optimizer;
 mod programs;
 mod reactor;
+mod reactor_kernels;
 mod statepoints;
 
 use clap::Parser;
@@ -43,6 +44,8 @@ enum Benchmark {
     JitMemory,
     /// Reactor: recording against the builder, and a query against an interpreter and Rust
     Reactor,
+    /// `-O2` against LLVM on loops over Reactor's operations: run time
+    ReactorLoops,
     /// The statepoint rewrite against LLVM's, at 1,000 and 10,000 safepoints in one function
     Statepoints,
 }
@@ -64,6 +67,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::BuildTime => build_time::compare(),
         Benchmark::JitMemory => jit::memory(),
         Benchmark::Reactor => reactor::compare(),
+        Benchmark::ReactorLoops => loops::compare_reactor(),
         Benchmark::Statepoints => statepoints::compare(),
     }
 }

@@ -1,6 +1,6 @@
 //! Comparisons, choices, and the integer operations that have no operator.
 
-use lindworm_frontend::{FloatPredicate, IntPredicate, Type, Value};
+use lindworm_frontend::{Flags, FloatPredicate, IntPredicate, Type, Value};
 
 use crate::emitter::Emitter;
 use crate::layout::{Class, Layout};
@@ -31,22 +31,33 @@ impl<'f, T: Number> Val<'f, T> {
         ge ">=" Sge Uge Oge;
     }
 
-    /// The lesser of two numbers. A NaN gives way to the other.
+    /// The lesser of two numbers. A NaN gives way to the other. As in Rust, of two zeros it is either.
     #[track_caller]
     pub fn min(self, other: impl Operand<T>) -> Self {
-        self.apply(
+        self.extreme(
             T::LAYOUT.choose("llvm.smin", "llvm.umin", "llvm.minnum"),
             other,
         )
     }
 
-    /// The greater of two numbers. A NaN gives way to the other.
+    /// The greater of two numbers. A NaN gives way to the other. As in Rust, of two zeros it is either.
     #[track_caller]
     pub fn max(self, other: impl Operand<T>) -> Self {
-        self.apply(
+        self.extreme(
             T::LAYOUT.choose("llvm.smax", "llvm.umax", "llvm.maxnum"),
             other,
         )
+    }
+
+    #[track_caller]
+    fn extreme(self, intrinsic: &str, other: impl Operand<T>) -> Self {
+        self.zip(other, |f, a, b| {
+            let result = f.apply(intrinsic, &[a, b]);
+            if T::LAYOUT.is(Class::Float) {
+                f.set_flags(result, Flags::NO_SIGNED_ZEROS);
+            }
+            result
+        })
     }
 
     /// The nearest number from `low` to `high`; a NaN stays one. Traps unless `low <= high`.
