@@ -1,4 +1,8 @@
 ; Branches on each overflow, for all pairs of some edge values. A result counts only if it fits.
+; RUN: lindworm run -O0 %s | diff - %S/overflow-branches.expected
+; RUN: lindworm run -O2 %s | diff - %S/overflow-branches.expected
+; RUN: lindworm compile -S %s -o %t.s && cc %t.s -lm -o %t
+; RUN: %t | diff - %S/overflow-branches.expected
 
 @format = private constant [6 x i8] c"%llx\0A\00"
 declare i32 @printf(ptr, ...)
