@@ -23,8 +23,8 @@
 pub use lindworm_reactor::Layout;
 pub use lindworm_reactor::{
     Arguments, Atomic, Bits, Body, Callable, Closure, Coroutine, Data, Defined, DefinedCoroutine,
-    Field, Float, Half, Index, Integer, Lane, Number, Operand, Parameters, Primitive, Printable,
-    Recorder, Selector, Signed, Stream, Typed, Val, Values, Var, Vector, Yields, define,
+    Field, Float, Half, Index, Integer, Label, Lane, Number, Operand, Parameters, Primitive,
+    Printable, Recorder, Selector, Signed, Stream, Typed, Val, Values, Var, Vector, Yields, define,
     define_coroutine, define_unwinding, watch,
 };
 

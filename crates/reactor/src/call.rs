@@ -76,6 +76,28 @@ impl<'f, R> Recorder<'f, R> {
     }
 }
 
+// SAFETY: It is one address, and `None` is null.
+unsafe impl<S: Callable> Data for Option<S> {
+    const LAYOUT: &'static Layout = POINTER;
+}
+
+/// Function pointers that may be missing.
+impl<'f, S: Callable> Val<'f, Option<S>> {
+    /// Whether there is a function.
+    #[track_caller]
+    pub fn is_some(self) -> Val<'f, bool> {
+        !self.map::<*const u8>(|_, address| address).is_null()
+    }
+
+    /// The function. Traps if there is none.
+    #[track_caller]
+    pub fn unwrap(self) -> Val<'f, S> {
+        let is_none = (!self.is_some()).raw();
+        self.context.emit().trap_if(is_none);
+        self.map(|_, address| address)
+    }
+}
+
 pub(crate) fn signature(parameters: &[&Layout], result: &Layout) -> CSignature {
     let result = match result.size {
         0 => CType::VOID,

@@ -3,9 +3,23 @@
 use lindworm_frontend::embedding::any_lane;
 use lindworm_frontend::{IntPredicate, Value};
 
-use crate::emitter::{Context, Emitter};
+use crate::emitter::{Context, Emitter, Scope};
 use crate::layout::{Class, Layout};
 use crate::{Integer, Lane, Operand, Recorder, Typed, Val};
+
+/// The end of a [labeled](Recorder::labeled) block. It can be used only inside that block.
+#[derive(Clone, Copy)]
+pub struct Label<'f> {
+    context: &'f Context,
+    scope: Scope,
+    depth: usize,
+}
+
+impl std::fmt::Debug for Label<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Label").finish_non_exhaustive()
+    }
+}
 
 impl Emitter {
     fn positive_step(&mut self, layout: &Layout, step: Value) -> Value {
@@ -210,6 +224,54 @@ impl<'f, R> Recorder<'f, R> {
             let goes_on = goes_on.raw();
             context.emit().close_loop(Some(goes_on));
         });
+    }
+
+    /// `'label: { body }`. Around a loop it lets inner loops `break` that one, and around a loop's
+    /// body `continue` it.
+    ///
+    /// ```
+    /// use lindworm::reactor::{Recorder, Val};
+    ///
+    /// let root = lindworm::Jit::new().function(|f: Recorder<u32>, n: Val<u32>| {
+    ///     let found = f.var(0);
+    ///     f.labeled(|search| {
+    ///         f.for_range(2, n, |a| {
+    ///             f.for_range(2, n, |b| {
+    ///                 found.set(a);
+    ///                 f.when((a * b).eq(n), || f.break_to(search));
+    ///             });
+    ///         });
+    ///     });
+    ///     f.ret(found);
+    /// })?;
+    /// assert_eq!(unsafe { root(35) }, 5);
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn labeled(self, body: impl FnOnce(Label<'f>)) {
+        let (context, depth) = (self.context, self.context.state().flow.labels.len());
+        context.state().flow.labels.push(Vec::new());
+        context.scoped(|| {
+            let scope = context.state().scope;
+            body(Label {
+                context,
+                scope,
+                depth,
+            });
+        });
+        let mut f = context.state();
+        let edges = f.flow.labels.pop().expect("it was pushed");
+        f.join(edges);
+    }
+
+    /// `break 'label`
+    #[track_caller]
+    pub fn break_to(self, label: Label<'_>) {
+        if self.context.admits(label.context, label.scope, "Label") {
+            let mut f = self.context.state();
+            let edge = f.jump();
+            f.flow.labels[label.depth].extend(edge);
+        }
     }
 
     /// Leaves the innermost loop.

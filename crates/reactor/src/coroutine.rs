@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use corosensei::Yielder;
 use corosensei::stack::DefaultStack;
@@ -81,9 +82,51 @@ impl<P: Parameters, T> DefinedCoroutine<P, T> {
         let types = PhantomData;
         Ok(Coroutine {
             code,
-            stack_bytes: 1 << 20,
+            stacks: Stacks::of_size(1 << 20),
             types,
         })
+    }
+}
+
+/// The stacks of one coroutine's streams.
+struct Stacks {
+    bytes: usize,
+    free: Mutex<Vec<DefaultStack>>,
+}
+
+impl Stacks {
+    /// How many are kept for later streams. Each holds the memory that its deepest call touched.
+    const MOST_FREE: usize = 16;
+
+    fn of_size(bytes: usize) -> Arc<Self> {
+        Arc::new(Self {
+            bytes,
+            free: Mutex::default(),
+        })
+    }
+
+    fn take(&self) -> DefaultStack {
+        let used = self
+            .free
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop();
+        used.unwrap_or_else(|| {
+            DefaultStack::new(self.bytes).expect("there is memory for the stack")
+        })
+    }
+
+    fn give_back(&self, stack: DefaultStack) {
+        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        if free.len() < Self::MOST_FREE {
+            free.push(stack);
+        }
+    }
+}
+
+impl fmt::Debug for Stacks {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} bytes each", self.bytes)
     }
 }
 
@@ -103,7 +146,7 @@ impl<P: Parameters, T> DefinedCoroutine<P, T> {
 #[derive(Clone, Debug)]
 pub struct Coroutine<P, T> {
     code: Routine<unsafe extern "C" fn()>,
-    stack_bytes: usize,
+    stacks: Arc<Stacks>,
     types: PhantomData<fn(P) -> T>,
 }
 
@@ -114,11 +157,12 @@ impl<P: Parameters, T: Data> Coroutine<P, T> {
     pub fn with_stack_size(mut self, bytes: usize) -> Self {
         /// Room for the frames that start and suspend it.
         const LEAST: usize = 16 << 10;
-        self.stack_bytes = bytes.clamp(LEAST, isize::MAX as usize);
+        self.stacks = Stacks::of_size(bytes.clamp(LEAST, isize::MAX as usize));
         self
     }
 
-    /// Runs the coroutine up to its first yield, on a new stack.
+    /// Runs the coroutine up to its first yield, on a stack of its own. That of an earlier stream
+    /// is used again, if one is free.
     ///
     /// # Safety
     ///
@@ -129,14 +173,16 @@ impl<P: Parameters, T: Data> Coroutine<P, T> {
     /// If the system has no memory for the stack.
     pub unsafe fn start(&self, arguments: P) -> Stream<T> {
         let function = *self.code as *const u8;
-        let stack = DefaultStack::new(self.stack_bytes).expect("there is memory for the stack");
-        let frame = corosensei::Coroutine::with_stack(stack, move |yielder, _| {
+        let run = move |yielder: &Yielder<_, _>, _| {
             let channel = Channel { suspend, yielder };
             // SAFETY: It was defined with these parameters, and the stream keeps it loaded.
             unsafe { arguments.call_with(function, (&raw const channel).cast()) }
-        });
+        };
+        // SAFETY: The caller vouches for what the arguments point to, while the stream is used.
+        let frame = unsafe { corosensei::Coroutine::with_stack_unchecked(self.stacks.take(), run) };
         let mut stream = Stream {
-            frame,
+            frame: Some(frame),
+            stacks: Arc::clone(&self.stacks),
             first: None,
             _code: self.code.clone(),
         };
@@ -145,9 +191,11 @@ impl<P: Parameters, T: Data> Coroutine<P, T> {
     }
 }
 
-/// The values that a running coroutine yields. Dropping it ends the coroutine and frees its stack.
+/// The values that a running coroutine yields. Dropping it ends the coroutine.
 pub struct Stream<T> {
-    frame: corosensei::Coroutine<bool, *const u8, ()>,
+    /// Only the drop takes it.
+    frame: Option<corosensei::Coroutine<bool, *const u8, ()>>,
+    stacks: Arc<Stacks>,
     first: Option<T>,
     _code: Routine<unsafe extern "C" fn()>,
 }
@@ -156,10 +204,11 @@ impl<T: Data> Iterator for Stream<T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        if self.first.is_some() || self.frame.done() {
+        let frame = self.frame.as_mut()?;
+        if self.first.is_some() || frame.done() {
             return self.first.take();
         }
-        let address = self.frame.resume(true).as_yield()?;
+        let address = frame.resume(true).as_yield()?;
         // SAFETY: The coroutine has just written a `T` there, on its stack.
         Some(unsafe { address.cast::<T>().read() })
     }
@@ -169,9 +218,13 @@ impl<T: Data> std::iter::FusedIterator for Stream<T> {}
 
 impl<T> Drop for Stream<T> {
     fn drop(&mut self) {
-        if !self.frame.done() {
-            self.frame.resume(false);
+        let Some(mut frame) = self.frame.take() else {
+            return;
+        };
+        if !frame.done() {
+            frame.resume(false);
         }
+        self.stacks.give_back(frame.into_stack());
     }
 }
 

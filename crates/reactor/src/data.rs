@@ -3,12 +3,13 @@
 use crate::layout::{Class, Layout, Shape};
 
 /// A type that a routine can hold: a number, `bool`, [`Half`], [`Vector`], raw pointer,
-/// `extern "C"` function pointer, array, `()`, or a `#[repr(C)]` struct with `#[derive(Data)]`.
+/// `extern "C"` function pointer or an `Option` of one, array, `()`, `PhantomData`, or a struct or
+/// enum with [`#[derive(Data)]`](macro@crate::Data). It may have lifetimes.
 ///
 /// # Safety
 ///
 /// Only the derive may implement this.
-pub unsafe trait Data: Copy + 'static {
+pub unsafe trait Data: Copy {
     #[doc(hidden)]
     const LAYOUT: &'static Layout;
 }
@@ -109,14 +110,19 @@ unsafe impl Data for () {
     const LAYOUT: &'static Layout = &Layout::structure::<Self>(&[]);
 }
 
+// SAFETY: It has no bytes.
+unsafe impl<T: ?Sized> Data for std::marker::PhantomData<T> {
+    const LAYOUT: &'static Layout = <()>::LAYOUT;
+}
+
 pub(crate) const POINTER: &Layout = &Layout::of::<*const u8>(Shape::Scalar(Class::Pointer));
 
 // SAFETY: `T` is sized, so this is one address.
-unsafe impl<T: 'static> Data for *const T {
+unsafe impl<T> Data for *const T {
     const LAYOUT: &'static Layout = POINTER;
 }
 
 // SAFETY: `T` is sized, so this is one address.
-unsafe impl<T: 'static> Data for *mut T {
+unsafe impl<T> Data for *mut T {
     const LAYOUT: &'static Layout = POINTER;
 }

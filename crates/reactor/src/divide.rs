@@ -5,7 +5,7 @@ use lindworm_frontend::{IntPredicate, Value};
 
 use crate::emitter::Emitter;
 use crate::layout::{Class, Layout};
-use crate::{Integer, Lane, Operand, Val};
+use crate::{Data, Integer, Lane, Operand, Val, Vector};
 
 /// Which result of a division is wanted.
 #[derive(Clone, Copy)]
@@ -68,6 +68,36 @@ impl<T: Integer> Val<'_, T> {
     pub fn unchecked_rem(self, other: impl Operand<T>) -> Self {
         self.zip(other, |f, a, b| {
             f.divide_unchecked(Wanted::Remainder, T::LAYOUT, a, b)
+        })
+    }
+}
+
+/// Division under a mask. A lane that is off is zero and never traps, whatever its operands are.
+impl<'f, T: Integer + Lane, const N: usize> Val<'f, Vector<T, N>> {
+    /// The quotients.
+    #[track_caller]
+    pub fn masked_div(self, other: impl Operand<Vector<T, N>>, mask: Val<Vector<bool, N>>) -> Self {
+        self.divide_masked(Wanted::Quotient, other, mask)
+    }
+
+    /// The remainders.
+    #[track_caller]
+    pub fn masked_rem(self, other: impl Operand<Vector<T, N>>, mask: Val<Vector<bool, N>>) -> Self {
+        self.divide_masked(Wanted::Remainder, other, mask)
+    }
+
+    #[track_caller]
+    fn divide_masked(
+        self,
+        wanted: Wanted,
+        other: impl Operand<Vector<T, N>>,
+        mask: Val<Vector<bool, N>>,
+    ) -> Self {
+        let mask = self.sibling::<Vector<bool, N>>(mask).raw();
+        self.zip(other, |f, a, b| {
+            let (zero, one) = (f.int_like(a, 0), f.int_like(a, 1));
+            let (a, b) = (f.select(mask, a, zero), f.select(mask, b, one));
+            f.divide(wanted, Vector::<T, N>::LAYOUT, a, b)
         })
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Emitter {
     pub channel: Option<Value>,
     /// Whether its callers expect panics to come out of it.
     pub may_unwind: bool,
+    /// Whether float operators may be regrouped.
+    pub is_algebraic: bool,
 }
 
 /// Has the builder's errors name the caller's line. If that is ours, the user's last one stays.
@@ -51,6 +53,7 @@ impl Context {
             is_open: vec![true],
             channel: None,
             may_unwind: false,
+            is_algebraic: false,
         }))
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Flow {
     /// Whether no path leads here, as after a `ret`.
     pub is_dead: bool,
     pub loops: Vec<Loop>,
+    /// For each labeled block that is open, the edges to its end.
+    pub labels: Vec<Vec<Edge>>,
 }
 
 /// A way out of a block, to a place that is not yet recorded.

@@ -12,7 +12,7 @@ use crate::layout::Layout;
 use crate::{Callable, Data, Operand, Recorder, Typed, Val};
 
 /// A tuple of up to twelve [`Data`] types.
-pub trait Parameters: Sealed + 'static {
+pub trait Parameters: Sealed {
     /// The `unsafe extern "C" fn` with these parameters and the result `R`.
     type Signature<R: Data>: Signature + Callable<Parameters = Self, Result = R>;
 

@@ -3,6 +3,7 @@
 //! The public types are a thin generic layer. Each turns its type parameter into a [`Layout`] and
 //! calls the `Emitter`, which is not generic, and which drives the builder of IR.
 
+mod approximate;
 mod arithmetic;
 mod atomic;
 mod call;
@@ -28,6 +29,7 @@ mod variable;
 mod vector;
 
 pub use call::{Arguments, Callable};
+pub use control::Label;
 pub use coroutine::{Coroutine, DefinedCoroutine, Stream, Yields, define_coroutine};
 pub use data::{Atomic, Bits, Data, Float, Half, Integer, Lane, Number, Primitive, Signed, Vector};
 pub use function::{Body, Defined, Parameters, define, define_unwinding};

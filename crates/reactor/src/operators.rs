@@ -2,12 +2,12 @@
 
 use std::ops;
 
-use lindworm_frontend::Value;
+use lindworm_frontend::{Flags, Value};
 
 use crate::divide::Wanted;
 use crate::emitter::Emitter;
 use crate::layout::{Class, Layout};
-use crate::{Bits, Integer, Number, Operand, Signed, Val, Var};
+use crate::{Bits, Data, Index, Integer, Number, Operand, Recorder, Signed, Val, Var};
 
 #[derive(Clone, Copy)]
 enum Operator {
@@ -28,7 +28,7 @@ impl Emitter {
         if let Operator::Shl | Operator::Shr = operator {
             b = self.shift_count(layout, b);
         }
-        match (operator, layout.class()) {
+        let result = match (operator, layout.class()) {
             (Operator::Add, Some(Class::Float)) => self.fadd(a, b),
             (Operator::Add, _) => self.add(a, b),
             (Operator::Sub, Some(Class::Float)) => self.fsub(a, b),
@@ -45,7 +45,12 @@ impl Emitter {
             (Operator::Shl, _) => self.shl(a, b),
             (Operator::Shr, Some(Class::Signed)) => self.ashr(a, b),
             (Operator::Shr, _) => self.lshr(a, b),
+        };
+        if self.is_algebraic && layout.is(Class::Float) {
+            let freedoms = Flags::REASSOCIATE | Flags::CONTRACT | Flags::ALLOW_RECIPROCAL;
+            self.set_flags(result, freedoms | Flags::NO_SIGNED_ZEROS);
         }
+        result
     }
 
     /// The count modulo the width. A constant that is in range needs no mask.
@@ -56,6 +61,45 @@ impl Emitter {
         }
         let mask = self.int(ty, bits - 1);
         self.and(count, mask)
+    }
+}
+
+/// Fast math.
+impl<R> Recorder<'_, R> {
+    /// Lets the optimizer treat the float operators that `body` records as those of real numbers:
+    /// regroup and fuse them, multiply by reciprocals, and ignore the sign of zero. A sum in a loop
+    /// can then be vectorized. NaNs and infinities stay well defined.
+    pub fn fast_math<T>(self, body: impl FnOnce() -> T) -> T {
+        let before = std::mem::replace(&mut self.context.state().is_algebraic, true);
+        let result = body();
+        self.context.state().is_algebraic = before;
+        result
+    }
+}
+
+/// Shifts by a scalar of any integer type, modulo the width.
+impl<T: Integer> Val<'_, T> {
+    /// `self << count`
+    #[track_caller]
+    pub fn wrapping_shl(self, count: impl Index) -> Self {
+        self.shift(Operator::Shl, count)
+    }
+
+    /// `self >> count`
+    #[track_caller]
+    pub fn wrapping_shr(self, count: impl Index) -> Self {
+        self.shift(Operator::Shr, count)
+    }
+
+    #[track_caller]
+    fn shift<I: Index>(self, operator: Operator, count: I) -> Self {
+        self.zip(count, |f, value, count| {
+            let mut count = f.convert(count, I::Type::LAYOUT, T::LAYOUT);
+            if !T::LAYOUT.is_scalar() {
+                count = f.splat(count, T::LAYOUT.parts().count() as u32);
+            }
+            f.operate(operator, T::LAYOUT, value, count)
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use lindworm_frontend::{IntPredicate, Type, Value};
 
+use crate::data::POINTER;
 use crate::emitter::Emitter;
 use crate::layout::Layout;
 use crate::{Atomic, Data, Field, Index, Lane, Number, Operand, Val, Vector};
@@ -9,7 +10,7 @@ use crate::{Atomic, Data, Field, Index, Lane, Number, Operand, Val, Vector};
 macro_rules! pointers {
     ($($kind:tt)*) => {$(
         /// Pointers. Nothing is checked: whoever calls the routine vouches for each access.
-        impl<'f, T: 'static> Val<'f, *$kind T> {
+        impl<'f, T> Val<'f, *$kind T> {
             /// The address `index` elements further on, or back if it is negative.
             #[track_caller]
             pub fn at(self, index: impl Index) -> Self {
@@ -25,7 +26,7 @@ macro_rules! pointers {
 
             /// The same address, as that of another type.
             #[track_caller]
-            pub fn cast<U: 'static>(self) -> Val<'f, *$kind U> {
+            pub fn cast<U>(self) -> Val<'f, *$kind U> {
                 self.map(|_, address| address)
             }
 
@@ -52,6 +53,27 @@ macro_rules! pointers {
             pub fn offset_from(self, origin: impl Operand<*$kind T>) -> Val<'f, isize> {
                 let origin: Self = self.sibling(origin);
                 (self.addr() - origin.addr()).cast::<isize>() / size_of::<T>() as isize
+            }
+
+            /// Asks the processor to bring the memory here into its caches. Any address will do.
+            #[track_caller]
+            pub fn prefetch(self) {
+                self.map::<()>(|f, address| {
+                    let [reads, stays_longest, is_data] = [0, 3, 1].map(|it| f.int(Type::I32, it));
+                    f.apply("llvm.prefetch", &[address, reads, stays_longest, is_data])
+                });
+            }
+
+            /// Compares the bytes of `count` elements with those at another place, by the C library's
+            /// `memcmp`. The result is negative if these come first, and zero if they are the same.
+            #[track_caller]
+            pub fn compare_bytes(
+                self,
+                other: impl Operand<*$kind T>,
+                count: impl Operand<usize>,
+            ) -> Val<'f, i32> {
+                let length = (self.sibling::<usize>(count) * size_of::<T>()).raw();
+                self.zip(other, |f, a, b| f.compare_bytes([a, b, length]))
             }
 
             /// Whether the pointer is null.
@@ -117,7 +139,15 @@ macro_rules! pointers {
 
 pointers!(const mut);
 
-impl<'f, T: 'static> Val<'f, *const T> {
+impl<'f> Val<'f, usize> {
+    /// The number as an address: Rust's `as *mut T`.
+    #[track_caller]
+    pub fn to_pointer<T>(self) -> Val<'f, *mut T> {
+        self.map(|f, number| f.inttoptr(number, Type::PTR))
+    }
+}
+
+impl<'f, T> Val<'f, *const T> {
     /// The same address, for writing.
     #[track_caller]
     pub fn cast_mut(self) -> Val<'f, *mut T> {
@@ -125,7 +155,7 @@ impl<'f, T: 'static> Val<'f, *const T> {
     }
 }
 
-impl<'f, T: 'static> Val<'f, *mut T> {
+impl<'f, T> Val<'f, *mut T> {
     /// The same address, only for reading.
     #[track_caller]
     pub fn cast_const(self) -> Val<'f, *const T> {
@@ -227,6 +257,12 @@ impl Emitter {
         if !bytes.is_power_of_two() {
             self.fail(method, "an alignment must be a power of two");
         }
+    }
+
+    fn compare_bytes(&mut self, arguments: [Value; 3]) -> Value {
+        let signature = crate::call::signature(&[POINTER, POINTER, usize::LAYOUT], i32::LAYOUT);
+        let function = self.declare_c("memcmp", &signature);
+        self.call(function, &arguments)
     }
 
     fn element(&mut self, base: Value, size: usize, index: Value) -> Value {

@@ -25,7 +25,7 @@ use crate::{Data, Operand, Val};
 /// # Ok::<(), lindworm::Error>(())
 /// ```
 ///
-/// The struct must be `#[repr(C)]`, and its fields [`Data`]:
+/// The struct must be `#[repr(C)]` or `#[repr(transparent)]`, and its fields [`Data`]:
 ///
 /// ```compile_fail
 /// #[derive(Clone, Copy, lindworm::reactor::Data)]
@@ -37,7 +37,8 @@ use crate::{Data, Operand, Val};
 /// struct Item { name: &'static str }
 /// ```
 pub struct Field<S, T> {
-    index: u32,
+    /// `None` if the field is all that the type holds, and is held as the type is.
+    index: Option<u32>,
     types: PhantomData<fn(S) -> T>,
 }
 
@@ -58,13 +59,28 @@ impl<S, T> fmt::Debug for Field<S, T> {
 impl<S: Data, T> Field<S, T> {
     #[doc(hidden)]
     pub const fn at(index: usize) -> Self {
-        let (index, types) = (index as u32, PhantomData);
-        Self { index, types }
+        Self {
+            index: Some(index as u32),
+            types: PhantomData,
+        }
+    }
+
+    #[doc(hidden)]
+    pub const fn whole() -> Self {
+        Self {
+            index: None,
+            types: PhantomData,
+        }
     }
 
     pub(crate) fn offset(self) -> usize {
-        let part = S::LAYOUT.part(self.index as usize);
-        part.expect("the derive has counted the fields").0
+        let offset = |index| {
+            S::LAYOUT
+                .part(index as usize)
+                .expect("the derive has counted the fields")
+                .0
+        };
+        self.index.map_or(0, offset)
     }
 }
 
@@ -73,14 +89,20 @@ impl<'f, S: Data> Val<'f, S> {
     /// The value of a field.
     #[track_caller]
     pub fn get<T>(self, field: Field<S, T>) -> Val<'f, T> {
-        self.map(|f, whole| f.extract_value(whole, &[field.index]))
+        self.map(|f, whole| {
+            field
+                .index
+                .map_or(whole, |index| f.extract_value(whole, &[index]))
+        })
     }
 
     /// This struct with another value in one field.
     #[track_caller]
     pub fn with<T>(self, field: Field<S, T>, value: impl Operand<T>) -> Self {
         self.zip(value, |f, whole, part| {
-            f.insert_value(whole, part, &[field.index])
+            field
+                .index
+                .map_or(part, |index| f.insert_value(whole, part, &[index]))
         })
     }
 }

@@ -275,3 +275,25 @@ macro_rules! comparisons {
 }
 
 comparisons!(eq ne lt le gt ge);
+
+/// The methods of the present value for which Rust would otherwise look to `Iterator` or `Ord`.
+/// The others need a [`get`](Self::get).
+impl<'f, T: Number> Var<'f, T> {
+    /// As [`Val::min`].
+    #[track_caller]
+    pub fn min(self, other: impl Operand<T>) -> Val<'f, T> {
+        self.get().min(other)
+    }
+
+    /// As [`Val::max`].
+    #[track_caller]
+    pub fn max(self, other: impl Operand<T>) -> Val<'f, T> {
+        self.get().max(other)
+    }
+
+    /// As [`Val::clamp`].
+    #[track_caller]
+    pub fn clamp(self, low: impl Operand<T>, high: impl Operand<T>) -> Val<'f, T> {
+        self.get().clamp(low, high)
+    }
+}

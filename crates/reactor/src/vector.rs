@@ -255,6 +255,17 @@ impl<'f, const N: usize> Val<'f, Vector<bool, N>> {
         })
     }
 
+    /// Each lane from one of two scalars.
+    #[track_caller]
+    pub fn select_splat<V: Typed<Type: Lane>>(
+        self,
+        if_true: V,
+        if_false: impl Operand<V::Type>,
+    ) -> Val<'f, Vector<V::Type, N>> {
+        let if_true = self.sibling::<V::Type>(if_true).splat::<N>();
+        self.select(if_true, self.sibling::<V::Type>(if_false).splat::<N>())
+    }
+
     /// Whether any lane is true.
     #[track_caller]
     pub fn any(self) -> Val<'f, bool> {

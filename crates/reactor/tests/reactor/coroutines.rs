@@ -42,3 +42,19 @@ fn it_starts_at_once_and_a_drop_ends_it_where_it_waits() {
         assert_eq!(passes.get(), 7);
     }
 }
+
+#[test]
+fn a_finished_stream_leaves_its_stack_to_the_next() {
+    let marks = lindworm::Jit::new().coroutine(|f: Recorder<Yields<usize>>| {
+        f.yield_value(f.var(0_u8).address().addr());
+    });
+    let marks = marks.unwrap();
+    let mut first = unsafe { marks.start(()) };
+    let place = first.next();
+    assert_ne!(unsafe { marks.start(()) }.next(), place);
+    drop(first);
+    // It would take the place of a stack that had been unmapped.
+    let other = marks.clone().with_stack_size(1 << 20);
+    let _streams = [(); 2].map(|()| unsafe { other.start(()) });
+    assert_eq!(unsafe { marks.start(()) }.next(), place);
+}

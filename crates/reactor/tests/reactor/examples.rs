@@ -85,3 +85,42 @@ fn the_pipeline_writes_the_png_that_rust_would() {
         assert_eq!(found, expected);
     }
 }
+
+#[test]
+fn the_join_agrees_with_nested_loops_and_lets_a_panic_out() {
+    use query::join::{Customer, Orders, total};
+    let cities = ["Bergen", "Berlin", "Be", "", "Oslo"].map(String::from);
+    let people = Vec::from_iter((0..40_u64).map(|row| (row % 23, &cities[row as usize % 5])));
+    let customers = Vec::from_iter(people.iter().map(|&(id, city)| Customer {
+        id,
+        city: city.as_str().into(),
+    }));
+    let rows = Vec::from_iter((0..300).map(|row| ((row % 7 != 0).then_some(row % 30), row as i64)));
+    let mut orders = Orders::default();
+    rows.iter()
+        .for_each(|&(customer, amount)| orders.push(customer, amount));
+    for jit in crate::jits() {
+        for prefix in ["Ber", "", "Paris"] {
+            let matches = |key| {
+                people
+                    .iter()
+                    .filter(|it| Some(it.0) == key && it.1.starts_with(prefix))
+                    .count()
+            };
+            let wanted: i64 = rows
+                .iter()
+                .map(|&(key, amount)| matches(key) as i64 * (amount + 1))
+                .sum();
+            assert_eq!(
+                total(&jit, (&customers, &orders), prefix, |amount| amount + 1).unwrap(),
+                wanted
+            );
+        }
+        let failing = || {
+            total(&jit, (&customers, &orders), "", |_| {
+                std::panic::resume_unwind(Box::new(()))
+            })
+        };
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(failing)).is_err());
+    }
+}

@@ -1,6 +1,7 @@
 //! Reactor as its users see it, through the facade. What runs, runs on every tier.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod approximations;
 mod arguments;
 mod calls;
 mod control;
@@ -14,8 +15,10 @@ mod memory;
 mod operations;
 mod output;
 mod traps;
+mod types;
 mod variables;
 mod vectors;
+mod words;
 
 use lindworm::{Jit, Level};
 
