@@ -2,9 +2,11 @@
 //!
 //! An aggregate is flattened as it is made, so no classifier walks a type.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use lindworm_ir::{MAX_NESTING, Type, gc};
+use smallvec::{SmallVec, smallvec};
 
 /// No convention looks inside a larger aggregate, unless it has at most [`FEW_LEAVES`].
 const FLATTENED_SIZE: u64 = 64;
@@ -22,6 +24,7 @@ pub(crate) enum Kind {
     Void,
     Scalar(Scalar),
     Aggregate(Arc<Aggregate>),
+    BitField(BitField),
     Invalid(&'static str),
 }
 
@@ -31,6 +34,15 @@ pub(crate) struct Scalar {
     pub lane: Type,
     pub lanes: u32,
     pub is_signed: bool,
+}
+
+/// Some bits of a struct or union, from the byte that is the member's offset.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BitField {
+    pub declared: Scalar,
+    pub width: u32,
+    /// How many low bits of that byte come before it.
+    pub shift: u32,
 }
 
 /// A scalar somewhere inside an aggregate.
@@ -61,6 +73,8 @@ pub(crate) struct Aggregate {
     pub leaves: Option<Vec<Leaf>>,
     pub holds_union: bool,
     pub holds_managed: bool,
+    pub holds_bit_field: bool,
+    pub is_complex: bool,
     depth: u32,
 }
 
@@ -156,6 +170,39 @@ impl CType {
         }
     }
 
+    /// `_Complex`, of a floating-point type. Its two fields are the real and the imaginary part.
+    pub fn complex(part: &Self) -> Self {
+        if !part.as_scalar().is_some_and(Scalar::is_float) {
+            return Self(Kind::Invalid(
+                "the parts of a complex number must be floating-point",
+            ));
+        }
+        let mut pair = Self::structure(&[part.clone(), part.clone()]);
+        if let Kind::Aggregate(shared) = &mut pair.0 {
+            Arc::make_mut(shared).is_complex = true;
+        }
+        pair
+    }
+
+    /// A field of a struct or union that has `width` bits of an integer type or `bool`.
+    ///
+    /// It is laid out as a named one is on Linux and macOS; there are none without a name or of no
+    /// width. Windows and RISC-V are refused.
+    pub fn bit_field(declared: &Self, width: u32) -> Self {
+        let fits =
+            |it: &Scalar| it.is_int() && (1..=it.lane.int_bits().unwrap_or(0)).contains(&width);
+        Self(match declared.as_scalar().filter(fits) {
+            Some(declared) => Kind::BitField(BitField {
+                declared,
+                width,
+                shift: 0,
+            }),
+            None => {
+                Kind::Invalid("a bit-field needs an integer type, and from 1 to all of its bits")
+            }
+        })
+    }
+
     /// An array. As a parameter or result it is passed by value, like a struct that holds it.
     pub fn array(element: &Self, length: u64) -> Self {
         Self::aggregate(Form::Array(length), std::slice::from_ref(element))
@@ -196,19 +243,31 @@ impl CType {
         }
     }
 
-    /// `sizeof`
+    /// `sizeof`. For a bit-field, the number of bytes that its bits touch.
     pub fn size(&self) -> u64 {
         match &self.0 {
             Kind::Scalar(scalar) => scalar.size(),
             Kind::Aggregate(aggregate) => aggregate.size,
+            Kind::BitField(bits) => (bits.shift + bits.width).div_ceil(8).into(),
             Kind::Void | Kind::Invalid(_) => 0,
         }
     }
 
     /// `alignof`
     pub fn align(&self) -> u64 {
-        let aggregate = self.as_aggregate();
-        aggregate.map_or(self.size().max(1), |aggregate| aggregate.align)
+        match &self.0 {
+            Kind::Aggregate(aggregate) => aggregate.align,
+            Kind::BitField(bits) => bits.declared.size(),
+            _ => self.size().max(1),
+        }
+    }
+
+    /// For a bit-field that [`field`](Self::field) gave, its bits, from the lowest at that offset.
+    pub fn bits(&self) -> Option<Range<u32>> {
+        match self.0 {
+            Kind::BitField(bits) => Some(bits.shift..bits.shift + bits.width),
+            _ => None,
+        }
     }
 
     /// The offset and type of a field or element, if there is one at `index`.
@@ -252,9 +311,36 @@ pub fn is_signed(ty: &CType) -> bool {
     ty.as_scalar().is_some_and(|scalar| scalar.is_signed)
 }
 
+/// The type that a bit-field is declared with.
+pub fn declared_type(ty: &CType) -> Option<CType> {
+    match ty.0 {
+        Kind::BitField(bits) => Some(CType(Kind::Scalar(bits.declared))),
+        _ => None,
+    }
+}
+
 /// Whether a type is a `union`.
 pub fn is_union(ty: &CType) -> bool {
     ty.as_aggregate().is_some_and(|it| it.form == Form::Union)
+}
+
+pub(crate) const STRAY_BIT_FIELD: &str = "a bit-field can only be a field of a struct or union";
+
+impl BitField {
+    /// Takes the first bits from `next` on that lie in one aligned unit of its type, or any if its
+    /// struct is packed. Gives their first byte.
+    fn place(&mut self, form: Form, next: u64) -> u64 {
+        let unit = 8 * self.declared.size();
+        let start = match form {
+            Form::Struct if next % unit + u64::from(self.width) > unit => {
+                next.next_multiple_of(unit)
+            }
+            Form::Struct | Form::Packed => next,
+            Form::Union | Form::Array(_) => 0,
+        };
+        self.shift = (start % 8) as u32;
+        start / 8
+    }
 }
 
 impl Aggregate {
@@ -264,22 +350,28 @@ impl Aggregate {
             size.ok_or("a C type is past the limit of 2^60 bytes")
         };
         let (mut members, mut end, mut align) = (Vec::new(), 0_u64, 1);
+        // The high bits of the last byte that a bit-field has left for the next.
+        let mut spare_bits = 0;
         for field in fields {
-            match field.0 {
-                Kind::Void => return Err("a field or element cannot be `void`"),
-                Kind::Invalid(reason) => return Err(reason),
-                _ => {}
-            }
-            let offset = match form {
-                Form::Struct => end.next_multiple_of(field.align()),
-                Form::Packed => end,
-                Form::Union | Form::Array(_) => 0,
+            let mut field = field.clone();
+            let offset = match (&mut field.0, form) {
+                (Kind::Void, _) => return Err("a field or element cannot be `void`"),
+                (Kind::Invalid(reason), _) => return Err(reason),
+                (Kind::BitField(_), Form::Array(_)) => return Err(STRAY_BIT_FIELD),
+                (Kind::BitField(bits), _) => bits.place(form, 8 * end - spare_bits),
+                (_, Form::Struct) => end.next_multiple_of(field.align()),
+                (_, Form::Packed) => end,
+                (_, Form::Union | Form::Array(_)) => 0,
             };
             if form != Form::Packed {
                 align = align.max(field.align());
             }
             end = end.max(bounded(offset.checked_add(field.size()))?);
-            members.push((offset, field.clone()));
+            spare_bits = field
+                .bits()
+                .map_or(0, |bits| bits.end.wrapping_neg() % 8)
+                .into();
+            members.push((offset, field));
         }
         let size = match form {
             Form::Array(length) => bounded(end.checked_mul(length))?,
@@ -299,6 +391,9 @@ impl Aggregate {
         Ok(Self {
             form,
             holds_managed,
+            holds_bit_field: fields.iter().any(|it| it.bits().is_some())
+                || inner.clone().any(|it| it.holds_bit_field),
+            is_complex: false,
             leaves: flatten(form, &members, size),
             members,
             size,
@@ -317,10 +412,19 @@ fn flatten(form: Form, members: &[(u64, CType)], size: u64) -> Option<Vec<Leaf>>
     };
     let mut leaves = Vec::new();
     for (start, member) in members.iter().filter(|it| size > 0 && it.1.size() > 0) {
-        let own = member.as_scalar().map(|scalar| Leaf { offset: 0, scalar });
+        // A bit-field counts as the bytes that it touches, since it needs no alignment.
+        let byte = |offset| Leaf {
+            offset,
+            scalar: CType::U8.as_scalar().expect("a number"),
+        };
+        let own: SmallVec<[Leaf; 1]> = match member.0 {
+            Kind::Scalar(scalar) => smallvec![Leaf { offset: 0, scalar }],
+            Kind::BitField(_) => (0..member.size()).map(byte).collect(),
+            _ => SmallVec::new(),
+        };
         let inner = match member.as_aggregate() {
-            Some(aggregate) => aggregate.leaves.as_ref()?,
-            None => own.as_slice(),
+            Some(aggregate) => &aggregate.leaves.as_ref()?[..],
+            None => &own[..],
         };
         for (copy, leaf) in (0..copies).flat_map(|copy| inner.iter().map(move |it| (copy, it))) {
             let offset = start + copy * member.size() + leaf.offset;

@@ -7,7 +7,7 @@ use lindworm_ir::{Error, Result, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
 use crate::CType;
-use crate::c_type::{Aggregate, Form, Kind, Scalar};
+use crate::c_type::{Aggregate, Form, Kind, STRAY_BIT_FIELD, Scalar};
 
 /// The pairs of C and IR types of one module.
 #[derive(Default)]
@@ -40,6 +40,7 @@ impl TypeMap {
             Kind::Void => return Ok(Type::VOID),
             Kind::Scalar(scalar) => return Ok(scalar.value_type(types)),
             Kind::Invalid(reason) => return Err(Error::new(*reason)),
+            Kind::BitField(_) => return Err(Error::new(STRAY_BIT_FIELD)),
             Kind::Aggregate(aggregate) => aggregate,
         };
         let key = Arc::as_ptr(aggregate).addr();
@@ -52,8 +53,10 @@ impl TypeMap {
     }
 
     fn aggregate_type(&mut self, types: &Types, aggregate: &Aggregate) -> Result<Type> {
+        // Bit-fields lie in the bytes between the other members.
+        let members = aggregate.members.iter().filter(|it| it.1.bits().is_none());
         let mut fields = Vec::new();
-        for (_, member) in &aggregate.members {
+        for (_, member) in members.clone() {
             fields.push(match member.as_scalar() {
                 Some(scalar) => scalar.member_type(types),
                 None => self.ir_type(types, member)?,
@@ -76,7 +79,7 @@ impl TypeMap {
         }
         let (mut padded, mut end) = (Vec::new(), 0);
         let gap = |from: u64, to: u64| (to > from).then(|| types.array(Type::I8, to - from));
-        for ((offset, member), field) in aggregate.members.iter().zip(fields) {
+        for ((offset, member), field) in members.zip(fields) {
             padded.extend(gap(end, *offset).into_iter().chain([field]));
             end = offset + member.size();
         }

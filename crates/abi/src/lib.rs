@@ -22,5 +22,5 @@ pub use target::Abi;
 
 /// What the crates above need of a [`CType`], kept out of its public methods.
 pub mod inspect {
-    pub use crate::c_type::{is_signed, is_union};
+    pub use crate::c_type::{declared_type, is_signed, is_union};
 }

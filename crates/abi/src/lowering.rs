@@ -209,6 +209,7 @@ pub fn lower(
         float: 8,
     };
     let mut classify = |c_type: &CType, role, is_chain| -> Result<Passing> {
+        abi.check(c_type)?;
         let ty = map.ir_type(types, c_type)?;
         let question = Question {
             types,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::c_type::{Aggregate, Leaf, Scalar};
 use crate::lowering::{Question, Registers, Role};
-use crate::{Disposition, Part, Passing};
+use crate::{CType, Disposition, Part, Passing};
 
 /// The class of an eightbyte.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +78,19 @@ pub(crate) fn classify(question: &Question<'_>, registers: &mut Registers) -> Pa
             false => question.as_is().extended_below(32, scalar),
         };
     };
+    let is_x87 = |member: &(u64, CType)| {
+        member
+            .1
+            .as_scalar()
+            .is_some_and(|it| it.lane == Type::X86_FP80)
+    };
+    if is_result && aggregate.is_complex && aggregate.members.iter().all(is_x87) {
+        let part = |offset| Part {
+            ty: Type::X86_FP80,
+            offset,
+        };
+        return question.in_parts([0, 16].map(part).into());
+    }
     match aggregate_classes(aggregate) {
         Some([X87, _]) if is_result => question.as_type(Type::X86_FP80),
         Some(classes) if classes[0] != X87 && (is_result || take(registers, classes)) => {

@@ -3,6 +3,8 @@
 use lindworm_ir::{DataLayout, Error, Result};
 use lindworm_target::{Family, System, Triple};
 
+use crate::CType;
+
 /// A C calling convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Abi {
@@ -21,6 +23,17 @@ pub enum Abi {
 }
 
 impl Abi {
+    /// Refuses a type that this convention lays out or passes by rules of its own, which we lack.
+    pub fn check(self, ty: &CType) -> Result<()> {
+        let has_own_rules = matches!(self, Self::Win64 | Self::MinGw64 | Self::Lp64d);
+        match has_own_rules && ty.as_aggregate().is_some_and(|it| it.holds_bit_field) {
+            true => Err(Error::unsupported(
+                "on Windows and RISC-V, a C type with a bit-field",
+            )),
+            false => Ok(()),
+        }
+    }
+
     /// The convention of the system that a triple names, with the sizes that go with it.
     pub fn of(name: &str) -> Result<(Self, &'static DataLayout)> {
         let refusal = || Error::unsupported(format_args!("the C ABI of the target `{name}`"));

@@ -324,7 +324,8 @@ pub struct Group {
 
 /// A compiled module, for an object file or the JIT.
 ///
-/// Only a [`CodeBuilder`](crate::CodeBuilder) makes one, so its ids and tables are well formed.
+/// A [`CodeBuilder`](crate::CodeBuilder) makes one, or the reader of an object that was written
+/// from one. So its ids and tables are well formed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
     pub(crate) target: Target,
@@ -343,7 +344,8 @@ pub struct Code {
 }
 
 impl Code {
-    pub(crate) fn new(target: Target) -> Code {
+    /// Code with nothing in it.
+    pub fn new(target: Target) -> Code {
         let mut names = Vec::with_capacity(128);
         names.push(0);
         Code {
@@ -387,7 +389,8 @@ impl Code {
         self.interfaces.get(symbol)?.as_ref()
     }
 
-    pub(crate) fn set_interface(&mut self, symbol: SymbolId, interface: Interface) {
+    /// Notes what the IR says of a symbol.
+    pub fn set_interface(&mut self, symbol: SymbolId, interface: Interface) {
         self.interfaces.resize(self.symbols.len(), None);
         self.interfaces[symbol.index()] = Some(interface);
     }
@@ -426,7 +429,7 @@ impl Code {
     }
 
     /// Adds the name that is made of some pieces.
-    pub(crate) fn add_name(&mut self, pieces: &[&[u8]]) -> Name {
+    pub fn add_name(&mut self, pieces: &[&[u8]]) -> Name {
         let start = self.names.len();
         for piece in pieces {
             self.names.extend_from_slice(piece);
@@ -439,7 +442,8 @@ impl Code {
         }
     }
 
-    pub(crate) fn add_section(&mut self, role: Role, name: Name, kind: SectionKind) -> SectionId {
+    /// Adds an empty section.
+    pub fn add_section(&mut self, role: Role, name: Name, kind: SectionKind) -> SectionId {
         self.sections.push(Section {
             role,
             name,
@@ -456,7 +460,7 @@ impl Code {
     }
 
     /// Adds a symbol that is not defined yet.
-    pub(crate) fn add_symbol(&mut self, name: Name, binding: Binding) -> SymbolId {
+    pub fn add_symbol(&mut self, name: Name, binding: Binding) -> SymbolId {
         self.symbols.push(Symbol {
             name,
             binding,
@@ -469,17 +473,30 @@ impl Code {
     }
 
     /// Adds a private, nameless symbol for a place in a section.
-    pub(crate) fn add_marker(&mut self, section: SectionId, offset: u64) -> SymbolId {
+    pub fn add_marker(&mut self, section: SectionId, offset: u64) -> SymbolId {
         let symbol = self.add_symbol(Name::default(), Binding::Private);
         self.symbol_mut(symbol).place = Place::Section { section, offset };
         symbol
     }
 
-    pub(crate) fn section_mut(&mut self, section: SectionId) -> &mut Section {
+    /// Adds a group.
+    pub fn push_group(&mut self, group: Group) -> GroupId {
+        self.groups.push(group);
+        GroupId(self.groups.len() as u32 - 1)
+    }
+
+    /// Says which section has the [stack maps](Self::stack_maps).
+    pub fn set_stack_maps(&mut self, section: Option<SectionId>) {
+        self.stack_maps = section;
+    }
+
+    /// A section, to fill in.
+    pub fn section_mut(&mut self, section: SectionId) -> &mut Section {
         &mut self.sections[section.index()]
     }
 
-    pub(crate) fn symbol_mut(&mut self, symbol: SymbolId) -> &mut Symbol {
+    /// A symbol, to fill in.
+    pub fn symbol_mut(&mut self, symbol: SymbolId) -> &mut Symbol {
         &mut self.symbols[symbol.index()]
     }
 }

@@ -1,6 +1,6 @@
 //! What the JIT checks when it links a name: whether it is code or data, and how it is called.
 
-use lindworm_ir::{Module, Type};
+use lindworm_ir::{CallingConvention, GlobalData, Module, Type};
 use smallvec::SmallVec;
 
 /// What a module takes a symbol to be.
@@ -62,18 +62,24 @@ impl std::fmt::Display for Passed {
 /// The type of a function, apart from any module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prototype {
-    result: Passed,
-    parameters: SmallVec<[Passed; 8]>,
-    is_variadic: bool,
+    /// What it gives.
+    pub result: Passed,
+    /// What it takes before any `...`.
+    pub parameters: SmallVec<[Passed; 8]>,
+    /// Whether it has a `...`.
+    pub is_variadic: bool,
+    /// An alias or ifunc states none.
+    pub convention: Option<CallingConvention>,
 }
 
 impl Prototype {
-    /// That of a function with no `...`.
+    /// That of a C function with no `...`.
     pub fn new(result: Passed, parameters: impl IntoIterator<Item = Passed>) -> Self {
         Self {
             result,
             parameters: parameters.into_iter().collect(),
             is_variadic: false,
+            convention: Some(CallingConvention::C),
         }
     }
 
@@ -87,11 +93,18 @@ impl Prototype {
         Self::new(Passed::of(module, result), parameters)
     }
 
-    /// That of an IR type, if it is a function's.
-    pub fn of_function(module: &Module, ty: Type) -> Option<Self> {
-        let signature = module.types.as_function(ty)?;
+    /// That of a global, if its type is a function's.
+    pub fn of_global(module: &Module, data: &GlobalData) -> Option<Self> {
+        let signature = module.types.as_function(data.value_type)?;
         let parameters = signature.parameters.iter().copied();
+        let convention = data
+            .as_function()
+            .map(|function| match function.convention {
+                CallingConvention::X86_64_SYSV => CallingConvention::C,
+                other => other,
+            });
         Some(Self {
+            convention,
             is_variadic: signature.variadic,
             ..Self::of_types(module, signature.result, parameters)
         })
@@ -104,14 +117,22 @@ impl Prototype {
 
     /// Whether the two may be the same function's. Nothing is known past a compound value.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        [self.result, other.result].contains(&Passed::Compound)
-            || self.result == other.result && self.takes_the_same_as(other)
+        let has_same_types = [self.result, other.result].contains(&Passed::Compound)
+            || self.result == other.result && self.takes_the_same_as(other);
+        has_same_types && self.is_called_like(other)
     }
 
     /// Whether a definition can take this call of the back end's, which may ignore a result.
     pub fn is_served_by(&self, definition: &Self) -> bool {
         (self.result == definition.result || self.result == Passed::Void)
             && self.parameters == definition.parameters
+            && self.is_called_like(definition)
+    }
+
+    fn is_called_like(&self, other: &Self) -> bool {
+        self.convention
+            .zip(other.convention)
+            .is_none_or(|(ours, theirs)| ours == theirs)
     }
 
     fn takes_the_same_as(&self, other: &Self) -> bool {
@@ -134,6 +155,13 @@ impl std::fmt::Display for Prototype {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let mut list: Vec<_> = self.parameters.iter().map(Passed::to_string).collect();
         list.extend(self.is_variadic.then(|| "...".to_owned()));
+        match self.convention {
+            None | Some(CallingConvention::C) => {}
+            Some(CallingConvention::FAST) => write!(out, "fastcc ")?,
+            Some(CallingConvention::COLD) => write!(out, "coldcc ")?,
+            Some(CallingConvention::PRESERVE_MOST) => write!(out, "preserve_mostcc ")?,
+            Some(CallingConvention(number)) => write!(out, "cc{number} ")?,
+        }
         write!(out, "fn({})", list.join(", "))?;
         match self.result {
             Passed::Void => Ok(()),

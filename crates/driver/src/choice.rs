@@ -1,6 +1,6 @@
 //! The choice of target. This is the one place that refuses a system.
 
-use lindworm_ir::{Error, Module, Result};
+use lindworm_ir::{Error, ErrorKind, Module, Result};
 use lindworm_target::{Target, host};
 
 /// The target that a triple names, if we compile for it.
@@ -12,6 +12,7 @@ pub fn target_named(triple: &str) -> Result<Target> {
             "the target `{triple}` is not supported; lindworm compiles for {}",
             known.join(" and ")
         ))
+        .of_kind(ErrorKind::Unsupported)
     })
 }
 

@@ -73,6 +73,7 @@ fn aarch64_kind(number: u32) -> Option<RelocationKind> {
         elf::R_AARCH64_ABS32 => return Some(RelocationKind::Absolute32),
         elf::R_AARCH64_PREL64 => return Some(RelocationKind::Relative64),
         elf::R_AARCH64_PREL32 => return Some(RelocationKind::Relative32),
+        crate::machine::R_AARCH64_PLT32 => return Some(RelocationKind::Call32),
         elf::R_AARCH64_CALL26 => Call,
         elf::R_AARCH64_JUMP26 => Jump,
         elf::R_AARCH64_ADR_PREL_PG_HI21 => Page,

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "assembly")]
 mod assembly;
+pub mod cache;
 mod format;
 mod machine;
 mod names;

@@ -4,6 +4,8 @@ use lindworm_code::{InstructionField, RelocationKind};
 use lindworm_target::Architecture;
 use object::elf;
 
+pub const R_AARCH64_PLT32: elf::RelocationType = elf::RelocationType(314);
+
 pub struct Machine {
     pub number: elf::Machine,
     pub unwind_section_type: elf::SectionType,
@@ -56,7 +58,7 @@ pub fn aarch64_relocation(kind: RelocationKind) -> (elf::RelocationType, &'stati
         RelocationKind::Absolute32 => return named!(R_AARCH64_ABS32),
         RelocationKind::Relative64 => return named!(R_AARCH64_PREL64),
         RelocationKind::Relative32 => return named!(R_AARCH64_PREL32),
-        RelocationKind::Call32 => return (elf::RelocationType(314), "R_AARCH64_PLT32"),
+        RelocationKind::Call32 => return (R_AARCH64_PLT32, "R_AARCH64_PLT32"),
         RelocationKind::AArch64(field) => field,
         _ => unreachable!("a field of another processor"),
     };

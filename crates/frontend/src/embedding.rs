@@ -6,7 +6,7 @@ use lindworm_ir::copy::{Importer, Mapping, StructsByName};
 use lindworm_ir::{self as ir, AttributeSet, ConstantKind, Error};
 
 use crate::misuse::Site;
-use crate::ties::Possession;
+use crate::ties::{Possession, Ties};
 use crate::{Function, FunctionBuilder, Linkage, ModuleBuilder, Value};
 
 /// Lays what goes wrong from now on to a call of the user's, and not to the builder's own caller.
@@ -93,6 +93,43 @@ pub fn declare_like(builder: &mut ModuleBuilder, source: &ir::Module, name: &str
         ensure!(is_same, "`{name}` is already declared in another way");
         Ok(Function(function, builder.stamp))
     })
+}
+
+/// A builder that goes on with a finished module.
+#[track_caller]
+pub fn resume(module: ir::Module, ties: Ties) -> ModuleBuilder {
+    ModuleBuilder::resume(module, ties)
+}
+
+/// Builds a private function that is to be inlined, unless the builder fails. It has a parameter for
+/// each of some values, with their types, that is no constant. `build` gets them all.
+#[track_caller]
+pub fn build_part(
+    builder: &mut ModuleBuilder,
+    (values, result): (&[(ir::Value, ir::Type)], ir::Type),
+    build: impl FnOnce(&mut FunctionBuilder<'_>, &[Value]) -> Option<Value>,
+) -> Option<ir::Global> {
+    let variables = values.iter().filter(|it| it.0.as_constant().is_none());
+    let ty = builder
+        .ir
+        .types
+        .function(result, &Vec::from_iter(variables.map(|it| it.1)), false);
+    let part = builder.declare("", builder.wrap_type(ty));
+    let (mut f, mut count) = (builder.define(part), 0);
+    let operand = |(value, _): &(ir::Value, _)| match value.as_constant() {
+        Some(constant) => f.wrap_constant(constant),
+        None => {
+            count += 1;
+            f.parameter(count - 1)
+        }
+    };
+    let operands = Vec::from_iter(values.iter().map(operand));
+    match build(&mut f, &operands).filter(|_| result != ir::Type::VOID) {
+        _ if f.is_terminated() => {}
+        Some(value) => _ = f.ret(value),
+        None => _ = f.ret_void(),
+    }
+    f.finish().ok().map(|()| part.0)
 }
 
 /// A linkage as users know it.

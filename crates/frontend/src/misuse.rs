@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use lindworm_ir::Error;
+use lindworm_ir::{Error, ErrorKind};
 
 /// A call of a public method.
 #[derive(Clone, Copy)]
@@ -24,7 +24,11 @@ impl Site {
     #[cold]
     pub fn blame(self, error: &Error) -> Error {
         let (method, caller, message) = (self.method, self.caller, error.message());
-        Error::new(format!("`{method}` at {caller}: {message}"))
+        let kind = match error.kind() {
+            ErrorKind::Invalid => ErrorKind::Misuse,
+            other => other.clone(),
+        };
+        Error::new(format!("`{method}` at {caller}: {message}")).of_kind(kind)
     }
 }
 

@@ -39,8 +39,33 @@ impl SourcePosition {
     }
 }
 
+/// What sort of fault an error reports, for a program to act on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The IR or the options are malformed, contradict themselves, or are past a limit.
+    Invalid,
+    /// The IR is valid, but asks for something that lindworm does not do.
+    Unsupported,
+    /// A builder, a recorder or a list of edits was used wrongly.
+    Misuse,
+    /// Nothing defines these names. Once something does, the same module can be added again.
+    UndefinedSymbols(Vec<String>),
+    /// A name is used as another kind of thing, type or convention than it is defined as.
+    Mismatch,
+    /// A routine was asked for before its module was initialized.
+    NotInitialized,
+    /// Cached code is damaged, foreign, or for another processor. Compile it again.
+    UnusableObject,
+    /// The system refused memory, a file or a library.
+    System,
+    /// The error is the user's own.
+    Other,
+}
+
 #[derive(Clone, Debug)]
 struct Details {
+    kind: ErrorKind,
     message: String,
     file: Option<String>,
     function: Option<String>,
@@ -57,6 +82,7 @@ impl Error {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details {
+            kind: ErrorKind::Invalid,
             message: message.into(),
             file: None,
             function: None,
@@ -67,7 +93,19 @@ impl Error {
     /// An error for a valid construct that lindworm cannot compile.
     #[cold]
     pub fn unsupported(construct: impl fmt::Display) -> Self {
-        Self::new(format!("{construct} is not supported"))
+        Self::new(format!("{construct} is not supported")).of_kind(ErrorKind::Unsupported)
+    }
+
+    /// Says what sort of fault it is, if not [`ErrorKind::Invalid`].
+    #[must_use]
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// What sort of fault it is.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
     }
 
     /// Names the file, unless one is named already.

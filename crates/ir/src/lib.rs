@@ -42,7 +42,7 @@ pub use constants::{
 pub use crash::CrashNote;
 pub use data_layout::DataLayout;
 pub use debug_records::{DebugAssignment, DebugOperand, DebugRecord, DebugRecordKind};
-pub use error::{Error, Result, SourcePosition};
+pub use error::{Error, ErrorKind, Result, SourcePosition};
 pub use globals::*;
 pub use inst_table::{CallParts, InstTable};
 pub use instruction::*;

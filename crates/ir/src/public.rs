@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::ErrorKind;
+
 /// A result with lindworm's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,9 +13,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error(crate::Error);
 
 impl Error {
-    /// An error with no place.
+    /// An error with no place, of the kind [`ErrorKind::Other`].
     pub fn new(message: impl Into<String>) -> Self {
-        Self(crate::Error::new(message))
+        Self(crate::Error::new(message).of_kind(ErrorKind::Other))
+    }
+
+    /// What sort of fault it is.
+    pub fn kind(&self) -> &ErrorKind {
+        self.0.kind()
     }
 
     /// What is wrong, without the place.

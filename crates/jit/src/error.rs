@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use lindworm_ir::public::Error;
+use lindworm_ir::ErrorKind;
+use lindworm_ir::public::{Error, public_error};
 
-/// Why a module or library could not be loaded, or a function found. Users get only its text.
+/// Why a module or library could not be loaded, or a function found. Users get its text and its kind.
 pub enum Fault {
     /// Nothing defines these symbols.
     Undefined(Vec<String>),
@@ -124,7 +125,23 @@ impl fmt::Display for Fault {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::new(fault.to_string())
+        let message = fault.to_string();
+        let kind = match fault {
+            Fault::Undefined(names) => ErrorKind::UndefinedSymbols(names),
+            Fault::NoSuchFunction(name) => ErrorKind::UndefinedSymbols(vec![name]),
+            Fault::ThreadLocalMismatch(_) | Fault::Mismatch { .. } => ErrorKind::Mismatch,
+            Fault::NotInitialized(_) => ErrorKind::NotInitialized,
+            Fault::StartUpCode(_) | Fault::WrongSymbolModel(_) | Fault::Selection(..) => {
+                ErrorKind::Unsupported
+            }
+            Fault::WrongArchitecture => ErrorKind::UnusableObject,
+            Fault::Library { .. } | Fault::Memory(_) | Fault::PerfMap(_) => ErrorKind::System,
+            Fault::HugeThreadLocals(_)
+            | Fault::StrayRelocation(_)
+            | Fault::OutOfRange(_)
+            | Fault::ZeroInArgument => ErrorKind::Invalid,
+        };
+        public_error(lindworm_ir::Error::new(message).of_kind(kind))
     }
 }
 

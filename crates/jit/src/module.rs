@@ -144,8 +144,9 @@ impl LoadedModule {
 
     /// A handle for one of the module's functions.
     ///
-    /// It is an error if `F` has other numbers or pointers than the IR says, or if the module or one
-    /// that it uses still waits to be [initialized](Self::initialize). A struct in `F`, and what
+    /// It is an error if `F` has other numbers or pointers than the IR says, if the function's
+    /// convention is not C's, or if the module or one that it uses
+    /// still waits to be [initialized](Self::initialize). A struct in `F`, and what
     /// comes after it, is taken on trust.
     pub fn routine<F: Signature>(&self, name: impl AsRef<[u8]>) -> Result<Routine<F>> {
         crate::routine_of_type(self, name.as_ref(), &F::prototype())

@@ -16,7 +16,9 @@
 //! # Ok::<(), lindworm::Error>(())
 //! ```
 
+mod changes;
 mod edits;
+mod extract;
 
 use std::fmt;
 

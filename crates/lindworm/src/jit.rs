@@ -123,6 +123,42 @@ impl Jit {
         self.load_as(compiled, Names::Exported)
     }
 
+    /// Links the code that [`Compiled::to_object`] saved, in this process or another, as
+    /// [`add`](Self::add) would have linked its module.
+    ///
+    /// An object that is damaged, that something else wrote, or that needs more of the processor
+    /// than this one has is an error of the kind [`ErrorKind::UnusableObject`](crate::ErrorKind).
+    ///
+    /// ```
+    /// use lindworm::{Jit, Module, Options};
+    ///
+    /// let module = Module::read("define i32 @one() { ret i32 1 }")?;
+    /// let object = Jit::new().compile(&module, &Options::new())?.to_object()?;
+    ///
+    /// let loaded = unsafe { Jit::new().add_object(&object) }?;
+    /// assert_eq!(unsafe { loaded.routine::<unsafe extern "C" fn() -> i32>("one")?() }, 1);
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// Nobody may have forged the object. Its checksum finds only accidents, and the unwinder
+    /// trusts its tables for the whole process.
+    #[cfg(feature = "objects")]
+    pub unsafe fn add_object(&self, object: &[u8]) -> Result<LoadedModule> {
+        let (code, needed) = lindworm_elf::cache::read(object).map_err(public_error)?;
+        let present = lindworm_target::host::features();
+        if let Some(feature) = needed
+            .split_terminator(',')
+            .find(|it| !present.contains(it))
+        {
+            let message = format!("the object needs `{feature}`, which this processor lacks");
+            let error = lindworm_ir::Error::new(message).of_kind(crate::ErrorKind::UnusableObject);
+            return Err(public_error(error));
+        }
+        self.linker.load(code)
+    }
+
     pub(crate) fn add_as(&self, module: &Module, names: Names) -> Result<LoadedModule> {
         let compiled = Compiled::new(
             module,
@@ -146,6 +182,9 @@ impl Jit {
 pub struct Compiled {
     code: Code,
     ties: Ties,
+    /// Whether it may use every instruction that this machine has.
+    #[cfg_attr(not(feature = "objects"), expect(dead_code))]
+    is_for_host: bool,
     remarks: String,
     timings: Timings,
 }
@@ -154,13 +193,27 @@ impl Compiled {
     fn new(module: &Module, options: &Options, timings: Timings) -> lindworm_ir::Result<Self> {
         let mut job = module.job(for_this_machine(options)?, &timings)?;
         let (code, remarks) = (job.compile()?, job.remarks.to_string());
+        let is_for_host = job.options.processor.is_host;
         drop(job);
         Ok(Self {
             code,
+            is_for_host,
             ties: module.ties.clone(),
             remarks,
             timings,
         })
+    }
+
+    /// The code as an ELF object for [`Jit::add_object`], to keep in a cache. Its module must hold no
+    /// address in this process. For a linker, use [`Module::compile`] instead.
+    #[cfg(feature = "objects")]
+    pub fn to_object(&self) -> Result<Vec<u8>> {
+        self.ties.check_none().map_err(public_error)?;
+        let features = match self.is_for_host {
+            true => lindworm_target::host::features().join(","),
+            false => String::new(),
+        };
+        lindworm_elf::cache::write(self.code.clone(), &features).map_err(public_error)
     }
 
     /// What was inlined or vectorized, and why not, if [`Options::remarks`] asked for that.

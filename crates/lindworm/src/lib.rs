@@ -34,7 +34,7 @@
 //! | `assembler` | Inline and module assembly that holds instructions, through GNU `as` |
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `listings` | `Module::assembly` |
-//! | `objects` | Writing ELF objects |
+//! | `objects` | Writing ELF objects, and caching the JIT's code as such |
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
 pub mod inspect;
@@ -54,6 +54,7 @@ pub use lindworm_frontend::{
     IntPredicate, Linkage, Lowering, Metadata, ModuleBuilder, Ordering, Passing, Position,
     RmwOperation, Tail, ThreadLocalModel, Type, Value, Variable, Visibility,
 };
+pub use lindworm_ir::ErrorKind;
 pub use lindworm_ir::public::{Error, Result};
 pub use lindworm_jit::{LoadedModule, Routine, Signature};
 pub use module::Module;

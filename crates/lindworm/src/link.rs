@@ -7,7 +7,7 @@ use lindworm_code::Prototype;
 use lindworm_frontend::embedding;
 use lindworm_ir::link::{LinkOptions, Linker};
 use lindworm_ir::public::public_error;
-use lindworm_ir::{self as ir, Error};
+use lindworm_ir::{self as ir, Error, ErrorKind};
 use lindworm_target::Target;
 
 use crate::{Function, Module, ModuleBuilder, Result};
@@ -17,7 +17,7 @@ impl Module {
     /// Joins modules into one, by the rules of `llvm-link`. They may refer to each other.
     ///
     /// It is an error if there are none, if they are for different targets, if two define one name
-    /// and neither gives way, or if two disagree on a function's numbers and pointers.
+    /// and neither gives way, or if two disagree on a function's numbers, pointers or convention.
     pub fn link<'a>(modules: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         let modules: Vec<_> = modules.into_iter().collect();
         join(&modules, LinkOptions::default()).map_err(public_error)
@@ -106,7 +106,7 @@ fn check_types(modules: &[&Module]) -> ir::Result<()> {
     for module in modules {
         let called = LazyCell::new(|| called_as_declared(&module.ir));
         for (global, data) in module.ir.globals.iter() {
-            let own = Prototype::of_function(&module.ir, data.value_type);
+            let own = Prototype::of_global(&module.ir, data);
             let says_nothing = data.is_declaration()
                 && own.as_ref().is_some_and(Prototype::is_blank)
                 && !called.contains(&global);
@@ -123,7 +123,8 @@ fn check_types(modules: &[&Module]) -> ir::Result<()> {
                 let [earlier, own] = [earlier, &own].map(described);
                 return Err(Error::new(format!(
                     "`{name}` is {earlier} in one module, and {own} in another"
-                )));
+                ))
+                .of_kind(ErrorKind::Mismatch));
             }
             if !types.contains(&own) {
                 types.push(own);

@@ -146,6 +146,15 @@ impl Module {
     }
 }
 
+/// Goes on building a module, such as a runtime that clang compiled. Its functions and variables
+/// are there to be [found](ModuleBuilder::find_function). One that names no target is for the host.
+impl From<Module> for ModuleBuilder {
+    #[track_caller]
+    fn from(module: Module) -> Self {
+        lindworm_frontend::embedding::resume(module.ir, module.ties)
+    }
+}
+
 #[cfg(feature = "formats")]
 impl fmt::Display for Module {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

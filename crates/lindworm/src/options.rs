@@ -72,6 +72,27 @@ impl Options {
         self
     }
 
+    /// A text that differs wherever a module's code could: with the release of lindworm, these
+    /// options or this machine's processor. Make it part of a cache's key, with the module.
+    pub fn fingerprint(&self) -> String {
+        let (rest, processor) = (&self.rest, &self.rest.processor);
+        let cpu = if processor.is_host {
+            "native"
+        } else {
+            &processor.name
+        };
+        format!(
+            "lindworm {} {:?} target={:?} cpu={cpu:?} features={:?} sections={} on {} {}",
+            env!("CARGO_PKG_VERSION"),
+            rest.level,
+            self.target.as_deref().unwrap_or_default(),
+            processor.features,
+            rest.function_sections,
+            lindworm_target::host::TRIPLE,
+            lindworm_target::host::features().join(","),
+        )
+    }
+
     pub(crate) fn for_driver(&self) -> lindworm_ir::Result<driver::Options> {
         let target = self
             .target

@@ -8,11 +8,12 @@ use std::sync::atomic::{self, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lindworm_frontend::embedding;
+use lindworm_ir::public::public_error;
 use lindworm_jit::{Linker, Names};
 
 use crate::{
-    CSignature, CType, Error, IntPredicate, Jit, LoadedModule, Module, ModuleBuilder, Ordering,
-    Result, Routine, Signature, Type,
+    CSignature, CType, Error, ErrorKind, IntPredicate, Jit, LoadedModule, Module, ModuleBuilder,
+    Ordering, Result, Routine, Signature, Type,
 };
 
 /// A function that hands each call to a body that can change. [`Jit::stub`] makes one.
@@ -68,6 +69,10 @@ struct Bodies {
     kept: Vec<LoadedModule>,
 }
 
+fn misuse(message: impl Into<String>) -> Error {
+    public_error(lindworm_ir::Error::new(message).of_kind(ErrorKind::Misuse))
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -77,9 +82,7 @@ impl Jit {
     #[track_caller]
     pub fn stub(&self, name: &str, signature: &CSignature) -> Result<Stub> {
         if name.is_empty() || signature.named_count().is_some() {
-            return Err(Error::new(
-                "a stub needs a name, and a signature without `...`",
-            ));
+            return Err(misuse("a stub needs a name, and a signature without `...`"));
         }
         let state = Arc::new(State {
             name: name.to_owned(),
@@ -134,7 +137,7 @@ impl State {
         if self.target.load(atomic::Ordering::Acquire) == 0 {
             let make = maker
                 .as_mut()
-                .ok_or_else(|| Error::new("its stub has no body"))?;
+                .ok_or_else(|| misuse("its stub has no body"))?;
             self.install(&make()?, false)?;
         }
         Ok(self.target.load(atomic::Ordering::Acquire))
@@ -146,13 +149,13 @@ impl State {
         let stub = bodies
             .stub
             .as_ref()
-            .ok_or_else(|| Error::new("its stub was dropped"))?;
+            .ok_or_else(|| misuse("its stub was dropped"))?;
         let address = lindworm_jit::stand_in(stub, body, self.name.as_bytes())?;
         if stub
             .address(&self.name)
             .is_some_and(|own| own.addr() == address)
         {
-            return Err(Error::new(format!(
+            return Err(misuse(format!(
                 "the stub `{}` cannot be its own body",
                 self.name
             )));

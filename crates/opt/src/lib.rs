@@ -40,6 +40,7 @@ pub use pass::{Pass, Step};
 pub use pipeline::{Observer, Pipeline, Subject};
 pub use presets::{Level, Reader, optimize};
 pub use remarks::Remarks;
+pub use support::splice::inline_call;
 pub use table::PASSES;
 
 use pass::Parameters;

@@ -28,6 +28,11 @@ pub const TRIPLE: &str = {
     }
 };
 
+/// The features that code for this machine may use, beyond those of every processor of its family.
+pub fn features() -> Vec<&'static str> {
+    crate::x86::host_names().collect()
+}
+
 /// What keeps some memory from being freed.
 pub trait Owner: Any + Send + Sync + RefUnwindSafe {}
 

@@ -149,6 +149,15 @@ impl Extensions {
     }
 }
 
+/// The names of the extensions that this machine has, among those that code may use.
+pub(crate) fn host_names() -> impl Iterator<Item = &'static str> {
+    let found = Extensions::of_host();
+    NAMES
+        .iter()
+        .filter(move |it| found.contains(it.1))
+        .map(|it| it.0)
+}
+
 impl Features {
     /// The features of a processor, changed by each of two lists in turn.
     pub fn parse(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self {

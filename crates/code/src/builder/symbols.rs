@@ -147,7 +147,7 @@ impl CodeBuilder<'_> {
         let global = globals.find(name.as_bytes()).or_else(exact)?;
         let data = &globals[global];
         let serves = |call: &Prototype| {
-            let own = Prototype::of_function(module, data.value_type);
+            let own = Prototype::of_global(module, data);
             !data.is_declaration() && own.is_some_and(|own| call.is_served_by(&own))
         };
         (!data.linkage.is_local() && call.is_none_or(serves)).then_some(global)
@@ -167,7 +167,7 @@ impl CodeBuilder<'_> {
             if symbol.binding == Binding::Private || is_outranked {
                 continue;
             }
-            match Prototype::of_function(self.module, data.value_type) {
+            match Prototype::of_global(self.module, data) {
                 Some(prototype) => self.code.set_interface(id, Interface::Function(prototype)),
                 None if symbol.kind == SymbolKind::Function => {}
                 None => self.code.set_interface(id, Interface::Variable),

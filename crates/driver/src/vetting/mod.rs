@@ -13,8 +13,8 @@ use std::fmt::Display;
 use lindworm_code::{flag_number, is_flag_set};
 use lindworm_ir::attributes::{Attribute, AttributeKind, AttributeKinds};
 use lindworm_ir::{
-    AttributeList, AttributeSet, CodeModel, Error, Global, GlobalData, Linkage, Metadata,
-    MetadataKind, Module, Result, Sanitizers, gc,
+    AttributeList, AttributeSet, CodeModel, Error, ErrorKind, Global, GlobalData, Linkage,
+    Metadata, MetadataKind, Module, Result, Sanitizers, gc,
 };
 use lindworm_target::{Processor, Target};
 
@@ -25,7 +25,7 @@ const ACCEPTED_KINDS: AttributeKinds = lists::HONOURED_KINDS.union(lists::HARMLE
 
 #[cold]
 fn refusal(construct: impl Display, remedy: &str) -> Error {
-    Error::new(format!("{construct} is not supported; {remedy}"))
+    Error::new(format!("{construct} is not supported; {remedy}")).of_kind(ErrorKind::Unsupported)
 }
 
 /// Refuses a name that a list does, as a `what`.
@@ -133,6 +133,7 @@ fn not_instrumented(request: &str) -> Error {
     Error::new(format!(
         "`{request}` asks for instrumentation that the module lacks; {RUN_THE_PASSES}"
     ))
+    .of_kind(ErrorKind::Unsupported)
 }
 
 fn check_flags(module: &Module) -> Result<()> {

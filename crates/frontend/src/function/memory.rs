@@ -94,7 +94,11 @@ impl FunctionBuilder<'_> {
         self.emit("c_field", |f| {
             f.raw_c_type(ty)?;
             let missing = || Error::new(format!("this type has no field {index}"));
-            let ((offset, _), base) = (ty.field(index).ok_or_else(missing)?, f.pointer(base)?);
+            let ((offset, field), base) = (ty.field(index).ok_or_else(missing)?, f.pointer(base)?);
+            ensure!(
+                field.bits().is_none(),
+                "a bit-field has no address; use `load_bit_field` or `store_bit_field`"
+            );
             Ok(f.marshal().offset(base, offset))
         })
     }

@@ -1,6 +1,7 @@
 //! The builder of one function: its state, its blocks, and the verified body at the end.
 
 mod arithmetic;
+mod bit_fields;
 mod calls;
 mod control;
 mod debug;

@@ -158,6 +158,7 @@ impl ModuleBuilder {
     }
 
     pub(crate) fn raw_c_type(&self, ty: &CType) -> Result<ir::Type> {
+        self.abi.check(ty)?;
         self.c_types.borrow_mut().ir_type(&self.ir.types, ty)
     }
 

@@ -92,10 +92,16 @@ impl ModuleBuilder {
             for (index, &(name, shown)) in fields.iter().enumerate() {
                 let (offset, field) = layout.field(index).ok_or_else(mismatch)?;
                 let shown = module.raw_debug_type(shown)?;
-                let member = (module.derived(dwarf::DW_TAG_member, name, Some(shown)))
+                let bits = field
+                    .bits()
+                    .map_or(0..8 * field.size(), |it| it.start.into()..it.end.into());
+                let mut member = (module.derived(dwarf::DW_TAG_member, name, Some(shown)))
                     .with(Field::Scope, ty)
-                    .with(Field::Size, module.bits(field.size()))
-                    .with(Field::Offset, module.bits(offset));
+                    .with(Field::Size, module.number(bits.end - bits.start))
+                    .with(Field::Offset, module.number(8 * offset + bits.start));
+                if field.bits().is_some() {
+                    member.set_number(Field::Flags, dwarf::DIFlagBitField);
+                }
                 members.push(module.ir.metadata.add(member));
             }
             let (size, members) = (

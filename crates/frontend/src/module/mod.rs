@@ -140,6 +140,24 @@ impl ModuleBuilder {
         builder
     }
 
+    /// A builder that goes on with a finished module. One that names no target is for the host.
+    #[track_caller]
+    pub(crate) fn resume(mut module: ir::Module, ties: Ties) -> Self {
+        if module.triple.is_empty() {
+            module.triple = lindworm_target::host::TRIPLE.to_owned();
+        }
+        let mut builder = Self::for_target(&module.triple);
+        module
+            .types
+            .set_data_layout(builder.ir.types.data_layout().clone());
+        let names = module.types.identified_structs();
+        builder.struct_names = names
+            .map(|(name, _)| String::from_utf8_lossy(name).into())
+            .collect();
+        (builder.ir, builder.ties, builder.needs_verifying) = (module, ties.into(), true);
+        builder
+    }
+
     /// The first misuse so far.
     pub fn error(&self) -> Option<crate::Error> {
         self.error.get().cloned().map(crate::public_error)

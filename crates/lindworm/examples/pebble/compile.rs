@@ -177,12 +177,9 @@ impl<'a> Compiler<'a> {
         f.load(Type::I64, address)
     }
 
-    /// C's `cabs`. Its `double complex` is passed as a struct of two doubles is.
+    /// C's `cabs`, which takes a `double complex`.
     fn hypot(&mut self, x: Value, y: Value) -> Value {
-        let (f, complex) = (
-            &mut self.f,
-            CType::structure(&[CType::DOUBLE, CType::DOUBLE]),
-        );
+        let (f, complex) = (&mut self.f, CType::complex(&CType::DOUBLE));
         let point = f.c_alloca(&complex);
         for (index, part) in [x, y].into_iter().enumerate() {
             let (part, field) = (

@@ -2,7 +2,9 @@
 //!
 //! Each line is compiled to a module of its own. A function is called through a stub, so that it is
 //! compiled at its first call and can be replaced. An expression's module is freed once it has run.
+//! If a folder is named on the command line, optimized code is kept there.
 
+mod cache;
 mod compile;
 mod syntax;
 
@@ -11,6 +13,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::io::{BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
 
 use compile::{Arities, compile, symbol};
 use lindworm::{CSignature, CType, Jit, Level, Module, Options, Stub};
@@ -45,11 +48,15 @@ struct Session {
     arities: Arities,
     /// Each function by its name and arity, with its latest definition.
     functions: HashMap<(String, usize), (Stub, Module)>,
+    cache: Option<PathBuf>,
 }
 
 impl Session {
-    fn new() -> Self {
-        let session = Self::default();
+    fn new(cache: Option<PathBuf>) -> Self {
+        let session = Self {
+            cache,
+            ..Self::default()
+        };
         session.jit.define("show", show as *const u8);
         session
             .jit
@@ -91,8 +98,15 @@ impl Session {
                 .ok_or(format!("`{name}` is not defined"))?;
             let (stub, module) = &self.functions[&(name.clone(), *arity)];
             let options = Options::new().level(Level::O2);
-            stub.redirect(&self.jit.add_with(module, &options)?)?;
-            return Ok(format!("optimized {name}"));
+            let (body, was_cached) = match &self.cache {
+                Some(folder) => cache::add(&self.jit, module, &options, folder)?,
+                None => (self.jit.add_with(module, &options)?, false),
+            };
+            stub.redirect(&body)?;
+            return Ok(format!(
+                "{} {name}",
+                if was_cached { "loaded" } else { "optimized" }
+            ));
         }
         let module = self.jit.add(&compile("", &[], &forms, &self.arities)?)?;
         let run = module.routine::<unsafe extern "C-unwind" fn() -> i64>(symbol(""))?;
@@ -131,7 +145,8 @@ impl Session {
 }
 
 fn main() -> Outcome<()> {
-    let (mut session, mut lines) = (Session::new(), std::io::stdin().lock().lines());
+    let mut session = Session::new(std::env::args_os().nth(1).map(PathBuf::from));
+    let mut lines = std::io::stdin().lock().lines();
     loop {
         print!("> ");
         std::io::stdout().flush()?;
@@ -148,7 +163,11 @@ mod tests {
 
     /// Types each line that starts with `>`, and expects the lines that follow it.
     fn replay(transcript: &str) {
-        let (mut session, mut seen) = (Session::new(), Vec::new());
+        replay_in(Session::new(None), transcript);
+    }
+
+    fn replay_in(mut session: Session, transcript: &str) {
+        let mut seen = Vec::new();
         for line in transcript.lines().filter(|line| line.starts_with("> ")) {
             seen.push(line.to_owned());
             seen.extend(session.respond(&line[2..]));
@@ -162,6 +181,21 @@ mod tests {
         replay(
             "> (fn half (n) (/ n 2))\ndefined half\n> (hot half)\noptimized half\n> (half 10)\n5",
         );
+    }
+
+    #[test]
+    fn a_later_session_loads_hot_code_unless_it_is_damaged() {
+        let folder = tempfile::tempdir().unwrap();
+        let check = |verb: &str| {
+            let definition = "> (fn half (n) (/ n 2))\ndefined half";
+            let transcript = format!("{definition}\n> (hot half)\n{verb} half\n> (half 10)\n5");
+            replay_in(Session::new(Some(folder.path().into())), &transcript);
+        };
+        ["optimized", "loaded"].into_iter().for_each(check);
+        for entry in std::fs::read_dir(&folder).unwrap() {
+            std::fs::write(entry.unwrap().path(), "").unwrap();
+        }
+        ["optimized", "loaded"].into_iter().for_each(check);
     }
 
     #[test]

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lindworm_ir::edit::Editor;
+use lindworm_frontend::embedding;
 use lindworm_ir::public::public_error;
-use lindworm_ir::{self as ir, Error};
+use lindworm_ir::{self as ir, Error, ErrorKind};
 
+use super::changes::{Change, change_body, inline_parts, make, named_value};
 use super::{Instruction, Operand};
-use crate::{Module, Result};
+use crate::{FunctionBuilder, Module, ModuleBuilder, Result, Value};
 
 /// Editing.
 impl Module {
@@ -16,6 +17,7 @@ impl Module {
         Edits {
             module: self,
             changes: Vec::new(),
+            builder: None,
         }
     }
 }
@@ -44,11 +46,10 @@ impl Module {
 #[must_use = "nothing changes until `apply`"]
 pub struct Edits<'m> {
     module: &'m Module,
-    changes: Vec<Change<'m>>,
+    changes: Vec<(Instruction<'m>, Change<'m>)>,
+    /// A copy of the module with a function for each piece of new code, once there is any.
+    builder: Option<ModuleBuilder>,
 }
-
-/// An instruction, with what takes its uses, or nothing if it is to go.
-type Change<'m> = (Instruction<'m>, Option<Operand<'m>>);
 
 impl<'m> Edits<'m> {
     /// Has all that use an instruction use another value of its type, which must be available there.
@@ -57,99 +58,165 @@ impl<'m> Edits<'m> {
     /// [`Operand::Integer`] takes the instruction's type, and must fit it as a signed number.
     /// A block or [`Operand::Other`] cannot serve.
     pub fn replace_uses(&mut self, old: Instruction<'m>, new: Operand<'m>) {
-        self.changes.push((old, Some(new)));
+        self.changes.push((old, Change::ReplaceUses(new)));
+    }
+
+    /// Gives an instruction another operand, at a position among its [operands](Instruction::operands).
+    /// It is held to the old one's type as in [`replace_uses`](Self::replace_uses). A block can take
+    /// the place of a block, and a callee must have the call's type and convention.
+    pub fn set_operand(&mut self, instruction: Instruction<'m>, position: usize, new: Operand<'m>) {
+        self.changes
+            .push((instruction, Change::SetOperand(position, new)));
     }
 
     /// Removes an instruction that is no terminator. Whatever still uses it must be removed too.
     pub fn remove(&mut self, instruction: Instruction<'m>) {
-        self.changes.push((instruction, None));
+        self.changes.push((instruction, Change::Remove));
+    }
+
+    /// Has the builder make code that runs just before an instruction, which is no phi or landing pad.
+    ///
+    /// The closure gets that instruction's operands, apart from blocks and metadata, and then the
+    /// `others`: parameters, instructions and globals. It may add blocks, functions and variables.
+    /// The code ends with its last block or at a `ret`, which does not leave the edited function.
+    ///
+    /// ```
+    /// use lindworm::{Module, Type};
+    ///
+    /// let module = Module::read("define i8 @get(ptr %p) { %byte = load i8, ptr %p  ret i8 %byte }")?;
+    /// let mut edits = module.edit();
+    /// let instructions = module.functions().flat_map(|function| function.instructions());
+    /// for load in instructions.filter(|it| it.opcode() == "load") {
+    ///     edits.insert_before(load, &[], |f, operands| {
+    ///         let ty = f.function_type(Type::VOID, &[Type::PTR]);
+    ///         let check = f.declare("check", ty);
+    ///         f.call(check, operands);
+    ///     });
+    /// }
+    /// assert!(edits.apply()?.to_string().contains("call void @check(ptr %p)"));
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn insert_before(
+        &mut self,
+        place: Instruction<'m>,
+        others: &[Operand<'m>],
+        build: impl FnOnce(&mut FunctionBuilder<'_>, &[Value]),
+    ) {
+        self.insert(place, others, false, |f, operands| {
+            build(f, operands);
+            None
+        });
+    }
+
+    /// The same for code that takes the place of an instruction that is no terminator. The closure
+    /// gives the value for its users, which is ignored if it has no result.
+    #[track_caller]
+    pub fn replace(
+        &mut self,
+        old: Instruction<'m>,
+        others: &[Operand<'m>],
+        build: impl FnOnce(&mut FunctionBuilder<'_>, &[Value]) -> Value,
+    ) {
+        self.insert(old, others, true, |f, operands| Some(build(f, operands)));
+        self.remove(old);
+    }
+
+    #[track_caller]
+    fn insert(
+        &mut self,
+        place: Instruction<'m>,
+        others: &[Operand<'m>],
+        replaces: bool,
+        build: impl FnOnce(&mut FunctionBuilder<'_>, &[Value]) -> Option<Value>,
+    ) {
+        let (module, body) = (&self.module.ir, place.function.body());
+        let builder = match &mut self.builder {
+            Some(builder) => builder,
+            none => none.insert(self.module.clone().into()),
+        };
+        let method = if replaces { "replace" } else { "insert_before" };
+        let opcode = body.opcode(place.id);
+        if !std::ptr::eq(place.function.module, module) {
+            return builder.fail(method, FOREIGN);
+        } else if opcode == ir::Opcode::Phi || opcode.is_pad() {
+            return builder.fail(method, "no code can come before a phi or a pad");
+        }
+        let own = body.operands(place.id).iter().copied();
+        let own = own.filter(|it| it.as_inst().is_some() || it.as_constant().is_some());
+        let others = others.iter().map(|&it| named_value(place.function, it));
+        let Some(mut arguments) = own.map(Some).chain(others).collect::<Option<Vec<_>>>() else {
+            return builder.fail(
+                method,
+                "each other operand must be a value of this function, or a global",
+            );
+        };
+        let typed = Vec::from_iter(arguments.iter().map(|&it| (it, body.type_of(module, it))));
+        let result = if replaces {
+            body.ty(place.id)
+        } else {
+            ir::Type::VOID
+        };
+        arguments.retain(|it| it.as_constant().is_none());
+        if let Some(part) = embedding::build_part(builder, (&typed, result), build) {
+            self.changes.push((
+                place,
+                Change::Insert {
+                    part,
+                    arguments,
+                    replaces,
+                },
+            ));
+        }
     }
 
     /// A verified copy of the module with the changes.
     pub fn apply(self) -> Result<Module> {
-        self.changed_copy().map_err(public_error)
+        let misuse = |error: Error| match error.kind() {
+            ErrorKind::Invalid => error.of_kind(ErrorKind::Misuse),
+            _ => error,
+        };
+        self.changed_copy().map_err(misuse).map_err(public_error)
     }
 
-    fn changed_copy(&self) -> ir::Result<Module> {
-        let mut by_function = BTreeMap::<_, Vec<_>>::new();
-        for &change @ (Instruction { function, .. }, _) in &self.changes {
-            if !std::ptr::eq(function.module, &self.module.ir) {
-                return Err(Error::new(
-                    "an edited instruction belongs to another module",
-                ));
+    fn changed_copy(self) -> ir::Result<Module> {
+        let mut copy = match self.builder.map(lindworm_frontend::finish).transpose()? {
+            Some((ir, ties)) => Module {
+                ir,
+                is_built: true,
+                ties,
+            },
+            None => self.module.clone(),
+        };
+        let (mut by_function, mut parts) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
+        for (instruction, change) in self.changes {
+            if !std::ptr::eq(instruction.function.module, &self.module.ir) {
+                return Err(Error::new(FOREIGN));
             }
-            by_function.entry(function.id).or_default().push(change);
+            if let Change::Insert { part, .. } = change {
+                parts.insert(part);
+            }
+            by_function
+                .entry(instruction.function.id)
+                .or_default()
+                .push((instruction, change));
         }
-        let mut copy = self.module.clone();
-        for (function, changes) in by_function {
-            let body = copy
-                .ir
-                .take_body(function)
-                .expect("a function with instructions has a body");
-            let edited = make(Editor::open(&copy.ir, function, *body), &changes);
-            let body =
-                edited.map_err(|error| error.in_function(copy.ir.globals[function].name()))?;
-            copy.ir.set_body(function, Box::new(body));
+        for (&function, changes) in &by_function {
+            change_body(&mut copy.ir, function, |editor| make(editor, changes))?;
         }
         ir::verify::verify(&copy.ir)?;
+        if !parts.is_empty() {
+            for &function in by_function.keys() {
+                change_body(&mut copy.ir, function, |editor| {
+                    inline_parts(editor, &parts)
+                })?;
+            }
+            copy.ir.globals.retain(|global, _| !parts.contains(&global));
+            copy.ir.settle();
+            ir::verify::verify(&copy.ir)?;
+        }
         Ok(copy)
     }
 }
 
-fn make(mut editor: Editor, changes: &[Change]) -> ir::Result<ir::Body> {
-    let (mut replaced, mut removed) = (BTreeMap::new(), BTreeSet::new());
-    for &(old, new) in changes {
-        let Some(new) = new else {
-            removed.insert(old.id);
-            continue;
-        };
-        let mut new = value(&editor, old, new)?;
-        while let Some(&further) = new.as_inst().and_then(|it| replaced.get(&it)) {
-            new = further;
-        }
-        if new != old.id.into() && !replaced.contains_key(&old.id) {
-            editor.replace_uses(old.id, new);
-            replaced.insert(old.id, new);
-        }
-    }
-    for &inst in &removed {
-        let opcode = editor.opcode(inst);
-        let reason = match editor.users(inst).find(|user| !removed.contains(user)) {
-            _ if opcode.is_terminator() => "ends its block".to_owned(),
-            Some(user) => format!("is still used by a `{}`", editor.opcode(user).keyword()),
-            None => continue,
-        };
-        return Err(Error::new(format!(
-            "cannot remove a `{}` that {reason}",
-            opcode.keyword()
-        )));
-    }
-
-    removed.iter().for_each(|&inst| editor.remove(inst));
-    Ok(editor.finish())
-}
-
-/// What an operand is in the copy, if it can take an instruction's place.
-fn value(editor: &Editor, old: Instruction, new: Operand) -> ir::Result<ir::Value> {
-    let (module, ty) = (editor.module, editor.ty(old.id));
-    let value: Option<ir::Value> = match new {
-        Operand::Parameter(index) => editor.arguments().nth(index).map(Into::into),
-        Operand::Instruction(new) => (new.function == old.function).then(|| new.id.into()),
-        Operand::Function(new) => {
-            std::ptr::eq(new.module, old.function.module).then(|| new.id.into())
-        }
-        Operand::Global(Some(name)) => module.globals.find(name.as_bytes()).map(Into::into),
-        Operand::Integer(number) if ty.is_int() => Some(module.int128(ty, number))
-            .filter(|&it| module.as_signed(it) == Some(number))
-            .map(Into::into),
-        _ => None,
-    };
-    value
-        .filter(|&it| editor.value_type(it) == ty)
-        .ok_or_else(|| {
-            let (opcode, ty) = (old.opcode(), module.types.display(ty));
-            Error::new(format!(
-                "what replaces a `{opcode}` must be a value of its function, of type {ty}"
-            ))
-        })
-}
+const FOREIGN: &str = "an edited instruction belongs to another module";

@@ -46,6 +46,9 @@ fn scalar(dice: &mut Rng) -> Described {
         ("void *", CType::PTR),
         ("__int128", CType::I128),
         ("long double", CType::X86_FP80),
+        ("_Complex float", CType::complex(&CType::FLOAT)),
+        ("_Complex double", CType::complex(&CType::DOUBLE)),
+        ("_Complex long double", CType::complex(&CType::X86_FP80)),
         ("floats", CType::vector(&CType::FLOAT, 4)),
         ("ints", CType::vector(&CType::I32, 2)),
     ];
@@ -67,6 +70,19 @@ fn random_type(dice: &mut Rng, c: &mut String, depth: u32) -> Described {
     }
     let (mut text, mut fields, mut leaves) = (String::new(), Vec::new(), Vec::new());
     for index in 0..dice.choice([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]).unwrap() {
+        if dice.u32(..8) == 0 {
+            let integers = [
+                ("unsigned char", CType::U8),
+                ("int", CType::I32),
+                ("long", CType::I64),
+            ];
+            let (name, ty) = dice.choice(integers).unwrap();
+            let width = dice.u32(2..8 * ty.size() as u32);
+            write!(text, "{name} f{index} : {width}; ").unwrap();
+            fields.push(CType::bit_field(&ty, width));
+            leaves.push(vec![(format!(".f{index}"), "a bit-field")]);
+            continue;
+        }
         let field = random_type(dice, c, depth - 1);
         // gcc looks for misalignment in an array's first element only, and clang in each.
         let is_regular = field.leaves.len() < 2 || field.ty.align() > 1;
@@ -112,6 +128,8 @@ fn each_leaf(value: &Described, number: usize, action: impl Fn(&str, String) -> 
         let mixed = (0x9e37_79b9_7f4a_7c15_u64).wrapping_mul((64 * number + index + 1) as u64);
         let content = match *leaf {
             "__int128" => format!("((__int128){}l << 64 | {index})", mixed >> 2),
+            _ if leaf.starts_with("_Complex") => format!("({leaf})({mixed}ul + {index}.5iL)"),
+            "a bit-field" => (mixed >> 63).to_string(),
             _ => format!("({leaf}){mixed}ul"),
         };
         action(path, content)

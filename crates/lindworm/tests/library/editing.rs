@@ -1,7 +1,7 @@
 //! A pass of the user's own.
 
 use lindworm::inspect::{Edits, Instruction, Operand};
-use lindworm::{Jit, Level, Module, Options};
+use lindworm::{ErrorKind, IntPredicate, Jit, Level, Module, ModuleBuilder, Options, Type};
 
 use crate::{call, load, read};
 
@@ -85,7 +85,7 @@ fn misuse_is_an_error() {
         (
             "a",
             Operand::Instruction(named(&other, "b")),
-            "of its function",
+            "one of its function",
         ),
         ("a", Operand::Instruction(named(&module, "r")), ""),
     ] {
@@ -93,4 +93,149 @@ fn misuse_is_an_error() {
         edits.replace_uses(named(&module, old), new);
         refused(edits, reason);
     }
+}
+
+#[test]
+fn built_code_goes_before_instructions_and_in_their_place() {
+    let module = read(PROGRAM);
+    let mut edits = module.edit();
+    // Each `retain(x)` becomes `x < 10 ? x + n : x`, by way of a branch and a slot.
+    for name in ["b", "a"] {
+        edits.replace(
+            named(&module, name),
+            &[Operand::Parameter(0)],
+            |f, operands| {
+                let (x, slot, small, done) =
+                    (operands[1], f.alloca(Type::I64), f.block(), f.block());
+                f.store(x, slot);
+                let is_small = f.icmp(IntPredicate::Slt, x, f.int(Type::I64, 10));
+                f.cond_br(is_small, small, done);
+                f.switch_to(small);
+                let sum = f.add(x, operands[2]);
+                f.ret(sum);
+                f.switch_to(done);
+                f.load(Type::I64, slot)
+            },
+        );
+    }
+    edits.insert_before(named(&module, "ret"), &[], |f, operands| {
+        let zero = f.int(Type::I64, 0);
+        let last = f.global("last", zero);
+        f.store(operands[0], last);
+    });
+    let edited = edits.apply().unwrap();
+    assert_eq!(
+        edited.functions().filter(|it| !it.is_declaration()).count(),
+        1
+    );
+    read(&edited.to_string());
+    for level in [Level::O0, Level::O2] {
+        let routine = load(&Jit::with_level(level), &edited);
+        assert_eq!([call(&routine, 7), call(&routine, 3)], [14 * 14, 6 * 9]);
+        // SAFETY: The variable is an `i64`.
+        let last = unsafe { *routine.module().address("last").unwrap().cast::<i64>() };
+        assert_eq!(last, 54);
+    }
+}
+
+const CHOICE: &str = "define i64 @twice(i64 %n) { %r = shl i64 %n, 1  ret i64 %r }
+    define i64 @same(i64 %n) { ret i64 %n }
+    define fastcc i64 @other(i64 %n) { ret i64 %n }
+    define i64 @f(i64 %n) {
+      br label %first
+    first:
+      ret i64 0
+    second:
+      %r = call i64 @same(i64 %n)
+      %sum = add i64 %r, 1
+      ret i64 %sum
+    }";
+
+#[test]
+fn operands_callees_and_destinations_change() {
+    let module = read(CHOICE);
+    let function = |name| Operand::Function(module.function(name).unwrap());
+    let mut edits = module.edit();
+    edits.set_operand(
+        named(&module, "br"),
+        0,
+        Operand::Block(named(&module, "r").block()),
+    );
+    edits.set_operand(named(&module, "r"), 0, function("twice"));
+    edits.set_operand(named(&module, "sum"), 1, Operand::Integer(100));
+    assert_eq!(call(&load(&Jit::new(), &edits.apply().unwrap()), 4), 108);
+
+    for (name, position, new) in [
+        ("r", 0, function("other")),
+        ("r", 2, Operand::Integer(1)),
+        ("br", 0, Operand::Integer(1)),
+        ("br", 0, Operand::Block(named(&module, "br").block())),
+        ("sum", 0, function("same")),
+    ] {
+        let mut edits = module.edit();
+        edits.set_operand(named(&module, name), position, new);
+        assert_eq!(*edits.apply().unwrap_err().kind(), ErrorKind::Misuse);
+    }
+}
+
+#[test]
+fn wrong_new_code_is_an_error() {
+    let (module, other) = (read(PROGRAM), read(PROGRAM));
+    let later = Operand::Instruction(named(&module, "r"));
+    for (old, others) in [
+        (named(&module, "count"), vec![]),
+        (named(&module, "ret"), vec![]),
+        (named(&module, "narrow"), vec![]),
+        (named(&other, "r"), vec![]),
+        (named(&module, "r"), vec![later]),
+        (named(&module, "a"), vec![later]),
+        (named(&module, "a"), vec![Operand::Integer(1)]),
+    ] {
+        let mut edits = module.edit();
+        edits.replace(old, &others, |f, _| f.int(Type::I64, 1));
+        assert_eq!(
+            *edits.apply().unwrap_err().kind(),
+            ErrorKind::Misuse,
+            "{old:?}"
+        );
+    }
+    let mut edits = module.edit();
+    edits.insert_before(named(&module, "narrow"), &[], |f, operands| {
+        _ = f.call(f.function(), operands)
+    });
+    assert!(edits.apply().unwrap_err().message().contains("no address"));
+}
+
+#[test]
+fn a_region_moves_to_a_function_of_its_own() {
+    let module = read(&PROGRAM.replace("@retain", "@labs"));
+    let blocks = |names: &'static [&str]| names.iter().map(|name| named(&module, name).block());
+    let split = module.extract(blocks(&["count", "r"]), "tail").unwrap();
+    assert!(
+        split
+            .function("tail")
+            .unwrap()
+            .instructions()
+            .any(|it| it.opcode() == "phi")
+    );
+    assert_eq!(call(&load(&Jit::new(), &split), -7), 49);
+    assert!(module.extract(blocks(&["r", "count"]), "tail").is_err());
+    assert!(module.extract(blocks(&["count"]), "labs").is_err());
+    assert!(module.extract([], "tail").is_err());
+    assert!(split.extract(blocks(&["count"]), "more").is_err());
+}
+
+#[test]
+fn a_builder_goes_on_with_a_finished_module() {
+    let mut module = ModuleBuilder::from(crate::adding("next", 1));
+    let next = module.find_function("next").unwrap();
+    let function = module.declare("f", module.function_type(Type::I64, &[Type::I64]));
+    let mut f = module.define(function);
+    let result = f.call(next, &[f.parameter(0)]);
+    f.ret(result);
+    f.finish().unwrap();
+    assert_eq!(
+        call(&load(&Jit::new(), &Module::build(module).unwrap()), 4),
+        5
+    );
 }

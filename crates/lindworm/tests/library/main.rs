@@ -1,11 +1,14 @@
 //! The library, used as a front end would use it.
 
+mod bit_fields;
 mod c_compiler;
+mod cached;
 mod collector;
 mod debugger;
 mod depth;
 mod editing;
 mod embedded;
+mod errors;
 mod instructions;
 mod jit;
 mod joining;

@@ -19,7 +19,7 @@ use crate::support::ssa::is_lifetime_marker;
 
 /// Inlines a `call` or `invoke` of the function whose body this is.
 ///
-/// The caller has checked that this is allowed: see [`obstacle`](crate::support::inlinable::obstacle). If
+/// The caller has checked that this is allowed: see `inlinable::obstacle`. If
 /// the callee has landing pads, the caller must have or get its personality.
 pub fn inline_call(editor: &mut Editor, call: Inst, callee: &Body) {
     let mut splice = Splice {
