@@ -13,8 +13,9 @@ use smallvec::SmallVec;
 use super::Describe;
 use super::function::Function;
 use super::layout::Arrangement;
-use super::liveness::{Hint, Liveness, Mention, Span, positions};
+use super::liveness::{Hint, Liveness, Mention};
 use super::occupancy::Occupancy;
+use super::spans::{Span, positions};
 use super::split::Splitter;
 use crate::{Class, Frame, Register, RegisterSet, Virtual};
 
@@ -71,10 +72,13 @@ impl<'a, T: Describe> Allocator<'a, T> {
     /// The groups with their weights. A group comes early if it is mentioned often, both in all and
     /// for the time that it lives.
     fn queue(&self) -> Vec<(Virtual, f32)> {
-        let mut elapsed = Vec::with_capacity(self.function.insts.len() + 1);
-        elapsed.push(0.0);
-        for (index, &block) in self.arrangement.blocks.iter().enumerate() {
-            elapsed.push(elapsed[index] + f64::from(self.function.block(block).frequency));
+        let (mut elapsed, mut time) = (Vec::with_capacity(self.function.insts.len() + 1), 0.0);
+        elapsed.push(time);
+        for block in &self.function.blocks {
+            elapsed.extend(block.insts.clone().map(|_| {
+                time += f64::from(block.frequency);
+                time
+            }));
         }
         let duration =
             |span: &Span| elapsed[span.end.div_ceil(2) as usize] - elapsed[span.start as usize / 2];

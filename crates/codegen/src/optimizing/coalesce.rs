@@ -1,11 +1,9 @@
 //! Merges the two sides of copies and ties into groups, hottest first, where they are never live
 //! at once. A group has one place at a time, so a merged copy needs no move.
 
-use smallvec::SmallVec;
-
 use super::Describe;
 use super::function::{Function, Kind};
-use super::liveness::{Liveness, Span};
+use super::spans::{Span, Spans};
 use crate::Virtual;
 
 /// A group with this many spans takes in no more, which bounds the cost of each merge.
@@ -14,15 +12,9 @@ const MOST_SPANS: usize = 8192;
 /// A phi's copy goes before a tie that runs as often: left over, it may cost its edge a jump too.
 const COPY_FAVOUR: f32 = 1.5;
 
-type Spans = SmallVec<[Span; 2]>;
-
-pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
-    let values = (0..function.classes.len() as u32).map(Virtual);
-    let mut spans: Vec<Spans> = values
-        .clone()
-        .map(|value| Spans::from_slice(liveness.spans(value)))
-        .collect();
-    commute(function, &mut spans);
+/// Each group's leader ends up with the spans of all its members.
+pub fn coalesce<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
+    commute(function, spans);
 
     for (def, used) in hottest_first(function) {
         let mut sides = [def, used].map(|value| leader(&mut function.groups, value).index());
@@ -41,7 +33,7 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, liveness: &Liveness) {
             function.groups[small] = Virtual(large as u32);
         }
     }
-    for value in values {
+    for value in (0..function.classes.len() as u32).map(Virtual) {
         function.groups[value.index()] = leader(&mut function.groups, value);
     }
 }
@@ -128,7 +120,12 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
             // An end at a gap inside a block is a death; this instruction does not start its block.
             let (left_ends, right_ends) = (ending(left, reads), ending(right, reads + 1));
             let prefers_right = left_ends.is_none() || from_phi[right] && !from_phi[left];
-            if let Some(span) = right_ends.filter(|_| left != right && prefers_right) {
+            let is_read_again =
+                (tied + 2..inst.uses().end).any(|used| function.value(used).index() == right);
+            let may_overwrite = !is_read_again || inst.tie_count == 1 && T::writes_last(&swapped);
+            if let Some(span) =
+                right_ends.filter(|_| left != right && prefers_right && may_overwrite)
+            {
                 function.operands.swap(tied, tied + 1);
                 function.insts[index].kind = Kind::Machine(swapped);
                 spans[right][span].end -= 1;

@@ -341,7 +341,11 @@ impl<'a, T: Describe> Encoder<'a, T> {
             .take_if(|(_, compared)| compared.contains(&location));
     }
 
+    #[inline]
     fn overwrite_defs(&mut self, index: usize) {
+        if self.flags.is_none() {
+            return;
+        }
         for def in self.function.insts[index].defs() {
             self.overwrite(self.program.locations[def]);
         }
@@ -356,8 +360,11 @@ impl<'a, T: Describe> Encoder<'a, T> {
         }
         code.has_wide_vectors = self.upper_halves.get(index) == Some(&true);
         self.operands.clear();
-        self.operands
-            .extend(&self.program.locations[inst.defs().start..inst.uses().end]);
+        self.operands.extend(
+            self.program.locations[inst.defs().start..inst.uses().end]
+                .iter()
+                .copied(),
+        );
         for target in &function.operands[inst.targets()] {
             // The tables of exceptions know a landing pad by the selector's label.
             self.operands.push(Location::Label(

@@ -93,12 +93,13 @@ impl<T: Describe> Folder<'_, T> {
     }
 
     fn fold_update(&mut self, index: usize) -> Option<()> {
-        let store = self.function.insts[index];
+        let store = *self
+            .function
+            .insts
+            .get(index)
+            .filter(|it| it.def_count == 0)?;
         let mut stored = store.uses();
-        let (store_form, value) = (
-            store.form().filter(|_| store.def_count == 0)?,
-            stored.next()?,
-        );
+        let (store_form, value) = (store.form()?, stored.next()?);
         let (operation_index, operation) = self.movable(value, index)?;
         for loaded in self.tied_candidates(&operation) {
             let Some((load_index, load)) = self.movable(loaded, index) else {
@@ -168,7 +169,12 @@ impl<T: Describe> Folder<'_, T> {
     }
 
     fn fold_operand(&mut self, index: usize) -> Option<()> {
-        let user = self.function.insts[index];
+        let is_sole = |used| self.counts[self.function.value(used).index()] == 1;
+        let user = *self
+            .function
+            .insts
+            .get(index)
+            .filter(|it| it.uses().any(is_sole))?;
         let (form, use_count) = (user.form()?, user.use_count as usize);
         let commutes = self.tied_candidates(&user).count() == 2;
         for (position, used) in user.uses().enumerate().rev() {

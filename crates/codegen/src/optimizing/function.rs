@@ -160,10 +160,20 @@ impl<T: Describe> Function<T> {
 
     /// The same, once for each block.
     pub fn distinct_successors(&self, block: Block) -> SmallVec<[Block; 2]> {
-        let mut successors: SmallVec<[Block; 2]> = self.successors(block).collect();
-        successors.sort_unstable();
-        successors.dedup();
-        successors
+        let targets = &self.operands[self.targets(block)];
+        match (targets, self.block(block).next) {
+            ([], Some(next)) => SmallVec::from_buf_and_len([next; 2], 1),
+            ([target], Some(next)) if target_block(target) != next => {
+                let taken = target_block(target);
+                SmallVec::from_buf([taken.min(next), taken.max(next)])
+            }
+            _ => {
+                let mut successors: SmallVec<[Block; 2]> = self.successors(block).collect();
+                successors.sort_unstable();
+                successors.dedup();
+                successors
+            }
+        }
     }
 
     pub fn effect(&self, inst: &MachineInst<T::Form>) -> Effect {

@@ -1,32 +1,14 @@
 //! Where each group of virtual registers is live, and where it is mentioned.
-//!
-//! Instruction `i` reads at position `2i` and writes at `2i + 1`. Moves go in the *gap* between
-//! `2i - 1` and `2i`. A fixed or tied use is such a move, so its value need only reach `2i - 1`, in
-//! any place; a tied or early def starts at `2i`.
-//!
-//! Liveness is found for one group at a time, by walking back from its uses. The time is that of
-//! the output: the number of pairs of a block and a group that is live into it.
 
 use std::ops::Range;
 
 use lindworm_ir::Block;
-use lindworm_ir::graph::Graph;
 
 use super::function::{Function, Kind, MachineInst};
+use super::lists::Lists;
+use super::spans::{Span, Spans};
 use super::{Describe, Effect};
 use crate::{Register, Role, Virtual};
-
-/// A function with more live-in pairs than this for each instruction, and a good many in all, is
-/// left to the `-O0` tier.
-const PAIRS_PER_INSTRUCTION: usize = 48;
-const PAIRS_ALWAYS_ALLOWED: usize = 200_000;
-
-/// The positions from `start` up to, but without, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
 
 /// A register that would save a move.
 #[derive(Clone, Copy, Debug)]
@@ -62,77 +44,15 @@ impl Mention {
     }
 }
 
-/// A list for each of some numbered things, in one vector.
-pub struct Lists<I> {
-    starts: Vec<u32>,
-    items: Vec<I>,
-}
-
-impl<I> Default for Lists<I> {
-    fn default() -> Self {
-        Self {
-            starts: Vec::new(),
-            items: Vec::new(),
-        }
-    }
-}
-
-impl<I: Copy> Lists<I> {
-    /// Groups pairs by their number, keeping their order.
-    pub fn group(&mut self, count: usize, pairs: &[(u32, I)]) {
-        self.starts.clear();
-        self.starts.resize(count + 2, 0);
-        pairs
-            .iter()
-            .for_each(|&(owner, _)| self.starts[owner as usize + 2] += 1);
-        (2..count + 2).for_each(|index| self.starts[index] += self.starts[index - 1]);
-        self.items.clear();
-        self.items.extend(pairs.iter().map(|&(_, item)| item));
-        for &(owner, item) in pairs {
-            let cursor = &mut self.starts[owner as usize + 1];
-            self.items[*cursor as usize] = item;
-            *cursor += 1;
-        }
-    }
-
-    pub fn of(&self, owner: usize) -> &[I] {
-        &self.items[self.starts[owner] as usize..self.starts[owner + 1] as usize]
-    }
-}
-
-/// What the walk for the present group knows about a block.
-#[derive(Clone, Copy)]
-struct Visit {
-    group: u32,
-    /// The group's last span in the block.
-    last_span: usize,
-    is_live_out: bool,
-}
-
 #[derive(Default)]
 pub struct Liveness {
     mentions: Lists<Mention>,
     /// In rising order. A def always starts a new span.
     spans: Lists<Span>,
-    live_in: Lists<Virtual>,
+
     /// For a group that is only ever one constant, the instruction that makes it.
     pub constants: Vec<Option<u32>>,
     mention_pairs: Vec<(u32, Mention)>,
-    live_pairs: Vec<(u32, Virtual)>,
-    visits: Vec<Visit>,
-    /// The present group's spans in the blocks that mention it, each with whether it starts a block.
-    found: Vec<(Span, bool)>,
-    /// A bit for each other block that it lives through, and the words that have any.
-    passed: Vec<u64>,
-    passed_words: Vec<usize>,
-    pending: Vec<Block>,
-}
-
-pub fn positions(insts: &Range<usize>) -> Span {
-    Span {
-        start: 2 * insts.start as u32,
-        end: 2 * insts.end as u32,
-    }
 }
 
 impl Liveness {
@@ -151,10 +71,6 @@ impl Liveness {
         self.spans.of(group.index())
     }
 
-    pub fn live_in(&self, block: Block) -> &[Virtual] {
-        self.live_in.of(block.index())
-    }
-
     /// Every group that is mentioned.
     pub fn groups(&self) -> impl Iterator<Item = Virtual> {
         (0..self.constants.len() as u32)
@@ -162,8 +78,8 @@ impl Liveness {
             .filter(|&group| !self.mentions(group).is_empty())
     }
 
-    /// Fails if the function has too much that is live for too long.
-    pub fn compute<T: Describe>(&mut self, function: &Function<T>, graph: &Graph) -> Option<()> {
+    /// Takes the spans of each group from the coalescer.
+    pub fn compute<T: Describe>(&mut self, function: &Function<T>, spans: &[Spans]) {
         self.find_constants(function);
         self.mention_pairs.clear();
         self.mention_pairs.reserve(function.operands.len());
@@ -175,34 +91,10 @@ impl Liveness {
         self.mentions
             .group(function.classes.len(), &self.mention_pairs);
 
-        let unvisited = Visit {
-            group: u32::MAX,
-            last_span: 0,
-            is_live_out: false,
-        };
-        self.visits.clear();
-        self.visits.resize(function.blocks.len(), unvisited);
-        self.passed.resize(function.blocks.len().div_ceil(64), 0);
-        self.live_pairs.clear();
-        self.spans.items.clear();
-        self.spans.starts.clear();
-        self.spans.items.reserve(2 * function.classes.len());
-        self.spans.starts.reserve(function.classes.len() + 1);
-        self.spans.starts.push(0);
-        let budget = PAIRS_ALWAYS_ALLOWED + PAIRS_PER_INSTRUCTION * function.insts.len();
-        for group in (0..function.classes.len() as u32).map(Virtual) {
-            if !self.mentions(group).is_empty() {
-                self.walk(function, graph, group);
-            }
-            self.spans.starts.push(self.spans.items.len() as u32);
-            (self.live_pairs.len() <= budget).then_some(())?;
+        self.spans.clear();
+        for (group, spans) in spans.iter().enumerate() {
+            self.add_spans(group, spans);
         }
-        self.live_in.group(function.blocks.len(), &self.live_pairs);
-        assert!(
-            self.live_in(Block::ENTRY).is_empty(),
-            "every value is defined before it is read"
-        );
-        Some(())
     }
 
     fn find_constants<T: Describe>(&mut self, function: &Function<T>) {
@@ -295,80 +187,23 @@ impl Liveness {
         }
     }
 
-    fn walk<T: Describe>(&mut self, function: &Function<T>, graph: &Graph, group: Virtual) {
-        let extent = |block: Block| positions(&function.block(block).insts);
-        let (found, pending) = (&mut self.found, &mut self.pending);
-        found.clear();
-        for mention in self.mentions.of(group.index()) {
-            let visit = &mut self.visits[mention.block.index()];
-            if mention.is_def {
-                let (start, end) = (mention.position, (mention.position | 1) + 1);
-                found.push((Span { start, end }, false));
-            } else if visit.group == group.0 {
-                let last = &mut found[visit.last_span].0;
-                last.end = last.end.max(mention.position + 1);
-            } else {
-                let (start, end) = (extent(mention.block).start, mention.position + 1);
-                found.push((Span { start, end }, true));
-                pending.push(mention.block);
-            }
-            *visit = Visit {
-                group: group.0,
-                last_span: found.len() - 1,
-                is_live_out: false,
-            };
-        }
-        while let Some(block) = pending.pop() {
-            self.live_pairs.push((block.index() as u32, group));
-            for &predecessor in graph.predecessors(block) {
-                let visit = &mut self.visits[predecessor.index()];
-                if visit.group != group.0 {
-                    *visit = Visit {
-                        group: group.0,
-                        last_span: found.len(),
-                        is_live_out: true,
-                    };
-                    let (word, bit) = (predecessor.index() / 64, predecessor.index() % 64);
-                    if self.passed[word] == 0 {
-                        self.passed_words.push(word);
-                    }
-                    self.passed[word] |= 1 << bit;
-                    pending.push(predecessor);
-                } else if !std::mem::replace(&mut visit.is_live_out, true) {
-                    found[visit.last_span].0.end = extent(predecessor).end;
+    /// Lists a group's spans so that two touch only where a def starts the second.
+    fn add_spans(&mut self, group: usize, spans: &[Span]) {
+        let mentions = self.mentions.of(group).iter();
+        let mut defs = mentions
+            .filter(|it| it.is_def)
+            .map(|it| it.position)
+            .peekable();
+        for run in spans.chunk_by(|first, second| first.end == second.start) {
+            let (mut start, end) = (run[0].start, run[run.len() - 1].end);
+            while let Some(def) = defs.next_if(|&def| def < end) {
+                if def > start {
+                    self.spans.push(Span { start, end: def });
+                    start = def;
                 }
             }
+            self.spans.push(Span { start, end });
         }
-        self.collect_spans(function);
-    }
-
-    /// Lists the present group's spans in rising order, joining those that run into the next block.
-    fn collect_spans<T: Describe>(&mut self, function: &Function<T>) {
-        let (spans, first) = (
-            &mut self.spans.items,
-            *self.spans.starts.last().expect("a start") as usize,
-        );
-        let mut add = |(span, starts_block): (Span, bool)| match spans[first..].last_mut() {
-            Some(last) if starts_block && last.end == span.start => last.end = span.end,
-            _ => spans.push(span),
-        };
-        if !self.found.is_sorted_by_key(|(span, _)| span.start) {
-            self.found.sort_unstable_by_key(|(span, _)| span.start);
-        }
-        let mut found = self.found.iter().copied().peekable();
-        self.passed_words.sort_unstable();
-        for word in self.passed_words.drain(..) {
-            let mut bits = std::mem::take(&mut self.passed[word]);
-            while bits != 0 {
-                let whole =
-                    positions(&function.blocks[64 * word + bits.trailing_zeros() as usize].insts);
-                while let Some(earlier) = found.next_if(|(span, _)| span.start < whole.start) {
-                    add(earlier);
-                }
-                add((whole, true));
-                bits &= bits - 1;
-            }
-        }
-        found.for_each(add);
+        self.spans.end_list();
     }
 }

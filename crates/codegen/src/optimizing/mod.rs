@@ -10,12 +10,14 @@ mod flow;
 mod fold;
 mod function;
 mod layout;
+mod lists;
 mod liveness;
 mod moves;
 mod occupancy;
 mod record;
 mod resolve;
 mod simplify;
+mod spans;
 mod split;
 mod upper_halves;
 
@@ -29,6 +31,7 @@ pub struct OptimizingTier<T: Describe> {
     function: Function<T>,
     recorder: record::Recorder,
     flow: flow::Analysis,
+    search: spans::Search,
     liveness: liveness::Liveness,
     occupancy: occupancy::Occupancy,
     checks: bool,
@@ -40,6 +43,7 @@ impl<T: Describe> Default for OptimizingTier<T> {
             function: Function::default(),
             recorder: record::Recorder::default(),
             flow: flow::Analysis::default(),
+            search: spans::Search::default(),
             liveness: liveness::Liveness::default(),
             occupancy: occupancy::Occupancy::default(),
             checks: false,
@@ -75,9 +79,9 @@ impl<T: Describe> OptimizingTier<T> {
         let hoisted = simplify::hoist_constants(function, &self.flow);
         let arrangement = layout::arrange(function, &self.flow, hoisted);
 
-        liveness.compute(function, &arrangement.graph)?;
-        coalesce::coalesce(function, liveness);
-        liveness.compute(function, &arrangement.graph)?;
+        let mut spans = self.search.run(function, &arrangement.graph)?;
+        coalesce::coalesce(function, &mut spans);
+        liveness.compute(function, &spans);
 
         self.occupancy.reset(function);
         allocate::allocate(
@@ -89,7 +93,7 @@ impl<T: Describe> OptimizingTier<T> {
         );
         let program = resolve::resolve(
             function,
-            &arrangement.graph,
+            &arrangement,
             liveness,
             &self.occupancy,
             &mut code.frame,

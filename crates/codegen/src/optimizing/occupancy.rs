@@ -6,7 +6,7 @@
 
 use super::Describe;
 use super::function::{Function, Kind};
-use super::liveness::Span;
+use super::spans::Span;
 use crate::{Register, RegisterSet, Role, Virtual};
 
 /// Marks a register that an instruction claims, or that nobody holds.
@@ -19,6 +19,9 @@ pub struct Occupancy {
     levels: [Vec<RegisterSet>; 4],
     /// For each register, the group at each position. Empty until the register is first given out.
     owners: Vec<Vec<u32>>,
+    /// Each span for which a group was given a register, and whether any was taken from that group.
+    grants: Vec<(Virtual, Span, Register)>,
+    has_lost: Vec<bool>,
     /// The registers that have been given out.
     pub used: RegisterSet,
 }
@@ -33,8 +36,12 @@ impl Occupancy {
     /// Frees everything but what the instructions themselves claim.
     pub fn reset<T: Describe>(&mut self, function: &Function<T>) {
         self.owners.resize_with(64, Vec::new);
-        self.owners.iter_mut().for_each(Vec::clear);
-        self.used = RegisterSet::EMPTY;
+        for register in std::mem::take(&mut self.used) {
+            self.owners[usize::from(register.0)].clear();
+        }
+        self.grants.clear();
+        self.has_lost.clear();
+        self.has_lost.resize(function.classes.len(), false);
         let busy = &mut self.levels[0];
         busy.clear();
         busy.reserve(2 * function.insts.len());
@@ -72,6 +79,7 @@ impl Occupancy {
     }
 
     /// The registers that are busy anywhere in a span.
+    #[inline]
     pub fn busy(&self, span: Span) -> RegisterSet {
         let (mut start, mut end, mut busy) =
             (span.start as usize, span.end as usize, RegisterSet::EMPTY);
@@ -108,11 +116,18 @@ impl Occupancy {
             return;
         }
         let owners = &mut self.owners[usize::from(register.0)];
-        owners.resize(self.levels[0].len(), NOBODY);
-        self.used.insert(register);
+        if owners.is_empty() {
+            owners.resize(self.levels[0].len(), NOBODY);
+            self.used.insert(register);
+        }
+        self.grants.push((group, span, register));
         let (mut start, mut end) = (span.start as usize, span.end as usize);
         owners[start..end].fill(group.0);
         for masks in &mut self.levels {
+            // A summary that has the register is part of others that have it.
+            if end == start + 1 && masks[start].contains(register) {
+                break;
+            }
             masks[start..end]
                 .iter_mut()
                 .for_each(|mask| mask.insert(register));
@@ -123,6 +138,7 @@ impl Occupancy {
     /// Takes a register from a group, wherever in a span it has it.
     pub fn release(&mut self, register: Register, span: Span, group: Virtual) {
         let (mut start, mut end) = (span.start as usize, span.end as usize);
+        self.has_lost[group.index()] = true;
         let owners = &mut self.owners[usize::from(register.0)][start..end];
         for (owner, mask) in owners.iter_mut().zip(&mut self.levels[0][start..end]) {
             if *owner == group.0 {
@@ -145,16 +161,23 @@ impl Occupancy {
         }
     }
 
-    /// Each unbroken run of one group in one register.
-    pub fn runs(&self) -> impl Iterator<Item = (Virtual, Span, Register)> {
-        self.used.flat_map(move |register| {
-            let mut end = 0;
-            let runs = self.owners[usize::from(register.0)].chunk_by(|a, b| a == b);
-            runs.filter_map(move |run| {
-                let start = end;
-                end += run.len() as u32;
-                (run[0] != NOBODY).then_some((Virtual(run[0]), Span { start, end }, register))
-            })
-        })
+    /// Visits each run of one group in one register.
+    pub fn for_each_run(&self, mut visit: impl FnMut(Virtual, Span, Register)) {
+        for &(group, span, register) in &self.grants {
+            if !self.has_lost[group.index()] {
+                visit(group, span, register);
+                continue;
+            }
+            let owners =
+                &self.owners[usize::from(register.0)][span.start as usize..span.end as usize];
+            let mut start = span.start;
+            for run in owners.chunk_by(|a, b| a == b) {
+                let end = start + run.len() as u32;
+                if run[0] == group.0 {
+                    visit(group, Span { start, end }, register);
+                }
+                start = end;
+            }
+        }
     }
 }

@@ -8,13 +8,15 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use lindworm_ir::Block;
-use lindworm_ir::graph::Graph;
 
 use super::Describe;
 use super::function::{Function, Kind};
-use super::liveness::{Lists, Liveness, Mention, Span, positions};
+use super::layout::Arrangement;
+use super::lists::Lists;
+use super::liveness::{Liveness, Mention};
 use super::moves::{Move, Sequencer, Source};
 use super::occupancy::Occupancy;
+use super::spans::{Span, positions};
 use crate::{Class, Frame, Location, Register, Virtual};
 
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +48,9 @@ struct Resolver<'a, T: Describe> {
     /// Where each group has a register, in rising order.
     runs: Lists<(Span, Register)>,
     /// The groups that are not in one register throughout.
-    is_split: Vec<bool>,
+    split: Vec<Virtual>,
+    /// The register of each that is.
+    homes: Vec<Option<Register>>,
     /// Each with where it happens. Site `2i` is the gap before instruction `i`, and site `2i + 1`
     /// comes just after it. An edge's site is the first of its target, or the last of its source.
     changes: Vec<(u32, Change)>,
@@ -55,15 +59,14 @@ struct Resolver<'a, T: Describe> {
 
 pub fn resolve<T: Describe>(
     function: &Function<T>,
-    graph: &Graph,
+    arrangement: &Arrangement,
     liveness: &Liveness,
     occupancy: &Occupancy,
     frame: &mut Frame,
 ) -> Program {
     let count = function.classes.len();
     let mut runs = Vec::with_capacity(count);
-    let given = occupancy.runs();
-    runs.extend(given.map(|(group, span, register)| (group.0, (span, register))));
+    occupancy.for_each_run(|group, span, register| runs.push((group.0, (span, register))));
     for group in liveness.groups() {
         let pin = |mention: &Mention| {
             let (start, end) = (mention.position, mention.position + 1);
@@ -71,25 +74,38 @@ pub fn resolve<T: Describe>(
         };
         runs.extend(liveness.mentions(group).iter().filter_map(pin));
     }
-    runs.sort_unstable_by_key(|&(_, (span, _))| span.start);
+
     let mut resolver = Resolver {
         function,
         liveness,
         runs: Lists::default(),
-        is_split: vec![false; count],
+        split: Vec::new(),
+        homes: vec![None; count],
         changes: Vec::new(),
         slots: vec![0; count],
     };
     resolver.runs.group(count, &runs);
+    for group in 0..count {
+        resolver
+            .runs
+            .of_mut(group)
+            .sort_unstable_by_key(|(span, _)| span.start);
+    }
     let in_slots = resolver.find_changes_in_blocks();
-    resolver.find_changes_on_edges(graph);
+    resolver.find_changes_on_edges(arrangement);
     resolver.place_stores(&in_slots);
     resolver.share_slots(in_slots, frame);
+    resolver.changes.sort_by_key(|&(site, _)| site);
     resolver.write_program(frame)
 }
 
 impl<T: Describe> Resolver<'_, T> {
+    #[inline]
     fn register(&self, group: Virtual, position: u32) -> Option<Register> {
+        self.homes[group.index()].or_else(|| self.register_in_runs(group, position))
+    }
+
+    fn register_in_runs(&self, group: Virtual, position: u32) -> Option<Register> {
         let runs = self.runs.of(group.index());
         let &(span, register) = runs.get(runs.partition_point(|(span, _)| span.end <= position))?;
         (span.start <= position).then_some(register)
@@ -144,7 +160,11 @@ impl<T: Describe> Resolver<'_, T> {
                     (position, from) = (end, to);
                 }
             }
-            self.is_split[group.index()] = is_split;
+            if is_split {
+                self.split.push(group);
+            } else {
+                self.homes[group.index()] = home;
+            }
             if is_in_slot && self.liveness.constants[group.index()].is_none() {
                 in_slots.push(group);
             }
@@ -152,22 +172,40 @@ impl<T: Describe> Resolver<'_, T> {
         in_slots
     }
 
-    fn find_changes_on_edges(&mut self, graph: &Graph) {
+    fn find_changes_on_edges(&mut self, Arrangement { graph, blocks, .. }: &Arrangement) {
         let extent = |block: Block| positions(&self.function.block(block).insts);
-        for block in self.function.block_ids() {
-            let (predecessors, start) = (graph.predecessors(block), extent(block).start);
-            for &group in self
-                .liveness
-                .live_in(block)
-                .iter()
-                .filter(|group| self.is_split[group.index()])
-            {
-                let to = self.register(group, start);
+        // The register of the group at hand, at the start of blocks that it enters and at their ends.
+        let (mut at_starts, mut at_ends) = (Vec::new(), vec![None; graph.block_count()]);
+        for &group in &self.split {
+            let mut runs = self.runs.of(group.index()).iter().peekable();
+            let mut advance_to = |position| {
+                while runs.next_if(|(run, _)| run.end <= position).is_some() {}
+                runs.peek()
+                    .filter(|(run, _)| run.start <= position)
+                    .map(|run| run.1)
+            };
+            for span in self.liveness.spans(group) {
+                let [first, last] =
+                    [span.start, span.end - 1].map(|it| blocks[it as usize / 2].index());
+                for block in (first..=last).map(Block::from_index) {
+                    let Span { start, end } = extent(block);
+                    if span.start <= start {
+                        at_starts.push((block, advance_to(start)));
+                    }
+                    if span.end >= end {
+                        at_ends[block.index()] = advance_to(end - 1);
+                    }
+                }
+            }
+            for (block, to) in at_starts.drain(..) {
+                let predecessors = graph.predecessors(block);
                 for &predecessor in predecessors {
-                    let last = extent(predecessor).end - 1;
-                    let from = self.register(group, last);
+                    let from = at_ends[predecessor.index()];
                     if from != to {
-                        let site = if predecessors.len() == 1 { start } else { last };
+                        let site = match predecessors {
+                            [_] => extent(block).start,
+                            _ => extent(predecessor).end - 1,
+                        };
                         self.changes.push((site, Change { group, from, to }));
                     }
                 }
@@ -264,7 +302,9 @@ impl<T: Describe> Resolver<'_, T> {
         let mut bring = |used, class, to| {
             let group = function.group(used);
             let from = self.source(group, self.register(group, reads - 1));
-            moves.push(Move { class, to, from });
+            if from != Source::At(to) {
+                moves.push(Move { class, to, from });
+            }
             to
         };
         let class = |operand| function.classes[function.value(operand).index()];
@@ -287,12 +327,16 @@ impl<T: Describe> Resolver<'_, T> {
 
     fn write_program(&self, frame: &mut Frame) -> Program {
         let function = self.function;
-        let mut sites = Lists::default();
-        sites.group(2 * function.insts.len(), &self.changes);
+        let mut changes = self.changes.iter().peekable();
         let as_move = |change: &Change| Move {
             class: function.classes[change.group.index()],
             to: self.location(change.group, change.to),
             from: self.source(change.group, change.from),
+        };
+        let mut add_changes = |site: usize, moves: &mut Vec<Move>| {
+            while let Some((_, change)) = changes.next_if(|it| it.0 as usize == site) {
+                moves.push(as_move(change));
+            }
         };
         let mut locations = vec![Location::Slot(0); function.operands.len()];
         let mut actions = Vec::with_capacity(function.insts.len() * 3 / 2);
@@ -305,17 +349,19 @@ impl<T: Describe> Resolver<'_, T> {
                         frame.allocate(Class::WideVector.bytes().into(), 16)
                     }))
                 };
-            if !moves.is_empty() {
-                sequencer.order(moves, allocate, |each| actions.push(Action::Move(each)));
-            }
+            sequencer.order(moves, allocate, |each| actions.push(Action::Move(each)));
         };
         for block in &function.blocks {
             let start = actions.len();
             for index in block.insts.clone() {
                 let inst = &function.insts[index];
-                moves.extend(sites.of(2 * index).iter().map(as_move));
-                self.place_operands(index, &mut locations, &mut moves);
-                flush(&mut moves, &mut actions);
+                add_changes(2 * index, &mut moves);
+                if inst.def_count + inst.use_count > 0 {
+                    self.place_operands(index, &mut locations, &mut moves);
+                }
+                if !moves.is_empty() {
+                    flush(&mut moves, &mut actions);
+                }
                 // A constant that starts without a register is made where it gets one.
                 let is_unwanted = |def: usize| {
                     self.liveness.constants[function.group(def).index()].is_some()
@@ -324,8 +370,10 @@ impl<T: Describe> Resolver<'_, T> {
                 if !matches!(inst.kind, Kind::Boundary) && !inst.defs().any(is_unwanted) {
                     actions.push(Action::Run(index));
                 }
-                moves.extend(sites.of(2 * index + 1).iter().map(as_move));
-                flush(&mut moves, &mut actions);
+                add_changes(2 * index + 1, &mut moves);
+                if !moves.is_empty() {
+                    flush(&mut moves, &mut actions);
+                }
             }
             blocks.push(start..actions.len());
         }

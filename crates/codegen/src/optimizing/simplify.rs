@@ -104,20 +104,26 @@ fn copied<T: Describe>(function: &Function<T>) -> [Vec<bool>; 2] {
 pub fn sink_steps<T: Describe>(function: &mut Function<T>) {
     const REACH: usize = 64;
     let [is_phi, feeds_phi] = copied(function);
+    if !is_phi.contains(&true) {
+        return;
+    }
     for block in function.block_ids() {
         let range = function.block(block).insts.clone();
         for index in range.clone().rev() {
-            let step = function.insts[index];
+            let step = &function.insts[index];
             let is_step =
                 step.def_count == 1 && matches!(step.use_count, 1 | 2) && step.form().is_some();
-            if !is_step || function.effect(&step) != Effect::Pure {
+            if !is_step {
                 continue;
             }
             let (new, old) = (
                 function.value(step.defs().start),
                 function.value(step.uses().start),
             );
-            if !is_phi[old.index()] || !feeds_phi[new.index()] {
+            if !is_phi[old.index()]
+                || !feeds_phi[new.index()]
+                || function.effect(step) != Effect::Pure
+            {
                 continue;
             }
             let reads = |later: usize, value| {
@@ -183,6 +189,12 @@ pub fn hoist_constants<T: Describe>(
 ) -> Additions<T::Form> {
     const MOST_COMPARED: usize = 64;
     let mut hoisted: Additions<T::Form> = vec![Vec::new(); function.blocks.len()];
+    if !function
+        .block_ids()
+        .any(|block| flow.loops.is_header(block))
+    {
+        return hoisted;
+    }
     let mut replacements: Vec<Virtual> = function.groups.clone();
     let [_, is_copied] = copied(function);
     let (is_moved, is_tight) = (moved(function), tight_loops(function, flow));

@@ -12,8 +12,11 @@ use lindworm_ir::Block;
 
 use super::Describe;
 use super::allocate::Allocator;
-use super::liveness::{Span, positions};
+use super::spans::{Span, positions};
 use crate::{Register, RegisterSet, Virtual};
+
+/// The node that stands for all stretches over which no register is free.
+const SLOT: usize = 0;
 
 /// What is known about a node, or about the cluster that it leads.
 #[derive(Clone, Copy)]
@@ -26,6 +29,13 @@ struct Cluster {
     /// What it costs to reload on every way into it.
     reloads: f32,
     needs_register: bool,
+}
+
+impl Cluster {
+    /// Whether a register would do nothing for it.
+    fn is_idle(&self) -> bool {
+        self.gain == 0.0 && !self.needs_register
+    }
 }
 
 struct Node {
@@ -45,6 +55,8 @@ struct Link {
 pub struct Splitter {
     nodes: Vec<Node>,
     links: Vec<Link>,
+    /// For each link, a key that puts the hottest first, with its index in the low half.
+    order: Vec<u64>,
     clusters: Vec<Cluster>,
     /// The group and the node that last reached the end of each block.
     leaving: Vec<Option<(Virtual, usize)>>,
@@ -57,6 +69,7 @@ impl Splitter {
         Self {
             nodes: Vec::new(),
             links: Vec::new(),
+            order: Vec::new(),
             clusters: Vec::new(),
             leaving: vec![None; block_count],
             entering: Vec::new(),
@@ -71,20 +84,18 @@ impl Splitter {
     ) {
         self.cut(allocator, group, allowed);
         self.link_blocks(allocator, group);
-        self.links
-            .sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
-        self.cluster(|_| true);
-
-        // A cluster that reloads more often than it is mentioned falls apart into its blocks.
-        let wastes = |node: usize| {
-            let cluster = self.clusters[self.clusters[node].leader];
-            cluster.reloads > cluster.gain
-        };
-        let wasteful: Vec<bool> = (0..self.nodes.len()).map(wastes).collect();
-        let leaders: Vec<usize> = self.clusters.iter().map(|cluster| cluster.leader).collect();
-        self.cluster(|link| {
-            leaders[link.from] == leaders[link.to] && (link.is_in_block || !wasteful[link.to])
-        });
+        let key = |(index, link): (u64, &Link)| u64::from(!link.frequency.to_bits()) << 32 | index;
+        self.order.clear();
+        self.order.extend((0..).zip(&self.links).map(key));
+        self.order.sort_unstable();
+        self.clusters.clear();
+        self.clusters
+            .extend(self.nodes.iter().map(|node| node.alone));
+        for turn in 0..self.order.len() {
+            self.close(self.links[self.order[turn] as u32 as usize]);
+        }
+        self.count_reloads(|_| true);
+        self.dissolve_wasteful();
         self.assign(allocator, group);
     }
 
@@ -93,6 +104,19 @@ impl Splitter {
         self.nodes.clear();
         self.links.clear();
         self.entering.clear();
+        self.nodes.push(Node {
+            span: Span { start: 0, end: 0 },
+            mentions: 0..0,
+            alone: Cluster {
+                leader: SLOT,
+                free: RegisterSet::EMPTY,
+                gain: 0.0,
+                reloads: 0.0,
+                needs_register: false,
+            },
+        });
+        // The last node, and where its stretch ended.
+        let mut last = (SLOT, u32::MAX);
         let (mentions, mut next_mention) = (allocator.liveness.mentions(group), 0);
         let mut spans = allocator.open_spans(group).peekable();
         while let Some(mut rest) = spans.next() {
@@ -124,17 +148,14 @@ impl Splitter {
                 };
                 rest.start = span.end;
 
-                let (node, frequency) =
-                    (self.nodes.len(), allocator.function.block(block).frequency);
+                let free = allowed - allocator.occupancy.busy(span);
+                let node = self.add_node(allocator, group, span, own, free);
                 if span.start == extent.start {
                     self.entering.push((block, node));
-                } else if self
-                    .nodes
-                    .last()
-                    .is_some_and(|last| last.span.end == span.start)
-                {
+                } else if last.1 == span.start && last.0 != node {
+                    let frequency = allocator.function.block(block).frequency;
                     self.links.push(Link {
-                        from: node - 1,
+                        from: last.0,
                         to: node,
                         frequency,
                         is_in_block: true,
@@ -143,35 +164,53 @@ impl Splitter {
                 if span.end == extent.end {
                     self.leaving[block.index()] = Some((group, node));
                 }
-                let alone = Cluster {
-                    leader: node,
-                    free: allowed - allocator.occupancy.busy(span),
-                    gain: mentions[own.clone()]
-                        .iter()
-                        .map(|mention| allocator.cost(group, mention))
-                        .sum(),
-                    reloads: 0.0,
-                    needs_register: mentions[own.clone()]
-                        .iter()
-                        .any(|mention| mention.needs_register),
-                };
-                // A fixed def just before counts toward the choice of register.
-                let mentions = own.start.saturating_sub(1)..own.end;
-                self.nodes.push(Node {
-                    span,
-                    mentions,
-                    alone,
-                });
+                last = (node, span.end);
             }
         }
+    }
+
+    #[inline]
+    fn add_node<T: Describe>(
+        &mut self,
+        allocator: &Allocator<T>,
+        group: Virtual,
+        span: Span,
+        own: Range<usize>,
+        free: RegisterSet,
+    ) -> usize {
+        let (node, mentions) = (
+            self.nodes.len(),
+            &allocator.liveness.mentions(group)[own.clone()],
+        );
+        let needs_register = mentions.iter().any(|mention| mention.needs_register);
+        if free == RegisterSet::EMPTY && !needs_register {
+            return SLOT;
+        }
+        let gain = mentions
+            .iter()
+            .map(|mention| allocator.cost(group, mention))
+            .sum();
+        self.nodes.push(Node {
+            span,
+            // A fixed def just before counts toward the choice of register.
+            mentions: own.start.saturating_sub(1)..own.end,
+            alone: Cluster {
+                leader: node,
+                free,
+                gain,
+                reloads: 0.0,
+                needs_register,
+            },
+        });
+        node
     }
 
     fn link_blocks<T: Describe>(&mut self, allocator: &Allocator<T>, group: Virtual) {
         let frequency = |block| allocator.function.block(block).frequency;
         for &(block, to) in &self.entering {
             for &predecessor in allocator.arrangement.graph.predecessors(block) {
-                if let Some((_, from)) =
-                    self.leaving[predecessor.index()].filter(|&(owner, _)| owner == group)
+                if let Some((_, from)) = self.leaving[predecessor.index()]
+                    .filter(|&(owner, from)| owner == group && from != to)
                 {
                     // No edge is critical, so it runs as often as the rarer of its ends.
                     let frequency = frequency(predecessor).min(frequency(block));
@@ -194,42 +233,66 @@ impl Splitter {
         node
     }
 
-    /// Joins nodes along the links that may be closed. Afterwards each names its leader directly.
-    fn cluster(&mut self, may_close: impl Fn(&Link) -> bool) {
-        self.clusters.clear();
-        self.clusters
-            .extend(self.nodes.iter().map(|node| node.alone));
-        for index in 0..self.links.len() {
-            let link = self.links[index];
-            let (from, to) = (self.leader(link.from), self.leader(link.to));
-            let (a, b) = (self.clusters[from], self.clusters[to]);
-            // What is never mentioned may as well follow its hottest neighbour into the slot.
-            let is_content = |side: Cluster| {
-                side.free == RegisterSet::EMPTY || side.gain == 0.0 && !side.needs_register
-            };
-            let free = a.free & b.free;
-            if from != to
-                && may_close(&link)
-                && (free != RegisterSet::EMPTY || is_content(a) && is_content(b))
-            {
-                self.clusters[to].leader = from;
-                self.clusters[from] = Cluster {
-                    free,
-                    gain: a.gain + b.gain,
-                    needs_register: a.needs_register || b.needs_register,
-                    ..a
-                };
-            }
+    /// Joins the clusters at the ends of a link, if they can share a place.
+    #[inline]
+    fn close(&mut self, link: Link) {
+        let (from, to) = (self.leader(link.from), self.leader(link.to));
+        if from == to {
+            return;
         }
-        for node in 0..self.nodes.len() {
+        let (a, b) = (self.clusters[from], self.clusters[to]);
+        // What is never mentioned may as well follow its hottest neighbour into the slot.
+        let is_content = |side: Cluster| side.free == RegisterSet::EMPTY || side.is_idle();
+        let free = a.free & b.free;
+        if free != RegisterSet::EMPTY || is_content(a) && is_content(b) {
+            self.clusters[to].leader = from;
+            self.clusters[from] = Cluster {
+                free,
+                gain: a.gain + b.gain,
+                needs_register: a.needs_register || b.needs_register,
+                ..a
+            };
+        }
+    }
+
+    /// Has each node name its leader directly, and charges the open links into some nodes.
+    fn count_reloads(&mut self, is_new: impl Fn(usize) -> bool) {
+        for node in (0..self.nodes.len()).filter(|&node| is_new(node)) {
             self.clusters[node].leader = self.leader(node);
         }
-        for link in &self.links {
+        for link in self.links.iter().filter(|link| is_new(link.to)) {
             let [from, to] = [link.from, link.to].map(|node| self.clusters[node].leader);
             if from != to {
                 self.clusters[to].reloads += link.frequency;
             }
         }
+    }
+
+    /// A cluster that reloads more often than it is mentioned falls apart into its blocks.
+    fn dissolve_wasteful(&mut self) {
+        let wastes = |cluster: &Cluster| {
+            cluster.reloads > cluster.gain
+                && cluster.free != RegisterSet::EMPTY
+                && !cluster.is_idle()
+        };
+        if !self.clusters.iter().any(wastes) {
+            return;
+        }
+        let leaders = self.clusters.iter().map(|node| node.leader);
+        let former: Vec<Option<usize>> = leaders
+            .map(|leader| wastes(&self.clusters[leader]).then_some(leader))
+            .collect();
+        for node in (0..self.nodes.len()).filter(|&node| former[node].is_some()) {
+            self.clusters[node] = self.nodes[node].alone;
+        }
+        for index in 0..self.links.len() {
+            let link = self.links[index];
+            if link.is_in_block && former[link.to].is_some() && former[link.from] == former[link.to]
+            {
+                self.close(link);
+            }
+        }
+        self.count_reloads(|node| former[node].is_some());
     }
 
     fn assign<T: Describe>(&mut self, allocator: &mut Allocator<T>, group: Virtual) {
@@ -248,10 +311,13 @@ impl Splitter {
                 .iter()
                 .flat_map(|&node| &mentions[self.nodes[node].mentions.clone()]);
             let register = allocator.choose(self.clusters[leader(&members[0])].free, own, familiar);
-            for &node in members {
-                allocator
-                    .occupancy
-                    .take(register, self.nodes[node].span, group);
+            let span = |node: &usize| self.nodes[*node].span;
+            for run in members.chunk_by(|a, b| span(a).end == span(b).start) {
+                let whole = Span {
+                    end: span(&run[run.len() - 1]).end,
+                    ..span(&run[0])
+                };
+                allocator.occupancy.take(register, whole, group);
             }
             familiar = Some(register);
         }
