@@ -19,6 +19,7 @@ pub fn use_huge_pages(input: &Path) {
     // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
     // that the first allocation makes the allocator reserve, and changes no memory's content.
     unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVED as i32);
         libc::mallopt(libc::M_TOP_PAD, room as i32);
         let next = std::hint::black_box(libc::malloc(FIRST));

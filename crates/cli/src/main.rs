@@ -1,5 +1,6 @@
 //! The `lindworm` command.
 
+mod allocator;
 mod build;
 mod compile;
 mod crash;
@@ -21,6 +22,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use lindworm_ir::Result;
 use lindworm_output::signals::{self, holding_interrupts};
+
+#[global_allocator]
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// LLVM's IR, optimizer and back end, without LLVM. Input is LLVM IR, as text or bitcode.
 #[derive(Parser)]
