@@ -66,10 +66,8 @@ impl References {
 
     /// The same for all that a body's instructions refer to.
     pub fn in_body(&mut self, module: &Module, body: &Body, found: &mut impl FnMut(Global)) {
-        for inst in body.insts() {
-            for &operand in body.operands(inst) {
-                self.in_value(module, operand, found);
-            }
+        for &operand in body.operand_pool() {
+            self.in_value(module, operand, found);
         }
     }
 }
@@ -116,14 +114,10 @@ impl CallGraph {
         for &function in &functions {
             let code = body(function).expect("it is loaded");
             let callees = &mut edges[function.index()];
-            for inst in code.insts() {
-                for named in code.operands(inst).iter().filter_map(|it| it.as_global()) {
-                    match body(named) {
-                        Some(_) => callees.push(named),
-                        None => {
-                            callees.extend(methods(module, named).filter(|&it| body(it).is_some()))
-                        }
-                    }
+            for named in code.operand_pool().iter().filter_map(|it| it.as_global()) {
+                match body(named) {
+                    Some(_) => callees.push(named),
+                    None => callees.extend(methods(module, named).filter(|&it| body(it).is_some())),
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! The control flow of a function that is being edited, computed when it is asked for.
 
+use std::cell::{Cell, OnceCell};
+
 use lindworm_ir::edit::Editor;
 use lindworm_ir::graph::{Dominators, Graph};
 use lindworm_ir::{Block, Inst, Opcode, Value};
@@ -11,11 +13,15 @@ use crate::Nest;
 pub struct Flow {
     /// The edges, those from unreachable blocks included.
     pub graph: Graph,
-    /// The dominator tree.
-    pub dominators: Dominators,
+    order: Vec<Block>,
+    /// The tree is in one of these: unbuilt, until someone asks for it.
+    unbuilt: Cell<Option<Box<Dominators>>>,
+    dominators: OnceCell<Box<Dominators>>,
+    has_cycles: bool,
     /// The loops, after [`update_loops`](Self::update_loops).
     pub nest: Nest,
     ranks: Vec<u32>,
+    cycle_starts: Vec<bool>,
     version: Option<u32>,
     nest_version: Option<u32>,
 }
@@ -29,23 +35,12 @@ impl Flow {
     /// Brings the graph and the dominators up to date, and removes the blocks that never run.
     ///
     /// So passes never meet such blocks, in which a value can be defined as itself.
+    #[inline]
     pub fn update(&mut self, editor: &mut Editor) {
-        if self.version == Some(editor.flow_version()) {
-            return;
+        if self.version != Some(editor.flow_version()) {
+            self.compute(editor);
+            self.version = Some(editor.flow_version());
         }
-        self.compute(editor);
-        let is_dead = |&block: &Block| !self.dominators.is_reachable(block);
-        let dead: Vec<Block> = editor.blocks().filter(is_dead).collect();
-        let has_edges = dead
-            .iter()
-            .any(|&block| !self.graph.successors(block).is_empty());
-        for block in dead {
-            editor.remove_block(block);
-        }
-        if has_edges {
-            self.compute_graph(editor);
-        }
-        self.version = Some(editor.flow_version());
     }
 
     fn compute_graph(&mut self, editor: &Editor) {
@@ -55,21 +50,75 @@ impl Flow {
         });
     }
 
-    fn compute(&mut self, editor: &Editor) {
+    fn compute(&mut self, editor: &mut Editor) {
         self.compute_graph(editor);
-        self.dominators.compute(&self.graph);
+        let mut tree = self
+            .dominators
+            .take()
+            .or(self.unbuilt.take())
+            .unwrap_or_default();
+        tree.walk(&self.graph);
+        tree.reverse_postorder().clone_into(&mut self.order);
+        self.unbuilt.set(Some(tree));
         self.ranks.clear();
         self.ranks.resize(editor.block_count(), u32::MAX);
-        for (rank, block) in self.dominators.reverse_postorder().iter().enumerate() {
-            self.ranks[block.index()] = rank as u32;
+        for (rank, block) in (0..).zip(&self.order) {
+            self.ranks[block.index()] = rank;
         }
+        if self.order.len() < editor.present_block_count() {
+            self.remove_unreachable(editor);
+        }
+        self.cycle_starts.clear();
+        self.cycle_starts.resize(editor.block_count(), false);
+        self.has_cycles = false;
+        for (rank, &block) in (0..).zip(&self.order) {
+            if self
+                .graph
+                .predecessors(block)
+                .iter()
+                .any(|from| self.ranks[from.index()] >= rank)
+            {
+                (self.cycle_starts[block.index()], self.has_cycles) = (true, true);
+            }
+        }
+    }
+
+    fn remove_unreachable(&mut self, editor: &mut Editor) {
+        let dead: Vec<Block> = editor
+            .blocks()
+            .filter(|&block| !self.knows(block))
+            .collect();
+        let has_edges = dead
+            .iter()
+            .any(|&block| !self.graph.successors(block).is_empty());
+        for block in dead {
+            editor.remove_block(block);
+        }
+        if has_edges {
+            self.compute_graph(editor);
+        }
+    }
+
+    /// The dominator tree.
+    #[inline]
+    pub fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| {
+            let mut tree = self.unbuilt.take().expect("the flow has been updated");
+            tree.build_tree(&self.graph);
+            tree
+        })
     }
 
     /// [`update`](Self::update), and the loops too.
     pub fn update_loops(&mut self, editor: &mut Editor) {
         self.update(editor);
         if self.nest_version != self.version {
-            self.nest.compute(&self.graph, &self.dominators);
+            let mut nest = std::mem::take(&mut self.nest);
+            match self.has_cycles {
+                true => nest.compute(&self.graph, self.dominators()),
+                false => nest.clear(self.graph.block_count()),
+            }
+            self.nest = nest;
             self.nest_version = self.version;
         }
     }
@@ -77,7 +126,7 @@ impl Flow {
     /// The blocks in reverse postorder.
     #[inline]
     pub fn order(&self) -> &[Block] {
-        self.dominators.reverse_postorder()
+        &self.order
     }
 
     /// A block's position in [`order`](Self::order).
@@ -97,21 +146,18 @@ impl Flow {
     /// Whether every path from the entry to `lower` passes `upper`.
     #[inline]
     pub fn dominates(&self, upper: Block, lower: Block) -> bool {
-        self.dominators.dominates(upper, lower)
+        self.dominators().dominates(upper, lower)
     }
 
     /// Whether any edge goes backwards, as one in every cycle does.
     pub fn has_cycles(&self) -> bool {
-        self.order().iter().any(|&block| self.starts_cycle(block))
+        self.has_cycles
     }
 
     /// Whether an edge goes back to a block.
     #[inline]
     pub fn starts_cycle(&self, block: Block) -> bool {
-        let predecessors = self.graph.predecessors(block);
-        predecessors
-            .iter()
-            .any(|&from| self.rank(from) >= self.rank(block))
+        self.cycle_starts[block.index()]
     }
 
     /// Each block in order, with whether it may run more than once: a backward edge spans it.

@@ -25,11 +25,15 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// Puts each of so many blocks in no loop.
+    pub fn clear(&mut self, block_count: usize) {
+        self.blocks.clear();
+        self.blocks.resize(block_count, Membership::default());
+    }
+
     /// Finds the loops, reusing this storage.
     pub fn compute(&mut self, graph: &Graph, dominators: &Dominators) {
-        self.blocks.clear();
-        self.blocks
-            .resize(graph.block_count(), Membership::default());
+        self.clear(graph.block_count());
         self.leaders.clear();
         self.leaders
             .extend((0..graph.block_count()).map(Block::from_index));
@@ -37,8 +41,9 @@ impl Loops {
             let is_inside = |&&block: &&Block| {
                 dominators.is_reachable(block) && dominators.dominates(header, block)
             };
-            self.pending
-                .extend(graph.predecessors(header).iter().filter(is_inside));
+            for &latch in graph.predecessors(header).iter().filter(is_inside) {
+                self.pending.push(latch);
+            }
             while let Some(block) = self.pending.pop() {
                 self.blocks[header.index()].header = Some(header);
                 let block = self.leader(block);
@@ -51,8 +56,9 @@ impl Loops {
                     Some(_) => member.parent = Some(header),
                     None => member.header = Some(header),
                 }
-                self.pending
-                    .extend(graph.predecessors(block).iter().filter(is_inside));
+                for &from in graph.predecessors(block).iter().filter(is_inside) {
+                    self.pending.push(from);
+                }
             }
         }
         for &block in dominators.reverse_postorder() {

@@ -5,7 +5,7 @@
 //! states, which a budget keeps short.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, Value};
+use lindworm_ir::{Block, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::Flow;
@@ -40,6 +40,9 @@ impl State {
 pub struct MemoryStates {
     before: Vec<Value>,
     at_end: Vec<Value>,
+    /// What the stores that walks have met write, and each one's position in that list.
+    written: Vec<Location>,
+    positions: Vec<u32>,
     /// The last search that passed the start of each block.
     visits: Vec<u32>,
     searches: u32,
@@ -76,6 +79,8 @@ impl MemoryStates {
         Self {
             before,
             at_end,
+            written: Vec::new(),
+            positions: Vec::new(),
             visits,
             searches: 0,
             aliases: Aliases::default(),
@@ -120,7 +125,41 @@ impl MemoryStates {
 
     #[inline]
     fn changes(&mut self, editor: &Editor, write: Inst, location: &Location) -> bool {
-        editor.is_placed(write) && self.aliases.may_write(editor, write, location)
+        if !editor.is_placed(write) {
+            return false;
+        }
+        if editor.opcode(write) != Opcode::Store || !editor.access(write).is_plain() {
+            return self.aliases.may_write(editor, write, location);
+        }
+        let position = self.look_up(editor, write);
+        self.aliases
+            .may_alias(editor, &self.written[position], location)
+    }
+
+    /// A store's position in `written`. Its entry holds until a value that it names is replaced.
+    #[inline]
+    fn look_up(&mut self, editor: &Editor, store: Inst) -> usize {
+        if self.positions.is_empty() {
+            self.positions.resize(self.before.len(), u32::MAX);
+        }
+        let is_there = |value: Value| value.as_inst().is_none_or(|it| !editor.is_removed(it));
+        let position = &mut self.positions[store.index()];
+        if !self
+            .written
+            .get(*position as usize)
+            .is_some_and(|it| is_there(it.base) && is_there(it.object))
+        {
+            *position = self.written.len() as u32;
+            self.written.push(Location::of(editor, store));
+        }
+        *position as usize
+    }
+
+    /// Has a store's address read again, since it may have become simpler.
+    pub fn forget(&mut self, store: Inst) {
+        if let Some(position) = self.positions.get_mut(store.index()) {
+            *position = u32::MAX;
+        }
     }
 
     /// The state at the end of a block's immediate dominator, if no path from there changes a location.
@@ -132,7 +171,7 @@ impl MemoryStates {
         location: &Location,
         budget: &mut u32,
     ) -> Option<State> {
-        let top = self.at_end(flow.dominators.parent(merge)?);
+        let top = self.at_end(flow.dominators().parent(merge)?);
         let is_fixed = flow.is_available(editor, location.base, merge);
         let mut pending: SmallVec<[Block; 16]> = SmallVec::from_slice(&[merge]);
         self.searches += 1;

@@ -54,6 +54,13 @@ impl Nest {
         }
     }
 
+    /// Becomes the nest of a graph that has no cycle.
+    pub fn clear(&mut self, block_count: usize) {
+        self.loops.clear(block_count);
+        self.headers.clear();
+        self.spans.clear();
+    }
+
     /// The innermost loop that holds a block and is not headed by it.
     fn around(&self, block: Block) -> Option<Block> {
         match self.loops.is_header(block) {

@@ -371,14 +371,22 @@ impl Module {
     /// Whether a value is `undef` or `poison`.
     #[inline]
     pub fn is_undefined(&self, value: impl Into<Value>) -> bool {
-        let kind = value.into().as_constant().map(|c| self.constant(c));
+        let interned = value
+            .into()
+            .as_constant()
+            .filter(|it| it.interned_index().is_some());
+        let kind = interned.map(|it| self.constant(it));
         matches!(kind, Some(ConstantKind::Undef | ConstantKind::Poison))
     }
 
     /// The zero-extended value of an integer literal of up to 128 bits.
     #[inline]
     pub fn as_unsigned(&self, value: impl Into<Value>) -> Option<u128> {
-        match self.constant(value.into().as_constant()?) {
+        let constant = value.into().as_constant()?;
+        if let Some((ty, small)) = constant.as_small() {
+            return ty.int_bits().map(|bits| truncate(small as u128, bits));
+        }
+        match self.constant(constant) {
             ConstantKind::Int(bits) => Some(bits),
             _ => None,
         }

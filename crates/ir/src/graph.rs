@@ -130,7 +130,13 @@ pub struct Dominators {
 impl Dominators {
     /// Builds the tree for a graph.
     pub fn compute(&mut self, graph: &Graph) {
-        self.number_blocks(graph);
+        self.walk(graph);
+        self.build_tree(graph);
+    }
+
+    /// The second half of [`compute`](Self::compute), once for each walk. The graph may have lost
+    /// edges from unreachable blocks since.
+    pub fn build_tree(&mut self, graph: &Graph) {
         for node in (1..self.nodes.len()).rev() {
             let mut least = self.nodes[node].dominator;
             for &predecessor in graph.predecessors(self.nodes[node].block) {
@@ -151,7 +157,8 @@ impl Dominators {
         self.place_blocks(graph.block_count());
     }
 
-    fn number_blocks(&mut self, graph: &Graph) {
+    /// The first half of [`compute`](Self::compute), which only finds the reverse postorder.
+    pub fn walk(&mut self, graph: &Graph) {
         self.numbers.clear();
         self.numbers.resize(graph.block_count(), NONE);
         self.nodes.clear();

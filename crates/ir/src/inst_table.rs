@@ -163,6 +163,31 @@ impl InstTable {
         (self.long_lists.len() as u32 - 1, MANY)
     }
 
+    /// Appends another table's instruction, with each operand changed.
+    #[inline]
+    pub(crate) fn push_copy(
+        &mut self,
+        from: &Self,
+        inst: Inst,
+        change: impl Fn(Value) -> Value,
+    ) -> Inst {
+        let (copy, start) = (self.next_inst(), self.operands.len());
+        let mut data = from.insts[inst.index()];
+        if data.opcode == Opcode::Alloca || data.opcode.is_call() {
+            data.detail = self.import_operation(from, inst).detail;
+        }
+        self.operands
+            .extend(from.operands(inst).iter().map(|&it| change(it)));
+        data.first_operand = start as u32;
+        if data.operand_count == MANY {
+            data.first_operand = self.long_lists.len() as u32;
+            self.long_lists
+                .push(start as u32..self.operands.len() as u32);
+        }
+        self.insts.push(data);
+        copy
+    }
+
     /// The detail for a `call`, `invoke` or `callbr` of this body.
     #[inline]
     pub fn add_call(&mut self, call: Call, bundles: &[Bundle]) -> Detail {
@@ -202,6 +227,8 @@ impl InstTable {
 
     /// Gives an instruction a new list of operands, of any length.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
+        // Searches of the whole pool must not find the old ones.
+        self.operands_mut(inst).fill(crate::Constant::FALSE.into());
         let stored = self.store_operands(operands);
         let data = &mut self.insts[inst.index()];
         (data.first_operand, data.operand_count) = stored;
@@ -257,16 +284,29 @@ impl InstTable {
     #[inline]
     pub fn destinations(&self, terminator: Inst) -> impl Iterator<Item = Block> + Clone + '_ {
         let operands = match self.opcode(terminator) {
-            Opcode::Invoke | Opcode::CallBr => self.call_parts(terminator).destinations,
+            Opcode::Invoke | Opcode::CallBr => self.call_destinations(terminator),
             _ => self.operands(terminator),
         };
         operands.iter().filter_map(|operand| operand.as_block())
+    }
+
+    #[inline(never)]
+    fn call_destinations(&self, call: Inst) -> &[Value] {
+        self.call_parts(call).destinations
     }
 
     /// What an instruction does.
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst.index()].opcode
+    }
+
+    /// Each instruction from an id on, with what it does.
+    #[inline]
+    pub fn opcodes_from(&self, first: usize) -> impl Iterator<Item = (Inst, Opcode)> + Clone + '_ {
+        (first..)
+            .zip(&self.insts[first..])
+            .map(|(index, data)| (Inst::from_index(index), data.opcode))
     }
 
     /// The type of an instruction's result, or `void`.
@@ -313,7 +353,18 @@ impl InstTable {
     /// An instruction's operands, in the order that its [`Opcode`] gives.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Value] {
-        &self.operands[self.operand_range(inst)]
+        let data = &self.insts[inst.index()];
+        let first = data.first_operand as usize;
+        match data.operand_count {
+            MANY => self.long_list(first),
+            count => &self.operands[first..first + usize::from(count)],
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn long_list(&self, index: usize) -> &[Value] {
+        &self.operands[widen(&self.long_lists[index])]
     }
 
     /// One operand.

@@ -192,14 +192,19 @@ impl Lookup {
 /// A table that gives equal entries one index.
 pub struct Interner<T> {
     entries: AppendVec<T>,
-    lookup: Mutex<Lookup>,
+    lookup: Apart<Mutex<Lookup>>,
 }
+
+/// Keeps what threads write out of the cache lines that they all read.
+#[derive(Default)]
+#[repr(align(64))]
+struct Apart<T>(T);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
         Self {
             entries: AppendVec::default(),
-            lookup: Mutex::default(),
+            lookup: Apart::default(),
         }
     }
 }
@@ -235,7 +240,7 @@ impl<T> Interner<T> {
             .hash_one(key)
             .wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = (spread >> 32) as u32 | 1;
-        let mut lookup = lock(&self.lookup);
+        let mut lookup = lock(&self.lookup.0);
         lookup.make_room();
         let slot = lookup.slot(hash, |index| matches(&self.entries[index]));
         if slot.0 == hash {
@@ -307,10 +312,10 @@ impl<T> std::ops::Index<u32> for Interner<T> {
 
 impl<T: Clone> Clone for Interner<T> {
     fn clone(&self) -> Self {
-        let lookup = lock(&self.lookup);
+        let lookup = lock(&self.lookup.0);
         Self {
             entries: self.entries.clone(),
-            lookup: Mutex::new(lookup.clone()),
+            lookup: Apart(Mutex::new(lookup.clone())),
         }
     }
 }

@@ -11,6 +11,7 @@ use lindworm_target::{Compilation, Family, Machine, Processor};
 use crate::editing::can_edit;
 use crate::ipo::{self, inline::Inliner};
 use crate::schedule::{Change, plan};
+use crate::support::inlinable::Pairings;
 use crate::support::scopes;
 use crate::{Observer, Remarks};
 
@@ -25,6 +26,7 @@ pub struct Context {
     /// The flow graph of the function at hand.
     pub(crate) flow: Flow,
     pub(crate) inliner: Inliner,
+    pub(crate) pairings: Pairings,
     /// `simplifycfg` has asked whether the calls before this instruction return.
     pub(crate) first_unseen_call: usize,
     /// What passes have said.
@@ -39,8 +41,10 @@ pub struct Context {
 impl Context {
     /// For code that is to run on a processor of a family, if that is known.
     pub fn new(family: Option<Family>, processor: Processor, remarks: Remarks) -> Self {
+        let compilation = Compilation { family, processor };
         Self {
-            compilation: Compilation { family, processor },
+            pairings: Pairings::new(compilation.clone()),
+            compilation,
             remarks,
             ..Self::default()
         }
@@ -68,12 +72,15 @@ impl Context {
         self.target
     }
 
-    /// A context for one thread's share of the functions.
-    pub(crate) fn for_worker(&self) -> Self {
-        Self {
-            compilation: self.compilation.clone(),
-            inliner: self.inliner.clone(),
-            remarks: Remarks::new(self.remarks.is_enabled()),
+    /// What makes a context for one thread's share of the functions.
+    pub(crate) fn for_workers(&self) -> impl Fn() -> Self + Sync {
+        let (compilation, inliner, wants_remarks) =
+            (&self.compilation, &self.inliner, self.remarks.is_enabled());
+        move || Self {
+            compilation: compilation.clone(),
+            pairings: Pairings::new(compilation.clone()),
+            inliner: inliner.clone(),
+            remarks: Remarks::new(wants_remarks),
             ..Self::default()
         }
     }

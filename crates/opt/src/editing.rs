@@ -42,6 +42,9 @@ pub fn is_optimizable(module: &Module, function: Global) -> bool {
 /// its variables in memory: passes leave it alone.
 pub fn returns_twice_in_cycle(editor: &Editor, flow: &Flow) -> bool {
     flow.has_cycles()
+        && editor
+            .calls()
+            .any(|call| returns_twice(editor.module, editor, call))
         && flow
             .repetitions()
             .filter(|it| it.1)

@@ -2,7 +2,11 @@
 //!
 //! Functions are finished one at a time, callees first. Each is opened once, takes in the callees
 //! that are worth it, and goes through the passes that its shape calls for. Vectorizing and unrolling
-//! would make a callee look large, so those wait until all inlining is over.
+//! would make a callee look large, so those wait until all inlining is over. So do most passes for a
+//! function that is expected to be inlined and to go: its caller runs them on its code anyway.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
@@ -46,7 +50,9 @@ pub fn optimize(
         pass.with("").run_on_module(module, context, observer)?;
     }
     module.settle();
-    context.edit_bottom_up(module, observer, steps(|it| it.optimize(level, reader)))?;
+    let put_off = Vec::from_iter((0..module.globals.id_count()).map(|_| AtomicBool::new(false)));
+    let optimize = steps(|it| it.optimize(level, reader, &put_off[it.editor.function.index()]));
+    context.edit_bottom_up(module, observer, optimize)?;
     module.settle();
     let asking = asking_for_constants(module);
     context.edit_apart(module, asking, observer, steps(|it| it.answer_questions()))?;
@@ -59,11 +65,17 @@ pub fn optimize(
     SWITCH_TO_LOOKUP
         .with("")
         .run_on_module(module, context, observer)?;
-    let promising: Vec<Global> = module
+    let is_put_off = |function: Global| put_off[function.index()].load(Relaxed);
+    let left = module
         .defined_functions()
-        .filter(|&it| may_vectorize(module, it))
+        .filter(|&it| is_put_off(it) || may_vectorize(module, it))
         .collect();
-    context.edit_apart(module, promising, observer, steps(|it| it.vectorize()))
+    context.edit_apart(
+        module,
+        left,
+        observer,
+        steps(|it| it.finish(is_put_off(it.editor.function))),
+    )
 }
 
 fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
@@ -80,15 +92,15 @@ fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
 fn may_vectorize(module: &Module, function: Global) -> bool {
     let body = module.globals[function].body().expect("bodies are loaded");
     let is_promising = |block| {
-        let count = |opcode| {
-            body.block_insts(block)
-                .filter(|&it| body.opcode(it) == opcode)
-                .count()
+        // Two stores are enough, or four loads, or eight comparisons.
+        let weight = |inst| match body.opcode(inst) {
+            Opcode::Store => 4,
+            Opcode::Load => 2,
+            Opcode::ICmp | Opcode::FCmp => 1,
+            _ => 0,
         };
-        let is_long = body.block_range(block).len() > 3;
         body.successors(block).any(|to| to <= block)
-            || is_long && (count(Opcode::Store) >= 2 || count(Opcode::Load) >= 4)
-            || body.block_range(block).len() > 15 && count(Opcode::ICmp) + count(Opcode::FCmp) >= 8
+            || body.block_insts(block).map(weight).sum::<u32>() >= 8
     };
     body.blocks().any(is_promising) && is_optimizable(module, function)
 }
@@ -151,7 +163,7 @@ impl Optimizer<'_, '_> {
         self.context.flow.order().len()
     }
 
-    fn optimize(&mut self, level: Level, reader: Reader) -> Result<()> {
+    fn optimize(&mut self, level: Level, reader: Reader, is_put_off: &AtomicBool) -> Result<()> {
         let (module, function) = (self.editor.module, self.editor.function);
         if is_optnone(module, function) || returns_twice_in_cycle(self.editor, &self.context.flow) {
             return self.run(&ALWAYS_INLINE).map(drop);
@@ -163,6 +175,7 @@ impl Optimizer<'_, '_> {
                 self.run(&DROP_ASSUMPTIONS)?;
                 self.combine()?;
             }
+            Level::O2 if self.can_wait() => is_put_off.store(true, Relaxed),
             Level::O2 => self.improve()?,
         }
         if reader == Reader::Any || self.context.inliner.is_mentioned(function) {
@@ -187,8 +200,27 @@ impl Optimizer<'_, '_> {
         Ok(())
     }
 
+    /// Copies are saved level by level, an assumption would count as code, and a question is
+    /// answered before a function that waits has its turn.
+    fn can_wait(&self) -> bool {
+        use Intrinsic::*;
+        let is_pressing = |call| {
+            matches!(
+                self.editor.intrinsic(call),
+                Some(MemCpy | MemMove | Assume | IsConstant | ObjectSize)
+            )
+        };
+        self.context.inliner.is_passing_through(self.editor)
+            && !self.editor.calls().any(is_pressing)
+    }
+
     fn improve(&mut self) -> Result<()> {
-        self.run(&GVN)?;
+        // The passes for loops end with the full search.
+        self.run(if self.context.flow.has_cycles() {
+            &EARLY_CSE
+        } else {
+            &GVN
+        })?;
         self.run(&DROP_ASSUMPTIONS)?;
         self.combine()?;
         if self.block_count() > 2 {
@@ -253,11 +285,18 @@ impl Optimizer<'_, '_> {
         Ok(())
     }
 
-    fn vectorize(&mut self) -> Result<()> {
+    fn finish(&mut self, was_put_off: bool) -> Result<()> {
         if returns_twice_in_cycle(self.editor, &self.context.flow) {
             return Ok(());
         }
         self.editor.forget_touches();
+        if was_put_off {
+            self.improve()?;
+        }
+        self.vectorize()
+    }
+
+    fn vectorize(&mut self) -> Result<()> {
         let mut has_changed = false;
         if self.context.flow.has_cycles() {
             has_changed = self.run(&LOOP_VECTORIZE)? | self.run(&LOOP_REDUCE)?;

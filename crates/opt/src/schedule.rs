@@ -111,11 +111,11 @@ impl Context {
                 .collect(),
             change,
         };
-        let (work, own) = (
-            || turns.take(self.for_worker(), &mut ()),
-            || turns.take(self.for_worker(), observer),
-        );
-        threads::together(threads, work, own);
+        {
+            let new_context = self.for_workers();
+            let work = || turns.take(new_context(), &mut ());
+            threads::together(threads, work, || turns.take(new_context(), observer));
+        }
         let mut reports = turns.reports;
         module.end_turns();
         let mut remarks: Vec<Option<Remarks>> = reports.iter().map(|_| None).collect();

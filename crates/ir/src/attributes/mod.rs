@@ -139,23 +139,32 @@ impl Attributes {
 
     /// The set of these attributes. Of two with one kind or key, the later stays.
     pub fn set(&self, attributes: impl IntoIterator<Item = Attribute>) -> AttributeSet {
-        let mut sorted: SmallVec<[Attribute; 8]> = attributes.into_iter().collect();
+        self.with(AttributeSet::EMPTY, attributes)
+    }
+
+    fn set_of<'a>(&self, attributes: impl Iterator<Item = &'a Attribute>) -> AttributeSet {
+        let mut sorted: SmallVec<[&Attribute; 24]> = attributes.collect();
         if sorted.is_empty() {
             return AttributeSet::EMPTY;
         }
-        sorted.reverse();
         sorted.sort_by(|a, b| a.order().cmp(&b.order()));
-        sorted.dedup_by(|a, b| a.order() == b.order());
+        sorted.dedup_by(|later, kept| {
+            let is_repeated = later.order() == kept.order();
+            if is_repeated {
+                *kept = later;
+            }
+            is_repeated
+        });
         let make = || {
-            let kinds = sorted.iter().filter_map(Attribute::kind);
+            let kinds = sorted.iter().filter_map(|it| it.kind());
             SetData {
                 kinds: kinds.fold(AttributeKinds::NONE, |all, kind| {
                     all.union(AttributeKinds::of(&[kind]))
                 }),
-                attributes: sorted[..].into(),
+                attributes: sorted.iter().map(|&it| it.clone()).collect(),
             }
         };
-        let matches = |data: &SetData| *data.attributes == sorted[..];
+        let matches = |data: &SetData| data.attributes.iter().eq(sorted.iter().copied());
         AttributeSet(self.sets.intern_with(&sorted[..], matches, make))
     }
 
@@ -165,16 +174,16 @@ impl Attributes {
         set: AttributeSet,
         more: impl IntoIterator<Item = Attribute>,
     ) -> AttributeSet {
-        let mut more = more.into_iter().peekable();
-        match more.peek() {
-            Some(_) => self.set(self.members(set).iter().cloned().chain(more)),
-            None => set,
+        let more: SmallVec<[Attribute; 8]> = more.into_iter().collect();
+        match more.is_empty() {
+            true => set,
+            false => self.set_of(self.members(set).iter().chain(&more)),
         }
     }
 
     /// The members of `set` that `keep` accepts.
     pub fn filter(&self, set: AttributeSet, keep: impl Fn(&Attribute) -> bool) -> AttributeSet {
-        self.set(self.members(set).iter().filter(|&it| keep(it)).cloned())
+        self.set_of(self.members(set).iter().filter(|&it| keep(it)))
     }
 
     /// `set` without one kind.

@@ -101,7 +101,9 @@ impl Editor<'_> {
 
     /// Takes one edge's entry out of each phi of `to`.
     pub fn remove_incoming(&mut self, from: Block, to: Block) {
-        for phi in self.phi_list(to) {
+        let mut next = self.first(to);
+        while let Some(phi) = next.filter(|&it| self.opcode(it) == Opcode::Phi) {
+            next = self.next(phi);
             if let Some(position) = self.incoming_position(phi, from) {
                 self.remove_pair(phi, position);
             }
@@ -159,13 +161,17 @@ impl Editor<'_> {
     ///
     /// A block whose address is taken stays, as a lone `unreachable`.
     pub fn remove_block(&mut self, block: Block) {
-        if let Some(first) = self.first(block) {
-            self.make_unreachable(first);
+        match self.first(block) {
+            Some(first) if self.has_label(block) => self.make_unreachable(first),
+            Some(_) => {
+                self.remove_terminator(block);
+                while self.first(block).is_some() {
+                    self.remove(self.terminator(block));
+                }
+            }
+            None => {}
         }
         if !self.has_label(block) {
-            if let Some(end) = self.first(block) {
-                self.remove(end);
-            }
             self.unlink_block(block);
         }
     }

@@ -1,5 +1,7 @@
 //! Turns what the edits left into a body again.
 
+use smallvec::SmallVec;
+
 use super::{Editor, NONE};
 use crate::{Attachment, Block, Body, Edited, Inst, Module, Type, Value, ValueKind};
 
@@ -7,6 +9,7 @@ use crate::{Attachment, Block, Body, Edited, Inst, Module, Type, Value, ValueKin
 struct Numbers {
     insts: Vec<Inst>,
     blocks: Vec<Block>,
+    operand_count: usize,
 }
 
 impl Editor<'_> {
@@ -29,14 +32,16 @@ impl Editor<'_> {
 
     /// The body as it is now, in linear time. The editor can go on.
     pub fn finish(&self) -> Body {
-        let (numbers, operand_count) = self.number();
+        let numbers = self.number();
         let mut body = Body::default();
-        body.reserve(self.size + self.argument_count(), operand_count);
+        body.reserve(self.size + self.argument_count(), numbers.operand_count);
+        body.attachments
+            .reserve(self.attachments.len().min(self.size));
         body.reset(
             &self
                 .arguments()
                 .map(|it| self.ty(it))
-                .collect::<Vec<Type>>(),
+                .collect::<SmallVec<[Type; 8]>>(),
         );
         for block in self.blocks() {
             body.start_block();
@@ -44,9 +49,7 @@ impl Editor<'_> {
                 self.write(inst, &numbers, &mut body);
             }
         }
-        for operand in body.operand_pool_mut() {
-            *operand = self.renumber(*operand, &numbers);
-        }
+
         if self.has_names() {
             self.write_names(&numbers, &mut body);
         }
@@ -57,25 +60,26 @@ impl Editor<'_> {
         body
     }
 
-    fn number(&self) -> (Numbers, usize) {
+    fn number(&self) -> Numbers {
         let mut numbers = Numbers {
             insts: self.arguments().collect(),
             blocks: vec![Block(NONE); self.block_count()],
+            operand_count: 0,
         };
         numbers.insts.resize(self.inst_count(), Inst(NONE));
-        let (mut next, mut operand_count) = (self.argument_count(), 0);
+        let mut next = self.argument_count();
         for (index, block) in self.blocks().enumerate() {
             numbers.blocks[block.index()] = Block::from_index(index);
             for inst in self.block_insts(block) {
                 numbers.insts[inst.index()] = Inst::from_index(next);
                 next += 1;
-                operand_count += self.operands(inst).len();
+                numbers.operand_count += self.operand_range(inst).len();
             }
         }
-        (numbers, operand_count)
+        numbers
     }
 
-    #[inline]
+    #[inline(always)]
     fn renumber(&self, value: Value, numbers: &Numbers) -> Value {
         match value.kind() {
             ValueKind::Inst(inst) => {
@@ -88,19 +92,25 @@ impl Editor<'_> {
                 assert_ne!(number.0, NONE, "a removed block is still used");
                 number.into()
             }
-            ValueKind::Wrapped(inst) => match self.survivor(inst.into()).kind() {
-                ValueKind::Inst(inst) => Value::wrapped(numbers.insts[inst.index()]),
-                _ => self.module.metadata.add_tuple([]).into(),
-            },
+            ValueKind::Wrapped(inst) => self.renumber_wrapped(inst, numbers),
             _ => value,
+        }
+    }
+
+    #[cold]
+    fn renumber_wrapped(&self, inst: Inst, numbers: &Numbers) -> Value {
+        match self.survivor(inst.into()).kind() {
+            ValueKind::Inst(inst) => Value::wrapped(numbers.insts[inst.index()]),
+            _ => self.module.metadata.add_tuple([]).into(),
         }
     }
 
     #[inline]
     fn write(&self, inst: Inst, numbers: &Numbers, body: &mut Body) {
-        let operation = body.import_operation(&self.table, inst);
-        let copy = body.push(operation, self.operands(inst));
-        body.set_location(copy, self.location(inst));
+        let copy = body.push_copy(&self.table, inst, |it| self.renumber(it, numbers));
+        if self.has_locations() {
+            body.set_location(copy, self.location(inst));
+        }
         for (kind, node) in self.attachments(inst) {
             body.attachments.push(Attachment {
                 inst: copy,
@@ -109,13 +119,18 @@ impl Editor<'_> {
             });
         }
         if self.has_records() {
-            for mut record in self.records_before(inst) {
-                record.before = copy;
-                for value in record.values_mut() {
-                    *value = self.renumber(*value, numbers);
-                }
-                body.debug_records.push(record);
+            self.write_records(inst, copy, numbers, body);
+        }
+    }
+
+    #[inline(never)]
+    fn write_records(&self, inst: Inst, copy: Inst, numbers: &Numbers, body: &mut Body) {
+        for mut record in self.records_before(inst) {
+            record.before = copy;
+            for value in record.values_mut() {
+                *value = self.renumber(*value, numbers);
             }
+            body.debug_records.push(record);
         }
     }
 

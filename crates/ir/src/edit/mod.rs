@@ -37,7 +37,7 @@ use records::Records;
 /// Ends a list.
 const NONE: u32 = u32::MAX;
 
-/// How many instructions can be made before any list has to grow.
+/// How many instructions can be made before any list has to grow, besides half as many as there are.
 const ROOM: usize = 32;
 
 fn with_room<T: Clone>(item: T, length: usize, room: usize) -> Vec<T> {
@@ -86,6 +86,8 @@ struct BlockNode {
     first_mention: u32,
     is_present: bool,
     has_label: bool,
+    /// Whether it may hold a touched instruction.
+    is_touched: bool,
 }
 
 impl BlockNode {
@@ -98,6 +100,7 @@ impl BlockNode {
         first_mention: NONE,
         is_present: true,
         has_label: false,
+        is_touched: true,
     };
 }
 
@@ -140,6 +143,7 @@ pub struct Editor<'m> {
     metadata: Vec<(MetadataKind, Metadata)>,
     touched: Vec<Inst>,
     size: usize,
+    removed_blocks: usize,
     flow_version: u32,
 }
 
@@ -157,21 +161,23 @@ impl<'m> Editor<'m> {
     pub fn open(module: &'m Module, function: Global, mut body: Body) -> Self {
         let ranges: Vec<Range<usize>> = body.blocks().map(|it| body.block_range(it)).collect();
         let mut table = std::mem::take(&mut body.table);
-        table.reserve(ROOM, 2 * ROOM);
+        let room = ROOM + table.inst_count() / 2;
+        table.reserve(room, 2 * room);
         let mut editor = Self {
             module,
             function,
             attributes: module.function(function).attributes,
             personality: module.function(function).personality,
-            nodes: with_room(Node::UNPLACED, table.inst_count(), ROOM),
-            blocks: Vec::with_capacity(ranges.len() + ROOM / 4),
-            links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * ROOM),
+            nodes: with_room(Node::UNPLACED, table.inst_count(), room),
+            blocks: Vec::with_capacity(ranges.len() + room / 4),
+            links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * room),
             attachments: body.attachments,
             records: Records::default(),
             labels: body.labels,
             metadata: body.metadata,
-            touched: Vec::with_capacity(ROOM),
+            touched: Vec::with_capacity(room),
             size: table.inst_count() - table.argument_count(),
+            removed_blocks: 0,
             flow_version: 0,
             table,
         };
@@ -188,20 +194,6 @@ impl<'m> Editor<'m> {
     }
 
     fn link_order(&mut self, ranges: &[Range<usize>]) {
-        let before = |index: usize, start| {
-            if index > start {
-                index as u32 - 1
-            } else {
-                NONE
-            }
-        };
-        let after = |index: usize, end| {
-            if index + 1 < end {
-                index as u32 + 1
-            } else {
-                NONE
-            }
-        };
         for argument in self.table.arguments() {
             self.nodes[argument.index()].block = 0;
         }
@@ -209,15 +201,20 @@ impl<'m> Editor<'m> {
             self.blocks.push(BlockNode {
                 first: range.start as u32,
                 last: range.end as u32 - 1,
-                previous: before(block, 0),
-                next: after(block, ranges.len()),
+                previous: block.checked_sub(1).map_or(NONE, |it| it as u32),
+                next: if block + 1 < ranges.len() {
+                    block as u32 + 1
+                } else {
+                    NONE
+                },
                 ..BlockNode::EMPTY
             });
-            for index in range.clone() {
-                let node = &mut self.nodes[index];
+            let nodes = &mut self.nodes[range.clone()];
+            for (index, node) in (range.start as u32..).zip(nodes.iter_mut()) {
                 (node.block, node.is_touched) = (block as u32, true);
-                (node.previous, node.next) = (before(index, range.start), after(index, range.end));
+                (node.previous, node.next) = (index.wrapping_sub(1), index + 1);
             }
+            (nodes[0].previous, nodes[nodes.len() - 1].next) = (NONE, NONE);
         }
     }
 
@@ -228,7 +225,9 @@ impl<'m> Editor<'m> {
             let slots = self.table.operand_range(inst);
             node.room = slots.len() as u32;
             for slot in slots.rev() {
-                self.link(inst, slot);
+                if self.table.operand_pool()[slot].as_constant().is_none() {
+                    self.link(inst, slot);
+                }
             }
         }
     }
@@ -354,8 +353,12 @@ impl<'m> Editor<'m> {
     /// gets another operand, and for what is left with one use or none.
     #[inline]
     pub fn touch(&mut self, inst: Inst) {
-        if !std::mem::replace(&mut self.nodes[inst.index()].is_touched, true) {
+        let node = &mut self.nodes[inst.index()];
+        if !std::mem::replace(&mut node.is_touched, true) {
             self.touched.push(inst);
+            if let Some(block) = self.blocks.get_mut(node.block as usize) {
+                block.is_touched = true;
+            }
         }
     }
 
@@ -371,11 +374,20 @@ impl<'m> Editor<'m> {
         std::mem::take(&mut self.nodes[inst.index()].is_touched)
     }
 
+    /// Whether any of a block's instructions may have been touched since this was last asked.
+    #[inline]
+    pub fn take_block_touch(&mut self, block: Block) -> bool {
+        std::mem::take(&mut self.blocks[block.index()].is_touched)
+    }
+
     /// Makes every instruction count as untouched, in a body that has been simplified before.
     pub fn forget_touches(&mut self) {
         self.nodes
             .iter_mut()
             .for_each(|node| node.is_touched = false);
+        self.blocks
+            .iter_mut()
+            .for_each(|block| block.is_touched = false);
         self.touched.clear();
     }
 

@@ -41,6 +41,11 @@ impl Editor<'_> {
         self.blocks.len()
     }
 
+    /// How many blocks have not been removed.
+    pub fn present_block_count(&self) -> usize {
+        self.blocks.len() - self.removed_blocks
+    }
+
     /// The blocks in layout order.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone + '_ {
         std::iter::successors(Some(Block::ENTRY), |&block| self.next_block(block))
@@ -94,6 +99,7 @@ impl Editor<'_> {
             next.previous = previous;
         }
         self.blocks[block.index()].is_present = false;
+        self.removed_blocks += 1;
         self.flow_version += 1;
     }
 }
@@ -104,6 +110,12 @@ impl Editor<'_> {
     #[inline]
     pub fn is_placed(&self, inst: Inst) -> bool {
         self.nodes[inst.index()].block != NONE && inst.index() >= self.argument_count()
+    }
+
+    /// Whether an instruction has been taken out.
+    #[inline]
+    pub fn is_removed(&self, inst: Inst) -> bool {
+        self.nodes[inst.index()].block == NONE
     }
 
     /// The block that holds an instruction. Arguments count as the entry's.
@@ -157,7 +169,33 @@ impl Editor<'_> {
 
     /// The instructions of all blocks, in layout order.
     pub fn insts(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.blocks().flat_map(|block| self.block_insts(block))
+        let (mut block, mut next) = (Block::ENTRY, self.first(Block::ENTRY));
+        std::iter::from_fn(move || {
+            while next.is_none() {
+                block = self.next_block(block)?;
+                next = self.first(block);
+            }
+            let inst = next?;
+            next = self.next(inst);
+            Some(inst)
+        })
+    }
+
+    /// The calls of all kinds from an id on, in the order of their ids. This is the quicker search.
+    #[inline]
+    pub fn calls_from(&self, first: usize) -> impl Iterator<Item = Inst> + Clone + '_ {
+        let calls = self
+            .opcodes_from(first)
+            .filter(|(_, opcode)| opcode.is_call());
+        calls
+            .map(|(call, _)| call)
+            .filter(|&call| self.is_placed(call))
+    }
+
+    /// All calls, in the same way.
+    #[inline]
+    pub fn calls(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
+        self.calls_from(0)
     }
 
     /// The phis that start a block.
@@ -224,8 +262,7 @@ impl Editor<'_> {
     #[inline]
     pub(super) fn create(&mut self, operation: Operation, operands: &[Value]) -> Inst {
         let inst = self.table.push(operation, operands);
-        self.links
-            .resize(self.table.operand_pool().len(), Link::UNUSED);
+        self.links.extend(operands.iter().map(|_| Link::UNUSED));
         self.nodes.push(Node {
             room: operands.len() as u32,
             ..Node::UNPLACED
@@ -253,6 +290,7 @@ impl Editor<'_> {
         }
         let node = &mut self.nodes[inst.index()];
         (node.block, node.previous, node.next) = (block.0, previous, next);
+        self.blocks[block.index()].is_touched |= node.is_touched;
         self.size += 1;
     }
 

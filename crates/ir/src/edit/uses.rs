@@ -47,9 +47,16 @@ impl Editor<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlink(&mut self, user: Inst, slot: usize) {
         let operand = self.table.operand_pool()[slot];
+        if operand.as_constant().is_none() {
+            self.unlink_local(user, slot, operand);
+        }
+    }
+
+    #[inline]
+    fn unlink_local(&mut self, user: Inst, slot: usize, operand: Value) {
         let Link { previous, next, .. } = self.links[slot];
         let Some(head) = self.list_head(user, operand) else {
             return;

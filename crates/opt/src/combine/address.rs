@@ -34,6 +34,7 @@ fn step(cx: &mut Combiner, flags: Flags, stride: u64, base: Value, index: Value)
 
 /// Literal indices => one offset in bytes, which joins the base's own
 fn counts_bytes(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    cx.operands(cx.inst).get(1)?;
     let (mut base, mut offset, mut flags) = (op.lhs, constant_offset(cx, cx.inst)?, op.flags);
     if let Some(inner) = cx.made_by(base, GetElementPtr).filter(|&it| it != cx.inst)
         && let Some(more) = constant_offset(cx, inner)
@@ -54,7 +55,13 @@ fn counts_bytes(cx: &mut Combiner, op: &Op) -> Option<Value> {
     if (operation, &operands[..]) == (cx.operation(cx.inst), cx.operands(cx.inst)) {
         return None;
     }
-    cx.editor.rewrite(cx.inst, operation, &operands);
+    cx.editor.set_operation(cx.inst, operation);
+    cx.editor.truncate_operands(cx.inst, 2);
+    for (position, operand) in operands.into_iter().enumerate() {
+        if cx.operand(cx.inst, position) != operand {
+            cx.editor.set_operand(cx.inst, position, operand);
+        }
+    }
     cx.changed()
 }
 
@@ -88,25 +95,28 @@ fn takes_one_step_at_a_time(cx: &mut Combiner, op: &Op) -> Option<Value> {
 }
 
 /// The one index of the instruction at hand and its stride, if offsets have 64 bits.
+#[inline]
 fn only_index(cx: &Combiner, op: &Op) -> Option<u64> {
-    let fits =
-        cx.operands(cx.inst).len() == 2 && op.ty.is_pointer() && cx.index_type(op.ty) == Type::I64;
-    size_of(cx.module, cx.source_type(cx.inst)).filter(|_| fits && op.rhs.as_inst().is_some())
+    let fits = op.rhs.as_inst().is_some()
+        && cx.operands(cx.inst).len() == 2
+        && op.ty.is_pointer()
+        && cx.index_type(op.ty) == Type::I64;
+    fits.then(|| size_of(cx.module, cx.source_type(cx.inst)))?
 }
 
 /// An index is sign-extended or truncated as the instruction would do it.
 fn index_widens(cx: &mut Combiner, op: &Op) -> Option<Value> {
-    only_index(cx, op).filter(|_| cx.value_type(op.rhs) != Type::I64)?;
+    (cx.value_type(op.rhs) != Type::I64).then(|| only_index(cx, op))??;
     let index = cx.resize(SExt, op.rhs, Type::I64);
     cx.change_operand(1, index)
 }
 
 /// `&p[i + C]` => `&p[i] + C * stride`, through an extension too if the sum does not wrap
 fn offset_leaves_index(cx: &mut Combiner, op: &Op) -> Option<Value> {
-    // Between the two steps, a managed pointer could lie outside its object.
-    let stride = only_index(cx, op).filter(|_| op.ty == Type::PTR)?;
     let (sum, extension) = cx.as_extension(cx.sole(op.rhs)?).unwrap_or((op.rhs, Add));
     let (index, added, flags) = cx.as_binary_with(cx.sole(sum)?, Add)?;
+    // Between the two steps, a managed pointer could lie outside its object.
+    let stride = only_index(cx, op).filter(|_| op.ty == Type::PTR)?;
     let is_non_negative = || {
         cx.flags(op.rhs.as_inst().expect("a cast"))
             .contains(Flags::NON_NEGATIVE)
@@ -155,8 +165,8 @@ fn scale_leaves_index(cx: &mut Combiner, op: &Op) -> Option<Value> {
 /// A step in bounds by an index that is not negative gets `nuw`, which alias analysis reads.
 fn index_cannot_fall(cx: &mut Combiner, op: &Op) -> Option<Value> {
     if op.flags != Flags::IN_BOUNDS
-        || only_index(cx, op).is_none()
         || cx.made_by(op.rhs, ZExt).is_none()
+        || only_index(cx, op).is_none()
     {
         return None;
     }

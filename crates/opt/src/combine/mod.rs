@@ -88,7 +88,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, reach: Reach) {
         if cx.flow_version() != version && has_lost_entry(&cx, block) {
             cx.editor
                 .make_unreachable(cx.first(block).expect("a terminator"));
-        } else {
+        } else if cx.editor.take_block_touch(block) {
             sweep(&mut cx, block);
         }
     }
@@ -107,7 +107,7 @@ fn has_lost_entry(cx: &Combiner, block: Block) -> bool {
     block != Block::ENTRY
         && cx
             .predecessors(block)
-            .all(|from| cx.flow.dominates(block, from))
+            .all(|from| cx.flow.rank(from) >= cx.flow.rank(block) && cx.flow.dominates(block, from))
 }
 
 fn sweep(cx: &mut Combiner, block: Block) {
@@ -140,7 +140,8 @@ fn visit(cx: &mut Combiner, inst: Inst) -> bool {
         return true;
     }
     cx.inst = inst;
-    let old: [Option<Inst>; 4] = std::array::from_fn(|at| cx.operands(inst).get(at)?.as_inst());
+    let operands = cx.operands(inst);
+    let old: [Option<Inst>; 4] = std::array::from_fn(|at| operands.get(at)?.as_inst());
     let Some(value) = apply_rules(cx, inst) else {
         return false;
     };
@@ -169,6 +170,11 @@ fn apply_rules(cx: &mut Combiner, inst: Inst) -> Option<Value> {
     use Opcode::*;
     let operation = cx.operation(inst);
     let simpler = match operation.opcode {
+        Br | Ret | Unreachable => return None,
+        // A pipeline leaves such a load to `gvn`.
+        Load if cx.reach == Reach::Prune && cx.operand(inst, 0).as_inst().is_some() => return None,
+        Store | Alloca | CondBr | Switch | Invoke => None,
+        Call if cx.editor.intrinsic(inst).is_none() => None,
         Phi => phi::simplify(cx, inst),
         _ => simplify(cx, operation, cx.operands(inst)),
     };

@@ -68,7 +68,7 @@ fn repeats_a_condition(cx: &mut Combiner, op: &Op) -> Option<Value> {
         return None;
     }
     let block = cx.block_of(cx.inst);
-    let top = cx.flow.dominators.parent(block)?;
+    let top = cx.flow.dominators().parent(block)?;
     let branch = cx.made_by(cx.terminator(top).into(), Opcode::CondBr)?;
     let follows = |position, from: Value| {
         let (side, from) = (

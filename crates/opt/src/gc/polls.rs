@@ -116,7 +116,7 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
     for &block in flow.order() {
         let collects = |it| may_collect(editor, it) || gc::is_statepoint(editor.module, editor, it);
         let above = flow
-            .dominators
+            .dominators()
             .parent(block)
             .and_then(|it| collecting[it.index()]);
         collecting[block.index()] = editor
@@ -135,7 +135,7 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
         headers.dedup();
         for header in headers {
             let upwards =
-                |&block: &Block| flow.dominators.parent(block).filter(|_| block != header);
+                |&block: &Block| flow.dominators().parent(block).filter(|_| block != header);
             let mut passed = std::iter::successors(Some(latch), upwards).take(MAX_TESTS);
             let is_covered = flow.dominates(header, latch)
                 && (collecting[latch.index()].is_some_and(|it| flow.dominates(header, it))

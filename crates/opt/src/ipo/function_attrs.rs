@@ -79,6 +79,8 @@ struct Behaviour<'a, 'm> {
     editor: &'a Editor<'m>,
     memory: MemoryEffects,
     broken_promises: u64,
+    /// The promises that the function makes anyway.
+    stated: u64,
     /// Whether anything but its own cycles and calls of itself may keep it from returning.
     may_stay_elsewhere: bool,
     recursive_calls: Vec<Inst>,
@@ -97,16 +99,25 @@ impl<'a, 'm> Behaviour<'a, 'm> {
             editor,
             memory: MemoryEffects::NONE,
             broken_promises: promises(|kind| kind == WillReturn && flow.has_cycles()),
+            stated: promises(|kind| editor.function_has(kind)),
             may_stay_elsewhere: false,
             recursive_calls: Vec::new(),
             returns: SmallVec::new(),
         }
     }
 
+    fn is_hopeless(&self) -> bool {
+        self.may_stay_elsewhere
+            && self.memory == MemoryEffects::UNKNOWN
+            && self.broken_promises | self.stated == promises(|_| true)
+    }
+
     fn note(&mut self, inst: Inst) {
         let editor = self.editor;
         if editor.opcode(inst) == Opcode::Ret {
             self.returns.push(inst);
+        } else if self.is_hopeless() {
+            // Nothing could make it worse.
         } else if calls_itself(editor, inst) {
             self.recursive_calls.push(inst);
             self.broken_promises |= promises(|kind| matches!(kind, WillReturn | NoRecurse));

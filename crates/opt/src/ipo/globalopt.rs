@@ -108,7 +108,7 @@ impl<'m> Survey<'m> {
                 is_exposed[variable.index()] = true;
             }
             if let Some(body) = data.body() {
-                body.insts().for_each(|inst| survey.visit(body, inst));
+                survey.visit_body(body);
             }
         }
         survey
@@ -132,6 +132,30 @@ impl<'m> Survey<'m> {
             (address, steps) = (body.operand(step, 0), steps + 1);
         }
         (address, steps)
+    }
+
+    fn visit_body(&mut self, body: &Body) {
+        let is_of_interest = |survey: &Self, value: &Value| match value.as_global() {
+            Some(global) => !survey.is_exposed[global.index()],
+            None => value
+                .as_constant()
+                .is_some_and(|it| it.interned_index().is_some()),
+        };
+        let is_step = |inst| {
+            body.opcode(inst) == Opcode::GetElementPtr
+                && is_of_interest(self, &body.operand(inst, 0))
+        };
+        let has_steps = body.insts().any(is_step);
+        for inst in body.insts() {
+            if has_steps
+                || body
+                    .operands(inst)
+                    .iter()
+                    .any(|it| is_of_interest(self, it))
+            {
+                self.visit(body, inst);
+            }
+        }
     }
 
     #[inline]

@@ -13,8 +13,8 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{
     AttributeList, AttributeSet, Block, Edited, Error, Global, Inst, Module, Opcode, Result,
 };
+use lindworm_target::Machine;
 use lindworm_target::costs::CALL;
-use lindworm_target::{Compilation, Machine};
 use rustc_hash::FxHashMap;
 
 use super::inline_cost::fits;
@@ -22,7 +22,7 @@ use super::inline_ledger::{Ledger, Lineage, Mentions, Summary};
 use super::inline_remarks::{explain_others, explain_refusal, remark};
 use crate::editing::is_optnone;
 use crate::support::function_facts::after_inlining;
-use crate::support::inlinable::{body_obstacle, obstacle};
+use crate::support::inlinable::{Pairings, body_obstacle, obstacle};
 use crate::support::splice::inline_call;
 use crate::support::weights::cold_blocks;
 use crate::{Context, Parameters, Remarks};
@@ -73,7 +73,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
         inliner,
         flow,
         target,
-        compilation,
+        pairings,
         remarks,
         failure,
         ..
@@ -83,7 +83,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, choice: Choice) -> bool {
     } else {
         choice
     };
-    let outcome = inliner.round(editor, flow, (target, compilation), choice, remarks);
+    let outcome = inliner.round(editor, flow, (target, pairings), choice, remarks);
     outcome
         .map_err(|error| *failure = Some(error))
         .unwrap_or(false)
@@ -145,6 +145,24 @@ impl Inliner {
         self.mentions(function) != Mentions::Nowhere
     }
 
+    /// Whether the function at hand is likely to be inlined wherever it is named, and then to go.
+    pub fn is_passing_through(&self, editor: &Editor) -> bool {
+        let most = match self.mentions(editor.function) {
+            Mentions::Nowhere => 0,
+            Mentions::OnceIn(_) if editor.module.globals[editor.function].linkage.is_local() => {
+                ONLY_CALL
+            }
+            Mentions::OnceIn(_) => HINTED,
+            Mentions::Otherwise => 2 * CALL,
+        };
+        editor.size() <= most as usize
+            && editor.module.globals[editor.function]
+                .linkage
+                .is_discardable()
+            && !self.is_recursive
+            && !editor.function_has(AttributeKind::NoInline)
+    }
+
     pub fn start(&mut self, editor: &Editor) {
         self.first_size = editor.inst_count();
         (self.lineage, self.first_unjudged) = (Lineage::default(), 0);
@@ -186,7 +204,7 @@ impl Inliner {
         &mut self,
         editor: &mut Editor,
         flow: &mut Flow,
-        (target, compilation): (&Machine, &Compilation),
+        (target, pairings): (&Machine, &mut Pairings),
         choice: Choice,
         remarks: &mut Remarks,
     ) -> Result<bool> {
@@ -195,7 +213,10 @@ impl Inliner {
             self.first_unjudged = editor.inst_count();
         }
         let callee_of = |call: Inst| (call >= first).then(|| self.candidate(editor, call))?;
-        let mut calls: Vec<Candidate> = editor.insts().filter_map(callee_of).collect();
+        let mut calls: Vec<Candidate> = editor
+            .calls_from(first.index())
+            .filter_map(callee_of)
+            .collect();
         explain_others(remarks, editor, choice, |call| {
             call >= first && callee_of(call).is_none()
         });
@@ -225,12 +246,12 @@ impl Inliner {
                         heat(editor.block_of(call)),
                     )
                 })
-                && obstacle(editor, compilation, call, callee).is_none();
+                && obstacle(editor, pairings, call, callee).is_none();
             if !is_taken {
                 explain_refusal(
                     remarks,
                     editor,
-                    compilation,
+                    pairings,
                     choice,
                     call,
                     summary.frame > MAX_RECURSIVE_FRAME,
@@ -239,9 +260,10 @@ impl Inliner {
             is_taken
         });
         let has_calls = !calls.is_empty();
+        sort_within_blocks(editor, &mut calls);
         // From the last, so that splitting a block at each call moves each instruction once.
         while let Some((call, callee, summary)) = calls.pop() {
-            let refusal = self.last_refusal(editor, compilation, (call, callee, summary))?;
+            let refusal = self.last_refusal(editor, pairings, (call, callee, summary))?;
             remark(remarks, editor, call, refusal);
             if refusal.is_some() {
                 continue;
@@ -256,7 +278,7 @@ impl Inliner {
                         .filter_map(|it| self.candidate(editor, it))
                         .filter(|it| {
                             is_chosen(editor, it.0, it.2, Choice::Required) == Some(true)
-                                && obstacle(editor, compilation, it.0, it.1).is_none()
+                                && obstacle(editor, pairings, it.0, it.1).is_none()
                         }),
                 );
             }
@@ -268,7 +290,7 @@ impl Inliner {
     fn last_refusal(
         &mut self,
         editor: &Editor,
-        compilation: &Compilation,
+        pairings: &mut Pairings,
         (call, callee, summary): Candidate,
     ) -> Result<Option<&'static str>> {
         let is_required =
@@ -293,7 +315,7 @@ impl Inliner {
                 Some("the callers of this function will take it in")
             }
             () if editor.personality.is_some() && summary.has_personality => {
-                obstacle(editor, compilation, call, callee)
+                obstacle(editor, pairings, call, callee)
             }
             () => None,
         })
@@ -358,6 +380,23 @@ impl Inliner {
         let may_shrink = summary.cost <= 8 * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
         summary.cost <= limit || may_shrink && fits(editor, target, call, body, limit)
+    }
+}
+
+/// Puts calls in the order of their blocks' ids, and of their places in each.
+fn sort_within_blocks(editor: &Editor, calls: &mut [Candidate]) {
+    calls.sort_by_key(|it| editor.block_of(it.0));
+    for neighbours in calls.chunk_by_mut(|a, b| editor.block_of(a.0) == editor.block_of(b.0)) {
+        if let [first, _, ..] = neighbours {
+            let mut insts = editor.block_insts(editor.block_of(first.0));
+            if !neighbours.iter().all(|it| insts.any(|inst| inst == it.0)) {
+                let places: FxHashMap<Inst, usize> = editor
+                    .block_insts(editor.block_of(neighbours[0].0))
+                    .zip(0..)
+                    .collect();
+                neighbours.sort_by_key(|it| places[&it.0]);
+            }
+        }
     }
 }
 

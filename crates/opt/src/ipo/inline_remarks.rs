@@ -4,12 +4,11 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind::{AlwaysInline, NoInline};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Inst};
-use lindworm_target::Compilation;
 
 use super::inline::Choice;
 use crate::Remarks;
 use crate::remarks::symbol;
-use crate::support::inlinable::{body_obstacle, obstacle};
+use crate::support::inlinable::{Pairings, body_obstacle, obstacle};
 
 /// Says that a call is about to be inlined, or else why it is not.
 pub fn remark(remarks: &mut Remarks, editor: &Editor, call: Inst, refusal: Option<&str>) {
@@ -45,7 +44,7 @@ fn left_for_good(editor: &Editor, choice: Choice, call: Inst) -> Option<Global> 
 pub fn explain_refusal(
     remarks: &mut Remarks,
     editor: &Editor,
-    compilation: &Compilation,
+    pairings: &mut Pairings,
     choice: Choice,
     call: Inst,
     has_large_frame: bool,
@@ -57,7 +56,7 @@ pub fn explain_refusal(
         return;
     };
     let module = editor.module;
-    let reason = obstacle(editor, compilation, call, callee).unwrap_or(match () {
+    let reason = obstacle(editor, pairings, call, callee).unwrap_or(match () {
         () if module
             .attributes
             .function_has(editor.call(call).attributes, NoInline) =>

@@ -61,6 +61,9 @@ fn dead_in_all(successors: &[Block], dead_at_start: &[Vec<Location>]) -> Vec<Loc
     let mut lists = successors
         .iter()
         .map(|successor| &dead_at_start[successor.index()]);
+    if lists.clone().any(Vec::is_empty) {
+        return Vec::new();
+    }
     let mut dead = lists.next().cloned().unwrap_or_default();
     for list in lists {
         dead.retain(|location| list.iter().any(|other| other.offset_of(location).is_some()));
@@ -96,7 +99,9 @@ fn step_back(editor: &Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<
         return false;
     }
     // Above its definition, an address may stand for that of an earlier time round a loop.
-    dead.retain(|location| location.base != inst.into());
+    if editor.ty(inst).is_pointer() {
+        dead.retain(|location| location.base != inst.into());
+    }
     if !editor.opcode(inst).is_terminator() || editor.opcode(inst).is_call() {
         if !goes_on(editor.module, editor, inst) {
             dead.retain(|location| editor.made_by(location.object, Opcode::Alloca).is_some());
@@ -104,14 +109,22 @@ fn step_back(editor: &Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<
         if reads_memory(editor.module, editor, inst)
             && editor.intrinsic(inst) != Some(Intrinsic::LifetimeStart)
         {
-            dead.retain(|location| {
-                !aliases
-                    .effect(editor, inst, location)
-                    .contains(MemoryAccess::READ)
-            });
+            forget_read(editor, aliases, inst, dead);
         }
     }
     false
+}
+
+fn forget_read(editor: &Editor, aliases: &mut Aliases, reader: Inst, dead: &mut Vec<Location>) {
+    if editor.opcode(reader) == Opcode::Load && editor.access(reader).is_plain() {
+        let read = Location::of(editor, reader);
+        return dead.retain(|location| !aliases.may_alias(editor, &read, location));
+    }
+    dead.retain(|location| {
+        !aliases
+            .effect(editor, reader, location)
+            .contains(MemoryAccess::READ)
+    });
 }
 
 /// The tag is dropped: it speaks of this write, and not of the earlier ones that it kills.

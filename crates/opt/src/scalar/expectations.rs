@@ -13,7 +13,7 @@ const LIKELY: [u32; 2] = [2000, 1];
 /// Replaces each `llvm.expect` by its value, and weighs the branches that test it.
 pub fn run(editor: &mut Editor) {
     for call in editor
-        .insts()
+        .calls()
         .filter(|&it| is_expectation(editor, it))
         .collect::<Vec<_>>()
     {

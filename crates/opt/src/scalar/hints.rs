@@ -9,7 +9,7 @@ use crate::support::object_size;
 /// `drop-assumptions`: once `gvn` has read them, they only keep values alive and count as instructions.
 pub fn drop_assumptions(editor: &mut Editor) {
     let calls = editor
-        .insts()
+        .calls()
         .filter(|&it| editor.intrinsic(it) == Some(Intrinsic::Assume));
     for call in calls.collect::<Vec<_>>() {
         remove_with_operands(editor, call);
@@ -19,7 +19,7 @@ pub fn drop_assumptions(editor: &mut Editor) {
 /// Gives each `llvm.is.constant` and `llvm.objectsize` that is still there its last answer.
 pub fn lower_constant_intrinsics(editor: &mut Editor) {
     let calls = editor
-        .insts()
+        .calls()
         .filter_map(|inst| Some((inst, editor.intrinsic(inst)?)));
     for (call, intrinsic) in calls.collect::<Vec<_>>() {
         let answer = match intrinsic {

@@ -26,22 +26,23 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
     flow.update(editor);
     let is_copy =
         |&inst: &Inst| plain_transfer(editor, inst).is_some_and(|it| it != Intrinsic::MemSet);
+    if !editor.calls().any(|it| is_copy(&it)) {
+        return false;
+    }
     let copies: Vec<Inst> = flow
         .order()
         .iter()
         .flat_map(|&block| editor.block_insts(block))
         .filter(is_copy)
         .collect();
-    if copies.is_empty() {
-        return false;
-    }
+
     let mut memory = MemoryStates::new(editor, flow);
     for &copy in &copies {
         read_original(editor, flow, &mut memory, copy);
     }
     // After a second return of `setjmp`, a destination must still hold what it did.
     if editor
-        .insts()
+        .calls()
         .any(|it| returns_twice(editor.module, editor, it))
     {
         return true;

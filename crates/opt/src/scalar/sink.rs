@@ -18,7 +18,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
             next = editor.previous(inst);
             let is_load = editor.opcode(inst) == Opcode::Load && editor.access(inst).is_plain();
             memory_changes = memory_changes || writes_memory(editor.module, editor, inst);
-            let Some(target) = only_using_block(editor, inst).filter(|&it| it != block) else {
+            let Some(target) = only_using_block(editor, inst) else {
                 continue;
             };
             let is_next = editor.only_predecessor(target) == Some(block);
@@ -37,9 +37,10 @@ pub fn run(editor: &mut Editor, flow: &mut Flow) {
     }
 }
 
+/// The one block that uses a value, unless that is its own.
 fn only_using_block(editor: &Editor, inst: Inst) -> Option<Block> {
     let mut blocks = editor.uses(inst).map(|by| editor.block_of_use(by));
-    let first = blocks.next()?;
+    let first = blocks.next().filter(|&it| it != editor.block_of(inst))?;
     (blocks.by_ref().take(MAX_USES).all(|block| block == first) && blocks.next().is_none())
         .then_some(first)
 }

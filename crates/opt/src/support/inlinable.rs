@@ -8,7 +8,7 @@ use lindworm_ir::{
     AttributeSet, Body, ConstantKind, Global, Inst, Intrinsic, Module, Opcode, Tail, Type, TypeKind,
 };
 use lindworm_target::{Compilation, Fit};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::support::function_facts::conflict;
 
@@ -62,10 +62,43 @@ fn call_obstacle(
     }
 }
 
+/// How the attributes of a callee and of a caller go together, worked out once for each pair.
+#[derive(Clone, Default)]
+pub struct Pairings {
+    compilation: Compilation,
+    known: FxHashMap<[AttributeSet; 2], Pairing>,
+}
+
+#[derive(Clone, Copy)]
+struct Pairing {
+    has_conflict: bool,
+    /// Nothing, if they run on the same processor.
+    fit: Option<Fit>,
+}
+
+impl Pairings {
+    pub fn new(compilation: Compilation) -> Self {
+        Self {
+            compilation,
+            known: FxHashMap::default(),
+        }
+    }
+
+    fn of(&mut self, module: &Module, [callee, caller]: [AttributeSet; 2]) -> Pairing {
+        *self
+            .known
+            .entry([callee, caller])
+            .or_insert_with(|| Pairing {
+                has_conflict: conflict(&module.attributes, callee, caller).is_some(),
+                fit: self.compilation.fit(module, callee, caller),
+            })
+    }
+}
+
 /// What keeps one call from being replaced by a callee that has no [`body_obstacle`].
 pub fn obstacle(
     editor: &Editor,
-    compilation: &Compilation,
+    pairings: &mut Pairings,
     call: Inst,
     callee: Global,
 ) -> Option<&'static str> {
@@ -76,6 +109,7 @@ pub fn obstacle(
     let attributes = edited.map_or(inner.attributes, |it| it.attributes);
     let personality = edited.map_or(inner.personality, |it| it.personality);
     let sets = [attributes, editor.attributes].map(|it| module.attributes.function(it));
+    let pairing = pairings.of(module, sets);
     let unwinds_to_funclet = || {
         let mut pads = editor.destinations(call).skip(1);
         pads.any(|pad| editor.opcode(editor.first_non_phi(pad)) != Opcode::LandingPad)
@@ -122,18 +156,18 @@ pub fn obstacle(
         {
             "the two have different personalities"
         }
-        () if conflict(&module.attributes, sets[0], sets[1]).is_some() => {
-            "an attribute that changes their code keeps the two apart"
-        }
+        () if pairing.has_conflict => "an attribute that changes their code keeps the two apart",
         () if protection(attributes) > protection(outer.attributes)
             && has_slots(editor, callee) =>
         {
             "the caller has less stack protection"
         }
-        () => {
-            let fit = compilation.fit(module, sets[0], sets[1])?;
-            misfit(editor, callee, fit, facts.has(AttributeKind::AlwaysInline))?
-        }
+        () => misfit(
+            editor,
+            callee,
+            pairing.fit?,
+            facts.has(AttributeKind::AlwaysInline),
+        )?,
     })
 }
 

@@ -32,7 +32,7 @@ pub struct Op {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub fn new(editor: &Editor, operation: Operation, operands: &[Value]) -> Self {
         let operand = |index: usize| {
             operands
@@ -54,7 +54,9 @@ impl Op {
             third: operand(2),
             is_narrow: width.is_some(),
             width: width.unwrap_or(Width(64)),
-            literal: literal(editor.module, operand(1)),
+            literal: operands
+                .get(1)
+                .and_then(|it| literal(editor.module, it.as_constant()?.into())),
         }
     }
 

@@ -26,6 +26,7 @@ pub fn inline_call(editor: &mut Editor, call: Inst, callee: &Body) {
         callee,
         call,
         map: Correspondence::new(editor, call, callee),
+        is_varied: vec![true; callee.inst_count()],
         blocks: vec![None; callee.block_count()],
         pending: Vec::new(),
         phis: Vec::new(),
@@ -129,6 +130,9 @@ struct Splice<'a, 'm> {
     callee: &'a Body,
     call: Inst,
     map: Correspondence<'m>,
+    /// Which of the callee's values may look different at this call. Copies that use none of them
+    /// are as simple as they were, and so are not [touched](Editor::touch).
+    is_varied: Vec<bool>,
     /// The copy of each of the callee's blocks that has been reached.
     blocks: Vec<Option<Block>>,
     pending: Vec<Block>,
@@ -184,7 +188,10 @@ impl Splice<'_, '_> {
             .map(|&it| self.map.value(it));
         self.bracket(editor, home, start, &[call]);
         match result {
-            Some(value) => editor.replace(call, value),
+            Some(value) => {
+                editor.replace(call, value);
+                value.as_inst().into_iter().for_each(|it| editor.touch(it));
+            }
             None => editor.remove(call),
         }
     }
@@ -192,8 +199,9 @@ impl Splice<'_, '_> {
     fn copy_graph(mut self, editor: &mut Editor, start: Option<Inst>) {
         let (call, home) = (self.call, editor.block_of(self.call));
         let rest = editor.split_block(call);
-        let entry = self.reach(editor, Block::ENTRY, rest);
-        editor.set_operand(editor.terminator(home), 0, entry);
+        editor.remove(editor.terminator(home));
+        self.blocks[0] = Some(home);
+        self.pending.push(Block::ENTRY);
         while let Some(block) = self.pending.pop() {
             let copy = self.blocks[block.index()].expect("it was reached");
             let terminator = self.copy_block(editor, block, copy.into());
@@ -243,11 +251,29 @@ impl Splice<'_, '_> {
             }
             let value = match evaluate(editor.module, callee, inst, &operands) {
                 Some(value) => value,
-                None => self.copy_inst(editor, block, inst, place, &operands).into(),
+                None => {
+                    let copy = self.copy_inst(editor, block, inst, place, &operands);
+                    self.note_variety(editor, inst, copy);
+                    copy.into()
+                }
             };
             self.map.values[inst.index()] = Some(value);
         }
         terminator
+    }
+
+    fn note_variety(&mut self, editor: &mut Editor, inst: Inst, copy: Inst) {
+        let (opcode, operands) = (self.callee.opcode(inst), self.callee.operands(inst));
+        let is_varied = |operand: &Value| {
+            operand
+                .as_inst()
+                .is_some_and(|it| self.is_varied[it.index()])
+        };
+        let has_varied = opcode == Opcode::Phi || operands.iter().any(is_varied);
+        if !has_varied && opcode != Opcode::Alloca {
+            editor.take_touch(copy);
+        }
+        self.is_varied[inst.index()] = has_varied && opcode != Opcode::Load;
     }
 
     fn copy_inst(
@@ -263,7 +289,9 @@ impl Splice<'_, '_> {
             && block == Block::ENTRY
             && operands[0].as_constant().is_some();
         if is_static {
-            place = editor.first_non_phi(Block::ENTRY).into();
+            place = editor
+                .first(Block::ENTRY)
+                .map_or(Block::ENTRY.into(), Place::Before);
         }
         let copy = editor.import((self.callee, inst), place, operands, &mut self.map);
         if self.map.inlined_at.is_none() || opcode.is_call() && editor.location(copy).is_none() {

@@ -116,10 +116,12 @@ pub fn promote(editor: &mut Editor, flow: &mut Flow, slots: &[Inst]) {
     }
     flow.update(editor);
     let mut numbers = vec![NO_VARIABLE; editor.inst_count()];
+    let mut has_users = vec![false; editor.block_count()];
     let mut variables = Vec::with_capacity(slots.len());
     for (number, &slot) in slots.iter().enumerate() {
         for user in editor.users(slot) {
             numbers[user.index()] = number as u32;
+            has_users[editor.block_of(user).index()] = true;
         }
         variables.push(Variable {
             slot,
@@ -128,7 +130,7 @@ pub fn promote(editor: &mut Editor, flow: &mut Flow, slots: &[Inst]) {
             declarations: take_plain_declarations(editor, slot),
         });
     }
-    for &block in flow.order() {
+    for &block in flow.order().iter().filter(|it| has_users[it.index()]) {
         let mut next = editor.first(block);
         while let Some(inst) = next {
             next = editor.next(inst);
@@ -227,7 +229,8 @@ impl Variable {
             return false;
         };
         let mut blocks = self.exposed.iter().map(|&load| editor.block_of(load));
-        let is_dominant = blocks.all(|block| block != home && flow.dominates(home, block));
+        let is_dominant = blocks
+            .all(|block| block != home && (home == Block::ENTRY || flow.dominates(home, block)));
         for &load in self.exposed.iter().filter(|_| is_dominant) {
             editor.replace(load, self.value(editor, content));
         }
@@ -342,7 +345,17 @@ impl LiveRange {
                 }
             }
         }
-        self.blocks.sort_unstable_by_key(|&block| flow.rank(block));
+        // A range that holds many of the blocks is quicker to pick out than to sort.
+        if 8 * self.blocks.len() > flow.order().len() {
+            self.blocks.clear();
+            self.blocks.extend(
+                flow.order()
+                    .iter()
+                    .filter(|it| self.states[it.index()].needs == stamp),
+            );
+        } else {
+            self.blocks.sort_unstable_by_key(|&block| flow.rank(block));
+        }
         self.budget = self.budget.saturating_sub(work);
         true
     }
@@ -360,13 +373,7 @@ impl LiveRange {
         for &block in &self.blocks {
             let mut content = Content::Merged(block);
             if self.states[block.index()].at_start != content {
-                let predecessors = flow.graph.predecessors(block).iter();
-                let earlier = predecessors.filter(|&&from| flow.rank(from) < flow.rank(block));
-                let mut arriving = earlier.map(|from| self.states[from.index()].at_end);
-                let first = arriving.next().unwrap_or(Content::Undefined);
-                if arriving.all(|other| other == first) {
-                    content = first;
-                }
+                content = self.arriving(flow, block).unwrap_or(content);
             }
             let state = &mut self.states[block.index()];
             state.at_start = content;
@@ -376,10 +383,27 @@ impl LiveRange {
         }
     }
 
+    /// What all forward edges bring to a block, if they agree.
+    #[inline]
+    fn arriving(&self, flow: &Flow, block: Block) -> Option<Content> {
+        let at_end = |from: &Block| self.states[from.index()].at_end;
+        if let [only] = flow.graph.predecessors(block) {
+            return Some(at_end(only));
+        }
+        let earlier = flow
+            .graph
+            .predecessors(block)
+            .iter()
+            .filter(|&&from| flow.rank(from) < flow.rank(block));
+        let mut contents = earlier.map(at_end);
+        let first = contents.next().unwrap_or(Content::Undefined);
+        contents.all(|other| other == first).then_some(first)
+    }
+
     /// Gives a phi to each block where a backward edge does bring something new. Says if any did.
     fn merge_at_cycles(&mut self, flow: &Flow, everywhere: bool) -> bool {
         let mut changed = false;
-        for &block in &self.blocks {
+        for &block in self.blocks.iter().filter(|&&it| flow.starts_cycle(it)) {
             let assumed = self.states[block.index()].at_start;
             let differs = |&from: &Block| {
                 flow.rank(from) >= flow.rank(block)

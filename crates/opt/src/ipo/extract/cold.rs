@@ -54,9 +54,12 @@ fn split(extractor: &mut Extractor, editor: &mut Editor, flow: &Flow, remarks: &
     }
     let mut budget = BUDGET * flow.order().len();
     for &header in &flow.order()[1..] {
-        let parent = flow.dominators.parent(header).expect("it is not the entry");
+        let parent = flow
+            .dominators()
+            .parent(header)
+            .expect("it is not the entry");
         is_cold[header.index()] |= is_cold[parent.index()];
-        let blocks = flow.dominators.subtree(header);
+        let blocks = flow.dominators().subtree(header);
         if !is_cold[header.index()]
             || !editor.has_block(header)
             || editor.is_pad(header)

@@ -4,9 +4,8 @@ use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::{Comparison, each_consequence};
 use lindworm_analysis::integers::Width;
 use lindworm_analysis::ranges::Range;
-use lindworm_ir::FloatPredicate;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Constant, Flags, Inst, IntPredicate, Opcode, Value};
+use lindworm_ir::{Block, Constant, Flags, FloatPredicate, Inst, IntPredicate, Opcode, Value};
 use rustc_hash::FxHashMap;
 
 use crate::scalar::jump_threading::only_case;
@@ -135,14 +134,18 @@ impl Facts {
     /// Replaces the operands that are known to equal an integer or null.
     #[inline]
     pub fn substitute(&mut self, editor: &mut Editor, flow: &Flow, inst: Inst) {
+        let is_tested = |it: &Value| {
+            it.as_inst()
+                .is_some_and(|it| self.latest.get(it.index()).is_some_and(|&it| it != NONE))
+        };
+        if editor.operands(inst).iter().any(is_tested) {
+            self.substitute_each(editor, flow, inst);
+        }
+    }
+
+    fn substitute_each(&mut self, editor: &mut Editor, flow: &Flow, inst: Inst) {
         for position in 0..editor.operands(inst).len() {
             let operand = editor.operand(inst, position);
-            if operand
-                .as_inst()
-                .is_none_or(|it| self.latest.get(it.index()).is_none_or(|&it| it == NONE))
-            {
-                continue;
-            }
             let is_pinned = |test: &Comparison| {
                 test.predicate == IntPredicate::Eq && test.rhs.as_small().is_some()
             };

@@ -59,7 +59,7 @@ impl<'a> Loads<'a> {
             flow,
             effort,
             memory,
-            seen: FxHashMap::default(),
+            seen: FxHashMap::with_capacity_and_hasher(editor.size() / 8, Default::default()),
             plan: Vec::new(),
             budget: 0,
         }
@@ -81,6 +81,7 @@ impl<'a> Loads<'a> {
 
     /// Removes a store of what is there already. It has no value.
     pub fn store(&mut self, editor: &mut Editor, store: Inst) -> Option<Value> {
+        self.memory.forget(store);
         let load = editor.made_by(editor.operand(store, 0), Opcode::Load)?;
         if editor.operand(load, 0) != editor.operand(store, 1) || !editor.access(store).is_plain() {
             return None;

@@ -37,7 +37,7 @@ pub fn run(editor: &mut Editor, flow: &mut Flow, effort: Effort) {
         first_new: editor.next_inst(),
         flow,
     };
-    for &block in flow.dominators.subtree(Block::ENTRY) {
+    for &block in flow.dominators().subtree(Block::ENTRY) {
         numbering.facts.enter(editor, block);
         if editor.has_phis(block) && flow.starts_cycle(block) {
             numbering.facts.enter_header(editor, block);
@@ -72,7 +72,7 @@ fn sorted_operands(editor: &Editor, inst: Inst) -> impl Iterator<Item = Value> {
 impl Numbering<'_> {
     fn visit(&mut self, editor: &mut Editor, block: Block, inst: Inst) {
         let opcode = editor.opcode(inst);
-        if opcode == Opcode::Phi {
+        if opcode == Opcode::Phi || opcode == Opcode::Br {
             return;
         }
         self.facts.substitute(editor, self.flow, inst);
@@ -126,7 +126,13 @@ impl Numbering<'_> {
     ) -> Option<Value> {
         let mut hasher = FxBuildHasher.build_hasher();
         (editor.opcode(inst), editor.ty(inst)).hash(&mut hasher);
-        sorted_operands(editor, inst).for_each(|operand| operand.hash(&mut hasher));
+        // The order of a pair does not count.
+        match *editor.operands(inst) {
+            [lhs, rhs] => {
+                (lhs.bits().min(rhs.bits()), lhs.bits().max(rhs.bits())).hash(&mut hasher)
+            }
+            ref operands => operands.iter().for_each(|it| it.hash(&mut hasher)),
+        }
         let hash = hasher.finish();
         let is_same = |&(other_hash, other): &(u64, Inst)| {
             other_hash == hash

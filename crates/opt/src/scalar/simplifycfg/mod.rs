@@ -50,13 +50,24 @@ pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) 
         target,
     };
     flow.update(editor);
-    for index in std::mem::replace(first_unseen_call, editor.inst_count())..editor.inst_count() {
-        end_at_no_return(editor, Inst::from_index(index));
+    let unseen = editor.calls_from(std::mem::replace(first_unseen_call, editor.inst_count()));
+    for call in Vec::from_iter(unseen.filter(|&it| never_returns(editor, it))) {
+        end_after(editor, call);
     }
+    // The blocks near a change of the last sweep, and of this one.
+    let (mut stirred, mut is_due) = (vec![true; editor.block_count()], Vec::new());
     for _ in 0..MAX_SWEEPS {
+        is_due.clone_from(&stirred);
+        stirred.fill(false);
         let mut changed = false;
-        for &block in flow.order().iter().rev() {
-            changed |= simplify_fully(editor, flow, block, options, MAX_MOVED);
+        let mut visit = |editor: &mut Editor, block: Block, most_moved| {
+            if simplify_fully(editor, flow, block, options, most_moved) {
+                changed = true;
+                stir(editor, flow, block, &mut stirred);
+            }
+        };
+        for &block in flow.order().iter().rev().filter(|it| is_due[it.index()]) {
+            visit(editor, block, MAX_MOVED);
         }
         for &block in flow.order() {
             let next = editor
@@ -66,24 +77,51 @@ pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) 
                 .flatten()
                 .is_some_and(|next| can_join(editor, block, next))
             {
-                changed |= simplify_fully(editor, flow, block, options, usize::MAX);
+                visit(editor, block, usize::MAX);
             }
         }
-        let size = editor.size();
+        let (size, block_count) = (editor.size(), editor.present_block_count());
         flow.update(editor);
         if !changed || size == editor.size() && !options.flattens {
             break;
         }
+        if block_count != editor.present_block_count() {
+            stirred.fill(true);
+        }
     }
 }
 
+/// Marks the blocks that may have a step to take after a change to one: itself, its neighbours
+/// before and after the change, and the few blocks that lead to those.
+fn stir(editor: &Editor, flow: &Flow, block: Block, stirred: &mut [bool]) {
+    const MAX_SIBLINGS: usize = 4;
+    let before = [flow.graph.predecessors(block), flow.graph.successors(block)];
+    let after = editor
+        .has_block(block)
+        .then(|| editor.successors(block).chain(editor.predecessors(block)));
+    stirred[block.index()] = true;
+    for neighbour in before
+        .into_iter()
+        .flatten()
+        .copied()
+        .chain(after.into_iter().flatten())
+    {
+        stirred[neighbour.index()] = true;
+        for source in editor.predecessors(neighbour).take(MAX_SIBLINGS) {
+            stirred[source.index()] = true;
+        }
+    }
+}
+
+fn never_returns(editor: &Editor, call: Inst) -> bool {
+    editor.opcode(call) == Opcode::Call
+        && CallFacts::of(editor.module, editor, call).has(AttributeKind::NoReturn)
+        && !is_tied_to_return(editor, call)
+}
+
 /// Nothing after a call that never returns can run.
-fn end_at_no_return(editor: &mut Editor, inst: Inst) {
-    let never_returns = editor.opcode(inst) == Opcode::Call
-        && editor.is_placed(inst)
-        && CallFacts::of(editor.module, editor, inst).has(AttributeKind::NoReturn)
-        && !is_tied_to_return(editor, inst);
-    let next = never_returns.then(|| editor.next(inst)).flatten();
+fn end_after(editor: &mut Editor, call: Inst) {
+    let next = editor.next(call).filter(|_| editor.is_placed(call));
     if let Some(next) = next.filter(|&it| editor.opcode(it) != Opcode::Unreachable) {
         editor.make_unreachable(next);
     }
@@ -154,7 +192,9 @@ fn absorb_successor(editor: &mut Editor, block: Block, most_moved: usize) -> boo
 /// Leads the edges into a block that only branches on straight to `next`.
 fn bypass(editor: &mut Editor, flow: &Flow, block: Block, next: Block) -> bool {
     let terminator = editor.terminator(block);
-    if editor.first_non_phi(block) != terminator
+    if editor
+        .previous(terminator)
+        .is_some_and(|it| editor.opcode(it) != Opcode::Phi)
         || block == next
         || block == Block::ENTRY
         || editor.has_label(block)
@@ -246,8 +286,10 @@ fn fold_branch(editor: &mut Editor, terminator: Inst) -> bool {
         editor.module.is_undefined(condition)
             || editor.destinations(terminator).all(|it| it == first)
     };
-    let target = taken_successor(editor.module, editor, terminator, condition)
-        .or_else(|| has_no_choice().then_some(first));
+    let known = condition
+        .as_constant()
+        .and_then(|_| taken_successor(editor.module, editor, terminator, condition));
+    let target = known.or_else(|| has_no_choice().then_some(first));
     target
         .map(|target| decide(editor, terminator, target))
         .is_some()
@@ -255,7 +297,8 @@ fn fold_branch(editor: &mut Editor, terminator: Inst) -> bool {
 
 /// Whether reaching a block is undefined behaviour at once.
 fn is_dead_end(editor: &Editor, block: Block) -> bool {
-    editor.opcode(editor.first_non_phi(block)) == Opcode::Unreachable
+    let end = editor.terminator(block);
+    editor.opcode(end) == Opcode::Unreachable && editor.first_non_phi(block) == end
 }
 
 fn avoid_unreachable(editor: &mut Editor, branch: Inst) -> bool {
