@@ -1,8 +1,8 @@
 //! Splits a group for which no one register is free throughout.
 //!
-//! Its spans are cut into *nodes*, at block boundaries and around each mention, and each node knows
-//! which registers are free over it. A change of place between neighbours costs as much as their
-//! link runs. So links are closed hottest first, as in Kruskal's algorithm, for as long as the
+//! Its spans are cut into *nodes*, around each mention and between blocks that differ, and each
+//! node knows which registers are free over it. A change of place between neighbours costs as much as
+//! their link runs. So links are closed hottest first, as in Kruskal's algorithm, for as long as the
 //! joined nodes still have a free register in common. The cuts fall on the coldest links, which
 //! keeps spills and reloads out of loops, and all registers are considered at once.
 
@@ -12,6 +12,7 @@ use lindworm_ir::Block;
 
 use super::Describe;
 use super::allocate::Allocator;
+use super::layout::Arrangement;
 use super::spans::{Span, positions};
 use crate::{Register, RegisterSet, Virtual};
 
@@ -42,6 +43,23 @@ struct Node {
     span: Span,
     mentions: Range<usize>,
     alone: Cluster,
+}
+
+impl Node {
+    /// One without a mention.
+    fn quiet(index: usize, span: Span, free: RegisterSet) -> Self {
+        Self {
+            span,
+            mentions: 0..0,
+            alone: Cluster {
+                leader: index,
+                free,
+                gain: 0.0,
+                reloads: 0.0,
+                needs_register: false,
+            },
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -104,17 +122,11 @@ impl Splitter {
         self.nodes.clear();
         self.links.clear();
         self.entering.clear();
-        self.nodes.push(Node {
-            span: Span { start: 0, end: 0 },
-            mentions: 0..0,
-            alone: Cluster {
-                leader: SLOT,
-                free: RegisterSet::EMPTY,
-                gain: 0.0,
-                reloads: 0.0,
-                needs_register: false,
-            },
-        });
+        self.nodes.push(Node::quiet(
+            SLOT,
+            Span { start: 0, end: 0 },
+            RegisterSet::EMPTY,
+        ));
         // The last node, and where its stretch ended.
         let mut last = (SLOT, u32::MAX);
         let (mentions, mut next_mention) = (allocator.liveness.mentions(group), 0);
@@ -134,6 +146,14 @@ impl Splitter {
                     .iter()
                     .take_while(|m| m.inst() < inst)
                     .count();
+                let quiet_end = mentions
+                    .get(next_mention)
+                    .map_or(rest.end, |it| rest.end.min(it.position & !1));
+                if rest.start == extent.start && extent.end <= quiet_end {
+                    rest.start = self.pass_blocks(allocator, group, allowed, block, quiet_end);
+                    continue;
+                }
+
                 let own = mentions[next_mention..]
                     .iter()
                     .take_while(|mention| mention.inst() == inst);
@@ -167,6 +187,54 @@ impl Splitter {
                 last = (node, span.end);
             }
         }
+    }
+
+    /// Makes the nodes for the whole blocks from `first` up to a position, none of which mentions the
+    /// group. A block shares the node of those before it if one leads to it and they are alike. Gives
+    /// the end of the last.
+    fn pass_blocks<T: Describe>(
+        &mut self,
+        allocator: &Allocator<T>,
+        group: Virtual,
+        allowed: RegisterSet,
+        first: Block,
+        limit: u32,
+    ) -> u32 {
+        let Arrangement { graph, loops, .. } = allocator.arrangement;
+        let (mut node, mut leading, mut end) = (SLOT, first, 0);
+        for (index, data) in allocator
+            .function
+            .blocks
+            .iter()
+            .enumerate()
+            .skip(first.index())
+        {
+            let (block, span) = (Block::from_index(index), positions(&data.insts));
+            if span.end > limit {
+                break;
+            }
+            let free = allowed - allocator.occupancy.busy(span);
+            let is_alike = || {
+                self.nodes[node].alone.free == free
+                    && loops[index] == loops[leading.index()]
+                    && graph
+                        .predecessors(block)
+                        .iter()
+                        .any(|from| (leading..block).contains(from))
+            };
+            if free == RegisterSet::EMPTY {
+                node = SLOT;
+            } else if is_alike() {
+                self.nodes[node].span.end = span.end;
+            } else {
+                (node, leading) = (self.nodes.len(), block);
+                self.nodes.push(Node::quiet(node, span, free));
+            }
+            self.entering.push((block, node));
+            self.leaving[index] = Some((group, node));
+            end = span.end;
+        }
+        end
     }
 
     #[inline]

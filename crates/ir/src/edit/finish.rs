@@ -24,7 +24,7 @@ impl Editor<'_> {
     /// The function as it is now.
     pub fn edited(&self) -> Edited {
         Edited {
-            body: self.finish(),
+            body: Box::new(self.finish()),
             attributes: self.attributes,
             personality: self.personality,
         }

@@ -248,7 +248,7 @@ impl<'m> Editor<'m> {
 
     /// Another function's body, unless it has none or is yet to be edited.
     pub fn body_of(&self, callee: Global) -> Option<&'m Body> {
-        let edited = self.edited_callee(callee).map(|it| &it.body);
+        let edited = self.edited_callee(callee).map(|it| &*it.body);
         edited.or(self.module.globals[callee].body())
     }
 

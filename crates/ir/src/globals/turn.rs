@@ -13,7 +13,7 @@ use crate::{AttributeList, Body, Constant, Definition, Function, Global, InstTab
 #[derive(Clone, Debug)]
 pub struct Edited {
     /// Its body.
-    pub body: Body,
+    pub body: Box<Body>,
     /// Its attributes.
     pub attributes: AttributeList,
     /// Its personality.
@@ -24,7 +24,7 @@ pub struct Edited {
 #[derive(Debug)]
 pub struct Turn {
     number: u32,
-    waiting: Mutex<Option<Body>>,
+    waiting: Mutex<Option<Box<Body>>>,
     /// Nothing, if its editor has panicked.
     outcome: OnceLock<Option<Edited>>,
 }
@@ -80,7 +80,7 @@ impl Module {
             let body = self.take_body(function).expect("bodies are loaded");
             self.function_mut(function).definition = Definition::InTurn(Box::new(Turn {
                 number,
-                waiting: Mutex::new(Some(*body)),
+                waiting: Mutex::new(Some(body)),
                 outcome: OnceLock::new(),
             }));
         }
@@ -93,7 +93,7 @@ impl Module {
         };
         let mut body = lock(&turn.waiting).take().expect("a turn comes once");
         body.turn = turn.number;
-        (body, OpenTurn(turn))
+        (*body, OpenTurn(turn))
     }
 
     /// Puts back each function as its turn has left it, or as it was if that never came.
@@ -107,7 +107,7 @@ impl Module {
             function.definition = Definition::Deferred;
             match (outcome, waiting) {
                 (Some(edited), _) => self.set_edited(global, edited),
-                (None, Some(body)) => self.set_body(global, Box::new(body)),
+                (None, Some(body)) => self.set_body(global, body),
                 (None, None) => {}
             }
         }
@@ -117,6 +117,6 @@ impl Module {
     pub fn set_edited(&mut self, global: Global, edited: Edited) {
         let function = self.function_mut(global);
         (function.attributes, function.personality) = (edited.attributes, edited.personality);
-        self.set_body(global, Box::new(edited.body));
+        self.set_body(global, edited.body);
     }
 }
