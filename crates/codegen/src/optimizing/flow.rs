@@ -1,8 +1,9 @@
 //! The shape of the control flow, and an estimate of how often each block runs.
 //!
 //! A branch's odds come from the selector. An edge that leaves a loop is less likely than one that
-//! stays, and one that leads only to a trap or is taken by an exception is cold. The estimate is one
-//! pass in reverse postorder, in which each loop is taken to run a fixed number of times.
+//! stays, and so is one that leads to a call. One that leads only to a trap or is taken by an
+//! exception is cold. The estimate is one pass in reverse postorder, in which each loop is taken to
+//! run a fixed number of times.
 
 use lindworm_analysis::Loops;
 use lindworm_ir::Block;
@@ -11,10 +12,13 @@ use smallvec::SmallVec;
 
 use super::function::{Function, MachineBlock, retarget, target_block};
 use super::{Describe, Flow};
+use crate::RegisterSet;
 
 const TRIPS: f32 = 8.0;
 /// The weight of a cold edge beside an ordinary one.
 const COLD: f32 = 1.0 / 2048.0;
+/// The same for a side of a branch that makes a call.
+const CALLING: f32 = 0.4;
 /// A branch's side is cold if its odds are no better than this.
 const COLD_ODDS: f32 = 2.0 / 256.0;
 /// Keeps frequencies, and their sums, well within what a float holds.
@@ -137,6 +141,8 @@ impl Analysis {
                 weight *= COLD;
             } else if self.loops.is_exit(block, to) {
                 weight /= TRIPS - 1.0;
+            } else if flow == Flow::Branches && self.is_side_with_call(function, to) {
+                weight *= CALLING;
             }
             Exit {
                 to,
@@ -145,6 +151,13 @@ impl Analysis {
             }
         };
         ways.map(exit).collect()
+    }
+
+    /// Whether only one way leads to a block, and it calls: the slow path, more often than not.
+    fn is_side_with_call<T: Describe>(&self, function: &Function<T>, block: Block) -> bool {
+        let insts = &function.insts[function.block(block).insts.clone()];
+        self.graph.predecessors(block).len() == 1
+            && insts.iter().any(|inst| inst.clobbers != RegisterSet::EMPTY)
     }
 
     fn estimate<T: Describe>(&self, function: &mut Function<T>, doomed: &[bool]) {
