@@ -13,7 +13,10 @@ const ITEMS_FOR_A_THREAD: usize = 32;
 
 /// How many threads may be used: as many as were asked for, or else one for each processor.
 pub fn allowed(asked: Option<NonZeroUsize>) -> usize {
-    let count = asked.or_else(|| std::thread::available_parallelism().ok());
+    // The system takes a dozen calls to say.
+    static PROCESSORS: OnceLock<Option<NonZeroUsize>> = OnceLock::new();
+    let count =
+        asked.or_else(|| *PROCESSORS.get_or_init(|| std::thread::available_parallelism().ok()));
     count.map_or(1, usize::from)
 }
 

@@ -18,6 +18,8 @@ use crate::{Context, Observer, Pass};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
+/// In a function of more instructions, a second round of threading costs more than the little it finds.
+const THREADED_TWICE: usize = 400;
 
 /// How much the optimizer does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -251,7 +253,12 @@ impl Optimizer<'_, '_> {
     }
 
     fn thread_jumps(&mut self) -> Result<()> {
-        for _ in 0..2 {
+        let rounds = if self.editor.size() <= THREADED_TWICE {
+            2
+        } else {
+            1
+        };
+        for _ in 0..rounds {
             if !self.run(&JUMP_THREADING)? {
                 break;
             }
