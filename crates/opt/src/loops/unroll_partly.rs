@@ -16,6 +16,8 @@ use super::fast_path::{FastPath, Handover};
 /// The most that the copies may cost together, unless a hint asks for them.
 const MAX_SIZE: usize = 64;
 const MAX_COPIES: u32 = 4;
+/// Each phi is handed from one loop to the other, and more than this would not stay in registers.
+const MAX_PHIS: usize = 32;
 const MAX_HINTED_SIZE: usize = 1024;
 
 /// Says whether any loop was unrolled.
@@ -44,6 +46,11 @@ fn copy_count(editor: &Editor, target: &Machine, cycle: &Loop) -> Option<u32> {
     {
         return None;
     }
+    editor
+        .phis(cycle.header)
+        .nth(MAX_PHIS)
+        .is_none()
+        .then_some(())?;
     let asked = cycle.hint(editor, "unroll.count");
     let (mut size, most) = (0, asked.map_or(MAX_SIZE, |_| MAX_HINTED_SIZE));
     for inst in cycle.insts(editor) {
