@@ -11,6 +11,9 @@ use crate::measure::{least_of, run, table};
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/loops");
 const OUTPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/loops");
 
+/// A front end's IR, and what it is linked with.
+type Kernels = (PathBuf, Vec<String>);
+
 pub fn compare() -> Result<()> {
     compare_on(|processor| Ok(vec![from_c(processor)?, from_rust(processor)?]))
 }
@@ -19,7 +22,7 @@ pub fn compare_reactor() -> Result<()> {
     compare_on(|_| Ok(vec![from_reactor()?]))
 }
 
-fn compare_on(modules: fn(&str) -> Result<Vec<(PathBuf, Vec<String>)>>) -> Result<()> {
+fn compare_on(modules: fn(&str) -> Result<Vec<Kernels>>) -> Result<()> {
     let lindworm = build_command()?;
     std::fs::create_dir_all(OUTPUT)?;
     for processor in ["x86-64-v3", "x86-64"] {
@@ -55,8 +58,7 @@ fn compare_on(modules: fn(&str) -> Result<Vec<(PathBuf, Vec<String>)>>) -> Resul
     Ok(())
 }
 
-/// The front end's IR, and what it is linked with.
-fn from_c(processor: &str) -> Result<(PathBuf, Vec<String>)> {
+fn from_c(processor: &str) -> Result<Kernels> {
     let module = Path::new(OUTPUT).join("c.bc");
     run(Command::new("clang-22")
         .args(["-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm"])
@@ -70,13 +72,13 @@ fn from_c(processor: &str) -> Result<(PathBuf, Vec<String>)> {
 }
 
 /// Reactor's functions name no processor, so each side's flag gives them one.
-fn from_reactor() -> Result<(PathBuf, Vec<String>)> {
+fn from_reactor() -> Result<Kernels> {
     let module = Path::new(OUTPUT).join("reactor.bc");
     std::fs::write(&module, crate::reactor_kernels::module()?.to_bitcode()?)?;
     Ok((module, vec![format!("{SOURCES}/reactor.c"), "-lm".into()]))
 }
 
-fn from_rust(processor: &str) -> Result<(PathBuf, Vec<String>)> {
+fn from_rust(processor: &str) -> Result<Kernels> {
     run(Command::new("rustc")
         .args(["--edition=2021", "-Copt-level=2", "-Cno-prepopulate-passes"])
         .args([

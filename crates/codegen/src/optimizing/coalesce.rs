@@ -92,14 +92,19 @@ fn merge(spans: &mut Spans, new: &[Span]) {
 }
 
 /// Ties a commutative instruction or a choice to the operand that dies there; if both do, to the one
-/// that comes from a phi, as an accumulator does.
+/// that comes from a phi, as an accumulator does. If neither does, to a constant, which can be made in place.
 fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
     let mut from_phi = vec![false; function.classes.len()];
+    let mut is_costly = from_phi.clone();
     for index in 0..function.insts.len() {
         let (reads, inst) = (2 * index as u32, function.insts[index]);
         if matches!(inst.kind, Kind::Copy) {
             inst.defs()
                 .for_each(|def| from_phi[function.value(def).index()] = true);
+        } else if inst.use_count == 0
+            && function.effect(&inst) == (super::Effect::Constant { costly: true })
+        {
+            is_costly[function.value(inst.defs().start).index()] = true;
         }
         let Some((def, tied)) = inst.form().and(inst.ties().next()) else {
             continue;
@@ -132,6 +137,10 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
                 if let Some(span) = left_ends {
                     spans[left][span].end += 1;
                 }
+            } else if inst.use_count == 2 && is_costly[right] && left_ends.or(right_ends).is_none()
+            {
+                function.operands.swap(tied, tied + 1);
+                function.insts[index].kind = Kind::Machine(swapped);
             }
         }
         from_phi[function.value(def).index()] = from_phi[function.value(tied).index()];

@@ -5,11 +5,11 @@ use lindworm_analysis::integers::Width;
 use lindworm_ir::IntPredicate::*;
 use lindworm_ir::Opcode::*;
 use lindworm_ir::fold::compare_integers;
-use lindworm_ir::{Constant, Intrinsic, MetadataKind, Value};
+use lindworm_ir::{Align, Constant, Intrinsic, MetadataKind, Value};
 
 use super::Combiner;
 use super::bitwise::merge_tests;
-use crate::support::pattern::{NONE, Op, Patterns};
+use crate::support::pattern::{NONE, Op, Patterns, stated_align};
 use crate::support::simplify::is_never_poison;
 
 rules! {
@@ -29,6 +29,7 @@ rules! {
         conditions_join "select a (select b x y) y" "select a x (select b x y)";
         chooses_an_operand;
         chooses_before_extending;
+        masked_load_chooses;
     }
 }
 
@@ -254,4 +255,22 @@ fn chooses_before_extending(cx: &mut Combiner, op: &Op) -> Option<Value> {
     let zero = cx.literal(op.third).filter(|&it| it == 0)?;
     let narrow = cx.select(op.lhs, x, cx.int(cx.value_type(x), zero));
     Some(cx.cast(extension, narrow, op.ty))
+}
+
+/// `select m, (masked.load p, m, x), 0` => `masked.load p, m, 0`
+fn masked_load_chooses(cx: &mut Combiner, op: &Op) -> Option<Value> {
+    let load = op.rhs.as_inst().filter(|_| op.ty.is_vector())?;
+    (cx.editor.intrinsic(load)? == Intrinsic::MaskedLoad).then_some(())?;
+    let [_, address, mask] = cx.first_operands(load);
+    let is_zeroed = mask == op.lhs && op.third == cx.module.zero(op.ty).into();
+    (is_zeroed && cx.has_one_use(op.rhs) && stated_align(cx, load, 1) == Align::ONE)
+        .then_some(())?;
+    // What the old call promises of its result need not hold of zero.
+    let (types, arguments) = ([op.ty, cx.value_type(address)], [address, mask, op.third]);
+    Some(
+        cx.editor
+            .at(load)
+            .intrinsic(Intrinsic::MaskedLoad, &types, &arguments)
+            .into(),
+    )
 }

@@ -227,8 +227,13 @@ impl Kernel {
 
     /// An element of this round, and its width.
     fn element(&mut self, index: usize) -> (String, u32) {
+        let member = self.pick(&[0, 0, 1, 2, 3]) + self.lane;
+        self.member(index, member)
+    }
+
+    fn member(&mut self, index: usize, member: u32) -> (String, u32) {
         let (array, (bits, flags)) = (self.arrays[index], self.counter);
-        let member = (self.pick(&[0, 0, 1, 2, 3]) + self.lane) % array.members;
+        let member = member % array.members;
         let flags = if array.stride < 0 { "nsw" } else { flags };
         let scaled = self.value(format!("mul {flags} i{bits} %i, {}", array.stride));
         let at = self.value(format!("add {flags} i{bits} {scaled}, {member}"));
@@ -241,6 +246,7 @@ impl Kernel {
 
     fn statement(&mut self, depth: u32) {
         match self.random.u8(..if depth == 0 { 10 } else { 14 }) {
+            0 | 1 if self.arrays[0].stride == 2 => self.mix_fields(),
             0..5 => {
                 let index = self.pick(&[0, 0, 0, 1]);
                 let (address, bits) = self.element(index);
@@ -339,6 +345,35 @@ impl Kernel {
         all
     }
 
+    fn bit_test(&mut self, bits: u32, test: &str) -> String {
+        let mut word = self.leaf(bits);
+        if self.random.bool() {
+            let place = self.leaf(bits);
+            let place = self.value(format!("and i{bits} {place}, 7"));
+            word = self.value(format!("lshr i{bits} {word}, {place}"));
+        }
+        let (mask, wanted) = self.pick(&[(1, 0), (6, 2), (-128, 0), (127, 5)]);
+        let masked = self.value(format!("and i{bits} {word}, {mask}"));
+        self.value(format!("icmp {test} i{bits} {masked}, {wanted}"))
+    }
+
+    /// Stores each field of a record from all those of another, as a complex product does.
+    fn mix_fields(&mut self) {
+        let (lane, source) = (self.lane, self.pick(&[0, 1, 1, 2]));
+        for field in 0..self.arrays[0].members {
+            let bits = self.arrays[0].bits;
+            let mut mixed = field.to_string();
+            for member in 0..self.arrays[source].members {
+                let (address, own) = self.member(source, member + lane);
+                let loaded = self.value(format!("load i{own}, ptr {address}, align 1"));
+                let term = self.resize(&loaded, own, bits);
+                mixed = self.combine(bits, &mixed, &term);
+            }
+            let (address, _) = self.member(0, field + lane);
+            self.line(format!("store i{bits} {mixed}, ptr {address}, align 1"));
+        }
+    }
+
     /// An element that several rounds share, as the bits of a bitmap do.
     fn shared_element(&mut self, bits: u32) -> String {
         let (counter, own) = (self.counter.0, self.arrays[1].bits);
@@ -369,8 +404,10 @@ impl Kernel {
             self.pick(&[8, 32, self.arrays[1].bits]),
             self.pick(&["eq", "ne", "ult", "slt", "sge", "ugt"]),
         );
-        if self.random.u8(..8) == 0 {
-            return self.listed(bits);
+        match self.random.u8(..8) {
+            0 => return self.listed(bits),
+            1 => return self.bit_test(bits, test),
+            _ => {}
         }
         let (first, second) = (self.expression(bits, depth), self.expression(bits, 0));
         self.value(format!("icmp {test} i{bits} {first}, {second}"))

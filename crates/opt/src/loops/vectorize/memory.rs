@@ -143,7 +143,8 @@ impl Widener<'_, '_> {
                 cursor.splat(scalar.into(), lanes)
             }
             Way::Field(group, _) => {
-                if self.plan.accesses.list[access].position == access {
+                let is_first = self.plan.accesses.list[access].position == access;
+                if is_first && self.reuse_records(group).is_none() {
                     self.load_records(group);
                 }
                 self.vectors[&load]
@@ -193,6 +194,22 @@ impl Widener<'_, '_> {
         self.cursor().offset(Flags::empty(), address, offset)
     }
 
+    /// Takes a group's fields from earlier loads. The stores in between have been put off.
+    fn reuse_records(&mut self, group: usize) -> Option<()> {
+        let (accesses, editor) = (&self.plan.accesses, &*self.editor);
+        let earlier = |&field: &usize| {
+            let field = &accesses.list[field];
+            let mut loaded = self.loaded.iter().map(|&it| &accesses.list[it]);
+            let same = loaded
+                .find(|it| it.line == field.line && editor.ty(it.inst) == editor.ty(field.inst))?;
+            Some((field.inst, self.vectors[&same.inst]))
+        };
+        let fields = accesses.groups[group].fields.iter().flatten();
+        let found: Vec<(Inst, Value)> = fields.map(earlier).collect::<Option<_>>()?;
+        self.vectors.extend(found);
+        Some(())
+    }
+
     /// Loads a group's records, and takes each field out.
     fn load_records(&mut self, group: usize) {
         let (accesses, lanes) = (&self.plan.accesses, self.lanes);
@@ -228,6 +245,7 @@ impl Widener<'_, '_> {
                 None => cursor.shuffle(records, None, (0..lanes).map(|at| at * count + field)),
             };
             self.vectors.insert(accesses.list[access].inst, vector);
+            self.loaded.push(access);
         }
     }
 
@@ -237,11 +255,13 @@ impl Widener<'_, '_> {
 
     pub(super) fn store(&mut self, store: Inst) {
         let (access, align) = (self.plan.accesses.find(store), self.align(store));
+        // A field is stored with the last of its group.
+        if self.plan.accesses.list[access].position != access {
+            return;
+        }
+        self.loaded.clear();
         match self.plan.accesses.ways[access] {
-            Way::Field(group, _) if self.plan.accesses.list[access].position == access => {
-                self.store_records(group)
-            }
-            Way::Field(..) => {}
+            Way::Field(group, _) => self.store_records(group),
             Way::Strided => {
                 let vector = self.stored(store);
                 for lane in 0..self.lanes {

@@ -186,6 +186,29 @@ impl Narrowing<'_, '_> {
         lanes
     }
 
+    /// Whether this is part of `(x & y) == z`, where `x` has full lanes anyway. To narrow it would
+    /// cost more than it saves.
+    fn is_in_bit_test(&self, inst: Inst) -> bool {
+        let editor = self.editor;
+        let masked = match editor.opcode(inst) {
+            Opcode::ICmp => editor.operand(inst, 0),
+            _ => inst.into(),
+        };
+        let is_full = |value: Inst| match editor.opcode(value) {
+            Opcode::LShr | Opcode::AShr => {
+                literal(editor.module, editor.operand(value, 1)).is_none()
+            }
+            opcode => opcode == Opcode::Load,
+        };
+        editor.made_by(masked, Opcode::And).is_some_and(|and| {
+            editor.has_one_use(masked)
+                && editor
+                    .users(and)
+                    .all(|it| editor.opcode(it) == Opcode::ICmp)
+                && editor.operand(and, 0).as_inst().is_some_and(is_full)
+        })
+    }
+
     /// The lanes in which an operation on integers still gives the bits that are used.
     fn narrower(&self, inst: Inst) -> Option<Narrow> {
         use Opcode::*;
@@ -196,6 +219,9 @@ impl Narrowing<'_, '_> {
             editor.ty(inst)
         };
         let own = typed.int_bits().filter(|&bits| bits >= 8)?;
+        if own <= 32 && self.is_in_bit_test(inst) {
+            return None;
+        }
         let used = self.demands.get(&inst).map_or(own, |&it| it.min(own));
         // Processors multiply, divide and shift no lanes of a byte.
         let least = if matches!(opcode, Mul | Shl | LShr | AShr | UDiv | SDiv | URem | SRem) {

@@ -45,6 +45,7 @@ pub fn widen(editor: &mut Editor, plan: &Plan, choice: &Choice) {
             splats: FxHashMap::default(),
             masks: FxHashMap::default(),
             numbers: Vec::new(),
+            loaded: Vec::new(),
         };
         let (carried, last) = (widener.make_loop(&path, parts), stage.header);
         path.end_loop(editor, stage, last, &carried);
@@ -70,6 +71,8 @@ pub(super) struct Widener<'a, 'm> {
     masks: FxHashMap<Block, Value>,
     /// For each of the plan's lasts, the phi of the lanes' rounds, and those of the part at hand.
     numbers: Vec<(Inst, Value)>,
+    /// The fields that the part at hand has loaded since it last stored.
+    pub loaded: Vec<usize>,
 }
 
 impl<'m> Widener<'_, 'm> {
@@ -123,6 +126,7 @@ impl<'m> Widener<'_, 'm> {
             self.part = part;
             self.vectors = counters.iter().map(|it| (it.0, it.3)).collect();
             self.masks.clear();
+            self.loaded.clear();
             for (index, phis) in carried.iter_mut().enumerate() {
                 self.start_carried(index, path.carried[index], phis);
             }
