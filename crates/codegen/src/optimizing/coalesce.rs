@@ -1,9 +1,9 @@
 //! Merges the two sides of copies and ties into groups, hottest first, where they are never live
 //! at once. A group has one place at a time, so a merged copy needs no move.
 
-use super::Describe;
 use super::function::{Function, Kind};
 use super::spans::{Span, Spans};
+use super::{Describe, Effect};
 use crate::Virtual;
 
 /// A group with this many spans takes in no more, which bounds the cost of each merge.
@@ -102,7 +102,7 @@ fn commute<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
             inst.defs()
                 .for_each(|def| from_phi[function.value(def).index()] = true);
         } else if inst.use_count == 0
-            && function.effect(&inst) == (super::Effect::Constant { costly: true })
+            && function.effect(&inst) == (Effect::Constant { costly: true })
         {
             is_costly[function.value(inst.defs().start).index()] = true;
         }

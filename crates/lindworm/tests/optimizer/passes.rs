@@ -100,7 +100,14 @@ fn each_pass_keeps_the_meaning() {
 #[test]
 fn the_whole_optimizer_keeps_the_meaning() {
     for trial in trials(100) {
-        trial.apply(&mut trial.module.clone(), "default<O2>");
+        let mut module = trial.module.clone();
+        trial.apply(&mut module, "default<O2>");
+        let is_managed = |&it: &_| lindworm_ir::gc::is_managed_function(&module, it);
+        for function in module.defined_functions().filter(is_managed) {
+            let body = module.globals[function].body().unwrap();
+            lindworm_opt::check_hidden_roots(&module, function, body)
+                .unwrap_or_else(|error| panic!("seed {}: {error}", trial.seed));
+        }
     }
 }
 

@@ -6,7 +6,7 @@
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Result, gc};
+use lindworm_ir::{Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Result, Type, gc};
 
 use super::calls::is_safepoint;
 use super::liveness::{Question, Sets, live_values};
@@ -41,6 +41,19 @@ pub fn check_hidden_roots(module: &Module, function: Global, body: &Body) -> Res
         return Ok(());
     };
     Err(Error::new(message).in_function(module.globals[function].name()))
+}
+
+/// A type for some bytes that are cut from a slot. If that had a type in a managed function, a
+/// struct says that they are only bytes, so that optimized IR passes the check too.
+pub fn piece_type(editor: &Editor, whole: Inst, size: u64) -> Type {
+    let types = &editor.module.types;
+    let bytes = types.array(Type::I8, size);
+    let is_known = gc::is_managed_function(editor.module, editor.function)
+        && !slots::is_untyped_slot(types, editor, whole);
+    match is_known {
+        true => types.literal_struct(&[bytes], false),
+        false => bytes,
+    }
 }
 
 /// Whether an instruction turns a managed pointer into an integer or a plain pointer.

@@ -167,7 +167,7 @@ impl Writer<'_> {
 
     /// Has a callee that compares addresses fill a temporary, and copies that to the other address.
     pub fn compare_addresses(&mut self) {
-        let temporary = self.slot("[32 x i8]");
+        let temporary = self.slot(self.buffer());
         self.line(format!("call void @llvm.lifetime.start(ptr {temporary})"));
         self.line(format!(
             "call void @fill_with_sameness(ptr {temporary}, ptr %a)"
@@ -180,7 +180,7 @@ impl Writer<'_> {
 
     /// Copies out of an array whose size is not known, frees it, and copies on.
     pub fn dynamic_array(&mut self) {
-        let (kept, extra) = (self.slot("[32 x i8]"), self.expression(32, 0));
+        let (kept, extra) = (self.slot(self.buffer()), self.expression(32, 0));
         let extra = self.value(format!("and i32 {extra}, 3"));
         let count = self.value(format!("add i32 {extra}, 4"));
         let stack = self.value("call ptr @llvm.stacksave()".into());

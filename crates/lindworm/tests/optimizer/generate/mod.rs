@@ -108,6 +108,14 @@ impl Writer<'_> {
         name
     }
 
+    /// In a managed function, a slot's type must say that what is copied through it has no roots.
+    fn buffer(&self) -> &'static str {
+        match self.flavour {
+            Flavour::Managed => "[8 x i32]",
+            _ => "[32 x i8]",
+        }
+    }
+
     fn is_main(&self) -> bool {
         self.callable == HELPERS
     }
@@ -115,7 +123,7 @@ impl Writer<'_> {
     fn header(&mut self) -> String {
         let (name, attributes) = (self.name, self.attributes());
         if self.is_main() {
-            self.slots += "  %p = alloca [32 x i8], align 16\n";
+            self.slots += &format!("  %p = alloca {}, align 16\n", self.buffer());
             self.line(format!(
                 "%t = call ptr @hide{name}(ptr @cells)\n  %u = call ptr @hide{name}(ptr @cells)"
             ));
@@ -141,7 +149,10 @@ impl Writer<'_> {
         if self.flavour == Flavour::Managed {
             self.line(format!("%m = call ptr addrspace(1) @object{}()", self.name));
         }
-        self.line("%a = alloca [32 x i8], align 16\n%b = alloca [32 x i8], align 16");
+        let buffer = self.buffer();
+        self.line(format!(
+            "%a = alloca {buffer}, align 16\n%b = alloca {buffer}, align 16"
+        ));
         for depth in 0..4 {
             self.line(format!("%i{depth} = alloca i32"));
         }

@@ -109,7 +109,7 @@ impl<'a> Home<'a> {
         let (module, allocation, bytes) = (editor.module, editor.allocation(whole), &piece.bytes);
         let ty = piece
             .ty
-            .unwrap_or_else(|| module.types.array(Type::I8, bytes.end - bytes.start));
+            .unwrap_or_else(|| crate::gc::piece_type(editor, whole, bytes.end - bytes.start));
         let align = align_at(allocation.align, bytes.start);
         let slot = editor.add_alloca(ty, align);
         editor.name_after(slot, whole, ".sroa");
