@@ -22,3 +22,5 @@ pub use form::Form;
 pub struct AArch64;
 
 impl lindworm_codegen::Target for AArch64 {}
+
+impl lindworm_codegen::EncodeDirectly for AArch64 {}

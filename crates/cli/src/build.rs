@@ -160,12 +160,14 @@ pub fn finish(
     path: &Path,
     timings: &Timings,
 ) -> Result<()> {
-    let object = input.blame(lindworm_elf::Object::new(code))?;
+    let mut object = input.blame(lindworm_elf::Object::new(code))?;
     timings.measure(Stage::Output, || match file_type {
         FileType::Asm => files::write(path, |out| object.write_assembly(out)),
         FileType::Obj => files::write(path, |out| object.write_to(out)),
         FileType::Null => Ok(()),
     })?;
+    // As in `compile`, the process ends soon.
+    std::mem::forget(object);
     crate::report(format_args!("{timings}"));
     Ok(())
 }

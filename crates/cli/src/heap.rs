@@ -12,15 +12,21 @@ pub fn use_huge_pages(input: &Path) {
     /// More than the heap has free at the start, so that it grows.
     const FIRST: usize = 256 << 10;
     const RESERVED: usize = 32 << 20;
-    // Bitcode with debug information takes about six times its size. Room that is never touched
+    /// A smaller input touches too few pages to pay for clearing a huge one.
+    const SMALL_INPUT: usize = 24 << 10;
+    let file = input.metadata().ok().filter(|it| it.is_file());
+    let input_bytes = file.map_or(SMALL_INPUT, |it| it.len() as usize);
+    if input_bytes < SMALL_INPUT {
+        return;
+    }
+    // Bitcode with debug information takes about twelve times its size. Room that is never touched
     // costs nothing.
-    let input_bytes = input.metadata().map_or(0, |it| it.len() as usize);
-    let room = input_bytes.saturating_mul(6).clamp(RESERVED, 1 << 30);
+    let room = input_bytes.saturating_mul(16).clamp(RESERVED, 1 << 30);
     // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
     // that the first allocation makes the allocator reserve, and changes no memory's content.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVED as i32);
+        libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::mallopt(libc::M_TOP_PAD, room as i32);
         let next = std::hint::black_box(libc::malloc(FIRST));
         libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);

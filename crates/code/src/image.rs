@@ -194,9 +194,12 @@ impl Section {
     }
 
     /// Appends bytes after any pending zeros, and returns their offset.
+    #[inline]
     pub(crate) fn append(&mut self, bytes: &[u8]) -> u32 {
         let offset = self.size;
-        self.bytes.resize(offset as usize, 0);
+        if self.bytes.len() as u64 != offset {
+            self.bytes.resize(offset as usize, 0);
+        }
         self.bytes.extend_from_slice(bytes);
         self.size = self.bytes.len() as u64;
         offset as u32

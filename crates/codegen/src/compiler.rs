@@ -1,6 +1,7 @@
 //! One function from IR to bytes.
 
 use lindworm_code::{CompiledFunction, SymbolModel};
+use lindworm_ir::tally::Tally;
 use lindworm_ir::{Body, Error, Global, Module, Result};
 use lindworm_target::Processor;
 
@@ -16,6 +17,11 @@ pub trait Tier<T: Encode> {
     /// is live, and removes what is dead.
     fn optimizes(&self) -> bool {
         false
+    }
+
+    /// The tier itself, if it is the one that the selector can drive directly.
+    fn as_fast(&mut self) -> Option<&mut FastTier<T>> {
+        None
     }
 
     /// Starts a function.
@@ -82,10 +88,20 @@ impl<'a, T: Target> Compiler<'a, T> {
 
     /// Compiles the verified body of a function.
     pub fn compile(&mut self, function: Global, body: &Body) -> Result<&mut CompiledFunction> {
+        self.compile_tallied(function, body, None)
+    }
+
+    /// The same, with what the decoder of that very body has counted.
+    pub fn compile_tallied(
+        &mut self,
+        function: Global,
+        body: &Body,
+        tally: Option<&Tally>,
+    ) -> Result<&mut CompiledFunction> {
         let module = self.context.module;
         let is_suited =
             !self.tier.optimizes() || is_optimizable(module, self.conventions, function, body);
-        self.attempt(function, body, is_suited)
+        self.attempt(function, body, tally, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
         let code = &mut self.buffers.emitter.code;
         if self.outlines {
@@ -94,7 +110,13 @@ impl<'a, T: Target> Compiler<'a, T> {
         Ok(&mut code.function)
     }
 
-    fn attempt(&mut self, function: Global, body: &Body, mut is_suited: bool) -> Result<()> {
+    fn attempt(
+        &mut self,
+        function: Global,
+        body: &Body,
+        tally: Option<&Tally>,
+        mut is_suited: bool,
+    ) -> Result<()> {
         /// Few functions have more code than this for each IR instruction.
         const USUAL_BYTES: u32 = 8;
         self.buffers.emitter.code.expected_bytes =
@@ -105,7 +127,7 @@ impl<'a, T: Target> Compiler<'a, T> {
                 true => &mut *self.tier,
                 false => fast_tier.insert(FastTier::default()),
             };
-            let attempt = select(self.context, function, body, tier, &mut self.buffers);
+            let attempt = select(self.context, function, body, tally, tier, &mut self.buffers);
             let code = &mut self.buffers.emitter.code;
             match attempt? {
                 Attempt::Done => return Ok(()),

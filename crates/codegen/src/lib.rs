@@ -9,6 +9,7 @@ mod assembler;
 mod compiler;
 mod convention;
 mod dialect;
+mod direct;
 mod emitter;
 mod fast;
 mod frame;
@@ -26,6 +27,7 @@ pub use convention::{
     VariadicList, VectorPassing,
 };
 pub use dialect::{Dialect, Placed};
+pub use direct::{EncodeDirectly, Site, Source};
 pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Origin, Term, Test, ThreadAccess};
 pub use fast::FastTier;
 pub use frame::{Frame, FrameAnchor, MAX_FRAME_BYTES, PAGE_BYTES, STACK_ALIGN};

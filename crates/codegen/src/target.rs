@@ -8,6 +8,7 @@ use lindworm_ir::{
     FloatPredicate, Global, IntPredicate, Intrinsic, Opcode, Ordering, RmwOperation, Type,
 };
 
+use crate::EncodeDirectly;
 use crate::{
     Abi, Address, Assembler, Class, CodeLabel, Condition, Cursor, Dialect, Emitter, Location,
     Operand, Register, Term, ThreadAccess, Variadic, Virtual,
@@ -15,7 +16,7 @@ use crate::{
 
 /// A processor that we compile for.
 pub trait Target:
-    SelectInteger + SelectFloat + SelectVector + SelectMemory + SelectControl + Dialect
+    SelectInteger + SelectFloat + SelectVector + SelectMemory + SelectControl + EncodeDirectly + Dialect
 {
 }
 

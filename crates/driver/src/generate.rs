@@ -40,7 +40,11 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
         has_collector,
         is_input: options.passes().is_none(),
         module,
-        decoder: source.map(|source| source.decoder(needs_names)),
+        decoder: source.map(|source| {
+            let mut decoder = source.decoder(needs_names);
+            decoder.skip_merging();
+            decoder
+        }),
         body: Body::default(),
         check: BodyCheck::new(module),
         compiler: new_compiler(),
@@ -102,13 +106,13 @@ impl<T: codegen::Target> Worker<'_, T> {
     fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
         let _note = lindworm_ir::CrashNote::stage("the back end").on(self.module, function);
         let is_managed = lindworm_ir::gc::is_managed_function(self.module, function);
-        let body = match self.module.globals[function].body() {
-            Some(loaded) => loaded,
+        let (body, tally) = match self.module.globals[function].body() {
+            Some(loaded) => (loaded, None),
             None => {
                 let decoder = self.decoder.as_mut().expect("a deferred body has a source");
                 let decode = || decoder.decode(self.module, function, &mut self.body);
                 self.timings.measure(Stage::ReadBodies, decode)?;
-                &self.body
+                (&self.body, decoder.tally())
             }
         };
         self.timings.measure(Stage::Generate, || {
@@ -123,9 +127,10 @@ impl<T: codegen::Target> Worker<'_, T> {
                 true => lindworm_opt::with_statepoints(self.module, function, body)?,
                 false => None,
             };
-            let compiled = self
-                .compiler
-                .compile(function, rewritten.as_ref().unwrap_or(body))?;
+            let compiled = match &rewritten {
+                Some(rewritten) => self.compiler.compile(function, rewritten)?,
+                None => self.compiler.compile_tallied(function, body, tally)?,
+            };
             compiled.warnings.extend(warnings);
             Ok(&*compiled)
         })

@@ -14,7 +14,8 @@ mod symbols;
 
 use std::io::{self, Read, Write};
 
-use lindworm_code::{Code, Section};
+use lindworm_code::Relocation;
+use lindworm_code::Code;
 use lindworm_ir::{Error, Result};
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{I64, LittleEndian, U16, U32, U64, elf};
@@ -26,6 +27,9 @@ use symbols::SymbolTable;
 
 type FileHeader = elf::FileHeader64<LittleEndian>;
 type Rela = elf::Rela64<LittleEndian>;
+
+/// So many are encoded into a buffer that stays in the cache.
+const RELOCATIONS_AT_ONCE: usize = 1 << 13;
 
 /// Code that ELF can express.
 pub struct Object(Code);
@@ -43,7 +47,7 @@ impl Object {
     }
 
     /// Writes the object file, in many small pieces: a file should be buffered.
-    pub fn write_to(mut self, output: &mut dyn Write) -> io::Result<()> {
+    pub fn write_to(&mut self, output: &mut dyn Write) -> io::Result<()> {
         self.0.encode_frames();
         File::new(&self.0, &[]).write_to(output)
     }
@@ -107,31 +111,39 @@ impl<'a> File<'a> {
         let mut written = size_of::<FileHeader>() as u64;
         let mut relocations = Vec::new();
         for (header, contents) in self.sections.headers.iter().zip(&self.sections.contents) {
-            let bytes = match contents {
-                Contents::Nothing => continue,
-                Contents::Bytes(bytes) => bytes,
-                Contents::Words(words) => bytes_of_slice(words),
-                Contents::Symbols => bytes_of_slice(&self.symbols.entries),
-                Contents::SymbolSections => bytes_of_slice(&self.symbols.large_sections),
-                Contents::SectionNames => &self.sections.names[..],
-                Contents::Relocations(section) => {
-                    self.encode_relocations(section, &mut relocations);
-                    bytes_of_slice(&relocations)
-                }
-            };
+            if matches!(contents, Contents::Nothing) {
+                continue;
+            }
             // This padding is also the unstored zeros at the end of the section before.
             let offset = header.sh_offset.get(LittleEndian);
             write_zeros(output, offset - written)?;
-            output.write_all(bytes)?;
-            written = offset + bytes.len() as u64;
+            written = offset;
+            let mut write = |bytes: &[u8]| {
+                written += bytes.len() as u64;
+                output.write_all(bytes)
+            };
+            match contents {
+                Contents::Nothing => {}
+                Contents::Bytes(bytes) => write(bytes)?,
+                Contents::Words(words) => write(bytes_of_slice(words))?,
+                Contents::Symbols => write(bytes_of_slice(&self.symbols.entries))?,
+                Contents::SymbolSections => write(bytes_of_slice(&self.symbols.large_sections))?,
+                Contents::SectionNames => write(&self.sections.names)?,
+                Contents::Relocations(section) => {
+                    for some in section.relocations.chunks(RELOCATIONS_AT_ONCE) {
+                        self.encode_relocations(some, &mut relocations);
+                        write(bytes_of_slice(&relocations))?;
+                    }
+                }
+            }
         }
         write_zeros(output, self.sections.end - written)?;
         output.write_all(bytes_of_slice(&self.sections.headers))
     }
 
-    fn encode_relocations(&self, section: &Section, encoded: &mut Vec<Rela>) {
+    fn encode_relocations(&self, relocations: &[Relocation], encoded: &mut Vec<Rela>) {
         encoded.clear();
-        encoded.extend(section.relocations.iter().map(|relocation| {
+        encoded.extend(relocations.iter().map(|relocation| {
             let (symbol, offset) = self.symbols.targets[relocation.symbol.index()];
             let kind = (self.machine.relocation_type)(relocation.kind);
             Rela {
@@ -173,6 +185,7 @@ impl<'a> File<'a> {
 fn write_zeros(output: &mut dyn Write, count: u64) -> io::Result<()> {
     const FEW: [u8; 64] = [0; 64];
     match FEW.get(..count as usize) {
+        Some([]) => Ok(()),
         Some(zeros) => output.write_all(zeros),
         None => io::copy(&mut io::repeat(0).take(count), output).map(drop),
     }

@@ -30,6 +30,8 @@ struct Rules {
     aggregate: Rule,
     /// Address space 0 comes first.
     pointers: Vec<PointerRule>,
+    /// Whether `ptr`, and `i8` to `i64`, take just their own bytes, with 8 for `ptr`.
+    has_plain_words: bool,
 
     program_space: u32,
     alloca_space: u32,
@@ -57,7 +59,23 @@ impl DataLayout {
             let invalid = || Error::new(format!("invalid item `{item}` in the data layout"));
             rules.apply(item).ok_or_else(invalid)?;
         }
+        let is_unpadded = |rule: &Rule| rule.bits > 64 || 8 * rule.abi <= rule.bits.into();
+        let pointer = rules.pointers[0].rule;
+        rules.has_plain_words = pointer.bits == 64
+            && rules
+                .integers
+                .iter()
+                .filter(|it| it.bits >= 8)
+                .chain([&pointer])
+                .all(is_unpadded);
         Ok(Self(Arc::new(rules)))
+    }
+
+    /// The size of one of the commonest types, found without a search. Others answer `None`.
+    #[inline]
+    pub(crate) fn word_size(&self, ty: Type) -> Option<u64> {
+        let bits = if ty == Type::PTR { 64 } else { ty.int_bits()? };
+        (matches!(bits, 8 | 16 | 32 | 64) && self.0.has_plain_words).then_some((bits / 8).into())
     }
 
     /// The string as it was given.
@@ -192,6 +210,7 @@ impl Rules {
                 rule: rule(64, 8, 8),
                 index_bits: 64,
             }],
+            has_plain_words: true,
 
             program_space: 0,
             alloca_space: 0,

@@ -73,8 +73,12 @@ pub struct InstTable {
 }
 
 /// Sets an entry of a side table that is only as long as it needs to be.
+#[inline]
 fn set_sparse<T: Clone + Default>(table: &mut Vec<T>, index: usize, entry: T) {
-    if table.len() <= index {
+    if table.len() == index {
+        return table.push(entry);
+    }
+    if table.len() < index {
         table.resize(index + 1, T::default());
     }
     table[index] = entry;
@@ -436,6 +440,12 @@ impl InstTable {
     #[inline]
     pub fn call(&self, inst: Inst) -> &Call {
         &self.calls[self.detail_index(inst)].0
+    }
+
+    /// What each call says, and perhaps some that have been removed.
+    #[inline]
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().map(|(call, _)| call)
     }
 
     /// The bundles of a `call`, `invoke` or `callbr`.

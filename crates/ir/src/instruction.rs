@@ -633,6 +633,14 @@ impl Operation {
         self.detail.access()
     }
 
+    /// Whether that access [is plain](Access::is_plain), found without unpacking it.
+    #[inline]
+    pub fn is_plain_access(self) -> bool {
+        const VOLATILE_AND_ORDERING: u32 = 1 << 6 | 7 << 8;
+        const { assert!(Ordering::NotAtomic as u32 == 0) };
+        self.detail.0 & VOLATILE_AND_ORDERING == 0
+    }
+
     /// The same with these flags.
     #[inline]
     #[must_use]

@@ -74,6 +74,18 @@ impl Types {
         Ok(self.layout_and_depth(ty, 0)?.0)
     }
 
+    /// The size in a type's [layout](Self::layout), if it has one that is not scalable.
+    #[inline]
+    pub fn fixed_size(&self, ty: Type) -> Option<u64> {
+        let known = self.data_layout().word_size(ty);
+        known.or_else(|| {
+            self.layout(ty)
+                .ok()
+                .filter(|it| !it.scalable)
+                .map(|it| it.size)
+        })
+    }
+
     /// The offset of each field of a struct type.
     #[inline]
     pub fn field_offsets(&self, ty: Type) -> Result<&[u64], LayoutError> {

@@ -28,6 +28,7 @@ pub mod public;
 mod source;
 pub mod spelling;
 pub mod store;
+pub mod tally;
 pub mod threads;
 mod types;
 pub mod upgrade;

@@ -5,6 +5,7 @@
 
 use std::num::NonZeroUsize;
 
+use crate::tally::Tally;
 use crate::{Body, Definition, Global, Module, Result, threads};
 
 /// The input that a module's deferred bodies lie in.
@@ -19,6 +20,15 @@ pub trait BodySource: Sync {
 pub trait BodyDecoder {
     /// Replaces `body` with the body of a deferred function, and verifies it.
     fn decode(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<()>;
+
+    /// Promises that only a back end will read its bodies. If the input lists each node just once, it
+    /// may then add their metadata without looking for equals.
+    fn skip_merging(&mut self) {}
+
+    /// What it has counted in the body that it has just decoded, if anything.
+    fn tally(&self) -> Option<&Tally> {
+        None
+    }
 }
 
 impl Module {

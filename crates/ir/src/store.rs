@@ -16,11 +16,14 @@ const CHUNKS: usize = 30;
 /// A longer table is not settled, since it would be in memory twice meanwhile.
 const MOST_SETTLED: u32 = 1 << 16;
 
+type Chunk<T> = OnceLock<Box<[OnceLock<T>]>>;
+
 /// A vector that can be appended to while it is being read.
 pub struct AppendVec<T> {
     /// The first entries, which take one step to read. The chunks hold those that follow.
     settled: Vec<T>,
-    chunks: [OnceLock<Box<[OnceLock<T>]>>; CHUNKS],
+    /// Boxed, since a module has a dozen of these tables and is moved about.
+    chunks: OnceLock<Box<[Chunk<T>; CHUNKS]>>,
     len: AtomicU32,
 }
 
@@ -28,7 +31,7 @@ impl<T> Default for AppendVec<T> {
     fn default() -> Self {
         Self {
             settled: Vec::new(),
-            chunks: [const { OnceLock::new() }; CHUNKS],
+            chunks: OnceLock::new(),
             len: AtomicU32::new(0),
         }
     }
@@ -66,7 +69,10 @@ impl<T> AppendVec<T> {
         };
         let (chunk, position) = locate(index);
         let allocate = || (0..FIRST_CHUNK << chunk).map(|_| OnceLock::new()).collect();
-        self.chunks[chunk].get_or_init(allocate)[position]
+        let chunks = self
+            .chunks
+            .get_or_init(|| Box::new([const { OnceLock::new() }; CHUNKS]));
+        chunks[chunk].get_or_init(allocate)[position]
             .set(entry)
             .is_ok()
     }
@@ -90,7 +96,7 @@ impl<T> AppendVec<T> {
     #[inline(never)]
     fn get_recent(&self, index: u32) -> Option<&T> {
         let (chunk, position) = locate(index - self.settled.len() as u32);
-        self.chunks[chunk].get()?[position].get()
+        self.chunks.get()?[chunk].get()?[position].get()
     }
 
     /// The entry at `index`, to change.
@@ -99,7 +105,7 @@ impl<T> AppendVec<T> {
             return self.settled.get_mut(index as usize);
         };
         let (chunk, position) = locate(recent);
-        self.chunks[chunk].get_mut()?[position].get_mut()
+        self.chunks.get_mut()?[chunk].get_mut()?[position].get_mut()
     }
 
     /// Moves the entries to where they are quickest to read, if all are filled.
@@ -110,7 +116,12 @@ impl<T> AppendVec<T> {
             return;
         }
         self.settled.reserve_exact(count);
-        for chunk in self.chunks.iter_mut().map_while(OnceLock::take) {
+        let chunks = self
+            .chunks
+            .get_mut()
+            .into_iter()
+            .flat_map(|it| it.iter_mut());
+        for chunk in chunks.map_while(OnceLock::take) {
             self.settled
                 .extend(chunk.into_iter().map_while(OnceLock::into_inner));
         }

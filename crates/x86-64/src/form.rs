@@ -6,6 +6,7 @@
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::Tracking;
 use lindworm_ir::Global;
+use lindworm_ir::IntPredicate;
 
 use crate::table::{Alu, Op, Size};
 
@@ -80,6 +81,23 @@ impl Flag {
     pub const GREATER_OR_EQUAL: Self = Self(13);
     pub const LESS_OR_EQUAL: Self = Self(14);
     pub const GREATER: Self = Self(15);
+
+    /// The one that `cmp` sets if a predicate holds.
+    #[inline]
+    pub fn of(predicate: IntPredicate) -> Self {
+        match predicate {
+            IntPredicate::Eq => Self::EQUAL,
+            IntPredicate::Ne => Self::NOT_EQUAL,
+            IntPredicate::Ugt => Self::ABOVE,
+            IntPredicate::Uge => Self::ABOVE_OR_EQUAL,
+            IntPredicate::Ult => Self::BELOW,
+            IntPredicate::Ule => Self::BELOW_OR_EQUAL,
+            IntPredicate::Sgt => Self::GREATER,
+            IntPredicate::Sge => Self::GREATER_OR_EQUAL,
+            IntPredicate::Slt => Self::LESS,
+            IntPredicate::Sle => Self::LESS_OR_EQUAL,
+        }
+    }
 
     pub const fn inverse(self) -> Self {
         Self(self.0 ^ 1)

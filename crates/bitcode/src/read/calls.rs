@@ -147,7 +147,11 @@ impl BodyReader<'_> {
         }
         let operation = Operation::new(head.opcode, signature.result);
         is_usual &= self.verifier.is_usual_call(&call);
-        self.push_buffered(operation.with_flags(head.flags).with(detail), is_usual);
+        self.push_call(
+            operation.with_flags(head.flags).with(detail),
+            &call,
+            is_usual,
+        );
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Debug locations and debug records. Both follow the instruction that they belong to.
 
+use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node};
 use lindworm_ir::{DebugAssignment, DebugOperand, DebugRecord, DebugRecordKind, Inst, Result};
 
@@ -14,26 +15,38 @@ impl BodyReader<'_> {
         last.ok_or_else(|| damaged("debug information has no instruction"))
     }
 
-    pub fn read_location(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+    #[inline(always)]
+    pub fn read_location(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
         if code == inst::LOCATION {
-            let [line, column, scope, inlined_at] = fields.array()?;
-            let node = |number| self.buffers.metadata.node(self.module, self.tables, number);
-            let inlined_at = inlined_at.checked_sub(1).map(node).transpose()?;
-            let column = u16::try_from(column).unwrap_or(0);
-            let location = Node::location(
-                line as u32,
-                column,
-                node(scope.wrapping_sub(1))?,
-                inlined_at,
-            )
-            .with_number(Field::IsImplicitCode, (fields.or_zero() != 0).into())
-            .with_number(Field::AtomGroup, fields.or_zero())
-            .with_number(Field::AtomRank, fields.or_zero() & 0xff);
-            self.location = Some(self.module.metadata.add(location));
+            self.location = Some(self.new_location(fields)?);
         }
         let inst = self.last_inst()?;
         self.body.set_location(inst, self.location);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn new_location(&self, mut fields: Fields<'_>) -> Result<Metadata> {
+        let [line, column, scope, inlined_at] = fields.array()?;
+        let node = |number| self.buffers.metadata.node(self.module, self.tables, number);
+        let inlined_at = inlined_at.checked_sub(1).map(node).transpose()?;
+        let column = u16::try_from(column).unwrap_or(0);
+        let mut location = Node::location(
+            line as u32,
+            column,
+            node(scope.wrapping_sub(1))?,
+            inlined_at,
+        );
+        if fields.0.iter().any(|&number| number != 0) {
+            location.set_number(Field::IsImplicitCode, (fields.or_zero() != 0).into());
+            location.set_number(Field::AtomGroup, fields.or_zero());
+            location.set_number(Field::AtomRank, fields.or_zero() & 0xff);
+        }
+        Ok(self
+            .buffers
+            .metadata
+            .graph
+            .add(&self.module.metadata, location))
     }
 
     pub fn read_debug_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {

@@ -5,6 +5,7 @@
 //! building the body. It knows the [usual](lindworm_ir::verify::usual) instructions when it sees
 //! them, and lists the others for the verifier.
 
+use lindworm_ir::tally::Tally;
 use lindworm_ir::upgrade::Upgrades;
 use lindworm_ir::verify::BodyVerifier;
 use lindworm_ir::verify::usual::Object;
@@ -43,6 +44,7 @@ pub struct Buffers {
     pub metadata: MetadataReader,
     /// The instructions that the verifier must look at.
     pub unusual: Vec<Inst>,
+    pub tally: Tally,
     /// What is known of each type, by its number.
     pub objects: Vec<Option<Object>>,
     constants: ConstantReader,
@@ -61,6 +63,8 @@ pub struct Decoder<'a> {
     record: Record,
     verifier: BodyVerifier,
     shapes: Shapes,
+    /// Whether the tally holds for the last body.
+    is_tallied: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -80,6 +84,7 @@ impl<'a> Decoder<'a> {
             record: Record::default(),
             verifier: BodyVerifier::default(),
             shapes: Shapes::of(&tables.block_info),
+            is_tallied: false,
         }
     }
 
@@ -94,7 +99,8 @@ impl<'a> Decoder<'a> {
         let arguments = body.arguments().zip(parameters);
         self.values
             .list
-            .extend(arguments.map(|(inst, &ty)| Typed::new(inst, ty)));
+            .extend(arguments.map(|(inst, &ty)| Typed::local(inst, ty)));
+        self.buffers.tally.reset(parameters.len());
         self.buffers.metadata.clear();
         self.buffers.constants.labels.clear();
         self.buffers.unusual.clear();
@@ -110,6 +116,7 @@ impl<'a> Decoder<'a> {
             result: signature.result,
             block_count: 0,
             block_start: 0,
+            first_inst: 0,
             entry_end: 0,
             last_terminator: None,
             location: None,
@@ -125,13 +132,24 @@ impl<'a> Decoder<'a> {
 
 impl BodyDecoder for Decoder<'_> {
     fn decode(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<()> {
+        self.is_tallied = false;
         let decoded = self.read(module, function, body);
         let is_listed =
             decoded.map_err(|error| error.in_function(module.globals[function].name()))?;
         let unusual = is_listed.then_some(&self.buffers.unusual[..]);
-        Ok(self
-            .upgrades
-            .finish_body(module, function, body, &mut self.verifier, unusual)?)
+        let is_unchanged =
+            self.upgrades
+                .finish_body(module, function, body, &mut self.verifier, unusual)?;
+        self.is_tallied = is_listed && is_unchanged;
+        Ok(())
+    }
+
+    fn skip_merging(&mut self) {
+        self.buffers.metadata.graph.skips_merging = true;
+    }
+
+    fn tally(&self) -> Option<&Tally> {
+        self.is_tallied.then_some(&self.buffers.tally)
     }
 }
 
@@ -151,6 +169,8 @@ pub struct BodyReader<'a> {
     pub block_start: usize,
     /// So are those below this number, which come before the entry block's terminator.
     pub entry_end: usize,
+    /// The index of this block's first instruction; for the entry block, of the first argument.
+    pub first_inst: usize,
     /// The first terminator after which no block was left to start.
     pub last_terminator: Option<Inst>,
     /// The last debug location stated.
@@ -181,9 +201,11 @@ impl BodyReader<'_> {
             };
             match span.id {
                 block::CONSTANTS => {
+                    let first = self.values.list.len();
                     self.buffers
                         .constants
                         .read(module, tables, self.values, span, record)?;
+                    self.values.find_sure_constants(module, first);
                 }
                 block::METADATA => {
                     self.buffers

@@ -30,6 +30,7 @@ impl BodyReader<'_> {
         match code {
             inst::ALLOCA => self.read_alloca(fields),
             inst::CALL => self.read_call(fields),
+            inst::LOCATION | inst::SAME_LOCATION => self.read_location(code, fields),
             _ => self.read_unshaped(code, fields),
         }
     }
@@ -135,6 +136,7 @@ impl BodyReader<'_> {
                 let is_usual = returned.sure == self.result && self.result.is_scalar();
                 self.push(void(Opcode::Ret), &[returned.value], is_usual);
             }
+            inst::UNREACHABLE => self.push(void(Opcode::Unreachable), &[], true),
             inst::BLOCK_COUNT => {
                 if self.block_count != 0 {
                     return Err(damaged("the blocks are declared twice"));
@@ -219,7 +221,7 @@ impl BodyReader<'_> {
             self.buffers.operands.push(index.value);
         }
         let operation = Operation::new(Opcode::GetElementPtr, ty);
-        self.push_buffered(operation.with_flags(flags).with(source), false);
+        self.push_buffered(operation.with_flags(flags).with(source));
         Ok(())
     }
 
@@ -255,7 +257,6 @@ impl BodyReader<'_> {
     fn read_rarer(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
         self.buffers.operands.clear();
         let operation = match code {
-            inst::LOCATION | inst::SAME_LOCATION => return self.read_location(code, fields),
             inst::DEBUG_VALUE..=inst::DEBUG_DECLARE_VALUE => {
                 return self.read_debug_record(code, fields);
             }
@@ -275,12 +276,11 @@ impl BodyReader<'_> {
             | inst::OLD_ATOMIC_RMW => self.read_atomic(code, &mut fields)?,
             inst::SWITCH
             | inst::INDIRECT_BR
-            | inst::UNREACHABLE
             | inst::RESUME
             | inst::LANDING_PAD..=inst::CATCH_SWITCH => self.read_control(code, &mut fields)?,
             _ => self.read_computation(code, &mut fields)?,
         };
-        self.push_buffered(operation, false);
+        self.push_buffered(operation);
         Ok(())
     }
 
@@ -396,7 +396,6 @@ impl BodyReader<'_> {
     /// Reads the rarer terminators, and the pads.
     fn read_control(&mut self, code: u32, fields: &mut Fields<'_>) -> Result<Operation> {
         Ok(match code {
-            inst::UNREACHABLE => void(Opcode::Unreachable),
             inst::SWITCH => {
                 fields.next()?;
                 self.add_value(fields)?;

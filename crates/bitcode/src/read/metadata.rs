@@ -1,17 +1,18 @@
 //! Blocks of metadata. A body's own are numbered after the module's.
 
 use lindworm_ir::metadata::{
-    ABSENT, Field, FieldKind, Link, MetadataGraph, NamedMetadata, Node, NodeKind,
+    Field, FieldKind, Link, MetadataGraph, NamedMetadata, Node, NodeKind,
 };
 use lindworm_ir::{DebugOperand, Metadata, MetadataKind, Module, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::constants::is_asm;
 use super::function::forward;
+use super::numbers::Numbers;
 use super::tables::{Tables, Values, int_type, unknown, wide_number};
 use crate::codes::metadata;
 use crate::damaged;
-use crate::layouts::{Item, LANGUAGE_NAME, POINTER_AUTH, layout};
+use crate::layouts::{Item, layout};
 use crate::stream::{Bits, Fields, Record, Span};
 
 /// A record that is read only once all nodes have their ids.
@@ -25,7 +26,7 @@ pub enum Late {
 /// The metadata that follows that of the [`Tables`].
 #[derive(Default)]
 pub struct MetadataReader {
-    graph: MetadataGraph,
+    pub graph: MetadataGraph,
     count: u32,
     /// What names values of the body, by its number.
     locals: FxHashMap<u64, DebugOperand>,
@@ -223,7 +224,10 @@ impl MetadataReader {
         let mut lengths = Bits::new(lengths, 0);
         for _ in 0..count {
             let text = characters.split_off(..lengths.chunked(6) as usize);
-            self.define(module.metadata.add_string(text.ok_or_else(wrong)?));
+            self.define(
+                self.graph
+                    .add_string(&module.metadata, text.ok_or_else(wrong)?),
+            );
         }
         Ok(())
     }
@@ -290,16 +294,29 @@ impl MetadataReader {
                 kind.name()
             )));
         }
+        self.links.clear();
         let mut node = match kind {
             NodeKind::Expression => Node::expression(fields.0),
-            _ => Node::new(kind),
+            _ => self.read_fields(module, tables, kind, head, fields)?,
         };
         node.distinct = head & 1 != 0 || kind == NodeKind::CompileUnit;
+        Ok(node)
+    }
+
+    #[inline]
+    fn read_fields(
+        &mut self,
+        module: &Module,
+        tables: &Tables<'_>,
+        kind: NodeKind,
+        head: u64,
+        mut fields: Fields<'_>,
+    ) -> Result<Node> {
+        let (layout, mut numbers) = (layout(kind), Numbers::new(kind));
         if let Some(flag) = layout.flag {
-            node.set_number(flag, head >> 1 & 1);
+            numbers.set(flag, head >> 1 & 1);
         }
-        self.links.clear();
-        self.links.resize(node.operands.len(), Link::Null);
+        self.links.resize(kind.operand_count(), Link::Null);
         let constant = |constant| Link::Ready(module.metadata.add_constant(constant));
         let wide = |bits, words| {
             int_type(bits).map(|ty| constant(module.wide_int(ty, &wide_number(words))))
@@ -319,9 +336,13 @@ impl MetadataReader {
                         };
                         (field, self.unless_zero(module, size))
                     }
-                    schema if schema.is_operand() => (field, self.optional_link(tables, number)?),
-                    _ => {
-                        set_number(&mut node, field, number);
+                    schema if schema.is_operand() => {
+                        self.links[usize::from(schema.slot)] =
+                            self.optional_link(tables, number)?;
+                        continue;
+                    }
+                    schema => {
+                        numbers.put(schema, number);
                         continue;
                     }
                 },
@@ -343,45 +364,12 @@ impl MetadataReader {
                     continue;
                 }
                 _ => {
-                    unpack(&mut node, item, number);
+                    numbers.unpack(item, number);
                     continue;
                 }
             };
             self.links[usize::from(kind.field(field).expect("the layout's field").slot)] = link;
         }
-        Ok(node)
+        Ok(numbers.into_node())
     }
-}
-
-/// Sets the numeric fields that an item stands for.
-fn unpack(node: &mut Node, item: Item, number: u64) {
-    match item {
-        Item::Optional(field) => set_number(node, field, number.wrapping_sub(1)),
-        Item::Word(field) if number != u32::MAX.into() => set_number(node, field, number),
-        Item::Language if number & LANGUAGE_NAME != 0 => {
-            set_number(node, Field::SourceLanguageName, number);
-        }
-        Item::Language => set_number(node, Field::Language, number),
-        Item::PointerAuth => {
-            for (field, start, width) in POINTER_AUTH {
-                node.set_number(field, number >> start & ((1 << width) - 1));
-            }
-        }
-        _ => {}
-    }
-}
-
-/// Sets a numeric field, dropping the bits that it has no room for, as LLVM does.
-fn set_number(node: &mut Node, field: Field, number: u64) {
-    let schema = node.kind.field(field).expect("the layout's field");
-    let number = match schema.kind {
-        _ if number == ABSENT && schema.default == ABSENT => number,
-        FieldKind::Bool => (number != 0).into(),
-        FieldKind::Signed => number as i32 as u64,
-        FieldKind::Unsigned(most) | FieldKind::Named(_, most) => {
-            number & u64::MAX >> most.leading_zeros()
-        }
-        _ => number & u64::from(u32::MAX),
-    };
-    node.set_number(field, number);
 }

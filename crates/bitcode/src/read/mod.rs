@@ -13,6 +13,7 @@ mod labels;
 mod legacy;
 mod metadata;
 mod module;
+mod numbers;
 mod operands;
 mod shapes;
 mod tables;
@@ -59,8 +60,10 @@ pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
         .ok_or_else(|| damaged("it holds no module"))?;
     let read = ModuleReader::read(bytes, span, outline.strings);
     let mut reader = read.map_err(|error| outline.explain(error))?;
+    let upgrades = finish_module(&mut reader.module)?;
+    reader.values.find_sure_constants(&reader.module, 0);
     let source = Source {
-        upgrades: finish_module(&mut reader.module)?,
+        upgrades,
         tables: reader.tables,
         values: reader.values,
     };

@@ -1,9 +1,12 @@
 //! What records refer to by number.
 
+use lindworm_ir::tally::is_ordinary;
 use lindworm_ir::verify::MAX_SPELLED_PARTS;
+use lindworm_ir::verify::usual::is_plain_constant;
 use lindworm_ir::{
     Align, AttributeList, Constant, Metadata, MetadataKind, Result, SyncScope, Text, Type, Value,
 };
+use lindworm_ir::{Inst, Module};
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,7 +40,7 @@ pub fn unknown(what: &str) -> lindworm_ir::Error {
 /// Refuses a name that neither text nor an object could hold.
 #[inline]
 pub fn check_name(name: &[u8]) -> Result<()> {
-    match name.contains(&0) {
+    match memchr::memchr(0, name).is_some() {
         true => Err(damaged("a name holds a zero byte")),
         false => Ok(()),
     }
@@ -78,13 +81,31 @@ pub fn wide_number(words: &[u64]) -> BigUint {
 pub struct Typed {
     pub value: Value,
     pub ty: Type,
+    /// Its type, if that is ordinary and any instruction that it is available to may use it; and
+    /// otherwise `void`.
+    pub sure: Type,
 }
 
 impl Typed {
+    /// A constant, which is not sure until [`Values::find_sure_constants`] says so.
     #[inline(always)]
     pub fn new(value: impl Into<Value>, ty: Type) -> Self {
-        let value = value.into();
-        Self { value, ty }
+        Self {
+            value: value.into(),
+            ty,
+            sure: Type::VOID,
+        }
+    }
+
+    /// An argument, or an instruction's result.
+    #[inline(always)]
+    pub fn local(inst: Inst, ty: Type) -> Self {
+        let sure = if is_ordinary(ty) { ty } else { Type::VOID };
+        Self {
+            value: inst.into(),
+            ty,
+            sure,
+        }
     }
 }
 
@@ -109,6 +130,16 @@ impl Values {
     pub fn truncate(&mut self, count: usize) {
         self.list.truncate(count);
         self.extents.truncate(count);
+    }
+
+    /// Looks at each constant from this number on, once for all its uses.
+    pub fn find_sure_constants(&mut self, module: &Module, first: usize) {
+        for typed in &mut self.list[first..] {
+            let constant = typed.value.as_constant();
+            if is_ordinary(typed.ty) && constant.is_some_and(|it| is_plain_constant(module, it)) {
+                typed.sure = typed.ty;
+            }
+        }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ const WINDOW: u32 = 56;
 
 /// How to read one number.
 ///
-/// The lengths of chunked numbers follow no pattern, so up to three chunks are joined without a
+/// The lengths of chunked numbers follow no pattern, so up to four chunks are joined without a
 /// branch.
 #[derive(Clone, Copy)]
 pub struct Step {
@@ -13,7 +13,7 @@ pub struct Step {
     /// The bits that say that another chunk follows; none if there are no chunks.
     marks: u64,
     /// Where each chunk's bits go.
-    masks: [u64; 3],
+    masks: [u64; 4],
     width: u32,
     /// The most bits that are read without a branch.
     reach: u32,
@@ -32,7 +32,7 @@ impl Step {
         Self {
             literal: 0,
             marks: 0,
-            masks: [(1 << width) - 1, 0, 0],
+            masks: [(1 << width) - 1, 0, 0, 0],
             width,
             reach: width,
         }
@@ -43,7 +43,7 @@ impl Step {
         let mut step = Self::fixed(width);
         step.reach = 0;
         let (more, mut chunk) = (1 << (width - 1), 0);
-        while chunk < 3 && step.reach + width <= WINDOW {
+        while chunk < 4 && step.reach + width <= WINDOW {
             step.marks |= more << step.reach;
             step.masks[chunk as usize] = (more - 1) << (step.reach - chunk);
             step.reach += width;
@@ -66,6 +66,22 @@ fn last_word(bytes: &[u8], start: usize) -> u64 {
     let (mut word, rest) = ([0; 8], bytes.get(start..).unwrap_or_default());
     word[..rest.len()].copy_from_slice(rest);
     u64::from_le_bytes(word)
+}
+
+/// The most bits of a number that [`short_number`] reads.
+const SHORT: u32 = 24;
+
+/// The number in chunks of six bits that a word starts with, and its length. That is more than
+/// [`WINDOW`] if there are over four chunks.
+#[inline(always)]
+fn short_number(word: u64) -> (u64, u32) {
+    let ends = !word & 0x82_0820;
+    let own = word & (ends ^ ends.wrapping_sub(1));
+    let pairs = own & 0x1_f01f | own >> 1 & 0x3e_03e0;
+    (
+        pairs & 0x3ff | pairs >> 2 & 0xf_fc00,
+        ends.trailing_zeros() + 1,
+    )
 }
 
 impl<'a> Bits<'a> {
@@ -119,14 +135,14 @@ impl<'a> Bits<'a> {
             if left < step.reach {
                 (word, left) = (self.peek(), WINDOW);
             }
-            let [first, second, third] = step.masks;
+            let [first, second, third, fourth] = step.masks;
             let ends = !word & step.marks;
             let length = if step.marks == 0 {
                 *number = word & first | step.literal;
                 step.width
             } else if ends != 0 {
                 let own = word & (ends ^ (ends - 1));
-                *number = own & first | own >> 1 & second | own >> 2 & third;
+                *number = own & first | own >> 1 & second | own >> 2 & third | own >> 3 & fourth;
                 ends.trailing_zeros() + 1
             } else {
                 *number = self.chunked(step.width);
@@ -137,6 +153,41 @@ impl<'a> Bits<'a> {
             left -= length;
             self.position += length as usize;
         }
+    }
+
+    /// The same for numbers in chunks of six bits: two from each load, so that no branch depends on
+    /// their lengths.
+    #[inline(always)]
+    pub fn fill_plain(&mut self, numbers: &mut [u64]) {
+        let (pairs, last) = numbers.as_chunks_mut();
+        for pair in pairs {
+            let word = self.peek();
+            let (first, first_length) = short_number(word);
+            let (second, second_length) = short_number(word.wrapping_shr(first_length));
+            *pair = self.short_or_long([first, second], first_length + second_length);
+        }
+        if let [last] = last {
+            let (number, length) = short_number(self.peek());
+            [*last] = self.short_or_long([number], length);
+        }
+    }
+
+    /// Moves past numbers that have proved short, or else reads them again.
+    #[inline(always)]
+    fn short_or_long<const N: usize>(&mut self, numbers: [u64; N], length: u32) -> [u64; N] {
+        if length > 2 * SHORT {
+            let mut bits = *self;
+            let numbers = bits.long_numbers();
+            self.position = bits.position;
+            return numbers;
+        }
+        self.position += length as usize;
+        numbers
+    }
+
+    #[cold]
+    fn long_numbers<const N: usize>(&mut self) -> [u64; N] {
+        std::array::from_fn(|_| self.chunked(6))
     }
 
     /// Moves on to a multiple of 32 bits.
@@ -186,17 +237,12 @@ impl Window {
         chunk
     }
 
-    /// A number in chunks of six bits, if it has up to four. Whether there is a second follows no
-    /// pattern, so that takes no branch.
+    /// A number in chunks of six bits, if it has up to four.
     #[inline(always)]
     pub fn number(&mut self) -> u64 {
-        let chunks = self.fixed(6 + 6 * (self.word >> 5 & 1) as u32);
-        let mut number = chunks & 31 | chunks >> 1 & 31 << 5;
-        if chunks >> 11 != 0 {
-            let chunks = self.fixed(6 + 6 * (self.word >> 5 & 1) as u32);
-            number |= (chunks & 31 | chunks >> 1 & 31 << 5) << 10;
-            self.used += (chunks >> 11) as u32 * WINDOW;
-        }
+        let (number, length) = short_number(self.word);
+        self.word = self.word.wrapping_shr(length);
+        self.used += length;
         number
     }
 }

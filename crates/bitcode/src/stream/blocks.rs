@@ -379,12 +379,12 @@ impl<'a> Block<'a> {
 
     #[inline(always)]
     fn plain(&mut self, record: &mut Record) -> Result<u64> {
-        let mut head = [0; 2];
-        self.bits.fill(&mut head, repeat(&PLAIN));
+        let (mut bits, mut head) = (self.bits, [0; 2]);
+        bits.fill_plain(&mut head);
         let [code, count] = head;
         record.length = 0;
-        let numbers = record.extend(count, self.bits_left() / 6)?;
-        self.bits.fill(numbers, repeat(&PLAIN));
+        bits.fill_plain(record.extend(count, self.end.saturating_sub(bits.position) / 6)?);
+        self.bits.position = bits.position;
         Ok(code)
     }
 

@@ -9,6 +9,7 @@ mod functions;
 mod lines;
 mod location;
 mod sections;
+mod shapes;
 mod tree;
 
 use gimli::{DwAt, constants::*};

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use lindworm_ir::{Error, Metadata, Module, Result};
-use rustc_hash::FxHashMap;
 
 use crate::dwarf::push_unsigned;
 use crate::{Code, Name, Relocation, RelocationKind, SectionKind, SymbolId};
@@ -96,8 +95,7 @@ impl Written {
 /// What all of a module's units are written into.
 pub(super) struct Sections {
     tables: [Written; NAMES.len()],
-    /// The code of each abbreviation, by its bytes.
-    abbreviations: FxHashMap<Box<[u8]>, u32>,
+    abbreviation_count: u32,
     /// Where each metadata string is; zero if it is not written yet. Equal strings have one id,
     /// so none is hashed here.
     strings: Vec<u32>,
@@ -126,7 +124,7 @@ impl Sections {
     pub fn new(module: &Module, is_listed: bool) -> Sections {
         let mut sections = Sections {
             tables: Default::default(),
-            abbreviations: FxHashMap::default(),
+            abbreviation_count: 0,
             strings: vec![0; module.metadata.count()],
         };
         for table in &mut sections.tables {
@@ -155,13 +153,10 @@ impl Sections {
         Some(*known)
     }
 
-    /// The code for an entry's tag, whether it has children, and its attributes' names and forms.
-    pub fn abbreviation(&mut self, shape: &[u8]) -> u32 {
-        if let Some(&code) = self.abbreviations.get(shape) {
-            return code;
-        }
-        let code = self.abbreviations.len() as u32 + 1;
-        self.abbreviations.insert(shape.into(), code);
+    /// A new code for an entry's tag, whether it has children, and its attributes' names and forms.
+    pub fn add_abbreviation(&mut self, shape: &[u8]) -> u32 {
+        self.abbreviation_count += 1;
+        let code = self.abbreviation_count;
         let bytes = &mut self[Table::Abbreviations].bytes;
         push_unsigned(bytes, code.into());
         bytes.extend_from_slice(shape);

@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 use gimli::{DwAt, DwForm, DwTag, constants::*};
 
 use super::sections::{ADDRESS_SIZE, Sections, Table, VERSION, Written};
+use super::shapes::{Shape, Shapes};
 use crate::SymbolId;
 use crate::dwarf::{push_signed, push_unsigned};
 
@@ -67,7 +68,7 @@ type Link = Option<NonZeroU32>;
 
 #[derive(Default)]
 struct Record {
-    tag: u16,
+    shape: Shape,
     first_attribute: Link,
     first_child: Link,
     last_child: Link,
@@ -77,7 +78,6 @@ struct Record {
 }
 
 struct Attribute {
-    name: DwAt,
     next: Link,
     value: Value,
 }
@@ -87,6 +87,7 @@ pub(super) struct Tree {
     records: Vec<Record>,
     attributes: Vec<Attribute>,
     kept: Vec<u8>,
+    shapes: Shapes,
 }
 
 impl Tree {
@@ -96,7 +97,7 @@ impl Tree {
         self.attributes.clear();
         self.kept.clear();
         self.records.push(Record {
-            tag: DW_TAG_compile_unit.0,
+            shape: self.shapes.of_tag(DW_TAG_compile_unit),
             ..Record::default()
         });
     }
@@ -105,7 +106,7 @@ impl Tree {
         let index = self.records.len() as u32;
         let link = NonZeroU32::new(index);
         self.records.push(Record {
-            tag: tag.0,
+            shape: self.shapes.of_tag(tag),
             ..Record::default()
         });
         let record = &mut self.records[parent.index as usize];
@@ -118,17 +119,20 @@ impl Tree {
     }
 
     /// Adds an attribute, unless the entry has one of that name.
+    #[inline]
     pub fn set(&mut self, entry: Entry, name: DwAt, value: Value) {
-        if !self.has(entry, name) {
+        let record = &mut self.records[entry.index as usize];
+        if let Some(shape) = self.shapes.with(record.shape, name, value.form()) {
+            record.shape = shape;
             let link = NonZeroU32::new(self.attributes.len() as u32 + 1);
-            let first = &mut self.records[entry.index as usize].first_attribute;
-            let next = std::mem::replace(first, link);
-            self.attributes.push(Attribute { name, next, value });
+            let next = std::mem::replace(&mut record.first_attribute, link);
+            self.attributes.push(Attribute { next, value });
         }
     }
 
     pub fn has(&self, entry: Entry, name: DwAt) -> bool {
-        self.attributes_of(entry.index).any(|it| it.name == name)
+        self.shapes
+            .has(self.records[entry.index as usize].shape, name)
     }
 
     pub fn keep(&mut self, bytes: &[u8]) -> Bytes {
@@ -151,12 +155,14 @@ impl Tree {
         info.bytes.extend([DW_UT_compile.0, ADDRESS_SIZE]);
         info.push_offset(Table::Abbreviations, 0);
 
-        let (mut shape, mut references) = (Vec::new(), Vec::new());
+        let mut references = Vec::new();
         // What comes after each open entry's children.
         let (mut resumptions, mut next) = (Vec::new(), Some(0));
         while let Some(index) = next {
-            self.shape(index, &mut shape);
-            let code = sections.abbreviation(&shape);
+            let record = &self.records[index as usize];
+            let code = self
+                .shapes
+                .code(record.shape, record.first_child.is_some(), sections);
             let info = &mut sections[Table::Info];
             self.records[index as usize].offset = (info.bytes.len() - start) as u32;
             push_unsigned(&mut info.bytes, code.into());
@@ -179,18 +185,6 @@ impl Tree {
             info.patch(position as usize, self.records[target as usize].offset);
         }
         info.close(start);
-    }
-
-    /// The body of an entry's abbreviation.
-    fn shape(&self, index: u32, shape: &mut Vec<u8>) {
-        let record = &self.records[index as usize];
-        shape.clear();
-        push_unsigned(shape, record.tag.into());
-        shape.push(record.first_child.is_some().into());
-        for attribute in self.attributes_of(index) {
-            push_unsigned(shape, attribute.name.0.into());
-            shape.push(attribute.value.form().0 as u8);
-        }
     }
 
     fn write_value(&self, value: Value, info: &mut Written, references: &mut Vec<(u32, u32)>) {

@@ -119,6 +119,7 @@ fn close_record(section: &mut Section, start: u32) {
     section.bytes[start as usize..][..4].copy_from_slice(&length.to_le_bytes());
 }
 
+#[inline(always)]
 fn push_advance(bytes: &mut Vec<u8>, distance: u32) {
     let [first, second, third, fourth] = distance.to_le_bytes();
     match distance {
@@ -130,8 +131,13 @@ fn push_advance(bytes: &mut Vec<u8>, distance: u32) {
     }
 }
 
+#[inline(always)]
 fn push_step(bytes: &mut Vec<u8>, step: UnwindStep) {
     match step {
+        UnwindStep::FrameAddress {
+            register: register @ ..0x80,
+            offset: offset @ ..0x80,
+        } => bytes.extend([DEFINE_FRAME_ADDRESS, register, offset as u8]),
         UnwindStep::FrameAddress { register, offset } => {
             bytes.push(DEFINE_FRAME_ADDRESS);
             dwarf::push_unsigned(bytes, register.into());

@@ -172,6 +172,16 @@ impl<T: Target> Emitter<'_, T> {
         self.undefined(outgoing.result)
     }
 
+    /// The result of a call with a plan.
+    #[inline]
+    pub(crate) fn returned(&mut self, ty: Type, parts: &[Virtual]) -> Term {
+        match *parts {
+            [] => Term::VOID,
+            [part] => Term::new(ty, part),
+            _ => self.join_parts(ty, parts),
+        }
+    }
+
     fn result_buffer(&mut self, result: Type) -> Term {
         let layout = self.module.types.layout(result).expect("a checked type");
         self.stack_slot(layout.size, layout.preferred_align)

@@ -113,13 +113,7 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     pub(super) fn small_integer(&mut self, ty: Type, value: i32) -> Virtual {
-        // Upper bits that do not matter are left zero, which has the shortest encoding.
-        let is_narrow = word_bits(ty).is_some_and(|bits| bits <= 32);
-        let bits = if is_narrow {
-            u64::from(value as u32)
-        } else {
-            value as u64
-        };
+        let bits = word_with(ty, value);
         let word = T::integer(self, bits);
         self.note_zero_from(word, 64 - bits.leading_zeros());
         word
@@ -274,5 +268,15 @@ impl<T: Target> Emitter<'_, T> {
             (opcode, &[lhs, rhs]) if opcode.is_binary() => self.binary(opcode, lhs, rhs),
             _ => unreachable!("the constant has been checked"),
         }
+    }
+}
+
+/// The bits of a word that holds a small integer. Upper bits that do not matter are left zero, which
+/// has the shortest encoding.
+#[inline]
+pub(super) fn word_with(ty: Type, value: i32) -> u64 {
+    match word_bits(ty) {
+        Some(..=32) => u64::from(value as u32),
+        _ => value as u64,
     }
 }

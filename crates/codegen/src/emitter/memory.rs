@@ -185,7 +185,7 @@ impl<T: Target> Emitter<'_, T> {
 
 /// `address + bytes`, if the offset can hold that.
 #[inline]
-fn nearby(address: Address, bytes: i64) -> Option<Address> {
+pub(super) fn nearby(address: Address, bytes: i64) -> Option<Address> {
     let reach = match address.base {
         Base::Register(_) => MAX_FRAME_BYTES,
         _ => FOLDED_REACH,

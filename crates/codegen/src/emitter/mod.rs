@@ -11,10 +11,13 @@
 mod call;
 mod constant;
 mod control;
+mod direct;
 mod frames;
+mod holds;
 mod memory;
 mod origin;
 mod pieces;
+mod plan;
 mod shape;
 mod term;
 mod values;
@@ -31,8 +34,10 @@ use crate::{
 
 pub(crate) use call::{Arguments, Operands, Outgoing, add_unless_taken, fixed_registers};
 pub use constant::ThreadAccess;
+pub(crate) use direct::Direct;
 pub use origin::Origin;
 pub(crate) use pieces::{PieceTypes, ResultSpots, Treatment, is_one_piece};
+pub(crate) use plan::{CallPlan, MAX_ARGUMENTS};
 pub use shape::MAX_PARTS;
 pub(crate) use shape::{Packing, scalar_class, too_many_parts, word_bits};
 pub use term::{Address, Base, Condition, Term, Test};
@@ -148,14 +153,20 @@ impl<'a, T: Target> Emitter<'a, T> {
         }
     }
 
-    /// Gives a tier what has been emitted since the last time.
     #[inline]
-    pub(crate) fn hand_over(&mut self, tier: &mut dyn Tier<T>) -> Result<()> {
+    pub(crate) fn check_register_count(&self) -> Result<()> {
         if self.run.virtuals.len() > term::MAX_VIRTUALS {
             return Err(Error::new(
                 "the function is past the limit of 2^28 registers",
             ));
         }
+        Ok(())
+    }
+
+    /// Gives a tier what has been emitted since the last time.
+    #[inline]
+    pub(crate) fn hand_over(&mut self, tier: &mut dyn Tier<T>) -> Result<()> {
+        self.check_register_count()?;
         tier.add_run(&self.run, &mut self.code);
         self.run.instructions.clear();
         self.run.operands.clear();

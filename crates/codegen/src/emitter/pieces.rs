@@ -14,6 +14,12 @@ use crate::{
 pub(crate) type PieceTypes = SmallVec<[Type; 4]>;
 pub(crate) type ResultSpots = SmallVec<[(Type, Spot); 4]>;
 
+/// The attributes that a [`Treatment`] depends on.
+pub(super) const TREATED: AttributeKinds = {
+    use AttributeKind::*;
+    AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack])
+};
+
 /// A vector as it is passed in registers.
 struct Packed {
     /// The vector with its lanes widened.
@@ -85,8 +91,6 @@ impl<T: Target> Emitter<'_, T> {
     #[inline]
     pub(crate) fn treatment(&mut self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
         use AttributeKind::*;
-        const SPECIAL: AttributeKinds =
-            AttributeKinds::of(&[ZeroExt, SignExt, ByVal, StructRet, Nest, AlignStack]);
 
         self.check_passed(ty)?;
         let attributes = &self.module.attributes;
@@ -95,7 +99,7 @@ impl<T: Target> Emitter<'_, T> {
             kinds = kinds.union(attributes.kinds(sets[1]));
         }
         let mut treatment = Treatment::plain(ty);
-        if !kinds.intersects(SPECIAL) {
+        if !kinds.intersects(TREATED) {
             return Ok(treatment);
         }
         if kinds.contains(SignExt) || kinds.contains(ZeroExt) {

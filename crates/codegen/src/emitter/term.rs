@@ -237,6 +237,11 @@ impl Term {
         matches!(self.place(), Place::Address(_) | Place::Condition(_))
     }
 
+    #[inline]
+    pub(crate) fn is_awaited(self) -> bool {
+        matches!(self.place(), Place::Awaited(_))
+    }
+
     /// A value of one part.
     #[inline]
     pub fn new(ty: Type, part: Virtual) -> Self {

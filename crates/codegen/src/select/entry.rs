@@ -4,6 +4,8 @@ use lindworm_ir::{AttributeSet, Error, Inst, Opcode, Result, Type};
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::call_plan::PlanNumber;
+use crate::emitter::CallPlan;
 use crate::emitter::{
     Operands, PieceTypes, ResultSpots, Treatment, add_unless_taken, fixed_registers,
 };
@@ -30,6 +32,17 @@ pub(super) struct Entry {
     pub held: Vec<(Register, Virtual)>,
     /// The frame offset of the stack protector's canary.
     pub canary: Option<i32>,
+    /// Set if the function was entered by its plan.
+    pub plan: Option<PlanNumber>,
+}
+
+impl Entry {
+    /// Notes what the returns need, as [`enter`](Selector::enter) would.
+    pub fn follow(&mut self, plan: &CallPlan, number: PlanNumber) {
+        self.result_spots = Some(ResultSpots::from_slice(&plan.results));
+        self.result_extension = plan.result_extension;
+        self.plan = Some(number);
+    }
 }
 
 /// How a piece of an argument arrives.

@@ -10,6 +10,7 @@ mod call;
 mod call_plan;
 mod control;
 mod debug;
+mod direct;
 mod edges;
 mod entry;
 mod exceptions;
@@ -24,12 +25,14 @@ mod plan;
 mod protector;
 mod ranges;
 mod statepoint;
+mod steps;
 mod sums;
 mod survey;
 mod switch;
 mod usual;
 mod values;
 
+use lindworm_ir::tally::Tally;
 use lindworm_ir::{AttributeSet, Block, Body, Global, Inst, Module, Result, Type};
 use lindworm_target::Processor;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -111,6 +114,7 @@ pub(crate) fn select<'m, T: Target>(
     context: Context<'m>,
     function: Global,
     body: &Body,
+    tally: Option<&Tally>,
     tier: &mut dyn Tier<T>,
     buffers: &mut Buffers<'m, T>,
 ) -> Result<Attempt> {
@@ -127,16 +131,20 @@ pub(crate) fn select<'m, T: Target>(
         entry: entry::Entry::default(),
         safepoints: None,
     };
-    selector.select_function(tier)
+    selector.select_function(tally, tier)
 }
 
 impl<T: Target> Selector<'_, '_, T> {
-    fn select_function(&mut self, tier: &mut dyn Tier<T>) -> Result<Attempt> {
+    fn select_function(
+        &mut self,
+        tally: Option<&Tally>,
+        tier: &mut dyn Tier<T>,
+    ) -> Result<Attempt> {
         self.emitter
             .start(self.function, self.body.block_count(), tier.optimizes());
         self.reset();
         self.read_function_attributes()?;
-        self.survey()?;
+        self.survey(tally)?;
         self.find_landings();
         tier.start(&mut self.emitter.code);
         if self.emitter.optimizes {
@@ -145,6 +153,8 @@ impl<T: Target> Selector<'_, '_, T> {
             for block in plan::reverse_postorder(self.body) {
                 self.select_block(block, tier)?;
             }
+        } else if let Some(fast) = tier.as_fast().filter(|_| self.can_go_in_steps()) {
+            self.select_in_steps(fast)?;
         } else {
             for block in self.body.blocks() {
                 self.following = Some(Block::from_index(block.index() + 1));

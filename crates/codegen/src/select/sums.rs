@@ -56,10 +56,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let mut addends = Vec::new();
         for (inst, uses) in met {
             let count = self.tables.survey.usage(inst).count;
-            match (
-                passes_on(inst),
-                count < u8::MAX && usize::from(count) == uses,
-            ) {
+            match (passes_on(inst), count as usize == uses) {
                 (true, false) => return None,
                 (false, true) => addends.push(inst),
                 _ => {}

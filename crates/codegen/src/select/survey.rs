@@ -1,6 +1,9 @@
 //! The one look over a body before selection: how each value is used, what each edge must set, and
 //! whether every type can be compiled. Linear in the number of operands.
 
+use std::ops::Range;
+
+use lindworm_ir::tally::{Tally, Usage, is_ordinary};
 use lindworm_ir::{Block, CallingConvention, Inst, Intrinsic, Opcode, Result, Type, Value};
 
 use super::Selector;
@@ -8,19 +11,6 @@ use crate::emitter::{Variable, too_many_parts};
 use crate::{MAX_PARTS, Target};
 
 const END: u32 = u32::MAX;
-
-/// How a value is used.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    /// The number of uses, up to 255.
-    pub count: u8,
-    /// Whether another block uses it. A phi's operand is used in the block that it comes from.
-    pub escapes: bool,
-    /// Whether more than a phi uses it other than as an address or in one. Known only when optimizing.
-    pub as_number: bool,
-    /// Whether a phi uses it.
-    pub by_phi: bool,
-}
 
 /// What a block must do for one phi of a successor.
 #[derive(Clone, Copy)]
@@ -34,7 +24,7 @@ pub(super) struct EdgeMove {
 
 #[derive(Default)]
 pub(super) struct Survey {
-    usage: Vec<Usage>,
+    tally: Tally,
     /// The start of each block's list in `moves`.
     first_moves: Vec<u32>,
     moves: Vec<EdgeMove>,
@@ -45,7 +35,7 @@ pub(super) struct Survey {
 impl Survey {
     #[inline]
     pub fn usage(&self, inst: Inst) -> Usage {
-        self.usage[inst.index()]
+        self.tally.usage[inst.index()]
     }
 
     pub fn variable(&self, inst: Inst) -> Variable {
@@ -66,63 +56,91 @@ impl Survey {
         Some(edge_move)
     }
 
-    #[inline]
-    fn note_use(&mut self, inst: Inst, user_block: &std::ops::Range<usize>) {
-        let usage = &mut self.usage[inst.index()];
-        usage.count = usage.count.saturating_add(1);
-        usage.escapes |= !user_block.contains(&inst.index());
+    /// The values that a block's moves read, before any is taken.
+    pub fn moved_values(&self, block: Block) -> impl Iterator<Item = Value> {
+        let listed = |index: u32| self.moves.get(index as usize);
+        std::iter::successors(listed(self.first_moves[block.index()]), move |it| {
+            listed(it.next)
+        })
+        .map(|it| it.value)
     }
 }
 
-/// Whether a type is one of those that make up nearly all code, and needs no check.
-#[inline]
-fn is_ordinary(ty: Type) -> bool {
-    matches!(ty, Type::VOID | Type::PTR) || ty.int_bits().is_some_and(|bits| bits <= 128)
-}
-
 impl<T: Target> Selector<'_, '_, T> {
-    pub(super) fn survey(&mut self) -> Result<()> {
+    /// With a decoder's tally, it looks only at the instructions which that has left.
+    pub(super) fn survey(&mut self, tally: Option<&Tally>) -> Result<()> {
         let (body, survey) = (self.body, &mut self.tables.survey);
-        survey.usage.clear();
-        survey.usage.resize(body.inst_count(), Usage::default());
         survey.first_moves.clear();
         survey.first_moves.resize(body.block_count(), END);
         survey.moves.clear();
         survey.variables.clear();
-        let mut has_huge = false;
-        for block in body.blocks() {
-            let range = self.defined_in(block);
-            for inst in range.clone().map(Inst::from_index) {
-                let opcode = body.opcode(inst);
-                if !is_ordinary(body.ty(inst)) {
-                    self.emitter.check_use(opcode, body.ty(inst))?;
-                    has_huge |= self.is_huge(body.ty(inst));
-                }
-                if opcode == Opcode::Phi {
-                    self.survey_phi(block, inst)?;
-                    continue;
-                }
-                for &operand in body.operands(inst) {
-                    match operand.as_inst() {
-                        Some(used) => self.tables.survey.note_use(used, &range),
-                        None => self.check_operand(opcode, operand)?,
-                    }
-                }
-                if opcode.is_call() {
-                    self.check_arguments(inst)?;
-                    if body.call(inst).convention != CallingConvention::C {
-                        self.survey_convention(inst);
-                    }
-                }
+        match tally {
+            Some(tally) => {
+                survey.tally.usage.clone_from(&tally.usage);
+                self.survey_insts(tally.uncounted.iter().copied())
             }
-            if self.emitter.optimizes {
-                body.block_insts(block)
-                    .for_each(|inst| self.survey_roles(inst));
+            None => {
+                survey.tally.reset(body.inst_count());
+                self.survey_insts(body.insts())
             }
         }
+    }
 
+    fn survey_insts(&mut self, insts: impl Iterator<Item = Inst>) -> Result<()> {
+        let (body, mut has_huge) = (self.body, false);
+        for argument in body.arguments() {
+            has_huge |= self.check_result(argument)?;
+        }
+        let (mut block, mut range) = (Block::ENTRY, self.defined_in(Block::ENTRY));
+        for inst in insts {
+            while inst.index() >= range.end {
+                block = Block::from_index(block.index() + 1);
+                range = body.block_range(block);
+            }
+            has_huge |= self.check_result(inst)?;
+            match body.opcode(inst) {
+                Opcode::Phi => self.survey_phi(block, inst)?,
+                opcode => self.survey_operands(inst, opcode, &range)?,
+            }
+        }
+        if self.emitter.optimizes {
+            body.insts().for_each(|inst| self.survey_roles(inst));
+        }
         if has_huge && !self.emitter.optimizes {
             self.check_early_uses()?;
+        }
+        Ok(())
+    }
+
+    /// Says whether the result is a huge aggregate.
+    #[inline(always)]
+    fn check_result(&mut self, inst: Inst) -> Result<bool> {
+        let ty = self.body.ty(inst);
+        if is_ordinary(ty) {
+            return Ok(false);
+        }
+        self.emitter.check_use(self.body.opcode(inst), ty)?;
+        Ok(self.is_huge(ty))
+    }
+
+    #[inline(always)]
+    fn survey_operands(&mut self, inst: Inst, opcode: Opcode, block: &Range<usize>) -> Result<()> {
+        let operands = self.body.operands(inst);
+        for &operand in operands {
+            match operand.as_inst() {
+                Some(used) => self.tables.survey.tally.count(used, block),
+                None => self.check_operand(opcode, operand)?,
+            }
+        }
+        if opcode.is_call() {
+            self.tables.survey.tally.note_arguments(operands);
+            self.check_arguments(inst)?;
+            if self.body.call(inst).convention != CallingConvention::C {
+                self.survey_convention(inst);
+            }
+        } else if opcode == Opcode::LandingPad && self.emitter.optimizes {
+            let variable = self.emitter.new_variable(self.body.ty(inst));
+            self.tables.survey.variables.push((inst, variable));
         }
         Ok(())
     }
@@ -156,7 +174,7 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 
     /// The indices of the values that a block defines. The entry defines the arguments.
-    fn defined_in(&self, block: Block) -> std::ops::Range<usize> {
+    fn defined_in(&self, block: Block) -> Range<usize> {
         let range = self.body.block_range(block);
         if block == Block::ENTRY {
             0..range.end
@@ -182,11 +200,7 @@ impl<T: Target> Selector<'_, '_, T> {
             _ => operands,
         };
         for used in numbers.iter().filter_map(|operand| operand.as_inst()) {
-            self.tables.survey.usage[used.index()].as_number = true;
-        }
-        if opcode == Opcode::LandingPad {
-            let variable = self.emitter.new_variable(self.body.ty(inst));
-            self.tables.survey.variables.push((inst, variable));
+            self.tables.survey.tally.usage[used.index()].as_number = true;
         }
     }
 
@@ -214,8 +228,8 @@ impl<T: Target> Selector<'_, '_, T> {
                 next,
             });
             if let Some(used) = value.as_inst() {
-                survey.note_use(used, &range);
-                survey.usage[used.index()].by_phi = true;
+                survey.tally.count(used, &range);
+                survey.tally.usage[used.index()].by_phi = true;
             } else if let Some(constant) = value.as_constant() {
                 self.emitter.check_constant(constant)?;
             }

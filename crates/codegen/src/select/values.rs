@@ -3,9 +3,9 @@
 use lindworm_ir::{Inst, Opcode, Value};
 
 use super::Selector;
-use super::survey::Usage;
 use crate::emitter::Place;
 use crate::{Target, Term};
+use lindworm_ir::tally::Usage;
 
 impl<T: Target> Selector<'_, '_, T> {
     /// The term for an operand.
@@ -72,7 +72,9 @@ impl<T: Target> Selector<'_, '_, T> {
                 is_address || !usage.as_number && !usage.escapes && self.ends_with_jump()
             }
             Place::Address(index) if self.emitter.listed_address(index).index.is_some() => {
-                is_address && !usage.escapes && usage.count <= T::MOST_INDEXED_USES
+                is_address
+                    && !usage.escapes
+                    && usage.count.min(u8::MAX.into()) <= T::MOST_INDEXED_USES.into()
             }
             Place::Scaled(..) => is_alone && !usage.by_phi || is_address && !usage.escapes,
             Place::Condition(_) => is_alone,

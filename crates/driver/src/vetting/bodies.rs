@@ -6,7 +6,9 @@ use lindworm_ir::{
     Opcode, Result, Value,
 };
 
-use super::{Seen, check_interface, check_metadata, check_name, lists, not_instrumented};
+use super::{
+    Seen, check_metadata, check_name, check_passing, check_strings, lists, not_instrumented,
+};
 
 /// The attributes that forbid calls, and whether each makes one an error.
 const FORBIDDING: [(&str, bool); 2] = [("dontcall-error", true), ("dontcall-warn", false)];
@@ -16,14 +18,28 @@ pub struct BodyCheck<'a> {
     module: &'a Module,
     /// The lists of calls and callees that need no further look.
     plain: Seen,
+    /// The same for their function attributes alone.
+    plain_sets: Seen,
+    /// Whether the list of every function of the module is plain.
+    has_plain_callees: bool,
 }
 
 impl<'a> BodyCheck<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self {
+        let mut check = Self {
             module,
             plain: Seen::default(),
-        }
+            plain_sets: Seen::default(),
+            has_plain_callees: false,
+        };
+        let mut functions = module.globals.iter().filter_map(|it| it.1.as_function());
+        check.has_plain_callees = functions.all(|function| check.is_plain(function.attributes));
+        check
+    }
+
+    #[inline]
+    fn is_plain(&mut self, list: AttributeList) -> bool {
+        self.plain.contains(list.index()) || matches!(self.is_forbidding(list), Ok(false))
     }
 
     /// Gives the warnings that the body calls for.
@@ -69,6 +85,9 @@ impl<'a> BodyCheck<'a> {
     }
 
     fn check_calls(&mut self, body: &Body) -> Result<Vec<String>> {
+        if self.has_plain_callees && body.calls().all(|call| self.is_plain(call.attributes)) {
+            return Ok(Vec::new());
+        }
         let mut forbidden = Vec::new();
         for inst in body.insts().filter(|&inst| body.opcode(inst).is_call()) {
             let own = body.call(inst).attributes;
@@ -92,15 +111,23 @@ impl<'a> BodyCheck<'a> {
     /// Checks a list, and says whether it has one of the `dontcall` attributes.
     #[cold]
     fn is_forbidding(&mut self, list: AttributeList) -> Result<bool> {
-        check_interface(self.module, list)?;
-        let table = &self.module.attributes;
-        let forbids = FORBIDDING
-            .iter()
-            .any(|(key, _)| table.string(table.function(list), key).is_some());
-        if !forbids {
-            self.plain.insert(list.index());
+        check_passing(self.module, list)?;
+        let (table, set) = (
+            &self.module.attributes,
+            self.module.attributes.function(list),
+        );
+        if !self.plain_sets.contains(set.index()) {
+            check_strings(self.module, lists::CALLS, set)?;
+            if FORBIDDING
+                .iter()
+                .any(|(key, _)| table.string(set, key).is_some())
+            {
+                return Ok(true);
+            }
+            self.plain_sets.insert(set.index());
         }
-        Ok(forbids)
+        self.plain.insert(list.index());
+        Ok(false)
     }
 
     /// Only the calls that can run count, as in LLVM, which removes the others at every level.

@@ -246,16 +246,16 @@ fn refused_kind(kind: AttributeKind) -> Error {
     )
 }
 
-/// Checks what a caller and its callee must both know.
-fn check_interface(module: &Module, list: AttributeList) -> Result<()> {
+/// Checks what a caller and its callee must both know, apart from the string attributes.
+fn check_passing(module: &Module, list: AttributeList) -> Result<()> {
     let table = &module.attributes;
     let kinds = table
         .parameter_kinds(list)
         .union(table.kinds(table.result(list)));
-    match kinds.iter().find(|&kind| !ACCEPTED_KINDS.contains(kind)) {
-        Some(kind) => Err(refused_kind(kind)),
-        None => check_strings(module, lists::CALLS, table.function(list)),
-    }
+    kinds
+        .iter()
+        .find(|&kind| !ACCEPTED_KINDS.contains(kind))
+        .map_or(Ok(()), |kind| Err(refused_kind(kind)))
 }
 
 /// Checks the attributes of a function that the module defines, apart from its features.
@@ -302,10 +302,11 @@ impl Definitions<'_> {
         if !self.lists.insert(own.attributes.index()) {
             return Ok(());
         }
-        check_interface(module, own.attributes)?;
+        check_passing(module, own.attributes)?;
         if !self.sets.insert(set.index()) {
             return Ok(());
         }
+        check_strings(module, lists::CALLS, set)?;
         check_definition(module, set)?;
         let features = module
             .attributes

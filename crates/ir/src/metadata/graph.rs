@@ -6,6 +6,9 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
+use super::MetadataData;
 use super::{Metadata, MetadataStore, Node};
 
 /// An operand of a node that is not interned yet.
@@ -46,6 +49,10 @@ pub struct MetadataGraph {
     slots: Vec<Slot>,
     waiting: Vec<Waiting>,
     links: Vec<Link>,
+    /// The operands of the node at hand.
+    operands: Vec<Option<Metadata>>,
+    /// Whether each node gets a new id, even if it has an equal. Looking for that is a cache miss.
+    pub skips_merging: bool,
 }
 
 impl MetadataGraph {
@@ -64,8 +71,11 @@ impl MetadataGraph {
         self.slots.truncate(count as usize);
     }
 
+    #[inline]
     fn slot_mut(&mut self, slot: u32) -> &mut Slot {
-        if self.slots.len() <= slot as usize {
+        if self.slots.len() == slot as usize {
+            self.slots.push(Slot::default());
+        } else if self.slots.len() < slot as usize {
             self.slots.resize(slot as usize + 1, Slot::default());
         }
         &mut self.slots[slot as usize]
@@ -84,10 +94,8 @@ impl MetadataGraph {
         mut node: Node,
         links: &[Link],
     ) {
-        let is_ready = |&link: &Link| !matches!(link, Link::Slot(slot) if self.get(slot).is_none());
-        if links.iter().all(is_ready) {
-            self.give_operands(&mut node, links);
-            return self.define(slot, store.add(node));
+        if self.give_operands(&mut node, links) {
+            return self.define(slot, self.add(store, node));
         }
         *self.slot_mut(slot) = Slot {
             id: node.distinct.then(|| store.reserve()),
@@ -105,12 +113,38 @@ impl MetadataGraph {
         });
     }
 
-    /// A specialised node already has room for its operands.
-    fn give_operands(&self, node: &mut Node, links: &[Link]) {
-        node.operands.clear();
-        node.operands.reserve_exact(links.len());
-        node.operands
-            .extend(links.iter().map(|&link| self.follow(link)));
+    /// Adds a node whose operands have their ids.
+    #[inline]
+    pub fn add(&self, store: &MetadataStore, node: Node) -> Metadata {
+        match self.skips_merging {
+            true => store.add_unmerged(MetadataData::Node(node)),
+            false => store.add(node),
+        }
+    }
+
+    /// Adds a string.
+    pub fn add_string(&self, store: &MetadataStore, text: &[u8]) -> Metadata {
+        match self.skips_merging {
+            true => store.add_unmerged(MetadataData::String(text.into())),
+            false => store.add_string(text),
+        }
+    }
+
+    /// Gives a node its operands if they all have their ids, and says whether they do.
+    #[inline]
+    fn give_operands(&mut self, node: &mut Node, links: &[Link]) -> bool {
+        let (mut operands, mut is_ready) = (std::mem::take(&mut self.operands), true);
+        operands.clear();
+        operands.extend(links.iter().map(|&link| {
+            let operand = self.follow(link);
+            is_ready &= operand.is_some() || link == Link::Null;
+            operand
+        }));
+        if is_ready {
+            node.operands = SmallVec::from_slice(&operands);
+        }
+        self.operands = operands;
+        is_ready
     }
 
     /// What a link stands for, as far as that is known.
@@ -172,13 +206,16 @@ impl MetadataGraph {
         let waiting = &mut self.waiting[index];
         let (slot, links) = (waiting.slot, waiting.links.clone());
         let mut node = waiting.node.take().expect("a node is entered once");
-        self.give_operands(&mut node, &self.links[links]);
+        node.operands = self.links[links]
+            .iter()
+            .map(|&link| self.follow(link))
+            .collect();
         let id = match self.get(slot) {
             Some(reserved) => {
                 store.fill(reserved, node);
                 reserved
             }
-            None => store.add(node),
+            None => self.add(store, node),
         };
         *self.slot_mut(slot) = Slot {
             id: Some(id),

@@ -100,6 +100,12 @@ impl MetadataStore {
         })
     }
 
+    /// Adds something without looking for its equal, or letting others find it.
+    #[inline]
+    fn add_unmerged(&self, data: MetadataData) -> Metadata {
+        Metadata::from_index(self.entries.push_distinct(data))
+    }
+
     /// `!{...}` without nulls.
     pub fn add_tuple(&self, operands: impl IntoIterator<Item = Metadata>) -> Metadata {
         self.add(Node::tuple(operands.into_iter().map(Some)))

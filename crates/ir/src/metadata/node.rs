@@ -27,10 +27,8 @@ impl Node {
             operands: SmallVec::from_elem(None, kind.slots().operand_count),
             numbers: SmallVec::new(),
         };
-        if kind.slots().has_defaults {
-            for schema in kind.fields().iter().filter(|it| it.default != 0) {
-                node.set_number(schema.field, schema.default);
-            }
+        for schema in kind.defaults() {
+            node.set_number(schema.field, schema.default);
         }
         node
     }
@@ -52,11 +50,33 @@ impl Node {
     /// `!DILocation(...)`.
     #[inline]
     pub fn location(line: u32, column: u16, scope: Metadata, inlined_at: Option<Metadata>) -> Self {
-        Self::new(NodeKind::Location)
-            .with_number(Field::Line, line.into())
-            .with_number(Field::Column, column.into())
-            .with(Field::Scope, scope)
-            .with(Field::InlinedAt, inlined_at)
+        let length = if column != 0 {
+            2
+        } else {
+            usize::from(line != 0)
+        };
+        Self {
+            kind: NodeKind::Location,
+            distinct: false,
+            operands: SmallVec::from_buf_and_len([Some(scope), inlined_at, None, None], 2),
+            numbers: SmallVec::from_buf_and_len([line.into(), column.into()], length),
+        }
+    }
+
+    /// A specialised node with its numeric fields, each at its [slot](super::FieldSchema::slot). It
+    /// is yet to be given its operands.
+    #[inline]
+    pub fn from_numbers(kind: NodeKind, numbers: &[u64]) -> Self {
+        let length = numbers
+            .iter()
+            .rposition(|&number| number != 0)
+            .map_or(0, |last| last + 1);
+        Self {
+            kind,
+            distinct: false,
+            operands: SmallVec::new(),
+            numbers: SmallVec::from_slice(&numbers[..length]),
+        }
     }
 
     /// The elements of an expression; none for any other node.
@@ -143,5 +163,23 @@ impl Node {
     pub fn into_distinct(mut self) -> Self {
         self.distinct = true;
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_location_is_the_node_that_its_fields_make() {
+        let [scope, call] = [0, 1].map(Metadata::from_index);
+        for (line, column) in [(0, 0), (0, 2), (1, 0), (1, 2)] {
+            let built = Node::new(NodeKind::Location)
+                .with_number(Field::Line, line.into())
+                .with_number(Field::Column, column.into())
+                .with(Field::Scope, scope)
+                .with(Field::InlinedAt, call);
+            assert_eq!(Node::location(line, column, scope, Some(call)), built);
+        }
     }
 }

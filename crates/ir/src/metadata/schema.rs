@@ -443,6 +443,23 @@ impl NodeKind {
             .get(usize::from(slots.positions[field as usize]))
     }
 
+    /// How many operands a new node has.
+    #[inline]
+    pub fn operand_count(self) -> usize {
+        self.slots().operand_count
+    }
+
+    /// The fields whose default is not zero.
+    #[inline]
+    pub fn defaults(self) -> impl Iterator<Item = &'static FieldSchema> {
+        let fields = if self.slots().has_defaults {
+            self.fields()
+        } else {
+            &[]
+        };
+        fields.iter().filter(|it| it.default != 0)
+    }
+
     #[inline]
     pub(super) fn slots(self) -> &'static Slots {
         &SLOTS[self as usize]

@@ -81,7 +81,8 @@ impl Upgrades {
     }
 
     /// Upgrades and verifies a body that has just been decoded. Its decoder may list the only
-    /// instructions that need [a look](BodyVerifier::verify_unusual).
+    /// instructions that need [a look](BodyVerifier::verify_unusual). Says whether the instructions are
+    /// sure to be as they were.
     pub fn finish_body(
         &self,
         module: &Module,
@@ -89,7 +90,7 @@ impl Upgrades {
         body: &mut Body,
         verifier: &mut BodyVerifier,
         unusual: Option<&[Inst]>,
-    ) -> Result<(), Fault> {
+    ) -> Result<bool, Fault> {
         let may_be_outdated = !self.retired.is_empty() || module.globals.has_late_declarations();
         if may_be_outdated {
             calls::upgrade_calls(module, body)?;
@@ -107,7 +108,7 @@ impl Upgrades {
             debug_info::strip_body(module, body);
             lock(&self.warnings).push((Some(function), invalid_debug_info(&fault)));
         }
-        Ok(())
+        Ok(!may_be_outdated)
     }
 
     fn note_loss(&self) {

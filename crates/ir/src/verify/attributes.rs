@@ -1,5 +1,7 @@
 //! Which attributes go with which types, and with each other.
 
+use rustc_hash::FxHashSet;
+
 use super::typing::is_sized;
 use crate::attributes::AttributeKind::*;
 use crate::attributes::{
@@ -112,6 +114,9 @@ pub(super) fn check_value(
     ty: Type,
     place: AttributePlaces,
 ) -> Result<()> {
+    if set == AttributeSet::EMPTY {
+        return Ok(());
+    }
     check_set(module, set, place)?;
     let (types, members) = (&module.types, module.attributes.members(set));
     for attribute in members {
@@ -164,6 +169,14 @@ pub(super) fn check_value(
     Ok(())
 }
 
+/// The sets that have passed, which many lists share.
+#[derive(Default)]
+pub(super) struct ValidSets {
+    parameters: FxHashSet<(AttributeSet, Type)>,
+    /// Those that suit a function of any type.
+    functions: FxHashSet<AttributeSet>,
+}
+
 /// Checks the attributes of a function or call, as far as its fixed parameters go.
 pub(super) fn check_list(
     module: &Module,
@@ -171,6 +184,7 @@ pub(super) fn check_list(
     signature: &FunctionType,
     is_intrinsic: bool,
     is_inline_asm: bool,
+    valid: &mut ValidSets,
 ) -> Result<()> {
     let attributes = &module.attributes;
     check_value(
@@ -185,7 +199,13 @@ pub(super) fn check_list(
         .iter()
         .zip(&signature.parameters);
     for (index, (&set, &ty)) in pairs.enumerate() {
-        check_value(module, set, ty, AttributePlaces::PARAMETER)?;
+        if set == AttributeSet::EMPTY {
+            continue;
+        }
+        if !valid.parameters.contains(&(set, ty)) {
+            check_value(module, set, ty, AttributePlaces::PARAMETER)?;
+            valid.parameters.insert((set, ty));
+        }
         let kinds = attributes.kinds(set);
         if let Some(kind) = kinds.intersection(seen).intersection(UNIQUE).iter().next() {
             ensure!(false, "only one parameter can be `{}`", kind.name());
@@ -225,6 +245,9 @@ pub(super) fn check_list(
         writes_arguments || !seen.contains(Writable),
         "`writable` needs `argmem: write`"
     );
+    if valid.functions.contains(&set) {
+        return Ok(());
+    }
     check_set(module, set, AttributePlaces::FUNCTION)?;
     ensure!(
         !attributes.has(set, OptNone) || attributes.has(set, NoInline),
@@ -234,7 +257,11 @@ pub(super) fn check_list(
     members
         .iter()
         .try_for_each(|attribute| check_payload(attribute, signature))?;
-    check_string_pairs(module, set)
+    check_string_pairs(module, set)?;
+    if !attributes.has(set, AllocSize) {
+        valid.functions.insert(set);
+    }
+    Ok(())
 }
 
 fn check_payload(attribute: &Attribute, signature: &FunctionType) -> Result<()> {

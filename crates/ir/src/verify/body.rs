@@ -6,8 +6,9 @@
 
 use super::calls::CallChecker;
 use super::debug_body::DebugChecker;
+use super::glance::{Glance, Objects};
 use super::instruction::{check_instruction, expect_type};
-use super::{Fault, Place, attachments, exceptions, usual};
+use super::{Fault, Place, attachments, exceptions};
 use crate::attributes::AttributeKind;
 use crate::graph::{Dominators, Graph};
 use crate::{
@@ -35,6 +36,7 @@ struct Edge {
 #[derive(Default)]
 pub struct BodyVerifier {
     calls: CallChecker,
+    objects: Objects,
     debug: DebugChecker,
     graph: Graph,
     dominators: Dominators,
@@ -62,7 +64,18 @@ pub(super) struct Site<'a> {
 impl BodyVerifier {
     /// Verifies a function's body, apart from its debug information.
     pub fn verify(&mut self, module: &Module, function: Global, body: &Body) -> Result<(), Fault> {
-        self.check(module, function, body, body.insts())
+        self.check(module, function, body, body.insts(), true)
+            .map_err(|fault| name_function(module, function, fault))
+    }
+
+    /// The same by the general rules alone, to test the others against.
+    pub fn verify_thoroughly(
+        &mut self,
+        module: &Module,
+        function: Global,
+        body: &Body,
+    ) -> Result<(), Fault> {
+        self.check(module, function, body, body.insts(), false)
             .map_err(|fault| name_function(module, function, fault))
     }
 
@@ -75,7 +88,7 @@ impl BodyVerifier {
         body: &Body,
         unusual: &[Inst],
     ) -> Result<(), Fault> {
-        self.check(module, function, body, unusual.iter().copied())
+        self.check(module, function, body, unusual.iter().copied(), false)
             .map_err(|fault| name_function(module, function, fault))
     }
 
@@ -103,6 +116,7 @@ impl BodyVerifier {
         function: Global,
         body: &Body,
         insts: impl Iterator<Item = Inst>,
+        glances: bool,
     ) -> Result<(), Fault> {
         Place::Global(function).blame(check_outline(module, function, body))?;
         self.far_uses.clear();
@@ -121,9 +135,14 @@ impl BodyVerifier {
                 block = Block::from_index(block.index() + 1);
                 range = body.block_range(block);
             }
-            if index + 1 < range.end
-                && is_plain_access(body, inst, range.start, entry_end.min(index))
-            {
+            let glance = Glance {
+                module,
+                body,
+                inst,
+                start: range.start,
+                everywhere: entry_end.min(index),
+            };
+            if glances && glance.is_usual(index + 1 == range.end, &mut self.objects, &self.calls) {
                 continue;
             }
             let site = Site {
@@ -300,31 +319,6 @@ impl BodyVerifier {
         }
         Ok(())
     }
-}
-
-/// Whether an instruction is a valid load or store of the kind that makes up half of all unoptimized
-/// code. Its block begins at `start`, and values below `everywhere` dominate it.
-#[inline(always)]
-fn is_plain_access(body: &Body, inst: Inst, start: usize, everywhere: usize) -> bool {
-    let is_at_hand =
-        |value: &Inst| value.index() < everywhere || (start..inst.index()).contains(&value.index());
-    let local_type = |value: Value| {
-        value
-            .as_inst()
-            .filter(is_at_hand)
-            .map_or(Type::VOID, |it| body.ty(it))
-    };
-    let is_typed = match (body.opcode(inst), body.operands(inst)) {
-        (Opcode::Load, &[address]) => usual::is_access(body.ty(inst), local_type(address)),
-        (Opcode::Store, &[value, address]) => {
-            let ty = value
-                .as_small()
-                .map_or_else(|| local_type(value), |it| it.0);
-            body.ty(inst) == Type::VOID && usual::is_access(ty, local_type(address))
-        }
-        _ => return false,
-    };
-    is_typed && !body.access(inst).ordering.is_atomic()
 }
 
 fn name_function(module: &Module, function: Global, fault: Fault) -> Fault {

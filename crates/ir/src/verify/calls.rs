@@ -1,5 +1,6 @@
 //! Calls: their callees, arguments and attributes.
 
+use super::attributes::ValidSets;
 use super::attributes::{check_list, check_value};
 use super::body::Site;
 use super::bundles::{bundle, check_bundles};
@@ -30,6 +31,7 @@ pub(super) struct CallChecker {
     valid_intrinsic_shapes: Vec<(AttributeList, Type)>,
     /// Those of the `valid_shapes` that ask nothing more of a call than arguments of the right types.
     usual_shapes: Vec<(AttributeList, Type)>,
+    valid_sets: ValidSets,
     has_escape: bool,
     statepoints: Statepoints,
 }
@@ -78,7 +80,7 @@ impl CallChecker {
         }
         let slot = hash(call) & (shapes.len() - 1);
         if shapes[slot] != (call.attributes, call.function_type) {
-            check_shape(site, is_intrinsic, asm.is_some())?;
+            check_shape(site, is_intrinsic, asm.is_some(), &mut self.valid_sets)?;
             let is_about_callee = module
                 .attributes
                 .function_has(call.attributes, Speculatable)
@@ -170,7 +172,12 @@ fn asks_only_for_types(module: &Module, call: &Call) -> bool {
 }
 
 /// Checks what depends only on the call's attributes and type, and on the kind of callee.
-fn check_shape(site: Site<'_>, is_intrinsic: bool, is_inline_asm: bool) -> Result<()> {
+fn check_shape(
+    site: Site<'_>,
+    is_intrinsic: bool,
+    is_inline_asm: bool,
+    valid: &mut ValidSets,
+) -> Result<()> {
     let Site {
         module, body, inst, ..
     } = site;
@@ -182,6 +189,7 @@ fn check_shape(site: Site<'_>, is_intrinsic: bool, is_inline_asm: bool) -> Resul
         signature,
         is_intrinsic,
         is_inline_asm,
+        valid,
     )?;
     let callee = body.operand(inst, 0).as_global();
     let callee = callee.and_then(|callee| module.globals[callee].as_function());

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::attributes::ValidSets;
 use super::attributes::check_list;
 use super::instruction::expect_type;
 use super::typing::{is_first_class, is_scalable, is_sized, storage_of};
@@ -16,6 +17,7 @@ use crate::{
 struct Checker<'a> {
     module: &'a Module,
     valid_shapes: FxHashSet<(AttributeList, Type, bool)>,
+    valid_sets: ValidSets,
     /// For each constant that an alias leads to, whether the search has left it.
     aliased: FxHashMap<Constant, bool>,
 }
@@ -24,6 +26,7 @@ pub(super) fn check_globals(module: &Module) -> Result<(), Fault> {
     let mut checker = Checker {
         module,
         valid_shapes: FxHashSet::default(),
+        valid_sets: ValidSets::default(),
         aliased: FxHashMap::default(),
     };
     for (global, data) in module.globals.iter() {
@@ -103,7 +106,14 @@ impl Checker<'_> {
             .valid_shapes
             .insert((list, data.value_type, is_intrinsic))
         {
-            check_list(module, list, signature, is_intrinsic, false)?;
+            check_list(
+                module,
+                list,
+                signature,
+                is_intrinsic,
+                false,
+                &mut self.valid_sets,
+            )?;
             let is_within = attributes.parameters(list).len() <= signature.parameters.len();
             ensure!(is_within, "there are attributes past the last parameter");
             ensure!(

@@ -25,6 +25,7 @@ mod calls;
 mod debug_body;
 mod debug_nodes;
 mod exceptions;
+mod glance;
 mod globals;
 mod inline_asm;
 mod instruction;

@@ -6,14 +6,24 @@
 //! [plain constant](is_plain_constant), is given as `void`, which no rule accepts.
 
 use super::typing::{check_cast, is_scalable, is_sized, storage_of};
+use crate::ConstantKind;
 use crate::{Constant, Module, Opcode, Type, Types, Value};
 
-/// Whether a constant of a type may be any instruction's operand.
+/// Whether a constant of an [ordinary](crate::tally::is_ordinary) type may be any instruction's
+/// operand, and is no expression.
 #[inline]
-pub fn is_plain_constant(module: &Module, constant: Constant, ty: Type) -> bool {
+pub fn is_plain_constant(module: &Module, constant: Constant) -> bool {
     match constant.as_global() {
         Some(global) => !module.globals[global].is_reserved(),
-        None => !ty.is_pointer() || constant.as_small().is_some(),
+        None if constant.as_small().is_some() => true,
+        None => matches!(
+            module.constant(constant),
+            ConstantKind::Int(_)
+                | ConstantKind::Float(_)
+                | ConstantKind::Zero
+                | ConstantKind::Undef
+                | ConstantKind::Poison
+        ),
     }
 }
 

@@ -99,6 +99,12 @@ impl Parser<'_, '_> {
     /// that parsing them looks at, so it is the key to a cache.
     fn some_value_attributes(&mut self, place: AttributePlaces) -> Result<AttributeSet> {
         let (start, text) = (self.at, self.cursor.text);
+        // By far the commonest spelling.
+        if text[start..].starts_with(b"noundef %") {
+            self.at += "noundef ".len();
+            let make = || self.module.attributes.set([AttributeKind::NoUndef.into()]);
+            return Ok(*self.scratch.no_undef.get_or_insert_with(make));
+        }
         let near = &text[..text.len().min(start + 128)];
         let end = find(near, start, |byte| {
             (byte == b'%') | (byte == b'@') | (byte == b',') | (byte == b'\n')

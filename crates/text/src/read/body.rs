@@ -68,7 +68,7 @@ impl BodyDecoder for Decoder<'_> {
             self.symbols
                 .upgrades
                 .finish_body(module, function, body, &mut self.verifier, None);
-        finished.map_err(|fault| {
+        finished.map(drop).map_err(|fault| {
             // An upgrade that drops instructions leaves their positions behind.
             let positions =
                 Some(&self.buffers.positions).filter(|it| it.len() == body.inst_count());
@@ -259,16 +259,30 @@ impl<'a> BodyParser<'a, '_> {
         Ok(self.body.opcode(inst))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn whole_instruction(&mut self, at: usize) -> Result<Inst> {
         self.buffers.positions.push(at as u32);
-        self.buffers.operands.clear();
-        let operation = self.instruction()?;
-        let inst = self.body.push(operation, &self.buffers.operands);
+        let inst = match self.usual_instruction() {
+            Some(inst) => inst,
+            None => self.any_instruction()?,
+        };
         if self.peek() == b',' {
             self.attachments(inst)?;
         }
         Ok(inst)
+    }
+
+    #[inline(never)]
+    fn any_instruction(&mut self) -> Result<Inst> {
+        self.buffers.operands.clear();
+        let operation = self.instruction()?;
+        // A list of known length is copied without a call.
+        Ok(match self.buffers.operands[..] {
+            [a] => self.body.push(operation, &[a]),
+            [a, b] => self.body.push(operation, &[a, b]),
+            [a, b, c] => self.body.push(operation, &[a, b, c]),
+            ref all => self.body.push(operation, all),
+        })
     }
 
     fn attachments(&mut self, inst: Inst) -> Result<()> {

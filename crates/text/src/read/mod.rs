@@ -17,6 +17,7 @@ mod parser;
 mod skip;
 mod tables;
 mod types;
+mod usual;
 
 use std::borrow::Cow;
 

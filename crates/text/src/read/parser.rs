@@ -85,6 +85,8 @@ pub struct Scratch<'a> {
     pub attributes: Vec<Attribute>,
     /// Attribute sets and the lengths of their spellings, by the text ahead and their place.
     pub sets: FxHashMap<(&'a [u8], u8), (AttributeSet, usize)>,
+    /// The set of just `noundef`.
+    pub no_undef: Option<AttributeSet>,
     pub lists: Recent<AttributeList>,
     pub types: Recent<Type>,
     pub constants: Recent<Constant>,

@@ -7,6 +7,10 @@ use crate::form::{Anchor, Flag, Immediate, Memory};
 use crate::registers::RSP;
 use crate::table::{Op, Traits};
 
+/// Two values of the ModRM byte's second field, which name no base.
+const HAS_SIB: u8 = 4;
+const RIP_RELATIVE: u8 = 5;
+
 /// What the ModRM byte's second field names. Registers go by their numbers.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
@@ -127,17 +131,57 @@ pub fn is_unprefixed(op: Op) -> bool {
     op.prefix == 0 && !op.traits.intersects(Traits::VECTOR | Traits::LOCKED)
 }
 
-/// `op register, [base + offset]` without a prefix: a copy of the encoder for the commonest case.
-#[inline(never)]
+/// `op register, [base + offset]` without a prefix: the commonest case, in one store.
+#[inline(always)]
 pub fn based(code: &mut Assembler, op: Op, register: u8, base: u8, offset: i32) {
-    unprefixed(
+    if base & 7 == HAS_SIB || op.map > 1 {
+        return binary(code, op, register, Place::Based(base, offset));
+    }
+    let has_offset = (offset != 0) | (base & 7 == RIP_RELATIVE);
+    let mode = u8::from(has_offset) + u8::from(i8::try_from(offset).is_err());
+    let fields = mode << 6 | (register & 7) << 3 | base & 7;
+    let rest = u64::from(fields) | u64::from(offset as u32) << 8;
+    let rex = register >> 3 << 2 | base >> 3;
+    with_opcode(code, op, rex, register >= 4, rest, 1 + mode * mode);
+}
+
+/// `op register, other, immediate` on words, likewise.
+#[inline(never)]
+pub fn between(code: &mut Assembler, op: Op, register: u8, other: u8, immediate: Immediate) {
+    if !is_unprefixed(op) || op.map > 1 {
+        return prefixed(code, op, register, Place::Register(other), immediate);
+    }
+    let fields = 0xc0 | (register & 7) << 3 | other & 7;
+    let rest = u64::from(fields) | u64::from(immediate.value as u32) << 8;
+    let rex = register >> 3 << 2 | other >> 3;
+    with_opcode(
         code,
-        Head::default(),
         op,
-        register,
-        Place::Based(base, offset),
-        Immediate::NONE,
+        rex,
+        register | other >= 4,
+        rest,
+        1 + immediate.bytes,
     );
+}
+
+/// Writes any REX prefix, an opcode of one or two bytes, and up to five more.
+#[inline(always)]
+fn with_opcode(
+    code: &mut Assembler,
+    op: Op,
+    high_bits: u8,
+    names_high_byte: bool,
+    rest: u64,
+    length: u8,
+) {
+    let (mut bytes, mut length) = (rest << 8 | u64::from(op.code), usize::from(length) + 1);
+    if op.map != 0 {
+        (bytes, length) = (bytes << 8 | 0x0f, length + 1);
+    }
+    let rex = u8::from(op.has(Traits::WIDE)) << 3 | high_bits;
+    let has_rex = (rex != 0) | (op.has(Traits::BYTES) & names_high_byte);
+    let bytes = std::hint::select_unpredictable(has_rex, bytes << 8 | u64::from(0x40 | rex), bytes);
+    code.word(bytes, length + usize::from(has_rex));
 }
 
 #[inline(never)]
@@ -252,8 +296,6 @@ pub fn gather(
 /// Writes the head, and all that follows the opcode.
 #[inline(always)]
 fn finish(code: &mut Assembler, mut head: Head, register: u8, place: Place, immediate: Immediate) {
-    const HAS_SIB: u8 = 4;
-    const RIP_RELATIVE: u8 = 5;
     let register = (register & 7) << 3;
     // Most instructions that touch memory have a near offset from a plain base, and nothing more.
     if let (Place::Based(base, offset @ -128..128), 0) = (place, immediate.bytes)
@@ -353,8 +395,8 @@ pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
         return code.bytes(&[short, distance as u8]);
     }
     match flag {
-        Some(flag) => code.bytes(&[0x0f, 0x80 | flag.0]),
-        None => code.bytes(&[0xe9]),
+        Some(flag) => code.word(u64::from(0x80 | flag.0) << 8 | 0x0f, 2),
+        None => code.word(0xe9, 1),
     }
     code.late_field(Late::Label(to), -4 - code.offset() as i32);
 }

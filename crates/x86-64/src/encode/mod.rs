@@ -2,6 +2,7 @@
 
 mod bytes;
 mod condition;
+mod direct;
 mod frame;
 #[cfg(test)]
 mod table_tests;
@@ -60,6 +61,9 @@ impl Encode for X86 {
     }
 
     fn encode_move(code: &mut Assembler, class: Class, to: Location, from: Location) {
+        if class == Class::Int && move_word(code, to, from).is_some() {
+            return;
+        }
         let (register, place, is_load) = match (to, from) {
             (Location::Register(register), _) => (register.number(), from.into(), true),
             (_, Location::Register(register)) => (register.number(), to.into(), false),
@@ -85,6 +89,35 @@ impl Encode for X86 {
         };
         binary(code, if is_load { load } else { store }, register, place);
     }
+}
+
+/// The usual moves, of a word that is in a register on one side or both.
+#[inline(always)]
+fn move_word(code: &mut Assembler, to: Location, from: Location) -> Option<()> {
+    let (op, register, offset) = match (to, from) {
+        (Location::Register(to), Location::Register(from)) => {
+            bytes::between(
+                code,
+                MOV.wide(),
+                to.number(),
+                from.number(),
+                Immediate::NONE,
+            );
+            return Some(());
+        }
+        (Location::Register(to), Location::Slot(offset)) => (MOV, to, offset),
+        (Location::Slot(offset), Location::Register(from)) => (MOV_INTO, from, offset),
+        _ => return None,
+    };
+    let frame = code.frame.anchor;
+    bytes::based(
+        code,
+        op.wide(),
+        register.number(),
+        frame.register.number(),
+        offset + frame.locals,
+    );
+    Some(())
 }
 
 /// The base and offset of a memory operand that is in the frame or near a register.

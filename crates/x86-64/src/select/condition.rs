@@ -47,19 +47,7 @@ fn compare_words(emitter: &mut Emitter, predicate: IntPredicate, operands: [Term
             Comparison::Registers(Alu::Cmp.op(size))
         }
     };
-    let flag = match predicate {
-        IntPredicate::Eq => Flag::EQUAL,
-        IntPredicate::Ne => Flag::NOT_EQUAL,
-        IntPredicate::Ugt => Flag::ABOVE,
-        IntPredicate::Uge => Flag::ABOVE_OR_EQUAL,
-        IntPredicate::Ult => Flag::BELOW,
-        IntPredicate::Ule => Flag::BELOW_OR_EQUAL,
-        IntPredicate::Sgt => Flag::GREATER,
-        IntPredicate::Sge => Flag::GREATER_OR_EQUAL,
-        IntPredicate::Slt => Flag::LESS,
-        IntPredicate::Sle => Flag::LESS_OR_EQUAL,
-    };
-    (comparison, Outcome::Flag(flag), uses)
+    (comparison, Outcome::Flag(Flag::of(predicate)), uses)
 }
 
 fn test_mask(emitter: &mut Emitter, any: bool, operands: [Term; 2]) -> Compared {

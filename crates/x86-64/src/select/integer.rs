@@ -128,11 +128,7 @@ fn divide(emitter: &mut Emitter, signed: bool, bits: u32, operands: [Term; 2]) -
 fn binary(emitter: &mut Emitter, opcode: Opcode, bits: u32, operands: [Term; 2]) -> Virtual {
     let (size, [lhs, rhs]) = (Size::holding(bits), operands);
     let alu = match opcode {
-        Opcode::Add => Alu::Add,
-        Opcode::Sub => Alu::Sub,
-        Opcode::And => Alu::And,
-        Opcode::Or => Alu::Or,
-        Opcode::Xor => Alu::Xor,
+        _ if let Some(alu) = Alu::of(opcode) => alu,
         Opcode::Mul => return multiply(emitter, size, operands),
         Opcode::Shl => {
             let word = emitter.register(lhs);
@@ -164,29 +160,21 @@ impl SelectInteger for X86 {
     }
 
     fn extend(emitter: &mut Emitter, word: Virtual, bits: u32, signed: bool) -> Virtual {
-        let op = match (bits, signed) {
-            (32, true) => MOVSXD,
-            (32, false) => MOV,
-            (16, true) => MOVSX_WORD,
-            (16, false) => MOVZX_WORD,
-            (8, true) => MOVSX_BYTE,
-            (8, false) => MOVZX_BYTE,
-            (..32, false) => {
-                let (op, mask) = Alu::And.with(Size::Double, ((1_u32 << bits) - 1) as i32);
-                return emitter.update(Form::Single(op, mask), &[word.read()]);
-            }
-            _ => {
-                let spare = (64 - bits) as u8;
-                let raised = shift_by(emitter, Shift::LEFT, Size::Quad, word, spare);
-                let down = if signed {
-                    Shift::RIGHT_SIGNED
-                } else {
-                    Shift::RIGHT
-                };
-                return shift_by(emitter, down, Size::Quad, raised, spare);
-            }
+        if let Some(op) = extension(bits, signed) {
+            return from_source(emitter, Class::Int, op, word);
+        }
+        if bits < 32 && !signed {
+            let (op, mask) = Alu::And.with(Size::Double, ((1_u32 << bits) - 1) as i32);
+            return emitter.update(Form::Single(op, mask), &[word.read()]);
+        }
+        let spare = (64 - bits) as u8;
+        let raised = shift_by(emitter, Shift::LEFT, Size::Quad, word, spare);
+        let down = if signed {
+            Shift::RIGHT_SIGNED
+        } else {
+            Shift::RIGHT
         };
-        from_source(emitter, Class::Int, op, word)
+        shift_by(emitter, down, Size::Quad, raised, spare)
     }
 
     #[inline]

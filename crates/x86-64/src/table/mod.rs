@@ -7,6 +7,7 @@
 mod op;
 mod rows;
 
+use lindworm_ir::Opcode;
 use lindworm_target::x86::Extensions;
 
 pub use op::{Op, Size, Traits};
@@ -106,7 +107,34 @@ pub enum Alu {
     Cmp,
 }
 
+/// The instruction that extends the low bits of a word to all 64, if there is one.
+#[inline]
+pub fn extension(bits: u32, signed: bool) -> Option<Op> {
+    Some(match (bits, signed) {
+        (32, true) => MOVSXD,
+        (32, false) => MOV,
+        (16, true) => MOVSX_WORD,
+        (16, false) => MOVZX_WORD,
+        (8, true) => MOVSX_BYTE,
+        (8, false) => MOVZX_BYTE,
+        _ => return None,
+    })
+}
+
 impl Alu {
+    /// The one for a binary instruction of the IR, if any.
+    #[inline]
+    pub fn of(opcode: Opcode) -> Option<Self> {
+        Some(match opcode {
+            Opcode::Add => Self::Add,
+            Opcode::Sub => Self::Sub,
+            Opcode::And => Self::And,
+            Opcode::Or => Self::Or,
+            Opcode::Xor => Self::Xor,
+            _ => return None,
+        })
+    }
+
     /// `op register, register/memory`
     #[inline]
     pub const fn op(self, size: Size) -> Op {

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emitter::Variable;
 use crate::select::Selector;
-use crate::select::survey::Usage;
 use crate::{Target, Term};
+use lindworm_ir::tally::Usage;
 
 /// Room in the frame for a value that the runtime reads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,7 +50,7 @@ pub struct Relocation {
 
 impl Relocation {
     pub fn is_loaded(self, usage: Usage) -> bool {
-        usage.count == u8::MAX || u32::from(usage.count) > self.uses_in_place
+        usage.count > self.uses_in_place
     }
 }
 

@@ -1,14 +1,20 @@
-//! The `-O0` tier: assigns registers and encodes each block as soon as it is selected.
+//! The `-O0` tier: assigns registers and encodes each run as soon as it is selected.
 //!
 //! Registers hold values only within a block. A value that outlives its block is stored once, to a
-//! slot of its own, right where it is defined. So there is no liveness analysis and no flow graph:
-//! a count of the reads left in the block says when a register is free. Time is linear, and
-//! `setjmp`, landing pads and computed gotos need nothing special.
+//! slot of its own. So there is no liveness analysis and no flow graph: a count of the reads that are
+//! left says when a register is free. Time is linear, and `setjmp`, landing pads and computed gotos
+//! need nothing special.
+//!
+//! A run is a block, whose reads the tier counts. Or it is one IR instruction, and the selector
+//! adds a *hold* for each read that is yet to be selected.
 //!
 //! Only the working registers are used, so the prologue is known before any block is.
 
+mod direct;
+
 use std::marker::PhantomData;
 
+use crate::CodeLabel;
 use crate::{
     Assembler, Class, Encode, Instruction, Location, Operand, Register, RegisterSet, Role, Run,
     Step, Tier, Virtual,
@@ -36,23 +42,38 @@ pub struct FastTier<T> {
     occupied: RegisterSet,
     occupants: [Virtual; 64],
     locations: Vec<Location>,
+    /// The register for a value, by its [position](lindworm_ir::tally::Usage::argument) in a call.
+    hints: [Register; 8],
     target: PhantomData<T>,
 }
 
-impl<T> Default for FastTier<T> {
+impl<T: Encode> Default for FastTier<T> {
     fn default() -> Self {
+        // The lowest register is as good as no hint.
+        let mut hints = [Register(0); 8];
+        for (hint, &register) in hints[1..7]
+            .iter_mut()
+            .zip(T::CONVENTIONS[0].1.arguments.integers)
+        {
+            *hint = register;
+        }
         Self {
             states: Vec::new(),
             working: RegisterSet::EMPTY,
             occupied: RegisterSet::EMPTY,
             occupants: [Virtual(0); 64],
             locations: Vec::new(),
+            hints,
             target: PhantomData,
         }
     }
 }
 
 impl<T: Encode> Tier<T> for FastTier<T> {
+    fn as_fast(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
+
     fn start(&mut self, code: &mut Assembler) {
         self.states.clear();
         self.occupied = RegisterSet::EMPTY;
@@ -62,6 +83,21 @@ impl<T: Encode> Tier<T> for FastTier<T> {
 
     fn add_run(&mut self, run: &Run<T::Form>, code: &mut Assembler) {
         self.count_reads(run);
+        self.encode_run(run, code);
+    }
+
+    fn finish(&mut self, code: &mut Assembler) -> bool {
+        T::finish_function(code);
+        true
+    }
+}
+
+impl<T: Encode> FastTier<T> {
+    /// Encodes a run whose reads have been counted.
+    pub(crate) fn encode_run(&mut self, run: &Run<T::Form>, code: &mut Assembler) {
+        if self.locations.len() < run.operands.len() {
+            self.locations.resize(run.operands.len(), Location::Slot(0));
+        }
         for (instruction, operands) in run.iter() {
             match &instruction.step {
                 Step::Machine(form) => {
@@ -87,12 +123,7 @@ impl<T: Encode> Tier<T> for FastTier<T> {
                         self.encode_generally(form, instruction, operands, code);
                     }
                 }
-                &Step::Label(label) => {
-                    for register in self.occupied {
-                        self.evict(register, code);
-                    }
-                    code.bind(label);
-                }
+                &Step::Label(label) => self.bind(label, code),
                 Step::Define => {
                     self.assign(instruction, operands, code);
                     self.settle(&operands[..instruction.def_count.into()], code);
@@ -105,14 +136,17 @@ impl<T: Encode> Tier<T> for FastTier<T> {
         }
     }
 
-    fn finish(&mut self, code: &mut Assembler) -> bool {
-        T::finish_function(code);
-        true
+    /// Puts a label here, with every live value in its slot.
+    #[inline]
+    pub(crate) fn bind(&mut self, label: CodeLabel, code: &mut Assembler) {
+        for register in self.occupied {
+            self.evict(register, code);
+        }
+        code.bind(label);
     }
-}
 
-impl<T: Encode> FastTier<T> {
-    fn count_reads(&mut self, run: &Run<T::Form>) {
+    #[inline]
+    pub(crate) fn count_reads(&mut self, run: &Run<T::Form>) {
         let new = &run.virtuals[self.states.len()..];
         self.states.extend(new.iter().map(|data| State {
             reads_left: 0,
@@ -128,9 +162,6 @@ impl<T: Encode> FastTier<T> {
                 state.reads_left += 1;
                 state.hint = operand.fixed;
             }
-        }
-        if self.locations.len() < run.operands.len() {
-            self.locations.resize(run.operands.len(), Location::Slot(0));
         }
     }
 
@@ -243,9 +274,7 @@ impl<T: Encode> FastTier<T> {
                 }
             };
         }
-        for register in written & self.occupied {
-            self.vacate(register, read | written, code);
-        }
+        self.vacate_all(written, read, code);
         for (position, operand) in defs.iter().enumerate() {
             let value = operand.virtual_register();
             let class = self.states[value.index()].class;
@@ -295,37 +324,65 @@ impl<T: Encode> FastTier<T> {
             self.vacate(register, reserved, code);
         }
         for (operand, register) in fixed(uses) {
-            let value = operand.virtual_register();
-            if self.states[value.index()].register != Some(register) {
-                if self.occupied.contains(register) {
-                    self.vacate(register, reserved, code);
-                }
-                let (class, from) = (self.states[value.index()].class, self.location(value));
-                T::encode_move(code, class, Location::Register(register), from);
-            }
-            self.count_read(value);
+            self.read_in(operand.virtual_register(), register, reserved, code);
         }
         (reserved, written)
+    }
+
+    /// Reads a value in one register, and leaves the `reserved` ones alone.
+    #[inline]
+    pub(crate) fn read_in(
+        &mut self,
+        value: Virtual,
+        register: Register,
+        reserved: RegisterSet,
+        code: &mut Assembler,
+    ) {
+        if self.states[value.index()].register != Some(register) {
+            if self.occupied.contains(register) {
+                self.vacate(register, reserved, code);
+            }
+            let (class, from) = (self.states[value.index()].class, self.location(value));
+            T::encode_move(code, class, Location::Register(register), from);
+        }
+        self.count_read(value);
+    }
+
+    /// Frees the registers that an instruction writes, after it has read others.
+    #[inline]
+    pub(crate) fn vacate_all(
+        &mut self,
+        written: RegisterSet,
+        read: RegisterSet,
+        code: &mut Assembler,
+    ) {
+        for register in written & self.occupied {
+            self.vacate(register, read | written, code);
+        }
     }
 
     /// Stores the defs that outlive the block, and frees the registers of those that nothing reads.
     #[inline]
     fn settle(&mut self, defs: &[Operand], code: &mut Assembler) {
         for operand in defs {
-            let state = self.states[operand.virtual_register().index()];
-            let Some(register) = state.register else {
-                continue;
-            };
-            if !self.working.contains(register) {
-                self.evict(register, code);
-                continue;
-            }
-            if state.outlives_run {
-                self.save(register, code);
-            }
-            if state.reads_left == 0 {
-                self.release(register);
-            }
+            self.settle_value(operand.virtual_register(), code);
+        }
+    }
+
+    #[inline]
+    fn settle_value(&mut self, value: Virtual, code: &mut Assembler) {
+        let state = self.states[value.index()];
+        let Some(register) = state.register else {
+            return;
+        };
+        if !self.working.contains(register) {
+            return self.evict(register, code);
+        }
+        if state.outlives_run {
+            self.save(register, code);
+        }
+        if state.reads_left == 0 {
+            self.release(register);
         }
     }
 
@@ -367,6 +424,7 @@ impl<T: Encode> FastTier<T> {
         if class == Class::Memory {
             return slot;
         }
+        self.states[value.index()].hint = None;
         let register = self.take(value, blocked, code);
         T::encode_move(code, class, Location::Register(register), slot);
         self.occupy(register, value);
@@ -374,7 +432,7 @@ impl<T: Encode> FastTier<T> {
     }
 
     #[inline]
-    fn count_read(&mut self, value: Virtual) {
+    pub(crate) fn count_read(&mut self, value: Virtual) {
         let state = &mut self.states[value.index()];
         state.reads_left -= 1;
         if state.reads_left == 0
@@ -431,10 +489,13 @@ impl<T: Encode> FastTier<T> {
         value
     }
 
-    /// Frees a register by moving its value to one that is not `blocked`, or else to its slot.
+    /// Frees a register. A value that has not been stored moves to one that is not `blocked`, or else
+    /// to its slot.
     fn vacate(&mut self, register: Register, blocked: RegisterSet, code: &mut Assembler) {
-        let class = self.states[self.occupants[usize::from(register.0)].index()].class;
-        let Some(free) = ((self.working & class.bank()) - blocked - self.occupied).first() else {
+        let State { class, slot, .. } =
+            self.states[self.occupants[usize::from(register.0)].index()];
+        let free = (self.working & class.bank()) - blocked - self.occupied;
+        let Some(free) = free.first().filter(|_| slot == NO_SLOT) else {
             return self.evict(register, code);
         };
         let (to, from) = (Location::Register(free), Location::Register(register));
@@ -449,7 +510,7 @@ impl<T: Encode> FastTier<T> {
     }
 
     #[inline]
-    fn save_all(&mut self, code: &mut Assembler) {
+    pub(crate) fn save_all(&mut self, code: &mut Assembler) {
         for register in self.occupied {
             self.save(register, code);
         }

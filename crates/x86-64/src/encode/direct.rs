@@ -1,0 +1,231 @@
+//! The usual instructions on words, encoded without a form.
+
+use lindworm_code::{Referent, RelocationKind};
+use lindworm_codegen::{Assembler, CodeLabel, EncodeDirectly, Register, Site, Source};
+use lindworm_ir::{Global, IntPredicate, Opcode};
+
+use super::bytes::{self, Place, between};
+use super::{frame, move_integer};
+use crate::X86;
+use crate::form::{Flag, Immediate};
+use crate::table::*;
+
+#[inline(always)]
+fn place(
+    Site {
+        base,
+        index,
+        offset,
+    }: Site,
+) -> Place {
+    match index {
+        None => Place::Based(base.number(), offset),
+        Some((index, scale)) => Place::Indexed {
+            base: base.number(),
+            index: index.number(),
+            scale,
+            offset,
+        },
+    }
+}
+
+#[inline(always)]
+fn access(code: &mut Assembler, op: Op, register: Register, site: Site) {
+    match site.index {
+        None if op.prefix == 0 => {
+            bytes::based(code, op, register.number(), site.base.number(), site.offset)
+        }
+        _ => bytes::binary(code, op, register.number(), place(site)),
+    }
+}
+
+/// `op register, immediate`
+#[inline(always)]
+fn with_number(code: &mut Assembler, (op, immediate): (Op, Immediate), register: Register) {
+    between(code, op, op.extension, register.number(), immediate);
+}
+
+/// `op first, second`
+#[inline(always)]
+fn with_register(code: &mut Assembler, op: Op, first: Register, second: Register) {
+    between(code, op, first.number(), second.number(), Immediate::NONE);
+}
+
+#[inline(always)]
+fn size(bits: u32) -> Size {
+    Size::exactly(bits).expect("the size of a word")
+}
+
+impl EncodeDirectly for X86 {
+    const ENCODES_DIRECTLY: bool = true;
+
+    #[inline(always)]
+    fn load_directly(code: &mut Assembler, to: Register, bits: u32, from: Site) {
+        const BY_SIZE: &[Op; 4] = &[MOVZX_BYTE, MOVZX_WORD, MOV, MOV.wide()];
+        access(
+            code,
+            BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
+            to,
+            from,
+        );
+    }
+
+    #[inline(always)]
+    fn store_directly(code: &mut Assembler, from: Source, bits: u32, to: Site) {
+        const BY_SIZE: &[Op; 4] = &[
+            MOV_INTO.sized(Size::Byte),
+            MOV_INTO.sized(Size::Word),
+            MOV_INTO,
+            MOV_INTO.wide(),
+        ];
+        match from {
+            Source::Register(from) => access(
+                code,
+                BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
+                from,
+                to,
+            ),
+            Source::Number(number) => {
+                let size = size(bits);
+                bytes::grouped(
+                    code,
+                    (MOV_NUMBER.sized(size), Immediate::sized(size, number)),
+                    place(to),
+                );
+            }
+        }
+    }
+
+    #[inline]
+    fn address_directly(code: &mut Assembler, to: Register, site: Site) {
+        access(code, LEA.wide(), to, site);
+    }
+
+    fn global_directly(code: &mut Assembler, to: Register, global: Global, is_near: bool) {
+        let (op, kind) = if is_near {
+            (LEA, RelocationKind::Relative32)
+        } else {
+            (MOV, RelocationKind::TableEntry32)
+        };
+        bytes::binary(
+            code,
+            op.wide(),
+            to.number(),
+            Place::Symbol(Referent::Global(global), kind, 0),
+        );
+    }
+
+    #[inline]
+    fn integer_directly(code: &mut Assembler, to: Register, bits: u64) {
+        match bits {
+            0 => with_register(code, Alu::Xor.op(Size::Double), to, to),
+            _ => move_integer(code, to.number(), bits),
+        }
+    }
+
+    #[inline]
+    fn extend_directly(
+        code: &mut Assembler,
+        to: Register,
+        from: Register,
+        bits: u32,
+        signed: bool,
+    ) {
+        with_register(
+            code,
+            extension(bits, signed).expect("the size of a word"),
+            to,
+            from,
+        );
+    }
+
+    #[inline]
+    fn updates_directly(opcode: Opcode, number: Option<i32>) -> bool {
+        match opcode {
+            // These masks are extensions.
+            Opcode::And => !matches!(number, Some(0xff | 0xffff)),
+            Opcode::Shl | Opcode::LShr | Opcode::AShr => number.is_some(),
+            Opcode::Mul => number.is_none(),
+            _ => Alu::of(opcode).is_some(),
+        }
+    }
+
+    #[inline]
+    fn update_directly(
+        code: &mut Assembler,
+        opcode: Opcode,
+        bits: u32,
+        left: Register,
+        right: Source,
+    ) {
+        let size = Size::holding(bits);
+        match (Alu::of(opcode), right) {
+            (Some(alu), Source::Register(right)) => with_register(code, alu.op(size), left, right),
+            (Some(alu), Source::Number(number)) => with_number(code, alu.with(size, number), left),
+            (None, Source::Register(right)) => with_register(code, IMUL.sized(size), left, right),
+            (None, Source::Number(amount)) => {
+                let op = match opcode {
+                    Opcode::Shl => SHL_NUMBER,
+                    Opcode::LShr => SHR_NUMBER,
+                    _ => SAR_NUMBER,
+                };
+                with_number(
+                    code,
+                    (op.sized(size), Immediate::byte(amount as u8 & 63)),
+                    left,
+                );
+            }
+        }
+    }
+
+    #[inline]
+    fn jump_directly(code: &mut Assembler, to: CodeLabel) {
+        bytes::jump(code, None, to);
+    }
+
+    #[inline]
+    fn branch_directly(
+        code: &mut Assembler,
+        predicate: IntPredicate,
+        bits: u32,
+        left: Register,
+        right: Source,
+        to: CodeLabel,
+    ) {
+        let size = size(bits);
+        match right {
+            Source::Register(right) => with_register(code, Alu::Cmp.op(size), left, right),
+            Source::Number(0) => with_register(code, TEST.sized(size), left, left),
+            Source::Number(number) => with_number(code, Alu::Cmp.with(size, number), left),
+        }
+        bytes::jump(code, Some(Flag::of(predicate)), to);
+    }
+
+    fn branch_on_bit_directly(code: &mut Assembler, word: Register, bit: bool, to: CodeLabel) {
+        with_number(
+            code,
+            (TEST_NUMBER.sized(Size::Byte), Immediate::byte(1)),
+            word,
+        );
+        bytes::jump(
+            code,
+            Some(if bit { Flag::NOT_EQUAL } else { Flag::EQUAL }),
+            to,
+        );
+    }
+
+    #[inline]
+    fn call_directly(code: &mut Assembler, callee: Referent, unwind: Option<CodeLabel>) {
+        let start = code.offset();
+        code.bytes(&[0xe8]);
+        code.distance_field(RelocationKind::Call32, callee, 0, 0);
+        if let Some(pad) = unwind {
+            code.call_site(start, pad);
+        }
+    }
+
+    #[inline]
+    fn return_directly(code: &mut Assembler) {
+        frame::leave(code, &[]);
+    }
+}
