@@ -44,12 +44,12 @@ pub trait EncodeDirectly {
     /// Whether it does.
     const ENCODES_DIRECTLY: bool = false;
 
-    /// Loads a word, zero-extended.
+    /// Loads a word, zero-extended, or a vector register of 128 bits.
     fn load_directly(code: &mut Assembler, to: Register, bits: u32, from: Site) {
         unsupplied()
     }
 
-    /// Stores a word.
+    /// Stores either.
     fn store_directly(code: &mut Assembler, from: Source, bits: u32, to: Site) {
         unsupplied()
     }
@@ -94,6 +94,27 @@ pub trait EncodeDirectly {
         left: Register,
         right: Source,
     ) {
+        unsupplied()
+    }
+
+    /// Whether a product with a number that is no power of two is one plain multiplication.
+    fn multiplies_directly(factor: i32) -> bool {
+        unsupplied()
+    }
+
+    /// That instruction, on 32 or 64 bits.
+    fn multiply_directly(
+        code: &mut Assembler,
+        bits: u32,
+        to: Register,
+        from: Register,
+        factor: i32,
+    ) {
+        unsupplied()
+    }
+
+    /// Stops the program.
+    fn trap_directly(code: &mut Assembler) {
         unsupplied()
     }
 

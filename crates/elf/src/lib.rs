@@ -14,8 +14,8 @@ mod symbols;
 
 use std::io::{self, Read, Write};
 
-use lindworm_code::Relocation;
 use lindworm_code::Code;
+use lindworm_code::Relocation;
 use lindworm_ir::{Error, Result};
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{I64, LittleEndian, U16, U32, U64, elf};

@@ -1,8 +1,6 @@
 //! Blocks of metadata. A body's own are numbered after the module's.
 
-use lindworm_ir::metadata::{
-    Field, FieldKind, Link, MetadataGraph, NamedMetadata, Node, NodeKind,
-};
+use lindworm_ir::metadata::{Field, FieldKind, Link, MetadataGraph, NamedMetadata, Node, NodeKind};
 use lindworm_ir::{DebugOperand, Metadata, MetadataKind, Module, Result, Type, Value};
 use rustc_hash::FxHashMap;
 

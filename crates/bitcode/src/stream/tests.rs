@@ -41,6 +41,15 @@ proptest! {
     }
 
     #[test]
+    fn plain_numbers_are_read_as_one_by_one(bytes: [u8; 24], start in 0..64_usize, count in 0..9_usize) {
+        let (mut bits, mut numbers) = (Bits::new(&bytes, start), vec![0; count]);
+        let mut general = bits;
+        bits.fill_plain(&mut numbers);
+        let wanted: Vec<_> = (0..count).map(|_| general.chunked(6)).collect();
+        prop_assert_eq!((numbers, bits.position), (wanted, general.position));
+    }
+
+    #[test]
     fn records_and_blobs_come_back(records in records(), blob: Vec<u8>, inherits: bool) {
         let (mut stream, mut info) = (BlockWriter::stream(*b"test"), BlockWriter::new(0, &[]));
         let mut block = match inherits {

@@ -1,7 +1,10 @@
 //! Bad files give errors, and what is accepted is valid.
 
 use lindworm_ir::verify::BodyVerifier;
-use lindworm_ir::{Constant, Expression, GlobalData, GlobalKind, Module, Opcode, Type, Variable};
+use lindworm_ir::{
+    Block, Constant, Expression, Global, GlobalData, GlobalKind, Inst, Module, Opcode, Type, Value,
+    Variable,
+};
 
 use crate::{MODULES, OLD_C, OLD_CXX, assemble};
 
@@ -42,7 +45,7 @@ fn a_flipped_bit_gives_an_error_or_a_module_that_can_be_used() {
             for function in module.defined_functions() {
                 let body = module.globals[function].body().unwrap();
                 BodyVerifier::default()
-                    .verify(&module, function, body)
+                    .verify_thoroughly(&module, function, body)
                     .unwrap();
             }
             lindworm_text::print(&module);
@@ -62,6 +65,12 @@ fn no_flipped_bit_in_usual_code_gets_past_the_verifier() {
         bytes[bit / 8] ^= 1 << (bit % 8);
         match lindworm_bitcode::read(&bytes) {
             Ok(module) => {
+                for function in module.defined_functions() {
+                    let body = module.globals[function].body().unwrap();
+                    BodyVerifier::default()
+                        .verify_thoroughly(&module, function, body)
+                        .unwrap();
+                }
                 lindworm_ir::verify::verify(&module).unwrap();
                 accepted += 1;
             }
@@ -69,6 +78,60 @@ fn no_flipped_bit_in_usual_code_gets_past_the_verifier() {
         }
     }
     assert!(accepted > 100 && refused > 100);
+}
+
+/// The verifier itself only glances at them, with the same outcome as by its general rules.
+#[test]
+fn a_glance_misses_no_wrong_operand_or_type() {
+    let module = lindworm_text::read(USUAL_CODE.as_bytes()).unwrap();
+    for function in module.defined_functions().skip(1) {
+        compare_with_a_glance(&module, function);
+    }
+}
+
+fn compare_with_a_glance(module: &Module, function: Global) {
+    let (whole, mut verifier) = (
+        module.globals[function].body().unwrap(),
+        BodyVerifier::default(),
+    );
+    let locals = (0..=whole.inst_count()).map(|index| Value::from(Inst::from_index(index)));
+    let blocks = (0..=whole.block_count()).map(|index| Value::from(Block::from_index(index)));
+    let globals = module.globals.ids().map(Value::from);
+    let values: Vec<_> = locals
+        .chain(blocks)
+        .chain(globals)
+        .chain(whole.operand_pool().iter().copied())
+        .collect();
+    let mut changed = Vec::new();
+    for inst in whole.insts() {
+        for (position, &value) in
+            (0..whole.operands(inst).len()).flat_map(|at| values.iter().map(move |it| (at, it)))
+        {
+            changed.push_mut(whole.clone()).operands_mut(inst)[position] = value;
+        }
+        for ty in [
+            Type::VOID,
+            Type::LABEL,
+            Type::I1,
+            Type::I32,
+            Type::FLOAT,
+            Type::PTR,
+        ] {
+            let mut operation = whole.operation(inst);
+            operation.ty = ty;
+            changed
+                .push_mut(whole.clone())
+                .set_operation(inst, operation);
+        }
+    }
+    let mut accepted = 0;
+    for body in &changed {
+        let thorough = verifier.verify_thoroughly(module, function, body);
+        let quick = verifier.verify(module, function, body);
+        assert_eq!(format!("{quick:?}"), format!("{thorough:?}"));
+        accepted += usize::from(quick.is_ok());
+    }
+    assert!(accepted > 20 && accepted < changed.len() / 2);
 }
 
 const USUAL_CODE: &str = "
@@ -102,6 +165,21 @@ right:
 done:
   %result = load i32, ptr %slot
   ret i32 %result
+}
+
+declare { i32, ptr } @pair(i32)
+
+define i32 @third(i32 %n) personality ptr @first {
+entry:
+  %one = invoke { i32, ptr } @pair(i32 %n) to label %more unwind label %pad
+more:
+  %field = extractvalue { i32, ptr } %one, 0
+  %two = invoke { i32, ptr } @pair(i32 %field) to label %done unwind label %pad
+done:
+  ret i32 %field
+pad:
+  %caught = landingpad { ptr, i32 } cleanup
+  unreachable
 }
 ";
 

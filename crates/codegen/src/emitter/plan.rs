@@ -105,12 +105,12 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     /// Whether a list may make a plan differ from that for no attributes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bears_on_plans(&self, list: AttributeList) -> bool {
         let table = &self.module.attributes;
         let kinds = table
             .parameter_kinds(list)
             .union(table.kinds(table.result(list)));
-        kinds.intersects(TREATED) || self.optimizes && table.function_has(list, AttributeKind::Cold)
+        kinds.intersects(TREATED) || table.function_has(list, AttributeKind::Cold)
     }
 }

@@ -55,18 +55,22 @@ impl<T: Encode> FastTier<T> {
         blocked: RegisterSet,
         code: &mut Assembler,
     ) -> Register {
-        Register(self.read(word, blocked, code).number())
+        match self.read(word, blocked, code) {
+            Location::Register(register) => register,
+            _ => unreachable!("its class has registers"),
+        }
     }
 
-    /// A free register for a word: the hint, or else the lowest, or else the oldest value's.
+    /// A free register: the hint, or else the lowest, or else the oldest value's.
     #[inline(always)]
-    pub(crate) fn take_word(
+    pub(crate) fn take_register(
         &mut self,
+        class: Class,
         hint: Register,
         blocked: RegisterSet,
         code: &mut Assembler,
     ) -> Register {
-        let allowed = (self.working & Class::Int.bank()) - blocked;
+        let allowed = (self.working & class.bank()) - blocked;
         let free = allowed - self.occupied;
         match free.first() {
             Some(lowest) => std::hint::select_unpredictable(free.contains(hint), hint, lowest),
@@ -86,7 +90,7 @@ impl<T: Encode> FastTier<T> {
         if !self.occupied.contains(source) {
             return source;
         }
-        let copy = self.take_word(hint, read, code);
+        let copy = self.take_register(Class::Int, hint, read, code);
         T::encode_move(
             code,
             Class::Int,
@@ -94,6 +98,12 @@ impl<T: Encode> FastTier<T> {
             Location::Register(source),
         );
         copy
+    }
+
+    /// Where a variable lies.
+    #[inline]
+    pub(crate) fn home(&mut self, variable: Virtual, code: &mut Assembler) -> Location {
+        Location::Slot(self.slot(variable, code))
     }
 
     /// Notes that the next virtual register has just been written, in a free register.

@@ -147,15 +147,16 @@ impl<T: Encode> FastTier<T> {
 
     #[inline]
     pub(crate) fn count_reads(&mut self, run: &Run<T::Form>) {
-        let new = &run.virtuals[self.states.len()..];
-        self.states.extend(new.iter().map(|data| State {
-            reads_left: 0,
-            slot: NO_SLOT,
-            register: None,
-            hint: None,
-            class: data.class,
-            outlives_run: data.outlives_run,
-        }));
+        for data in &run.virtuals[self.states.len()..] {
+            self.states.push(State {
+                reads_left: 0,
+                slot: NO_SLOT,
+                register: None,
+                hint: None,
+                class: data.class,
+                outlives_run: data.outlives_run,
+            });
+        }
         for operand in &run.operands {
             if operand.role == Role::Use {
                 let state = &mut self.states[operand.virtual_register().index()];

@@ -6,7 +6,7 @@ use crate::emitter::{Parts, Terms, scalar_class, word_bits};
 use crate::{Address, Class, Emitter, Target, Term, Virtual};
 
 /// Cuts a number of bytes into powers of two of at most `largest`: each one's offset and size.
-pub(super) fn chunks(bytes: u32, largest: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
+pub(crate) fn chunks(bytes: u32, largest: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
     let mut offset = 0;
     std::iter::from_fn(move || {
         let size = largest.min(1 << (bytes - offset).checked_ilog2()?);

@@ -7,7 +7,7 @@ use crate::emitter::Terms;
 use crate::{Address, Class, Emitter, Target, Term};
 
 /// The longest run of bytes that is copied or filled in line.
-const INLINE_BYTES: u64 = 96;
+pub(crate) const INLINE_BYTES: u64 = 96;
 
 impl<T: Target> Emitter<'_, T> {
     /// Copies bytes between places that are the same or do not overlap.

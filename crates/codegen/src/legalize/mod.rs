@@ -28,3 +28,6 @@ mod vector_intrinsic;
 mod wide;
 
 pub(crate) use constrained::is_constrained;
+
+pub(crate) use access::chunks;
+pub(crate) use bytes::INLINE_BYTES;

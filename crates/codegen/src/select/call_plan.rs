@@ -6,6 +6,7 @@
 use std::ops::Index;
 
 use lindworm_code::Referent;
+use lindworm_ir::Call;
 use lindworm_ir::{AttributeList, CallingConvention, Global, Inst, Tail, Type};
 use rustc_hash::FxHashMap;
 
@@ -22,6 +23,8 @@ pub(super) struct CallPlans {
     list: Vec<CallPlan>,
     /// By the function type, the convention, and the attributes of the call and of its callee.
     numbers: FxHashMap<(Type, CallingConvention, [AttributeList; 2]), Option<PlanNumber>>,
+    /// The last call of each global that had a plan.
+    recent: Vec<Option<(Call, PlanNumber)>>,
 }
 
 impl Index<PlanNumber> for CallPlans {
@@ -63,24 +66,37 @@ impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn plan_of_call(&mut self, inst: Inst) -> Option<(Global, PlanNumber)> {
         let (body, call) = (self.body, self.body.call(inst));
         let callee = body.operand(inst, 0).as_global()?;
+        let is_special = !body.bundles(inst).is_empty()
+            || self.entry.canary.is_some()
+            || self.emitter.code.requests.marks_targets;
+        match self.tables.call_plans.recent.get(callee.index()) {
+            _ if is_special => None,
+            Some(&Some((ref last, number))) if last == call => Some((callee, number)),
+            _ => Some((callee, self.plan_of_callee(callee, call)?)),
+        }
+    }
+
+    #[inline(never)]
+    fn plan_of_callee(&mut self, callee: Global, call: &Call) -> Option<PlanNumber> {
         let data = &self.module.globals[callee];
         let is_special = data.is_reserved()
             || data.value_type != call.function_type
             || data.thread_local.is_some()
             || call
                 .tail
-                .is_some_and(|tail| self.emitter.optimizes || tail == Tail::Must)
-            || !body.bundles(inst).is_empty()
-            || self.entry.canary.is_some()
-            || self.emitter.code.requests.marks_targets;
+                .is_some_and(|tail| self.emitter.optimizes || tail == Tail::Must);
         let lists = [
             call.attributes,
             data.as_function().filter(|_| !is_special)?.attributes,
         ];
-        Some((
-            callee,
-            self.find_plan(call.function_type, call.convention, lists)?,
-        ))
+        let number = self.find_plan(call.function_type, call.convention, lists)?;
+        let recent = &mut self.tables.call_plans.recent;
+        if recent.len() <= callee.index() {
+            recent.resize(self.module.globals.id_count(), None);
+        }
+        // Whether a tail call has a plan depends on the tier.
+        recent[callee.index()] = call.tail.is_none().then_some((*call, number));
+        Some(number)
     }
 
     /// The function's own plan, if its entry and its returns have nothing else to do.

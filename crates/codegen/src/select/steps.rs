@@ -40,9 +40,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 body.opcode(Inst::from_index(range.start)),
                 Opcode::Phi | Opcode::LandingPad
             ) {
-                let rest = range.end - self.start_block(block)?.len();
-                self.finish_step(range.start..rest, &[], tier);
-                range.start = rest;
+                range.start = self.start_in_steps(range.clone(), tier)?;
             }
             for inst in range.map(Inst::from_index) {
                 if body.location(inst).is_some() {
@@ -60,6 +58,19 @@ impl<T: Target> Selector<'_, '_, T> {
             self.emitter.check_register_count()?;
         }
         Ok(())
+    }
+
+    /// Selects a block's phis and landing pad, and gives the next index.
+    #[inline(never)]
+    fn start_in_steps(&mut self, block: Range<usize>, tier: &mut FastTier<T>) -> Result<usize> {
+        if self.takes_shortcuts
+            && let Some(rest) = self.read_phis_directly(block.clone(), tier)
+        {
+            return Ok(rest);
+        }
+        let rest = block.end - self.start_block(self.block)?.len();
+        self.finish_step(block.start..rest, &[], tier);
+        Ok(rest)
     }
 
     #[inline(never)]

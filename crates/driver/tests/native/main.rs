@@ -16,3 +16,4 @@ mod shortcuts;
 mod signatures;
 mod spill_all;
 mod threads;
+mod usual_code;

@@ -1,13 +1,16 @@
-//! The selector's shorter ways for usual instructions and calls give the code that the general do.
+//! The shorter ways for usual instructions, in the readers and in the selector, give the code that
+//! the general ones do.
 
 use lindworm_aarch64::AArch64;
 use lindworm_code::SymbolModel;
 use lindworm_codegen::{Compiler, Context};
+use lindworm_driver::{Job, Options, Timings};
 use lindworm_target::{Processor, Target};
 use lindworm_x86_64::X86;
 
-use crate::build::{BackEnd, tier};
+use crate::build::{BackEnd, seed, tier};
 use crate::spill_all::Hostile;
+use crate::usual_code::random_module;
 
 /// How many functions have been compared.
 fn compare<T: Hostile>(text: &[u8], back_end: BackEnd) -> usize {
@@ -45,4 +48,41 @@ fn the_code_is_the_same() {
         }
     }
     assert!(compared > 300, "{compared}");
+}
+
+#[test]
+fn the_code_of_random_functions_is_the_same() {
+    for seed in seed()..seed() + 40 {
+        assert!(compare::<X86>(random_module(seed).as_bytes(), BackEnd::Fast) > 1);
+    }
+}
+
+fn object(input: &[u8]) -> Vec<u8> {
+    let timings = Timings::default();
+    let mut job = Job::open(input, Options::default(), &timings).unwrap();
+    lindworm_elf::write(job.compile().unwrap()).unwrap()
+}
+
+/// The bitcode decoder counts uses in passing, and the text reader leaves that to the selector.
+#[test]
+fn bitcode_gives_the_object_that_text_does() {
+    for seed in seed()..seed() + 20 {
+        let text = random_module(seed);
+        let module = lindworm_text::read(text.as_bytes()).unwrap();
+        assert!(
+            object(&lindworm_bitcode::write(&module).unwrap()) == object(text.as_bytes()),
+            "{seed}"
+        );
+    }
+}
+
+/// With a second space, no line is spelled as LLVM prints it.
+#[test]
+fn spacing_changes_nothing() {
+    let reprinted =
+        |text: &str| lindworm_text::print(&lindworm_text::read(text.as_bytes()).unwrap());
+    for seed in seed()..seed() + 20 {
+        let text = random_module(seed);
+        assert_eq!(reprinted(&text), reprinted(&text.replace(' ', "  ")));
+    }
 }

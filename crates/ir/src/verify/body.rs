@@ -88,7 +88,7 @@ impl BodyVerifier {
         body: &Body,
         unusual: &[Inst],
     ) -> Result<(), Fault> {
-        self.check(module, function, body, unusual.iter().copied(), false)
+        self.check(module, function, body, unusual.iter().copied(), true)
             .map_err(|fault| name_function(module, function, fault))
     }
 
@@ -126,6 +126,10 @@ impl BodyVerifier {
         let parameter_kinds = module.attributes.parameter_kinds(attributes);
         self.has_swift_error = parameter_kinds.contains(AttributeKind::SwiftError);
         self.has_exceptions = false;
+        let result = module
+            .types
+            .signature(module.globals[function].value_type)
+            .result;
         // Arguments, and all of the entry block but its terminator, dominate every other block.
         let entry_end = body.block_range(Block::ENTRY).end - 1;
         let (mut block, mut range) = (Block::ENTRY, body.block_range(Block::ENTRY));
@@ -135,16 +139,6 @@ impl BodyVerifier {
                 block = Block::from_index(block.index() + 1);
                 range = body.block_range(block);
             }
-            let glance = Glance {
-                module,
-                body,
-                inst,
-                start: range.start,
-                everywhere: entry_end.min(index),
-            };
-            if glances && glance.is_usual(index + 1 == range.end, &mut self.objects, &self.calls) {
-                continue;
-            }
             let site = Site {
                 module,
                 function,
@@ -152,6 +146,26 @@ impl BodyVerifier {
                 block,
                 inst,
             };
+            let mut glance = Glance {
+                module,
+                body,
+                inst,
+                result,
+                start: range.start,
+                everywhere: entry_end.min(index),
+                has_far_use: false,
+            };
+            if glances && glance.is_usual(index + 1 == range.end, &mut self.objects, &self.calls) {
+                self.has_exceptions |= body.opcode(inst) == Opcode::Invoke;
+                if glance.has_far_use {
+                    Place::Inst(inst).blame(self.check_operands(
+                        site,
+                        range.start,
+                        glance.everywhere,
+                    ))?;
+                }
+                continue;
+            }
             let checked = self
                 .check_operands(site, range.start, entry_end.min(index))
                 .and_then(|()| self.check_one(site, range.start, index + 1 == range.end));

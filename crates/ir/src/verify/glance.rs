@@ -1,4 +1,5 @@
-//! Recognises the [usual](super::usual) instructions of a body that no decoder has vouched for.
+//! Recognises the [usual](super::usual) instructions in a finished body, and a few that a decoder
+//! cannot vouch for. Like those rules, it refuses nothing.
 
 use super::calls::CallChecker;
 use super::usual::{self, Object};
@@ -27,24 +28,28 @@ impl Objects {
 }
 
 /// An instruction, and which values are sure to dominate it.
-#[derive(Clone, Copy)]
 pub(super) struct Glance<'a> {
     pub module: &'a Module,
     pub body: &'a Body,
     pub inst: Inst,
+    /// What the function returns.
+    pub result: Type,
     /// Where its block begins.
     pub start: usize,
     /// Values below this are arguments, or in the entry block.
     pub everywhere: usize,
+    /// Set once it has met an operand that only dominators can judge.
+    pub has_far_use: bool,
 }
 
 impl Glance<'_> {
-    /// The type of an operand that any instruction here may use, and otherwise `void`.
+    /// The type of an operand that any instruction may use where it is available, and otherwise `void`.
     #[inline(always)]
-    fn sure(self, value: Value) -> Type {
+    fn sure(&mut self, value: Value) -> Type {
         if let Some(used) = value.as_inst() {
             let is_near = (self.start..self.inst.index()).contains(&used.index());
-            return if is_near || used.index() < self.everywhere {
+            self.has_far_use |= !is_near & (used.index() >= self.everywhere);
+            return if used.index() < self.body.inst_count() {
                 self.body.ty(used)
             } else {
                 Type::VOID
@@ -60,18 +65,19 @@ impl Glance<'_> {
     }
 
     #[inline(always)]
-    fn is_destination(self, value: Value) -> bool {
+    fn is_destination(&self, value: Value) -> bool {
         value
             .as_block()
             .is_some_and(|it| it != Block::ENTRY && it.index() < self.body.block_count())
     }
 
-    /// Whether the instruction is valid, and asks nothing of the rest of the body.
+    /// Whether the instruction is valid, apart from any far uses and from where an `invoke` unwinds to.
     #[inline(always)]
-    pub fn is_usual(self, is_last: bool, objects: &mut Objects, calls: &CallChecker) -> bool {
+    pub fn is_usual(&mut self, is_last: bool, objects: &mut Objects, calls: &CallChecker) -> bool {
         let (types, operation) = (&self.module.types, self.body.operation(self.inst));
         let (opcode, ty) = (operation.opcode, operation.ty);
-        match (opcode, self.body.operands(self.inst)) {
+        let body = self.body;
+        match (opcode, body.operands(self.inst)) {
             _ if opcode.is_terminator() != is_last => false,
             (Opcode::Load, &[address]) => {
                 operation.is_plain_access() && usual::is_access(ty, self.sure(address))
@@ -110,6 +116,25 @@ impl Glance<'_> {
             (Opcode::Call, &[callee, ref arguments @ ..]) => {
                 self.is_usual_call(callee, arguments, calls)
             }
+            (Opcode::Invoke, &[callee, ref arguments @ .., normal, unwind]) => {
+                self.is_destination(normal)
+                    && self.is_destination(unwind)
+                    && self.is_usual_call(callee, arguments, calls)
+            }
+            (Opcode::Ret, []) => ty == Type::VOID && self.result == Type::VOID,
+            (Opcode::Ret, &[value]) => {
+                ty == Type::VOID && self.result != Type::VOID && self.sure(value) == self.result
+            }
+            (Opcode::Unreachable, []) => ty == Type::VOID,
+            (Opcode::ExtractValue, &[aggregate, index]) => {
+                let field = types
+                    .as_struct(self.sure(aggregate))
+                    .zip(index.as_small().filter(|it| it.0 == Type::I32));
+                ty.is_scalar()
+                    && field.is_some_and(|(shape, index)| {
+                        shape.fields.get(index.1 as usize) == Some(&ty)
+                    })
+            }
             (_, &[left, right]) if opcode.is_binary() => {
                 self.sure(left) == ty && usual::is_binary(opcode, ty, self.sure(right))
             }
@@ -121,18 +146,21 @@ impl Glance<'_> {
     }
 
     #[inline(never)]
-    fn is_usual_call(self, callee: Value, arguments: &[Value], calls: &CallChecker) -> bool {
+    fn is_usual_call(&mut self, callee: Value, arguments: &[Value], calls: &CallChecker) -> bool {
         let call = self.body.call(self.inst);
         let Some(signature) = self.module.types.as_function(call.function_type) else {
             return false;
         };
-        let suits = |(&argument, &ty): (&Value, &Type)| ty.is_scalar() && self.sure(argument) == ty;
+
         calls.is_usual(call)
             && self.sure(callee).is_pointer()
             && self.body.bundles(self.inst).is_empty()
             && self.body.ty(self.inst) == signature.result
             && arguments.len() == call.argument_count as usize
             && arguments.len() == signature.parameters.len()
-            && arguments.iter().zip(&signature.parameters).all(suits)
+            && arguments
+                .iter()
+                .zip(&signature.parameters)
+                .all(|(&argument, &ty)| ty.is_scalar() && self.sure(argument) == ty)
     }
 }

@@ -62,6 +62,9 @@ impl EncodeDirectly for X86 {
     #[inline(always)]
     fn load_directly(code: &mut Assembler, to: Register, bits: u32, from: Site) {
         const BY_SIZE: &[Op; 4] = &[MOVZX_BYTE, MOVZX_WORD, MOV, MOV.wide()];
+        if bits == 128 {
+            return bytes::binary(code, MOVUPS, to.number(), place(from));
+        }
         access(
             code,
             BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
@@ -79,6 +82,9 @@ impl EncodeDirectly for X86 {
             MOV_INTO.wide(),
         ];
         match from {
+            Source::Register(from) if bits == 128 => {
+                bytes::binary(code, MOVUPS_INTO, from.number(), place(to))
+            }
             Source::Register(from) => access(
                 code,
                 BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
@@ -176,6 +182,33 @@ impl EncodeDirectly for X86 {
                 );
             }
         }
+    }
+
+    #[inline]
+    fn multiplies_directly(factor: i32) -> bool {
+        // An address does these.
+        !matches!(factor, 3 | 5 | 9)
+    }
+
+    fn multiply_directly(
+        code: &mut Assembler,
+        bits: u32,
+        to: Register,
+        from: Register,
+        factor: i32,
+    ) {
+        let size = Size::holding(bits);
+        between(
+            code,
+            IMUL_NUMBER.sized(size),
+            to.number(),
+            from.number(),
+            Immediate::sized(size, factor),
+        );
+    }
+
+    fn trap_directly(code: &mut Assembler) {
+        bytes::alone(code, UD2);
     }
 
     #[inline]

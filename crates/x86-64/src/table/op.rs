@@ -165,6 +165,7 @@ impl Op {
         }
     }
 
+    #[inline]
     pub const fn has(self, traits: Traits) -> bool {
         self.traits.contains(traits)
     }

@@ -3,15 +3,18 @@
 //! Each gives the code that the emitter and the `-O0` tier would give in one step, and uses up one
 //! [hold](super::holds) of each operand. Or else it does nothing, and answers `None`.
 
-use lindworm_code::{Referent, is_near};
+mod control;
+mod groups;
+
+use lindworm_code::is_near;
 use lindworm_ir::tally::Usage;
 use lindworm_ir::{Opcode, Type};
 
 use super::constant::word_with;
 use super::memory::nearby;
-use super::{CallPlan, Emitter, MAX_ARGUMENTS, Place, Term, Test, scalar_class, word_bits};
+use super::{Emitter, Place, Term, word_bits};
 use crate::{
-    Address, Assembler, Base, Class, CodeLabel, FastTier, Register, RegisterSet, Site, Source,
+    Address, Assembler, Base, Class, FastTier, Register, RegisterSet, Site, Source,
     Target, Virtual, VirtualData,
 };
 
@@ -68,27 +71,6 @@ fn near_address(pointer: Term) -> Option<Address> {
     }
 }
 
-impl<T: Target> Emitter<'_, T> {
-    /// An argument or a result as it is passed, if one instruction at most puts it in a register.
-    #[inline(always)]
-    pub(crate) fn passed_directly(&self, term: Term, extension: Option<bool>) -> Option<Term> {
-        let is_plain = match term.place() {
-            Place::Register(_) | Place::Frame(_) | Place::Offset(..) => true,
-            Place::Constant(constant) => match constant.as_global() {
-                Some(global) => self.module.globals[global].thread_local.is_none(),
-                None => constant.as_small().is_some(),
-            },
-            _ => false,
-        };
-        match extension {
-            _ if !is_plain => None,
-            None => Some(term),
-            Some(_) if matches!(term.ty, Type::I32 | Type::I64) => Some(term),
-            Some(_) => None,
-        }
-    }
-}
-
 impl<T: Target> Direct<'_, '_, T> {
     #[inline(always)]
     fn new_virtual(&mut self, class: Class, zero_from: u32) -> Virtual {
@@ -120,7 +102,8 @@ impl<T: Target> Direct<'_, '_, T> {
     /// A register for a result, now that the operands have been read.
     #[inline(always)]
     fn take(&mut self, usage: Usage) -> Register {
-        self.tier.take_word(
+        self.tier.take_register(
+            Class::Int,
             self.tier.hint(usage),
             RegisterSet::EMPTY,
             &mut self.emitter.code,
@@ -221,16 +204,19 @@ impl<T: Target> Direct<'_, '_, T> {
     fn materialize(&mut self, term: Term, hint: Register) -> Virtual {
         let Some(constant) = term.as_constant() else {
             let site = self.site(term, RegisterSet::EMPTY);
-            let to = self
-                .tier
-                .take_word(hint, RegisterSet::EMPTY, &mut self.emitter.code);
+            let to = self.tier.take_register(
+                Class::Int,
+                hint,
+                RegisterSet::EMPTY,
+                &mut self.emitter.code,
+            );
             return self.define(to, ONCE, UNKNOWN, |code| {
                 T::address_directly(code, to, site)
             });
         };
-        let to = self
-            .tier
-            .take_word(hint, RegisterSet::EMPTY, &mut self.emitter.code);
+        let to =
+            self.tier
+                .take_register(Class::Int, hint, RegisterSet::EMPTY, &mut self.emitter.code);
         if let Some((_, number)) = constant.as_small() {
             let bits = word_with(term.ty, number);
             return self.define(to, ONCE, UNKNOWN, |code| {
@@ -263,12 +249,15 @@ impl<T: Target> Direct<'_, '_, T> {
     /// `pointer + index * stride`, for one user, which takes over what the operands hold.
     #[inline(always)]
     pub fn index(&mut self, pointer: Term, index: Term, stride: u64, usage: Usage) -> Option<Term> {
-        let fits = index.ty == Type::I64
-            && matches!(stride, 1 | 2 | 4 | 8)
-            && usage.count == 1
-            && !usage.escapes;
+        let fits = index.ty == Type::I64 && usage.count == 1 && !usage.escapes;
         let address = nearby(near_address(pointer).filter(|_| fits)?, 0)?;
-        let index = Some((word_of(index)?, stride as u8));
+        let index = Some(match stride {
+            1 | 2 | 4 | 8 => (word_of(index)?, stride as u8),
+            _ => (
+                self.multiply(word_of(index)?, 64, i32::try_from(stride).ok()?, ONCE)?,
+                1,
+            ),
+        });
         Some(self.emitter.pointer(Address { index, ..address }))
     }
 
@@ -294,158 +283,56 @@ impl<T: Target> Direct<'_, '_, T> {
     pub fn binary(&mut self, opcode: Opcode, lhs: Term, rhs: Term, usage: Usage) -> Option<Term> {
         let (first, second) = (word_of(lhs)?, second_of(rhs)?);
         let bits = lhs.ty.int_bits().filter(|bits| matches!(bits, 32 | 64))?;
+        let zero_from = self.emitter.result_zero_from(opcode, bits, rhs);
         let is_plain = match second {
-            Second::Word(other) => other != first && T::updates_directly(opcode, None),
-            // Legalization has better ways for these.
-            Second::Number(number) => {
-                number != 0 && opcode != Opcode::Mul && T::updates_directly(opcode, Some(number))
+            Second::Number(factor) if opcode == Opcode::Mul => {
+                return Some(Term::new(
+                    lhs.ty,
+                    self.multiply(first, bits, factor, usage)?,
+                ));
             }
+            Second::Number(number) => number != 0 && T::updates_directly(opcode, Some(number)),
+            Second::Word(other) => other != first && T::updates_directly(opcode, None),
         };
-        is_plain.then_some(())?;
+        is_plain.then(|| {
+            Term::new(
+                lhs.ty,
+                self.update(opcode, bits, (first, second), usage, zero_from),
+            )
+        })
+    }
+
+    #[inline(always)]
+    fn update(
+        &mut self,
+        opcode: Opcode,
+        bits: u32,
+        (first, second): (Virtual, Second),
+        usage: Usage,
+        zero_from: u32,
+    ) -> Virtual {
         let mut read = RegisterSet::EMPTY;
         let left = self.read(first, &mut read);
         let right = self.read_second(second, &mut read);
         let to = self
             .tier
             .take_tied(left, self.tier.hint(usage), read, &mut self.emitter.code);
-        let zero_from = self.emitter.result_zero_from(opcode, bits, rhs);
-        let update = |code: &mut _| T::update_directly(code, opcode, bits, to, right);
-        Some(Term::new(lhs.ty, self.define(to, usage, zero_from, update)))
+        self.define(to, usage, zero_from, |code| {
+            T::update_directly(code, opcode, bits, to, right)
+        })
     }
 
-    #[inline(always)]
-    pub fn jump(&mut self, to: CodeLabel) {
-        self.tier.save_all(&mut self.emitter.code);
-        T::jump_directly(&mut self.emitter.code, to);
-    }
-
-    /// Jumps if an `i1` is true or, if `is_inverted`, if it is false.
-    #[inline(always)]
-    pub fn branch(&mut self, term: Term, is_inverted: bool, to: CodeLabel) -> Option<()> {
-        let condition = self.emitter.condition(term);
-        let (first, mut read) = (word_of(condition.lhs)?, RegisterSet::EMPTY);
-        match condition.test {
-            Test::Int(predicate) => {
-                let bits =
-                    word_bits(condition.lhs.ty).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
-                let second = second_of(condition.rhs)?;
-                let left = self.read(first, &mut read);
-                let right = self.read_second(second, &mut read);
-                let predicate = if is_inverted {
-                    predicate.inverse()
-                } else {
-                    predicate
-                };
-                self.tier.save_all(&mut self.emitter.code);
-                T::branch_directly(&mut self.emitter.code, predicate, bits, left, right, to);
-            }
-            Test::Bit(bit) => {
-                let word = self.read(first, &mut read);
-                self.tier.save_all(&mut self.emitter.code);
-                T::branch_on_bit_directly(&mut self.emitter.code, word, bit != is_inverted, to);
-            }
-            _ => return None,
+    #[inline(never)]
+    fn multiply(&mut self, word: Virtual, bits: u32, factor: i32, usage: Usage) -> Option<Virtual> {
+        if factor > 1 && factor.count_ones() == 1 {
+            let amount = Second::Number(factor.ilog2() as i32);
+            return Some(self.update(Opcode::Shl, bits, (word, amount), usage, bits));
         }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn in_register(&mut self, term: Term, hint: Register) -> Virtual {
-        word_of(term).unwrap_or_else(|| self.materialize(term, hint))
-    }
-
-    /// Calls with arguments that are [passed directly](Emitter::passed_directly).
-    #[inline(always)]
-    pub fn call(
-        &mut self,
-        callee: Referent,
-        plan: &CallPlan,
-        terms: &[Term; MAX_ARGUMENTS],
-        unwind: Option<CodeLabel>,
-    ) {
-        let cursor = &plan.cursor;
-        self.emitter
-            .code
-            .frame
-            .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
-        let (mut parts, mut reserved) = ([Virtual(0); MAX_ARGUMENTS], RegisterSet::EMPTY);
-        for ((part, &term), passed) in parts.iter_mut().zip(terms).zip(plan.arguments()) {
-            *part = self.in_register(term, passed.register);
-            reserved.insert(passed.register);
-        }
-        let code = &mut self.emitter.code;
-        for (&part, passed) in parts.iter().zip(plan.arguments()) {
-            self.tier.read_in(part, passed.register, reserved, code);
-        }
-        if unwind.is_some() {
-            self.tier.save_all(code);
-        }
-        self.tier
-            .vacate_all(cursor.convention.clobbered, reserved, code);
-        T::call_directly(code, callee, unwind);
-    }
-
-    /// The result of the call that has just been made.
-    #[inline(always)]
-    pub fn receive(&mut self, ty: Type, plan: &CallPlan, usage: Usage) -> Term {
-        let mut parts = [Virtual(0); 2];
-        for (part, (ty, register)) in parts.iter_mut().zip(plan.results()) {
-            *part = self.arrive(ty, register, usage);
-        }
-        self.emitter.returned(ty, &parts[..plan.results.len()])
-    }
-
-    /// A piece that lies in a register.
-    #[inline(always)]
-    pub fn arrive(&mut self, ty: Type, register: Register, usage: Usage) -> Virtual {
-        let part = self.new_virtual(scalar_class(ty), UNKNOWN);
-        self.tier.define(
-            part,
-            scalar_class(ty),
-            register,
-            usage,
-            &mut self.emitter.code,
-        );
-        part
-    }
-
-    /// Returns a result, or else any pointer to the result.
-    #[inline(always)]
-    pub fn leave(&mut self, plan: &CallPlan, result: Term, pointer: Option<Term>) -> Option<()> {
-        let mut results = plan.results().map(|(_, register)| register);
-        match (results.next(), results.next(), result.place()) {
-            (None, ..) => {
-                if let (Some(pointer), Some(register)) =
-                    (pointer, self.emitter.convention.returned_pointer)
-                {
-                    let word = word_of(pointer)?;
-                    self.tier.hold(word, 1);
-                    self.return_parts([(word, register)]);
-                }
-            }
-            (Some(register), None, _) => {
-                let term = self
-                    .emitter
-                    .passed_directly(result, plan.result_extension)?;
-                let part = self.in_register(term, register);
-                self.return_parts([(part, register)]);
-            }
-            (Some(low), Some(high), Place::Parts { first, .. }) => {
-                let parts = &self.emitter.tables.parts[first as usize..];
-                self.return_parts([(parts[0], low), (parts[1], high)]);
-            }
-            _ => return None,
-        }
-        T::return_directly(&mut self.emitter.code);
-        Some(())
-    }
-
-    #[inline(always)]
-    fn return_parts<const N: usize>(&mut self, parts: [(Virtual, Register); N]) {
-        let reserved = RegisterSet::of(&parts.map(|(_, register)| register));
-        for (part, register) in parts {
-            self.tier
-                .read_in(part, register, reserved, &mut self.emitter.code);
-        }
+        (factor != 1 && T::multiplies_directly(factor)).then_some(())?;
+        let from = self.read(word, &mut RegisterSet::default());
+        let to = self.take(usage);
+        Some(self.define(to, usage, bits, |code| {
+            T::multiply_directly(code, bits, to, from, factor)
+        }))
     }
 }

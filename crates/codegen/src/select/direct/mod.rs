@@ -3,11 +3,14 @@
 //! Each function here gives exactly the code that a [step](super::steps) would, or else does nothing
 //! and returns `None`.
 
-use lindworm_code::Referent;
+mod control;
+
+use lindworm_ir::Intrinsic;
 use lindworm_ir::{Block, Inst, Opcode, Type, TypeKind, Value};
 
 use super::Selector;
-use crate::emitter::{Direct, MAX_ARGUMENTS, Place, word_bits};
+use crate::emitter::{Direct, Place, word_bits};
+use crate::legalize::INLINE_BYTES;
 use crate::{Condition, FastTier, Target, Term, Test};
 
 /// The width of a word that one instruction can load, store or compare.
@@ -27,15 +30,25 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
             Store => return self.store_directly(inst, tier),
             GetElementPtr => self.address_directly(inst, tier)?,
             Alloca => self.reserve_directly(inst)?,
-            Call => self.call_directly(inst, tier)?,
+            Call => self
+                .call_directly(inst, tier)
+                .or_else(|| self.intrinsic_directly(inst, tier))?,
             Invoke if is_bare() => self.call_directly(inst, tier)?,
             ICmp => self.compare_directly(inst)?,
             Trunc | ZExt | SExt | PtrToInt | IntToPtr => self.resize_directly(inst, tier)?,
             Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr => {
                 self.compute_directly(inst, tier)?
             }
-            Br if is_bare() => {
+            ExtractValue | InsertValue => self.member_directly(inst, tier)?,
+            Br => {
+                if !is_bare() {
+                    self.set_phis_directly(tier)?;
+                }
                 self.go_directly(self.body.block_operand(inst, 0), tier);
+                return Some(());
+            }
+            Unreachable => {
+                T::trap_directly(&mut self.emitter.code);
                 return Some(());
             }
             CondBr if is_bare() => return self.fork_directly(inst, tier),
@@ -184,95 +197,54 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
         self.direct(tier).binary(body.opcode(inst), lhs, rhs, usage)
     }
 
-    #[inline(always)]
-    fn go_directly(&mut self, to: Block, tier: &mut FastTier<T>) {
-        if self.following != Some(to) {
-            self.direct(tier).jump(to.into());
-        }
-    }
-
-    #[inline(always)]
-    fn fork_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<()> {
-        let [value, then, otherwise] = self.body.first_operands(inst);
-        let (condition, then, otherwise) = (
-            self.local_term(value)?,
-            then.as_block()?,
-            otherwise.as_block()?,
+    /// An `extractvalue` or `insertvalue` on a struct of two words.
+    #[inline(never)]
+    fn member_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<Term> {
+        let (body, usage) = (
+            self.body,
+            Some(self.tables.survey.usage(inst)).filter(|it| it.count > 0)?,
         );
-        let is_inverted = self.following == Some(then);
-        let to = if is_inverted { otherwise } else { then };
-        self.direct(tier)
-            .branch(condition, is_inverted, to.into())?;
-        if !is_inverted {
-            self.go_directly(otherwise, tier);
+        let (ty, (&pair, rest)) = (body.ty(inst), body.operands(inst).split_first()?);
+        let fields = self
+            .module
+            .types
+            .as_struct(body.type_of(self.module, pair))?
+            .fields;
+        (fields.len() == 2 && fields.iter().all(|&it| word_bits(it).is_some())).then_some(())?;
+        let index = rest.last()?.as_small()?.1 as usize;
+        if body.opcode(inst) == Opcode::ExtractValue {
+            let pair = self.local_term(pair)?;
+            return Some(Term::new(
+                ty,
+                self.direct(tier).extract(pair, index, usage)?,
+            ));
         }
-        Some(())
+        let pair = match self.module.is_undefined(pair) {
+            true => None,
+            false => Some(self.local_term(pair)?),
+        };
+        let word = self.local_term(rest[0])?;
+        self.direct(tier).insert(ty, pair, index, word, usage)
     }
 
-    /// A `call` or an `invoke` that has a [plan](super::call_plan).
+    /// A short `memcpy`, or the start or end of a slot's lifetime.
     #[inline(never)]
-    fn call_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<Term> {
-        let (body, usage) = (self.body, self.tables.survey.usage(inst));
-        let (callee, plan) = self.plan_of_call(inst)?;
-        let plan = &self.tables.call_plans[plan];
-        let (arguments, destinations) = body.operands(inst)[1..].split_at(plan.arguments().len());
-        let mut terms = [Term::VOID; MAX_ARGUMENTS];
-        for ((term, &argument), placed) in terms.iter_mut().zip(arguments).zip(plan.arguments()) {
-            *term = self
-                .emitter
-                .passed_directly(self.plain_term(argument)?, placed.extension)?;
-        }
-        let unwind = destinations
-            .get(1)
-            .and_then(|pad| pad.as_block())
-            .map(Into::into);
-        let mut direct = Direct {
-            emitter: self.emitter,
-            tier,
-        };
-        direct.call(Referent::Global(callee), plan, &terms, unwind);
-        let result = direct.receive(body.ty(inst), plan, usage);
-        if let Some(normal) = destinations.first().and_then(|it| it.as_block()) {
-            self.go_directly(normal, tier);
-        }
-        Some(result)
-    }
-
-    /// The entry of a function that has a plan, and nothing else to do there.
-    pub(super) fn enter_directly(&mut self, tier: &mut FastTier<T>) -> Option<()> {
-        let number = self.plan_of_entry()?;
-        let plan = &self.tables.call_plans[number];
-        let mut direct = Direct {
-            emitter: self.emitter,
-            tier,
-        };
-        for (argument, placed) in self.body.arguments().zip(plan.arguments()) {
-            let mut usage = self.tables.survey.usage(argument);
-            usage.escapes |= placed.is_result_pointer;
-            let ty = self.body.ty(argument);
-            let term = Term::new(ty, direct.arrive(ty, placed.register, usage));
-            self.tables.terms[argument.index()] = term;
-            if placed.is_result_pointer {
-                self.entry.result_pointer = Some(term);
+    fn intrinsic_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<Term> {
+        match (self.intrinsic_of(inst)?, self.body.operands(inst)) {
+            (Intrinsic::MemCpy, &[_, to, from, length, _])
+                if !self.emitter.code.requests.avoids_vectors =>
+            {
+                let (to, from) = (self.local_term(to)?, self.local_term(from)?);
+                let (ty, bytes) = length.as_small()?;
+                (matches!(ty, Type::I32 | Type::I64) && (1..=INLINE_BYTES as i32).contains(&bytes))
+                    .then_some(())?;
+                self.direct(tier).copy(to, from, bytes as u32)?;
             }
-        }
-        self.entry.follow(plan, number);
-        Some(())
-    }
-
-    /// A `ret` from such a function.
-    #[inline(never)]
-    fn leave_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<()> {
-        let plan = &self.tables.call_plans[self.entry.plan?];
-        let result = match (self.body.operands(inst), self.entry.result_pointer) {
-            (&[], _) => Term::VOID,
-            (&[value], None) => self.plain_term(value)?,
+            (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, &[_, slot]) => {
+                matches!(self.local_term(slot)?.place(), Place::Frame(_)).then_some(())?;
+            }
             _ => return None,
-        };
-        Direct {
-            emitter: self.emitter,
-            tier,
         }
-        .leave(plan, result, self.entry.result_pointer)
+        Some(Term::VOID)
     }
 }
