@@ -27,6 +27,8 @@ pub fn use_huge_pages(input: &Path) {
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_MMAP_MAX, 0);
+        // Room that was given back would come again without the advice.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
         libc::mallopt(libc::M_TOP_PAD, room as i32);
         let next = std::hint::black_box(libc::malloc(FIRST));
         libc::mallopt(libc::M_TOP_PAD, RESERVED as i32);

@@ -1,6 +1,7 @@
 //! A compiled module as sections and symbols, with nothing left of the IR.
 
 use lindworm_ir::ComdatSelection;
+use lindworm_ir::Module;
 use lindworm_target::Target;
 
 use crate::{Frame, Interface, Listing, RelocationKind, UnwindStep};
@@ -365,6 +366,27 @@ impl Code {
             interfaces: Vec::new(),
             names,
         }
+    }
+
+    /// Gives the tables about the size that a module needs. Growing them would leave as much again in
+    /// holes, all of which the system has had to clear.
+    pub(crate) fn make_room(&mut self, module: &Module) {
+        /// A prologue and an epilogue.
+        const USUAL_STEPS: usize = 6;
+        const SPARE: usize = 8;
+        let (mut name_bytes, mut functions) = (module.source_filename.len(), 0);
+        for (_, data) in module.globals.iter() {
+            name_bytes += data.name().len() + 1;
+            functions += usize::from(data.as_function().is_some() && !data.is_declaration());
+        }
+        self.names.reserve(name_bytes + 16 * SPARE);
+        self.symbols
+            .reserve(module.globals.id_count() + functions + functions / 4 + SPARE);
+        self.sections.reserve(module.comdats.len() + 2 * SPARE);
+        self.groups.reserve(module.comdats.len());
+        self.frames.reserve(functions);
+        self.steps
+            .reserve(USUAL_STEPS * (functions + functions / 8));
     }
 
     /// What it runs on.

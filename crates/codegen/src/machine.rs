@@ -182,6 +182,7 @@ impl Virtual {
 
 /// What the emitter knows about a virtual register.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
 pub struct VirtualData {
     /// The kind of register that it needs.
     pub class: Class,

@@ -1,4 +1,5 @@
 //! Numbers the file's sections, and gives each a header and a place in the file.
+use smallvec::SmallVec;
 
 use crate::machine::Machine;
 use crate::names::section_name;
@@ -11,6 +12,9 @@ use object::{LittleEndian, U32};
 
 pub type Header = elf::SectionHeader64<LittleEndian>;
 type Word = U32<LittleEndian>;
+
+/// A group's flags and members: most often one section, and its relocations.
+type Words = SmallVec<[Word; 4]>;
 
 /// `SHT_LLVM_DEPENDENT_LIBRARIES`
 const DEPENDENT_LIBRARIES: SectionType = SectionType(0x6fff_4c04);
@@ -52,7 +56,7 @@ impl Numbering {
 pub enum Contents<'a> {
     Nothing,
     Bytes(&'a [u8]),
-    Words(Vec<Word>),
+    Words(Words),
     Relocations(&'a Section),
     Symbols,
     SymbolSections,
@@ -82,6 +86,10 @@ impl<'a> SectionTable<'a> {
             names: vec![0],
             end: 0,
         };
+        let name_bytes = |section: &Section| ".rela.rodata.".len() + code.name(section.name).len();
+        table
+            .names
+            .reserve(code.sections().iter().map(name_bytes).sum::<usize>() + 128);
         table.push(0, elf::SHT_NULL, Contents::Nothing).sh_addralign = 0.into();
         table.add_tables(code, symbols);
         table.add_groups(code, numbering, symbols);
@@ -137,7 +145,7 @@ impl<'a> SectionTable<'a> {
 
     fn add_groups(&mut self, code: &Code, numbering: &Numbering, symbols: &SymbolTable) {
         let groups = code.groups().iter().map(|group| {
-            let mut words = Vec::with_capacity(3);
+            let mut words = Words::new();
             words.push(Word::from(if group.selection == ComdatSelection::Any {
                 elf::GRP_COMDAT.0
             } else {

@@ -196,7 +196,9 @@ impl InstTable {
     #[inline]
     pub fn add_call(&mut self, call: Call, bundles: &[Bundle]) -> Detail {
         let start = self.bundles.len() as u32;
-        self.bundles.extend_from_slice(bundles);
+        if !bundles.is_empty() {
+            self.bundles.extend_from_slice(bundles);
+        }
         self.calls.push((call, start..self.bundles.len() as u32));
         Detail(self.calls.len() as u32 - 1)
     }
@@ -378,9 +380,19 @@ impl InstTable {
     }
 
     /// The first `N` operands of an instruction that has at least so many.
-    #[inline]
+    #[inline(always)]
     pub fn first_operands<const N: usize>(&self, inst: Inst) -> [Value; N] {
-        *self.operands(inst).first_chunk().expect("enough operands")
+        let data = &self.insts[inst.index()];
+        let operands = match usize::from(data.operand_count) == N {
+            true => &self.operands[data.first_operand as usize..][..N],
+            false => self.operands_apart(inst),
+        };
+        *operands.first_chunk().expect("enough operands")
+    }
+
+    #[inline(never)]
+    fn operands_apart(&self, inst: Inst) -> &[Value] {
+        self.operands(inst)
     }
 
     /// The type of any operand of this body.

@@ -26,6 +26,14 @@ pub struct Usage {
 impl Usage {
     /// Stands for any later position too.
     pub const LAST_ARGUMENT: u8 = 7;
+
+    /// Notes a position among the operands of a call.
+    #[inline(always)]
+    pub fn note_position(&mut self, position: usize) {
+        self.argument = self
+            .argument
+            .max(position.min(Self::LAST_ARGUMENT.into()) as u8);
+    }
 }
 
 /// The uses of a body's values, as far as they have been counted.
@@ -42,8 +50,12 @@ pub struct Tally {
 /// Whether a type is one of those that make up nearly all code, and that every target has.
 #[inline]
 pub fn is_ordinary(ty: Type) -> bool {
-    matches!(ty, Type::VOID | Type::PTR | Type::FLOAT | Type::DOUBLE)
-        || ty.int_bits().is_some_and(|bits| bits <= 128)
+    let is_among = |first: Type, last: Type| {
+        ty.bits().wrapping_sub(first.bits()) <= last.bits() - first.bits()
+    };
+    (ty == Type::PTR) | is_among(Type::I1, Type::I128)
+        || ty == Type::VOID
+        || is_among(Type::FLOAT, Type::DOUBLE)
 }
 
 impl Tally {
@@ -62,15 +74,29 @@ impl Tally {
         usage.escapes |= !block.contains(&used.index());
     }
 
+    /// The same in a block that starts at `first`, while values are still being added.
+    #[inline(always)]
+    pub fn count_early(&mut self, used: Inst, first: usize) -> &mut Usage {
+        if self.usage.len() <= used.index() {
+            self.make_room(used);
+        }
+        let usage = &mut self.usage[used.index()];
+        usage.count += 1;
+        usage.escapes |= used.index() < first;
+        usage
+    }
+
+    #[cold]
+    fn make_room(&mut self, used: Inst) {
+        self.usage.resize(used.index() + 64, Usage::default());
+    }
+
     /// Notes the positions of a call's operands.
     #[inline(always)]
     pub fn note_arguments(&mut self, operands: &[Value]) {
         for (position, operand) in operands.iter().enumerate() {
             if let Some(used) = operand.as_inst() {
-                let known = &mut self.usage[used.index()].argument;
-                *known = position
-                    .min(Usage::LAST_ARGUMENT.into())
-                    .max((*known).into()) as u8;
+                self.usage[used.index()].note_position(position);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The records of `call`, `invoke` and `callbr`, and of their bundles.
 
+use lindworm_ir::CallingConvention;
+use lindworm_ir::tally::is_ordinary;
 use lindworm_ir::{
     Bundle, Call, DebugOperand, Flags, Opcode, Operation, Result, Tail, Type, Value, ValueKind,
 };
@@ -11,6 +13,8 @@ use super::tables::entry;
 use crate::codes::{call, decode_flags};
 use crate::damaged;
 use crate::stream::Fields;
+
+const MOST_USUAL_OPERANDS: usize = 12;
 
 /// What a call's record says before its function type.
 struct Head<'a> {
@@ -40,6 +44,61 @@ impl Head<'_> {
 }
 
 impl BodyReader<'_> {
+    /// A plain `call` of a kind that the verifier has passed before, if its operands are at hand.
+    /// For any other it does nothing.
+    #[inline(never)]
+    pub fn read_usual_call(&mut self, fields: Fields<'_>) -> Option<()> {
+        let &[
+            attributes,
+            call::EXPLICIT_TYPE,
+            ty,
+            callee,
+            ref arguments @ ..,
+        ] = fields.0
+        else {
+            return None;
+        };
+        let call = Call {
+            function_type: *self.tables.types.get(ty as usize)?,
+            attributes: *self.tables.attribute_lists.get(attributes as usize)?,
+            convention: CallingConvention::C,
+            tail: None,
+            argument_count: arguments.len() as u32,
+        };
+        let signature = self.module.types.as_function(call.function_type)?;
+        let is_plain = arguments.len() == signature.parameters.len()
+            && is_ordinary(signature.result)
+            && self.buffers.bundles.is_empty()
+            && !self.tables.typed_pointers.are_used()
+            && self.verifier.is_usual_call(&call);
+        let callee = self
+            .at_hand(callee)
+            .filter(|it| is_plain && it.sure == Type::PTR)?;
+        let mut buffer = [callee.value; MOST_USUAL_OPERANDS];
+        let operands = buffer.get_mut(..=arguments.len())?;
+        for position in 0..arguments.len() {
+            let (argument, ty) = (
+                self.at_hand(arguments[position])?,
+                signature.parameters[position],
+            );
+            operands[1 + position] =
+                (argument.sure == ty && ty != Type::VOID).then_some(argument.value)?;
+        }
+        for (position, operand) in operands.iter().enumerate() {
+            if let Some(used) = operand.as_inst() {
+                self.buffers
+                    .tally
+                    .count_early(used, self.first_inst)
+                    .note_position(position);
+            }
+        }
+        let operation =
+            Operation::new(Opcode::Call, signature.result).with(self.body.add_call(call, &[]));
+        let inst = self.body.push(operation, operands);
+        self.pushed(operation, inst, signature.result);
+        Some(())
+    }
+
     #[inline(never)]
     pub fn read_call(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let [attributes, marks] = fields.array()?;
@@ -77,7 +136,6 @@ impl BodyReader<'_> {
         self.read_callee_and_arguments(head, fields)
     }
 
-    #[inline(always)]
     fn read_callee_and_arguments(&mut self, head: Head<'_>, mut fields: Fields<'_>) -> Result<()> {
         let (module, tables, fields) = (self.module, self.tables, &mut fields);
         let type_number = fields.next()?;
@@ -90,25 +148,17 @@ impl BodyReader<'_> {
             return Err(damaged("a call has no function type"));
         };
         let callee = self.typed(fields)?;
-        let mut is_usual = head.opcode == Opcode::Call && callee.sure.is_pointer();
+
         self.buffers.operands.clear();
         self.buffers.operands.push(callee.value);
         let mut listed = Vec::new();
         for &parameter in &signature.parameters {
-            match parameter {
-                Type::METADATA => {
-                    let argument = self.metadata_argument(fields.next()?, &mut listed)?;
-                    self.buffers.operands.push(argument);
-                    is_usual = false;
-                }
-                _ => {
-                    let argument = self.untyped(fields)?;
-                    self.buffers.operands.push(argument.value);
-                    is_usual &= argument.sure == parameter;
-                }
-            }
+            let argument = match parameter {
+                Type::METADATA => self.metadata_argument(fields.next()?, &mut listed)?,
+                _ => self.untyped(fields)?.value,
+            };
+            self.buffers.operands.push(argument);
         }
-        is_usual &= fields.is_empty() && self.buffers.bundles.is_empty();
         while !fields.is_empty() {
             self.add_typed(fields)?;
         }
@@ -146,12 +196,7 @@ impl BodyReader<'_> {
             }
         }
         let operation = Operation::new(head.opcode, signature.result);
-        is_usual &= self.verifier.is_usual_call(&call);
-        self.push_call(
-            operation.with_flags(head.flags).with(detail),
-            &call,
-            is_usual,
-        );
+        self.push_buffered(operation.with_flags(head.flags).with(detail));
         Ok(())
     }
 

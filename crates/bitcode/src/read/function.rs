@@ -6,6 +6,7 @@
 //! them, and lists the others for the verifier.
 
 use lindworm_ir::tally::Tally;
+use lindworm_ir::tally::Usage;
 use lindworm_ir::upgrade::Upgrades;
 use lindworm_ir::verify::BodyVerifier;
 use lindworm_ir::verify::usual::Object;
@@ -100,7 +101,7 @@ impl<'a> Decoder<'a> {
         self.values
             .list
             .extend(arguments.map(|(inst, &ty)| Typed::local(inst, ty)));
-        self.buffers.tally.reset(parameters.len());
+        self.buffers.tally.reset(64);
         self.buffers.metadata.clear();
         self.buffers.constants.labels.clear();
         self.buffers.unusual.clear();
@@ -126,6 +127,10 @@ impl<'a> Decoder<'a> {
         reader.read(span, &self.shapes, &mut self.record, self.for_printing)?;
         let is_closed = reader.last_terminator == reader.body.insts().next_back();
         reader.finish(function)?;
+        self.buffers
+            .tally
+            .usage
+            .resize(body.inst_count(), Usage::default());
         Ok(is_closed && self.values.retired.is_empty())
     }
 }

@@ -1,5 +1,6 @@
 //! The records of instructions, apart from calls. The frequent ones are inlined into the loop.
 
+use lindworm_ir::tally::is_ordinary;
 use lindworm_ir::verify::{field_type, usual};
 use lindworm_ir::{
     Access, Align, Allocation, Block, Opcode, Operation, Ordering, Result, RmwOperation, Type,
@@ -24,31 +25,40 @@ fn void(opcode: Opcode) -> Operation {
     Operation::new(opcode, Type::VOID)
 }
 
+/// An access that states its alignment, and is not volatile.
+#[inline(always)]
+fn plain_access(align: u64, volatile: u64) -> Option<Access> {
+    Align::from_log2(align.wrapping_sub(1))
+        .filter(|_| volatile == 0)
+        .map(Access::plain)
+}
+
 impl BodyReader<'_> {
     #[inline(always)]
     pub fn read_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
         match code {
             inst::ALLOCA => self.read_alloca(fields),
+            inst::CALL if self.read_usual_call(fields).is_some() => Ok(()),
             inst::CALL => self.read_call(fields),
             inst::LOCATION | inst::SAME_LOCATION => self.read_location(code, fields),
             _ => self.read_unshaped(code, fields),
         }
     }
 
-    #[inline(always)]
-    pub fn read_load(&mut self, mut fields: Fields<'_>) -> Result<()> {
+    #[inline(never)]
+    fn read_load(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let (address, ty) = (self.typed(&mut fields)?, self.ty(&mut fields)?);
         let operation = Operation::new(Opcode::Load, ty).with(self.access(ty, &mut fields)?);
         self.push(
             operation,
             &[address.value],
-            usual::is_access(ty, address.sure),
+            usual::is_access(ty, address.sure) && is_ordinary(ty),
         );
         Ok(())
     }
 
-    #[inline(always)]
-    pub fn read_store(&mut self, mut fields: Fields<'_>) -> Result<()> {
+    #[inline(never)]
+    fn read_store(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let (address, stored) = (self.typed(&mut fields)?, self.typed(&mut fields)?);
         let operation = void(Opcode::Store).with(self.access(stored.ty, &mut fields)?);
         self.push(
@@ -57,6 +67,47 @@ impl BodyReader<'_> {
             usual::is_access(stored.sure, address.sure),
         );
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_short_load(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let numbers = fields.array()?;
+        match self.read_usual_load(numbers) {
+            Some(()) => Ok(()),
+            None => self.read_load(Fields(&numbers)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn read_short_store(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let numbers = fields.array()?;
+        match self.read_usual_store(numbers) {
+            Some(()) => Ok(()),
+            None => self.read_store(Fields(&numbers)),
+        }
+    }
+
+    /// An ordinary `load` from a pointer that is at hand. For any other it does nothing.
+    #[inline(always)]
+    fn read_usual_load(&mut self, [address, ty, align, volatile]: [u64; 4]) -> Option<()> {
+        let address = self.at_hand(address).filter(|it| it.sure == Type::PTR)?;
+        let ty = *self
+            .tables
+            .types
+            .get(ty as usize)
+            .filter(|&&it| is_ordinary(it) && it != Type::VOID)?;
+        let operation = Operation::new(Opcode::Load, ty).with(plain_access(align, volatile)?);
+        self.push(operation, &[address.value], true);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn read_usual_store(&mut self, [address, stored, align, volatile]: [u64; 4]) -> Option<()> {
+        let address = self.at_hand(address).filter(|it| it.sure == Type::PTR)?;
+        let stored = self.at_hand(stored).filter(|it| it.sure != Type::VOID)?;
+        let operation = void(Opcode::Store).with(plain_access(align, volatile)?);
+        self.push(operation, &[stored.value, address.value], true);
+        Some(())
     }
 
     #[inline(always)]
@@ -94,7 +145,8 @@ impl BodyReader<'_> {
     pub fn read_cast(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let (source, ty) = (self.typed(&mut fields)?, self.ty(&mut fields)?);
         let opcode = cast_opcode(fields.next()?).ok_or_else(|| unknown("cast"))?;
-        let is_usual = usual::is_cast(&self.module.types, opcode, source.sure, ty);
+        let is_usual =
+            is_ordinary(ty) && usual::is_cast(&self.module.types, opcode, source.sure, ty);
         self.push(flagged(opcode, ty, fields), &[source.value], is_usual);
         Ok(())
     }
@@ -207,6 +259,18 @@ impl BodyReader<'_> {
     }
 
     fn read_element_pointer(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let is_read = match *fields.0 {
+            [flags, source, base, first] => {
+                self.read_short_element_pointer([flags, source], [base, first])?
+            }
+            [flags, source, base, first, second] => {
+                self.read_short_element_pointer([flags, source], [base, first, second])?
+            }
+            _ => false,
+        };
+        if is_read {
+            return Ok(());
+        }
         let fields = &mut fields;
         let flags = decode_flags(Opcode::GetElementPtr, fields.next()?);
         let (source, base) = (self.ty(fields)?, self.typed(fields)?);
@@ -244,7 +308,8 @@ impl BodyReader<'_> {
         let usual_space = self.module.types.data_layout().alloca_address_space();
         let ty = pointer_type(fields.optional().unwrap_or(usual_space.into()))?;
         let detail = self.body.add_allocation(allocation);
-        let is_usual = object.is_counted_by(ty, count.sure) && !allocation.swift_error;
+        let is_usual =
+            ty == Type::PTR && object.is_counted_by(ty, count.sure) && !allocation.swift_error;
         self.push(
             Operation::new(Opcode::Alloca, ty).with(detail),
             &[count.value],

@@ -1,22 +1,11 @@
 //! Finds an instruction's operands by their numbers, and appends it to the body.
 
-use lindworm_ir::tally::{Tally, Usage, is_ordinary};
 use lindworm_ir::verify::usual::Object;
 use lindworm_ir::{Block, Inst, Operation, Result, Type, Value};
-use lindworm_ir::{Call, CallingConvention};
 
-use super::function::Buffers;
 use super::function::{BodyReader, forward};
 use super::tables::{Typed, unknown};
 use crate::stream::Fields;
-
-/// Counts the operands of a usual instruction, which all lie behind it.
-#[inline(always)]
-fn count_uses(tally: &mut Tally, operands: &[Value], first_inst: usize) {
-    for used in operands.iter().filter_map(|operand| operand.as_inst()) {
-        tally.count(used, &(first_inst..usize::MAX));
-    }
-}
 
 impl BodyReader<'_> {
     /// The number of the value that lies this far back. Distances wrap around at 32 bits.
@@ -86,56 +75,60 @@ impl BodyReader<'_> {
         }
     }
 
-    /// Appends an instruction, numbers its result, and starts a block after a terminator.
+    /// The operand that lies this far back, if it is available. Its type may still not be sure.
+    #[inline(always)]
+    pub fn at_hand(&self, distance: u64) -> Option<Typed> {
+        let index = self.values.list.len().wrapping_sub(distance as usize);
+        let is_available = (index >= self.block_start) | (index < self.entry_end);
+        self.values
+            .list
+            .get(index)
+            .copied()
+            .filter(|_| is_available)
+    }
+
+    /// Appends an instruction, numbers its result, and starts a block after a terminator. One that
+    /// `is_usual` has an ordinary type.
     #[inline(always)]
     pub fn push(&mut self, operation: Operation, operands: &[Value], is_usual: bool) {
-        let inst = self.body.push(operation, operands);
-        let is_counted = is_usual && is_ordinary(operation.ty);
-        if is_counted {
-            count_uses(&mut self.buffers.tally, operands, self.first_inst);
+        if !is_usual {
+            return self.push_unusual(operation, operands);
         }
-        self.pushed(operation, inst, is_usual, is_counted);
+        let inst = self.body.push(operation, operands);
+        for used in operands.iter().filter_map(|operand| operand.as_inst()) {
+            self.buffers.tally.count_early(used, self.first_inst);
+        }
+        self.pushed(operation, inst, operation.ty);
     }
 
-    /// The same for an instruction that is not usual, with the operands in the buffer.
+    #[inline(never)]
+    fn push_unusual(&mut self, operation: Operation, operands: &[Value]) {
+        let inst = self.body.push(operation, operands);
+        self.pushed_unusual(operation, inst);
+    }
+
+    /// The same with the operands in the buffer.
     pub fn push_buffered(&mut self, operation: Operation) {
         let inst = self.body.push(operation, &self.buffers.operands);
-        self.pushed(operation, inst, false, false);
+        self.pushed_unusual(operation, inst);
     }
 
-    /// The same for a call.
-    #[inline(always)]
-    pub fn push_call(&mut self, operation: Operation, call: &Call, is_usual: bool) {
-        let Buffers {
-            operands, tally, ..
-        } = &mut *self.buffers;
-        // A list of known length is copied without a call.
-        let inst = match operands[..] {
-            [a, b] => self.body.push(operation, &[a, b]),
-            [a, b, c] => self.body.push(operation, &[a, b, c]),
-            ref all => self.body.push(operation, all),
-        };
-        let is_counted =
-            is_usual && is_ordinary(operation.ty) && call.convention == CallingConvention::C;
-        if is_counted {
-            count_uses(tally, operands, self.first_inst);
-            tally.note_arguments(operands);
-        }
-        self.pushed(operation, inst, is_usual, is_counted);
+    #[inline]
+    fn pushed_unusual(&mut self, operation: Operation, inst: Inst) {
+        self.buffers.unusual.push(inst);
+        self.buffers.tally.uncounted.push(inst);
+        self.pushed(operation, inst, Typed::local(inst, operation.ty).sure);
     }
 
     #[inline(always)]
-    fn pushed(&mut self, operation: Operation, inst: Inst, is_usual: bool, is_counted: bool) {
-        self.buffers.tally.usage.push(Usage::default());
-        if !is_counted {
-            self.buffers.tally.uncounted.push(inst);
-            if !is_usual {
-                self.buffers.unusual.push(inst);
-            }
-        }
-        let number = self.values.list.len();
-        if operation.ty != Type::VOID {
-            self.values.list.push(Typed::local(inst, operation.ty));
+    pub fn pushed(&mut self, operation: Operation, inst: Inst, sure: Type) {
+        let (number, ty) = (self.values.list.len(), operation.ty);
+        if ty != Type::VOID {
+            self.values.list.push(Typed {
+                value: inst.into(),
+                ty,
+                sure,
+            });
         }
         if operation.opcode.is_terminator() {
             self.end_block(inst, number);

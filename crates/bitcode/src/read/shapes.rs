@@ -25,10 +25,13 @@ enum Kind {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(align(8))]
 struct Shape {
     kind: Kind,
     /// Zero if a type's number comes in chunks.
     type_width: u8,
+    /// So many ones.
+    type_mask: u32,
     /// Zero if there are no flags.
     flags_width: u8,
 }
@@ -69,6 +72,7 @@ impl Shape {
         Some(Self {
             kind,
             type_width,
+            type_mask: ((1_u64 << type_width) - 1) as u32,
             flags_width,
         })
     }
@@ -77,7 +81,7 @@ impl Shape {
     fn type_number(self, bits: &mut Window) -> u64 {
         match self.type_width {
             0 => bits.number(),
-            width => bits.fixed(width.into()),
+            width => bits.masked(width.into(), self.type_mask),
         }
     }
 }
@@ -123,10 +127,10 @@ impl BodyReader<'_> {
         Ok(match shape.kind {
             Kind::Other => false,
             Kind::Load => {
-                read!(read_load: bits.number(), shape.type_number(bits), bits.digit(), bits.fixed(1))
+                read!(read_short_load: bits.number(), shape.type_number(bits), bits.digit(), bits.fixed(1))
             }
             Kind::Store => {
-                read!(read_store: bits.number(), bits.number(), bits.digit(), bits.fixed(1))
+                read!(read_short_store: bits.number(), bits.number(), bits.digit(), bits.fixed(1))
             }
             Kind::Jump => read!(read_branch: bits.number()),
             Kind::Fork => read!(read_branch: bits.number(), bits.number(), bits.number()),

@@ -223,7 +223,13 @@ impl Window {
     /// A number of up to 32 bits.
     #[inline(always)]
     pub fn fixed(&mut self, width: u32) -> u64 {
-        let number = self.word & ((1 << width) - 1);
+        self.masked(width, ((1_u64 << width) - 1) as u32)
+    }
+
+    /// The same, with a mask of that width.
+    #[inline(always)]
+    pub fn masked(&mut self, width: u32, mask: u32) -> u64 {
+        let number = self.word & u64::from(mask);
         self.word >>= width;
         self.used += width;
         number

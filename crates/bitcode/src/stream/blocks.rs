@@ -292,6 +292,8 @@ fn too_short() -> lindworm_ir::Error {
 pub struct Block<'a> {
     bits: Bits<'a>,
     width: u32,
+    /// So many ones.
+    mask: u32,
     end: usize,
     inherited: &'a [Abbreviation],
     own: Vec<Abbreviation>,
@@ -303,6 +305,7 @@ impl<'a> Block<'a> {
         Self {
             bits: Bits::new(bytes, span.start as usize * 32),
             width: span.width.get(),
+            mask: u32::MAX >> (32 - span.width.get()),
             end: span.end as usize * 32,
             inherited,
             own: Vec::new(),
@@ -334,7 +337,8 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub fn look_ahead(&self) -> Option<(usize, Window)> {
         let mut window = Window::new(&self.bits);
-        (self.bits.position < self.end).then(|| (window.fixed(self.width) as usize, window))
+        (self.bits.position < self.end)
+            .then(|| (window.masked(self.width, self.mask) as usize, window))
     }
 
     /// Moves past the record that has been read from a window.

@@ -22,6 +22,7 @@ use lindworm_target::Target;
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::DescribedFunction;
+use crate::has_local_copy;
 use crate::{Code, Format, Place, RelocationKind, SectionId, SymbolId, SymbolKind, SymbolModel};
 use evaluate::Evaluated;
 use initializer::{Difference, Rendered};
@@ -48,12 +49,15 @@ pub struct CodeBuilder<'a> {
     assembly: assembly::Assembly,
     /// Where the instructions of the last function end.
     instructions_end: Option<(SectionId, u32)>,
+    /// Whether any function [has one](crate::has_local_copy).
+    has_local_copies: bool,
 }
 
 impl<'a> CodeBuilder<'a> {
     /// Starts on a module whose functions are compiled for `model`.
     pub fn new(module: &'a Module, target: Target, format: Format, model: SymbolModel) -> Self {
         let mut code = Code::new(target);
+        code.make_room(module);
         code.source_file = code.add_name(&[&module.source_filename]);
         CodeBuilder {
             module,
@@ -71,6 +75,7 @@ impl<'a> CodeBuilder<'a> {
             stack_maps: stack_maps::StackMaps::default(),
             assembly: assembly::Assembly::default(),
             instructions_end: None,
+            has_local_copies: module.globals.ids().any(|it| has_local_copy(module, it)),
         }
     }
 

@@ -46,7 +46,7 @@ impl CodeBuilder<'_> {
     /// The symbol that calls of a global go to, and that its definition gets.
     #[inline]
     pub(super) fn code_symbol(&mut self, global: Global) -> SymbolId {
-        if !has_local_copy(self.module, global) {
+        if !self.has_local_copies || !has_local_copy(self.module, global) {
             return self.symbol(global);
         }
         *self.symbols.of_local_copy.entry(global).or_insert_with(|| {

@@ -6,7 +6,8 @@ use gimli::constants::*;
 use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, NodeKind};
 use lindworm_target::Architecture;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::lines::Row;
 use super::{DescribedFunction, Entry, MAX_DEPTH, Table, UnitWriter, Value};
@@ -19,7 +20,7 @@ struct Scope {
     entry: Entry,
     parent: usize,
     /// Its code.
-    runs: Vec<Range<u32>>,
+    runs: SmallVec<[Range<u32>; 2]>,
 }
 
 /// The scopes that have code. The function's own is the first.
@@ -54,6 +55,14 @@ impl<'a> UnitWriter<'a> {
         architecture: Architecture,
     ) {
         let store = &self.module.metadata;
+        let facts = &function.facts;
+        store.warm(facts.locations.iter().map(|row| row.1));
+        store.warm(
+            facts
+                .variables
+                .iter()
+                .flat_map(|it| [it.variable, it.location]),
+        );
         self.unfilled.push((entry, node));
         self.functions.push((function.start, function.length));
         self.set_run(entry, function.start, 0..function.length);
@@ -82,10 +91,11 @@ impl<'a> UnitWriter<'a> {
             all: vec![Scope {
                 entry,
                 parent: 0,
-                runs: Vec::new(),
+                runs: SmallVec::new(),
             }],
-            by_key: [((function.subprogram, None), 0)].into_iter().collect(),
+            by_key: FxHashMap::with_capacity_and_hasher(rows.len(), FxBuildHasher),
         };
+        scopes.by_key.insert((function.subprogram, None), 0);
         self.start_lines(function.start, node);
         // Most locations have the scope of the one before.
         let (mut last, mut scope, mut file) = (None, 0, None);
@@ -169,7 +179,7 @@ impl<'a> UnitWriter<'a> {
     /// Finds or makes a scope and those around it.
     fn scope(&mut self, scopes: &mut Scopes, innermost: ScopeKey) -> usize {
         let store = &self.module.metadata;
-        let (mut missing, mut next) = (Vec::new(), Some(innermost));
+        let (mut missing, mut next) = (SmallVec::<[_; 4]>::new(), Some(innermost));
         while let Some(own) = next.filter(|key| !scopes.by_key.contains_key(key)) {
             // Noted at once, so that a cycle ends the walk.
             scopes.by_key.insert(own, 0);
@@ -182,7 +192,7 @@ impl<'a> UnitWriter<'a> {
         let mut parent = next.map_or(0, |key| scopes.by_key[&key]);
         for own in missing.into_iter().rev() {
             if let Some(entry) = self.add_scope(scopes.all[parent].entry, own) {
-                let runs = Vec::new();
+                let runs = SmallVec::new();
                 scopes.all.push(Scope {
                     entry,
                     parent,
@@ -223,7 +233,8 @@ impl<'a> UnitWriter<'a> {
     fn add_variables(&mut self, scopes: &Scopes, records: &[FrameVariable]) {
         let store = &self.module.metadata;
         let mut placed = Vec::with_capacity(records.len());
-        let mut numbers = FxHashMap::default();
+        let mut numbers: FxHashMap<_, _> =
+            FxHashMap::with_capacity_and_hasher(records.len(), FxBuildHasher);
         for record in records {
             let location = store.node(record.location);
             let inlined_at = location.and_then(|it| it.get(Field::InlinedAt));

@@ -9,6 +9,9 @@ use crate::{Code, Exceptions, Place, SectionKind, SymbolId, UnwindStep};
 use eh_frame::FrameWriter;
 pub use except_table::{ExceptionTable, Region};
 
+/// A little more than the average function takes in the unwind table.
+const USUAL_RECORD_BYTES: usize = 48;
+
 /// A compiled function, as an unwinder sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
@@ -65,6 +68,12 @@ impl Code {
         let bytes = std::mem::take(&mut section.bytes);
         let relocations = std::mem::take(&mut section.relocations);
         section.size = 0;
+        section
+            .bytes
+            .reserve(USUAL_RECORD_BYTES * (frames.len() + 1));
+        section
+            .relocations
+            .reserve(frames.len() + frames.iter().filter(|it| it.handler.is_some()).count() + 1);
         let mut writer = FrameWriter::default();
         for frame in &frames {
             let steps = &self.steps[frame.steps.clone()];

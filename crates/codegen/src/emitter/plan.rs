@@ -5,6 +5,7 @@ use lindworm_ir::{AttributeList, AttributeSet, CallingConvention, Type};
 
 use super::pieces::TREATED;
 use super::{Emitter, ResultSpots, is_one_piece, word_bits};
+use crate::RegisterSet;
 use crate::{Cursor, Passing, Register, Spot, Target};
 
 pub(crate) const MAX_ARGUMENTS: usize = 8;
@@ -25,6 +26,8 @@ pub(crate) struct CallPlan {
     /// None, one, or one for each of two words.
     pub results: ResultSpots,
     pub result_extension: Option<bool>,
+    /// The registers of the arguments.
+    pub reserved: RegisterSet,
     pub cursor: Cursor,
     pub is_cold: bool,
 }
@@ -88,6 +91,10 @@ impl<T: Target> Emitter<'_, T> {
                 is_result_pointer: treatment.passing == Passing::ResultPointer,
             };
         }
+        let mut reserved = RegisterSet::EMPTY;
+        for passed in &arguments[..signature.parameters.len()] {
+            reserved.insert(passed.register);
+        }
         let mut results = ResultSpots::new();
         let is_placed = self.place_result(result, convention, &mut results)
             && results.iter().all(|it| in_register(it.1).is_some());
@@ -95,6 +102,7 @@ impl<T: Target> Emitter<'_, T> {
         is_placed.then_some(CallPlan {
             arguments,
             argument_count: signature.parameters.len(),
+            reserved,
             results,
             result_extension: self.treatment(result, sets).ok()?.extension,
             cursor,

@@ -331,7 +331,7 @@ impl<T: Encode> FastTier<T> {
     }
 
     /// Reads a value in one register, and leaves the `reserved` ones alone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_in(
         &mut self,
         value: Virtual,
@@ -340,13 +340,24 @@ impl<T: Encode> FastTier<T> {
         code: &mut Assembler,
     ) {
         if self.states[value.index()].register != Some(register) {
-            if self.occupied.contains(register) {
-                self.vacate(register, reserved, code);
-            }
-            let (class, from) = (self.states[value.index()].class, self.location(value));
-            T::encode_move(code, class, Location::Register(register), from);
+            self.copy_to(value, register, reserved, code);
         }
         self.count_read(value);
+    }
+
+    #[inline(never)]
+    fn copy_to(
+        &mut self,
+        value: Virtual,
+        register: Register,
+        reserved: RegisterSet,
+        code: &mut Assembler,
+    ) {
+        if self.occupied.contains(register) {
+            self.vacate(register, reserved, code);
+        }
+        let (class, from) = (self.states[value.index()].class, self.location(value));
+        T::encode_move(code, class, Location::Register(register), from);
     }
 
     /// Frees the registers that an instruction writes, after it has read others.

@@ -9,12 +9,13 @@ use crate::{Base, Target};
 
 impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn note_debug_facts(&mut self) {
-        let (body, mut facts) = (
-            self.body,
-            std::mem::take(&mut self.emitter.code.function.debug),
-        );
-        let own = &self.module.globals[self.function].metadata;
+        let (body, own) = (self.body, &self.module.globals[self.function].metadata);
         let subprogram = (own.iter().chain(&body.metadata)).find(|it| it.0 == MetadataKind::DBG);
+        let facts = &mut self.emitter.code.function.debug;
+        if subprogram.is_none() && facts.subprogram.is_none() {
+            return;
+        }
+        let mut facts = std::mem::take(facts);
         facts.subprogram = subprogram.map(|it| it.1);
 
         facts.locations.clear();

@@ -104,6 +104,8 @@ struct Selector<'a, 'm, T: Encode> {
     following: Option<Block>,
     tables: &'a mut Tables<T::Features>,
     takes_shortcuts: bool,
+    /// Whether any value has been used before its place in the layout.
+    has_awaited: bool,
     entry: entry::Entry,
     /// Set if the function has a `gc` strategy.
     safepoints: Option<Box<statepoint::Safepoints>>,
@@ -128,6 +130,7 @@ pub(crate) fn select<'m, T: Target>(
         following: None,
         tables: &mut buffers.tables,
         takes_shortcuts: buffers.takes_shortcuts,
+        has_awaited: false,
         entry: entry::Entry::default(),
         safepoints: None,
     };

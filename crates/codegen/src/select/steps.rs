@@ -25,6 +25,7 @@ impl<T: Target> Selector<'_, '_, T> {
 
     pub(super) fn select_in_steps(&mut self, tier: &mut FastTier<T>) -> Result<()> {
         let body = self.body;
+        let is_careful = body.has_locations() || !self.takes_shortcuts;
         tier.count_reads(self.emitter.run());
         for block in body.blocks() {
             (self.block, self.following) = (block, Some(Block::from_index(block.index() + 1)));
@@ -43,21 +44,24 @@ impl<T: Target> Selector<'_, '_, T> {
                 range.start = self.start_in_steps(range.clone(), tier)?;
             }
             for inst in range.map(Inst::from_index) {
-                if body.location(inst).is_some() {
-                    let code = &mut self.emitter.code;
-                    code.sources.push((code.offset(), inst));
-                }
-                let is_awaited = || self.tables.terms[inst.index()].is_awaited();
-                if !self.takes_shortcuts
-                    || is_awaited()
-                    || self.select_directly(inst, tier).is_none()
-                {
+                let needs_step = (is_careful || self.has_awaited) && self.prepare_step(inst);
+                if needs_step || self.select_directly(inst, tier).is_none() {
                     self.select_step(inst, tier)?;
                 }
             }
             self.emitter.check_register_count()?;
         }
         Ok(())
+    }
+
+    /// Notes where an instruction's code starts, and says whether it must go the general way.
+    #[inline(always)]
+    fn prepare_step(&mut self, inst: Inst) -> bool {
+        if self.body.location(inst).is_some() {
+            let code = &mut self.emitter.code;
+            code.sources.push((code.offset(), inst));
+        }
+        !self.takes_shortcuts || self.tables.terms[inst.index()].is_awaited()
     }
 
     /// Selects a block's phis and landing pad, and gives the next index.

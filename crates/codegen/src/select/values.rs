@@ -36,8 +36,8 @@ impl<T: Target> Selector<'_, '_, T> {
     /// Reads a value whose definition lies further on in the layout.
     #[cold]
     fn awaited_term(&mut self, inst: Inst) -> Term {
+        self.has_awaited = true;
         let ty = self.body.ty(inst);
-
         let variable = match self.tables.terms[inst.index()].place() {
             Place::Awaited(variable) => variable,
 

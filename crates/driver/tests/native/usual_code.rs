@@ -9,7 +9,7 @@ const TYPES: [&str; 6] = ["i1", "i8", "i16", "i32", "i64", "ptr"];
 
 const DECLARATIONS: &str = r#"
 %pair = type { i32, ptr }
-%"odd name" = type { i8, [40 x i64] }
+%"odd:name" = type { i8, [40 x i64] }
 @near = internal global i64 0
 @far = external global i64
 declare i32 @personality(...)
@@ -103,7 +103,7 @@ impl Writer {
                 format!("store {any} {word}, ptr {pointer}, align 1"),
             ),
             5 => {
-                let source = self.pick(&["%pair", "%\"odd name\""]);
+                let source = self.pick(&["%pair", "%\"odd:name\""]);
                 (
                     "ptr",
                     format!(
@@ -256,7 +256,7 @@ impl Writer {
             .map(|it| (it.0, it.1.into()))
             .into();
         self.next_number = 0;
-        for ty in ["ptr", "%pair", "%\"odd name\"", "i8"] {
+        for ty in ["ptr", "%pair", "%\"odd:name\"", "i8"] {
             self.line("ptr", format!("alloca {ty}, align 8"));
         }
         for step in 0..self.random.u32(..6) {

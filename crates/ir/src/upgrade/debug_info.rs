@@ -30,6 +30,9 @@ pub(super) fn strip_body(module: &Module, body: &mut Body) -> bool {
         strip_list(&mut body.metadata) | body.has_locations() | !body.debug_records.is_empty();
     body.clear_locations();
     body.debug_records.clear();
+    if body.attachments.is_empty() {
+        return changed;
+    }
     let store = &module.metadata;
     let mut loops = FxHashMap::default();
     body.attachments

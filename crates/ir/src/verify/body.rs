@@ -174,7 +174,14 @@ impl BodyVerifier {
         if self.has_exceptions || !self.phi_blocks.is_empty() || !self.far_uses.is_empty() {
             self.graph.compute(body);
             self.check_phis(body)?;
-            self.check_far_uses(body)?;
+            if !glances
+                || !self
+                    .far_uses
+                    .iter()
+                    .all(|it| is_enclosed(body, &self.graph, it))
+            {
+                self.check_far_uses(body)?;
+            }
         }
         if self.has_exceptions {
             exceptions::check_exceptions(module, function, body, &self.graph)?;
@@ -333,6 +340,24 @@ impl BodyVerifier {
         }
         Ok(())
     }
+}
+
+/// Whether a value lies a few blocks before its use, and the blocks between are entered only from each
+/// other and from its own. It then dominates the use, as in any `?:` or `&&`.
+fn is_enclosed(body: &Body, graph: &Graph, &FarUse { value, user, block }: &FarUse) -> bool {
+    const MOST_BLOCKS: usize = 12;
+    let home = body.block_of(value);
+    if !(home.index()..home.index() + MOST_BLOCKS).contains(&block.index()) {
+        return false;
+    }
+    let is_closed = |index| {
+        let entries = graph.predecessors(Block::from_index(index));
+        entries.first().is_none_or(|&first| first >= home)
+            && entries.last().is_none_or(|&last| last <= block)
+    };
+    !body.opcode(value).is_terminator()
+        && (home != block || body.opcode(user) == Opcode::Phi)
+        && (home.index() + 1..=block.index()).all(is_closed)
 }
 
 fn name_function(module: &Module, function: Global, fault: Fault) -> Fault {

@@ -53,7 +53,10 @@ pub fn is_comparison(opcode: Opcode, left: Type, right: Type) -> bool {
 /// A cast.
 #[inline]
 pub fn is_cast(types: &Types, opcode: Opcode, from: Type, to: Type) -> bool {
-    from.is_scalar() && to.is_scalar() && check_cast(types, opcode, from, to).is_ok()
+    match (opcode, from.int_bits(), to.int_bits()) {
+        (Opcode::ZExt | Opcode::SExt, Some(from), Some(to)) => from < to,
+        _ => from.is_scalar() && to.is_scalar() && check_cast(types, opcode, from, to).is_ok(),
+    }
 }
 
 /// What `alloca` and `getelementptr` may do with a type.

@@ -132,7 +132,7 @@ pub fn is_unprefixed(op: Op) -> bool {
 }
 
 /// `op register, [base + offset]` without a prefix: the commonest case, in one store.
-#[inline(always)]
+#[inline(never)]
 pub fn based(code: &mut Assembler, op: Op, register: u8, base: u8, offset: i32) {
     if base & 7 == HAS_SIB || op.map > 1 {
         return binary(code, op, register, Place::Based(base, offset));
@@ -143,6 +143,66 @@ pub fn based(code: &mut Assembler, op: Op, register: u8, base: u8, offset: i32) 
     let rest = u64::from(fields) | u64::from(offset as u32) << 8;
     let rex = register >> 3 << 2 | base >> 3;
     with_opcode(code, op, rex, register >= 4, rest, 1 + mode * mode);
+}
+
+/// All that comes before the ModRM byte of a short `op register, [base + offset]`, worked out while
+/// compiling: by the register's upper two bits and the base's highest.
+pub struct Heads {
+    op: Op,
+    /// Up to three bytes, below their length in bits.
+    table: [u32; 8],
+}
+
+impl Heads {
+    pub const fn of(op: Op) -> Self {
+        let (mut table, mut index) = ([0; 8], 0);
+        while index < 8 {
+            let rex = (op.has(Traits::WIDE) as u8) << 3 | index & 5;
+            let has_rex = rex != 0 || op.has(Traits::BYTES) && index >= 2;
+            let parts = [
+                (op.prefix != 0, op.prefix),
+                (has_rex, 0x40 | rex),
+                (op.map == 1, 0x0f),
+                (true, op.code),
+            ];
+            let (mut head, mut bits, mut next) = (0, 0, 0);
+            while next < parts.len() {
+                if let (true, byte) = parts[next] {
+                    (head, bits) = (head | (byte as u32) << bits, bits + 8);
+                }
+                next += 1;
+            }
+            assert!(bits <= 24 && op.map <= 1 && !op.has(Traits::VECTOR));
+            (table[index as usize], index) = (bits << 24 | head, index + 1);
+        }
+        Self { op, table }
+    }
+
+    /// The same bytes as [`binary`] gives.
+    #[inline(never)]
+    pub fn encode(&self, code: &mut Assembler, register: u8, base: u8, offset: i32) {
+        if base & 7 == HAS_SIB {
+            return self.encode_at(code, register, Place::Based(base, offset));
+        }
+        let head = self.table[usize::from(register >> 1 & 6 | base >> 3 & 1)];
+        let has_offset = (offset != 0) | (base & 7 == RIP_RELATIVE);
+        let mode = u32::from(has_offset) + u32::from(i8::try_from(offset).is_err());
+        let fields = mode << 6 | u32::from((register & 7) << 3 | base & 7);
+        let (rest, bits) = (
+            u64::from(fields) | u64::from(offset as u32) << 8,
+            head >> 24,
+        );
+        code.word(
+            u64::from(head & 0xff_ffff) | rest << bits,
+            (bits / 8 + 1 + mode * mode) as usize,
+        );
+    }
+
+    /// For any other place.
+    #[inline(never)]
+    pub fn encode_at(&self, code: &mut Assembler, register: u8, place: Place) {
+        binary(code, self.op, register, place);
+    }
 }
 
 /// `op register, other, immediate` on words, likewise.

@@ -4,11 +4,25 @@ use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, CodeLabel, EncodeDirectly, Register, Site, Source};
 use lindworm_ir::{Global, IntPredicate, Opcode};
 
-use super::bytes::{self, Place, between};
+use super::bytes::{self, Heads, Place, between};
 use super::{frame, move_integer};
 use crate::X86;
 use crate::form::{Flag, Immediate};
 use crate::table::*;
+
+static LOADS: [Heads; 4] = [
+    Heads::of(MOVZX_BYTE),
+    Heads::of(MOVZX_WORD),
+    Heads::of(MOV),
+    Heads::of(MOV.wide()),
+];
+static STORES: [Heads; 4] = [
+    Heads::of(MOV_INTO.sized(Size::Byte)),
+    Heads::of(MOV_INTO.sized(Size::Word)),
+    Heads::of(MOV_INTO),
+    Heads::of(MOV_INTO.wide()),
+];
+static ADDRESSES: Heads = Heads::of(LEA.wide());
 
 #[inline(always)]
 fn place(
@@ -30,13 +44,17 @@ fn place(
 }
 
 #[inline(always)]
-fn access(code: &mut Assembler, op: Op, register: Register, site: Site) {
+fn access(code: &mut Assembler, heads: &Heads, register: Register, site: Site) {
     match site.index {
-        None if op.prefix == 0 => {
-            bytes::based(code, op, register.number(), site.base.number(), site.offset)
-        }
-        _ => bytes::binary(code, op, register.number(), place(site)),
+        None => heads.encode(code, register.number(), site.base.number(), site.offset),
+        Some(_) => heads.encode_at(code, register.number(), place(site)),
     }
+}
+
+/// The one for 8, 16, 32 or 64 bits.
+#[inline(always)]
+fn by_width(heads: &[Heads; 4], bits: u32) -> &Heads {
+    &heads[(bits.trailing_zeros() as usize + 1) % 4]
 }
 
 /// `op register, immediate`
@@ -61,36 +79,19 @@ impl EncodeDirectly for X86 {
 
     #[inline(always)]
     fn load_directly(code: &mut Assembler, to: Register, bits: u32, from: Site) {
-        const BY_SIZE: &[Op; 4] = &[MOVZX_BYTE, MOVZX_WORD, MOV, MOV.wide()];
         if bits == 128 {
             return bytes::binary(code, MOVUPS, to.number(), place(from));
         }
-        access(
-            code,
-            BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
-            to,
-            from,
-        );
+        access(code, by_width(&LOADS, bits), to, from);
     }
 
     #[inline(always)]
     fn store_directly(code: &mut Assembler, from: Source, bits: u32, to: Site) {
-        const BY_SIZE: &[Op; 4] = &[
-            MOV_INTO.sized(Size::Byte),
-            MOV_INTO.sized(Size::Word),
-            MOV_INTO,
-            MOV_INTO.wide(),
-        ];
         match from {
             Source::Register(from) if bits == 128 => {
                 bytes::binary(code, MOVUPS_INTO, from.number(), place(to))
             }
-            Source::Register(from) => access(
-                code,
-                BY_SIZE[(bits / 8).trailing_zeros() as usize & 3],
-                from,
-                to,
-            ),
+            Source::Register(from) => access(code, by_width(&STORES, bits), from, to),
             Source::Number(number) => {
                 let size = size(bits);
                 bytes::grouped(
@@ -104,7 +105,7 @@ impl EncodeDirectly for X86 {
 
     #[inline]
     fn address_directly(code: &mut Assembler, to: Register, site: Site) {
-        access(code, LEA.wide(), to, site);
+        access(code, &ADDRESSES, to, site);
     }
 
     fn global_directly(code: &mut Assembler, to: Register, global: Global, is_near: bool) {
@@ -260,5 +261,46 @@ impl EncodeDirectly for X86 {
     #[inline]
     fn return_directly(code: &mut Assembler) {
         frame::leave(code, &[]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_encoders_give_the_general_bytes() {
+        let [mut short, mut general] = [(); 2].map(|()| Assembler::default());
+        for (register, other) in
+            (0..16).flat_map(|register| (0..16).map(move |other| (register, other)))
+        {
+            for offset in [0, 1, -128, 127, 128, -129, i32::MAX, i32::MIN] {
+                for heads in LOADS.iter().chain(&STORES).chain([&ADDRESSES]) {
+                    heads.encode(&mut short, register, other, offset);
+                    heads.encode_at(&mut general, register, Place::Based(other, offset));
+                }
+                for op in [MOVZX_BYTE, MOV.wide(), MOV_INTO.sized(Size::Byte)] {
+                    bytes::based(&mut short, op, register, other, offset);
+                    bytes::binary(&mut general, op, register, Place::Based(other, offset));
+                }
+            }
+            for size in [Size::Byte, Size::Word, Size::Double, Size::Quad] {
+                for (op, immediate) in [
+                    Alu::Cmp.with(size, -5),
+                    Alu::Add.with(size, 100),
+                    (Alu::Sub.op(size), Immediate::NONE),
+                ] {
+                    between(&mut short, op, register, other, immediate);
+                    bytes::instruction(
+                        &mut general,
+                        op,
+                        register,
+                        Place::Register(other),
+                        immediate,
+                    );
+                }
+            }
+        }
+        assert!(short.function.bytes == general.function.bytes);
     }
 }

@@ -1,16 +1,49 @@
 //! Jumps, phis, calls and returns.
 
 use lindworm_code::Referent;
+use lindworm_ir::IntPredicate;
 use lindworm_ir::Type;
 use lindworm_ir::tally::Usage;
 
+use super::Second;
 use super::{Direct, UNKNOWN, second_of, word_of};
+use crate::Condition;
+use crate::Spot;
+use crate::emitter::Parts;
 use crate::emitter::{CallPlan, MAX_ARGUMENTS, Place, Variable, scalar_class, word_bits};
 use crate::{
     Class, CodeLabel, Emitter, Location, Register, RegisterSet, Target, Term, Test, Virtual,
 };
 
+/// A condition that one instruction tests.
+#[derive(Clone, Copy)]
+pub(crate) enum WordTest {
+    /// On so many bits.
+    Compare(IntPredicate, u32, Virtual, Second),
+    /// Whether the lowest bit is this.
+    Bit(bool, Virtual),
+}
+
 impl<T: Target> Emitter<'_, T> {
+    /// The test that an `i1` is true.
+    #[inline(always)]
+    pub(crate) fn word_test(&self, term: Term) -> Option<WordTest> {
+        let Condition { test, lhs, rhs } = self.condition(term);
+        match test {
+            Test::Int(predicate) => {
+                let bits = word_bits(lhs.ty).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
+                Some(WordTest::Compare(
+                    predicate,
+                    bits,
+                    word_of(lhs)?,
+                    second_of(rhs)?,
+                ))
+            }
+            Test::Bit(bit) => Some(WordTest::Bit(bit, word_of(lhs)?)),
+            _ => None,
+        }
+    }
+
     /// An argument or a result as it is passed, if one instruction at most puts it in a register.
     #[inline(always)]
     pub(crate) fn passed_directly(&self, term: Term, extension: Option<bool>) -> Option<Term> {
@@ -34,7 +67,13 @@ impl<T: Target> Emitter<'_, T> {
 impl<T: Target> Direct<'_, '_, T> {
     /// Sets the variable of a word to what can be [passed directly](Emitter::passed_directly).
     pub fn set_variable(&mut self, variable: Variable, term: Term) {
-        let word = self.in_register(term, Register::default());
+        let literal = term.as_constant().and_then(|it| it.as_small());
+        let word = match literal.zip(word_bits(term.ty)) {
+            Some(((_, number), bits)) => {
+                self.integer(number as u64 & u64::MAX >> (64 - bits), Register::default())
+            }
+            None => self.in_register(term, Register::default()),
+        };
         let from = Location::Register(self.read(word, &mut RegisterSet::default()));
         let to = self
             .tier
@@ -58,16 +97,12 @@ impl<T: Target> Direct<'_, '_, T> {
         T::jump_directly(&mut self.emitter.code, to);
     }
 
-    /// Jumps if an `i1` is true or, if `is_inverted`, if it is false.
+    /// Jumps if a test holds or, if `is_inverted`, if it does not.
     #[inline(always)]
-    pub fn branch(&mut self, term: Term, is_inverted: bool, to: CodeLabel) -> Option<()> {
-        let condition = self.emitter.condition(term);
-        let (first, mut read) = (word_of(condition.lhs)?, RegisterSet::EMPTY);
-        match condition.test {
-            Test::Int(predicate) => {
-                let bits =
-                    word_bits(condition.lhs.ty).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
-                let second = second_of(condition.rhs)?;
+    pub fn branch(&mut self, test: WordTest, is_inverted: bool, to: CodeLabel) {
+        let mut read = RegisterSet::EMPTY;
+        match test {
+            WordTest::Compare(predicate, bits, first, second) => {
                 let left = self.read(first, &mut read);
                 let right = self.read_second(second, &mut read);
                 let predicate = if is_inverted {
@@ -78,14 +113,12 @@ impl<T: Target> Direct<'_, '_, T> {
                 self.tier.save_all(&mut self.emitter.code);
                 T::branch_directly(&mut self.emitter.code, predicate, bits, left, right, to);
             }
-            Test::Bit(bit) => {
-                let word = self.read(first, &mut read);
+            WordTest::Bit(bit, word) => {
+                let word = self.read(word, &mut read);
                 self.tier.save_all(&mut self.emitter.code);
                 T::branch_on_bit_directly(&mut self.emitter.code, word, bit != is_inverted, to);
             }
-            _ => return None,
         }
-        Some(())
     }
 
     #[inline(always)]
@@ -93,28 +126,39 @@ impl<T: Target> Direct<'_, '_, T> {
         word_of(term).unwrap_or_else(|| self.materialize(term, hint))
     }
 
-    /// Calls with arguments that are [passed directly](Emitter::passed_directly).
+    /// Calls, if each argument's term can be [passed directly](Emitter::passed_directly).
     #[inline(always)]
     pub fn call(
         &mut self,
         callee: Referent,
         plan: &CallPlan,
-        terms: &[Term; MAX_ARGUMENTS],
+        argument: impl Fn(usize) -> Option<Term>,
         unwind: Option<CodeLabel>,
-    ) {
-        let cursor = &plan.cursor;
-        self.emitter
-            .code
-            .frame
-            .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
-        let (mut parts, mut reserved) = ([Virtual(0); MAX_ARGUMENTS], RegisterSet::EMPTY);
-        for ((part, &term), passed) in parts.iter_mut().zip(terms).zip(plan.arguments()) {
-            *part = self.in_register(term, passed.register);
-            reserved.insert(passed.register);
+    ) -> Option<()> {
+        let (passed, cursor, reserved) = (plan.arguments(), &plan.cursor, plan.reserved);
+        // A bit for each argument that is yet to be computed.
+        let (mut parts, mut missing) = ([Virtual(0); MAX_ARGUMENTS], 0_u32);
+        for (position, passed) in passed.iter().enumerate() {
+            match word_of(
+                self.emitter
+                    .passed_directly(argument(position)?, passed.extension)?,
+            ) {
+                Some(part) => parts[position] = part,
+                None => missing |= 1 << position,
+            }
+        }
+        while missing != 0 {
+            let position = missing.trailing_zeros() as usize;
+            let term = argument(position).expect("it has been looked at");
+            parts[position] = self.materialize(term, passed[position].register);
+            missing &= missing - 1;
         }
         let code = &mut self.emitter.code;
-        for (&part, passed) in parts.iter().zip(plan.arguments()) {
-            self.tier.read_in(part, passed.register, reserved, code);
+        code.frame
+            .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
+        for (position, passed) in passed.iter().enumerate() {
+            self.tier
+                .read_in(parts[position], passed.register, reserved, code);
         }
         if unwind.is_some() {
             self.tier.save_all(code);
@@ -122,16 +166,23 @@ impl<T: Target> Direct<'_, '_, T> {
         self.tier
             .vacate_all(cursor.convention.clobbered, reserved, code);
         T::call_directly(code, callee, unwind);
+        Some(())
     }
 
     /// The result of the call that has just been made.
     #[inline(always)]
     pub fn receive(&mut self, ty: Type, plan: &CallPlan, usage: Usage) -> Term {
-        let mut parts = [Virtual(0); 2];
-        for (part, (ty, register)) in parts.iter_mut().zip(plan.results()) {
-            *part = self.arrive(ty, register, usage);
+        match plan.results[..] {
+            [] => Term::VOID,
+            [(_, Spot::Register(register))] => Term::new(ty, self.arrive(ty, register, usage)),
+            _ => {
+                let parts: Parts = plan
+                    .results()
+                    .map(|(ty, register)| self.arrive(ty, register, usage))
+                    .collect();
+                self.emitter.join_parts(ty, &parts)
+            }
         }
-        self.emitter.returned(ty, &parts[..plan.results.len()])
     }
 
     /// A piece that lies in a register.

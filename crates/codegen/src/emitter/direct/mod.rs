@@ -14,8 +14,8 @@ use super::constant::word_with;
 use super::memory::nearby;
 use super::{Emitter, Place, Term, word_bits};
 use crate::{
-    Address, Assembler, Base, Class, FastTier, Register, RegisterSet, Site, Source,
-    Target, Virtual, VirtualData,
+    Address, Assembler, Base, Class, FastTier, Register, RegisterSet, Site, Source, Target,
+    Virtual, VirtualData,
 };
 
 /// For a word of which no bit is known.
@@ -38,7 +38,7 @@ pub(crate) struct Direct<'d, 'm, T: Target> {
 
 /// The second operand of an instruction, before it has its register.
 #[derive(Clone, Copy)]
-enum Second {
+pub(crate) enum Second {
     Word(Virtual),
     Number(i32),
 }
@@ -170,8 +170,11 @@ impl<T: Target> Direct<'_, '_, T> {
 
     #[inline(always)]
     pub fn load(&mut self, bits: u32, pointer: Term, usage: Usage) -> Option<Virtual> {
-        self.has_site(pointer).then_some(())?;
-        let from = self.site(pointer, RegisterSet::EMPTY);
+        let from = match pointer.place() {
+            Place::Frame(offset) => self.frame_site(offset),
+            _ if self.has_site(pointer) => self.site(pointer, RegisterSet::EMPTY),
+            _ => return None,
+        };
         let to = self.take(usage);
         Some(self.define(
             to,
@@ -214,19 +217,26 @@ impl<T: Target> Direct<'_, '_, T> {
                 T::address_directly(code, to, site)
             });
         };
+        if let Some((_, number)) = constant.as_small() {
+            return self.integer(word_with(term.ty, number), hint);
+        }
         let to =
             self.tier
                 .take_register(Class::Int, hint, RegisterSet::EMPTY, &mut self.emitter.code);
-        if let Some((_, number)) = constant.as_small() {
-            let bits = word_with(term.ty, number);
-            return self.define(to, ONCE, UNKNOWN, |code| {
-                T::integer_directly(code, to, bits)
-            });
-        }
         let global = constant.as_global().expect("a plain constant");
         let is_near = is_near(self.emitter.module, global, self.emitter.model);
         self.define(to, ONCE, UNKNOWN, |code| {
             T::global_directly(code, to, global, is_near)
+        })
+    }
+
+    #[inline]
+    fn integer(&mut self, bits: u64, hint: Register) -> Virtual {
+        let to =
+            self.tier
+                .take_register(Class::Int, hint, RegisterSet::EMPTY, &mut self.emitter.code);
+        self.define(to, ONCE, UNKNOWN, |code| {
+            T::integer_directly(code, to, bits)
         })
     }
 
@@ -294,12 +304,11 @@ impl<T: Target> Direct<'_, '_, T> {
             Second::Number(number) => number != 0 && T::updates_directly(opcode, Some(number)),
             Second::Word(other) => other != first && T::updates_directly(opcode, None),
         };
-        is_plain.then(|| {
-            Term::new(
-                lhs.ty,
-                self.update(opcode, bits, (first, second), usage, zero_from),
-            )
-        })
+        is_plain.then_some(())?;
+        Some(Term::new(
+            lhs.ty,
+            self.update(opcode, bits, (first, second), usage, zero_from),
+        ))
     }
 
     #[inline(always)]

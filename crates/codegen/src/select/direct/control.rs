@@ -5,7 +5,8 @@ use std::ops::Range;
 use lindworm_code::Referent;
 use lindworm_ir::{Block, Inst, Opcode};
 
-use crate::emitter::{Direct, MAX_ARGUMENTS, word_bits};
+use super::plain_term;
+use crate::emitter::{Direct, word_bits};
 use crate::select::Selector;
 use crate::{FastTier, Target, Term};
 
@@ -64,15 +65,14 @@ impl<T: Target> Selector<'_, '_, T> {
     #[inline(always)]
     pub(super) fn fork_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<()> {
         let [value, then, otherwise] = self.body.first_operands(inst);
-        let (condition, then, otherwise) = (
-            self.local_term(value)?,
-            then.as_block()?,
-            otherwise.as_block()?,
-        );
+        let (then, otherwise) = (then.as_block()?, otherwise.as_block()?);
+        let test = self.emitter.word_test(self.local_term(value)?)?;
+        if self.tables.survey.has_moves(self.block) {
+            self.set_phis_directly(tier)?;
+        }
         let is_inverted = self.following == Some(then);
         let to = if is_inverted { otherwise } else { then };
-        self.direct(tier)
-            .branch(condition, is_inverted, to.into())?;
+        self.direct(tier).branch(test, is_inverted, to.into());
         if !is_inverted {
             self.go_directly(otherwise, tier);
         }
@@ -86,12 +86,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let (callee, plan) = self.plan_of_call(inst)?;
         let plan = &self.tables.call_plans[plan];
         let (arguments, destinations) = body.operands(inst)[1..].split_at(plan.arguments().len());
-        let mut terms = [Term::VOID; MAX_ARGUMENTS];
-        for ((term, &argument), placed) in terms.iter_mut().zip(arguments).zip(plan.arguments()) {
-            *term = self
-                .emitter
-                .passed_directly(self.plain_term(argument)?, placed.extension)?;
-        }
+        let argument = |position: usize| plain_term(&self.tables.terms, arguments[position]);
         let unwind = destinations
             .get(1)
             .and_then(|pad| pad.as_block())
@@ -100,7 +95,7 @@ impl<T: Target> Selector<'_, '_, T> {
             emitter: self.emitter,
             tier,
         };
-        direct.call(Referent::Global(callee), plan, &terms, unwind);
+        direct.call(Referent::Global(callee), plan, argument, unwind)?;
         let result = direct.receive(body.ty(inst), plan, usage);
         if let Some(normal) = destinations.first().and_then(|it| it.as_block()) {
             self.go_directly(normal, tier);

@@ -20,6 +20,20 @@ fn exact_bits(ty: Type) -> Option<u32> {
     matches!(bits, 8 | 16 | 32 | 64).then_some(bits)
 }
 
+/// The term of an instruction, which may be yet to come, or of a small constant or a global.
+#[inline(always)]
+fn plain_term(terms: &[Term], value: Value) -> Option<Term> {
+    if let Some(inst) = value.as_inst() {
+        return Some(terms[inst.index()]);
+    }
+    let constant = value.as_constant()?;
+    let ty = match constant.as_small() {
+        Some((ty, _)) => ty,
+        None => constant.as_global().map(|_| Type::PTR)?,
+    };
+    Some(Term::at(ty, Place::Constant(constant)))
+}
+
 impl<'m, T: Target> Selector<'_, 'm, T> {
     #[inline(always)]
     pub(super) fn select_directly(&mut self, inst: Inst, tier: &mut FastTier<T>) -> Option<()> {
@@ -44,14 +58,15 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
                 if !is_bare() {
                     self.set_phis_directly(tier)?;
                 }
-                self.go_directly(self.body.block_operand(inst, 0), tier);
+                let [to] = self.body.first_operands(inst);
+                self.go_directly(to.as_block().expect("a block"), tier);
                 return Some(());
             }
             Unreachable => {
                 T::trap_directly(&mut self.emitter.code);
                 return Some(());
             }
-            CondBr if is_bare() => return self.fork_directly(inst, tier),
+            CondBr => return self.fork_directly(inst, tier),
             Ret => return self.leave_directly(inst, tier),
             _ => return None,
         };
@@ -67,18 +82,9 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
         }
     }
 
-    /// The term of an instruction, which may be yet to come, or of a small constant or a global.
     #[inline(always)]
     fn plain_term(&self, value: Value) -> Option<Term> {
-        if let Some(inst) = value.as_inst() {
-            return Some(self.tables.terms[inst.index()]);
-        }
-        let constant = value.as_constant()?;
-        let ty = match constant.as_small() {
-            Some((ty, _)) => ty,
-            None => constant.as_global().map(|_| Type::PTR)?,
-        };
-        Some(Term::at(ty, Place::Constant(constant)))
+        plain_term(&self.tables.terms, value)
     }
 
     #[inline(always)]
@@ -94,7 +100,8 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
             self.tables.survey.usage(inst),
         );
         let bits = exact_bits(ty).filter(|_| body.operation(inst).is_plain_access())?;
-        let pointer = self.local_term(body.operand(inst, 0))?;
+        let [pointer] = body.first_operands(inst);
+        let pointer = self.local_term(pointer)?;
         Some(Term::new(ty, self.direct(tier).load(bits, pointer, usage)?))
     }
 
@@ -111,7 +118,7 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
     fn reserve_directly(&mut self, inst: Inst) -> Option<Term> {
         let (allocation, frame) = (self.body.allocation(inst), &mut self.emitter.code.frame);
         let is_plain = self.block == Block::ENTRY
-            && self.body.operand(inst, 0).as_small() == Some((Type::I32, 1))
+            && self.body.first_operands::<1>(inst)[0].as_small() == Some((Type::I32, 1))
             && allocation.align.bytes() <= frame.slot_align()
             && !allocation.swift_error
             && self.entry.canary.is_none();
@@ -177,7 +184,8 @@ impl<'m, T: Target> Selector<'_, 'm, T> {
             self.body,
             Some(self.tables.survey.usage(inst)).filter(|it| it.count > 0)?,
         );
-        let word = self.local_term(body.operand(inst, 0))?;
+        let [value] = body.first_operands(inst);
+        let word = self.local_term(value)?;
         self.direct(tier).resize(
             word,
             body.ty(inst),
