@@ -156,7 +156,7 @@ impl InstTable {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     fn store_operands(&mut self, operands: &[Value]) -> (u32, u8) {
         let start = self.operands.len() as u32;
         self.operands.extend_from_slice(operands);

@@ -553,7 +553,7 @@ impl Detail {
 }
 
 impl From<Access> for Detail {
-    #[inline]
+    #[inline(always)]
     fn from(access: Access) -> Self {
         Self(
             u32::from(access.align.0)

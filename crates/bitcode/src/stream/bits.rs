@@ -187,7 +187,22 @@ impl<'a> Bits<'a> {
 
     #[cold]
     fn long_numbers<const N: usize>(&mut self) -> [u64; N] {
-        std::array::from_fn(|_| self.chunked(6))
+        std::array::from_fn(|_| self.long_number())
+    }
+
+    /// Takes up to eight chunks from one load.
+    #[inline]
+    fn long_number(&mut self) -> u64 {
+        let word = self.peek();
+        let ((low, low_length), (high, high_length)) =
+            (short_number(word), short_number(word >> SHORT));
+        let (number, length) = match (low_length, high_length) {
+            (..=SHORT, _) => (low, low_length),
+            (_, ..=SHORT) => (high << 20 | low, SHORT + high_length),
+            _ => return self.chunked(6),
+        };
+        self.position += length as usize;
+        number
     }
 
     /// Moves on to a multiple of 32 bits.

@@ -50,7 +50,10 @@ pub fn write(
         by_unit.entry(unit.flatten()).or_default().push(function);
     }
     let is_listed = code.listing.is_some();
-    let (mut sections, mut tree) = (Sections::new(module, is_listed), Tree::default());
+    let (mut sections, mut tree) = (
+        Sections::new(module, is_listed),
+        Tree::with_room(store.count()),
+    );
     // An assembler writes one line table, which all units share.
     let mut shared_lines = None;
     for &id in store.named_nodes("llvm.dbg.cu") {

@@ -91,6 +91,15 @@ pub(super) struct Tree {
 }
 
 impl Tree {
+    /// Has room for what so many pieces of metadata usually give: growing would copy it all.
+    pub fn with_room(metadata: usize) -> Self {
+        Self {
+            records: Vec::with_capacity(metadata / 2),
+            attributes: Vec::with_capacity(2 * metadata),
+            ..Self::default()
+        }
+    }
+
     /// Leaves only [`ROOT`], without attributes.
     pub fn start_unit(&mut self) {
         self.records.clear();

@@ -256,7 +256,7 @@ impl Writer {
             .map(|it| (it.0, it.1.into()))
             .into();
         self.next_number = 0;
-        for ty in ["ptr", "%pair", "%\"odd:name\"", "i8"] {
+        for ty in ["ptr", "%pair", "%\"odd:name\"", "i8", "[24 x i8]"] {
             self.line("ptr", format!("alloca {ty}, align 8"));
         }
         for step in 0..self.random.u32(..6) {

@@ -155,6 +155,14 @@ impl<'a> BodyParser<'a, '_> {
         (named.ty.is_struct() && named.depth == 0 && named.length == 0).then_some(named.ty)
     }
 
+    /// An array of bytes, after its `[`, as rustc gives each variable.
+    #[inline(always)]
+    fn usual_bytes(&mut self, line: &mut Line<'a>) -> Option<Type> {
+        let length = line.number()?;
+        line.expect(b" x i8]")?;
+        Some(self.array_type(Type::I8, length.into()))
+    }
+
     #[inline(always)]
     fn usual_load(&mut self, line: &mut Line<'a>) -> Option<Inst> {
         let (ty, pointer, align) = (
@@ -186,7 +194,12 @@ impl<'a> BodyParser<'a, '_> {
 
     #[inline(always)]
     fn usual_alloca(&mut self, line: &mut Line<'a>) -> Option<Inst> {
-        let allocation = Allocation::new(self.usual_type(line)?, line.alignment()?);
+        let ty = if line.eat(b"[") {
+            self.usual_bytes(line)
+        } else {
+            self.usual_type(line)
+        };
+        let allocation = Allocation::new(ty?, line.alignment()?);
         self.end(line)?;
         let (detail, one) = (
             self.body.add_allocation(allocation),
