@@ -374,6 +374,20 @@ impl Kernel {
         }
     }
 
+    /// An element that is loaded only under a condition, as one that may be null is.
+    fn element_or_zero(&mut self, bits: u32) -> String {
+        let ([test, present, join], flag) = ([(); 3].map(|()| self.label()), self.leaf(8));
+        let is_present = self.value(format!("icmp sgt i8 {flag}, 1"));
+        self.line(format!(
+            "br label %{test}\n{test}:\nbr i1 {is_present}, label %{present}, label %{join}\n{present}:"
+        ));
+        let (address, own) = self.element(2);
+        let loaded = self.value(format!("load i{own}, ptr {address}, align 1"));
+        self.line(format!("br label %{join}\n{join}:"));
+        let chosen = self.value(format!("phi i{own} [0, %{test}], [{loaded}, %{present}]"));
+        self.resize(&chosen, own, bits)
+    }
+
     /// An element that several rounds share, as the bits of a bitmap do.
     fn shared_element(&mut self, bits: u32) -> String {
         let (counter, own) = (self.counter.0, self.arrays[1].bits);
@@ -419,6 +433,9 @@ impl Kernel {
             2 => self.resize("%y", 64, bits),
             3 => self.resize("%i", self.counter.0, bits),
             5 if self.random.bool() => self.shared_element(bits),
+            6 if self.arrays[2].stride == 1 && self.arrays[2].bits >= 32 => {
+                self.element_or_zero(bits)
+            }
             4 if self.random.bool() => {
                 let own = self.accumulators[0];
                 let total = self.value(format!("load i{own}, ptr %total0"));
