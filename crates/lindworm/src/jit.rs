@@ -10,7 +10,7 @@ use lindworm_driver::{self as driver, Stage, Timings};
 use lindworm_frontend::ties::Ties;
 use lindworm_ir::public::public_error;
 use lindworm_jit::{Linker, Names};
-use lindworm_target::Target;
+use lindworm_target::{Processor, Target};
 
 use crate::{Level, LoadedModule, Module, Options, Result};
 
@@ -182,9 +182,9 @@ impl Jit {
 pub struct Compiled {
     code: Code,
     ties: Ties,
-    /// Whether it may use every instruction that this machine has.
+    /// What it was compiled for.
     #[cfg_attr(not(feature = "objects"), expect(dead_code))]
-    is_for_host: bool,
+    processor: Processor,
     remarks: String,
     timings: Timings,
 }
@@ -193,11 +193,11 @@ impl Compiled {
     fn new(module: &Module, options: &Options, timings: Timings) -> lindworm_ir::Result<Self> {
         let mut job = module.job(for_this_machine(options)?, &timings)?;
         let (code, remarks) = (job.compile()?, job.remarks.to_string());
-        let is_for_host = job.options.processor.is_host;
+        let processor = job.options.processor.clone();
         drop(job);
         Ok(Self {
             code,
-            is_for_host,
+            processor,
             ties: module.ties.clone(),
             remarks,
             timings,
@@ -209,10 +209,7 @@ impl Compiled {
     #[cfg(feature = "objects")]
     pub fn to_object(&self) -> Result<Vec<u8>> {
         self.ties.check_none().map_err(public_error)?;
-        let features = match self.is_for_host {
-            true => lindworm_target::host::features().join(","),
-            false => String::new(),
-        };
+        let features = self.processor.needed_features().join(",");
         lindworm_elf::cache::write(self.code.clone(), &features).map_err(public_error)
     }
 

@@ -25,6 +25,13 @@ impl Processor {
         };
     }
 
+    /// What code for it needs of a machine, by the names of [`host::features`](crate::host::features).
+    pub fn needed_features(&self) -> Vec<&'static str> {
+        let lists = [&[], self.features.as_bytes()];
+        let features = crate::x86::Features::parse(self.name.as_bytes(), lists, self.is_host);
+        features.names().collect()
+    }
+
     /// The processor of a function with these attributes, and the lists that change its features.
     pub fn of_function<'a>(
         &'a self,

@@ -205,6 +205,12 @@ impl Features {
         !needed.is_empty() && self.has(needed)
     }
 
+    /// The names of the extensions that instructions may use. AVX-512 only decides how vectors are passed.
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
+        let is_used = move |it: &&(_, Extensions)| it.1 != Extensions::AVX_512 && self.has(it.1);
+        NAMES.iter().filter(is_used).map(|it| it.0)
+    }
+
     /// Whether code for these features can run wherever code for others can.
     pub fn is_within(self, others: Self) -> bool {
         others.usable.contains(self.usable)

@@ -143,6 +143,22 @@ fn any_damage_and_any_foreign_object_is_an_error() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn an_object_lists_the_features_that_its_options_allow() {
+    let lists = |options: Options, feature: &str| {
+        let compiled = Jit::new().compile(&adding("f", 1), &options).unwrap();
+        let object = compiled.to_object().unwrap();
+        object
+            .windows(feature.len())
+            .any(|it| it == feature.as_bytes())
+    };
+    assert!(lists(Options::new().cpu("x86-64-v3"), "avx2"));
+    assert!(lists(Options::new().features("+bmi2"), "bmi2"));
+    assert!(!lists(Options::new().cpu("x86-64-v2"), "avx"));
+    assert!(!lists(Options::new().cpu("x86-64-v4"), "avx512f"));
+}
+
+#[test]
 fn a_host_address_is_not_saved_and_other_tools_read_the_object() {
     let mut module = ModuleBuilder::new();
     module.global("tied", module.host_address(host as *const u8));
