@@ -15,6 +15,8 @@
 ; RUN: sed s/^.plain.// %s | not lindworm compile -O2 - -o %t.o 2>&1 | FileCheck %s --check-prefix=ADDRESS
 ; RUN: sed s/^.variable.// %s | not lindworm compile -O0 - -o %t.o 2>&1 | FileCheck %s --check-prefix=ADDRESS
 ; RUN: sed s/^.variable.// %s | not lindworm compile -O2 - -o %t.o 2>&1 | FileCheck %s --check-prefix=ADDRESS
+; RUN: sed s/^.swap.// %s | not opt -O2 -o %t.bc 2>&1 | FileCheck %s --check-prefix=BYTES
+; RUN: opt -O2 %s | lindworm compile - -o %t.o
 ; RUN: lindworm compile %s -o %t.o
 ; RUN: lindworm compile -O2 %s -o %t.o
 
@@ -84,4 +86,27 @@ define ptr addrspace(1) @casts(ptr addrspace(1) %object, ptr addrspace(1) %inner
 ;variable: %back = inttoptr i64 %kept to ptr
 ;variable: store i8 0, ptr %back
   ret ptr addrspace(1) %number
+}
+
+define internal void @fill(ptr %to, ptr %from) gc "statepoint-example" {
+  call void @llvm.memcpy(ptr %to, ptr %from, i64 32, i1 false)
+  ret void
+}
+
+; Only inlining shows the copy, and what passed before the optimizer passes after it.
+define void @has_it_filled(ptr %from) gc "statepoint-example" {
+  %text = alloca [32 x i8], align 16
+  call void @fill(ptr %text, ptr %from)
+  call void @managed(ptr %text)
+  ret void
+}
+
+; The arithmetic on this tagged number cancels out.
+define ptr addrspace(1) @tags_again(ptr addrspace(1) %value) gc "statepoint-example" {
+  %tagged = ptrtoint ptr addrspace(1) %value to i64
+  %number = sub i64 %tagged, 1
+  call void @collect()
+  %again = add i64 %number, 1
+  %result = inttoptr i64 %again to ptr addrspace(1)
+  ret ptr addrspace(1) %result
 }

@@ -91,11 +91,12 @@ impl<'a> Job<'a> {
         let pipeline: lindworm_opt::Pipeline = passes.parse()?;
         vetting::check_processor(self.target, &self.options.processor)?;
         vetting::check_optimizable(&self.module)?;
-        check_hidden_roots(&self.module)?;
+        lindworm_opt::check_all_hidden_roots(&self.module)?;
         let mut context = self.context();
         let mut module = self.module.into_owned();
         state_processor(&mut module, &self.options.processor);
         pipeline.run(&mut module, &mut context, &mut ())?;
+        lindworm_opt::vouch_for_roots(&mut module);
         module.settle();
         lindworm_ir::verify::verify(&module)?;
         Ok(module)
@@ -127,7 +128,6 @@ impl<'a> Job<'a> {
             self.timings.measure(Stage::ReadBodies, load)?;
         }
         vetting::check_optimizable(&self.module)?;
-        check_hidden_roots(&self.module)?;
         let (mut context, module) = (self.context(), self.module.to_mut());
         let outcome = self.timings.measure(Stage::Optimize, || {
             lindworm_opt::optimize(module, passes, Reader::BackEnd, &mut context, &mut ())
@@ -144,16 +144,6 @@ impl<'a> Job<'a> {
         }
         None
     }
-}
-
-/// The passes would leave no trace of what this refuses.
-fn check_hidden_roots(module: &Module) -> Result<()> {
-    let is_managed = |&function: &_| lindworm_ir::gc::is_managed_function(module, function);
-    for function in module.defined_functions().filter(is_managed) {
-        let body = module.globals[function].body().expect("bodies are loaded");
-        lindworm_opt::check_hidden_roots(module, function, body)?;
-    }
-    Ok(())
 }
 
 /// Writes a processor and its features into each definition's attributes.

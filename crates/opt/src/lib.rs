@@ -33,7 +33,8 @@ mod table;
 
 pub use context::Context;
 pub use gc::{
-    check_hidden_roots, check_roots, unlink_on_unwinding, unwound_recorders, with_statepoints,
+    check_all_hidden_roots, check_hidden_roots, check_roots, unlink_on_unwinding,
+    unwound_recorders, vouch_for_roots, with_statepoints,
 };
 pub use ipo::extract::extract_region;
 pub use pass::{Pass, Step};

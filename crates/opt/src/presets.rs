@@ -14,7 +14,7 @@ use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
 use crate::schedule::Change;
 use crate::table::*;
-use crate::{Context, Observer, Pass};
+use crate::{Context, Observer, Pass, gc};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
@@ -39,8 +39,23 @@ pub enum Reader {
     Any,
 }
 
-/// Optimizes a verified module whose bodies are loaded.
+/// Optimizes a verified module whose bodies are loaded. Fails if that would lose a collector's root.
 pub fn optimize(
+    module: &mut Module,
+    level: Level,
+    reader: Reader,
+    context: &mut Context,
+    observer: &mut dyn Observer,
+) -> Result<()> {
+    gc::check_all_hidden_roots(module)?;
+    run_all(module, level, reader, context, observer)?;
+    if reader == Reader::Any {
+        gc::vouch_for_roots(module);
+    }
+    Ok(())
+}
+
+fn run_all(
     module: &mut Module,
     level: Level,
     reader: Reader,

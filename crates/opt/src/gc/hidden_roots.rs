@@ -6,7 +6,9 @@
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Result, Type, gc};
+use lindworm_ir::{
+    Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Operation, Result, Type, gc,
+};
 
 use super::calls::is_safepoint;
 use super::liveness::{Question, Sets, live_values};
@@ -16,22 +18,24 @@ use crate::support::ssa;
 
 /// Fails if a managed function hides a pointer from the collector, and uses it afterwards.
 pub fn check_hidden_roots(module: &Module, function: Global, body: &Body) -> Result<()> {
-    let has_bytes = (body.insts()).any(|it| slots::is_untyped_slot(&module.types, body, it));
+    let has_bytes = has_untyped_slots(module, body);
     let has_casts = body.insts().any(|it| reveals_address(module, body, it));
     if !has_bytes && !has_casts {
         return Ok(());
     }
     let mut editor = Editor::open(module, function, body.clone());
-    prepare::remove_unreachable_blocks(&mut editor);
-    let safepoints = Vec::from_iter(editor.insts().filter(|&it| is_safepoint(&editor, it)));
-    let message = if has_bytes && let Some(slot) = slots::first_blind(&mut editor, &safepoints) {
+    let safepoints = reachable_safepoints(&mut editor);
+    let routes = [Route::Unchanged, Route::ToAccess];
+    let message = if has_bytes && let [slot, ..] = slots::blind(&mut editor, &safepoints)[..] {
         format!(
             "{} holds a copy of other memory over a safepoint, but its type does not say whether \
              that has managed pointers; give it the type of what it holds, or an alignment of 1 \
              if that is only bytes",
             shown(&editor, slot)
         )
-    } else if has_casts && let Some(address) = first_stale_address(&mut editor, &safepoints) {
+    } else if has_casts
+        && let Some(address) = first_stale_address(&mut editor, &safepoints, &routes)
+    {
         format!(
             "{} holds a managed object's address over a safepoint, and is used as a pointer \
              afterwards; keep the managed pointer, and cast it after the call",
@@ -41,6 +45,70 @@ pub fn check_hidden_roots(module: &Module, function: Global, body: &Body) -> Res
         return Ok(());
     };
     Err(Error::new(message).in_function(module.globals[function].name()))
+}
+
+/// The same for a module whose bodies are loaded, before passes that would leave no trace of it.
+pub fn check_all_hidden_roots(module: &Module) -> Result<()> {
+    managed_bodies(module)
+        .try_for_each(|(function, body)| check_hidden_roots(module, function, body))
+}
+
+/// Has a module that passed the check pass it again, whatever passes have brought into view since.
+pub fn vouch_for_roots(module: &mut Module) {
+    let vouched = |(function, body)| Some((function, vouched(module, function, body)?));
+    for (function, body) in Vec::from_iter(managed_bodies(module).filter_map(vouched)) {
+        module.set_body(function, Box::new(body));
+    }
+}
+
+/// A body whose copied slots say that they are only bytes, and whose tagged numbers go through
+/// arithmetic again where theirs has cancelled out. Nothing, if it needs neither.
+fn vouched(module: &Module, function: Global, body: &Body) -> Option<Body> {
+    let has_casts = body.insts().any(|it| reveals_address(module, body, it));
+    (has_casts || has_untyped_slots(module, body)).then_some(())?;
+    let open = || {
+        let mut editor = Editor::open(module, function, body.clone());
+        let safepoints = reachable_safepoints(&mut editor);
+        (editor, safepoints)
+    };
+    let has_bare_numbers = has_casts && {
+        let (mut editor, safepoints) = open();
+        first_stale_address(&mut editor, &safepoints, &[Route::Unchanged]).is_some()
+    };
+    let (mut editor, safepoints) = open();
+    let blind = slots::blind(&mut editor, &safepoints);
+    for &slot in &blind {
+        let bytes = editor.allocation(slot).ty;
+        editor.allocation_mut(slot).ty = module.types.literal_struct(&[bytes], false);
+    }
+    let is_tagging =
+        |&it: &Inst| editor.opcode(it) == Opcode::IntToPtr && editor.ty(it) == gc::POINTER;
+    for cast in Vec::from_iter(
+        editor
+            .insts()
+            .filter(|it| has_bare_numbers && is_tagging(it)),
+    ) {
+        let number = editor.operand(cast, 0);
+        let ty = editor.value_type(number);
+        let operands = [number, module.zero(ty).into()];
+        let same = editor.insert(cast, Operation::new(Opcode::Add, ty), &operands);
+        editor.set_operand(cast, 0, same);
+    }
+    (has_bare_numbers || !blind.is_empty()).then(|| editor.finish())
+}
+
+fn managed_bodies(module: &Module) -> impl Iterator<Item = (Global, &Body)> {
+    let managed = (module.defined_functions()).filter(|&it| gc::is_managed_function(module, it));
+    managed.map(|it| (it, module.globals[it].body().expect("bodies are loaded")))
+}
+
+fn has_untyped_slots(module: &Module, body: &Body) -> bool {
+    (body.insts()).any(|it| slots::is_untyped_slot(&module.types, body, it))
+}
+
+fn reachable_safepoints(editor: &mut Editor) -> Vec<Inst> {
+    prepare::remove_unreachable_blocks(editor);
+    Vec::from_iter(editor.insts().filter(|&it| is_safepoint(editor, it)))
 }
 
 /// A type for some bytes that are cut from a slot. If that had a type in a managed function, a
@@ -65,7 +133,7 @@ fn reveals_address(module: &Module, body: &InstTable, inst: Inst) -> bool {
 ///
 /// Hashes and distances never do. Nor do the tagged numbers of a language, which go back to being
 /// managed pointers only after arithmetic, and through which nothing is read.
-fn first_stale_address(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst> {
+fn first_stale_address(editor: &mut Editor, safepoints: &[Inst], routes: &[Route]) -> Option<Inst> {
     let is_variable =
         |&it: &Inst| editor.opcode(it) == Opcode::Alloca && ssa::is_promotable(editor, it);
     let variables = Vec::from_iter(editor.block_insts(Block::ENTRY).filter(is_variable));
@@ -94,7 +162,7 @@ fn first_stale_address(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst>
             .flatten()
             .min()
     };
-    stale(Route::Unchanged).or_else(|| stale(Route::ToAccess))
+    routes.iter().copied().find_map(stale)
 }
 
 /// A way for an address to come to serve as a pointer again.

@@ -102,8 +102,8 @@ pub fn record(
     Ok(lists)
 }
 
-/// An untyped slot that holds, over a safepoint, words of which nothing says whether they are managed.
-pub fn first_blind(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst> {
+/// The untyped slots that hold, over a safepoint, words of which nothing says whether they are managed.
+pub fn blind(editor: &mut Editor, safepoints: &[Inst]) -> Vec<Inst> {
     let traces = trace::blind_slots(editor, &mut gc::ManagedTypes::default());
     let schedule = Schedule::new(editor, safepoints);
     let waits = |trace: &&Trace| {
@@ -111,7 +111,7 @@ pub fn first_blind(editor: &mut Editor, safepoints: &[Inst]) -> Option<Inst> {
             .during(editor, trace)
             .is_some_and(|it| !it.is_empty())
     };
-    traces.iter().find(waits).map(|trace| trace.slot)
+    traces.iter().filter(waits).map(|it| it.slot).collect()
 }
 
 /// When instructions and safepoints run.
