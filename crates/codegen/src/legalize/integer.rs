@@ -237,7 +237,8 @@ impl<T: Target> Emitter<'_, T> {
         let held = if bits <= 32 { 32 } else { 64 };
         match (opcode, self.immediate(rhs)) {
             (Opcode::And, Some(mask @ 0..)) => held.min(64 - mask.leading_zeros()),
-            (Opcode::LShr, Some(amount @ 0..64)) => bits.saturating_sub(amount as u32),
+            // A longer shift may leave any bits, and `freeze` makes a value of them.
+            (Opcode::LShr, Some(amount @ 0..)) if amount < bits.into() => bits - amount as u32,
             (Opcode::LShr | Opcode::UDiv | Opcode::URem, _) => bits,
             _ => held,
         }
