@@ -22,7 +22,11 @@ impl<T: Target> Selector<'_, '_, T> {
         let sources = self.emitter.code.sources.iter();
         let located = sources.filter_map(|&(offset, inst)| Some((offset, body.location(inst)?)));
         facts.locations.extend(located);
-        facts.locations.dedup_by_key(|row| row.1);
+        // A decoder that skips merging gives equal locations different ids.
+        let node = |id| self.module.metadata.node(id);
+        facts
+            .locations
+            .dedup_by(|row, last| row.1 == last.1 || node(row.1) == node(last.1));
 
         facts.omits_frame_pointer = self.emitter.code.frame.omits_pointer;
         facts.variables.clear();
