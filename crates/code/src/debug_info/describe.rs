@@ -44,9 +44,6 @@ fn has_flag(node: &Node, flag: u64) -> bool {
 
 impl<'a> UnitWriter<'a> {
     pub(super) fn fill(&mut self, entry: Entry, node: &'a Node) {
-        self.module
-            .metadata
-            .warm(node.operands.iter().flatten().copied());
         self.set_text(entry, DW_AT_name, node, Field::Name);
         self.set_text(entry, DW_AT_linkage_name, node, Field::LinkageName);
         self.set_type(entry, node.get(Field::BaseType));

@@ -55,14 +55,6 @@ impl<'a> UnitWriter<'a> {
         architecture: Architecture,
     ) {
         let store = &self.module.metadata;
-        let facts = &function.facts;
-        store.warm(facts.locations.iter().map(|row| row.1));
-        store.warm(
-            facts
-                .variables
-                .iter()
-                .flat_map(|it| [it.variable, it.location]),
-        );
         self.unfilled.push((entry, node));
         self.functions.push((function.start, function.length));
         self.set_run(entry, function.start, 0..function.length);

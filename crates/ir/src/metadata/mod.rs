@@ -128,14 +128,6 @@ impl MetadataStore {
         self.entries.get(id.index())
     }
 
-    /// Starts to bring some entries into the cache, so that their misses overlap.
-    #[inline]
-    pub fn warm(&self, ids: impl IntoIterator<Item = Metadata>) {
-        for id in ids {
-            std::hint::black_box(self.get(id));
-        }
-    }
-
     /// The node, if it is one.
     #[inline]
     pub fn node(&self, id: Metadata) -> Option<&Node> {
