@@ -4,15 +4,14 @@
 
 use lindworm::{Jit, Module, ModuleBuilder, Type};
 
+/// Counted exactly, and without the program's own file, whose pages come in as new code first runs.
 fn resident_kilobytes() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmRSS:"));
-    line.unwrap()
-        .split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse()
-        .unwrap()
+    let totals = std::fs::read_to_string("/proc/self/smaps_rollup").unwrap();
+    let kilobytes = |name| -> u64 {
+        let line = totals.lines().find(|line| line.starts_with(name)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    kilobytes("Anonymous:") + kilobytes("Pss_Shmem:")
 }
 
 fn compile_and_drop(jit: &Jit, number: i64) {

@@ -185,9 +185,20 @@ fn memory_stays_flat() {
     if in_own_process(&[]).is_some() {
         return;
     }
+    // The program's own file is left out: its pages come in as new code first runs.
     let resident_pages = || {
-        let fields = std::fs::read_to_string("/proc/self/statm").unwrap();
-        fields.split(' ').nth(1).unwrap().parse::<i64>().unwrap()
+        let totals = std::fs::read_to_string("/proc/self/smaps_rollup").unwrap();
+        let is_counted =
+            |line: &&str| line.starts_with("Anonymous:") || line.starts_with("Pss_Shmem:");
+        let pages = |line: &str| {
+            line.split_whitespace()
+                .nth(1)
+                .unwrap()
+                .parse::<i64>()
+                .unwrap()
+                / 4
+        };
+        totals.lines().filter(is_counted).map(pages).sum::<i64>()
     };
     let mut program = logging_program();
     let global = program.number("per_thread", 1);
