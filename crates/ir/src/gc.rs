@@ -80,6 +80,20 @@ pub fn bundle<'a>(
     found.map(|(_, operands)| operands)
 }
 
+/// Whether an instruction allocates bytes that are aligned as pointers are.
+pub fn is_untyped_slot(types: &Types, body: &InstTable, inst: Inst) -> bool {
+    body.opcode(inst) == Opcode::Alloca && {
+        let allocation = body.allocation(inst);
+        allocation.align.bytes() >= 8
+            && (allocation.ty == Type::I8 || is_byte_array(types, allocation.ty))
+    }
+}
+
+/// Whether a type is an array of bytes that could hold a pointer.
+pub fn is_byte_array(types: &Types, ty: Type) -> bool {
+    matches!(types.kind(ty), TypeKind::Array(Type::I8, 8..))
+}
+
 /// The type of the stack memory that a value is the address of: an `alloca` of a literal count,
 /// or a `byval` argument.
 pub fn slot_type(module: &Module, function: Global, body: &InstTable, slot: Inst) -> Option<Type> {

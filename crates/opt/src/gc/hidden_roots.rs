@@ -7,7 +7,7 @@
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::{
-    Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Operation, Result, Type, gc,
+    Block, Body, Error, Global, Inst, InstTable, Module, Opcode, Operation, Result, gc,
 };
 
 use super::calls::is_safepoint;
@@ -103,25 +103,12 @@ fn managed_bodies(module: &Module) -> impl Iterator<Item = (Global, &Body)> {
 }
 
 fn has_untyped_slots(module: &Module, body: &Body) -> bool {
-    (body.insts()).any(|it| slots::is_untyped_slot(&module.types, body, it))
+    (body.insts()).any(|it| gc::is_untyped_slot(&module.types, body, it))
 }
 
 fn reachable_safepoints(editor: &mut Editor) -> Vec<Inst> {
     prepare::remove_unreachable_blocks(editor);
     Vec::from_iter(editor.insts().filter(|&it| is_safepoint(editor, it)))
-}
-
-/// A type for some bytes that are cut from a slot. If that had a type in a managed function, a
-/// struct says that they are only bytes, so that optimized IR passes the check too.
-pub fn piece_type(editor: &Editor, whole: Inst, size: u64) -> Type {
-    let types = &editor.module.types;
-    let bytes = types.array(Type::I8, size);
-    let is_known = gc::is_managed_function(editor.module, editor.function)
-        && !slots::is_untyped_slot(types, editor, whole);
-    match is_known {
-        true => types.literal_struct(&[bytes], false),
-        false => bytes,
-    }
 }
 
 /// Whether an instruction turns a managed pointer into an integer or a plain pointer.

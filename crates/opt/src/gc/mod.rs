@@ -19,7 +19,7 @@ mod strip;
 mod unwinding;
 
 pub(crate) use check::verify_safepoints;
-pub use hidden_roots::{check_all_hidden_roots, check_hidden_roots, piece_type, vouch_for_roots};
+pub use hidden_roots::{check_all_hidden_roots, check_hidden_roots, vouch_for_roots};
 pub use lost_roots::check_roots;
 pub(crate) use polls::place_safepoints;
 pub(crate) use rewrite::rewrite_statepoints;

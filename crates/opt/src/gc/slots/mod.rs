@@ -14,7 +14,6 @@ use lindworm_ir::{
 use super::names::shown;
 use crate::support::ssa;
 use trace::Trace;
-pub use trace::is_untyped_slot;
 
 /// The strictest alignment that a fixed distance from the frame pointer can give.
 const MAX_ALIGN: u64 = 16;

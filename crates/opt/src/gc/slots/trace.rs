@@ -8,9 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use lindworm_analysis::address::constant_offset;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{
-    ConstantKind, Global, Inst, InstTable, Intrinsic, Opcode, Type, TypeKind, Types, Value, gc,
-};
+use lindworm_ir::{ConstantKind, Global, Inst, Intrinsic, Opcode, Type, Types, Value, gc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gc::calls::attribute_lists;
@@ -83,19 +81,6 @@ pub fn blind_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> 
     traces
 }
 
-/// Whether an instruction allocates bytes that are aligned as pointers are.
-pub fn is_untyped_slot(types: &Types, body: &InstTable, inst: Inst) -> bool {
-    body.opcode(inst) == Opcode::Alloca && {
-        let allocation = body.allocation(inst);
-        allocation.align.bytes() >= 8
-            && (allocation.ty == Type::I8 || is_byte_array(types, allocation.ty))
-    }
-}
-
-fn is_byte_array(types: &Types, ty: Type) -> bool {
-    matches!(types.kind(ty), TypeKind::Array(Type::I8, 8..))
-}
-
 fn all_slots(editor: &Editor, types: &mut gc::ManagedTypes) -> Vec<Trace> {
     let mut tracer = Tracer {
         editor,
@@ -134,7 +119,7 @@ impl Tracer<'_> {
             words: BTreeSet::new(),
             has_hidden_words: false,
             plain_stores: Vec::new(),
-            is_untyped: is_untyped_slot(&self.editor.module.types, self.editor, slot),
+            is_untyped: gc::is_untyped_slot(&self.editor.module.types, self.editor, slot),
             blind_ends: [false; 2],
         });
         self.holds((index, Some(0)), ty);
@@ -194,7 +179,7 @@ impl Tracer<'_> {
 
     /// The same for the value of a load or store.
     fn moves(&mut self, access: Inst, place @ (index, offset): Place, ty: Type) -> bool {
-        if is_byte_array(&self.editor.module.types, ty) {
+        if gc::is_byte_array(&self.editor.module.types, ty) {
             let is_load = self.editor.opcode(access) == Opcode::Load;
             let is_computed = self.editor.operand(access, 0).as_inst().is_some();
             self.traces[index].blind_ends[if is_load { READ } else { FILLED }] |= is_computed;

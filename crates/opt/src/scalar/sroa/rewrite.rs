@@ -6,7 +6,9 @@ use lindworm_analysis::address::{align_at, size_of, underlying_object};
 use lindworm_ir::attributes::{Attribute, AttributeKind};
 use lindworm_ir::edit::{Change, Cursor, Editor};
 use lindworm_ir::metadata::{Node, expression};
-use lindworm_ir::{Align, DebugOperand, DebugRecord, Flags, Inst, Intrinsic, Opcode, Type, Value};
+use lindworm_ir::{
+    Align, DebugOperand, DebugRecord, Flags, Inst, Intrinsic, Opcode, Type, Value, gc,
+};
 
 use super::partition::{Piece, overlap, overlapping, part_type};
 use super::slices::{Slice, Uses};
@@ -109,7 +111,7 @@ impl<'a> Home<'a> {
         let (module, allocation, bytes) = (editor.module, editor.allocation(whole), &piece.bytes);
         let ty = piece
             .ty
-            .unwrap_or_else(|| crate::gc::piece_type(editor, whole, bytes.end - bytes.start));
+            .unwrap_or_else(|| piece_type(editor, whole, bytes.end - bytes.start));
         let align = align_at(allocation.align, bytes.start);
         let slot = editor.add_alloca(ty, align);
         editor.name_after(slot, whole, ".sroa");
@@ -290,4 +292,17 @@ fn variable_bits(editor: &Editor, declaration: &DebugRecord) -> Option<u64> {
         .take(16)
         .filter_map(|ty| module.as_unsigned(metadata.constant(ty.get(Field::Size)?)?));
     sizes.find(|&bits| bits > 0).map(|bits| bits as u64)
+}
+
+/// A type for some bytes that are cut from a slot. If that had a type in a managed function, a
+/// struct says that they are only bytes, so that optimized IR passes the check for hidden roots.
+fn piece_type(editor: &Editor, whole: Inst, size: u64) -> Type {
+    let types = &editor.module.types;
+    let bytes = types.array(Type::I8, size);
+    let is_known = gc::is_managed_function(editor.module, editor.function)
+        && !gc::is_untyped_slot(types, editor, whole);
+    match is_known {
+        true => types.literal_struct(&[bytes], false),
+        false => bytes,
+    }
 }
