@@ -119,7 +119,7 @@ impl Marshal<'_> {
         if bytes == 0 {
             return address;
         }
-        let ty = self.draft.staged.type_of(self.module, address);
+        let ty = self.draft.open.type_of(self.module, address);
         let operation = Operation::new(Opcode::GetElementPtr, ty).with(Type::I8);
         let operation = operation.with_flags(Flags::IN_BOUNDS);
         let bytes = self.module.int(Type::I64, bytes as i64).into();
@@ -128,10 +128,10 @@ impl Marshal<'_> {
 
     /// Copies bytes between places that are the same or do not overlap.
     pub fn copy_bytes(&mut self, to: Value, from: Value, length: Value) -> Value {
-        let overloads = [to, from, length].map(|it| self.draft.staged.type_of(self.module, it));
+        let overloads = [to, from, length].map(|it| self.draft.open.type_of(self.module, it));
         let memcpy = (self.module).declare_intrinsic(Intrinsic::MemCpy, &overloads);
         let call = Call::new(self.module.globals[memcpy].value_type, 4);
-        let detail = self.draft.staged.add_call(call, &[]);
+        let detail = self.draft.open.add_call(call, &[]);
         let operation = Operation::new(Opcode::Call, Type::VOID).with(detail);
         let operands = [memcpy.into(), to, from, length, Constant::FALSE.into()];
         self.draft.push(operation, &operands).into()
@@ -205,7 +205,7 @@ impl Marshal<'_> {
 
     /// C's default promotion of an extra argument to `ty`, unless it has that type.
     pub fn promote(&mut self, value: Value, is_signed: bool, ty: Type) -> Value {
-        let opcode = match self.draft.staged.type_of(self.module, value) {
+        let opcode = match self.draft.open.type_of(self.module, value) {
             from if from == ty => return value,
             Type::FLOAT => Opcode::FpExt,
             _ if is_signed => Opcode::SExt,

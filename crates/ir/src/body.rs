@@ -68,6 +68,11 @@ impl Body {
         self.metadata.clear();
     }
 
+    /// Makes room for this many more blocks.
+    pub fn reserve_blocks(&mut self, count: usize) {
+        self.block_starts.reserve(count);
+    }
+
     /// Starts a block. Instructions pushed from now on are in it.
     #[inline]
     pub fn start_block(&mut self) -> Block {

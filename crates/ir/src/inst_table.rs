@@ -167,6 +167,19 @@ impl InstTable {
         (self.long_lists.len() as u32 - 1, MANY)
     }
 
+    /// Appends an instruction whose operands are yet to be computed.
+    #[inline]
+    pub(crate) fn push_each(
+        &mut self,
+        operation: Operation,
+        operands: impl Iterator<Item = Value>,
+    ) -> Inst {
+        let (inst, start) = (self.push(operation, &[]), self.operands.len());
+        self.operands.extend(operands);
+        self.set_operand_range(inst, start..self.operands.len());
+        inst
+    }
+
     /// Appends another table's instruction, with each operand changed.
     #[inline]
     pub(crate) fn push_copy(

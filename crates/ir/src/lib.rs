@@ -24,6 +24,7 @@ mod layout;
 pub mod link;
 pub mod metadata;
 mod module;
+pub mod open;
 pub mod public;
 mod source;
 pub mod spelling;

@@ -171,7 +171,15 @@ fn rewrite(
 ) -> Result<Body> {
     let own = marked.get(&function).map(|(_, lowering)| lowering);
     let slots = &(module.types.signature(module.globals[function].value_type)).parameters;
-    let mut draft = Draft::new(old.clone(), slots);
+    let mut draft = Draft::reopen(old.clone(), slots);
+    // Nothing may come before the code that receives the parameters, not even a debug record.
+    let start = draft
+        .open
+        .create(Operation::new(Opcode::Unreachable, Type::VOID), &[]);
+    draft
+        .open
+        .place_ahead(start, draft.open.start_of(Block::ENTRY));
+    draft.enter_before(start);
     let mut marshal = Marshal {
         module,
         draft: &mut draft,
@@ -186,32 +194,27 @@ fn rewrite(
         };
         substitute(marshal.draft, old, argument, value);
     }
-    for block in old.blocks() {
-        marshal.draft.enter(block);
-        for inst in old.block_insts(block) {
-            for record in old.debug_records_before(inst) {
-                marshal.draft.record(record.clone());
+    marshal.draft.open.detach(start);
+    for inst in old.insts() {
+        marshal.draft.enter_before(inst);
+        marshal.draft.location = old.location(inst);
+        match (old.opcode(inst), old.operands(inst), own) {
+            (Opcode::Ret, &[value], Some(own)) => _ = marshal.ret(&own.result, Held::Value(value)),
+            _ if is_c_call(module, marked, old, inst) => {
+                rewrite_call(&mut marshal, oracle, marked, old, inst)?
             }
-            marshal.draft.location = old.location(inst);
-            match (old.opcode(inst), old.operands(inst), own) {
-                (Opcode::Ret, &[value], Some(own)) => {
-                    marshal.ret(&own.result, Held::Value(value));
-                }
-                _ if is_c_call(module, marked, old, inst) => {
-                    rewrite_call(&mut marshal, oracle, marked, old, inst)?;
-                }
-                _ => marshal.draft.place(inst, block),
-            }
+            _ => continue,
         }
+        marshal.draft.open.detach(inst);
     }
-    Ok(draft.finish(module)?.body)
+    Ok(draft.finish(module)?)
 }
 
 /// Puts a new value in the place of an old one, under its name.
 fn substitute(draft: &mut Draft, old: &Body, inst: Inst, value: Value) {
-    draft.replace(inst, value);
+    draft.open.forward(inst, value);
     if let Some(new) = value.as_inst() {
-        draft.staged.set_name(new, old.name(inst));
+        draft.open.set_name(new, old.name(inst));
     }
 }
 
@@ -262,7 +265,7 @@ fn rewrite_call(
     if lowering.result.is_as_is() {
         operation.flags = old.flags(inst);
     }
-    let operation = operation.with(marshal.draft.staged.add_call(new_call, parts.bundles));
+    let operation = operation.with(marshal.draft.open.add_call(new_call, parts.bundles));
     let operands = [
         &[parts.callee],
         &slots[..],
@@ -293,12 +296,13 @@ fn rewrite_call(
 
 /// A block for an `invoke`'s normal edge. The destination's phis are told of it.
 fn split_normal_edge(draft: &mut Draft, old: &Body, invoke: Inst) -> Block {
-    let (from, edge) = (Value::from(draft.current()), draft.new_block());
+    let (from, edge) = (Value::from(draft.current()), draft.block_after_current());
     for phi in old.phis(old.destinations(invoke).next().expect("a normal block")) {
-        let operands = draft.staged.operands_mut(phi).iter_mut();
-        operands
-            .filter(|it| **it == from)
-            .for_each(|it| *it = edge.into());
+        for position in 0..old.operands(phi).len() {
+            if draft.open.operand(phi, position) == from {
+                draft.open.set_operand(phi, position, edge.into());
+            }
+        }
     }
     edge
 }

@@ -1,11 +1,12 @@
 //! Turns the constant expressions that LLVM has retired into instructions.
 //!
-//! Each is computed just before its user or, for a phi, at the end of the incoming block. Nothing
-//! can be inserted into a body, so it is rebuilt.
+//! Each is computed just before its user or, for a phi, at the end of the incoming block.
 
+use std::collections::BTreeMap;
+
+use lindworm_ir::open::OpenBodies;
 use lindworm_ir::{
-    Block, Body, Constant, ConstantKind, Error, Inst, Module, Opcode, Operation, Result, Type,
-    Value, ValueKind,
+    Body, Constant, ConstantKind, Error, Inst, Module, Opcode, Operation, Result, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,7 +16,9 @@ use super::expressions::comparison;
 struct Expander<'a> {
     module: &'a Module,
     retired: &'a FxHashSet<Constant>,
-    body: &'a mut Body,
+    open: &'a mut OpenBodies,
+    /// The instruction that they go before.
+    place: Inst,
     /// What has been computed for the instruction at hand.
     computed: FxHashMap<Constant, Value>,
     /// Whether the instructions also run on paths that do not need them.
@@ -56,8 +59,8 @@ impl Expander<'_> {
                 }
                 let operands = operands.iter().map(|&operand| self.expand(operand));
                 let operands = operands.collect::<Result<Vec<_>>>()?;
-                let inst = self.body.push(operation, &operands);
-                self.body.set_name(inst, b"constexpr");
+                let inst = self.push(operation, &operands);
+                self.open.set_name(inst, b"constexpr");
                 inst.into()
             }
             ConstantKind::Aggregate(elements) => self.assemble(ty, elements)?,
@@ -65,14 +68,19 @@ impl Expander<'_> {
                 let first = self.assemble(ty, &[lane])?;
                 let mask = module.zero(module.types.with_scalar(ty, Type::I32));
                 let operands = [first, module.poison(ty).into(), mask.into()];
-                self.body
-                    .push(Operation::new(Opcode::ShuffleVector, ty), &operands)
+                self.push(Operation::new(Opcode::ShuffleVector, ty), &operands)
                     .into()
             }
             _ => return Err(Error::unsupported("this old bitcode's constant expression")),
         };
         self.computed.insert(constant, value);
         Ok(value)
+    }
+
+    fn push(&mut self, operation: Operation, operands: &[Value]) -> Inst {
+        let inst = self.open.create(operation, operands);
+        self.open.place_ahead(inst, self.place.into());
+        inst
     }
 
     /// Inserts the elements one by one.
@@ -87,7 +95,7 @@ impl Expander<'_> {
         let mut whole = self.module.poison(ty).into();
         for (index, element) in (0..).zip(elements) {
             let operands = [whole, element, self.module.int(Type::I32, index).into()];
-            whole = self.body.push(Operation::new(opcode, ty), &operands).into();
+            whole = self.push(Operation::new(opcode, ty), &operands).into();
         }
         Ok(whole)
     }
@@ -113,84 +121,46 @@ pub fn expand_retired(
     {
         return Ok(());
     }
-    let old = std::mem::take(body);
-    // For each block, the operands of phis that it must compute: the phi, and the position.
-    let mut outgoing = FxHashMap::<Block, Vec<(Inst, usize)>>::default();
-    for phi in old.insts().filter(|&inst| old.opcode(inst) == Opcode::Phi) {
-        for (index, (value, block)) in old.incoming(phi).enumerate() {
-            if as_retired(value).is_some() {
-                outgoing.entry(block).or_default().push((phi, 2 * index));
-            }
-        }
-    }
-    body.reset(&old.arguments().map(|it| old.ty(it)).collect::<Vec<_>>());
-    let mut expander = Expander {
-        module,
-        retired,
-        body,
-        computed: FxHashMap::default(),
-        is_speculative: false,
-    };
-    let mut moved: Vec<Inst> = old.arguments().collect();
-    moved.resize(old.inst_count(), Inst::from_index(0));
-    let mut replacements = Vec::new();
-    for block in old.blocks() {
-        expander.body.start_block();
-        for inst in old.block_insts(block) {
-            let is_last = inst == old.terminator(block);
-            let for_phis = outgoing
-                .get(&block)
-                .filter(|_| is_last)
-                .into_iter()
-                .flatten();
-            let own_count = if old.opcode(inst) == Opcode::Phi {
-                0
-            } else {
-                old.operands(inst).len()
-            };
-            expander.computed.clear();
-            for (user, position) in (0..own_count).map(|it| (inst, it)).chain(for_phis.copied()) {
-                if let Some(constant) = as_retired(old.operand(user, position)) {
-                    expander.is_speculative = user != inst && old.opcode(inst) != Opcode::Br;
-                    replacements.push((user, position, expander.expand(constant)?));
-                }
-            }
-            let operation = expander.body.import_operation(&old, inst);
-            moved[inst.index()] = expander.body.push(operation, old.operands(inst));
-        }
-    }
-    carry_over(old, &moved, body);
-    for (user, position, value) in replacements {
-        body.operands_mut(moved[user.index()])[position] = value;
-    }
-    Ok(())
-}
 
-/// Renumbers the operands of the instructions that have `moved`, and brings the side tables along.
-fn carry_over(mut old: Body, moved: &[Inst], body: &mut Body) {
-    let renumber = |value: &mut Value| match value.kind() {
-        ValueKind::Inst(inst) => *value = moved[inst.index()].into(),
-        ValueKind::Wrapped(inst) => *value = Value::wrapped(moved[inst.index()]),
-        _ => {}
-    };
-    for inst in old.arguments().chain(old.insts()) {
-        let new = moved[inst.index()];
-        body.operands_mut(new).iter_mut().for_each(renumber);
-        body.set_location(new, old.location(inst));
-        if !old.name(inst).is_empty() {
-            body.set_name(new, old.name(inst));
+    // For each instruction, the operands to compute before it: the user, and the position.
+    let mut wanted = BTreeMap::<Inst, Vec<(Inst, usize, Constant)>>::new();
+    for user in body.insts() {
+        for (position, &operand) in body.operands(user).iter().enumerate() {
+            let Some(constant) = as_retired(operand) else {
+                continue;
+            };
+            let place = match body.opcode(user) {
+                Opcode::Phi => match body.block_operand(user, position + 1) {
+                    block if block.index() < body.block_count() => body.terminator(block),
+                    _ => return Err(Error::new("a block does not exist")),
+                },
+                _ => user,
+            };
+            wanted
+                .entry(place)
+                .or_default()
+                .push((user, position, constant));
         }
     }
-    for block in old.blocks().filter(|_| old.has_names()) {
-        body.set_block_name(block, old.block_name(block));
-    }
-    for attachment in &mut old.attachments {
-        attachment.inst = moved[attachment.inst.index()];
-    }
-    for record in &mut old.debug_records {
-        record.before = moved[record.before.index()];
-        record.values_mut().for_each(renumber);
-    }
-    (body.attachments, body.debug_records) = (old.attachments, old.debug_records);
-    (body.labels, body.metadata) = (old.labels, old.metadata);
+    let (outcome, stray) = body.rewrite(module, |open, _| {
+        for (place, mut operands) in wanted {
+            let mut expander = Expander {
+                module,
+                retired,
+                open,
+                place,
+                computed: FxHashMap::default(),
+                is_speculative: false,
+            };
+            operands.sort_by_key(|it| it.0 != place);
+            for (user, position, constant) in operands {
+                expander.is_speculative =
+                    user != place && expander.open.opcode(place) != Opcode::Br;
+                let value = expander.expand(constant)?;
+                expander.open.set_operand(user, position, value);
+            }
+        }
+        Ok(())
+    });
+    stray.map_or(outcome, |_| Err(Error::new("an operand does not exist")))
 }

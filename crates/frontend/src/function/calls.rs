@@ -290,7 +290,7 @@ impl FunctionBuilder<'_> {
         let Some(unwind) = unwind else {
             return self.push_call(Opcode::Call, callee, arguments, &[]);
         };
-        let (unwind, normal) = (self.target(unwind)?, self.draft.new_block());
+        let (unwind, normal) = (self.target(unwind)?, self.draft.open.add_block());
         let result = self.push_call(Opcode::Invoke, callee, arguments, &[normal.into(), unwind])?;
         self.draft.enter(normal);
         Ok(result)
@@ -309,16 +309,16 @@ impl FunctionBuilder<'_> {
             ..Call::new(callee.function_type, arguments.len())
         };
         let result = self.ir.types.signature(callee.function_type).result;
-        let operation = Operation::new(opcode, result).with(self.draft.staged.add_call(call, &[]));
+        let operation = Operation::new(opcode, result).with(self.draft.open.add_call(call, &[]));
         let mut operands = Operands::from_slice(&[callee.address]);
         operands.extend(arguments.iter().chain(targets).copied());
-        let inst = self.draft.staged.next_inst();
+        let inst = self.draft.open.next_inst();
         let pushed = self.push(operation, &operands);
         let value =
             pushed.map_err(|error| self.wrong_argument(callee, arguments).unwrap_or(error))?;
         // In a described function, the verifier wants a location on every call.
         let location = self.some_location();
-        self.draft.staged.set_location(inst, location);
+        self.draft.open.set_location(inst, location);
         self.last_call = Some(inst);
         Ok(value)
     }
@@ -351,9 +351,9 @@ impl FunctionBuilder<'_> {
                 convention: own.convention,
             };
             let arguments: Operands = f.draft.arguments().iter().map(|&it| it.into()).collect();
-            let call = f.draft.staged.next_inst();
+            let call = f.draft.open.next_inst();
             let result = f.push_call(Opcode::Call, &callee, &arguments, &[])?;
-            f.draft.staged.call_mut(call).tail = Some(crate::Tail::Must.raw());
+            f.draft.open.call_mut(call).tail = Some(crate::Tail::Must.raw());
             let results = Vec::from_iter((f.ty(result) != ir::Type::VOID).then_some(result));
             f.push(Operation::new(Opcode::Ret, ir::Type::VOID), &results)
         });

@@ -1,6 +1,6 @@
 //! Terminators, phis and the pads of exceptions.
 
-use lindworm_ir::{self as ir, ConstantKind, Error, Opcode, Operation, Result};
+use lindworm_ir::{self as ir, ConstantKind, Error, Inst, Opcode, Operation, Result};
 
 use crate::marshal::Held;
 use crate::{Block, FunctionBuilder, Type, Value};
@@ -67,11 +67,12 @@ impl FunctionBuilder<'_> {
     pub fn block_address(&mut self, block: Block) -> Value {
         self.edit("block_address", |f| {
             f.target(block)?;
-            let label = *f.labels.entry(block.0).or_insert_with(|| {
-                let label = f.module.ir.new_label();
-                f.draft.staged.labels.push((label, block.0));
-                label
-            });
+            let label = f
+                .draft
+                .open
+                .label(block.0)
+                .unwrap_or_else(|| f.ir.new_label());
+            f.draft.open.set_label(block.0, label);
             f.module.functions.entry(f.function).or_default().has_labels = true;
             let kind = ConstantKind::BlockAddress(f.function, label);
             Ok(f.wrap_constant(f.ir.make_constant(ir::Type::PTR, kind)))
@@ -100,7 +101,7 @@ impl FunctionBuilder<'_> {
     pub fn phi(&mut self, ty: Type) -> Value {
         self.edit("phi", |f| {
             let phi = f.push(Operation::new(Opcode::Phi, f.raw_type(ty)?), &[])?;
-            f.incoming.extend(phi.as_inst().map(|it| (it, Vec::new())));
+
             Ok(f.wrap(phi))
         })
     }
@@ -111,9 +112,14 @@ impl FunctionBuilder<'_> {
         self.edit("add_incoming", |f| {
             let (phi, value, from) = (f.operand(phi)?, f.operand(value)?, f.raw_block(from)?);
             f.expect_type(f.ty(value), f.ty(phi))?;
-            let list = phi.as_inst().and_then(|phi| f.incoming.get_mut(&phi));
-            let list = list.ok_or_else(|| Error::new("this value does not come from `phi`"))?;
-            list.extend([value, from.into()]);
+            let open = &mut f.draft.open;
+            // The phis that stand for variables are in no block yet.
+            let is_phi = |&it: &Inst| open.opcode(it) == Opcode::Phi && open.block_of(it).is_some();
+            let phi = phi
+                .as_inst()
+                .filter(is_phi)
+                .ok_or_else(|| Error::new("this value does not come from `phi`"))?;
+            open.push_operands(phi, &[value, from.into()]);
             Ok(())
         })
     }

@@ -192,7 +192,7 @@ impl FunctionBuilder<'_> {
             .with_number(Field::Line, self.scopes.line.into())
             .with(Field::Type, self.raw_debug_type(source.ty)?);
         let record = DebugRecord {
-            before: self.draft.staged.next_inst(),
+            before: self.draft.open.next_inst(),
             kind: DebugRecordKind::Declare,
             operand: DebugOperand::One(address),
             variable: self.ir.metadata.add(variable),

@@ -37,7 +37,7 @@ impl FunctionBuilder<'_> {
         self.emit("dynamic_alloca", |f| {
             let ty = f.raw_type(ty)?;
             let allocation = Allocation::new(ty, f.natural_align(ty)?);
-            let detail = f.draft.staged.add_allocation(allocation);
+            let detail = f.draft.open.add_allocation(allocation);
             let operation = Operation::new(Opcode::Alloca, ir::Type::PTR).with(detail);
             f.push(operation, &[f.operand(count)?])
         })

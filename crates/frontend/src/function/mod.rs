@@ -16,12 +16,11 @@ use std::sync::Arc;
 
 use lindworm_ir::verify::{Place, check_instruction};
 use lindworm_ir::{self as ir, Body, Definition, Error, Inst, Operation, Result};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use debug::DebugVariable;
 
-use crate::draft::{Draft, Finished, OpenBlock};
+use crate::draft::{Draft, OpenBlock};
 use crate::ids::Stamp;
 use crate::marshal::Marshal;
 use crate::misuse::{Fallback, Site};
@@ -77,13 +76,10 @@ pub struct FunctionBuilder<'m> {
     /// Its C signature, if it was declared by one.
     source: Option<Arc<CFunction>>,
     parameters: Operands,
-    /// The call that made each staged instruction, and each block.
+    /// The call that made each instruction, and each block.
     inst_sites: Vec<Site>,
-    block_sites: Vec<Site>,
-    /// The operands so far of each phi that the user made.
-    incoming: FxHashMap<Inst, Vec<ir::Value>>,
-    /// The blocks whose addresses are taken.
-    labels: FxHashMap<ir::Block, ir::Label>,
+    block_sites: SmallVec<[Site; 8]>,
+
     variables: variables::Variables,
     last_call: Option<Inst>,
     scopes: debug::Scopes,
@@ -135,7 +131,7 @@ impl ModuleBuilder {
             Ok(Some(ty))
         });
         let slots = ty.map_or(&[][..], |ty| &self.ir.types.signature(ty).parameters);
-        let draft = Draft::new(Body::default(), slots);
+        let draft = Draft::new(slots);
         let mut builder = FunctionBuilder {
             function: function.0,
             stamp: self.new_stamp(),
@@ -144,9 +140,8 @@ impl ModuleBuilder {
             parameters: draft.arguments().iter().map(|&it| it.into()).collect(),
             draft,
             inst_sites: Vec::with_capacity(64),
-            block_sites: vec![site],
-            incoming: FxHashMap::default(),
-            labels: FxHashMap::default(),
+            block_sites: SmallVec::from_elem(site, 1),
+
             variables: Default::default(),
             last_call: None,
             scopes: Default::default(),
@@ -189,7 +184,7 @@ impl FunctionBuilder<'_> {
     /// A new, empty block. One that is never used is left out.
     #[track_caller]
     pub fn block(&mut self) -> Block {
-        self.edit("block", |f| Ok(Block(f.draft.new_block(), f.stamp)))
+        self.edit("block", |f| Ok(Block(f.draft.open.add_block(), f.stamp)))
     }
 
     /// Makes instructions go to the end of a block.
@@ -208,7 +203,7 @@ impl FunctionBuilder<'_> {
 
     /// Whether the current block has its terminator, so that nothing more can go in it.
     pub fn is_terminated(&self) -> bool {
-        self.draft.terminator(self.draft.current()).is_some()
+        self.draft.open.terminator(self.draft.current()).is_some()
     }
 
     /// Turns the variables into SSA values, verifies the function and gives it its body.
@@ -216,15 +211,20 @@ impl FunctionBuilder<'_> {
     /// Fails with the first misuse of this builder or of its module's.
     pub fn finish(mut self) -> crate::Result<()> {
         self.module.error().map_or(Ok(()), Err)?;
-        for (phi, operands) in std::mem::take(&mut self.incoming) {
-            self.draft.staged.set_operands(phi, &operands);
-        }
+
         self.variables.finish(&self.module.ir, &mut self.draft);
         let (module, function) = (self.module, self.function);
         let finished = self.draft.finish(&module.ir);
         let outcome = finished
             .map_err(|open @ OpenBlock(block)| self.block_sites[block.index()].blame(&open.into()))
-            .and_then(|finished| install(module, function, finished, &self.inst_sites));
+            .and_then(|body| {
+                let site_of = |inst| {
+                    self.inst_sites
+                        .get(self.draft.origin(inst)?.index())
+                        .copied()
+                };
+                install(module, function, body, site_of)
+            });
         outcome.map_err(|error| {
             let error = error.in_function(module.ir.globals[function].name());
             crate::public_error(module.error.get_or_init(|| error).clone())
@@ -236,15 +236,15 @@ impl FunctionBuilder<'_> {
 fn install(
     module: &mut ModuleBuilder,
     function: ir::Global,
-    Finished { body, origins }: Finished,
-    sites: &[Site],
+    body: Body,
+    site_of: impl Fn(Inst) -> Option<Site>,
 ) -> Result<()> {
     let (verifier, ir) = (&mut module.verifier, &module.ir);
     let verified = verifier.verify(ir, function, &body);
     let verified = verified.and_then(|()| verifier.verify_debug_info(ir, function, &body));
     verified.map_err(|fault| {
         let site = match fault.place {
-            Place::Inst(inst) => sites.get(origins[inst.index()].index()),
+            Place::Inst(inst) => site_of(inst),
             _ => None,
         };
         site.map_or(fault.error.clone(), |site| site.blame(&fault.error))
@@ -276,8 +276,8 @@ impl FunctionBuilder<'_> {
             return T::FALLBACK;
         }
         let (site, outcome) = (self.module.site(method), work(self));
-        self.inst_sites.resize(self.draft.staged.inst_count(), site);
-        self.block_sites.resize(self.draft.block_count(), site);
+        self.inst_sites.resize(self.draft.open.inst_count(), site);
+        self.block_sites.resize(self.draft.open.block_count(), site);
         self.settle(site, outcome)
     }
 
@@ -313,7 +313,7 @@ impl FunctionBuilder<'_> {
     /// Appends an instruction, and checks its types.
     fn push(&mut self, operation: Operation, operands: &[ir::Value]) -> Result<ir::Value> {
         let inst = self.draft.push(operation, operands);
-        check_instruction(&self.module.ir, &self.draft.staged, inst)?;
+        check_instruction(&self.module.ir, &self.draft.open, inst)?;
         Ok(inst.into())
     }
 
@@ -325,7 +325,7 @@ impl FunctionBuilder<'_> {
     }
 
     fn ty(&self, value: ir::Value) -> ir::Type {
-        self.draft.staged.type_of(&self.ir, value)
+        self.draft.open.type_of(&self.ir, value)
     }
 
     fn wrap(&self, value: ir::Value) -> Value {
@@ -348,7 +348,7 @@ impl FunctionBuilder<'_> {
 
     fn operand(&self, value: impl Into<Value>) -> Result<ir::Value> {
         let value = self.handle(value.into())?;
-        let is_void = |inst| self.draft.staged.ty(inst) == ir::Type::VOID;
+        let is_void = |inst| self.draft.open.ty(inst) == ir::Type::VOID;
         ensure!(
             !value.as_inst().is_some_and(is_void),
             "this operand is an instruction without a result"

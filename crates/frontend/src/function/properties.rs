@@ -1,7 +1,7 @@
 //! What can be said of an instruction once it has been made.
 
 use lindworm_ir::verify::is_floating;
-use lindworm_ir::{self as ir, Access, Attachment, Bundle, Error, Inst, Opcode, Result};
+use lindworm_ir::{self as ir, Access, Bundle, Error, Inst, Opcode, Result};
 
 use crate::module::alignment;
 use crate::{
@@ -15,7 +15,7 @@ impl FunctionBuilder<'_> {
     pub fn set_name(&mut self, value: Value, name: &str) {
         self.edit("set_name", |f| {
             if let Some(inst) = f.operand(value)?.as_inst() {
-                f.draft.staged.set_name(inst, name.as_bytes());
+                f.draft.open.set_name(inst, name.as_bytes());
             }
             Ok(())
         })
@@ -26,7 +26,7 @@ impl FunctionBuilder<'_> {
     pub fn set_block_name(&mut self, block: Block, name: &str) {
         self.edit("set_block_name", |f| {
             let block = f.raw_block(block)?;
-            f.draft.staged.set_block_name(block, name.as_bytes());
+            f.draft.open.set_block_name(block, name.as_bytes());
             Ok(())
         })
     }
@@ -36,13 +36,13 @@ impl FunctionBuilder<'_> {
     pub fn set_flags(&mut self, instruction: Value, flags: Flags) {
         self.edit("set_flags", |f| {
             let inst = f.instruction(instruction)?;
-            let operation = f.draft.staged.operation(inst);
+            let operation = f.draft.open.operation(inst);
             ensure!(
                 f.allowed_flags(operation).contains(flags.0),
                 "these flags do not apply to this `{}`",
                 operation.opcode.keyword()
             );
-            (f.draft.staged).set_operation(inst, operation.with_flags(flags.0));
+            (f.draft.open).set_operation(inst, operation.with_flags(flags.0));
             Ok(())
         })
     }
@@ -52,10 +52,10 @@ impl FunctionBuilder<'_> {
     pub fn set_align(&mut self, instruction: Value, bytes: u64) {
         self.edit("set_align", |f| {
             let (inst, align) = (f.instruction(instruction)?, alignment(bytes)?);
-            if f.draft.staged.opcode(inst) != Opcode::Alloca {
+            if f.draft.open.opcode(inst) != Opcode::Alloca {
                 return f.change_access(inst, ADDRESSED, |access| access.align = align);
             }
-            f.draft.staged.allocation_mut(inst).align = align;
+            f.draft.open.allocation_mut(inst).align = align;
             Ok(())
         })
     }
@@ -84,7 +84,7 @@ impl FunctionBuilder<'_> {
             let (inst, scope) = (f.instruction(atomic)?, f.ir.sync_scope(scope.as_bytes())?);
             let opcodes = [ADDRESSED, &[Opcode::Fence]].concat();
             f.change_access(inst, &opcodes, |access| access.scope = scope)?;
-            let is_atomic = f.draft.staged.access(inst).ordering.is_atomic();
+            let is_atomic = f.draft.open.access(inst).ordering.is_atomic();
             ensure!(is_atomic, "this access is not atomic");
             Ok(())
         })
@@ -95,7 +95,7 @@ impl FunctionBuilder<'_> {
     pub fn set_tail(&mut self, call: Value, tail: Tail) {
         self.edit("set_tail", |f| {
             let inst = f.instruction_of(f.instruction(call)?, &[Opcode::Call])?;
-            f.draft.staged.call_mut(inst).tail = Some(tail.raw());
+            f.draft.open.call_mut(inst).tail = Some(tail.raw());
             Ok(())
         })
     }
@@ -105,7 +105,7 @@ impl FunctionBuilder<'_> {
     pub fn set_call_convention(&mut self, call: Value, convention: Convention) {
         self.edit("set_call_convention", |f| {
             let inst = f.call_instruction(call)?;
-            f.draft.staged.call_mut(inst).convention = convention.0;
+            f.draft.open.call_mut(inst).convention = convention.0;
             Ok(())
         })
     }
@@ -115,7 +115,7 @@ impl FunctionBuilder<'_> {
     pub fn add_call_attribute(&mut self, call: Value, position: Position, attribute: Attribute) {
         self.edit("add_call_attribute", |f| {
             let inst = f.call_instruction(call)?;
-            let call = f.draft.staged.call_mut(inst);
+            let call = f.draft.open.call_mut(inst);
             let (old, slots) = (call.attributes, call.argument_count as usize);
             call.attributes = f.module.with_attribute(old, slots, position, attribute)?;
             Ok(())
@@ -131,14 +131,14 @@ impl FunctionBuilder<'_> {
                 tag: f.ir.intern_text(tag.as_bytes()),
                 operand_count: added.len() as u32,
             };
-            let staged = &mut f.draft.staged;
-            let (old, targets) = (staged.operands(inst), staged.call_parts(inst).destinations);
+            let open = &mut f.draft.open;
+            let (old, targets) = (open.operands(inst), open.call_parts(inst).destinations);
             let operands = [&old[..old.len() - targets.len()], &added, targets].concat();
-            let bundles = [staged.bundles(inst), &[bundle]].concat();
-            let (call, operation) = (*staged.call(inst), staged.operation(inst));
-            let detail = staged.add_call(call, &bundles);
-            staged.set_operation(inst, operation.with(detail));
-            staged.set_operands(inst, &operands);
+            let bundles = [open.bundles(inst), &[bundle]].concat();
+            let (call, operation) = (*open.call(inst), open.operation(inst));
+            let detail = open.add_call(call, &bundles);
+            open.set_operation(inst, operation.with(detail));
+            open.set_operands(inst, &operands);
             Ok(())
         })
     }
@@ -149,16 +149,16 @@ impl FunctionBuilder<'_> {
         self.edit("attach", |f| {
             let (inst, kind) = (f.instruction(instruction)?, f.attachment_kind(name)?);
             let node = f.raw_tuple(tuple)?;
-            (f.draft.staged.attachments).push(Attachment { inst, kind, node });
+            f.draft.open.attach(inst, kind, node);
             Ok(())
         })
     }
 
     fn instruction(&self, value: Value) -> Result<Inst> {
-        let is_made = |&inst: &Inst| match self.draft.staged.opcode(inst) {
+        let is_made = |&inst: &Inst| match self.draft.open.opcode(inst) {
             Opcode::Argument => false,
             // The others stand for variables, and may yet vanish.
-            Opcode::Phi => self.incoming.contains_key(&inst),
+            Opcode::Phi => self.draft.open.block_of(inst).is_some(),
             _ => true,
         };
         let inst = self.handle(value)?.as_inst().filter(is_made);
@@ -166,7 +166,7 @@ impl FunctionBuilder<'_> {
     }
 
     fn instruction_of(&self, inst: Inst, opcodes: &[Opcode]) -> Result<Inst> {
-        let opcode = self.draft.staged.opcode(inst);
+        let opcode = self.draft.open.opcode(inst);
         let keyword = opcode.keyword();
         ensure!(
             opcodes.contains(&opcode),
@@ -186,14 +186,11 @@ impl FunctionBuilder<'_> {
         opcodes: &[Opcode],
         change: impl FnOnce(&mut Access),
     ) -> Result<()> {
-        let mut access = self
-            .draft
-            .staged
-            .access(self.instruction_of(inst, opcodes)?);
+        let mut access = self.draft.open.access(self.instruction_of(inst, opcodes)?);
         change(&mut access);
-        let staged = &mut self.draft.staged;
-        let operation = staged.operation(inst).with(access);
-        staged.set_operation(inst, operation);
+        let open = &mut self.draft.open;
+        let operation = open.operation(inst).with(access);
+        open.set_operation(inst, operation);
         Ok(())
     }
 

@@ -21,16 +21,16 @@ impl Variables {
         self.find_operands(draft);
         let is_needed = self.replace_trivial(module, draft);
         for (merge, _) in self.merges.iter().zip(is_needed).filter(|it| it.1) {
-            draft.place(merge.phi, merge.block);
+            draft.lead(merge.phi, merge.block);
         }
     }
 
     /// Reads each phi's variable in its predecessors, which may make more phis.
     fn find_operands(&mut self, draft: &mut Draft) {
         let mut graph = Graph::default();
-        graph.compute_from(draft.block_count(), |block| {
-            let terminator = draft.terminator(block).into_iter();
-            terminator.flat_map(|terminator| draft.staged.destinations(terminator))
+        graph.compute_from(draft.open.block_count(), |block| {
+            let terminator = draft.open.terminator(block).into_iter();
+            terminator.flat_map(|terminator| draft.open.destinations(terminator))
         });
         let mut shortcuts = Shortcuts::new(&graph, self.types.len());
         let (mut operands, mut done): (SmallVec<[Value; 8]>, _) = (SmallVec::new(), 0);
@@ -44,7 +44,7 @@ impl Variables {
             for &from in sources {
                 operands.extend([self.read(draft, merge.variable, from), from.into()]);
             }
-            draft.staged.set_operands(merge.phi, &operands);
+            draft.open.set_operands(merge.phi, &operands);
             done += 1;
         }
     }
@@ -52,14 +52,14 @@ impl Variables {
     /// Returns, for each merge, whether its phi is left.
     fn replace_trivial(&self, module: &Module, draft: &mut Draft) -> Vec<bool> {
         let count = self.merges.len();
-        let mut merge_of = vec![None; draft.staged.inst_count()];
+        let mut merge_of = vec![None; draft.open.inst_count()];
         for (index, merge) in self.merges.iter().enumerate() {
             merge_of[merge.phi.index()] = Some(index as u32);
         }
         let merge_of = |value: Value| Some(merge_of[value.as_inst()?.index()]? as usize);
         let mut users = vec![SmallVec::<[u32; 4]>::new(); count];
         for (index, merge) in (0..).zip(&self.merges) {
-            for used in draft.staged.operands(merge.phi).iter() {
+            for used in draft.open.operands(merge.phi).iter() {
                 merge_of(*used).inspect(|&used| users[used].push(index));
             }
         }
@@ -71,7 +71,7 @@ impl Variables {
             let Some(value) = self.sole_value(module, draft, self.merges[index]) else {
                 continue;
             };
-            draft.replace(self.merges[index].phi, value);
+            draft.open.forward(self.merges[index].phi, value);
             is_needed[index] = false;
             let mut affected = std::mem::take(&mut users[index]);
             affected.retain(|user| is_needed[*user as usize]);
@@ -90,8 +90,8 @@ impl Variables {
     /// The one value that a phi merges besides itself, unless it merges more.
     fn sole_value(&self, module: &Module, draft: &mut Draft, merge: Merge) -> Option<Value> {
         let mut sole = None;
-        for position in (0..draft.staged.operands(merge.phi).len()).step_by(2) {
-            let value = draft.resolve(draft.staged.operand(merge.phi, position));
+        for position in (0..draft.open.operands(merge.phi).len()).step_by(2) {
+            let value = draft.open.resolve(draft.open.operand(merge.phi, position));
             if value != merge.phi.into() && sole.replace(value).is_some_and(|other| other != value)
             {
                 return None;

@@ -32,7 +32,7 @@ impl Variables {
     pub fn read(&mut self, draft: &mut Draft, variable: u32, block: ir::Block) -> ir::Value {
         *self.latest.entry((variable, block)).or_insert_with(|| {
             let ty = self.types[variable as usize];
-            let phi = draft.staged.push(Operation::new(Opcode::Phi, ty), &[]);
+            let phi = draft.open.create(Operation::new(Opcode::Phi, ty), &[]);
             self.merges.push(Merge {
                 variable,
                 block,

@@ -8,8 +8,8 @@ mod import;
 pub use import::{Importer, StructsByName};
 
 use crate::{
-    Attachment, AttributeList, Body, Bundle, DebugRecord, Inst, Label, Metadata, MetadataKind,
-    Opcode, Operation, SyncScope, Text, Type, Value,
+    Attachment, AttributeList, Body, Bundle, DebugRecord, Inst, InstTable, Label, Metadata,
+    MetadataKind, Opcode, Operation, SyncScope, Text, Type, Value,
 };
 
 /// What the ids in an instruction become in its copy. Most stay as they are by default.
@@ -85,36 +85,6 @@ impl Body {
         copy
     }
 
-    fn copy_operation(&mut self, from: &Body, inst: Inst, map: &mut impl Mapping) -> Operation {
-        let mut operation = from.operation(inst);
-        operation.ty = map.ty(operation.ty);
-        match operation.opcode {
-            Opcode::Alloca => {
-                let mut allocation = from.allocation(inst);
-                allocation.ty = map.ty(allocation.ty);
-                operation.with(self.add_allocation(allocation))
-            }
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
-                let mut call = *from.call(inst);
-                call.function_type = map.ty(call.function_type);
-                call.attributes = map.attributes(call.attributes);
-                let copy_bundle = |&bundle: &Bundle| Bundle {
-                    tag: map.text(bundle.tag),
-                    ..bundle
-                };
-                let bundles: Vec<_> = from.bundles(inst).iter().map(copy_bundle).collect();
-                operation.with(self.add_call(call, &bundles))
-            }
-            Opcode::GetElementPtr => operation.with(map.ty(from.source_type(inst))),
-            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
-                let mut access = from.access(inst);
-                access.scope = map.sync_scope(access.scope);
-                operation.with(access)
-            }
-            _ => operation,
-        }
-    }
-
     /// A copy of the whole body, in which instructions and blocks have the same ids.
     pub fn copied(&self, map: &mut impl Mapping) -> Body {
         let mut copy = Body::default();
@@ -137,6 +107,47 @@ impl Body {
             .map(|&(label, block)| (map.label(label), block))
             .collect();
         copy
+    }
+}
+
+impl InstTable {
+    /// Another table's operation, with its detail moved into this one.
+    #[inline]
+    pub(crate) fn copy_operation(
+        &mut self,
+        from: &Self,
+        inst: Inst,
+        map: &mut impl Mapping,
+    ) -> Operation {
+        let mut operation = from.operation(inst);
+        operation.ty = map.ty(operation.ty);
+        match operation.opcode {
+            Opcode::Alloca => {
+                let mut allocation = from.allocation(inst);
+                allocation.ty = map.ty(allocation.ty);
+                operation.with(self.add_allocation(allocation))
+            }
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
+                let mut call = *from.call(inst);
+                call.function_type = map.ty(call.function_type);
+                call.attributes = map.attributes(call.attributes);
+                let copy_bundle = |&bundle: &Bundle| Bundle {
+                    tag: map.text(bundle.tag),
+                    ..bundle
+                };
+                let bundles: Vec<_> = from.bundles(inst).iter().map(copy_bundle).collect();
+                operation.with(self.add_call(call, &bundles))
+            }
+            Opcode::GetElementPtr => operation.with(map.ty(from.source_type(inst))),
+            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw
+                if !operation.is_plain_access() =>
+            {
+                let mut access = from.access(inst);
+                access.scope = map.sync_scope(access.scope);
+                operation.with(access)
+            }
+            _ => operation,
+        }
     }
 }
 

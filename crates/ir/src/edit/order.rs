@@ -6,7 +6,7 @@ use super::{BlockNode, Editor, Link, NONE, Node};
 use crate::{Block, Inst, Opcode, Operation, Value};
 
 /// Where an instruction is put.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     /// Just before an instruction.
     Before(Inst),

@@ -72,7 +72,12 @@ pub(super) fn upgrade_calls(module: &Module, body: &mut Body) -> Result<(), Faul
         }
     }
     if !dropped.is_empty() {
-        remove_instructions(module, body, &dropped);
+        let ((), stray) = body.rewrite(module, |open, _| {
+            dropped.iter().for_each(|&it| open.detach(it))
+        });
+        if stray.is_some() {
+            return Err(Error::new("an operand has no value").into());
+        }
     }
     Ok(())
 }
@@ -262,52 +267,6 @@ fn debug_record(
         location,
         assignment,
     }))
-}
-
-/// Rebuilds a body without some instructions, given in order, whose results nothing should use.
-fn remove_instructions(module: &Module, body: &mut Body, dropped: &[Inst]) {
-    let mut old = std::mem::take(body);
-    let is_dropped = |inst: Inst| dropped.binary_search(&inst).is_ok();
-    // A dropped instruction gives its id to the one after it.
-    let moved =
-        |inst: Inst| Inst::from_index(inst.index() - dropped.partition_point(|&it| it < inst));
-    let renumber = |value: &mut Value| match value.kind() {
-        ValueKind::Inst(inst) if is_dropped(inst) => *value = module.poison(Type::TOKEN).into(),
-        ValueKind::Inst(inst) => *value = moved(inst).into(),
-        ValueKind::Wrapped(inst) => *value = Value::wrapped(moved(inst)),
-        _ => {}
-    };
-    body.reset(&old.arguments().map(|it| old.ty(it)).collect::<Vec<_>>());
-    for block in old.blocks() {
-        body.start_block();
-        if old.has_names() {
-            body.set_block_name(block, old.block_name(block));
-        }
-        for inst in old.block_insts(block).filter(|&inst| !is_dropped(inst)) {
-            let operation = body.import_operation(&old, inst);
-            let new = body.push(operation, old.operands(inst));
-            body.set_location(new, old.location(inst));
-        }
-    }
-    for inst in old
-        .arguments()
-        .chain(old.insts())
-        .filter(|&it| !old.name(it).is_empty() && !is_dropped(it))
-    {
-        body.set_name(moved(inst), old.name(inst));
-    }
-    body.operand_pool_mut().iter_mut().for_each(renumber);
-    old.attachments.retain(|it| !is_dropped(it.inst));
-    old.attachments
-        .iter_mut()
-        .for_each(|it| it.inst = moved(it.inst));
-    old.debug_records.sort_by_key(|record| record.before);
-    for record in &mut old.debug_records {
-        record.before = moved(record.before);
-        record.values_mut().for_each(renumber);
-    }
-    (body.attachments, body.debug_records) = (old.attachments, old.debug_records);
-    (body.labels, body.metadata) = (old.labels, old.metadata);
 }
 
 /// Turns each `!tbaa` that names a scalar type into an access tag.

@@ -5,8 +5,8 @@ use super::typing::{
     check_cast, element_pointer_type, field_type, is_first_class, is_sized, shape, storage_of,
 };
 use crate::{
-    Access, Body, ConstantKind, Error, Inst, Module, Opcode, Ordering, Result, RmwOperation, Type,
-    Value, VectorType,
+    Access, ConstantKind, Error, Inst, InstTable, Module, Opcode, Ordering, Result, RmwOperation,
+    Type, Value, VectorType,
 };
 
 #[cold]
@@ -25,7 +25,7 @@ pub(super) fn expect_type(module: &Module, found: Type, wanted: Type) -> Result<
 }
 
 #[inline]
-fn expect_value(module: &Module, body: &Body, value: Value, wanted: Type) -> Result<()> {
+fn expect_value(module: &Module, body: &InstTable, value: Value, wanted: Type) -> Result<()> {
     ensure!(
         wanted != Type::LABEL || value.as_block().is_some(),
         "expected a block"
@@ -37,7 +37,7 @@ fn expect_value(module: &Module, body: &Body, value: Value, wanted: Type) -> Res
 ///
 /// Its operands must name instructions that the body has. Nothing else in the body is looked at,
 /// so a `ret` is not compared with its function.
-pub fn check_instruction(module: &Module, body: &Body, inst: Inst) -> Result<()> {
+pub fn check_instruction(module: &Module, body: &InstTable, inst: Inst) -> Result<()> {
     let (opcode, ty, types) = (body.opcode(inst), body.ty(inst), &module.types);
     let type_of = |value| body.type_of(module, value);
     let expect = |value, wanted| expect_value(module, body, value, wanted);
@@ -138,7 +138,7 @@ pub fn check_instruction(module: &Module, body: &Body, inst: Inst) -> Result<()>
     expect_type(module, ty, result)
 }
 
-fn check_call(module: &Module, body: &Body, inst: Inst) -> Result<Type> {
+fn check_call(module: &Module, body: &InstTable, inst: Inst) -> Result<Type> {
     let call = body.call(inst);
     let bundled: usize = body
         .bundles(inst)
@@ -248,7 +248,7 @@ fn check_atomic(module: &Module, opcode: Opcode, access: Access, ty: Type) -> Re
 }
 
 /// Checks an instruction that is not among the most frequent, and returns the type it should have.
-fn check_rarer(module: &Module, body: &Body, inst: Inst) -> Result<Type> {
+fn check_rarer(module: &Module, body: &InstTable, inst: Inst) -> Result<Type> {
     let (opcode, ty, types) = (body.opcode(inst), body.ty(inst), &module.types);
     let type_of = |value| body.type_of(module, value);
     let expect = |value, wanted| expect_value(module, body, value, wanted);
