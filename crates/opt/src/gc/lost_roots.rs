@@ -5,7 +5,7 @@
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Body, Error, Global, Inst, Module, Opcode, Result, Value, gc};
+use lindworm_ir::{Body, Error, Global, Inst, Module, Opcode, Result, Type, Value, gc};
 
 use super::calls::{is_safepoint, may_collect};
 use super::names::shown;
@@ -13,6 +13,9 @@ use super::{check, prepare, slots};
 
 /// Fails if a collector could move an object without this function's pointer to it being updated.
 pub fn check_roots(module: &Module, function: Global, body: &Body) -> Result<()> {
+    if !may_have_managed(module, function, body) {
+        return Ok(());
+    }
     let mut types = gc::ManagedTypes::default();
     let mut holds = |inst| {
         let stored = match body.opcode(inst) {
@@ -51,6 +54,19 @@ pub fn check_roots(module: &Module, function: Global, body: &Body) -> Result<()>
             }
         })
         .map_err(|error| error.in_function(module.globals[function].name()))
+}
+
+/// A quick look, which clears a function whose values and slots are all plain scalars.
+fn may_have_managed(module: &Module, function: Global, body: &Body) -> bool {
+    let is_plain = |ty: Type| ty.compound_index().is_none() && ty != gc::POINTER;
+    let attributes = module
+        .attributes
+        .parameter_kinds(module.function(function).attributes);
+    attributes.contains(AttributeKind::ByVal)
+        || body.opcodes_from(0).any(|(inst, opcode)| {
+            !is_plain(body.ty(inst))
+                || opcode == Opcode::Alloca && !is_plain(body.allocation(inst).ty)
+        })
 }
 
 /// What a call, or the call in a statepoint, passes after its callee's `...`.
