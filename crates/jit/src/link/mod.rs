@@ -13,7 +13,7 @@ use lindworm_target::host::{Listing, Owner};
 
 use crate::debugger::DebugObject;
 use crate::error::{Fault, shown};
-use crate::memory::CODE;
+use crate::memory::{CODE, Memory};
 use crate::module::{Defined, Directory, Image};
 use crate::unwinder::Frames;
 use crate::{LoadedModule, Names, Shared, perf};
@@ -80,9 +80,10 @@ pub fn load(
             .iter()
             .all(|it| it.is_ready.load(Ordering::Acquire));
     let memory = writer.draft.seal().map_err(Fault::Memory)?;
+    let shared_code = matches!(memory, Memory::Shared(..)).then_some(ranges[CODE].start);
     // SAFETY: The records are lindworm's, or the assembler's and checked. The layout puts a
     // terminator after them, and the image drops the registration before the memory.
-    let frames = frames.map(|address| unsafe { Frames::register(address) });
+    let frames = frames.map(|address| unsafe { Frames::register(address, shared_code) });
     let debug_object = object.map(DebugObject::register);
     Ok(LoadedModule(Arc::new_cyclic(|image: &Weak<Image>| {
         let owner: Weak<dyn Owner> = image.clone();

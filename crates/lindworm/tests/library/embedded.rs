@@ -214,3 +214,32 @@ fn a_checked_cast_fails_where_try_from_does() {
     }
     check!(i64 => u8, i64 => i8, u64 => i8, i8 => u64, u8 => i8, i64 => u64);
 }
+
+#[test]
+fn panics_pass_through_routines_while_thousands_of_others_come_and_go() {
+    use lindworm::reactor::{Recorder, Val};
+    extern "C-unwind" fn throw(number: u32) {
+        std::panic::resume_unwind(Box::new(number));
+    }
+    let jit = lindworm::Jit::new();
+    let make = || {
+        let body = |f: Recorder, number: Val<u32>| {
+            _ = f.call(throw as extern "C-unwind" fn(u32), (number,))
+        };
+        jit.unwinding_function(body).unwrap()
+    };
+    let check = |routine: unsafe extern "C-unwind" fn(u32), number| {
+        // SAFETY: It only calls `throw`.
+        let thrown = std::panic::catch_unwind(|| unsafe { routine(number) }).unwrap_err();
+        assert_eq!(thrown.downcast_ref(), Some(&number));
+    };
+    let mut routines = Vec::from_iter((0..2500).map(|_| make()));
+    let (kept, mut random) = (routines.pop().unwrap(), fastrand::Rng::with_seed(1));
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..2000).for_each(|number| check(*kept, number)));
+        while !routines.is_empty() {
+            check(*routines.swap_remove(random.usize(..routines.len())), 7);
+            routines.extend((random.u8(..4) == 0).then(make));
+        }
+    });
+}
