@@ -47,6 +47,19 @@ pub fn keep(builder: &ModuleBuilder, possession: Possession) {
     builder.ties.borrow_mut().keep(possession);
 }
 
+/// Has a function's attributes, collector and section also be those of another, which has its code.
+pub fn set_twin(builder: &mut ModuleBuilder, outer: Function, twin: Function) {
+    let position = builder.twins.partition_point(|it| it.1 < twin.0);
+    builder.twins.insert(position, (outer.0, twin.0));
+}
+
+/// The value of a scalar integer constant.
+pub fn signed_value(builder: &ModuleBuilder, value: Value) -> Option<i128> {
+    builder
+        .ir
+        .as_signed(value.0.filter(|_| value.1 == builder.stamp)?)
+}
+
 /// Ends the block with a `musttail` call that hands all the arguments to an address.
 pub fn forward(builder: &mut FunctionBuilder<'_>, address: Value) {
     builder.forward(address);

@@ -28,8 +28,11 @@ pub use lindworm_reactor::{
     define_coroutine, define_unwinding, watch,
 };
 
-use crate::{Jit, LoadedModule, Module, ModuleBuilder, Result, Routine};
 use std::borrow::Cow;
+
+use lindworm_reactor::define_as;
+
+use crate::{Jit, LoadedModule, Module, ModuleBuilder, Result, Routine};
 
 /// Routines from closures.
 impl Jit {
@@ -59,7 +62,7 @@ impl Jit {
         body: impl Body<P, R>,
     ) -> Result<Routine<P::Signature<R>>> {
         let mut module = ModuleBuilder::new();
-        let defined = define(&mut module, &self.symbol("routine"), body)?;
+        let defined = define_as(&mut module, &self.symbol("routine"), body, false, false)?;
         defined.routine(&self.add_unlisted(module)?)
     }
 
@@ -71,7 +74,7 @@ impl Jit {
         body: impl Body<P, R>,
     ) -> Result<Routine<P::Unwinding<R>>> {
         let mut module = ModuleBuilder::new();
-        let defined = define_unwinding(&mut module, &self.symbol("routine"), body)?;
+        let defined = define_as(&mut module, &self.symbol("routine"), body, true, false)?;
         defined.routine(&self.add_unlisted(module)?)
     }
 

@@ -57,13 +57,17 @@ impl<'f, R> Recorder<'f, R> {
         callee: impl Typed<Type = S>,
         arguments: impl Arguments<S::Parameters>,
     ) -> Val<'f, S::Result> {
+        let twin = callee.twin();
         let (callee, arguments) = (callee.record(self.context), arguments.record(self.context));
         if S::MAY_UNWIND && !self.context.state().may_unwind {
             let reason = "the callee may unwind; use `unwinding_function` or `define_unwinding`";
             self.context.state().fail("call", reason);
         }
         let (parameters, result) = (S::Parameters::LAYOUTS, S::Result::LAYOUT);
-        (self.context).make(|f| f.call_address(callee, parameters, result, arguments))
+        (self.context).make(|f| match twin {
+            Some(twin) => f.call_twin(twin, result, &arguments),
+            None => f.call_address(callee, parameters, result, arguments),
+        })
     }
 
     /// The function with this name, which the linker or the JIT will find. Unlike a host address,
@@ -125,6 +129,8 @@ impl Emitter {
     pub fn return_value(&mut self, layout: &Layout, value: Value) {
         if layout.size == 0 {
             self.ret_void();
+        } else if self.is_twin {
+            self.ret(value);
         } else {
             let value = self.hand_over(layout, value);
             self.ret(value);

@@ -30,6 +30,8 @@ pub(crate) struct Emitter {
     pub may_unwind: bool,
     /// Whether float operators may be regrouped.
     pub is_algebraic: bool,
+    /// Whether its parameters and result are IR values as they are, and not as C passes them.
+    pub is_twin: bool,
 }
 
 /// Has the builder's errors name the caller's line. If that is ours, the user's last one stays.
@@ -54,6 +56,7 @@ impl Context {
             channel: None,
             may_unwind: false,
             is_algebraic: false,
+            is_twin: false,
         }))
     }
 

@@ -9,7 +9,7 @@ use lindworm_jit::{LoadedModule, Routine, Signature};
 use crate::data::Sealed;
 use crate::emitter::{Context, act_for_caller};
 use crate::layout::Layout;
-use crate::{Callable, Data, Operand, Recorder, Typed, Val};
+use crate::{Callable, Data, Operand, Recorder, Typed, Val, whole};
 
 /// A tuple of up to twelve [`Data`] types.
 pub trait Parameters: Sealed {
@@ -66,12 +66,7 @@ pub fn define<P: Parameters, R: Data>(
     name: &str,
     body: impl Body<P, R>,
 ) -> Result<Defined<P::Signature<R>>> {
-    let body = |context: &Context| body.record(context);
-    Ok(Defined {
-        function: record(module, name, P::LAYOUTS, R::LAYOUT, body)?,
-        name: name.to_owned(),
-        signature: PhantomData,
-    })
+    define_as(module, name, body, false, true)
 }
 
 /// The same for an `extern "C-unwind"` function, which panics may pass through.
@@ -81,12 +76,38 @@ pub fn define_unwinding<P: Parameters, R: Data>(
     name: &str,
     body: impl Body<P, R>,
 ) -> Result<Defined<P::Unwinding<R>>> {
-    let body = |context: &Context| {
-        context.state().may_unwind = true;
+    define_as(module, name, body, true, true)
+}
+
+/// Either of the two, with the type `S` that goes with `may_unwind`. A function that no other in its
+/// module will call needs no twin.
+#[track_caller]
+pub fn define_as<S, P: Parameters, R: Data>(
+    module: &mut ModuleBuilder,
+    name: &str,
+    body: impl Body<P, R>,
+    may_unwind: bool,
+    has_callers: bool,
+) -> Result<Defined<S>> {
+    let (parameters, result) = (P::LAYOUTS, R::LAYOUT);
+    let function = declare(module, name, parameters, result);
+    let twin = has_callers
+        .then(|| whole::declare_twin(module, (function, name), parameters, result))
+        .flatten();
+    record_body(module, twin.unwrap_or(function), name, result, |context| {
+        let mut f = context.state();
+        (f.may_unwind, f.is_twin) = (may_unwind, twin.is_some());
+        drop(f);
         body.record(context);
-    };
+    })?;
+    if let Some(twin) = twin {
+        record_body(module, function, name, result, |context| {
+            whole::forward(context, twin, parameters, result)
+        })?;
+    }
     Ok(Defined {
-        function: record(module, name, P::LAYOUTS, R::LAYOUT, body)?,
+        function,
+        twin,
         name: name.to_owned(),
         signature: PhantomData,
     })
@@ -100,15 +121,35 @@ pub(crate) fn record(
     result: &Layout,
     body: impl FnOnce(&Context),
 ) -> Result<Function> {
+    let function = declare(module, name, parameters, result);
+    record_body(module, function, name, result, body).map(|()| function)
+}
+
+#[track_caller]
+fn declare(
+    module: &mut ModuleBuilder,
+    name: &str,
+    parameters: &[&Layout],
+    result: &Layout,
+) -> Function {
     act_for_caller(module);
-    let function = module.declare_c(name, &crate::call::signature(parameters, result));
+    module.declare_c(name, &crate::call::signature(parameters, result))
+}
+
+#[track_caller]
+fn record_body(
+    module: &mut ModuleBuilder,
+    function: Function,
+    name: &str,
+    result: &Layout,
+    body: impl FnOnce(&Context),
+) -> Result<()> {
     // SAFETY: The context holds the only copy of this borrow, never gives it out, and is gone when
     // this function returns. Hiding the lifetime lets a `Val` have just one, which is covariant.
     let module: &'static mut ModuleBuilder = unsafe { &mut *std::ptr::from_mut(module) };
     let context = Context::new(module.define(function));
     body(&context);
-    finish(context, name, result)?;
-    Ok(function)
+    finish(context, name, result)
 }
 
 #[track_caller]
@@ -136,6 +177,7 @@ fn finish(context: Context, name: &str, result: &Layout) -> Result<()> {
 #[derive(Clone, Debug)]
 pub struct Defined<S> {
     function: Function,
+    twin: Option<Function>,
     name: String,
     signature: PhantomData<S>,
 }
@@ -155,6 +197,10 @@ impl<S: Signature> Defined<S> {
 impl<S: Callable> Operand<S> for &Defined<S> {
     fn record(self, _: &Context) -> Value {
         self.function.into()
+    }
+
+    fn twin(&self) -> Option<Function> {
+        self.twin
     }
 }
 
@@ -178,7 +224,10 @@ impl Context {
         *count += 1;
         self.make(|f| {
             let parameter = f.parameter(*count - 1);
-            f.receive(T::LAYOUT, parameter)
+            match f.is_twin {
+                true => parameter,
+                false => f.receive(T::LAYOUT, parameter),
+            }
         })
     }
 }

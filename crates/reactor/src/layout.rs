@@ -52,6 +52,14 @@ impl Layout {
         }
     }
 
+    /// How many lanes a vector has.
+    pub(crate) const fn lane_count(&self) -> Option<usize> {
+        match self.shape {
+            Shape::Vector(_, count) => Some(count),
+            _ => None,
+        }
+    }
+
     /// The class of a scalar, or of a vector's lanes.
     pub(crate) const fn class(&self) -> Option<Class> {
         match self.lane().shape {

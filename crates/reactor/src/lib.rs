@@ -27,12 +27,13 @@ mod structs;
 mod value;
 mod variable;
 mod vector;
+mod whole;
 
 pub use call::{Arguments, Callable};
 pub use control::Label;
 pub use coroutine::{Coroutine, DefinedCoroutine, Stream, Yields, define_coroutine};
 pub use data::{Atomic, Bits, Data, Float, Half, Integer, Lane, Number, Primitive, Signed, Vector};
-pub use function::{Body, Defined, Parameters, define, define_unwinding};
+pub use function::{Body, Defined, Parameters, define, define_as, define_unwinding};
 pub use host::{Closure, Values};
 pub use layout::Layout;
 pub use lindworm_reactor_derive::Data;

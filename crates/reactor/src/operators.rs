@@ -2,12 +2,14 @@
 
 use std::ops;
 
-use lindworm_frontend::{Flags, Value};
+use lindworm_frontend::{Flags, Value, embedding};
 
 use crate::divide::Wanted;
 use crate::emitter::Emitter;
 use crate::layout::{Class, Layout};
-use crate::{Bits, Data, Index, Integer, Number, Operand, Recorder, Signed, Val, Var};
+use crate::{
+    Bits, Data, Index, Integer, Number, Operand, Recorder, Signed, Typed, Val, Var, Vector,
+};
 
 #[derive(Clone, Copy)]
 enum Operator {
@@ -92,13 +94,30 @@ impl<T: Integer> Val<'_, T> {
     }
 
     #[track_caller]
-    fn shift<I: Index>(self, operator: Operator, count: I) -> Self {
-        self.zip(count, |f, value, count| {
-            let mut count = f.convert(count, I::Type::LAYOUT, T::LAYOUT);
-            if !T::LAYOUT.is_scalar() {
-                count = f.splat(count, T::LAYOUT.parts().count() as u32);
-            }
-            f.operate(operator, T::LAYOUT, value, count)
+    fn shift<C: Typed<Type: Integer>>(self, operator: Operator, count: C) -> Self {
+        const {
+            let lanes = C::Type::LAYOUT.lane_count();
+            assert!(
+                lanes.is_none()
+                    || matches!(T::LAYOUT.lane_count(), Some(own) if own == lanes.unwrap()),
+                "a vector of counts must have as many lanes as what it shifts"
+            );
+        }
+        self.zip::<C::Type, _>(count, |f, value, count| {
+            let (from, to) = (C::Type::LAYOUT, T::LAYOUT);
+            let count = match (
+                embedding::signed_value(f, count),
+                from.lane_count(),
+                to.lane_count(),
+            ) {
+                (Some(literal), ..) => f.int128(f.ty(to), literal & i128::from(to.lane_bits() - 1)),
+                (_, None, Some(lanes)) => {
+                    let lane = f.convert(count, from, to.lane());
+                    f.splat(lane, lanes as u32)
+                }
+                _ => f.convert(count, from, to),
+            };
+            f.operate(operator, to, value, count)
         })
     }
 }
@@ -182,11 +201,62 @@ operators! {
     BitXor bitxor BitXorAssign bitxor_assign
 }
 
-operators! {
-    Integer, [i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize]:
-    Shl shl ShlAssign shl_assign,
-    Shr shr ShrAssign shr_assign
+/// The count may have any integer type: a scalar, or a vector of as many lanes.
+macro_rules! shifts {
+    ($($name:ident $method:ident $assign:ident $update:ident),*) => {$(
+        impl<'f, T: Integer, C: Typed<Type: Integer>> ops::$name<C> for Val<'f, T> {
+            type Output = Self;
+
+            #[track_caller]
+            fn $method(self, count: C) -> Self {
+                self.shift(Operator::$name, count)
+            }
+        }
+
+        impl<'f, T: Integer, C: Typed<Type: Integer>> ops::$name<C> for Var<'f, T> {
+            type Output = Val<'f, T>;
+
+            #[track_caller]
+            fn $method(self, count: C) -> Val<'f, T> {
+                self.get().shift(Operator::$name, count)
+            }
+        }
+
+        impl<T: Integer, C: Typed<Type: Integer>> ops::$assign<C> for Var<'_, T> {
+            #[track_caller]
+            fn $update(&mut self, count: C) {
+                self.set(self.get().shift(Operator::$name, count));
+            }
+        }
+
+        operators!(@left Integer $name $method [i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize]);
+    )*};
 }
+
+shifts!(Shl shl ShlAssign shl_assign, Shr shr ShrAssign shr_assign);
+
+/// A scalar on the left of `*` scales a vector. Each lane type is named, as a generic one would
+/// overlap with the operators above.
+macro_rules! scalings {
+    ($($lane:ident)*) => {$(
+        scalings!(@one $lane Val Val);
+        scalings!(@one $lane Val Var);
+        scalings!(@one $lane Var Val);
+        scalings!(@one $lane Var Var);
+    )*};
+    (@one $lane:ident $left:ident $right:ident) => {
+        impl<'f, const N: usize> ops::Mul<$right<'f, Vector<$lane, N>>> for $left<'f, $lane> {
+            type Output = Val<'f, Vector<$lane, N>>;
+
+            #[track_caller]
+            fn mul(self, vector: $right<'f, Vector<$lane, N>>) -> Self::Output {
+                vector * self
+            }
+        }
+    };
+}
+
+scalings!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 impl<T: Signed> ops::Neg for Val<'_, T> {
     type Output = Self;

@@ -115,6 +115,11 @@ pub trait Operand<T> {
     #[doc(hidden)]
     #[track_caller]
     fn record(self, context: &Context) -> Value;
+
+    #[doc(hidden)]
+    fn twin(&self) -> Option<lindworm_frontend::Function> {
+        None
+    }
 }
 
 /// An [`Operand`] taken as its own type, where nothing else says which is wanted.

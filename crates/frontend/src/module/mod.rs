@@ -7,6 +7,7 @@ mod debug;
 mod globals;
 mod metadata;
 mod properties;
+mod twins;
 mod types;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -68,6 +69,8 @@ pub struct ModuleBuilder {
     constructors: [Vec<ir::Constant>; 2],
     /// The variables in which managed functions record their frames.
     last_frames: Vec<ir::Constant>,
+    /// Each outer function with its twin, in the order of the twins.
+    pub(crate) twins: Vec<(ir::Global, ir::Global)>,
     unit: Option<debug::Unit>,
     pub(crate) verifier: BodyVerifier,
     /// Whether a function has changed since a body that depends on it was verified.
@@ -130,6 +133,7 @@ impl ModuleBuilder {
             struct_names: FxHashSet::default(),
             constructors: Default::default(),
             last_frames: Vec::new(),
+            twins: Vec::new(),
             unit: None,
             verifier: BodyVerifier::default(),
             needs_verifying: false,
@@ -327,6 +331,7 @@ pub fn finish(mut builder: ModuleBuilder) -> Result<(ir::Module, Ties)> {
         return Err(error);
     }
     builder.abandon_unfinished()?;
+    builder.finish_twins()?;
     builder.list_constructors()?;
     builder.keep_last_frames()?;
     builder.complete_unit();

@@ -109,3 +109,66 @@ fn only_fast_math_lets_a_sum_of_floats_be_vectorized() {
         assert_eq!(unsafe { sum([0.5; 77].as_ptr(), 77) }, 38.5);
     }
 }
+
+#[test]
+fn operators_take_a_count_of_any_type_and_a_scalar_on_the_left() {
+    type Four<T> = Vector<T, 4>;
+    for routine in routines!(|f: Recorder<Four<i32>>,
+                              lanes: Val<Four<i32>>,
+                              scale: Val<i32>,
+                              count: Val<u8>| {
+        let mut shifted = f.var(lanes << count);
+        shifted >>= f.val(Vector([0_u64, 1, 2, 35]));
+        f.ret((scale << 33_u8) * shifted + (scale >> count.cast::<i128>()));
+    }) {
+        let expected =
+            [(1, 0), (-2, 1), (3, 2), (-4, 3)].map(|(lane, by)| 48 * (lane << 2 >> by) + 6);
+        // SAFETY: It only computes.
+        assert_eq!(
+            unsafe { routine(Vector([1, -2, 3, -4]), 24, 34) }.0,
+            expected
+        );
+    }
+}
+
+#[test]
+fn functions_pass_vectors_to_each_other_whole() {
+    type Eight = Vector<f32, 8>;
+    let build = |features: Option<&str>| {
+        let mut module = ModuleBuilder::new();
+        let blend = |f: Recorder<Eight>,
+                     mask: Val<Vector<bool, 8>>,
+                     lanes: Val<Eight>,
+                     by: Val<[f32; 2]>| {
+            f.ret(mask.select(by.elements()[0] * lanes, by.elements()[1]));
+        };
+        let blend = define(&mut module, "blend", blend).unwrap();
+        let clip = |f: Recorder<Eight>, lanes: Val<Eight>| {
+            f.ret(f.call(&blend, (lanes.gt(0.0), lanes, [2.0, -1.0])))
+        };
+        let clip = define(&mut module, "clip", clip).unwrap();
+        if let Some(features) = features {
+            let attribute = lindworm::Attribute::string("target-features", features);
+            module.add_attribute(blend.function(), lindworm::Position::Function, attribute);
+        }
+        Module::build(module).map(|module| (module, clip))
+    };
+    let (module, clip) = build(None).unwrap();
+    assert!(
+        module
+            .to_string()
+            .contains("call <8 x float> @blend.whole(<8 x i1>")
+    );
+    for jit in crate::jits() {
+        let clip = clip.routine(&jit.add(&module).unwrap()).unwrap();
+        // SAFETY: It only computes.
+        let clipped = unsafe { clip(Vector([1.0, -2.0, 3.0, 0.0, 5.0, 6.0, -7.0, 8.0])) };
+        assert_eq!(clipped.0, [2.0, -1.0, 6.0, -1.0, 10.0, 12.0, -1.0, 16.0]);
+    }
+    assert!(
+        build(Some("+avx"))
+            .unwrap_err()
+            .message()
+            .contains("another processor")
+    );
+}
