@@ -15,7 +15,7 @@ pub use choice::{target_named, target_of};
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use job::Job;
-pub use lindworm_opt::{check_roots, extract_region, inline_call};
+pub use lindworm_opt::{Stretch, check_roots, extract_region, inline_call, split_pipeline};
 #[cfg(feature = "readers")]
 pub use mistakes::mistaken_for_ir;
 pub use options::{Level, Options};

@@ -1,6 +1,6 @@
-//! A pass of one's own, between two pipelines: it removes a `retain` that a `release` follows at once.
+//! A pass of one's own, inside a pipeline: it removes a `retain` that a `release` follows at once.
 
-use lindworm::{Level, Module, Options, Result};
+use lindworm::{Module, Options, Passes, Result};
 
 const PROGRAM: &str = "
     declare void @retain(ptr)
@@ -33,9 +33,12 @@ fn cancel_pairs(module: &Module) -> Result<Module> {
 }
 
 fn optimized() -> Result<Module> {
-    let options = Options::new().level(Level::O2);
-    let inlined = Module::read(PROGRAM)?.run_passes("inline", &options)?;
-    cancel_pairs(&inlined)?.optimize(&options)
+    let mut passes = Passes::new().with("cancel-pairs", |module, _| cancel_pairs(module));
+    passes.run(
+        &Module::read(PROGRAM)?,
+        "inline,cancel-pairs,default<O2>",
+        &Options::new(),
+    )
 }
 
 fn main() -> Result<()> {

@@ -42,6 +42,7 @@ mod jit;
 mod link;
 mod module;
 mod options;
+mod passes;
 #[cfg(feature = "reactor")]
 pub mod reactor;
 mod stub;
@@ -61,4 +62,5 @@ pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;
 pub use options::Options;
+pub use passes::Passes;
 pub use stub::Stub;

@@ -20,6 +20,7 @@ mod context;
 mod editing;
 mod gc;
 mod ipo;
+mod llvm_passes;
 mod loops;
 mod names;
 mod pass;
@@ -42,6 +43,7 @@ pub use pipeline::{Observer, Pipeline, Subject};
 pub use presets::{Level, Reader, optimize};
 pub use remarks::Remarks;
 pub use support::splice::inline_call;
+pub use syntax::{Stretch, split_pipeline};
 pub use table::PASSES;
 
 use pass::Parameters;

@@ -43,7 +43,7 @@ impl FromStr for Pipeline {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        syntax::parse(text).map(Self)
+        syntax::parse(text, &[]).map(Self)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use lindworm_ir::{Error, Result};
 
+use crate::pass::Run;
 use crate::table::VERIFY_FUNCTION;
-use crate::{PASSES, Parameters, Pass, Step};
+use crate::{PASSES, Parameters, Pass, Step, llvm_passes};
 
 const MAX_NESTING: usize = 64;
 
@@ -18,24 +19,53 @@ const ADAPTORS: [(&str, bool); 7] = [
     ("loop-mssa", true),
 ];
 
-/// Passes of LLVM's that people ask for. Any that the table lacks is not a spelling mistake.
-const LLVM_PASSES: &str = "adce aggressive-instcombine always-inline argpromotion attributor \
-    attributor-cgscc bdce break-crit-edges constmerge correlated-propagation dce deadargelim dse \
-    early-cse function-attrs globaldce globalopt gvn hotcoldsplit indvars inline instcombine \
-    instsimplify internalize ipsccp jump-threading lcssa licm loop-deletion loop-extract \
-    loop-idiom loop-reduce loop-rotate loop-simplify loop-unroll loop-vectorize lower-expect \
-    lower-switch mem2reg memcpyopt mergefunc mergereturn newgvn partial-inliner place-safepoints \
-    reassociate reg2mem rewrite-statepoints-for-gc sccp simple-loop-unswitch simplifycfg sink \
-    slp-vectorizer sroa tailcallelim vector-combine";
+/// Stands for a pass of the caller's. Its parameters start with that pass's index.
+const OWN: Pass = Pass {
+    name: "",
+    summary: "",
+    parameters: &[],
+    run: Run::Transform(|_| {}),
+};
+
+/// A part of a pipeline that may name passes of the caller's own.
+pub enum Stretch {
+    /// Some of ours, in the same syntax.
+    BuiltIn(String),
+    /// One of the caller's, by its index, with its parameters.
+    Own(usize, String),
+}
+
+/// Cuts a pipeline at each pass that has one of these names. Of equal names, the last counts.
+pub fn split_pipeline(text: &str, own: &[String]) -> Result<Vec<Stretch>> {
+    let is_own = |step: &Step| step.pass.name == OWN.name;
+    let stretch = |steps: &[Step]| match steps[0]
+        .parameters
+        .0
+        .split_once(';')
+        .filter(|_| is_own(&steps[0]))
+    {
+        Some((index, rest)) => Stretch::Own(index.parse().expect("an index"), rest.to_owned()),
+        None => Stretch::BuiltIn(Vec::from_iter(steps.iter().map(Step::to_string)).join(",")),
+    };
+    Ok(parse(text, own)?
+        .chunk_by(|a, b| !is_own(a) && !is_own(b))
+        .map(stretch)
+        .collect())
+}
 
 /// The passes that a pipeline names, in order.
-pub(crate) fn parse(text: &str) -> Result<Vec<Step>> {
+pub(crate) fn parse(text: &str, own: &[String]) -> Result<Vec<Step>> {
     let mut parser = Parser {
-        rest: text,
+        rest: text.trim(),
+        own,
         steps: Vec::new(),
+        may_be_a_level: false,
     };
-    if !text.is_empty() {
+    if !parser.rest.is_empty() {
         parser.list(0, false)?;
+    }
+    if parser.may_be_a_level {
+        llvm_passes::recognise_level(&mut parser.steps);
     }
     match parser.rest {
         "" => Ok(parser.steps),
@@ -45,12 +75,15 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Step>> {
 
 struct Parser<'a> {
     rest: &'a str,
+    own: &'a [String],
     steps: Vec<Step>,
+    /// Whether it has `devirt`, as LLVM's levels do when they are spelled out.
+    may_be_a_level: bool,
 }
 
 impl<'a> Parser<'a> {
     fn eat(&mut self, mark: char) -> bool {
-        let after = self.rest.strip_prefix(mark);
+        let after = self.rest.trim_start().strip_prefix(mark);
         after.inspect(|&after| self.rest = after).is_some()
     }
 
@@ -91,6 +124,7 @@ impl<'a> Parser<'a> {
         match (adaptor, self.eat('(')) {
             (Some(&(_, by_function)), true) => {
                 let start = self.steps.len();
+                self.may_be_a_level |= name == "devirt";
                 self.list(depth + 1, in_function || by_function)?;
                 self.close(')', name)?;
                 if name == "repeat" {
@@ -119,16 +153,39 @@ impl<'a> Parser<'a> {
     }
 
     fn pass(&mut self, name: &str, parameters: &str, in_function: bool) -> Result<()> {
+        if let Some(index) = self.own.iter().rposition(|it| it == name) {
+            let parameters = Parameters(format!("{index};{parameters}").into());
+            self.steps.push(Step {
+                pass: &OWN,
+                parameters,
+            });
+            return Ok(());
+        }
         let pass = match name {
             "" => return Err(Error::new("the pipeline lacks the name of a pass")),
-            "default" => return self.preset(parameters, in_function),
+            _ if llvm_passes::is_preset(name) => {
+                return self.preset(
+                    name,
+                    parameters.split(';').next().unwrap_or_default(),
+                    in_function,
+                );
+            }
+            "inline" if parameters == "only-mandatory" => {
+                return self.pass("always-inline", "", in_function);
+            }
             // Each pass computes the analyses that it needs, so none is ever cached.
             "require" | "invalidate" => return Ok(()),
             "verify" if parameters == "safepoint-ir" => {
                 return self.pass("verify-safepoint-ir", "", in_function);
             }
             "verify" if in_function => &VERIFY_FUNCTION,
-            _ => find(name)?,
+            _ => match (find(name), llvm_passes::stand_in(name)) {
+                (Err(_), Some(passes)) => {
+                    let mut names = passes.split_terminator(',');
+                    return names.try_for_each(|name| self.step(find(name)?, "", in_function));
+                }
+                (found, _) => found?,
+            },
         };
         self.step(pass, parameters, in_function)
     }
@@ -140,9 +197,13 @@ impl<'a> Parser<'a> {
                 "`{name}` works on a module, so it cannot be nested in a function's pipeline"
             )));
         }
-        let words = parameters.split(';').filter(|word| !word.is_empty());
+        let stem_of = |word| str::split(word, '=').next().unwrap_or(word);
+        let only_tunes = |stem: &str| llvm_passes::only_tunes(name, stem.trim_start_matches("no-"));
+        let words = parameters
+            .split(';')
+            .filter(|word| !word.is_empty() && !only_tunes(stem_of(word)));
         for word in words.clone() {
-            let stem = word.split('=').next().unwrap_or(word);
+            let stem = stem_of(word);
             let is_known = |stem| pass.parameters.contains(&stem);
             if !is_known(stem) && !stem.strip_prefix("no-").is_some_and(is_known) {
                 let hint = suggestion(stem, pass.parameters.iter().copied());
@@ -156,21 +217,21 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn preset(&mut self, level: &str, in_function: bool) -> Result<()> {
+    fn preset(&mut self, name: &str, level: &str, in_function: bool) -> Result<()> {
         match level {
             "O0" => Ok(()),
             "O1" => self.step(find("default")?, "O1", in_function),
             "O2" | "O3" | "Os" | "Oz" => self.step(find("default")?, "O2", in_function),
-            _ => Err(Error::new(
-                "`default` needs one of the levels O0, O1, O2, O3, Os and Oz",
-            )),
+            _ => Err(Error::new(format!(
+                "`{name}` needs one of the levels O0, O1, O2, O3, Os and Oz"
+            ))),
         }
     }
 }
 
 fn find(name: &str) -> Result<&'static Pass> {
     let unknown = || {
-        if LLVM_PASSES.split(' ').any(|known| known == name) {
+        if llvm_passes::is_lacking(name) {
             return format!(
                 "lindworm does not have LLVM's pass `{name}`; -print-passes lists ours"
             );
@@ -192,7 +253,7 @@ mod tests {
     use super::*;
 
     fn names(text: &str) -> String {
-        match parse(text) {
+        match parse(text, &[]) {
             Ok(steps) => steps.iter().map(|s| format!("{} ", s.pass.name)).collect(),
             Err(error) => error.message().into(),
         }
@@ -208,10 +269,21 @@ mod tests {
     }
 
     #[test]
+    fn llvms_passes_become_ours_or_nothing() {
+        assert_eq!(
+            names("newgvn,lcssa,licm<no-allowspeculation>,lto<O2>"),
+            "gvn licm default "
+        );
+        let rounds = "sroa,gvn<no-pre>,vector-combine,".repeat(10);
+        let level = format!("globalopt,cgscc(devirt<4>(inline,function({rounds}dse))),verify");
+        assert_eq!(names(&level), "default verify ");
+    }
+
+    #[test]
     fn mistakes_are_explained() {
         for (text, message) in [
             ("verfy", "did you mean `verify`?"),
-            ("newgvn", "does not have LLVM's pass"),
+            ("asan", "does not have LLVM's pass"),
             ("function(strip)", "works on a module"),
             ("function(verify", "closing `)`"),
             ("verify)", "unexpected `)`"),

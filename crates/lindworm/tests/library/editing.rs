@@ -239,3 +239,20 @@ fn a_builder_goes_on_with_a_finished_module() {
         5
     );
 }
+
+#[test]
+fn a_pipeline_runs_passes_of_ones_own_in_their_places() {
+    let module = Module::read("define i32 @f() { %n = add i32 1, 2  ret i32 %n }").unwrap();
+    let (options, mut seen) = (lindworm::Options::new(), Vec::new());
+    let mut passes = lindworm::Passes::new().with("count", |module, label| {
+        let count = module.function("f").unwrap().instructions().count();
+        seen.push(format!("{label}{count}"));
+        Ok(module.clone())
+    });
+    let pipeline = "count<a>,function(instcombine,repeat<2>(count<b;c>)),count";
+    passes.run(&module, pipeline, &options).unwrap();
+    let error = passes.run(&module, "count,cuont", &options).unwrap_err();
+    assert!(error.message().contains("unknown pass `cuont`"), "{error}");
+    drop(passes);
+    assert_eq!(seen, ["a2", "b;c1", "b;c1", "1"]);
+}
