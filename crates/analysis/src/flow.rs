@@ -91,9 +91,7 @@ impl Flow {
         let has_edges = dead
             .iter()
             .any(|&block| !self.graph.successors(block).is_empty());
-        for block in dead {
-            editor.remove_block(block);
-        }
+        editor.remove_blocks(&dead);
         if has_edges {
             self.compute_graph(editor);
         }

@@ -2,7 +2,8 @@
 //!
 //! The values that they name are weak uses. They keep nothing alive and never change the code.
 
-use crate::{Inst, Metadata, Value, keywords};
+use crate::metadata::Field;
+use crate::{Inst, Metadata, Module, Value, keywords};
 
 keywords! {
     /// What a debug record says.
@@ -77,5 +78,18 @@ impl DebugRecord {
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let address = self.assignment.as_mut().map(|rest| &mut rest.address);
         self.operand.values_mut().iter_mut().chain(address)
+    }
+}
+
+impl Module {
+    /// The size of a `DILocalVariable`'s type, past typedefs and qualifiers.
+    pub fn variable_bits(&self, variable: Metadata) -> Option<u64> {
+        let store = &self.metadata;
+        let first = store.node(store.node(variable)?.get(Field::Type)?);
+        let types = std::iter::successors(first, |ty| store.node(ty.get(Field::BaseType)?));
+        let mut sizes = types
+            .take(16)
+            .filter_map(|ty| self.as_unsigned(store.constant(ty.get(Field::Size)?)?));
+        sizes.find(|&bits| bits > 0).map(|bits| bits as u64)
     }
 }

@@ -161,6 +161,18 @@ impl Editor<'_> {
     ///
     /// A block whose address is taken stays, as a lone `unreachable`.
     pub fn remove_block(&mut self, block: Block) {
+        self.remove_blocks(&[block]);
+    }
+
+    /// The same for several.
+    pub fn remove_blocks(&mut self, blocks: &[Block]) {
+        if self.has_records() {
+            self.forget_variables_after(blocks);
+        }
+        blocks.iter().for_each(|&block| self.discard_block(block));
+    }
+
+    fn discard_block(&mut self, block: Block) {
         match self.first(block) {
             Some(first) if self.has_label(block) => self.make_unreachable(first),
             Some(_) => {

@@ -59,13 +59,19 @@ impl Editor<'_> {
     ) -> Inst {
         let operands = self.operands(inst).iter().map(|&it| copies.of(it));
         let copy = self.duplicate(inst, place, &operands.collect::<SmallVec<[_; 8]>>());
-        if self.has_records() {
-            for record in self.records_before(inst).collect::<Vec<_>>() {
-                self.add_record(copy_record(&record, copy, &mut |it| copies.of(it)));
-            }
-        }
+        self.duplicate_records(inst, copy, copies);
         copies.set(inst, copy);
         copy
+    }
+
+    /// Copies the debug records before an instruction to before another.
+    #[inline]
+    pub fn duplicate_records(&mut self, from: Inst, to: Inst, copies: &Copies) {
+        if self.has_records() {
+            for record in self.records_before(from).collect::<Vec<_>>() {
+                self.add_record(copy_record(&record, to, &mut |it| copies.of(it)));
+            }
+        }
     }
 
     /// Copies blocks, which are given in an order that has definitions before their uses.

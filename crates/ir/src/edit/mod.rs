@@ -17,6 +17,7 @@ mod order;
 mod part;
 mod records;
 mod uses;
+mod variables;
 
 use std::ops::{Deref, Range};
 

@@ -336,6 +336,9 @@ impl Editor<'_> {
         if self.is_used(inst) {
             self.replace_uses(inst, inst);
         }
+        if self.has_records() {
+            self.salvage(inst);
+        }
         self.records.shift(inst.into(), self.place_after(inst));
         self.detach(inst);
         for slot in self.operand_range(inst) {

@@ -201,6 +201,7 @@ impl<'a> FastPath<'a> {
         let conditions = conditions(&mut code, last);
         let (holds, done) = (code.all(conditions), code.literal(0));
         editor.at(checks).cond_br(holds, block, rest);
+        editor.forget_variables(cycle.blocks(), &[checks]);
         let carried = handover
             .carried
             .iter()

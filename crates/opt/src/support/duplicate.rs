@@ -42,8 +42,10 @@ pub fn demote_escaping(
                 .uses(inst)
                 .filter(|&it| !is_inside(editor.block_of_use(it)))
                 .collect();
-            if !outside.is_empty() {
-                slots.push(demote(editor, inst, &outside));
+            let slot = (!outside.is_empty()).then(|| demote(editor, inst, &outside));
+            slots.extend(slot);
+            if editor.has_records() {
+                editor.suspend_records(inst, &is_inside, slot);
             }
         }
     }
@@ -71,7 +73,9 @@ pub fn copy_for_edges(
         match target.filter(|_| inst == terminator) {
             Some(target) => {
                 let location = editor.location(inst);
-                editor.at(copy).located(location).br(target)
+                let branch = editor.at(copy).located(location).br(target);
+                editor.duplicate_records(inst, branch, &copies);
+                branch
             }
             None => editor.duplicate_with(inst, copy, &mut copies),
         };

@@ -32,6 +32,7 @@ pub fn inline_call(editor: &mut Editor, call: Inst, callee: &Body) {
         phis: Vec::new(),
         slots: Vec::new(),
         returns: Vec::new(),
+        unrecorded: 0,
         unwinding: Vec::new(),
         has_dynamic_slots: false,
     };
@@ -144,6 +145,8 @@ struct Splice<'a, 'm> {
     returns: Vec<(Block, Option<Value>)>,
     /// The copied calls, landing pads and `resume`s.
     unwinding: Vec<Inst>,
+    /// The first instruction of the block at hand whose debug records are yet to be copied.
+    unrecorded: usize,
     has_dynamic_slots: bool,
 }
 
@@ -243,6 +246,7 @@ impl Splice<'_, '_> {
     /// Copies a block up to its terminator, which it gives.
     fn copy_block(&mut self, editor: &mut Editor, block: Block, place: Place) -> Inst {
         let (callee, terminator) = (self.callee, self.callee.terminator(block));
+        self.unrecorded = callee.block_range(block).start;
         let mut operands: SmallVec<[Value; 8]> = SmallVec::new();
         for inst in callee.block_insts(block).take_while(|&it| it != terminator) {
             operands.clear();
@@ -311,17 +315,22 @@ impl Splice<'_, '_> {
             }
             _ => {}
         }
-        if !is_static {
+        if !is_static && opcode != Opcode::Phi {
             self.copy_records(editor, inst, copy);
         }
         copy
     }
 
+    /// Copies the records up to an instruction, with those before any that was folded away.
     fn copy_records(&mut self, editor: &mut Editor, inst: Inst, before: Inst) {
         if self.map.inlined_at.is_none() {
             return;
         }
-        for record in self.callee.debug_records_before(inst) {
+        let (callee, passed) = (
+            self.callee,
+            std::mem::replace(&mut self.unrecorded, inst.index() + 1)..=inst.index(),
+        );
+        for record in passed.flat_map(|it| callee.debug_records_before(Inst::from_index(it))) {
             let mut record = record.clone();
             for value in record.values_mut() {
                 if let Some(local) = value

@@ -9,7 +9,7 @@
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::metadata::expression;
+use lindworm_ir::metadata::dwarf;
 use lindworm_ir::{
     Align, Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Intrinsic, Opcode, Value, gc,
 };
@@ -156,15 +156,18 @@ pub fn promote(editor: &mut Editor, flow: &mut Flow, slots: &[Inst]) {
     }
 }
 
-/// The `#dbg_declare`s whose expressions mean the same for a value as for its address.
+/// The `#dbg_declare`s of a slot that can speak of its values, with the expressions for those.
 fn take_plain_declarations(editor: &mut Editor, slot: Inst) -> Vec<DebugRecord> {
     let mut declarations = editor.take_declarations(slot);
     declarations.retain(|record| {
         let node = record
             .expression
             .and_then(|it| editor.module.metadata.node(it));
-        let elements = node.map_or(&[][..], |node| node.elements());
-        elements.is_empty() || elements.len() == 3 && expression::fragment(elements).is_some()
+        // With `DW_OP_deref`, the slot holds the variable's address. That reads the same for a value.
+        matches!(
+            node.map_or(&[][..], |node| node.elements()),
+            [] | [dwarf::DW_OP_deref] | [dwarf::DW_OP_LLVM_fragment, _, _]
+        )
     });
     declarations
 }
@@ -303,6 +306,20 @@ impl LiveRange {
         for &load in &variable.exposed {
             let content = self.states[editor.block_of(load).index()].at_start;
             editor.replace(load, value(editor, content));
+        }
+        if editor.has_records() {
+            editor.resume_records(variable.slot, |editor, inst| {
+                let state = self.states[editor.block_of(inst).index()];
+                let is_stored = state.defines == Some(variable.slot)
+                    && editor
+                        .preceding(inst)
+                        .any(|it| state.at_end == Content::Stored(it));
+                let arriving = (state.needs == Some(variable.slot)).then_some(state.at_start);
+                Some(value(
+                    editor,
+                    if is_stored { state.at_end } else { arriving? },
+                ))
+            });
         }
     }
 

@@ -70,7 +70,7 @@ pub fn outline(
         editor.replace_uses(value, reload);
     }
     branch_to_exits(editor, call, &exits);
-    blocks.into_iter().for_each(|it| editor.remove_block(it));
+    editor.remove_blocks(&blocks);
     (data, call)
 }
 

@@ -269,7 +269,10 @@ fn fragment(
         Some(fragment) if elements.len() == 3 => fragment,
         _ => (
             0,
-            variable_bits(editor, declaration).filter(|_| elements.is_empty())?,
+            editor
+                .module
+                .variable_bits(declaration.variable)
+                .filter(|_| elements.is_empty())?,
         ),
     };
     let bits = 8 * (bytes.end - bytes.start);
@@ -280,18 +283,6 @@ fn fragment(
             bits,
         ]))
     })
-}
-
-/// The size of a variable's type, past typedefs and qualifiers.
-fn variable_bits(editor: &Editor, declaration: &DebugRecord) -> Option<u64> {
-    use lindworm_ir::metadata::Field;
-    let (module, metadata) = (editor.module, &editor.module.metadata);
-    let first = metadata.node(metadata.node(declaration.variable)?.get(Field::Type)?);
-    let types = std::iter::successors(first, |ty| metadata.node(ty.get(Field::BaseType)?));
-    let mut sizes = types
-        .take(16)
-        .filter_map(|ty| module.as_unsigned(metadata.constant(ty.get(Field::Size)?)?));
-    sizes.find(|&bits| bits > 0).map(|bits| bits as u64)
 }
 
 /// A type for some bytes that are cut from a slot. If that had a type in a managed function, a
