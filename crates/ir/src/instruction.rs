@@ -368,6 +368,12 @@ impl Align {
         Self::from_log2(bytes.trailing_zeros().into()).filter(|_| bytes.is_power_of_two())
     }
 
+    /// The alignment of 2 to a power, up to 32.
+    pub const fn of_power(exponent: u8) -> Self {
+        assert!(exponent <= 32);
+        Self(exponent)
+    }
+
     /// The alignment of `2^log2` bytes, if LLVM allows it.
     #[inline]
     pub fn from_log2(log2: u64) -> Option<Self> {
@@ -480,6 +486,16 @@ impl CallingConvention {
     pub const COLD: Self = Self(9);
     /// `preserve_mostcc`
     pub const PRESERVE_MOST: Self = Self(14);
+    /// `preserve_allcc`
+    pub const PRESERVE_ALL: Self = Self(15);
+    /// `preserve_nonecc`
+    pub const PRESERVE_NONE: Self = Self(21);
+    /// `ghccc`
+    pub const GHC: Self = Self(10);
+    /// `anyregcc`
+    pub const ANY_REGISTER: Self = Self(13);
+    /// `tailcc`
+    pub const TAIL: Self = Self(18);
     /// `x86_64_sysvcc`
     pub const X86_64_SYSV: Self = Self(78);
 }

@@ -9,14 +9,21 @@ use lindworm_ir::{Global, Module, Opcode, Type};
 use crate::Context;
 
 /// Whether the optimizer understands a function. It does not deal with funclets, coroutines that
-/// are not split yet, preallocated arguments, or code whose safepoints are already explicit.
+/// are not split yet, preallocated arguments, blocks in bundles, or code whose safepoints are already explicit.
 pub fn can_edit(module: &Module, function: Global) -> bool {
     let data = module.function(function);
     let has = |kind| module.attributes.function_has(data.attributes, kind);
     let body = module.globals[function].body().expect("bodies are loaded");
+    let bundles_block = |call| {
+        body.call_parts(call)
+            .each_bundle()
+            .flat_map(|it| it.1)
+            .any(|value| value.as_block().is_some())
+    };
     let is_unusual = |inst| {
         body.ty(inst) == Type::TOKEN
             || body.opcode(inst) == Opcode::Alloca && body.allocation(inst).in_alloca
+            || body.opcode(inst).is_call() && !body.bundles(inst).is_empty() && bundles_block(inst)
     };
     !has(AttributeKind::Naked)
         && !has(AttributeKind::PresplitCoroutine)

@@ -40,6 +40,8 @@ enum Tail {
     Array(Step),
     Characters,
     Blob,
+    /// No record can be read by it. As in LLVM, that matters only if one tries.
+    Malformed,
 }
 
 struct Abbreviation {
@@ -72,7 +74,14 @@ impl Abbreviation {
                 _ => return Err(damaged("an abbreviation is malformed")),
             })
         };
-        Self::new(&(0..count).map(read_encoding).collect::<Result<Vec<_>>>()?)
+        let encodings = (0..count).map(read_encoding).collect::<Result<Vec<_>>>()?;
+        Ok(Self::new(&encodings).unwrap_or_else(|_| Self {
+            code: Some(0),
+            steps: Box::default(),
+            tail: Tail::Malformed,
+            characters: 0,
+            encodings: Box::default(),
+        }))
     }
 
     /// Spells a record's single characters, and returns its code.
@@ -404,6 +413,7 @@ impl<'a> Block<'a> {
         let bits_left = self.end.saturating_sub(bits.position);
         match &abbreviation.tail {
             Tail::None => {}
+            Tail::Malformed => return Err(damaged("an abbreviation is malformed")),
             Tail::Array(step) => bits.fill(record.extend_by_last(bits_left)?, repeat(step)),
             Tail::Characters => {
                 let numbers = record.extend_by_last(bits_left)?;

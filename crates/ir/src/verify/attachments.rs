@@ -161,7 +161,14 @@ fn is_profile(module: &Module, body: &Body, inst: Inst, operands: Operands<'_>) 
             is_complete && rest.iter().all(|&it| int_operand(module, it).is_some())
         }
         Some(b"VP") => {
-            body.opcode(inst).is_call() && rest.len() >= 2 && rest.len().is_multiple_of(2)
+            // The kinds after this one profile virtual tables, at their loads.
+            const LAST_FOR_CALLS: u128 = 1;
+            let kind = rest
+                .first()
+                .and_then(|&it| module.as_unsigned(module.metadata.constant(it?)?));
+            (body.opcode(inst).is_call() || kind > Some(LAST_FOR_CALLS))
+                && rest.len() >= 2
+                && rest.len().is_multiple_of(2)
         }
         Some(b"unknown") => matches!(rest, &[pass] if string_operand(module, pass).is_some()),
         _ => false,

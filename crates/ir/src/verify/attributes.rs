@@ -144,9 +144,7 @@ pub(super) fn check_value(
                 let may_be_local = kind != ByVal || super::typing::storage_of(types, pointee).1;
                 ensure!(may_be_local, "this target type cannot be on the stack");
             }
-            Attribute::Type(StructRet, pointee) => {
-                ensure!(is_sized(types, pointee), "`sret` needs a sized type");
-            }
+
             Attribute::Int(Align, bytes) => {
                 ensure!(crate::Align::new(bytes).is_some(), "invalid alignment");
             }
@@ -294,7 +292,7 @@ fn check_payload(attribute: &Attribute, signature: &FunctionType) -> Result<()> 
             let (least, most) = ((packed >> 32) as u32, packed as u32);
             let is_bounded = most.is_power_of_two() && least <= most;
             ensure!(
-                least.is_power_of_two() && (most == 0 || is_bounded),
+                packed == 0 || least.is_power_of_two() && (most == 0 || is_bounded),
                 "`vscale_range` needs rising powers of two"
             );
         }

@@ -25,10 +25,6 @@ pub(super) fn check_bundles(site: Site<'_>) -> Result<()> {
         |value, ty| body.type_of(module, value) == ty && module.as_unsigned(value).is_some();
     let mut seen = Vec::new();
     for (tag, operands) in parts.each_bundle() {
-        ensure!(
-            operands.iter().all(|it| it.as_block().is_none()),
-            "a block is no value"
-        );
         let suits = match (module.text(tag), operands) {
             (b"deopt" | b"gc-transition" | b"gc-live", _) | (b"cfguardtarget", [_]) => true,
             (b"funclet", &[pad]) => pad.as_inst().is_some_and(|pad| {

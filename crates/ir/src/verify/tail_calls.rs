@@ -5,7 +5,6 @@ use crate::attributes::AttributeKind::*;
 use crate::attributes::AttributeKinds;
 use crate::{CallingConvention, Inst, Opcode, Result, Value};
 
-const TAIL: CallingConvention = CallingConvention(18);
 const SWIFT_TAIL: CallingConvention = CallingConvention(20);
 
 pub(super) fn check_must_tail(site: Site<'_>, is_intrinsic: bool) -> Result<()> {
@@ -63,7 +62,7 @@ pub(super) fn check_must_tail(site: Site<'_>, is_intrinsic: bool) -> Result<()> 
         "`musttail` must be followed by a `ret` of its result"
     );
 
-    if matches!(call.convention, TAIL | SWIFT_TAIL) {
+    if matches!(call.convention, CallingConvention::TAIL | SWIFT_TAIL) {
         let used = attributes
             .parameter_kinds(caller.attributes)
             .union(attributes.parameter_kinds(call.attributes));
