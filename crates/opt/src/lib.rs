@@ -40,7 +40,7 @@ pub use gc::{
 pub use ipo::extract::extract_region;
 pub use pass::{Pass, Step};
 pub use pipeline::{Observer, Pipeline, Subject};
-pub use presets::{Level, Reader, optimize};
+pub use presets::{Level, Reader, lower, needs_lowering, optimize};
 pub use remarks::Remarks;
 pub use support::splice::inline_call;
 pub use syntax::{Stretch, split_pipeline};

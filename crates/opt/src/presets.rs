@@ -12,6 +12,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 
 use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
+use crate::ipo::{coroutines::has_coroutines, shadow_stack::has_roots};
 use crate::schedule::Change;
 use crate::table::*;
 use crate::{Context, Observer, Pass, gc};
@@ -39,6 +40,28 @@ pub enum Reader {
     Any,
 }
 
+/// Whether a module has something that must be [lowered](lower) at every level. It needs no bodies.
+pub fn needs_lowering(module: &Module) -> bool {
+    has_coroutines(module) || has_roots(module)
+}
+
+/// Splits the coroutines and lists the shadow stack's roots, in a module whose bodies are loaded.
+pub fn lower(
+    module: &mut Module,
+    context: &mut Context,
+    observer: &mut dyn Observer,
+) -> Result<()> {
+    for (pass, is_needed) in [
+        (&CORO_SPLIT, has_coroutines(module)),
+        (&SHADOW_STACK_GC_LOWERING, has_roots(module)),
+    ] {
+        if is_needed {
+            pass.with("").run_on_module(module, context, observer)?;
+        }
+    }
+    Ok(())
+}
+
 /// Optimizes a verified module whose bodies are loaded. Fails if that would lose a collector's root.
 pub fn optimize(
     module: &mut Module,
@@ -47,6 +70,7 @@ pub fn optimize(
     context: &mut Context,
     observer: &mut dyn Observer,
 ) -> Result<()> {
+    lower(module, context, observer)?;
     gc::check_all_hidden_roots(module)?;
     run_all(module, level, reader, context, observer)?;
     if reader == Reader::Any {
@@ -182,6 +206,15 @@ impl Optimizer<'_, '_> {
 
     fn optimize(&mut self, level: Level, reader: Reader, is_put_off: &AtomicBool) -> Result<()> {
         let (module, function) = (self.editor.module, self.editor.function);
+        if is_optnone(module, function) {
+            let message = || {
+                "not optimized, because it is `optnone`, as clang makes every function at -O0"
+                    .into()
+            };
+            self.context
+                .remarks
+                .add("optnone", self.editor, None, message);
+        }
         if is_optnone(module, function) || returns_twice_in_cycle(self.editor, &self.context.flow) {
             return self.run(&ALWAYS_INLINE).map(drop);
         }

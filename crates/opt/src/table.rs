@@ -15,14 +15,15 @@ use crate::{c_abi, checks, gc, ipo, loops, names, scalar};
 /// Every pass, in order of name.
 #[rustfmt::skip]
 pub const PASSES: &[&Pass] = &[
-    &ADCE, &ALWAYS_INLINE, &ARGPROMOTION, &ATTRIBUTOR, &DCE, &DEADARGELIM, &DEFAULT,
+    &ADCE, &ALWAYS_INLINE, &ARGPROMOTION, &ATTRIBUTOR, &CORO_SPLIT, &DCE, &DEADARGELIM, &DEFAULT,
     &DROP_ASSUMPTIONS, &DSE, &EARLY_CSE, &ELIM_AVAIL_EXTERN, &EXTRACT_BLOCKS, &FUNCTION_ATTRS,
     &GLOBALDCE, &GLOBALOPT, &GVN, &HOTCOLDSPLIT, &INDVARS, &INFERATTRS, &INLINE, &INSTCOMBINE,
     &INSTNAMER, &INSTSIMPLIFY, &IPSCCP, &JUMP_THREADING, &LICM, &LOOP_DELETION, &LOOP_EXTRACT,
     &LOOP_IDIOM, &LOOP_REDUCE, &LOOP_ROTATE, &LOOP_SIMPLIFY, &LOOP_UNROLL, &LOOP_VECTORIZE,
     &LOWER_C_ABI, &LOWER_CONSTANT_INTRINSICS, &LOWER_EXPECT, &MEM2REG, &MEMCPYOPT, &MERGEFUNC,
     &NO_OP_FUNCTION, &NO_OP_MODULE, &PLACE_SAFEPOINTS, &REASSOCIATE, &REWRITE_STATEPOINTS_FOR_GC,
-    &SCCP, &SIMPLIFYCFG, &SINK, &SLP_VECTORIZER, &SROA, &STRIP, &STRIP_NONDEBUG, &SWITCH_TO_LOOKUP,
+    &SCCP, &SHADOW_STACK_GC_LOWERING,
+    &SIMPLIFYCFG, &SINK, &SLP_VECTORIZER, &SROA, &STRIP, &STRIP_NONDEBUG, &SWITCH_TO_LOOKUP,
     &TAILCALLELIM, &TRIGGER_CRASH_FUNCTION, &TRIGGER_VERIFIER_ERROR, &VERIFY, &VERIFY_SAFEPOINT_IR,
 ];
 
@@ -54,6 +55,13 @@ pub const ATTRIBUTOR: Pass = Pass {
     run: Run::Module(|module, cx, parameters| {
         ipo::attributor::run(module, parameters, &mut cx.remarks)
     }),
+};
+
+pub const CORO_SPLIT: Pass = Pass {
+    name: "coro-split",
+    summary: "Turns coroutines into plain functions, and lowers what uses their handles",
+    parameters: &[],
+    run: Run::Module(|module, _, _| ipo::coroutines::run(module)),
 };
 
 pub const DCE: Pass = Pass {
@@ -365,6 +373,13 @@ pub const SCCP: Pass = Pass {
     summary: "Propagates constants through branches and loops",
     parameters: &[],
     run: Run::Edit(|editor, _, _| scalar::sccp::run(editor).into()),
+};
+
+pub const SHADOW_STACK_GC_LOWERING: Pass = Pass {
+    name: "shadow-stack-gc-lowering",
+    summary: "Puts the roots that `llvm.gcroot` names on a list",
+    parameters: &[],
+    run: Run::Module(|module, _, _| ipo::shadow_stack::run(module)),
 };
 
 pub const SIMPLIFYCFG: Pass = Pass {

@@ -3,6 +3,7 @@
 pub mod argpromotion;
 pub mod attributor;
 mod behaviour;
+pub mod coroutines;
 pub mod extract;
 pub mod function_attrs;
 pub mod globaldce;
@@ -15,6 +16,7 @@ pub mod lookup_tables;
 pub mod mergefunc;
 mod new_function;
 mod program;
+pub mod shadow_stack;
 mod signature;
 
 use lindworm_analysis::call_graph::CallGraph;

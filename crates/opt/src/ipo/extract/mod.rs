@@ -5,7 +5,7 @@
 //! `immarg` operand stays what it is. The time follows the size of the region.
 
 pub mod cold;
-mod debug;
+pub(super) mod debug;
 mod inherit;
 pub mod loops;
 pub mod named;
