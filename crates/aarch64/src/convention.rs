@@ -41,12 +41,71 @@ const AAPCS: Convention = Convention {
     saved: RegisterSet::range(x(19), x(28)).union(HALF_SAVED),
     held: RegisterSet::EMPTY,
     stack_guard: StackGuard::Global,
+    holds_wide_vectors: false,
+    callee_pops: false,
+    guarantees_tail_calls: false,
+    is_frameless: false,
+    own_rule: None,
 };
 
 const PRESERVE_MOST: Convention = Convention {
     held: RegisterSet::range(x(9), x(15)),
     ..AAPCS
 };
+
+/// The prologue would bring back only the low halves of `v8` to `v15`.
+const PRESERVE_ALL: Convention = Convention {
+    held: PRESERVE_MOST.held.union(RegisterSet::range(v(8), v(31))),
+    saved: RegisterSet::range(x(19), x(28)),
+    ..AAPCS
+};
+
+const TAIL: Convention = Convention {
+    callee_pops: true,
+    guarantees_tail_calls: true,
+    ..AAPCS
+};
+
+const PRESERVE_NONE: Convention = Convention {
+    clobbered: WORKING.union(AAPCS.saved),
+    saved: RegisterSet::EMPTY,
+    own_rule: Some(preserving_none),
+    ..AAPCS
+};
+
+const GHC: Convention = Convention {
+    guarantees_tail_calls: true,
+    is_frameless: true,
+    own_rule: Some(for_ghc),
+    ..PRESERVE_NONE
+};
+
+/// Words start in the registers that C's functions keep. Narrow integers still go where C has them.
+fn preserving_none(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Option<Spot> {
+    const WORDS: [u8; 24] = [
+        20, 21, 22, 23, 24, 25, 26, 27, 28, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 9, 15,
+    ];
+    let register = match piece.int_bits() {
+        Some(..=16) => cursor.next_among(REGISTERS.integers),
+        None if !piece.is_pointer() => return None,
+        _ => cursor.next_among(&WORDS.map(x)),
+    };
+    register.or_else(|| match passing {
+        Passing::ByValue { .. } | Passing::ResultPointer => None,
+        _ => Some(cursor.next_slot(piece, bytes)),
+    })
+}
+
+/// The registers of GHC's abstract machine.
+fn for_ghc(cursor: &mut Cursor, piece: Type, bytes: u32, _: Passing) -> Option<Spot> {
+    let register = match (piece, bytes) {
+        _ if is_word(piece) => cursor.next_among(&[19, 20, 21, 22, 23, 24, 25, 26, 27, 28].map(x)),
+        (Type::FLOAT, _) => cursor.next_among(&[8, 9, 10, 11].map(v)),
+        (_, 8) => cursor.next_among(&[12, 13, 14, 15].map(v)),
+        _ => cursor.next_among(&[v(4), v(5)]),
+    };
+    Some(register.unwrap_or_else(|| cursor.next_slot(piece, bytes)))
+}
 
 fn is_word(piece: Type) -> bool {
     piece.is_int() || piece.is_pointer()
@@ -105,6 +164,10 @@ impl Abi for AArch64 {
         (CallingConvention::FAST, AAPCS),
         (CallingConvention::COLD, AAPCS),
         (CallingConvention::PRESERVE_MOST, PRESERVE_MOST),
+        (CallingConvention::PRESERVE_ALL, PRESERVE_ALL),
+        (CallingConvention::PRESERVE_NONE, PRESERVE_NONE),
+        (CallingConvention::TAIL, TAIL),
+        (CallingConvention::GHC, GHC),
     ];
     const EXCEPTION_REGISTERS: [Register; 2] = [x(0), x(1)];
 
@@ -121,8 +184,12 @@ impl Abi for AArch64 {
         !matches!(address_space, 270 | 271)
     }
 
-    fn features(_: &[u8], lists: [&[u8]; 2], _: bool) -> Features {
-        Features::parse(lists)
+    fn features(cpu: &[u8], lists: [&[u8]; 2], _: bool) -> Features {
+        Features::parse(cpu, lists)
+    }
+
+    fn dwarf_number(register: Register) -> u8 {
+        crate::registers::dwarf_number(register)
     }
 
     fn vector_passing(_: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {

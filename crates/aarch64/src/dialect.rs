@@ -1,9 +1,11 @@
 //! AArch64's constraints for inline assembly, and the spelling of its operands.
 
+use lindworm_codegen::Reached;
 use lindworm_codegen::{Class, Dialect, Placed, Register, RegisterSet};
 
 use crate::AArch64;
 use crate::form::Form;
+use crate::registers::FRAME_POINTER;
 use crate::registers::*;
 
 impl Dialect for AArch64 {
@@ -15,6 +17,9 @@ impl Dialect for AArch64 {
         .union(HALF_SAVED);
     const WIDEST_VECTOR: u32 = 128;
     const MEMORY_CONSTRAINTS: &[u8] = b"mQogX";
+    const HAS_OFFSETS: bool = false;
+    const FRAME_REGISTER: Register = x(FRAME_POINTER);
+    const POINTER_NAMES: [&[&str]; 2] = [&["sp"], &["fp", "x29"]];
     const COMMENT: &str = "//";
     const NOTHING: Form = Form::Nothing;
 
@@ -36,22 +41,48 @@ impl Dialect for AArch64 {
             || matches!(name, "x18" | "w18")
     }
 
-    fn registers_for(letter: u8) -> RegisterSet {
-        match letter {
-            b'r' => RegisterSet::range(x(0), x(LINK)),
-            b'w' => RegisterSet::range(v(0), v(31)),
-            b'x' => RegisterSet::range(v(0), v(15)),
-            b'y' => RegisterSet::range(v(0), v(7)),
+    fn registers_for(code: &str) -> RegisterSet {
+        match code {
+            "r" => RegisterSet::range(x(0), x(LINK)),
+            "Uci" => RegisterSet::range(x(8), x(11)),
+            "Ucj" => RegisterSet::range(x(12), x(15)),
+            "w" => RegisterSet::range(v(0), v(31)),
+            "x" => RegisterSet::range(v(0), v(15)),
+            "y" => RegisterSet::range(v(0), v(7)),
             _ => RegisterSet::EMPTY,
+        }
+    }
+
+    fn pair_for(code: &str) -> Option<[Register; 2]> {
+        let low = Self::named_register(code).filter(|&low| low.0 < LINK)?;
+        Some([low, x(low.0 + 1)])
+    }
+
+    fn accepts_number(code: &str, number: i64, _bits: u32) -> bool {
+        let is_addend = |number: i64| number & !0xfff == 0 || number & !0xff_f000 == 0;
+        match code {
+            "I" => is_addend(number),
+            "J" => is_addend(number.wrapping_neg()),
+            "Z" | "z" => number == 0,
+            "g" | "i" | "n" => i32::try_from(number).is_ok(),
+            _ => false,
         }
     }
 
     fn spell(operand: &Placed, modifier: Option<u8>, _is_intel: bool) -> Option<String> {
         Some(match (operand, modifier) {
-            (&Placed::Memory(register), None | Some(b'a'))
+            (
+                &Placed::Memory(Reached {
+                    base: Some(register),
+                    ..
+                }),
+                None | Some(b'a'),
+            )
             | (&Placed::Register(register, _), Some(b'a')) => {
                 format!("[x{}]", register.number())
             }
+            (&Placed::Pair([_, high]), Some(b'H' | b'R')) => format!("x{}", high.number()),
+            (&Placed::Pair([low, _]), None | Some(b'x' | b'Q')) => format!("x{}", low.number()),
             (&Placed::Register(register, _), _) => {
                 let letter = match (register.whole_class(), modifier) {
                     (Class::Int, None) => b'x',

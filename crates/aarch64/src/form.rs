@@ -289,8 +289,17 @@ pub enum Form {
     Call {
         callee: Option<Referent>,
         tail: bool,
+        popped: u16,
         safepoint: Option<NonZeroU32>,
         tracking: Tracking,
+    },
+    /// The same for a callee that keeps no frame pointer, which waits in the outgoing area.
+    CallWithoutFrame(Option<Referent>),
+    /// So many bytes at a safepoint. If `calls`, they start with a call of the last use.
+    Patchable {
+        bytes: u16,
+        calls: bool,
+        safepoint: Option<NonZeroU32>,
     },
     /// The first operand gets the second, a return address, without its signature. It overwrites `x30`.
     StripSignature,

@@ -13,19 +13,18 @@ use crate::files::{self, Input};
 /// The flags that `compile` and `run` share.
 #[derive(clap::Args)]
 pub struct Build {
-    /// The module, as text or bitcode; `-` is standard input
-    pub input: PathBuf,
-
-    /// 0 compiles fastest; 1 optimizes cheaply; 2 and 3 optimize fully
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0)]
-    #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
-    pub level: u8,
+    /// The modules, as text or bitcode, which are linked into one; `-` is standard input
+    #[arg(required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// 0 compiles fastest; 1 optimizes cheaply; 2 optimizes fully, as do 3, s and z
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = parse_level)]
+    pub level: Level,
 
     /// Use at most this many threads; the output is the same [default: one for each processor]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
-    /// The processor to compile for, such as `x86-64-v3` or `native` [default: each function's own]
+    /// The processor for functions that name none, such as `x86-64-v3` or `native`
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
 
@@ -42,12 +41,42 @@ pub struct Build {
     pub time: bool,
 }
 
+fn parse_level(word: &str) -> Result<Level, &'static str> {
+    match word {
+        "0" => Ok(Level::O0),
+        "1" => Ok(Level::O1),
+        "2" | "3" | "s" | "z" => Ok(Level::O2),
+        _ => Err("the levels are 0, 1, 2, 3, s and z"),
+    }
+}
+
 impl Build {
+    /// The first input. Messages about the linked module name it.
+    pub fn input(&self) -> Result<Input> {
+        Input::open(&self.inputs[0])
+    }
+
+    /// Starts a job on the first input, with the others linked into it.
+    pub fn open<'a>(
+        &self,
+        first: &'a Input,
+        options: Options,
+        timings: &'a Timings,
+    ) -> Result<Job<'a>> {
+        if self.inputs.len() == 1 {
+            return open(first, options, timings);
+        }
+        let module = timings.measure(Stage::ReadModule, || {
+            crate::llvm::link_with(first, &self.inputs[1..])
+        })?;
+        first.blame(Job::new(std::borrow::Cow::Owned(module), options, timings))
+    }
+
     pub fn options(&self, model: SymbolModel) -> Options {
         Options {
             processor: processor(self.cpu.as_deref(), &self.features, model),
             model,
-            level: level(self.level),
+            level: self.level,
             wants_remarks: self.remarks,
             threads: self.threads,
             ..Options::default()
@@ -69,6 +98,7 @@ pub fn processor(name: Option<&str>, features: &[String], model: SymbolModel) ->
     let mut processor = Processor {
         features: features.join(","),
         is_host: model == SymbolModel::Jit,
+        spares_named: model != SymbolModel::Jit,
         ..Processor::default()
     };
     if let Some(name) = name {

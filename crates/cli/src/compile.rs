@@ -7,9 +7,8 @@ use lindworm_driver::{Timings, target_named};
 use lindworm_ir::Result;
 
 use crate::build::{self, Build, FileType, Sections};
-use crate::files::Input;
 
-/// Compile a module to an ELF object, or to assembly
+/// Compile modules to one ELF object, or to assembly
 #[derive(clap::Parser)]
 #[command(name = "compile", bin_name = "lindworm compile")]
 pub struct Arguments {
@@ -33,14 +32,14 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Result<()> {
-    crate::heap::use_huge_pages(&arguments.build.input);
+    crate::heap::use_huge_pages(&arguments.build.inputs[0]);
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
     let mut options = build.options(SymbolModel::Pic);
     options.target = arguments.target.as_deref().map(target_named).transpose()?;
     options.is_listed = arguments.assembly;
     arguments.sections.apply(&mut options);
-    let input = Input::open(&build.input)?;
-    let code = build::compile(build::open(&input, options, &timings)?, &input)?;
+    let input = build.input()?;
+    let code = build::compile(build.open(&input, options, &timings)?, &input)?;
     let file_type = if arguments.assembly {
         FileType::Asm
     } else {

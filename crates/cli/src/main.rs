@@ -31,7 +31,7 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 #[command(name = "lindworm", version, after_help = llvm::HELP)]
 enum Command {
     Compile(compile::Arguments),
-    /// Compile a module into memory and run its `main`
+    /// Compile modules into memory and run their `main`
     Run(run::Arguments),
     /// Check that a module is valid
     Verify(verify::Arguments),

@@ -9,7 +9,7 @@ use lindworm_ir::{Error, Result};
 use lindworm_jit::Linker;
 
 use crate::build::{self, Build};
-use crate::files::Input;
+
 use crate::inherit;
 
 #[derive(clap::Args)]
@@ -33,10 +33,10 @@ pub struct Arguments {
 /// Returns only if the program could not be started.
 pub fn main(arguments: &Arguments) -> Result<()> {
     let (build, timings) = (&arguments.build, Timings::new(arguments.build.time));
-    let input = Input::open(&build.input)?;
-    let mut words = vec![build.input.clone().into_os_string()];
+    let input = build.input()?;
+    let mut words = vec![build.inputs[0].clone().into_os_string()];
     words.extend_from_slice(&arguments.program_arguments);
-    let mut job = build::open(&input, build.options(SymbolModel::Jit), &timings)?;
+    let mut job = build.open(&input, build.options(SymbolModel::Jit), &timings)?;
     if arguments.interpret {
         input.blame(job.load())?;
         build::report(&job, &input);

@@ -94,8 +94,8 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
             "in @f: in inline assembly: no such instruction",
         ),
         (
-            in_f("call ghccc void @g(ptr %p)"),
-            "in @f: the calling convention `cc 10`",
+            in_f("call swiftcc void @g(ptr %p)"),
+            "in @f: the calling convention `cc 16`",
         ),
         (
             in_f("call void @g(ptr %p) [\"deopt\"()]"),

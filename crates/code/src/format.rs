@@ -13,6 +13,8 @@ pub struct Format {
     pub properties: fn(&Module) -> Option<Vec<u8>>,
     /// The kind that a section's name dictates, whatever is put in it.
     pub kind_by_name: fn(&[u8]) -> Option<SectionKind>,
+    /// The name of the section that lies after all others, for variables of a kind that are far away.
+    pub far_section: fn(SectionKind) -> Option<&'static str>,
     /// What a relocation's number means in an object that an assembler wrote.
     pub relocation_kind: fn(u32) -> Option<RelocationKind>,
 }

@@ -49,6 +49,8 @@ pub enum RelocationKind {
     AnyTableEntry32,
     /// A thread-local's offset from the thread pointer: `R_X86_64_TPOFF32`.
     ThreadOffset32,
+    /// For a debugger, a thread-local's offset in its module's block: `R_X86_64_DTPOFF64`.
+    ThreadBlockOffset64,
     /// The distance to a table entry that holds that offset: `R_X86_64_GOTTPOFF`.
     ThreadOffsetEntry32,
     /// The distance to the argument for `__tls_get_addr`: `R_X86_64_TLSGD`.
@@ -138,6 +140,15 @@ pub enum UnwindStep {
         /// The distance in bytes.
         offset: u32,
     },
+    /// The canonical frame address is now `offset` bytes above the word at `slot` from a register.
+    StoredFrameAddress {
+        /// The register, below 32.
+        register: u8,
+        /// Where the word lies from it, below 64.
+        slot: u8,
+        /// The distance in bytes.
+        offset: u16,
+    },
     /// The caller's value of a register is now saved in the frame.
     Saved {
         /// The register.
@@ -197,17 +208,57 @@ pub struct Exceptions {
     pub types: Vec<Option<Global>>,
 }
 
-/// What one debug record says about a source variable.
+/// Where a debugger gets the word from which it finds a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Holder {
+    /// It is in the register with this number in DWARF.
+    Register(u8),
+    /// It is in memory, so far from the frame's base.
+    Slot(i32),
+    /// It is the address that lies so far from the frame's base.
+    FrameAddress(i32),
+    /// It has these bits.
+    Number(u64),
+}
+
+/// What one debug record says about a source variable, in some of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameVariable {
     /// The `DILocalVariable`.
     pub variable: Metadata,
     /// The record's `DILocation`.
     pub location: Metadata,
-    /// The `DIExpression` that applies to the address.
+    /// The record's `DIExpression`.
     pub expression: Option<Metadata>,
-    /// The address, from the frame's base, if it holds for the whole function.
-    pub offset: Option<i32>,
+    /// Where the record's operand is, if that is known.
+    pub holder: Option<Holder>,
+    /// What must be added to that.
+    pub addend: i32,
+    /// The operand's width if it is an integer, above which the bits mean nothing; or else zero.
+    pub bits: u8,
+    /// Whether the expression gives the variable's address, as in a `#dbg_declare`.
+    pub is_address: bool,
+    /// Where it holds. Without it, in the whole function.
+    pub extent: Option<(Moment, Moment)>,
+}
+
+/// A point in a function's code: where an instruction starts, or just after it has begun.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// The offset of the instruction.
+    pub offset: u32,
+    /// Whether it has begun. In an outer frame, a debugger looks inside the call.
+    pub has_begun: bool,
+}
+
+impl Moment {
+    /// The start of the instruction at an offset.
+    pub fn at(offset: u32) -> Self {
+        Self {
+            offset,
+            has_begun: false,
+        }
+    }
 }
 
 /// How a function's code relates to its source.
@@ -217,7 +268,7 @@ pub struct DebugFacts {
     pub subprogram: Option<Metadata>,
     /// Each `DILocation` with the offset from which it holds, in rising order.
     pub locations: Vec<(u32, Metadata)>,
-    /// In the order of the records.
+    /// The first mention of each variable is in the order of the records.
     pub variables: Vec<FrameVariable>,
     /// Whether the frame's base is the stack pointer, and not the frame pointer.
     pub omits_frame_pointer: bool,
@@ -247,6 +298,8 @@ pub struct CompiledFunction {
     pub patch_site: Option<PatchSite>,
     /// Whether it signs its return address with AArch64's key B, and not A.
     pub signs_with_second_key: bool,
+    /// Whether it runs code that it has put on the stack.
+    pub runs_stack: bool,
     /// What its attributes ask to have reported.
     pub warnings: Vec<String>,
     /// The fields that depend on addresses.
@@ -276,6 +329,15 @@ impl std::fmt::Display for UnwindStep {
             Self::FrameAddress { register, offset } => {
                 write!(out, ".cfi_def_cfa {register}, {offset}")
             }
+            Self::StoredFrameAddress {
+                register,
+                slot,
+                offset,
+            } => {
+                let bytes =
+                    stored_frame_address(register, slot, offset).map(|byte| byte.to_string());
+                write!(out, ".cfi_escape {}", bytes.join(", "))
+            }
             Self::Saved { register, below } => write!(out, ".cfi_offset {register}, -{below}"),
             Self::Reloaded(register) => write!(out, ".cfi_restore {register}"),
             Self::ToggleSignature => write!(out, ".cfi_negate_ra_state"),
@@ -283,4 +345,10 @@ impl std::fmt::Display for UnwindStep {
             Self::Restore => write!(out, ".cfi_restore_state"),
         }
     }
+}
+
+/// `DW_CFA_def_cfa_expression`, with `breg`, `deref`, `const2u` and `plus`.
+pub(crate) fn stored_frame_address(register: u8, slot: u8, offset: u16) -> [u8; 9] {
+    let [low, high] = offset.to_le_bytes();
+    [0x0f, 7, 0x70 + register, slot, 0x06, 0x0a, low, high, 0x22]
 }

@@ -339,6 +339,7 @@ pub struct Code {
     pub(crate) groups: Vec<Group>,
     pub(crate) stack_maps: Option<SectionId>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) runs_stack: bool,
     pub(crate) frames: Vec<Frame>,
     pub(crate) steps: Vec<(u32, UnwindStep)>,
     pub(crate) listing: Option<Box<Listing>>,
@@ -360,6 +361,7 @@ impl Code {
             groups: Vec::new(),
             stack_maps: None,
             warnings: Vec::new(),
+            runs_stack: false,
             frames: Vec::new(),
             steps: Vec::new(),
             listing: None,
@@ -441,6 +443,11 @@ impl Code {
     /// What the functions' attributes ask to have reported, in their order.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Whether it runs code on the stack, as trampolines are.
+    pub fn runs_stack(&self) -> bool {
+        self.runs_stack
     }
 
     /// Every name, each followed by a zero byte, starting with the empty one.

@@ -24,6 +24,6 @@ pub use function::*;
 pub use image::*;
 pub use interface::{Interface, Passed, Prototype};
 pub use listing::{Distance, IN_POOL, ListedFunction, Listing, Outline, Point, SourceLine};
-pub use reach::{has_local_copy, is_near};
+pub use reach::{has_local_copy, is_far, is_near};
 pub use stack_map::{StackLocation, StackMap, StackRecord};
 pub use unwind::{ExceptionTable, Frame, Handler, Region};

@@ -16,6 +16,7 @@ pub fn is_near(module: &Module, global: Global, model: SymbolModel) -> bool {
     if data.linkage == Linkage::ExternWeak
         || data.thread_local.is_some()
         || matches!(data.kind, GlobalKind::IFunc(_))
+        || is_far(module, global)
     {
         return false;
     }
@@ -27,6 +28,13 @@ pub fn is_near(module: &Module, global: Global, model: SymbolModel) -> bool {
             // Any weaker definition gives way to an earlier module's.
             SymbolModel::Jit => is_defined && data.linkage == Linkage::External,
         }
+}
+
+/// Whether a variable may lie any distance from the code, because its code model is the large one.
+#[inline]
+pub fn is_far(module: &Module, global: Global) -> bool {
+    let variable = module.globals[global].as_variable();
+    variable.is_some_and(|it| it.code_model == Some(lindworm_ir::CodeModel::Large))
 }
 
 /// Whether a function is `available_externally` and yet is compiled, for the module's own calls.

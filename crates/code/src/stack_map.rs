@@ -13,6 +13,13 @@ use crate::{Relocation, RelocationKind, Section, SymbolId};
 pub enum StackLocation {
     /// It is this number.
     Constant(i64),
+    /// It is in a register.
+    Register {
+        /// The register's number in DWARF.
+        number: u8,
+        /// The size of the value.
+        bytes: u16,
+    },
     /// It is the address at this offset.
     Address(i32),
     /// It lies in the frame.
@@ -47,6 +54,7 @@ pub struct StackMap {
 }
 
 const VERSION: u32 = 3;
+const REGISTER: u8 = 1;
 const DIRECT: u8 = 2;
 const INDIRECT: u8 = 3;
 const CONSTANT: u8 = 4;
@@ -90,6 +98,7 @@ impl StackMapWriter {
 
     fn add_location(&mut self, location: StackLocation, frame_pointer: u8) {
         let (kind, bytes, register, value) = match location {
+            StackLocation::Register { number, bytes } => (REGISTER, bytes, number, 0),
             StackLocation::Address(offset) => (DIRECT, 8, frame_pointer, offset),
             StackLocation::Slot { offset, bytes } => (INDIRECT, bytes, frame_pointer, offset),
             StackLocation::Constant(number) => match i32::try_from(number) {

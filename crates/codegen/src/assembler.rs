@@ -44,6 +44,8 @@ pub struct Assembler {
     pub has_wide_vectors: bool,
     /// Where the code of each IR instruction with a source location starts.
     pub sources: Vec<(u32, Inst)>,
+    /// Set if the tier optimizes and the function has debug records.
+    pub(crate) variables: Option<Box<crate::variables::Variables>>,
     /// Where each call that is a safepoint returns to.
     pub(crate) safepoints: Vec<(u32, NonZeroU32)>,
     /// A length that the function, with its pool, is taken not to exceed. If it does, and a field is
@@ -91,6 +93,7 @@ impl Assembler {
         self.function.fragments.clear();
         self.function.preamble.clear();
         self.function.warnings.clear();
+        self.function.runs_stack = false;
         (
             self.function.patch_site,
             self.function.signs_with_second_key,

@@ -6,6 +6,7 @@ use lindworm_ir::{Body, Error, Global, Module, Result};
 use lindworm_target::Processor;
 
 use crate::select::{Attempt, Buffers, is_optimizable, select};
+use crate::select::{may_save_all, saves_all};
 use crate::{Assembler, Conventions, Encode, FastTier, Run, Target};
 
 /// Gives machine instructions their registers and has them encoded.
@@ -54,6 +55,7 @@ pub struct Compiler<'a, T: Target> {
     buffers: Buffers<'a, T>,
     /// Whether each function gets its outline, for assembly.
     pub outlines: bool,
+    may_save_all: bool,
 }
 
 impl<'a, T: Target> Compiler<'a, T> {
@@ -65,6 +67,7 @@ impl<'a, T: Target> Compiler<'a, T> {
             conventions: T::CONVENTIONS,
             tier,
             outlines: false,
+            may_save_all: may_save_all(context.module),
             buffers,
         }
     }
@@ -99,8 +102,11 @@ impl<'a, T: Target> Compiler<'a, T> {
         tally: Option<&Tally>,
     ) -> Result<&mut CompiledFunction> {
         let module = self.context.module;
-        let is_suited =
-            !self.tier.optimizes() || is_optimizable(module, self.conventions, function, body);
+        // Text may call an intrinsic without declaring it.
+        let may_save_all = self.may_save_all || module.globals.has_late_declarations();
+        self.buffers.saves_all = may_save_all && saves_all(module, body);
+        let is_suited = !self.tier.optimizes()
+            || !self.buffers.saves_all && is_optimizable(module, self.conventions, function, body);
         self.attempt(function, body, tally, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
         let code = &mut self.buffers.emitter.code;

@@ -7,12 +7,25 @@ use crate::{Encode, Register, RegisterSet};
 pub enum Placed {
     /// In a register, of which it takes this many bits.
     Register(Register, u32),
-    /// In the memory that a register points to.
-    Memory(Register),
+    /// In two registers, the low word first.
+    Pair([Register; 2]),
+    /// On the x87 stack, at this depth.
+    Stacked(u8),
+    /// In memory.
+    Memory(Reached),
     /// A literal.
     Number(i64),
     /// The address of a symbol or label, by its name in the assembler's input.
     Name(String),
+}
+
+/// How a template reaches memory.
+#[derive(Clone, Debug)]
+pub struct Reached {
+    /// The register that it lies near. Without one, it lies near the code.
+    pub base: Option<Register>,
+    /// What is added to that, as the assembler reads it; or nothing.
+    pub offset: String,
 }
 
 /// A target's assembly language.
@@ -27,6 +40,12 @@ pub trait Dialect: Encode {
     const WIDEST_VECTOR: u32;
     /// The constraints that mean memory.
     const MEMORY_CONSTRAINTS: &[u8];
+    /// Whether an operand in memory may have any offset, and may lie near the code.
+    const HAS_OFFSETS: bool;
+    /// The frame pointer.
+    const FRAME_REGISTER: Register;
+    /// The names of the stack pointer, and those of the frame pointer.
+    const POINTER_NAMES: [&[&str]; 2];
     /// What starts a comment.
     const COMMENT: &str;
     /// A form without code, which only has its operands brought to their registers.
@@ -38,8 +57,20 @@ pub trait Dialect: Encode {
     /// Whether a clobber names something in which no value is ever kept.
     fn is_idle(name: &str) -> bool;
 
-    /// The registers that a constraint's letter allows.
-    fn registers_for(letter: u8) -> RegisterSet;
+    /// The registers that one code of a constraint allows, such as `r` or `Yz`.
+    fn registers_for(code: &str) -> RegisterSet;
+    /// The two registers that a code or a name in braces means for a value of two words.
+    fn pair_for(code: &str) -> Option<[Register; 2]>;
+    /// Whether a code takes a literal of so many bits, which is given with its sign extended.
+    fn accepts_number(code: &str, number: i64, bits: u32) -> bool;
+    /// The depth in the x87 stack that a name means.
+    fn stack_depth(_name: &str) -> Option<u8> {
+        None
+    }
+    /// An instruction that pushes an `x86_fp80` on that stack, or pops one to memory or to nowhere.
+    fn move_stacked(_pushes: bool, _memory: Option<&Reached>) -> String {
+        unreachable!("this target has no such stack")
+    }
 
     /// An operand's text, unless the modifier does not suit it.
     fn spell(operand: &Placed, modifier: Option<u8>, is_intel: bool) -> Option<String>;

@@ -40,6 +40,14 @@ pub struct Frame {
     pub is_final: bool,
     /// Whether the function calls others; known only if the frame is final.
     pub has_calls: bool,
+    /// Whether the function is `naked`: it has no frame at all.
+    pub(crate) is_absent: bool,
+    /// The registers in which it gets something, so far.
+    pub arguments: RegisterSet,
+    /// Room that the prologue leaves below the stack arguments, for tail calls that have more.
+    pub argument_gap: u32,
+    /// What a return takes off the stack: that room, and the arguments if the callee pops them.
+    pub popped: u16,
     /// How locals and incoming arguments are reached. The target's prologue sets it.
     pub anchor: FrameAnchor,
 }
@@ -113,6 +121,11 @@ impl Frame {
     pub fn check(&self) -> Result<()> {
         if self.bytes() > MAX_FRAME_BYTES {
             return Err(Error::new("the stack frame is past the limit of 1 GiB"));
+        }
+        if self.is_absent && (self.bytes() > 0 || self.needs_pointer) {
+            return Err(Error::new(
+                "a `naked` function has no frame, and this code needs one",
+            ));
         }
         Ok(())
     }

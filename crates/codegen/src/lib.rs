@@ -19,6 +19,7 @@ mod optimizing;
 mod requests;
 mod select;
 mod target;
+mod variables;
 
 pub use assembler::{Assembler, Late};
 pub use compiler::{Compiler, Context, Tier};
@@ -26,7 +27,7 @@ pub use convention::{
     Abi, Convention, Conventions, Cursor, Passing, Registers, Spot, StackGuard, Variadic,
     VariadicList, VectorPassing,
 };
-pub use dialect::{Dialect, Placed};
+pub use dialect::{Dialect, Placed, Reached};
 pub use direct::{EncodeDirectly, Site, Source};
 pub use emitter::{Address, Base, Condition, Emitter, MAX_PARTS, Origin, Term, Test, ThreadAccess};
 pub use fast::FastTier;

@@ -85,6 +85,7 @@ pub struct Requests {
     pub(crate) entry_hooks: [Option<Hook>; 2],
     /// Those to call before a return.
     pub(crate) exit_hooks: [Option<Hook>; 2],
+    pub(crate) is_naked: bool,
     pub(crate) probes: bool,
     pub(crate) probe_interval: u32,
     /// Whether the caller may have left the stack aligned only to a word.
@@ -102,7 +103,7 @@ pub struct Requests {
 
 /// A function's attributes, in their module.
 #[derive(Clone, Copy)]
-pub struct Stated<'a>(&'a Module, AttributeSet);
+pub struct Stated<'a>(pub(crate) &'a Module, pub(crate) AttributeSet);
 
 impl<'a> Stated<'a> {
     /// Whether it has an attribute with a keyword.
@@ -120,7 +121,8 @@ impl<'a> Stated<'a> {
         self.text(key).is_some_and(|value| value != b"false")
     }
 
-    fn number(self, key: &str) -> Option<u64> {
+    /// The value of a string attribute, if it is a number.
+    pub fn number(self, key: &str) -> Option<u64> {
         str::from_utf8(self.text(key)?).ok()?.parse().ok()
     }
 
@@ -241,6 +243,22 @@ impl Requests {
             ..Self::default()
         };
         T::read_requests(&mut requests, stated)?;
+        if stated.has(Naked) {
+            // Its assembly is all that it does.
+            let Self {
+                marks_targets,
+                marks_entry,
+                patch,
+                ..
+            } = requests;
+            requests = Self {
+                marks_targets,
+                marks_entry,
+                patch,
+                is_naked: true,
+                ..Self::default()
+            };
+        }
         Ok(requests)
     }
 }

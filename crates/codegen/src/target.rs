@@ -37,6 +37,9 @@ pub trait Encode: Abi + Sized + 'static {
     /// The shortest instruction that does nothing.
     const NO_OPERATION: &[u8];
 
+    /// The length of a call through a register.
+    const CALL_BYTES: u16;
+
     /// Encodes the prologue, before the frame's size is known.
     fn start_function(code: &mut Assembler);
 
@@ -433,6 +436,9 @@ pub enum Callee {
     Direct(Referent),
     /// The address in a word.
     Indirect(Virtual),
+    /// So many bytes that tools may overwrite. They start with a call if there is an address, and do
+    /// nothing else. The [safepoint](MachineCall::safepoint) is where they start.
+    Patchable(Option<Virtual>, u16),
 }
 
 /// What the marking of branch targets changes about a call.
@@ -459,6 +465,8 @@ pub struct MachineCall<'a> {
     pub cursor: Cursor,
     /// Whether it takes the place of this function's frame.
     pub tail: bool,
+    /// The bytes that the callee pops. For a tail call, those to pop before it.
+    pub popped: u16,
     /// Where exceptions go.
     pub unwind: Option<CodeLabel>,
     /// What to give to [`Assembler::safepoint`] right after the call instruction.
@@ -527,6 +535,16 @@ pub trait SelectControl: Encode {
         arguments: &[Term],
         ty: Type,
     ) -> Option<Term>;
+
+    /// Reads, or writes, a register that `llvm.read_register` can name besides the two pointers.
+    fn special_register(
+        _emitter: &mut Emitter<Self>,
+        _name: &str,
+        _new: Option<Term>,
+        _ty: Type,
+    ) -> Option<Term> {
+        None
+    }
 
     /// An intrinsic of this target alone, by its whole name, if the call has the right types.
     fn own_intrinsic(

@@ -9,6 +9,7 @@ use lindworm_ir::{BodySource, Module, Result};
 use lindworm_opt::{Context, Reader, Remarks};
 use lindworm_target::{Architecture, Processor, Target};
 
+use crate::requests;
 use crate::{Level, Options, Stage, Timings, generate, target_of, vetting};
 
 /// A module on its way to code.
@@ -77,12 +78,26 @@ impl<'a> Job<'a> {
         new_tier: fn() -> Box<dyn Tier<T>>,
     ) -> Result<Code> {
         assert_eq!(T::ARCHITECTURE, self.target.architecture);
-        self.optimize()?;
+        let is_streamed =
+            self.options.passes().is_none() && !lindworm_opt::needs_lowering(&self.module);
+        if !is_streamed {
+            self.optimize()?;
+        }
         let recorders = lindworm_opt::unwound_recorders(&self.module);
         if !recorders.is_empty() {
             lindworm_opt::unlink_on_unwinding(self.module.to_mut(), &recorders);
         }
-        generate::generate(self, new_tier)
+        requests::mark_far_variables(&mut self.module, self.options.code_model);
+        if let Some(kept) = &self.options.frame_pointer {
+            requests::state_default(self.module.to_mut(), "frame-pointer", kept);
+        }
+        match generate::generate(self, new_tier) {
+            // Text may call an intrinsic without declaring it, which shows only once a body is read.
+            Err(_) if is_streamed && lindworm_opt::needs_lowering(&self.module) => {
+                self.compile_with(new_tier)
+            }
+            outcome => outcome,
+        }
     }
 
     /// Stops short of code, with the module after some passes in the syntax of `-passes=`.
@@ -112,10 +127,8 @@ impl<'a> Job<'a> {
         .shared_among(options.threads)
     }
 
+    /// Loads every body, and runs the passes of the level and those that no level can do without.
     fn optimize(&mut self) -> Result<()> {
-        let Some(passes) = self.options.passes() else {
-            return Ok(());
-        };
         #[cfg(feature = "readers")]
         if let Some(source) = &self.source {
             let load = || {
@@ -127,8 +140,12 @@ impl<'a> Job<'a> {
             };
             self.timings.measure(Stage::ReadBodies, load)?;
         }
+        let mut context = self.context();
+        let Some(passes) = self.options.passes() else {
+            return lindworm_opt::lower(self.module.to_mut(), &mut context, &mut ());
+        };
         vetting::check_optimizable(&self.module)?;
-        let (mut context, module) = (self.context(), self.module.to_mut());
+        let module = self.module.to_mut();
         let outcome = self.timings.measure(Stage::Optimize, || {
             lindworm_opt::optimize(module, passes, Reader::BackEnd, &mut context, &mut ())
         });
@@ -174,13 +191,15 @@ impl<'a> Job<'a> {
 
     /// Stops short of code, with the whole module as the back end would get it.
     pub fn load(&mut self) -> Result<()> {
-        self.optimize()?;
         if let Some(source) = self
             .source
             .as_ref()
             .filter(|_| self.options.passes().is_none())
         {
             source.load(self.module.to_mut())?;
+        }
+        if self.options.passes().is_some() || lindworm_opt::needs_lowering(&self.module) {
+            self.optimize()?;
         }
         Ok(())
     }

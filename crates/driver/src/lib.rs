@@ -8,6 +8,7 @@ mod job;
 #[cfg(feature = "readers")]
 mod mistakes;
 mod options;
+mod requests;
 mod timings;
 mod vetting;
 

@@ -42,6 +42,10 @@ pub struct Options {
     pub data_sections: bool,
     /// Whether the code is to be written as assembly.
     pub is_listed: bool,
+    /// Without it, the module's own.
+    pub code_model: Option<lindworm_ir::CodeModel>,
+    /// The `"frame-pointer"` of functions that state none.
+    pub frame_pointer: Option<String>,
 }
 
 /// A position-independent object, as fast as it can be made.
@@ -58,6 +62,8 @@ impl Default for Options {
             function_sections: false,
             data_sections: false,
             is_listed: false,
+            code_model: None,
+            frame_pointer: None,
         }
     }
 }

@@ -18,6 +18,7 @@ pub fn format(architecture: Architecture) -> Format {
                 property_note(module, 0xc000_0002, &flags)
             },
             kind_by_name,
+            far_section: crate::names::large_section,
             relocation_kind: x86_64_kind,
         },
         Architecture::AArch64 => Format {
@@ -32,6 +33,7 @@ pub fn format(architecture: Architecture) -> Format {
                 property_note(module, 0xc000_0000, &flags)
             },
             kind_by_name,
+            far_section: |_| None,
             relocation_kind: aarch64_kind,
         },
     }

@@ -38,6 +38,7 @@ fn x86_64_relocation_type(kind: RelocationKind) -> elf::RelocationType {
         RelocationKind::Call32 => elf::R_X86_64_PLT32,
         RelocationKind::TableEntry32 => elf::R_X86_64_REX_GOTPCRELX,
         RelocationKind::AnyTableEntry32 => elf::R_X86_64_GOTPCREL,
+        RelocationKind::ThreadBlockOffset64 => elf::R_X86_64_DTPOFF64,
         RelocationKind::ThreadOffset32 => elf::R_X86_64_TPOFF32,
         RelocationKind::ThreadOffsetEntry32 => elf::R_X86_64_GOTTPOFF,
         RelocationKind::ThreadDescriptor32 => elf::R_X86_64_TLSGD,

@@ -58,3 +58,20 @@ pub fn kind_by_name(name: &[u8]) -> Option<SectionKind> {
         .or_else(|| priority(".fini_array").map(SectionKind::Destructors))
         .or_else(|| name.starts_with(b".note").then_some(SectionKind::Note))
 }
+
+/// The section that x86-64's linkers put beyond the reach of 32 bits.
+pub fn large_section(kind: SectionKind) -> Option<&'static str> {
+    match kind {
+        SectionKind::Zeros => Some(".lbss"),
+        SectionKind::Data => Some(".ldata"),
+        SectionKind::Relocated => Some(".ldata.rel.ro"),
+        SectionKind::ReadOnly => Some(".lrodata"),
+        _ => None,
+    }
+}
+
+/// Whether a section's name is one of those, so that on x86-64 it needs `SHF_X86_64_LARGE`.
+pub fn is_large(name: &[u8]) -> bool {
+    let stem = name.split(|&byte| byte == b'.').nth(1);
+    matches!(stem, Some(b"lbss" | b"ldata" | b"lrodata"))
+}

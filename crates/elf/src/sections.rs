@@ -10,6 +10,9 @@ use lindworm_ir::ComdatSelection;
 use object::elf::{self, SectionFlags, SectionType};
 use object::{LittleEndian, U32};
 
+/// `SHF_X86_64_LARGE`
+const LARGE: SectionFlags = SectionFlags(0x1000_0000);
+
 pub type Header = elf::SectionHeader64<LittleEndian>;
 type Word = U32<LittleEndian>;
 
@@ -105,7 +108,10 @@ impl<'a> SectionTable<'a> {
         }
         // Without this marker, the linker would make the stack executable.
         let name = table.add_name(&[b".note.GNU-stack"]);
-        table.push(name, elf::SHT_PROGBITS, Contents::Bytes(&[]));
+        let marker = table.push(name, elf::SHT_PROGBITS, Contents::Bytes(&[]));
+        if code.runs_stack() {
+            marker.sh_flags = elf::SHF_EXECINSTR.into();
+        }
         if !symbols.large_sections.is_empty() {
             let name = table.add_name(&[b".symtab_shndx"]);
             let header = table.push(name, elf::SHT_SYMTAB_SHNDX, Contents::SymbolSections);
@@ -177,6 +183,7 @@ impl<'a> SectionTable<'a> {
         machine: &Machine,
         address: u64,
     ) {
+        let is_large = machine.number == elf::EM_X86_64 && crate::names::is_large(name[1]);
         // A section's name is the tail of its relocations' name.
         let relocations_name = self.names.len() as u32;
         if !section.relocations.is_empty() {
@@ -187,6 +194,9 @@ impl<'a> SectionTable<'a> {
         let membership = section.group.map_or(SectionFlags(0), |_| elf::SHF_GROUP);
         if section.retained {
             flags |= elf::SHF_GNU_RETAIN;
+        }
+        if is_large {
+            flags |= LARGE;
         }
         if section.follows.is_some() {
             flags |= elf::SHF_LINK_ORDER;

@@ -58,7 +58,7 @@ impl Compilation {
         match self.family {
             Some(Family::X86_64) => {
                 let (name, lists) = self.processor.of_function(module, attributes);
-                Machine::X86_64(Features::parse(name, lists, self.processor.is_host))
+                Machine::X86_64(Features::parse(name, lists, self.processor.uses_host(name)))
             }
             Some(Family::AArch64) => Machine::AArch64,
             _ => Machine::Other,

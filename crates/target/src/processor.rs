@@ -12,6 +12,8 @@ pub struct Processor {
     /// Whether the code may also use every instruction that this machine has. That never changes
     /// how arguments are passed.
     pub is_host: bool,
+    /// Whether that holds only for functions that name no processor.
+    pub spares_named: bool,
 }
 
 impl Processor {
@@ -23,6 +25,11 @@ impl Processor {
         } else {
             name.to_owned()
         };
+    }
+
+    /// Whether a function for the processor of this name, or of none, may use all that this machine has.
+    pub fn uses_host(&self, name: &[u8]) -> bool {
+        self.is_host && (name.is_empty() || !self.spares_named)
     }
 
     /// What code for it needs of a machine, by the names of [`host::features`](crate::host::features).

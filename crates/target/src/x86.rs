@@ -222,6 +222,15 @@ impl Features {
         self.usable.contains(extensions)
     }
 
+    /// The same, for a function that passes 512-bit vectors in halves.
+    #[must_use]
+    pub fn passing_halves(self) -> Self {
+        Self {
+            stated: self.stated.without(Extensions::AVX_512),
+            ..self
+        }
+    }
+
     /// The size of the widest register in which a vector is passed.
     pub fn widest_argument(self) -> u32 {
         16 << [Extensions::AVX, Extensions::AVX_512]

@@ -55,6 +55,11 @@ const SYSTEM_V: Convention = Convention {
     held: RegisterSet::EMPTY,
     // Where glibc and musl keep it.
     stack_guard: StackGuard::ThreadOffset(0x28),
+    holds_wide_vectors: false,
+    callee_pops: false,
+    guarantees_tail_calls: false,
+    is_frameless: false,
+    own_rule: None,
 };
 
 const FAST: Convention = Convention {
@@ -71,6 +76,106 @@ const COLD: Convention = Convention {
     held: RegisterSet::of(&[RCX, RDX, RSI, RDI, R8, R9, R10, SCRATCH]).union(first_vectors(16)),
     ..SYSTEM_V
 };
+
+const PRESERVE_ALL: Convention = Convention {
+    held: WORKING_INTEGERS.union(first_vectors(16)),
+    holds_wide_vectors: true,
+    ..SYSTEM_V
+};
+
+const TAIL: Convention = Convention {
+    callee_pops: true,
+    guarantees_tail_calls: true,
+    ..SYSTEM_V
+};
+
+const PRESERVE_NONE: Convention = Convention {
+    clobbered: SYSTEM_V
+        .clobbered
+        .union(RegisterSet::of(&[RBX, R12, R13, R14, R15])),
+    saved: RegisterSet::of(&[RBP]),
+    own_rule: Some(preserving_none),
+    ..SYSTEM_V
+};
+
+const GHC: Convention = Convention {
+    saved: RegisterSet::EMPTY,
+    guarantees_tail_calls: true,
+    is_frameless: true,
+    own_rule: Some(for_ghc),
+    ..PRESERVE_NONE
+};
+
+/// Words start in the registers that C's functions keep. Narrow integers still go where C has them.
+fn preserving_none(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Option<Spot> {
+    let register = match piece.int_bits() {
+        Some(..=16) => cursor.next_among(&INTEGER_ARGUMENTS),
+        None if !piece.is_pointer() => return None,
+        _ => cursor.next_among(&[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, SCRATCH, RAX]),
+    };
+    register.or_else(|| match passing {
+        Passing::ByValue { .. } | Passing::Nest => None,
+        _ => Some(cursor.next_slot(piece, bytes)),
+    })
+}
+
+/// The registers of GHC's abstract machine.
+fn for_ghc(cursor: &mut Cursor, piece: Type, bytes: u32, _: Passing) -> Option<Spot> {
+    let register = match piece {
+        _ if piece.is_int() || piece.is_pointer() => {
+            cursor.next_among(&[R13, RBP, R12, RBX, R14, RSI, RDI, R8, R9, R15])
+        }
+        Type::X86_FP80 => None,
+        _ => cursor.next_among(&[1, 2, 3, 4, 5, 6].map(xmm)),
+    };
+    Some(match register {
+        Some(Spot::Register(RBP)) => Spot::FramePointer,
+        Some(spot) => spot,
+        None => cursor.next_slot(piece, bytes),
+    })
+}
+
+/// Whether 512-bit vectors go in halves: the processor is tuned to avoid their registers, and the
+/// function does not ask for them.
+fn passes_halves(cpu: &[u8], lists: [&[u8]; 2], stated: Stated) -> bool {
+    const AVOIDING: [&str; 13] = [
+        "x86-64-v4",
+        "skylake",
+        "skx",
+        "cascadelake",
+        "cooperlake",
+        "cannonlake",
+        "icelake",
+        "rocketlake",
+        "tigerlake",
+        "sapphirerapids",
+        "emeraldrapids",
+        "graniterapids",
+        "diamondrapids",
+    ];
+    let avoids = |cpu: &[u8]| {
+        let mut names = AVOIDING.iter();
+        cpu != b"skylake" && names.any(|name| cpu.starts_with(name.as_bytes()))
+    };
+    let mut has_short_forms = avoids(cpu) || matches!(cpu, b"znver4" | b"znver5" | b"novalake");
+    let mut prefers_short = avoids(stated.text("tune-cpu").unwrap_or(cpu));
+    for feature in lists
+        .iter()
+        .flat_map(|list| list.split(|&byte| byte == b','))
+    {
+        match feature {
+            [sign, name @ ..] if name == b"avx512vl" => has_short_forms = *sign == b'+',
+            [sign, name @ ..] if name == b"prefer-256-bit" => prefers_short = *sign == b'+',
+            _ => has_short_forms |= feature.starts_with(b"+avx10"),
+        }
+    }
+    let preferred = stated.number("prefer-vector-width");
+    has_short_forms
+        && preferred.map_or(prefers_short, |bits| bits < 512)
+        && stated
+            .number("min-legal-vector-width")
+            .is_some_and(|bits| bits <= 256)
+}
 
 /// Both halves of an `i128` go in registers, or both on the stack.
 fn first_half(cursor: &mut Cursor) -> Spot {
@@ -96,6 +201,10 @@ impl Abi for X86 {
         (CallingConvention::COLD, COLD),
         (CallingConvention::PRESERVE_MOST, PRESERVE_MOST),
         (CallingConvention::X86_64_SYSV, SYSTEM_V),
+        (CallingConvention::PRESERVE_ALL, PRESERVE_ALL),
+        (CallingConvention::PRESERVE_NONE, PRESERVE_NONE),
+        (CallingConvention::TAIL, TAIL),
+        (CallingConvention::GHC, GHC),
     ];
     const EXCEPTION_REGISTERS: [Register; 2] = [RAX, RDX];
 
@@ -116,13 +225,32 @@ impl Abi for X86 {
         Features::parse(cpu, lists, is_host)
     }
 
+    fn tuned(features: Features, cpu: &[u8], lists: [&[u8]; 2], stated: Stated) -> Features {
+        match features.widest_argument() > 32 && passes_halves(cpu, lists, stated) {
+            true => features.passing_halves(),
+            false => features,
+        }
+    }
+
+    fn dwarf_number(register: Register) -> u8 {
+        crate::registers::dwarf_number(register)
+    }
+
     fn is_extended(features: Features) -> bool {
         features.has(Extensions::AVX)
     }
 
     fn vector_passing(features: Features, vector: VectorType, lane_bits: u32) -> VectorPassing {
+        // A mask of 64 lanes has rules of its own with AVX-512, and is refused as a whole register is.
+        let is_long_mask =
+            lane_bits == 1 && vector.lanes >= 64 && features.has(Extensions::AVX_512);
+        let widest = if is_long_mask {
+            64
+        } else {
+            features.widest_argument()
+        };
         let bytes = |lane_bits: u32| vector.lanes.next_power_of_two() * lane_bits / 8;
-        let fills_register = |&bits: &u32| (16..=features.widest_argument()).contains(&bytes(bits));
+        let fills_register = |&bits: &u32| (16..=widest).contains(&bytes(bits));
         let (is_whole, widths) = (vector.lanes.is_power_of_two(), [8, 16, 32, 64]);
         let few_halves = vector.element.is_float() && lane_bits == 16 && vector.lanes < 8;
         let packed_bits = if vector.lanes == 1 && !few_halves {
@@ -135,7 +263,7 @@ impl Abi for X86 {
         };
         packed_bits.map_or(VectorPassing::Lanes, |lane_bits| VectorPassing::Packed {
             lane_bits,
-            register_bytes: bytes(lane_bits).clamp(16, features.widest_argument()),
+            register_bytes: bytes(lane_bits).clamp(16, widest),
         })
     }
 

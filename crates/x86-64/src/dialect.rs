@@ -1,5 +1,6 @@
 //! x86-64's constraints for inline assembly, and its operands in AT&T's and Intel's syntax.
 
+use lindworm_codegen::Reached;
 use lindworm_codegen::{Class, Dialect, Placed, Register, RegisterSet};
 
 use crate::X86;
@@ -47,16 +48,26 @@ fn register_name(register: Register, bits: u32, modifier: Option<u8>) -> Option<
     })
 }
 
-fn memory(register: Register, offset: &str, is_intel: bool) -> String {
-    let base = integer_name(register, 64);
-    match (is_intel, offset) {
-        (false, _) => format!("{offset}(%{base})"),
-        (true, "") => format!("[{base}]"),
-        (true, _) => format!("[{base} + {offset}]"),
+fn memory(reached: &Reached, more: &str, is_intel: bool) -> String {
+    let base = reached
+        .base
+        .map_or("rip".into(), |register| integer_name(register, 64));
+    let terms = Vec::from_iter(
+        [&*reached.offset, more]
+            .into_iter()
+            .filter(|it| !it.is_empty()),
+    );
+    match (is_intel, terms.join("+")) {
+        (false, offset) => format!("{offset}(%{base})"),
+        (true, offset) if offset.is_empty() => format!("[{base}]"),
+        (true, offset) => format!("[{base} + {offset}]"),
     }
 }
 
 impl Dialect for X86 {
+    const HAS_OFFSETS: bool = true;
+    const FRAME_REGISTER: Register = RBP;
+    const POINTER_NAMES: [&[&str]; 2] = [&["rsp", "esp"], &["rbp", "ebp"]];
     const SCRATCH_REGISTERS: RegisterSet = RegisterSet::of(&[SCRATCH, VECTOR_SCRATCH]);
     const ALSO_ALLOCATED: RegisterSet = RegisterSet::of(&[SCRATCH]);
     const SPARE_REGISTERS: RegisterSet = RegisterSet::of(&[RBX, R12, R13, R14, R15]);
@@ -92,36 +103,90 @@ impl Dialect for X86 {
         }
     }
 
-    fn registers_for(letter: u8) -> RegisterSet {
+    fn registers_for(code: &str) -> RegisterSet {
         let one = |register| RegisterSet::of(&[register]);
-        match letter {
-            b'r' | b'q' | b'l' => RegisterSet::range(RAX, R15),
-            b'R' => RegisterSet::range(RAX, RDI),
-            b'Q' => RegisterSet::range(RAX, RBX),
-            b'a' => one(RAX),
-            b'b' => one(RBX),
-            b'c' => one(RCX),
-            b'd' => one(RDX),
-            b'S' => one(RSI),
-            b'D' => one(RDI),
-            b'x' | b'v' => first_vectors(16),
+        match code {
+            "r" | "q" | "l" | "jr" | "jR" => RegisterSet::range(RAX, R15),
+            "R" => RegisterSet::range(RAX, RDI),
+            "Q" => RegisterSet::range(RAX, RBX),
+            "a" | "A" => one(RAX),
+            "b" => one(RBX),
+            "c" => one(RCX),
+            "d" => one(RDX),
+            "S" => one(RSI),
+            "D" => one(RDI),
+            "x" | "v" | "Yi" | "Yt" | "Y2" => first_vectors(16),
+            "Yz" => one(xmm(0)),
             _ => RegisterSet::EMPTY,
+        }
+    }
+
+    fn pair_for(code: &str) -> Option<[Register; 2]> {
+        (code == "A").then_some([RAX, RDX])
+    }
+
+    fn accepts_number(code: &str, number: i64, bits: u32) -> bool {
+        let unsigned = number as u64 & u64::MAX >> 64_u32.saturating_sub(bits);
+        match code {
+            "I" => unsigned < 32,
+            "J" => unsigned < 64,
+            "K" => i8::try_from(number).is_ok(),
+            "L" => matches!(unsigned, 0xff | 0xffff | 0xffff_ffff),
+            "M" => unsigned < 4,
+            "N" => unsigned < 256,
+            "O" => unsigned < 128,
+            "Z" => u32::try_from(unsigned).is_ok(),
+            "e" | "g" | "i" | "n" => i32::try_from(number).is_ok(),
+            _ => false,
+        }
+    }
+
+    fn stack_depth(name: &str) -> Option<u8> {
+        match name.strip_prefix("st")?.as_bytes() {
+            [] => Some(0),
+            [b'(', digit @ b'0'..=b'7', b')'] => Some(digit - b'0'),
+            _ => None,
+        }
+    }
+
+    fn move_stacked(pushes: bool, reached: Option<&Reached>) -> String {
+        match reached.map(|reached| memory(reached, "", false)) {
+            Some(place) if pushes => format!("fldt {place}"),
+            Some(place) => format!("fstpt {place}"),
+            None => "fstp %st(0)".into(),
         }
     }
 
     fn spell(operand: &Placed, modifier: Option<u8>, is_intel: bool) -> Option<String> {
         let mark = |mark| if is_intel { "" } else { mark };
         Some(match (operand, modifier) {
-            (&Placed::Register(register, _), Some(b'a')) => memory(register, "", is_intel),
+            (&Placed::Register(register, _), Some(b'a')) => memory(
+                &Reached {
+                    base: Some(register),
+                    offset: String::new(),
+                },
+                "",
+                is_intel,
+            ),
+            (&Placed::Register(register, _), Some(b'A')) => {
+                format!("{}{}", mark("*%"), integer_name(register, 64))
+            }
+            (&Placed::Pair([low, _]), _) => {
+                return Self::spell(&Placed::Register(low, 64), modifier, is_intel);
+            }
+            (Placed::Stacked(depth), None) => format!("{}st({depth})", mark("%")),
+            (Placed::Memory(Reached { base: None, offset }), Some(b'P' | b'p')) if !is_intel => {
+                offset.clone()
+            }
             (&Placed::Register(register, bits), Some(b'V')) => {
                 register_name(register, bits, modifier)?
             }
             (&Placed::Register(register, bits), _) => {
                 mark("%").to_owned() + &register_name(register, bits, modifier)?
             }
-            (&Placed::Memory(register), Some(b'H')) => memory(register, "8", is_intel),
-            (&Placed::Memory(register), None | Some(b'b' | b'h' | b'w' | b'k' | b'q' | b'P')) => {
-                memory(register, "", is_intel)
+            (Placed::Memory(reached), Some(b'H')) => memory(reached, "8", is_intel),
+            (Placed::Memory(reached), None | Some(b'b' | b'h' | b'w' | b'k' | b'q' | b'P')) => {
+                memory(reached, "", is_intel)
             }
             (Placed::Number(number), Some(b'n')) => number.wrapping_neg().to_string(),
             (Placed::Number(number), Some(b'a' | b'c' | b'P' | b'p')) => number.to_string(),

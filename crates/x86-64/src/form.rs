@@ -224,17 +224,31 @@ pub enum Form {
     Fragment(u32),
     /// `ud2`
     Trap,
-    /// Calls a symbol or the scratch register, with `vectors` in `al` if it is variadic.
+    /// Calls a symbol or the last register operand, with `vectors` in `al` if it is variadic.
     /// Operands in slots are results, which it pops from the x87 stack. If `is_wide`, an argument is
     /// in a 256-bit register.
     Call {
         callee: Option<Referent>,
         vectors: Option<u8>,
         tail: bool,
+        popped: u16,
         is_wide: bool,
         safepoint: Option<std::num::NonZeroU32>,
         tracking: Tracking,
     },
+    /// The same for a callee that keeps no frame pointer. That register takes the first word of the
+    /// outgoing area, and waits in the second.
+    CallWithoutFrame(Option<Referent>),
+    /// So many bytes at a safepoint. If `calls`, they start with a call of the last register operand.
+    Patchable {
+        bytes: u16,
+        calls: bool,
+        safepoint: Option<std::num::NonZeroU32>,
+    },
+    /// Stores where to come back to in the buffer that `rdi` points to. `eax` is 0 now, and 1 then.
+    SetJump,
+    /// Goes back to the frame in that buffer.
+    LongJump,
     /// Returns. Operands in slots are results, which it pushes on the x87 stack.
     Return { is_wide: bool },
 

@@ -32,3 +32,11 @@ pub const fn xmm(number: u8) -> Register {
 pub const fn first_vectors(count: u8) -> RegisterSet {
     RegisterSet(((1 << count) - 1) << 32)
 }
+
+pub fn dwarf_number(register: Register) -> u8 {
+    match register.0 {
+        number @ ..8 => [0, 2, 1, 3, 7, 6, 4, 5][usize::from(number)],
+        number @ ..32 => number,
+        _ => 17 + register.number(),
+    }
+}

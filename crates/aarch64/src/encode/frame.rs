@@ -52,7 +52,7 @@ fn pushed(frame: &Frame) -> SmallVec<[Saved; 10]> {
 }
 
 fn frame_address(code: &mut Assembler, register: u8, offset: i32) {
-    let offset = offset as u32;
+    let offset = (offset + code.frame.argument_gap as i32) as u32;
     code.unwind(UnwindStep::FrameAddress { register, offset });
 }
 
@@ -117,6 +117,11 @@ fn open(code: &mut Assembler) {
 
 pub fn prologue(code: &mut Assembler) {
     open(code);
+    let gap = code.frame.argument_gap;
+    if gap > 0 {
+        add(code, Size::X, STACK_POINTER, STACK_POINTER, -(gap as i32));
+        frame_address(code, STACK_POINTER, 0);
+    }
     let (has_record, mut depth) = (has_record(&code.frame), 0);
     for saved in pushed(&code.frame) {
         depth += 16;
@@ -124,7 +129,9 @@ pub fn prologue(code: &mut Assembler) {
         if saved == RECORD || !has_record {
             frame_address(code, STACK_POINTER, depth);
         }
-        for (register, below) in dwarf_numbers(saved).zip([depth as u32, depth as u32 - 8]) {
+        for (register, below) in
+            dwarf_numbers(saved).zip([gap + depth as u32, gap + depth as u32 - 8])
+        {
             code.unwind(UnwindStep::Saved { register, below });
         }
         if saved == RECORD {
@@ -243,12 +250,12 @@ pub fn grow_stack(code: &mut Assembler, result: u8, bytes: u8) {
     add_second_scratch(code, Size::X, result, STACK_POINTER);
 }
 
-/// Pops the frame, and goes where `last` says.
-pub fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
+/// Pops the frame and some bytes above it, and goes where `last` says.
+pub fn epilogue(code: &mut Assembler, popped: u16, last: impl FnOnce(&mut Assembler)) {
     let (pushed, bytes) = (pushed(&code.frame), code.frame.bytes() as i32);
     let (has_record, mut depth) = (has_record(&code.frame), 16 * pushed.len() as i32);
     let signature = signature(code);
-    if depth + bytes == 0 && signature.is_none() {
+    if depth + bytes + i32::from(popped) == 0 && signature.is_none() {
         return last(code);
     }
     code.unwind(UnwindStep::Remember);
@@ -270,11 +277,54 @@ pub fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
         emit(code, authenticate);
         code.unwind(UnwindStep::ToggleSignature);
     }
+    if popped > 0 {
+        add(code, Size::X, STACK_POINTER, STACK_POINTER, popped.into());
+        frame_address(code, STACK_POINTER, -(code.frame.argument_gap as i32));
+    }
     last(code);
     code.unwind(UnwindStep::Restore);
 }
 
-pub fn call(code: &mut Assembler, callee: Option<Referent>, tail: bool, operands: &[Location]) {
+pub fn call_without_frame(code: &mut Assembler, callee: Option<Referent>, operands: &[Location]) {
+    memory::based(code, false, WORD, FRAME_POINTER, STACK_POINTER, 8);
+    code.unwind(UnwindStep::Remember);
+    let offset = 16 + code.frame.argument_gap as u16;
+    code.unwind(UnwindStep::StoredFrameAddress {
+        register: STACK_POINTER,
+        slot: 8,
+        offset,
+    });
+    call(code, callee, None, operands);
+    memory::based(code, true, WORD, FRAME_POINTER, STACK_POINTER, 8);
+    code.unwind(UnwindStep::Restore);
+}
+
+pub fn patchable(code: &mut Assembler, bytes: u16, calls: bool, operands: &[Location]) {
+    let start = code.offset();
+    if calls {
+        let address = operands
+            .iter()
+            .rfind(|it| matches!(it, Location::Register(_)));
+        emit(
+            code,
+            BLR | fields(0, address.expect("the callee").number(), 0),
+        );
+    }
+    while code.offset() < start + u32::from(bytes) {
+        emit(code, NOP);
+    }
+    if let Some(&Location::Label(pad)) = operands.last() {
+        code.call_site(start, pad);
+    }
+}
+
+/// A call; or, given what to pop above the frame, a jump.
+pub fn call(
+    code: &mut Assembler,
+    callee: Option<Referent>,
+    tail: Option<u16>,
+    operands: &[Location],
+) {
     let (pad, operands) = match operands {
         [rest @ .., Location::Label(pad)] => (Some(*pad), rest),
         _ => (None, operands),
@@ -284,14 +334,16 @@ pub fn call(code: &mut Assembler, callee: Option<Referent>, tail: bool, operands
         None => {
             let mut address = operands[operands.len() - 1].number();
             // A marked entry accepts a jump only through a scratch register.
-            if tail && code.requests.marks_targets {
+            if tail.is_some() && code.requests.marks_targets {
                 move_word(code, SCRATCH, std::mem::replace(&mut address, SCRATCH));
             }
             emit(code, indirect | fields(0, address, 0))
         }
     };
-    if tail {
-        return epilogue(code, |code| transfer(code, (InstructionField::Jump, B), BR));
+    if let Some(popped) = tail {
+        return epilogue(code, popped, |code| {
+            transfer(code, (InstructionField::Jump, B), BR)
+        });
     }
     let start = code.offset();
     transfer(code, (InstructionField::Call, BL), BLR);

@@ -17,6 +17,7 @@ pub use integer::bit_field;
 use crate::AArch64;
 use crate::form::*;
 use crate::opcodes::*;
+use crate::registers::STACK_POINTER;
 use crate::registers::{LINK, VECTOR_SCRATCH, ZERO};
 
 #[inline]
@@ -49,6 +50,8 @@ impl Encode for AArch64 {
     const LANDING: Form = Form::Fixed(BTI_JUMPS);
     const TRACKS_TABLES: bool = true;
     const NO_OPERATION: &[u8] = &NOP.to_le_bytes();
+
+    const CALL_BYTES: u16 = 4;
 
     fn start_function(code: &mut Assembler) {
         frame::prologue(code);
@@ -215,13 +218,23 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         }
         Form::Jump => late::jump(code, B, operands[0].label()),
         Form::JumpThroughTable => memory::jump_through_table(code, number(0), &operands[1..]),
+        Form::CallWithoutFrame(callee) => frame::call_without_frame(code, callee, operands),
+        Form::Patchable {
+            bytes,
+            calls,
+            safepoint,
+        } => {
+            code.safepoint(safepoint);
+            frame::patchable(code, bytes, calls, operands);
+        }
         Form::Call {
             callee,
             tail,
+            popped,
             safepoint,
             tracking,
         } => {
-            frame::call(code, callee, tail, operands);
+            frame::call(code, callee, tail.then_some(popped), operands);
             code.safepoint(safepoint);
             if tracking == Tracking::ReturnsByJump {
                 emit(code, BTI_JUMPS);
@@ -229,13 +242,22 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             if safepoint.is_some() {
                 emit(code, AFTER_SAFEPOINT);
             }
+            if popped > 0 && !tail {
+                integer::add(
+                    code,
+                    Size::X,
+                    STACK_POINTER,
+                    STACK_POINTER,
+                    -i32::from(popped),
+                );
+            }
         }
         Form::StripSignature => {
             move_word(code, LINK, number(1));
             emit(code, XPACLRI);
             move_word(code, number(0), LINK);
         }
-        Form::Return => frame::epilogue(code, |code| emit(code, RET)),
+        Form::Return => frame::epilogue(code, code.frame.popped, |code| emit(code, RET)),
         Form::Address(at) => memory::address(code, number(0), at),
         Form::Symbol(referent) => memory::symbol(code, number(0), referent),
         Form::ThreadLocal(variable, access) => {

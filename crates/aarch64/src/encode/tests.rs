@@ -268,7 +268,7 @@ fn frames() {
         AArch64::start_function(code);
         encode_form(code, form, count);
     });
-    let call = |callee, tail| Form::Call { callee, tail, safepoint: None, tracking: lindworm_codegen::Tracking::Usual };
+    let call = |callee, tail| Form::Call { callee, tail, popped: 0, safepoint: None, tracking: lindworm_codegen::Tracking::Usual };
     assert_listings([
         (function(&[], false, 0, Form::Return, 0), "ret"),
         (function(&[x(19), v(8), v(9)], false, 32, Form::Return, 0),

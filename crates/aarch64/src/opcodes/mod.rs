@@ -80,7 +80,7 @@ opcodes! {
     AUTIBSP = 0xd503_23ff,
     XPACLRI = 0xd503_20ff,
     MRS_THREAD = 0xd53b_d040,
-    MRS_FLOAT_CONTROL = 0xd53b_4400,
+
     MRS_COUNTER = 0xd53b_e040,
 
     // Scalar floats, for `float`. Bit 22 makes them `double`.

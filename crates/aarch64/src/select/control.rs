@@ -12,6 +12,7 @@ use super::{Emitter, intrinsic, variadic};
 use crate::AArch64;
 use crate::form::{Arm, Form};
 use crate::registers::TAIL_CALLEE;
+use crate::registers::x;
 
 fn arm(emitter: &Emitter, term: Term) -> Arm {
     match emitter.immediate(term) {
@@ -114,23 +115,38 @@ impl SelectControl for AArch64 {
             SmallVec::<[Operand; 8]>::from_slice(call.arguments),
             call.tail,
         );
+        if let Callee::Indirect(address) | Callee::Patchable(Some(address), _) = call.callee {
+            // A convention that passes something in that register keeps none, and leaves `x19` free.
+            uses.push(
+                match uses
+                    .iter()
+                    .any(|argument| argument.fixed == Some(TAIL_CALLEE))
+                {
+                    true => address.read().at(x(19)),
+                    false if tail => address.read().at(TAIL_CALLEE),
+                    false => address.read(),
+                },
+            );
+        }
+        uses.extend(call.unwind.map(CodeLabel::target));
         let callee = match call.callee {
             Callee::Direct(referent) => Some(referent),
-            Callee::Indirect(address) => {
-                uses.push(if tail {
-                    address.read().at(TAIL_CALLEE)
-                } else {
-                    address.read()
-                });
-                None
-            }
+            _ => None,
         };
-        uses.extend(call.unwind.map(CodeLabel::target));
-        let form = Form::Call {
-            callee,
-            tail,
-            safepoint: call.safepoint,
-            tracking: call.tracking,
+        let form = match call.callee {
+            Callee::Patchable(address, bytes) => Form::Patchable {
+                bytes,
+                calls: address.is_some(),
+                safepoint: call.safepoint,
+            },
+            _ if call.cursor.convention.is_frameless && !tail => Form::CallWithoutFrame(callee),
+            _ => Form::Call {
+                callee,
+                tail,
+                popped: call.popped,
+                safepoint: call.safepoint,
+                tracking: call.tracking,
+            },
         };
         emitter.emit_clobbering(form, call.results, &uses, call.cursor.convention.clobbered);
     }
@@ -166,6 +182,15 @@ impl SelectControl for AArch64 {
         ty: Type,
     ) -> Option<Term> {
         intrinsic::select(emitter, intrinsic, arguments, ty)
+    }
+
+    fn special_register(
+        emitter: &mut Emitter,
+        name: &str,
+        new: Option<Term>,
+        ty: Type,
+    ) -> Option<Term> {
+        super::system::access(emitter, name, new, ty)
     }
 
     fn own_intrinsic(

@@ -30,7 +30,9 @@ pub fn select(
         (ThreadPointer, _) => system_register(emitter, MRS_THREAD),
         (ReadCycleCounter, _) => system_register(emitter, MRS_COUNTER),
         (Intrinsic::StackGuard, _) => return stack_guard(emitter, ty),
-        (GetRounding, _) => return Some(rounding_mode(emitter)),
+        (GetRounding | SetRounding | GetFpMode | SetFpMode | ResetFpMode, _) => {
+            return super::system::control(emitter, intrinsic, arguments, ty);
+        }
         _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
     };
     Some(Term::new(ty, part))
@@ -114,6 +116,20 @@ fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Op
                 saved,
             );
         }
+        (InitTrampoline, &[start, function, chain]) => {
+            // ldr x15, chain; ldr x17, function; br x17
+            let code = emitter.address(start);
+            let words =
+                [0x5800_00b1_5800_008f, 0xd61f_0220].map(|word| emitter.int(Type::I64, word));
+            for (offset, field) in [0_u32, 8, 16, 24]
+                .into_iter()
+                .zip([words[0], words[1], chain, function])
+            {
+                emitter.store(field, code.plus(offset));
+            }
+            let end = emitter.pointer(code.plus(12_u32));
+            emitter.call_runtime("__clear_cache", &[start, end], Type::VOID);
+        }
         (Prefetch, &[pointer, writes, locality, is_data]) => {
             let kind = match (emitter.immediate(is_data)?, emitter.immediate(writes)?) {
                 (0, _) => 1,
@@ -137,12 +153,4 @@ fn consume(emitter: &mut Emitter, opcode: u32, word: Term) {
 
 fn system_register(emitter: &mut Emitter, opcode: u32) -> Virtual {
     emitter.compute(Class::Int, Form::Effect(Word::new(opcode)), &[])
-}
-
-/// C's `FLT_ROUNDS` is one more, modulo four, than the two bits of the control register.
-fn rounding_mode(emitter: &mut Emitter) -> Term {
-    let control = Term::new(Type::I32, system_register(emitter, MRS_FLOAT_CONTROL));
-    let mode = emitter.binary_with(Opcode::LShr, control, 22);
-    let mode = emitter.binary_with(Opcode::Add, mode, 1);
-    emitter.binary_with(Opcode::And, mode, 3)
 }

@@ -8,6 +8,7 @@ use lindworm_ir::{Align, Global, Ordering, RmwOperation, Type};
 
 use super::Emitter;
 use super::integer::combine;
+use super::lse;
 use crate::AArch64;
 use crate::form::*;
 use crate::opcodes::{DMB, DMB_LOADS, LDAR, LDP_X, STLR};
@@ -224,7 +225,7 @@ impl SelectMemory for AArch64 {
         }
         if ty == Type::I128 {
             // Whether or not it finds zero, memory keeps its value.
-            return compare_exchange_pair(emitter, [emitter.zero(ty); 2], address)[0];
+            return Self::compare_exchange(emitter, emitter.zero(ty), emitter.zero(ty), address)[0];
         }
         if matches!(ordering, Ordering::Unordered | Ordering::Monotonic) {
             return emitter.load(ty, address.volatile());
@@ -252,6 +253,9 @@ impl SelectMemory for AArch64 {
         value: Term,
         address: Address,
     ) -> Option<Term> {
+        if emitter.features.updates_atomically && value.ty != Type::I128 {
+            return lse::update(emitter, operation, value, address);
+        }
         let operation = match operation {
             _ if value.ty == Type::I128 => return None,
             RmwOperation::Xchg => None,
@@ -278,6 +282,9 @@ impl SelectMemory for AArch64 {
         new: Term,
         address: Address,
     ) -> [Term; 2] {
+        if emitter.features.updates_atomically {
+            return lse::compare_exchange(emitter, [expected, new], address);
+        }
         if expected.ty == Type::I128 {
             return compare_exchange_pair(emitter, [expected, new], address);
         }

@@ -35,6 +35,9 @@ pub struct Arguments {
     #[command(flatten)]
     generation: Generation,
 
+    /// How far from the code variables may lie [default: the module's]
+    #[arg(long, value_name = "MODEL", value_parser = ["tiny", "small", "kernel", "medium", "large"])]
+    code_model: Option<String>,
     /// Show where the time went, on standard error
     #[arg(long)]
     time_passes: bool,
@@ -65,6 +68,9 @@ pub struct Generation {
     #[arg(long, value_name = "MODEL", default_value = "static")]
     relocation_model: RelocationModel,
 
+    /// Which functions keep a frame pointer, of those that do not say
+    #[arg(long, value_name = "WHICH", value_parser = ["all", "non-leaf", "non-leaf-no-reserve", "reserved", "none"])]
+    frame_pointer: Option<String>,
     /// Use at most this many threads; the output is the same [default: one for each processor]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -86,6 +92,7 @@ impl Generation {
             model,
             level: build::level(self.level),
             skips_passes: true,
+            frame_pointer: self.frame_pointer.clone(),
             threads: self.threads,
             ..Options::default()
         })
@@ -106,6 +113,9 @@ pub fn main(arguments: Arguments) -> Result<()> {
     if let (None, Some(family)) = (options.target, arguments.march) {
         options.target = Some(target_named(&family.replace('-', "_"))?);
     }
+    options.code_model = arguments
+        .code_model
+        .and_then(|it| lindworm_ir::CodeModel::from_keyword(it.as_bytes()));
     options.is_listed = arguments.filetype == FileType::Asm;
     arguments.sections.apply(&mut options);
     let timings = Timings::new(arguments.time_passes);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use lindworm_code::SymbolModel;
 use lindworm_driver::{Job, Timings};
-use lindworm_ir::link::Linker;
+
 use lindworm_ir::{Error, Module, Result};
 
 use super::llc::Generation;
@@ -63,12 +63,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let job = if arguments.extra_module.is_empty() && arguments.entry_function.is_none() {
         crate::build::open(&input, options, &timings)?
     } else {
-        let mut linker = Linker::new(input.read()?);
-        for path in &arguments.extra_module {
-            super::link::add(&mut linker, path, Default::default(), true)?;
-        }
-        let mut module = linker.finish();
-        input.blame(lindworm_ir::verify::verify(&module).map_err(Error::from))?;
+        let mut module = super::link_with(&input, &arguments.extra_module)?;
         if let Some(entry) = &arguments.entry_function {
             input.blame(make_main(&mut module, entry))?;
         }

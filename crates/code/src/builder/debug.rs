@@ -4,8 +4,9 @@ use lindworm_ir::{Global, Metadata, MetadataKind, Result};
 use rustc_hash::FxHashMap;
 
 use super::CodeBuilder;
-use crate::debug_info::{self, DescribedFunction};
-use crate::{CompiledFunction, Place, SymbolId};
+use crate::debug_info::{self, DescribedFunction, GlobalPlace};
+use crate::{CompiledFunction, Place, SymbolId, SymbolModel};
+use lindworm_target::Architecture;
 
 impl CodeBuilder<'_> {
     pub(super) fn note_debug_facts(&mut self, start: SymbolId, compiled: &CompiledFunction) {
@@ -23,20 +24,27 @@ impl CodeBuilder<'_> {
         if self.module.metadata.named_nodes("llvm.dbg.cu").is_empty() {
             return Ok(());
         }
-        let mut addresses: FxHashMap<Metadata, SymbolId> = FxHashMap::default();
+        let mut addresses: FxHashMap<Metadata, GlobalPlace> = FxHashMap::default();
         for (global, data) in self.module.globals.iter() {
             let described = data.metadata.iter().filter(|it| it.0 == MetadataKind::DBG);
-            if let Some(symbol) = self.fixed_symbol(global) {
+            if let Some(symbol) = self.debugger_place(global) {
                 addresses.extend(described.map(|it| (it.1, symbol)));
             }
         }
         debug_info::write(self.module, &mut self.code, &self.described, &addresses)
     }
 
-    /// The symbol of a global that is defined here, at one address for all threads.
-    fn fixed_symbol(&self, global: Global) -> Option<SymbolId> {
-        let symbol = self.existing_symbol(global)?;
-        let is_shared = self.module.globals[global].thread_local.is_none();
-        (is_shared && self.place(symbol) != Place::Undefined).then_some(symbol)
+    /// Where a debugger finds a global that is defined here.
+    fn debugger_place(&self, global: Global) -> Option<GlobalPlace> {
+        let symbol = self
+            .existing_symbol(global)
+            .filter(|&it| self.place(it) != Place::Undefined)?;
+        if self.module.globals[global].thread_local.is_none() {
+            return Some(GlobalPlace::Shared(symbol));
+        }
+        // AArch64's linkers have no relocation for this, and the JIT's are in no module's block.
+        let has_offset =
+            self.code.target.architecture == Architecture::X86_64 && self.model != SymbolModel::Jit;
+        has_offset.then_some(GlobalPlace::InThread(symbol))
     }
 }

@@ -59,6 +59,7 @@ impl CodeBuilder<'_> {
             let offset = u64::from(start).wrapping_add_signed(site.offset.into());
             self.list_patch_site(site.list, section, offset);
         }
+        self.code.runs_stack |= compiled.runs_stack;
         for warning in &compiled.warnings {
             let name = String::from_utf8_lossy(self.module.globals[global].name());
             self.code.warnings.push(format!("in @{name}: {warning}"));
@@ -191,7 +192,7 @@ impl CodeBuilder<'_> {
         let Some((personality, 0)) = self.evaluate(personality)?.as_symbol() else {
             return Err(Error::unsupported("a personality that is not a function"));
         };
-        let personality = self.pointer_to(personality);
+        let personality = self.personality_pointer(personality);
         let types = exceptions.types.iter().map(|&info| {
             let symbol = self.symbol(info?);
             Some(self.pointer_to(symbol))
@@ -220,6 +221,22 @@ impl CodeBuilder<'_> {
             );
             !is_idle && !name.ends_with(b"rust_eh_personality")
         })
+    }
+
+    /// GNU's linker takes two pointers in one section for the same personality.
+    fn personality_pointer(&mut self, routine: SymbolId) -> SymbolId {
+        if *self.first_personality.get_or_insert(routine) != routine
+            && !self.pointers.contains_key(&routine)
+        {
+            let name = self.code.symbols[routine.index()].name;
+            let section = self
+                .code
+                .add_section(Role::Single, name, SectionKind::Relocated);
+            self.code.section_mut(section).append_pointer(routine);
+            self.pointers
+                .insert(routine, self.code.add_marker(section, 0));
+        }
+        self.pointer_to(routine)
     }
 
     fn pointer_to(&mut self, symbol: SymbolId) -> SymbolId {

@@ -40,6 +40,7 @@ pub struct CodeBuilder<'a> {
 
     /// For each symbol that an unwind table names, a private pointer to it.
     pointers: FxHashMap<SymbolId, SymbolId>,
+    first_personality: Option<SymbolId>,
     evaluated: Evaluated,
     rendered: Rendered,
     /// Fields that wait until every symbol has its place.
@@ -68,6 +69,7 @@ impl<'a> CodeBuilder<'a> {
             sections: Sections::new(module),
 
             pointers: FxHashMap::default(),
+            first_personality: None,
             evaluated: Evaluated::default(),
             rendered: Rendered::default(),
             differences: Vec::new(),

@@ -197,6 +197,12 @@ impl CodeBuilder<'_> {
         symbol
     }
 
+    /// The symbol of a name that is no global's, if something has asked for it.
+    #[cfg(feature = "assembler")]
+    pub(super) fn symbol_by_name(&self, name: &[u8]) -> Option<SymbolId> {
+        self.symbols.of_name.get(name).copied()
+    }
+
     /// Gives a global's symbol its place, with the linkage of a definition.
     pub(super) fn define(
         &mut self,

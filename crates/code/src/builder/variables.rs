@@ -56,10 +56,16 @@ impl CodeBuilder<'_> {
         }
         let (name, kind) = self.stated_section(data, variable)?;
         let has_many_zeros = size - self.rendered.stored() > MANY_ZEROS;
+        let apart = self.sections.one_per_variable || has_many_zeros;
+        let name = name.or_else(|| {
+            let stem = (self.format.far_section)(kind).filter(|_| crate::is_far(module, global))?;
+            let own: &[&[u8]] = if apart { &[b".", data.name()] } else { &[] };
+            Some(module.intern_text(&[stem.as_bytes(), &own.concat()].concat()))
+        });
         let placement = Placement {
             name,
             kind,
-            apart: self.sections.one_per_variable || has_many_zeros,
+            apart,
             follows: self.associated(data),
         };
         let section = self.section_for(global, placement);

@@ -99,6 +99,15 @@ impl<'a> UnitWriter<'a> {
                 for (name, bound) in names.into_iter().zip([count, lower, upper]) {
                     bound.inspect(|&it| self.set(entry, name, Value::Signed(it)));
                 }
+                for (name, field) in
+                    names
+                        .into_iter()
+                        .zip([Field::Count, Field::LowerBound, Field::UpperBound])
+                {
+                    if let Some(&variable) = node.get(field).and_then(|it| self.compiled.get(&it)) {
+                        self.set(entry, name, Value::Entry(variable));
+                    }
+                }
             }
             NodeKind::ImportedEntity => {
                 if let Some(target) = node.get(Field::Entity).and_then(|it| self.entry(it)) {

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use lindworm_ir::Metadata;
-use lindworm_ir::metadata::{Field, Node, NodeKind};
+use lindworm_ir::metadata::{Field, Node, NodeKind, dwarf};
 use lindworm_target::Architecture;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::lines::Row;
 use super::{DescribedFunction, Entry, MAX_DEPTH, Table, UnitWriter, Value};
-use crate::{FrameVariable, SymbolId};
+use crate::{FrameVariable, Moment, SymbolId};
 
 /// A scope, and the call that it was inlined at.
 type ScopeKey = (Metadata, Option<Metadata>);
@@ -62,7 +62,7 @@ impl<'a> UnitWriter<'a> {
             .facts
             .variables
             .iter()
-            .any(|it| it.offset.is_some())
+            .any(|it| it.holder.is_some())
         {
             let base = match function.facts.omits_frame_pointer {
                 true => architecture.facts().stack_pointer,
@@ -113,7 +113,7 @@ impl<'a> UnitWriter<'a> {
         }
         self.lines.end_function(function.length);
 
-        self.add_variables(&scopes, &function.facts.variables);
+        self.add_variables(&scopes, function);
         self.add_imports(&scopes, node);
         for scope in &scopes.all[1..] {
             if let [run] = &scope.runs[..] {
@@ -222,8 +222,8 @@ impl<'a> UnitWriter<'a> {
     }
 
     /// Parameters go first, in their order. A variable whose scope has no code is left out.
-    fn add_variables(&mut self, scopes: &Scopes, records: &[FrameVariable]) {
-        let store = &self.module.metadata;
+    fn add_variables(&mut self, scopes: &Scopes, function: &DescribedFunction) {
+        let (store, records) = (&self.module.metadata, &function.facts.variables);
         let mut placed = Vec::with_capacity(records.len());
         let mut numbers: FxHashMap<_, _> =
             FxHashMap::with_capacity_and_hasher(records.len(), FxBuildHasher);
@@ -243,11 +243,29 @@ impl<'a> UnitWriter<'a> {
         placed.sort_by_key(|it| it.0);
         let mut pieces = Vec::new();
         for same in placed.chunk_by(|one, other| one.0 == other.0) {
-            let (_, scope, node, _) = same[0];
+            let (_, scope, node, record) = same[0];
+            let Scope { entry, runs, .. } = &scopes.all[scope];
+            let code = runs
+                .first()
+                .zip(runs.last())
+                .map_or(0..function.length, |(first, last)| first.start..last.end);
+            let meets_scope = |piece: &&FrameVariable| {
+                piece
+                    .extent
+                    .is_none_or(|(from, to)| from.offset < code.end && to > Moment::at(code.start))
+            };
             pieces.clear();
-            pieces.extend(same.iter().map(|it| *it.3));
-            if let Some(entry) = self.add_node(scopes.all[scope].entry, node) {
-                self.set_frame_location(entry, &mut pieces);
+            pieces.extend(
+                same.iter()
+                    .map(|it| it.3)
+                    .filter(|it| it.holder.is_some())
+                    .filter(meets_scope),
+            );
+            if let Some(entry) = self.add_node(*entry, node) {
+                self.set_location(entry, function.start, &mut pieces);
+                if node.number(Field::Flags) & dwarf::DIFlagArtificial != 0 {
+                    self.compiled.insert(record.variable, entry);
+                }
             }
         }
     }

@@ -1,41 +1,16 @@
-//! Where variables are. One whose expression has anything else than address arithmetic gets no
-//! location, and shows as optimized out.
+//! Where variables are: in one place throughout, or by a list of places for runs of the code.
 
 use gimli::constants::*;
 use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, dwarf, expression};
 
-use super::{Entry, UnitWriter, Value};
-use crate::dwarf::{push_signed, push_unsigned};
-use crate::{FrameVariable, SymbolId};
-
-fn append(location: &mut Vec<u8>, elements: &[u64]) -> Option<()> {
-    for operation in expression::operations(elements) {
-        match operation {
-            (code @ (dwarf::DW_OP_plus_uconst | dwarf::DW_OP_constu), &[number]) => {
-                location.push(code as u8);
-                push_unsigned(location, number);
-            }
-            (code @ (dwarf::DW_OP_deref | dwarf::DW_OP_plus | dwarf::DW_OP_minus), _) => {
-                location.push(code as u8)
-            }
-            (dwarf::DW_OP_LLVM_fragment, _) => {}
-            _ => return None,
-        }
-    }
-    Some(())
-}
-
-/// Ends a piece of a variable. One with no operations is optimized out.
-fn end_piece(location: &mut Vec<u8>, bits: u64) {
-    location.push(DW_OP_bit_piece.0);
-    push_unsigned(location, bits);
-    location.push(0);
-}
+use super::operations::{append, end_piece, locate};
+use super::{Entry, GlobalPlace, Table, UnitWriter, Value};
+use crate::{FrameVariable, Moment, SymbolId};
 
 impl<'a> UnitWriter<'a> {
     /// Adds the variable of a `DIGlobalVariableExpression`.
-    pub(super) fn add_global(&mut self, pair: Metadata, symbol: Option<SymbolId>) -> Option<()> {
+    pub(super) fn add_global(&mut self, pair: Metadata, symbol: Option<GlobalPlace>) -> Option<()> {
         let pair = self.module.metadata.node(pair)?;
         let entry = self.entry(pair.get(Field::Variable)?)?;
         let elements = self.elements(pair.get(Field::Expression));
@@ -50,38 +25,85 @@ impl<'a> UnitWriter<'a> {
         Some(())
     }
 
-    /// Sets the location of a variable that lies in the frame, whole or in pieces.
-    pub(super) fn set_frame_location(
+    /// Sets the location of a function's variable from all that is known of it.
+    pub(super) fn set_location(
         &mut self,
         entry: Entry,
+        function: SymbolId,
         pieces: &mut Vec<FrameVariable>,
-    ) -> Option<()> {
-        pieces.retain(|piece| piece.offset.is_some());
+    ) {
+        if pieces.iter().all(|piece| piece.extent.is_none()) {
+            if self.compose(pieces) {
+                let location = self.tree.keep(&self.operations);
+                self.set(entry, DW_AT_location, Value::Expression(location));
+            }
+            return;
+        }
+        let mut moments = Vec::from_iter(
+            pieces
+                .iter()
+                .filter_map(|it| it.extent)
+                .flat_map(<[Moment; 2]>::from),
+        );
+        moments.sort_unstable();
+        moments.dedup();
+        pieces.sort_by_key(|piece| std::cmp::Reverse(piece.extent));
+        let (mut present, mut list) = (Vec::new(), Vec::<(Moment, Moment, Vec<u8>)>::new());
+        for (&from, &to) in moments.iter().zip(&moments[1..]) {
+            present.extend(std::iter::from_fn(|| {
+                pieces.pop_if(|piece| piece.extent.is_none_or(|it| it.0 <= from))
+            }));
+            present.retain(|piece| piece.extent.is_none_or(|it| it.1 > from));
+            if self.compose(&mut present) {
+                match list.last_mut() {
+                    Some(last) if last.1 == from && last.2 == self.operations => last.1 = to,
+                    _ => list.push((from, to, self.operations.clone())),
+                }
+            }
+        }
+        if !list.is_empty() {
+            let place = self.sections.add_locations(function, &list);
+            self.set(
+                entry,
+                DW_AT_location,
+                Value::Offset(Table::Locations, place),
+            );
+        }
+    }
+
+    /// Makes the operations for a variable that lies whole or in pieces. False if none can be found.
+    fn compose(&mut self, pieces: &mut [FrameVariable]) -> bool {
         pieces.sort_by_key(|piece| expression::fragment(self.elements(piece.expression)));
-        pieces.first()?;
         self.operations.clear();
         let mut end = 0;
-        for piece in pieces {
+        for piece in &*pieces {
             let (elements, location) = (self.elements(piece.expression), &mut self.operations);
-            let fragment = expression::fragment(elements);
+            let (fragment, length) = (expression::fragment(elements), location.len());
             let (start, bits) = fragment.unwrap_or_default();
             match start.checked_sub(end) {
                 None => continue,
                 Some(0) => {}
                 Some(gap) => end_piece(location, gap),
             }
-            location.push(DW_OP_fbreg.0);
-            push_signed(location, piece.offset?.into());
-            append(location, elements)?;
-            if fragment.is_none() {
+            if locate(location, piece, elements).is_none() {
+                location.truncate(length);
+            } else if fragment.is_none() {
                 break;
+            } else {
+                end_piece(location, bits);
+                end = start.saturating_add(bits);
             }
-            end_piece(location, bits);
-            end = start.saturating_add(bits);
         }
-        let location = self.tree.keep(&self.operations);
-        self.set(entry, DW_AT_location, Value::Expression(location));
-        Some(())
+        // gdb would take what follows the last piece for zeros.
+        if end > 0
+            && let Some(rest @ 1..) = self
+                .module
+                .variable_bits(pieces[0].variable)
+                .and_then(|bits| bits.checked_sub(end))
+        {
+            end_piece(&mut self.operations, rest);
+        }
+        !self.operations.is_empty()
     }
 
     fn elements(&self, expression: Option<Metadata>) -> &'a [u64] {

@@ -8,6 +8,7 @@ mod describe;
 mod functions;
 mod lines;
 mod location;
+mod operations;
 mod sections;
 mod shapes;
 mod tree;
@@ -33,13 +34,20 @@ pub struct DescribedFunction {
     pub facts: DebugFacts,
 }
 
+/// Where a global variable is.
+#[derive(Clone, Copy)]
+pub enum GlobalPlace {
+    Shared(SymbolId),
+    InThread(SymbolId),
+}
+
 /// Adds the debug sections, unless no unit asks for them. `addresses` has the symbol of each
 /// `DIGlobalVariableExpression` that has one.
 pub fn write(
     module: &Module,
     code: &mut Code,
     functions: &[DescribedFunction],
-    addresses: &FxHashMap<Metadata, SymbolId>,
+    addresses: &FxHashMap<Metadata, GlobalPlace>,
 ) -> Result<()> {
     let store = &module.metadata;
     let mut by_unit: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -98,7 +106,7 @@ struct UnitWriter<'a> {
     lines: Lines,
     /// The entries that others can refer to. A function's is its abstract one.
     shared: FxHashMap<Metadata, Entry>,
-    /// The entries of compiled functions and their blocks.
+    /// The entries of compiled functions, their blocks, and the variables that may hold arrays' lengths.
     compiled: FxHashMap<Metadata, Entry>,
     unfilled: Vec<(Entry, &'a Node)>,
     /// Each compiled function's start and length.

@@ -1,4 +1,4 @@
-//! The debug sections as they grow, and the two that hold only addresses.
+//! The debug sections as they grow, and the three that hold lists of addresses.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use lindworm_ir::{Error, Metadata, Module, Result};
 
 use crate::dwarf::push_unsigned;
 use crate::{Code, Name, Relocation, RelocationKind, SectionKind, SymbolId};
-use crate::{Distance, Role};
+use crate::{Distance, Moment, Role};
 
 pub(super) const VERSION: u16 = 5;
 pub(super) const ADDRESS_SIZE: u8 = 8;
@@ -20,10 +20,13 @@ pub(super) enum Table {
     Strings,
     Ranges,
     UnitRanges,
+    Locations,
 }
 
 /// In the order of [`Table`].
-const NAMES: [&str; 6] = ["info", "abbrev", "line", "str", "rnglists", "aranges"];
+const NAMES: [&str; 7] = [
+    "info", "abbrev", "line", "str", "rnglists", "aranges", "loclists",
+];
 
 #[derive(Default)]
 pub(super) struct Written {
@@ -53,6 +56,30 @@ impl Written {
     pub fn push_address(&mut self, symbol: SymbolId, offset: u32) {
         self.relocate(RelocationKind::Absolute64, symbol, offset);
         self.bytes.extend([0; 8]);
+    }
+
+    pub fn push_thread_offset(&mut self, symbol: SymbolId) {
+        self.relocate(RelocationKind::ThreadBlockOffset64, symbol, 0);
+        self.bytes.extend([0; 8]);
+    }
+
+    fn push_moment(&mut self, function: SymbolId, moment: Moment) {
+        let start = self.position();
+        push_unsigned(
+            &mut self.bytes,
+            u64::from(moment.offset) + u64::from(moment.has_begun),
+        );
+        self.note_length(start, true, function, 0..moment.offset);
+        if let Some(distance) = self.distances.as_mut().and_then(|it| it.last_mut()) {
+            distance.addend = moment.has_begun.into();
+        }
+    }
+
+    /// Starts a table of lists that serves every unit. It has no index.
+    fn open_lists(&mut self) {
+        self.open();
+        self.bytes.extend(VERSION.to_le_bytes());
+        self.bytes.extend([ADDRESS_SIZE, 0, 0, 0, 0, 0]);
     }
 
     pub fn push_offset(&mut self, table: Table, offset: u32) {
@@ -131,11 +158,7 @@ impl Sections {
             table.distances = is_listed.then(Vec::new);
         }
         sections[Table::Strings].bytes.push(0);
-        // One table of range lists serves every unit. It has no index.
-        let ranges = &mut sections[Table::Ranges];
-        ranges.open();
-        ranges.bytes.extend(VERSION.to_le_bytes());
-        ranges.bytes.extend([ADDRESS_SIZE, 0, 0, 0, 0, 0]);
+        sections[Table::Ranges].open_lists();
         sections
     }
 
@@ -179,6 +202,30 @@ impl Sections {
         start
     }
 
+    /// Adds a list of a variable's locations in one function, and gives its place.
+    pub fn add_locations(
+        &mut self,
+        function: SymbolId,
+        locations: &[(Moment, Moment, Vec<u8>)],
+    ) -> u32 {
+        let list = &mut self[Table::Locations];
+        if list.bytes.is_empty() {
+            list.open_lists();
+        }
+        let start = list.position();
+        list.bytes.push(DW_LLE_base_address.0);
+        list.push_address(function, 0);
+        for (from, to, operations) in locations {
+            list.bytes.push(DW_LLE_offset_pair.0);
+            list.push_moment(function, *from);
+            list.push_moment(function, *to);
+            push_unsigned(&mut list.bytes, operations.len() as u64);
+            list.bytes.extend_from_slice(operations);
+        }
+        list.bytes.push(DW_LLE_end_of_list.0);
+        start
+    }
+
     /// Lists the functions of the unit that is written next, with their lengths, in both tables.
     /// Gives the place of the range list.
     pub fn add_functions(&mut self, functions: &[(SymbolId, u32)]) -> u32 {
@@ -218,9 +265,18 @@ impl Sections {
                 "the debug information is past the limit of 4 GiB",
             ));
         }
-        let ids = NAMES
-            .map(|name| code.add_section(Role::Dwarf(name), Name::default(), SectionKind::Debug));
-        let starts = ids.map(|section| code.add_marker(section, 0));
+        let has_lists = !self[Table::Locations].bytes.is_empty();
+        if has_lists {
+            self[Table::Locations].close(0);
+        }
+        let add = |name| code.add_section(Role::Dwarf(name), Name::default(), SectionKind::Debug);
+        let ids = Vec::from_iter(
+            NAMES
+                .into_iter()
+                .take(NAMES.len() - usize::from(!has_lists))
+                .map(add),
+        );
+        let starts = Vec::from_iter(ids.iter().map(|&section| code.add_marker(section, 0)));
         for (id, mut written) in ids.into_iter().zip(self.tables) {
             for relocation in &mut written.relocations {
                 if relocation.kind == RelocationKind::Absolute32 {

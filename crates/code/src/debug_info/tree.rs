@@ -7,6 +7,7 @@ use std::num::NonZeroU32;
 
 use gimli::{DwAt, DwForm, DwTag, constants::*};
 
+use super::GlobalPlace;
 use super::sections::{ADDRESS_SIZE, Sections, Table, VERSION, Written};
 use super::shapes::{Shape, Shapes};
 use crate::SymbolId;
@@ -44,7 +45,7 @@ pub(super) enum Value {
     Offset(Table, u32),
     Expression(Bytes),
     /// Operations that start from a symbol's address.
-    AtSymbol(SymbolId, Bytes),
+    AtSymbol(GlobalPlace, Bytes),
 }
 
 impl Value {
@@ -214,7 +215,14 @@ impl Tree {
                 push_unsigned(&mut info.bytes, bytes.length.into());
                 info.bytes.extend_from_slice(kept(bytes));
             }
-            Value::AtSymbol(symbol, rest) => {
+            Value::AtSymbol(GlobalPlace::InThread(symbol), rest) => {
+                push_unsigned(&mut info.bytes, 10 + u64::from(rest.length));
+                info.bytes.push(DW_OP_const8u.0);
+                info.push_thread_offset(symbol);
+                info.bytes.push(DW_OP_form_tls_address.0);
+                info.bytes.extend_from_slice(kept(rest));
+            }
+            Value::AtSymbol(GlobalPlace::Shared(symbol), rest) => {
                 push_unsigned(&mut info.bytes, 9 + u64::from(rest.length));
                 info.bytes.push(DW_OP_addr.0);
                 info.push_address(symbol, 0);

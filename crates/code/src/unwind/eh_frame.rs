@@ -155,6 +155,13 @@ fn push_step(bytes: &mut Vec<u8>, step: UnwindStep) {
         }
         UnwindStep::Reloaded(register @ ..0x40) => bytes.push(RELOAD | register),
         UnwindStep::Reloaded(register) => bytes.extend([RELOAD_EXTENDED, register]),
+        UnwindStep::StoredFrameAddress {
+            register,
+            slot,
+            offset,
+        } => bytes.extend(crate::function::stored_frame_address(
+            register, slot, offset,
+        )),
         UnwindStep::ToggleSignature => bytes.push(NEGATE_RETURN_ADDRESS_STATE),
         UnwindStep::Remember => bytes.push(REMEMBER_STATE),
         UnwindStep::Restore => bytes.push(RESTORE_STATE),

@@ -57,6 +57,19 @@ pub trait Abi {
     /// Reads a processor's name and lists of features.
     fn features(cpu: &[u8], lists: [&[u8]; 2], is_host: bool) -> Self::Features;
 
+    /// The features as they bear on a function with these attributes, whose processor they are of.
+    fn tuned(
+        features: Self::Features,
+        _cpu: &[u8],
+        _lists: [&[u8]; 2],
+        _stated: crate::Stated,
+    ) -> Self::Features {
+        features
+    }
+
+    /// A register's number in DWARF.
+    fn dwarf_number(register: crate::Register) -> u8;
+
     /// Whether optimized code for these features is encoded in the target's extended way.
     fn is_extended(_features: Self::Features) -> bool {
         false

@@ -4,6 +4,7 @@ use lindworm_ir::Type;
 
 use super::{Convention, Registers, VariadicList};
 use crate::Register;
+use crate::RegisterSet;
 
 /// What an argument's attributes or type change about the place of a piece.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,8 @@ pub enum Spot {
     Copy(u64),
     /// On the x87 stack, as an `x86_fp80`.
     FloatStack,
+    /// In the frame pointer's register. A frame keeps it where the caller's frame pointer would be.
+    FramePointer,
 }
 
 /// How much the pieces placed so far have used.
@@ -77,6 +80,8 @@ pub struct Cursor {
     pub second_half: Option<Spot>,
     /// How many pieces of a [`Passing::Block`] are yet to be packed on the stack.
     pub packed_left: u32,
+    /// The registers that [`next_among`](Self::next_among) has given out.
+    taken: RegisterSet,
 }
 
 impl Cursor {
@@ -94,6 +99,7 @@ impl Cursor {
             stack_align: 0,
             second_half: None,
             packed_left: 0,
+            taken: RegisterSet::EMPTY,
         }
     }
 
@@ -120,6 +126,13 @@ impl Cursor {
     pub fn next_integer(&mut self) -> Option<Spot> {
         let register = *self.registers.integers.get(usize::from(self.integers))?;
         self.integers += 1;
+        Some(Spot::Register(register))
+    }
+
+    /// Takes the first of some registers that is free, for a rule whose lists overlap.
+    pub fn next_among(&mut self, registers: &[Register]) -> Option<Spot> {
+        let register = *registers.iter().find(|&&it| !self.taken.contains(it))?;
+        self.taken.insert(register);
         Some(Spot::Register(register))
     }
 

@@ -58,7 +58,20 @@ pub struct Convention {
     pub held: RegisterSet,
     /// Where the stack protector's guard lies, unless the module's flags say.
     pub stack_guard: StackGuard,
+    /// Whether the vector registers among the `held` ones are kept at the width of the widest argument.
+    pub holds_wide_vectors: bool,
+    /// Whether the callee takes the stack arguments off the stack. A tail call may then have more.
+    pub callee_pops: bool,
+    /// Whether a `tail` call within the convention is a jump at every level.
+    pub guarantees_tail_calls: bool,
+    /// Whether the frame pointer's register is not kept, and no argument may go on the stack.
+    pub is_frameless: bool,
+    /// A rule that places arguments, and is asked ahead of the target's.
+    pub own_rule: Option<Rule>,
 }
+
+/// Places a piece of so many bytes, or leaves it to the next rule.
+pub type Rule = fn(&mut Cursor, lindworm_ir::Type, u32, Passing) -> Option<Spot>;
 
 impl Convention {
     /// Whether a function of this convention can return to the caller of one of another.
@@ -66,6 +79,15 @@ impl Convention {
         self.clobbered & caller.saved == RegisterSet::EMPTY
             && self.results == caller.results
             && self.shadow_bytes <= caller.shadow_bytes
+            && !self.callee_pops
+            && !caller.callee_pops
+            && !self.is_frameless
+    }
+
+    /// Whether its calls need more than their arguments in the working registers.
+    #[inline]
+    pub(crate) fn is_unusual(&self) -> bool {
+        self.callee_pops || self.own_rule.is_some()
     }
 }
 

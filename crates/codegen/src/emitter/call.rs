@@ -2,10 +2,13 @@
 
 use lindworm_code::{Prototype, Referent, SymbolModel};
 use lindworm_ir::Type;
+use lindworm_ir::{Error, Result};
 use smallvec::SmallVec;
 
+use super::PieceTypes;
 use super::pieces::is_one_piece;
 use super::{ResultSpots, Terms, Treatment, word_bits};
+use crate::STACK_ALIGN;
 use crate::{
     Address, Base, Callee, CodeLabel, Convention, Cursor, Emitter, MAX_FRAME_BYTES, MachineCall,
     Operand, Passing, Register, RegisterSet, Spot, Target, Term, Tracking, VariadicList, Virtual,
@@ -30,7 +33,7 @@ pub(crate) struct Outgoing {
 
 impl Outgoing {
     #[inline]
-    fn placed<'a>(
+    fn placed<'a, T: Target>(
         &self,
         arguments: &'a [Operand],
         results: &'a [Operand],
@@ -42,6 +45,11 @@ impl Outgoing {
             results,
             cursor,
             tail: false,
+            popped: if cursor.convention.callee_pops {
+                popped_bytes::<T>(&cursor) as u16
+            } else {
+                0
+            },
             unwind: self.unwind,
             safepoint: self.safepoint,
             tracking: self.tracking,
@@ -65,7 +73,7 @@ impl<T: Target> Emitter<'_, T> {
         let fits = |&(term, treatment): &(Term, Treatment)| {
             is_one_piece(term.ty)
                 && match self.place_argument(&mut cursor, term.ty, treatment.passing) {
-                    Spot::Register(_) => true,
+                    Spot::Register(_) | Spot::FramePointer => true,
                     Spot::Stack { .. } => is_alike && cursor.stack_bytes <= room,
                     _ => false,
                 }
@@ -76,6 +84,48 @@ impl<T: Target> Emitter<'_, T> {
                 outgoing.convention,
                 &mut ResultSpots::new(),
             )
+    }
+
+    /// Places a call's arguments by their types alone, and refuses what cannot be passed.
+    pub(crate) fn rehearse(
+        &mut self,
+        mut cursor: Cursor,
+        result: Type,
+        arguments: impl Iterator<Item = (Type, Treatment)>,
+    ) -> Result<Cursor> {
+        let convention = cursor.convention;
+        let is_hidden = !self.place_result(result, convention, &mut ResultSpots::new());
+        let hidden = is_hidden.then_some((Type::PTR, Treatment::RESULT_POINTER));
+        for (ty, treatment) in hidden.into_iter().chain(arguments) {
+            let mut pieces = PieceTypes::new();
+            self.piece_types(ty, &mut pieces);
+            let mut marks = self.marks(ty, treatment).into_iter();
+            for piece in pieces {
+                let passing = marks.next().unwrap_or(treatment.passing);
+                if let Spot::Register(_) = self.place_argument(&mut cursor, piece, passing) {
+                    self.check_register(piece)?;
+                }
+            }
+        }
+        check_stack_use::<T>(&cursor)?;
+        Ok(cursor)
+    }
+
+    /// Refuses arguments that cannot be passed. Those of the usual kinds always can.
+    #[inline]
+    pub(crate) fn check_arguments(
+        &mut self,
+        outgoing: &Outgoing,
+        arguments: &Arguments,
+    ) -> Result<()> {
+        if !outgoing.convention.is_unusual() && arguments.iter().all(|it| it.0.ty.is_scalar()) {
+            return Ok(());
+        }
+        let cursor = Cursor::for_arguments(outgoing.convention, outgoing.variadic);
+        let types = arguments
+            .iter()
+            .map(|&(term, treatment)| (term.ty, treatment));
+        self.rehearse(cursor, outgoing.result, types).map(drop)
     }
 
     /// Calls a C function of the C library or the compiler's runtime.
@@ -118,11 +168,15 @@ impl<T: Target> Emitter<'_, T> {
 
         let (stack, mut uses) = (Address::new(Base::Outgoing, 0), Operands::new());
         let cursor = self.pass_arguments(outgoing, stack, arguments, &mut uses);
+        if cursor.convention.callee_pops {
+            // For a moment, the stack pointer is not where the unwinder would expect it.
+            self.code.frame.needs_pointer = true;
+        }
         let mut defs = Operands::new();
         for &(piece, spot) in spots.iter().filter(|_| fits) {
             defs.push(self.expect(piece, spot));
         }
-        T::call(self, outgoing.placed(&uses, &defs, cursor));
+        T::call(self, outgoing.placed::<T>(&uses, &defs, cursor));
 
         if let Some(buffer) = buffer {
             let address = self.address(buffer);
@@ -158,7 +212,14 @@ impl<T: Target> Emitter<'_, T> {
             let buffer = result_pointer.unwrap_or_else(|| self.result_buffer(outgoing.result));
             arguments.insert(0, (buffer, Treatment::RESULT_POINTER));
         }
-        let (stack, mut uses) = (Address::incoming(T::INCOMING_OFFSET), Operands::new());
+        let popped = match outgoing.convention.callee_pops {
+            true => self.move_return_address(outgoing, arguments),
+            false => 0,
+        };
+        let (stack, mut uses) = (
+            Address::incoming(T::INCOMING_OFFSET).plus(popped),
+            Operands::new(),
+        );
         let mut cursor = self.pass_arguments(outgoing, stack, arguments, &mut uses);
         add_unless_taken(&mut uses, unnamed);
         cursor.variadic &= unnamed.is_empty();
@@ -166,10 +227,33 @@ impl<T: Target> Emitter<'_, T> {
             self,
             MachineCall {
                 tail: true,
-                ..outgoing.placed(&uses, &[], cursor)
+                popped,
+                ..outgoing.placed::<T>(&uses, &[], cursor)
             },
         );
         self.undefined(outgoing.result)
+    }
+
+    /// Prepares for a tail call whose stack arguments end where this function's do, and gives what lies
+    /// below them. The frame has its own copy of a return address that a call pushes.
+    fn move_return_address(&mut self, outgoing: &Outgoing, arguments: &Arguments) -> u16 {
+        let types = arguments
+            .iter()
+            .map(|&(term, treatment)| (term.ty, treatment));
+        let cursor = self.rehearse(
+            Cursor::for_arguments(outgoing.convention, false),
+            Type::VOID,
+            types,
+        );
+        let popped = self.code.frame.popped
+            - popped_bytes::<T>(&cursor.expect("they have been checked")) as u16;
+        let pushed = T::ARCHITECTURE.facts().pushed_by_call as i32;
+        if pushed > 0 && popped > 0 {
+            let place = Address::incoming(T::INCOMING_OFFSET - pushed);
+            let address = self.load(Type::PTR, place);
+            self.store(address, place.plus(popped));
+        }
+        popped
     }
 
     /// The result of a call with a plan.
@@ -223,9 +307,17 @@ impl<T: Target> Emitter<'_, T> {
                 }
             });
         }
-        self.code
-            .frame
-            .reserve_outgoing(cursor.stack_bytes, cursor.stack_align);
+        let bytes = match cursor.convention {
+            // The frame pointer waits there during the call, above the argument that takes its place.
+            Convention {
+                is_frameless: true, ..
+            } => 16,
+            Convention {
+                callee_pops: true, ..
+            } => popped_bytes::<T>(&cursor),
+            _ => cursor.stack_bytes,
+        };
+        self.code.frame.reserve_outgoing(bytes, cursor.stack_align);
         for &(piece, spot) in &in_registers {
             uses.push(self.send(piece, spot));
         }
@@ -238,6 +330,9 @@ impl<T: Target> Emitter<'_, T> {
                 let source = self.address(piece);
                 self.copy_bytes(stack.plus(offset), source, bytes);
             }
+            (Spot::FramePointer, _) => {
+                self.store(piece.retyped(Type::I64), Address::new(stack.base, 0))
+            }
             (Spot::Stack { offset, bytes }, _) if word_bits(piece.ty).is_some() => {
                 self.store(piece.retyped(Type::int(8 * bytes)), stack.plus(offset))
             }
@@ -245,6 +340,36 @@ impl<T: Target> Emitter<'_, T> {
             _ => unreachable!("the piece goes on the stack"),
         }
     }
+}
+
+/// What a callee pops, if it does: so much that the stack stays aligned through any tail calls.
+pub(crate) fn popped_bytes<T: Target>(cursor: &Cursor) -> u64 {
+    let pushed = u64::from(T::ARCHITECTURE.facts().pushed_by_call);
+    (cursor.stack_bytes + pushed).next_multiple_of(STACK_ALIGN.into()) - pushed
+}
+
+/// Refuses placed arguments that their convention has no room for.
+pub(crate) fn check_stack_use<T: Target>(cursor: &Cursor) -> Result<()> {
+    /// Twice this fits in the number that a return pops.
+    const MOST_POPPED: u64 = 32_000;
+    let convention = cursor.convention;
+    let construct = match () {
+        () if !convention.is_unusual() => return Ok(()),
+        () if cursor.variadic => "a variadic function",
+        () if convention.is_frameless && cursor.stack_bytes > 0 => {
+            "an argument that gets no register"
+        }
+        () if convention.callee_pops && popped_bytes::<T>(cursor) > MOST_POPPED => {
+            "more than 32,000 bytes of arguments"
+        }
+        () if convention.callee_pops && cursor.stack_align > STACK_ALIGN => {
+            "a stack argument aligned to more than 16"
+        }
+        () => return Ok(()),
+    };
+    Err(Error::unsupported(format!(
+        "in this calling convention, {construct}"
+    )))
 }
 
 pub(crate) fn fixed_registers(operands: &[Operand]) -> RegisterSet {

@@ -95,6 +95,11 @@ impl<T: Target> Emitter<'_, T> {
         Term::at(ty, Place::Constant(self.module.zero(ty)))
     }
 
+    /// The constant that a term is, if it is one.
+    pub fn literal(&self, term: Term) -> Option<Constant> {
+        term.as_constant()
+    }
+
     /// The sign-extended value of a word that is a literal.
     #[inline]
     pub fn immediate(&self, word: Term) -> Option<i64> {

@@ -2,6 +2,7 @@
 //! points to the caller's frame pointer, and the return address follows that.
 
 use lindworm_code::Referent;
+use lindworm_ir::Opcode;
 use lindworm_ir::{Intrinsic, Type};
 
 use crate::{Address, Base, Class, Emitter, Target, Term};
@@ -17,7 +18,29 @@ impl<T: Target> Emitter<'_, T> {
         ty: Type,
     ) -> Option<Term> {
         let part = match (intrinsic, arguments) {
-            (Intrinsic::StackSave, _) => T::address_of(self, Address::new(Base::Outgoing, 0)),
+            (Intrinsic::SpOnEntry, _) => {
+                let pushed = T::ARCHITECTURE.facts().pushed_by_call as i32;
+                T::address_of(
+                    self,
+                    Address::incoming(self.first_argument().offset - pushed),
+                )
+            }
+            (Intrinsic::EhDwarfCfa, &[offset]) => {
+                let address = self.indexed(self.first_argument(), offset, 1);
+                T::address_of(self, address)
+            }
+            // Dynamic allocas lie above the area for outgoing arguments.
+            (Intrinsic::GetDynamicAreaOffset, _) => {
+                let nothing = T::integer(self, 0);
+                let area = Term::new(Type::I64, T::grow_stack(self, nothing));
+                let stack = T::address_of(self, Address::new(Base::Outgoing, 0));
+                let offset = self.binary(Opcode::Sub, area, Term::new(Type::I64, stack));
+                self.code.frame.needs_pointer = true;
+                return Some(self.resize(offset, ty, false));
+            }
+            (Intrinsic::StackSave | Intrinsic::StackAddress, _) => {
+                T::address_of(self, Address::new(Base::Outgoing, 0))
+            }
             (Intrinsic::FrameAddress, &[depth]) => {
                 let frame = self.outer_frame(depth)?;
                 T::address_of(self, frame)
@@ -34,6 +57,11 @@ impl<T: Target> Emitter<'_, T> {
         };
         self.code.frame.needs_pointer = true;
         Some(Term::new(ty, part))
+    }
+
+    /// Where the stack arguments start.
+    pub fn first_argument(&self) -> Address {
+        Address::incoming(T::INCOMING_OFFSET).plus(self.code.frame.argument_gap)
     }
 
     /// Loads the stack protector's guard from [`StackGuard::Global`](crate::StackGuard::Global).

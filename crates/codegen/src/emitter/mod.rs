@@ -32,7 +32,9 @@ use crate::{
     Target, Tier, Virtual, VirtualData, convention,
 };
 
-pub(crate) use call::{Arguments, Operands, Outgoing, add_unless_taken, fixed_registers};
+pub(crate) use call::{
+    Arguments, Operands, Outgoing, add_unless_taken, check_stack_use, fixed_registers, popped_bytes,
+};
 pub use constant::ThreadAccess;
 pub(crate) use direct::Direct;
 pub use origin::Origin;

@@ -66,7 +66,7 @@ impl Treatment {
 }
 
 impl<T: Target> Emitter<'_, T> {
-    /// Refuses the type of an argument or a result if it would go in registers that we lack.
+    /// Refuses the type of a result if it would go in registers that we lack.
     #[inline]
     pub(crate) fn check_passed(&mut self, ty: Type) -> Result<()> {
         match ty.is_vector() || ty.is_aggregate() {
@@ -78,10 +78,14 @@ impl<T: Target> Emitter<'_, T> {
     fn check_pieces(&mut self, ty: Type) -> Result<()> {
         let mut pieces = PieceTypes::new();
         self.piece_types(ty, &mut pieces);
-        let is_too_wide = |&piece: &Type| {
-            piece.is_vector() && self.packing(piece).bytes() > Class::WideVector.bytes()
-        };
-        match pieces.iter().any(is_too_wide) {
+        pieces
+            .iter()
+            .try_for_each(|&piece| self.check_register(piece))
+    }
+
+    /// Refuses a piece that goes in a register, if that is one which we lack.
+    pub(crate) fn check_register(&self, piece: Type) -> Result<()> {
+        match piece.is_vector() && self.packing(piece).bytes() > Class::WideVector.bytes() {
             true => Err(Error::unsupported("passing a vector in a 512-bit register")),
             false => Ok(()),
         }
@@ -92,7 +96,6 @@ impl<T: Target> Emitter<'_, T> {
     pub(crate) fn treatment(&mut self, ty: Type, sets: [AttributeSet; 2]) -> Result<Treatment> {
         use AttributeKind::*;
 
-        self.check_passed(ty)?;
         let attributes = &self.module.attributes;
         let mut kinds = attributes.kinds(sets[0]);
         if sets[1] != sets[0] {
@@ -292,7 +295,7 @@ impl<T: Target> Emitter<'_, T> {
             let widened = self.cast(Opcode::ZExt, term, packed.widened);
             let (parts, is_alike) = self.parts_like(widened, packed.piece);
             for parts in parts.chunks(if is_alike {
-                1
+                packed.parts_per_piece as usize / 2
             } else {
                 packed.parts_per_piece as usize
             }) {
@@ -386,6 +389,11 @@ impl<T: Target> Emitter<'_, T> {
             true => self.packing(piece).bytes(),
             false => scalar_class(piece).bytes(),
         };
+        if let Some(rule) = cursor.convention.own_rule
+            && let Some(spot) = rule(cursor, piece, bytes, how)
+        {
+            return spot;
+        }
         T::argument(cursor, piece, bytes, how)
     }
 

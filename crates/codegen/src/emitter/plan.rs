@@ -79,7 +79,10 @@ impl<T: Target> Emitter<'_, T> {
             && (result == Type::VOID
                 || is_simple(result)
                 || types.as_struct(result).is_some_and(|it| is_pair(it.fields)));
-        let convention = self.convention_named(convention).ok().filter(|_| fits)?;
+        let convention = self
+            .convention_named(convention)
+            .ok()
+            .filter(|it| fits && !it.is_unusual())?;
         let mut cursor = Cursor::for_arguments(convention, false);
         let mut arguments = [Passed::default(); MAX_ARGUMENTS];
         for (position, &ty) in signature.parameters.iter().enumerate() {

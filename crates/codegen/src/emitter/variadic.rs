@@ -15,7 +15,7 @@ impl<T: Target> Emitter<'_, T> {
             return T::start_variadic(self, list, variadic);
         }
         let named_bytes = variadic.named.stack_bytes.next_multiple_of(SLOT_BYTES);
-        let first = self.pointer(Address::incoming(T::INCOMING_OFFSET).plus(named_bytes));
+        let first = self.pointer(self.first_argument().plus(named_bytes));
         self.store(first, list);
     }
 

@@ -100,6 +100,12 @@ impl<T: Encode> FastTier<T> {
         copy
     }
 
+    /// The slot in which a value lies from its definition on, if it has one.
+    pub(crate) fn lasting_slot(&self, value: Virtual) -> Option<i32> {
+        let state = self.states.get(value.index())?;
+        (state.outlives_run && state.slot != NO_SLOT).then_some(state.slot)
+    }
+
     /// Where a variable lies.
     #[inline]
     pub(crate) fn home(&mut self, variable: Virtual, code: &mut Assembler) -> Location {

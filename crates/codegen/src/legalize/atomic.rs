@@ -1,49 +1,47 @@
 //! Atomic accesses. They work on the bits of their type, and what the target has no instruction
-//! for becomes a loop around a `cmpxchg`.
+//! for becomes a loop around a `cmpxchg`. One of another size, or with less than its natural alignment,
+//! calls libatomic.
 
-use lindworm_ir::{Access, Error, IntPredicate, Opcode, Result, RmwOperation, SyncScope, Type};
+use lindworm_ir::{Access, IntPredicate, Opcode, RmwOperation, SyncScope, Type};
 
 use crate::{Address, Emitter, Target, Term};
 
 impl<T: Target> Emitter<'_, T> {
     /// The integer type of an access, if the processor can make it atomic.
-    fn atomic_type(&self, ty: Type, access: Access) -> Result<Type> {
+    fn atomic_type(&self, ty: Type, access: Access) -> Option<Type> {
         let bits = self.bits(ty);
         let fits = matches!(bits, 8 | 16 | 32 | 64 | 128);
-        if fits && access.align.bytes() >= u64::from(bits / 8) {
-            return Ok(Type::int(bits));
-        }
-        let align = access.align.bytes();
-        Err(Error::unsupported(format!(
-            "an atomic access to {bits} bits with alignment {align}"
-        )))
+        (fits && access.align.bytes() >= u64::from(bits / 8)).then(|| Type::int(bits))
     }
 
-    pub(crate) fn atomic_load(
-        &mut self,
-        ty: Type,
-        address: Address,
-        access: Access,
-    ) -> Result<Term> {
-        let integer = self.atomic_type(ty, access)?;
+    pub(crate) fn atomic_load(&mut self, ty: Type, address: Address, access: Access) -> Term {
+        let Some(integer) = self.atomic_type(ty, access) else {
+            let room = self.scratch(self.size(ty));
+            self.call_libatomic("__atomic_load", ty, &[address, room], Type::VOID);
+            return self.load(ty, room);
+        };
         let bits = T::atomic_load(self, integer, address, access.ordering);
-        Ok(self.bitcast(bits, ty))
+        self.bitcast(bits, ty)
     }
 
-    pub(crate) fn atomic_store(
-        &mut self,
-        value: Term,
-        address: Address,
-        access: Access,
-    ) -> Result<()> {
-        match self.atomic_type(value.ty, access)? {
-            Type::I128 => drop(self.update_in_loop(RmwOperation::Xchg, value, address)),
-            _ => {
+    pub(crate) fn atomic_store(&mut self, value: Term, address: Address, access: Access) {
+        match self.atomic_type(value.ty, access) {
+            None => {
+                let new = self.stored_copy(value);
+                self.call_libatomic("__atomic_store", value.ty, &[address, new], Type::VOID);
+            }
+            Some(Type::I128) => {
+                let access = Access {
+                    operation: RmwOperation::Xchg,
+                    ..access
+                };
+                self.update_in_loop(value, address, access);
+            }
+            Some(_) => {
                 let bits = self.as_integer(value);
                 T::atomic_store(self, bits, address, access.ordering);
             }
         }
-        Ok(())
     }
 
     /// A `fence`, `cmpxchg` or `atomicrmw`.
@@ -53,37 +51,78 @@ impl<T: Target> Emitter<'_, T> {
         operands: &[Term],
         access: Access,
         ty: Type,
-    ) -> Result<Term> {
+    ) -> Term {
         if opcode == Opcode::Fence {
             if access.scope != SyncScope::SINGLE_THREAD {
                 T::fence(self, access.ordering);
             }
-            return Ok(Term::VOID);
+            return Term::VOID;
         }
         let (address, value) = (self.address(operands[0]), operands[1]);
-        self.atomic_type(value.ty, access)?;
-        let bits = self.as_integer(value);
-        if opcode == Opcode::CmpXchg {
-            let new = self.as_integer(operands[2]);
-            let outcome = T::compare_exchange(self, bits, new, address);
-            return Ok(self.join(ty, &outcome));
+        if opcode == Opcode::AtomicRmw {
+            return self.atomic_update(value, address, access);
         }
-        Ok(
-            match T::atomic_update(self, access.operation, bits, address) {
-                Some(old) => self.bitcast(old, ty),
-                None => self.update_in_loop(access.operation, value, address),
-            },
-        )
+        let [expected, new] = [value, operands[2]].map(|term| self.as_integer(term));
+        let outcome = self.compare_exchange(expected, new, address, access);
+        self.join(ty, &outcome)
     }
 
-    fn update_in_loop(&mut self, operation: RmwOperation, value: Term, address: Address) -> Term {
+    /// An `atomicrmw`, which gives the old value.
+    pub fn atomic_update(&mut self, value: Term, address: Address, access: Access) -> Term {
+        let bits = self.as_integer(value);
+        let is_direct = self.atomic_type(value.ty, access).is_some();
+        match is_direct.then(|| T::atomic_update(self, access.operation, bits, address)) {
+            Some(Some(old)) => self.bitcast(old, value.ty),
+            _ => self.update_in_loop(value, address, access),
+        }
+    }
+
+    fn compare_exchange(
+        &mut self,
+        expected: Term,
+        new: Term,
+        address: Address,
+        access: Access,
+    ) -> [Term; 2] {
+        if self.atomic_type(new.ty, access).is_some() {
+            return T::compare_exchange(self, expected, new, address);
+        }
+        let places = [address, self.stored_copy(expected), self.stored_copy(new)];
+        let swapped = self.call_libatomic("__atomic_compare_exchange", new.ty, &places, Type::I1);
+        [self.load(new.ty, places[1]), swapped]
+    }
+
+    fn stored_copy(&mut self, value: Term) -> Address {
+        let room = self.scratch(self.size(value.ty));
+        self.store(value, room);
+        room
+    }
+
+    /// Calls one of the functions that take any size. It is asked for the strongest order.
+    fn call_libatomic(
+        &mut self,
+        name: &'static str,
+        accessed: Type,
+        places: &[Address],
+        result: Type,
+    ) -> Term {
+        const SEQUENTIALLY_CONSISTENT: i64 = 5;
+        let mut arguments = vec![self.int(Type::I64, self.bits(accessed).div_ceil(8).into())];
+        arguments.extend(places.iter().map(|&place| self.pointer(place)));
+        // The one function with a result has an order for each outcome.
+        let orders = if result == Type::VOID { 1 } else { 2 };
+        arguments.extend((0..orders).map(|_| self.int(Type::I32, SEQUENTIALLY_CONSISTENT)));
+        self.call_runtime(name, &arguments, result)
+    }
+
+    fn update_in_loop(&mut self, value: Term, address: Address, access: Access) -> Term {
         // A torn first guess only costs one more round.
         let guess = self.load(Type::int(self.bits(value.ty)), address);
         let [old] = self.do_while([guess], |emitter, [expected]| {
             let old = emitter.bitcast(expected, value.ty);
-            let new = emitter.updated(operation, old, value);
+            let new = emitter.updated(access.operation, old, value);
             let new = emitter.as_integer(new);
-            let [found, swapped] = T::compare_exchange(emitter, expected, new, address);
+            let [found, swapped] = emitter.compare_exchange(expected, new, address, access);
             ([found], emitter.not(swapped))
         });
         self.bitcast(old, value.ty)

@@ -18,6 +18,7 @@ fn is_identity(intrinsic: Intrinsic) -> bool {
             | SsaCopy
             | ArithmeticFence
             | CallBrLandingPad
+            | AdjustTrampoline
     )
 }
 
@@ -37,8 +38,44 @@ impl<T: Target> Emitter<'_, T> {
             }
             (_, &[first, ..]) if is_identity(intrinsic) => first,
             (ThreadLocalAddress, &[variable]) => self.computed(variable),
-            (StackSave | FrameAddress | ReturnAddress | AddressOfReturnAddress, _) => {
-                self.frame_intrinsic(intrinsic, arguments, ty)?
+            (
+                StackSave
+                | StackAddress
+                | FrameAddress
+                | ReturnAddress
+                | AddressOfReturnAddress
+                | SpOnEntry
+                | EhDwarfCfa
+                | GetDynamicAreaOffset,
+                _,
+            ) => self.frame_intrinsic(intrinsic, arguments, ty)?,
+            (
+                MemCpyElementUnorderedAtomic
+                | MemMoveElementUnorderedAtomic
+                | MemSetElementUnorderedAtomic,
+                &[to, source, length, size],
+            ) => {
+                self.transfer_elements(intrinsic, [to, source, length, size])?;
+                Term::VOID
+            }
+            (MemSetPattern, &[to, pattern, count, _]) => {
+                self.fill_with_pattern(to, pattern, count);
+                Term::VOID
+            }
+            // No collector that we know has barriers.
+            (GcRead, &[_, field]) => {
+                let field = self.address(field);
+                self.load(ty, field)
+            }
+            (GcWrite, &[value, _, field]) | (StackProtector, &[value, field]) => {
+                let field = self.address(field);
+                self.store(value, field);
+                Term::VOID
+            }
+            (ReadSteadyCounter, _) => self.zero(ty),
+            (GetFpEnv | SetFpEnv | ResetFpEnv | GetFpMode | SetFpMode | ResetFpMode, _) => {
+                T::intrinsic(self, intrinsic, arguments, ty)
+                    .or_else(|| self.environment(intrinsic, arguments, ty))?
             }
             (VaCopy, &[to, from]) => {
                 self.copy_variadic(to, from);
@@ -63,7 +100,9 @@ impl<T: Target> Emitter<'_, T> {
 
             _ => match self.across_lanes(intrinsic, arguments, ty) {
                 Some(result) => result,
-                None => self.on_each_lane(intrinsic, arguments, ty)?,
+                None => self
+                    .among_lanes(intrinsic, arguments, ty)
+                    .or_else(|| self.on_each_lane(intrinsic, arguments, ty))?,
             },
         })
     }
@@ -150,6 +189,20 @@ impl<T: Target> Emitter<'_, T> {
             (UMin, &[a, b]) => self.prefer(IntPredicate::Ult, a, b),
             (SCmp, &[a, b]) => self.three_way(IntPredicate::Sgt, a, b, ty),
             (UCmp, &[a, b]) => self.three_way(IntPredicate::Ugt, a, b, ty),
+            (
+                SMulFix | SMulFixSat | UMulFix | UMulFixSat | SDivFix | SDivFixSat | UDivFix
+                | UDivFixSat,
+                &[a, b, scale],
+            ) => self.fixed_point(intrinsic, [a, b], self.immediate(scale)?),
+            (Clmul, &[a, b]) => self.carryless_product(a, b),
+            (ConvertFromFp16, &[bits]) if ty.is_float() => {
+                let half = self.bitcast(bits, Type::HALF);
+                self.convert_float(half, ty)
+            }
+            (ConvertToFp16, &[number]) => {
+                let half = self.convert_float(number, Type::HALF);
+                self.as_integer(half)
+            }
             (Abs, &[a, _]) => self.absolute(a),
             (Ctpop, &[a]) => self.count_ones(a),
             (Ctlz, &[a, excludes_zero]) => {

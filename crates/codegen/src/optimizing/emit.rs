@@ -19,6 +19,19 @@ use crate::{Assembler, CodeLabel, Location, RegisterSet};
 const COPIED_FOR_BRANCH: usize = 4;
 const COPIED_FOR_DISPATCH: usize = 24;
 
+/// How the code came out, for those who track variables.
+#[derive(Clone, Copy)]
+pub enum Trace {
+    /// A block, or a copy of one, starts at this offset.
+    Block(Block, u32),
+    /// Its next action that has code ends here.
+    Action(u32),
+    /// That action is a move, and has become part of the instruction after it.
+    Merged,
+    /// The function's blocks end here.
+    End(u32),
+}
+
 struct Encoder<'a, T: Describe> {
     function: &'a Function<T>,
     program: &'a Program,
@@ -33,6 +46,7 @@ struct Encoder<'a, T: Describe> {
     upper_halves: Vec<bool>,
     operands: Vec<Location>,
     source: Option<Inst>,
+    trace: Option<Vec<Trace>>,
     /// The comparison that the flags hold, with the places of its operands, while those are unchanged.
     flags: Option<(T::Form, &'a [Location])>,
 }
@@ -42,7 +56,7 @@ pub fn emit<T: Describe>(
     program: &Program,
     recorder: &Recorder,
     code: &mut Assembler,
-) {
+) -> Vec<Trace> {
     let selected = code.labels();
     let mut encoder = Encoder {
         function,
@@ -55,6 +69,7 @@ pub fn emit<T: Describe>(
         operands: Vec::new(),
         source: None,
         flags: None,
+        trace: code.variables.as_ref().map(|_| Vec::new()),
     };
     encoder.skip_empty_blocks();
     encoder.lift_back_edges();
@@ -91,6 +106,7 @@ pub fn emit<T: Describe>(
             .and_then(|block| laid_out[block.index()]);
         code.bind_with(label, block.unwrap_or(encoder.label(Block::ENTRY)));
     }
+    encoder.trace.unwrap_or_default()
 }
 
 impl<'a, T: Describe> Encoder<'a, T> {
@@ -214,6 +230,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
     /// A trial pads as much as it ever could, so that no jump is longer in the end.
     fn encode(&mut self, code: &mut Assembler, is_trial: bool) {
         self.source = None;
+        self.trace.iter_mut().for_each(Vec::clear);
         T::start_function(code);
         for position in 0..self.emitted.len() {
             let (block, is_aligned) = self.emitted[position];
@@ -238,7 +255,15 @@ impl<'a, T: Describe> Encoder<'a, T> {
                 T::encode(code, &T::JUMP, &[Location::Label(self.label(next))]);
             }
         }
+        self.note(Trace::End(code.offset()));
         T::finish_function(code);
+    }
+
+    #[inline]
+    fn note(&mut self, event: Trace) {
+        if let Some(trace) = &mut self.trace {
+            trace.push(event);
+        }
     }
 
     fn is_worth_copying(&self, from: Block, block: Block, following: Option<Block>) -> bool {
@@ -271,6 +296,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
             .map(|next| self.destinations[next.index()]);
         let mut actions = self.actions(block).peekable();
         self.flags = None;
+        self.note(Trace::Block(block, code.offset()));
         while let Some(action) = actions.next() {
             if let Action::Move(each) = action {
                 self.overwrite(each.to);
@@ -282,6 +308,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
                     if self.encode_untied(each, index, code) =>
                 {
                     actions.next();
+                    self.note(Trace::Merged);
                 }
                 (Action::Move(Move { class, to, from }), _) => match from {
                     Source::At(from) => T::encode_move(code, class, to, from),
@@ -312,6 +339,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
                     self.encode_inst(index, &form, code);
                 }
             }
+            self.note(Trace::Action(code.offset()));
         }
         next.filter(|_| next != following)
     }

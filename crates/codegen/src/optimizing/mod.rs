@@ -20,6 +20,7 @@ mod simplify;
 mod spans;
 mod split;
 mod upper_halves;
+mod whereabouts;
 
 pub use describe::{Describe, Effect, FlagUse, Flow, Tested};
 
@@ -101,7 +102,10 @@ impl<T: Describe> OptimizingTier<T> {
         if self.checks {
             check::check(function, &arrangement.graph, &program);
         }
-        emit::emit(function, &program, &self.recorder, code);
+        let trace = emit::emit(function, &program, &self.recorder, code);
+        if let (Some(variables), Some(sources)) = (&mut code.variables, &self.recorder.sources) {
+            whereabouts::find(function, &program, sources, &trace, variables);
+        }
         Some(())
     }
 }
@@ -111,8 +115,9 @@ impl<T: Describe> Tier<T> for OptimizingTier<T> {
         true
     }
 
-    fn start(&mut self, _: &mut Assembler) {
+    fn start(&mut self, code: &mut Assembler) {
         self.recorder.start(&mut self.function);
+        self.recorder.sources = code.variables.as_ref().map(|_| Vec::new());
     }
 
     fn add_run(&mut self, run: &Run<T::Form>, _: &mut Assembler) {

@@ -19,6 +19,8 @@ pub struct Recorder {
     falls_through: bool,
     source: Option<Inst>,
     block_count: usize,
+    /// If variables are tracked, the block in which each IR instruction starts, by rising block.
+    pub sources: Option<Vec<(Block, Inst)>>,
     /// Whether a [`Step::Exact`] has been met.
     pub is_declined: bool,
 }
@@ -64,7 +66,12 @@ impl Recorder {
                         .resize(self.blocks.len().max(label.0 as usize + 1), None);
                     self.blocks[label.0 as usize] = Some(block);
                 }
-                Step::Source(inst) => self.source = Some(inst),
+                Step::Source(inst) => {
+                    self.source = Some(inst);
+                    if let Some(sources) = &mut self.sources {
+                        sources.push((block, inst));
+                    }
+                }
                 Step::Unlikely => function.blocks[block.index()].is_cold = true,
                 Step::Exact => self.is_declined = true,
                 Step::Define => self.push(Kind::Define, instruction, operands, function),

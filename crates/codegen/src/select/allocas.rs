@@ -22,6 +22,14 @@ impl<T: Target> Selector<'_, '_, T> {
             return Err(Error::unsupported("a scalable or `swifterror` `alloca`"));
         }
         let align = allocation.align.bytes();
+        if !self.emitter.optimizes
+            && (align > STACK_ALIGN.into()
+                || self.block != Block::ENTRY
+                || self.body.operand(inst, 0).as_inst().is_some())
+        {
+            // Its address is computed, and a debugger needs that.
+            self.tables.survey.keep(inst);
+        }
         if let Some(&offset) = self.tables.placed_allocas.get(&inst) {
             return Ok(self.emitter.slot_pointer(offset, align).retyped(ty));
         }

@@ -76,7 +76,14 @@ impl<T: Target> Selector<'_, '_, T> {
             safepoint: None,
             tracking: self.tracking([call.attributes, declared]),
         };
+        self.emitter.check_arguments(&outgoing, &arguments)?;
+        if convention.is_frameless && unwind.is_some() {
+            return Err(Error::unsupported("`invoke` in this calling convention"));
+        }
         let is_jump = call.tail == Some(Tail::Must)
+            || convention.guarantees_tail_calls
+                && std::ptr::eq(convention, self.emitter.convention)
+                && self.is_in_tail_position(inst)
             || self.emitter.optimizes
                 && self.is_in_tail_position(inst)
                 && convention.can_replace(self.emitter.convention)

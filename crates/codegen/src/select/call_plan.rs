@@ -106,6 +106,7 @@ impl<T: Target> Selector<'_, '_, T> {
             &self.emitter.code.requests,
         );
         let is_special = function.prologue.is_some()
+            || requests.is_naked
             || self.entry.canary.is_some()
             || self.emitter.convention.held != RegisterSet::EMPTY
             || requests
@@ -167,6 +168,7 @@ impl<T: Target> Selector<'_, '_, T> {
             results: &defs[..plan.results.len()],
             cursor,
             tail: false,
+            popped: 0,
             unwind,
             safepoint: None,
             tracking: Tracking::Usual,

@@ -51,6 +51,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 let mut destinations = body.destinations(inst);
                 let normal = destinations.next().expect("a normal destination");
                 let unwind = destinations.next().filter(|_| opcode == Opcode::Invoke);
+                self.save_stack_pointer(inst);
                 let (result, exit) = match self.called_assembly(inst) {
                     Some(asm) => self.inline_asm(asm, inst)?,
                     None => (self.call(inst, unwind.map(|pad| self.edge(pad)))?, None),

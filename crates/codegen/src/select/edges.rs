@@ -86,7 +86,9 @@ impl<T: Target> Selector<'_, '_, T> {
                 .iter()
                 .find(|(phi, _)| *phi == edge.phi);
             let value = early.map_or(value, |&(_, computed)| computed);
-            values.push((edge.variable, self.emitter.computed(value)));
+            let value = self.emitter.computed(value);
+            self.note_copy(edge.value, value);
+            values.push((edge.variable, value));
         }
         for (variable, value) in values {
             self.emitter.set_variable(variable, value);

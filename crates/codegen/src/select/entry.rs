@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::call_plan::PlanNumber;
 use crate::emitter::CallPlan;
+use crate::emitter::check_stack_use;
 use crate::emitter::{
     Operands, PieceTypes, ResultSpots, Treatment, add_unless_taken, fixed_registers,
 };
@@ -14,6 +15,7 @@ use crate::{
     Address, Cursor, MAX_FRAME_BYTES, PAGE_BYTES, Passing, Register, RegisterSet, Requests, Spot,
     Step, Target, Term, Variadic, VariadicList, Virtual,
 };
+use crate::{Class, Frame, Stated};
 
 /// What the entry leaves for the rest of the function.
 #[derive(Default)]
@@ -32,6 +34,10 @@ pub(super) struct Entry {
     pub held: Vec<(Register, Virtual)>,
     /// The frame offset of the stack protector's canary.
     pub canary: Option<i32>,
+    /// The frame offset at which each `invoke` saves the stack pointer, if a callee may move that.
+    pub stack_pointer_slot: Option<i32>,
+    /// The frame offset of the table that `llvm.localescape` fills.
+    pub escaped_slots: Option<i32>,
     /// Set if the function was entered by its plan.
     pub plan: Option<PlanNumber>,
 }
@@ -49,6 +55,8 @@ impl Entry {
 #[derive(Clone, Copy)]
 enum Arrival {
     Register(Virtual),
+    /// In a part of a register that is held whole.
+    Within(Virtual),
     Stack(Address),
     /// As a `byval` copy at this address.
     Copy(Address),
@@ -72,7 +80,11 @@ impl<T: Target> Selector<'_, '_, T> {
         if function.prologue.is_some() {
             return Err(Error::unsupported("prologue data"));
         }
+        if self.emitter.code.frame.is_absent {
+            return Ok(());
+        }
         self.emitter.check_use(Opcode::Ret, signature.result)?;
+        self.emitter.check_passed(signature.result)?;
         let result_sets = [
             module.attributes.result(function.attributes),
             AttributeSet::EMPTY,
@@ -94,7 +106,7 @@ impl<T: Target> Selector<'_, '_, T> {
             .place_result(signature.result, convention, &mut spots);
         self.entry.result_spots = (!hidden).then_some(spots);
         if hidden {
-            self.expect_argument(&mut incoming, Type::PTR, Treatment::RESULT_POINTER);
+            self.expect_argument(&mut incoming, Type::PTR, Treatment::RESULT_POINTER)?;
         }
         let mut stated_result = None;
         for argument in body.arguments() {
@@ -104,10 +116,11 @@ impl<T: Target> Selector<'_, '_, T> {
             let treatment = self
                 .emitter
                 .treatment(body.ty(argument), [set, AttributeSet::EMPTY])?;
-            self.expect_argument(&mut incoming, body.ty(argument), treatment);
+            self.expect_argument(&mut incoming, body.ty(argument), treatment)?;
             let is_result = treatment.passing == Passing::ResultPointer;
             stated_result = stated_result.or(is_result.then_some(argument));
         }
+        check_stack_use::<T>(&incoming.cursor)?;
         if incoming.cursor.stack_bytes > MAX_FRAME_BYTES {
             return Err(Error::new("the arguments are past the limit of 1 GiB"));
         }
@@ -128,7 +141,10 @@ impl<T: Target> Selector<'_, '_, T> {
         if !incoming.pieces.iter().any(is_copy) {
             self.entry.argument_room = incoming.cursor.stack_bytes;
         }
-        self.entry.held = self.hold(convention.held, &mut incoming.defs);
+        if convention.held != RegisterSet::EMPTY {
+            self.entry.held = self.hold_whole(convention.held, &mut incoming);
+        }
+        self.emitter.code.frame.arguments = fixed_registers(&incoming.defs);
         self.emitter.step(Step::Define, &incoming.defs, &[]);
 
         match self.entry.canary {
@@ -158,7 +174,8 @@ impl<T: Target> Selector<'_, '_, T> {
             Some(&known) => known,
             None => {
                 let (cpu, lists) = self.processor.of_function(self.module, set);
-                let features = T::features(cpu, lists, self.processor.is_host);
+                let features = T::features(cpu, lists, self.processor.uses_host(cpu));
+                let features = T::tuned(features, cpu, lists, Stated(self.module, set));
                 let read = (features, Requests::read::<T>(self.module, set)?);
                 *self.tables.stated.entry(set).or_insert(read)
             }
@@ -181,20 +198,53 @@ impl<T: Target> Selector<'_, '_, T> {
         Ok(())
     }
 
-    fn expect_argument(&mut self, incoming: &mut Incoming, ty: Type, treatment: Treatment) {
+    /// Decides what the prologue must know besides, now that the body has been surveyed.
+    pub(super) fn settle_frame(&mut self) -> Result<()> {
+        let (frame, convention) = (&mut self.emitter.code.frame, self.emitter.convention);
+        if self.emitter.code.requests.is_naked {
+            // Such a frame has neither a prologue nor an epilogue.
+            let working = frame.working;
+            *frame = Frame::default();
+            (
+                frame.is_absent,
+                frame.is_final,
+                frame.omits_pointer,
+                frame.working,
+            ) = (true, true, true, working);
+            return Ok(());
+        }
+        if self.saves_all {
+            frame.saved |= frame.callee_saved - RegisterSet::of(&[T::FRAME_REGISTER]);
+        }
+        frame.needs_pointer |= convention.is_frameless;
+        if convention.callee_pops {
+            self.plan_popping()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn expect_argument(
+        &mut self,
+        incoming: &mut Incoming,
+        ty: Type,
+        treatment: Treatment,
+    ) -> Result<()> {
         let mut pieces = PieceTypes::new();
         self.emitter.piece_types(ty, &mut pieces);
         let mut marks = self.emitter.marks(ty, treatment).into_iter();
         for piece in pieces {
             let passing = marks.next().unwrap_or(treatment.passing);
-            let stack = Address::incoming(T::INCOMING_OFFSET);
+            let stack = self.emitter.first_argument();
             let arrival = match self
                 .emitter
                 .place_argument(&mut incoming.cursor, piece, passing)
             {
                 Spot::Copy(offset) => Arrival::Copy(stack.plus(offset)),
                 Spot::Stack { offset, .. } => Arrival::Stack(stack.plus(offset)),
+                Spot::FramePointer => Arrival::Stack(Address::incoming(0)),
                 spot => {
+                    self.emitter.check_register(piece)?;
                     let def = self.emitter.expect(piece, spot);
                     incoming.defs.push(def);
                     Arrival::Register(def.virtual_register())
@@ -202,22 +252,70 @@ impl<T: Target> Selector<'_, '_, T> {
             };
             incoming.pieces.push((piece, arrival));
         }
+        Ok(())
     }
 
-    /// Keeps what registers hold at the entry for the rest of the function.
+    /// Keeps what registers hold at the entry, whole, for the rest of the function.
+    #[cold]
+    fn hold_whole(
+        &mut self,
+        registers: RegisterSet,
+        incoming: &mut Incoming,
+    ) -> Vec<(Register, Virtual)> {
+        let mut pieces = PieceTypes::new();
+        if self.emitter.convention.holds_wide_vectors {
+            self.emitter
+                .piece_types(self.module.types.vector(Type::I64, 4), &mut pieces);
+        }
+        let hold_one = |register: Register| {
+            let class = match register.whole_class() {
+                Class::Vector if pieces.len() == 1 => Class::WideVector,
+                class => class,
+            };
+            let def = incoming
+                .defs
+                .iter_mut()
+                .find(|def| def.fixed == Some(register));
+            let argument = def.as_ref().map(|def| def.virtual_register());
+            let large_enough =
+                argument.filter(|&it| self.emitter.class(it).bytes() >= class.bytes());
+            let part = large_enough.unwrap_or_else(|| self.emitter.temporary(class));
+            match def {
+                Some(def) => *def = part.def().at(register),
+                None => incoming.defs.push(part.def().at(register)),
+            }
+            for (_, arrival) in incoming
+                .pieces
+                .iter_mut()
+                .filter(|_| large_enough.is_none())
+            {
+                if matches!(*arrival, Arrival::Register(it) if Some(it) == argument) {
+                    *arrival = Arrival::Within(part);
+                }
+            }
+            self.emitter.keep(part);
+            (register, part)
+        };
+        registers.map(hold_one).collect()
+    }
+
+    /// The argument at the low end of a vector register.
+    #[cold]
+    fn low_piece(&mut self, piece: Type, mut whole: Virtual) -> Term {
+        if self.emitter.class(whole) == Class::WideVector {
+            whole = T::split_halves(self.emitter, whole)[0];
+        }
+        let room = self.emitter.scratch(16);
+        self.emitter.store(Term::new(Type::FP128, whole), room);
+        self.emitter.load(piece, room)
+    }
+
+    /// Keeps what registers that take no argument hold at the entry, for the rest of the function.
     fn hold(&mut self, registers: RegisterSet, defs: &mut Operands) -> Vec<(Register, Virtual)> {
         let hold_one = |register: Register| {
-            if !fixed_registers(defs).contains(register) {
-                defs.push(
-                    self.emitter
-                        .temporary(register.whole_class())
-                        .def()
-                        .at(register),
-                );
-            }
-            let def = defs.iter().find(|def| def.fixed == Some(register));
-            let part = def.expect("just added").virtual_register();
+            let part = self.emitter.temporary(register.whole_class());
             self.emitter.keep(part);
+            defs.push(part.def().at(register));
             (register, part)
         };
         registers.map(hold_one).collect()
@@ -229,6 +327,7 @@ impl<T: Target> Selector<'_, '_, T> {
             .iter()
             .map(|&(piece, arrival)| match arrival {
                 Arrival::Register(part) => self.emitter.receive(piece, part),
+                Arrival::Within(whole) => self.low_piece(piece, whole),
                 Arrival::Stack(address) => self.emitter.load(piece, address),
                 Arrival::Copy(address) => self.emitter.pointer(address).retyped(piece),
             });
@@ -249,6 +348,9 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 
     pub(super) fn leave(&mut self, result: Term) {
+        if self.emitter.code.frame.is_absent {
+            return T::leave(self.emitter, &[]);
+        }
         self.call_hooks(self.emitter.code.requests.exit_hooks);
         self.check_stack_guard();
         let mut uses = Operands::new();

@@ -14,6 +14,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let parts = [(); 2].map(|()| self.emitter.temporary(Class::Int));
         let defs = [0, 1].map(|at| parts[at].def().at(T::EXCEPTION_REGISTERS[at]));
         self.emitter.step(Step::Define, &defs, &[]);
+        self.restore_stack_pointer();
 
         let clauses = body.operands(inst).iter();
         let clauses = clauses.map(|clause| self.clause(clause.as_constant().expect("a constant")));

@@ -19,7 +19,7 @@ impl<T: Target> Selector<'_, '_, T> {
                     self.emitter.load(ty, address)
                 } else {
                     let loaded = match access.ordering.is_atomic() {
-                        true => self.emitter.atomic_load(ty, address, access)?,
+                        true => self.emitter.atomic_load(ty, address, access),
                         false => self.emitter.load(ty, address.volatile()),
                     };
                     self.emitter.step(Step::Define, &[], &[]);
@@ -32,7 +32,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 if access.is_plain() {
                     self.emitter.store(value, address);
                 } else if access.ordering.is_atomic() {
-                    self.emitter.atomic_store(value, address, access)?;
+                    self.emitter.atomic_store(value, address, access);
                 } else {
                     self.emitter.store(value, address.volatile());
                 }
@@ -43,7 +43,7 @@ impl<T: Target> Selector<'_, '_, T> {
             Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
                 let operands = self.all_operands(inst);
                 self.emitter
-                    .atomic(opcode, &operands, body.access(inst), ty)?
+                    .atomic(opcode, &operands, body.access(inst), ty)
             }
             Opcode::VaArg => {
                 let [list] = self.operands(inst);

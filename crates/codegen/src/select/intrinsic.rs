@@ -24,6 +24,8 @@ fn emits_nothing(intrinsic: Intrinsic) -> bool {
             | VarAnnotation
             | CodeviewAnnotation
             | VaEnd
+            | PcMarker
+            | EhUnwindInit
     )
 }
 
@@ -42,6 +44,9 @@ impl<T: Target> Selector<'_, '_, T> {
             Some(id) if emits_nothing(id) => return Ok(Term::VOID),
             Some(id @ (GcStatepoint | GcResult | GcRelocate)) => {
                 return self.statepoint_intrinsic(id, inst, unwind);
+            }
+            Some(id @ (StackMap | Patchpoint | PatchpointVoid | Deoptimize)) => {
+                return self.recorded_point(id, inst, unwind);
             }
             Some(Abs)
                 if self.emitter.is_packed(ty)
@@ -78,7 +83,11 @@ impl<T: Target> Selector<'_, '_, T> {
             {
                 Some(cheaper)
             }
-            Some(id) => self.emitter.intrinsic(id, &arguments, ty),
+            Some(InitTrampoline) => self.rare_intrinsic(InitTrampoline, inst, &arguments)?,
+            Some(id) => match self.emitter.intrinsic(id, &arguments, ty) {
+                None => self.rare_intrinsic(id, inst, &arguments)?,
+                done => done,
+            },
             None => T::own_intrinsic(self.emitter, name, &arguments, ty),
         };
         selected.ok_or_else(|| {

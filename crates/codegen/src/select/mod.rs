@@ -14,6 +14,7 @@ mod direct;
 mod edges;
 mod entry;
 mod exceptions;
+mod frame_intrinsic;
 mod hooks;
 mod idioms;
 mod induction;
@@ -22,6 +23,7 @@ mod intrinsic;
 mod landings;
 mod lifetimes;
 mod plan;
+mod popping;
 mod protector;
 mod ranges;
 mod statepoint;
@@ -39,6 +41,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier};
 
+pub(crate) use frame_intrinsic::{may_save_all, saves_all};
 pub(crate) use plan::is_optimizable;
 
 /// What the selector knows about the function's values.
@@ -71,6 +74,8 @@ pub(crate) struct Buffers<'a, T: Encode> {
     tables: Tables<T::Features>,
     /// Whether the usual instructions and calls go their shorter ways. Only tests turn that off.
     pub takes_shortcuts: bool,
+    /// Whether the function at hand must save every callee-saved register.
+    pub saves_all: bool,
 }
 
 impl<'a, T: Target> Buffers<'a, T> {
@@ -79,6 +84,7 @@ impl<'a, T: Target> Buffers<'a, T> {
             emitter: Emitter::new(context, conventions),
             tables: Tables::default(),
             takes_shortcuts: true,
+            saves_all: false,
         }
     }
 }
@@ -106,6 +112,7 @@ struct Selector<'a, 'm, T: Encode> {
     takes_shortcuts: bool,
     /// Whether any value has been used before its place in the layout.
     has_awaited: bool,
+    saves_all: bool,
     entry: entry::Entry,
     /// Set if the function has a `gc` strategy.
     safepoints: Option<Box<statepoint::Safepoints>>,
@@ -132,6 +139,7 @@ pub(crate) fn select<'m, T: Target>(
         takes_shortcuts: buffers.takes_shortcuts,
         has_awaited: false,
         entry: entry::Entry::default(),
+        saves_all: buffers.saves_all,
         safepoints: None,
     };
     selector.select_function(tally, tier)
@@ -149,6 +157,8 @@ impl<T: Target> Selector<'_, '_, T> {
         self.read_function_attributes()?;
         self.survey(tally)?;
         self.find_landings();
+        self.settle_frame()?;
+        self.prepare_variables();
         tier.start(&mut self.emitter.code);
         if self.emitter.optimizes {
             self.find_inductions();
@@ -156,6 +166,7 @@ impl<T: Target> Selector<'_, '_, T> {
             for block in plan::reverse_postorder(self.body) {
                 self.select_block(block, tier)?;
             }
+            self.bind_variables();
         } else if let Some(fast) = tier.as_fast().filter(|_| self.can_go_in_steps()) {
             self.select_in_steps(fast)?;
         } else {
@@ -169,6 +180,7 @@ impl<T: Target> Selector<'_, '_, T> {
             return Ok(Attempt::Declined);
         }
         self.emitter.code.frame.check()?;
+        self.finish_fragments();
         if !self.emitter.code.finish::<T>() {
             return Ok(Attempt::TooLong);
         }
@@ -188,7 +200,7 @@ impl<T: Target> Selector<'_, '_, T> {
         self.add_preamble();
         self.report_large_frame();
         self.finish_stack_map();
-        self.note_debug_facts();
+        self.note_debug_facts(tier);
         Ok(Attempt::Done)
     }
 
@@ -213,8 +225,9 @@ impl<T: Target> Selector<'_, '_, T> {
             self.enter()?;
             self.enter_managed()?;
         }
+        let has_variables = self.emitter.code.variables.is_some();
         for inst in self.start_block(block)? {
-            if body.location(inst).is_some() {
+            if has_variables || body.location(inst).is_some() {
                 self.emitter.step(Step::Source(inst), &[], &[]);
             }
             self.emitter.release_scratch();

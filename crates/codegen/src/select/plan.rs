@@ -33,6 +33,7 @@ pub(crate) fn is_optimizable(
         lists.any(|list| attributes.function_has(list, AttributeKind::ReturnsTwice))
     };
     !attributes.function_has(own.attributes, AttributeKind::OptNone)
+        && !attributes.function_has(own.attributes, AttributeKind::Naked)
         && !attributes.function_has(own.attributes, AttributeKind::NoImplicitFloat)
         && convention::find(conventions, own.convention)
             .is_some_and(|it| it.held == RegisterSet::EMPTY)
@@ -65,7 +66,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let call = body.call(inst);
         if call.tail != Some(Tail::May)
             || body.opcode(inst) != Opcode::Call
-            || self.entry.result_pointer.is_some()
+            || self.entry.result_pointer.is_some() && !self.emitter.convention.guarantees_tail_calls
             || self.entry.variadic.is_some()
         {
             return false;
@@ -104,6 +105,7 @@ impl<T: Target> Selector<'_, '_, T> {
         };
         body.opcode(next) == Opcode::Ret
             && gives_same
-            && !self.emitter.code.requests.avoids_tail_calls
+            && (!self.emitter.code.requests.avoids_tail_calls
+                || self.emitter.convention.guarantees_tail_calls)
     }
 }

@@ -38,6 +38,12 @@ impl Survey {
         self.tally.usage[inst.index()]
     }
 
+    /// Has the `-O0` tier store a value as soon as it is defined.
+    #[inline]
+    pub fn keep(&mut self, inst: Inst) {
+        self.tally.usage[inst.index()].escapes = true;
+    }
+
     pub fn variable(&self, inst: Inst) -> Variable {
         self.variables[self.variables.partition_point(|&(other, _)| other < inst)].1
     }
@@ -153,6 +159,12 @@ impl<T: Target> Selector<'_, '_, T> {
         {
             let frame = &mut self.emitter.code.frame;
             frame.saved |= convention.clobbered & frame.callee_saved;
+            frame.needs_pointer |= convention.is_frameless;
+            if convention.callee_pops && self.body.opcode(call) == Opcode::Invoke {
+                self.entry
+                    .stack_pointer_slot
+                    .get_or_insert_with(|| frame.allocate(8, 8));
+            }
         }
     }
 

@@ -11,8 +11,9 @@ use lindworm_ir::attributes::AttributeKinds;
 /// The attributes with keywords that the code does as they say.
 #[rustfmt::skip]
 pub const HONOURED_KINDS: AttributeKinds = AttributeKinds::of(&[
-    AlignStack, ByVal, ElementType, Nest, NoCfCheck, NoImplicitFloat, NoRedZone, ReturnsTwice,
-    SignExt, StackProtect, StackProtectReq, StackProtectStrong, StrictFp, StructRet, UwTable, ZeroExt,
+    AlignStack, ByVal, ElementType, Naked, Nest, NoCfCheck, NoImplicitFloat, NoRedZone,
+    PresplitCoroutine, ReturnsTwice, SignExt, StackProtect, StackProtectReq, StackProtectStrong,
+    StrictFp, StructRet, UwTable, ZeroExt,
 ]);
 
 /// Those that only make promises, give hints, or concern other systems.
@@ -70,8 +71,6 @@ const SIGNING_WITH_PC: Verdict = Refused("leave `+pc` out of `-mbranch-protectio
 #[rustfmt::skip]
 pub const REFUSED_KINDS: &List = &[
     (RETURN_THUNKS, &["fn_ret_thunk_extern"]),
-    (Refused("write the function in module assembly"), &["naked"]),
-    (Refused(RUN_THE_PASSES), &["presplitcoroutine"]),
     (Refused("compile without `-fsanitize=safe-stack`"), &["safestack"]),
     (Refused("compile without `-fsanitize=memtag`"), &["sanitize_memtag"]),
     (Refused("compile without `-fsanitize=shadow-call-stack`"), &["shadowcallstack"]),
@@ -126,10 +125,11 @@ pub const CALLS: &List = &[
     ]),
 ];
 
-/// Module flags. One whose value is zero asks for nothing, and nor does the small code model.
+/// Module flags. One whose value is zero asks for nothing.
 #[rustfmt::skip]
 pub const FLAGS: &List = &[
     (Honoured, &[
+        "Code Model", "Large Data Threshold",
         "SemanticInterposition", "branch-target-enforcement", "cf-protection-branch",
         "cf-protection-return", "guarded-control-stack", "override-stack-alignment", "probe-stack",
         "sign-return-address", "sign-return-address-all", "sign-return-address-with-bkey",
@@ -137,11 +137,10 @@ pub const FLAGS: &List = &[
         "stack-protector-guard-reg", "stack-protector-guard-symbol",
     ]),
     (Harmless, &[
-        "CG Profile", "DWARF64", "Dwarf Version", "Large Data Threshold", "PIC Level", "PIE Level",
+        "CG Profile", "DWARF64", "Dwarf Version", "PIC Level", "PIE Level",
         "RtLibUseGOT", "SkipRaxSetup", "direct-access-external-data", "frame-pointer", "uwtable",
         "wchar_size",
     ]),
-    (Refused("compile with `-mcmodel=small`"), &["Code Model"]),
     (Refused("compile without `-fsanitize-cfi-cross-dso`"), &["Cross-DSO CFI"]),
     (SIGNING_WITH_PC, &["branch-protection-pauth-lr"]),
     (RETURN_THUNKS, &["function_return_thunk_extern"]),

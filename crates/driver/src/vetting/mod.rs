@@ -10,11 +10,11 @@ mod tests;
 
 use std::fmt::Display;
 
-use lindworm_code::{flag_number, is_flag_set};
+use lindworm_code::is_flag_set;
 use lindworm_ir::attributes::{Attribute, AttributeKind, AttributeKinds};
 use lindworm_ir::{
-    AttributeList, AttributeSet, CodeModel, Error, ErrorKind, Global, GlobalData, Linkage,
-    Metadata, MetadataKind, Module, Result, Sanitizers, gc,
+    AttributeList, AttributeSet, Error, ErrorKind, Global, GlobalData, Linkage, Metadata,
+    MetadataKind, Module, Result, Sanitizers, gc,
 };
 use lindworm_target::{Processor, Target};
 
@@ -137,7 +137,6 @@ fn not_instrumented(request: &str) -> Error {
 }
 
 fn check_flags(module: &Module) -> Result<()> {
-    const SMALL_CODE_MODEL: i64 = 1;
     let store = &module.metadata;
     for &flag in store.named_nodes("llvm.module.flags") {
         let name = store
@@ -149,7 +148,6 @@ fn check_flags(module: &Module) -> Result<()> {
             .unwrap_or_default();
         if let Err(error) = check_name(lists::FLAGS, "module flag", name.as_bytes())
             && is_flag_set(module, name)
-            && (name, flag_number(module, name)) != ("Code Model", Some(SMALL_CODE_MODEL))
         {
             return Err(error);
         }
@@ -191,13 +189,7 @@ fn check_global(module: &Module, data: &GlobalData) -> Result<()> {
     if variable.sanitizers.contains(Sanitizers::MEMORY_TAG) {
         return check_name(lists::REFUSED_KINDS, "attribute", b"sanitize_memtag");
     }
-    match variable.code_model {
-        None | Some(CodeModel::Tiny | CodeModel::Small) => Ok(()),
-        Some(other) => Err(refusal(
-            format_args!("the code model `{}`", other.keyword()),
-            "use `small`",
-        )),
-    }
+    Ok(())
 }
 
 fn check_metadata(
@@ -321,7 +313,7 @@ impl Definitions<'_> {
     fn check_collector(&self, function: Global, strategy: &[u8], set: AttributeSet) -> Result<()> {
         let module = self.module;
         if !gc::is_managed_function(module, function) {
-            // Its roots would be calls of `llvm.gcroot`, which are refused.
+            // Its roots have been put on a list by now.
             if strategy == b"shadow-stack" {
                 return Ok(());
             }

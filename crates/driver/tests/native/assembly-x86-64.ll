@@ -128,5 +128,19 @@ define i32 @main(i32 %count) uwtable {
   store ptr %caller, ptr @main_returns_to
   %traced = call i64 asm sideeffect alignstack "call ${1:P}", "={ax},X,~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},~{memory}"(ptr @sees_callers)
   call void @show(i64 %traced) ; = 1
+  %more.sum = call double asm "fadd %st(1), %st", "={st},0,{st(1)}"(double 2.0, double 5.0)
+  %more.stacked = fptosi double %more.sum to i64
+  call void @show(i64 %more.stacked) ; = 7
+  %more.product = call x86_fp80 asm "fmulp", "={st},0,{st(1)},~{st(1)}"(x86_fp80 0xK4000C000000000000000, x86_fp80 0xK4001A000000000000000)
+  %more.popped = fptosi x86_fp80 %more.product to i64
+  call void @show(i64 %more.popped) ; = 15
+  %more.pair = call i128 asm "movl $$3, %eax; movl $$4, %edx", "=A"()
+  %more.upper = lshr i128 %more.pair, 64
+  %more.second = trunc i128 %more.upper to i64
+  call void @show(i64 %more.second) ; = 4
+  %more.port = call i64 asm "movq $1, $0 // a comment", "=r,N{dx}"(i64 300)
+  call void @show(i64 %more.port) ; = 300
+  %more.chosen = call i64 asm "movq $1, $0", "=r|r,I|r"(i64 99)
+  call void @show(i64 %more.chosen) ; = 99
   ret i32 0
 }

@@ -54,10 +54,7 @@ fn a_fragment_is_discarded_with_its_comdat() {
 fn what_cannot_be_honoured_is_refused_by_name() {
     for (call, words) in [
         ("void asm \"nop\", \"~{rbp}\"()", "clobbers `rbp`"),
-        (
-            "x86_fp80 asm \"fld1\", \"={st}\"()",
-            "the constraint `{st}`",
-        ),
+        ("i64 asm \"pxor $0, $0\", \"=y\"()", "the constraint `y`"),
         ("void asm \"nop $3\", \"\"()", "`${3}`"),
         ("void asm unwind \"nop\", \"\"()", "unwinds"),
         ("void asm \"jmp 1f\", \"\"()", "assembly"),

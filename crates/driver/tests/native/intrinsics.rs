@@ -156,8 +156,19 @@ fn aarch64_intrinsics_do_what_llc_makes_them_do() {
     let lines = include_str!("intrinsics-aarch64.txt").lines();
     compare(
         Architecture::AArch64,
-        &module(lines, "+neon,+crc,+aes,+sha2,+sha3,+dotprod"),
+        &module(lines, "+neon,+crc,+aes,+sha2,+sha3,+dotprod,+rdm"),
     );
+}
+
+#[test]
+#[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
+fn shared_intrinsics_do_what_llc_makes_them_do() {
+    for target in [Architecture::X86_64, Architecture::AArch64] {
+        compare(
+            target,
+            &module(include_str!("intrinsics-shared.txt").lines(), ""),
+        );
+    }
 }
 
 /// llc would need AVX-512 for these, so it gets their definitions in plain IR.

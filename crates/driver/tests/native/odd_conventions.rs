@@ -78,11 +78,15 @@ pub fn object(text: &str, target: Architecture, back_end: BackEnd) -> Vec<u8> {
         (Name::C, X86_C),
         (Name::FAST, X86_ODD),
         (Name::COLD, X86_ODD),
+        (Name::TAIL, X86_ODD),
+        (Name::PRESERVE_ALL, X86_ODD),
         (Name::X86_64_SYSV, X86_ODD),
     ];
     const ARM_ALL: Conventions = &[
         (Name::C, ARM_C),
         (Name::FAST, ARM_ODD),
+        (Name::TAIL, ARM_ODD),
+        (Name::PRESERVE_ALL, ARM_ODD),
         (Name::PRESERVE_MOST, ARM_ODD),
         (Name::X86_64_SYSV, ARM_ODD),
     ];

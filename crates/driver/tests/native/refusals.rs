@@ -50,7 +50,6 @@ fn the_error_names_the_function_the_construct_and_the_remedy() {
         (X86_64, call(r#""dontcall-error"="the size is too large""#, ""), "the size is too large"),
         (X86_64, call("", r#""no_callee_saved_registers""#), "no_callee_saved_registers"),
         (X86_64, "define void @f(ptr swiftself %p) { ret void }".into(), "swiftself"),
-        (X86_64, r#"@f = global i8 0, code_model "large""#.into(), "large"),
         (AArch64, features("+strict-align"), "strict-align"),
         (AArch64, features("+execute-only"), "execute-only"),
         (AArch64, features("+tpidr-el1"), "tpidr-el1"),
@@ -66,7 +65,6 @@ fn the_error_names_the_function_the_construct_and_the_remedy() {
 #[test]
 fn module_flags_are_refused_unless_they_ask_for_nothing() {
     assert_refused(X86_64, &flag("kcfi", 1), &["`kcfi`", "-fsanitize=kcfi"]);
-    assert_refused(X86_64, &flag("Code Model", 4), &["-mcmodel=small"]);
     for text in [
         flag("kcfi", 0),
         flag("Code Model", 1),
@@ -107,8 +105,7 @@ fn what_selection_cannot_compute_is_refused_wherever_it_hides() {
         (format!("define {{ i8, [1 x ptr] }} @f() {{ ret {{ i8, [1 x ptr] }} {{ i8 0, [1 x ptr] [{SIGNED}] }} }}"), "ptrauth"),
         (format!("define i64 @f() {{ br label %b b: %p = phi i64 [ptrtoint ({SIGNED} to i64), %0] ret i64 %p }}"), "ptrauth"),
         ("define ptr @f() { ret ptr getelementptr (<vscale x 1 x i8>, ptr @f, i64 1) }".into(), "scalable"),
-        ("define i32 @f(ptr %p) { %v = load atomic i32, ptr %p seq_cst, align 1 ret i32 %v }".into(), "alignment 1"),
-        ("define ghccc void @f() { ret void }".into(), "calling convention"),
+        ("define swiftcc void @f() { ret void }".into(), "calling convention"),
         (wide.into(), "512-bit"),
     ];
     for (text, construct) in cases {

@@ -190,8 +190,17 @@ fn modules(target: Architecture, count: usize, attributes: &str) -> Modules {
         } else {
             "preserve_mostcc"
         };
-        let convention =
-            ["", "", "fastcc", keeps_more][dice.usize(..if ty == "i64" { 4 } else { 3 })];
+        let conventions = ["", "", "fastcc", "tailcc", keeps_more, "preserve_allcc"];
+        let convention = conventions[dice.usize(..if ty == "i64" { 6 } else { 4 })];
+        // A callee cannot pop what is aligned further than the stack, and llc's own code fails on copies.
+        let is_aligned = declared
+            .iter()
+            .any(|it| it.contains("byval") || it.contains('<'));
+        let convention = if is_aligned && convention == "tailcc" {
+            ""
+        } else {
+            convention
+        };
         let head = format!("{convention} {ty} @f{number}({})", declared.join(", "));
         writeln!(
             modules.callee,

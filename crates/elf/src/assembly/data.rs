@@ -62,6 +62,7 @@ impl Writer<'_> {
                 RelocationKind::Absolute32 => Some((".long", 4, "")),
                 RelocationKind::Relative64 => Some((".quad", 8, "-.")),
                 RelocationKind::Relative32 => Some((".long", 4, "-.")),
+                RelocationKind::ThreadBlockOffset64 => Some((".quad", 8, "@DTPOFF")),
                 _ => None,
             };
             // A label may lie inside the field.

@@ -21,6 +21,8 @@ impl Writer<'_> {
     ) -> io::Result<()> {
         let (kind, flags) = type_and_flags(section.kind, &self.machine);
         let has = |flag: elf::SectionFlags| flags.0 & flag.0 != 0;
+        let is_large = self.code.target().architecture == lindworm_target::Architecture::X86_64
+            && crate::names::is_large(self.code.name(section.stated_name().unwrap_or_default()));
         let letters = [
             ('a', has(elf::SHF_ALLOC)),
             ('w', has(elf::SHF_WRITE)),
@@ -32,6 +34,7 @@ impl Writer<'_> {
             ('o', section.follows.is_some()),
             ('G', section.group.is_some()),
             ('R', section.retained),
+            ('l', is_large),
         ];
         let letters: String = letters.iter().filter(|it| it.1).map(|it| it.0).collect();
         let kind = match kind {

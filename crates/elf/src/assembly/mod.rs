@@ -58,7 +58,11 @@ pub fn write(code: &Code, out: &mut dyn Write) -> io::Result<()> {
             writer.describe(index, None)?;
         }
     }
-    writeln!(writer.out, "\t.section .note.GNU-stack,\"\",@progbits")
+    let flags = if code.runs_stack() { "x" } else { "" };
+    writeln!(
+        writer.out,
+        "\t.section .note.GNU-stack,\"{flags}\",@progbits"
+    )
 }
 
 struct Writer<'a> {

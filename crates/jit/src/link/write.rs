@@ -206,6 +206,7 @@ impl<'a> Writer<'a> {
                 stub.and_then(|stub| bits(part, stub + STUB_SIZE))
             }
             RelocationKind::AArch64(_)
+            | RelocationKind::ThreadBlockOffset64
             | RelocationKind::ThreadOffset32
             | RelocationKind::ThreadOffsetEntry32
             | RelocationKind::ThreadDescriptor32 => {

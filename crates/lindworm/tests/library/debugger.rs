@@ -315,12 +315,18 @@ fn rust_backtraces_have_inlined_frames_and_gdb_shows_enums() {
             .filter(|(line, end)| line.ends_with(end));
         assert_eq!(matching.count(), ends.len(), "{backtrace}");
 
+        // gdb 13 aborts on an enum that lies in pieces, as it does with LLVM's code.
+        let locals = if level == Level::O0 {
+            "info locals"
+        } else {
+            "info locals ^[^f]"
+        };
         let commands = [
             "break a::stop",
             "run",
             "bt",
             "frame 3",
-            "info locals",
+            locals,
             "print a::shapes::LIMIT",
         ];
         let seen = gdb(&commands, &program, &[]);
@@ -350,5 +356,54 @@ fn rust_backtraces_have_inlined_frames_and_gdb_shows_enums() {
         if level == Level::O0 {
             assert_shows(&seen, &["frame = a::shapes::Shape::Frame{width: -5}"]);
         }
+    }
+}
+
+/// The variables of the caller at each call of `stop`, as `name = value`.
+fn stops(front: &[&str], level: Level) -> Vec<Vec<String>> {
+    const VALUES: &str = include_str!("../../../../tests/debug/values.c");
+    const SCRIPT: &str = "break stop\ncommands\nsilent\nup-silently\necho stop\\n\ninfo args\ninfo locals\nprint own\ncontinue\nend\nrun";
+    let directory = tempfile::tempdir().unwrap();
+    let [program, script] = ["program", "script"].map(|name| directory.path().join(name));
+    let clang = [&["clang-22", "-c", "-emit-llvm"], front].concat();
+    let object = object(directory.path(), "a.c", VALUES, &clang, level);
+    output(Command::new("cc").arg(object).arg("-o").arg(&program));
+    std::fs::write(&script, SCRIPT).unwrap();
+    let seen = gdb(&[&format!("source {}", script.display())], &program, &[]);
+    let variables = |stop: &str| {
+        Vec::from_iter(
+            stop.lines()
+                .filter(|it| it.contains(" = "))
+                .map(str::to_owned),
+        )
+    };
+    seen.split("stop\n").skip(1).map(variables).collect()
+}
+
+#[test]
+#[ignore = "needs clang 22, llvm-dwarfdump and gdb"]
+fn optimized_code_shows_the_right_values_or_none() {
+    let plain = stops(&["-O0"], Level::O0);
+    let all = plain.concat().join("\n");
+    assert!(!all.contains("optimized out"), "{all}");
+    assert_shows(&all, &["cells = {12, 13, 14}", "aligned = 6", "$1 = 12"]);
+    for front in [&["-O2", "-Xclang", "-disable-llvm-passes"][..], &["-O2"]] {
+        let optimized = stops(front, Level::O2);
+        assert_eq!(optimized.len(), plain.len());
+        let mut count = 0;
+        for (shown, right) in optimized.iter().zip(&plain) {
+            // LLVM's own optimizer drops the last assignments to these two.
+            let is_stale = |line: &str| {
+                front.len() == 1 && (line.starts_with("flag") || line.starts_with("unused"))
+            };
+            for line in shown
+                .iter()
+                .filter(|it| !it.contains("optimized out") && !is_stale(it))
+            {
+                assert!(right.contains(line), "{front:?}: `{line}` among {right:?}");
+                count += 1;
+            }
+        }
+        assert!(2 * count > plain.concat().len(), "{optimized:?}");
     }
 }

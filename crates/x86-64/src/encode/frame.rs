@@ -11,22 +11,20 @@ use smallvec::SmallVec;
 
 use super::bytes::{Place, alone, binary, grouped, jump, unary, with_register_in_opcode};
 use super::{move_integer, no_operations};
+use crate::form::Form;
 use crate::form::{Flag, NOTRACK};
+use crate::registers::{R10, RDI, dwarf_number};
 use crate::registers::{RAX, RBP, RSP, SCRATCH};
 use crate::table::*;
 
 /// The length of the `sub rsp, size` in the prologue of a frame that is not final.
 const ADJUSTMENT_BYTES: usize = 7;
 
-fn dwarf_number(register: Register) -> u8 {
-    [0, 2, 1, 3, 7, 6, 4, 5]
-        .get(usize::from(register.0))
-        .copied()
-        .unwrap_or(register.0)
-}
-
 fn frame_address(code: &mut Assembler, base: Register, offset: i32) {
-    let (register, offset) = (dwarf_number(base), offset as u32);
+    let (register, offset) = (
+        dwarf_number(base),
+        (offset + code.frame.argument_gap as i32) as u32,
+    );
     code.unwind(UnwindStep::FrameAddress { register, offset });
 }
 
@@ -36,7 +34,7 @@ fn push(code: &mut Assembler, saved: Register, depth: i32) {
     if code.frame.omits_pointer || saved == RBP {
         frame_address(code, RSP, depth);
     }
-    let (register, below) = (dwarf_number(saved), depth as u32);
+    let (register, below) = (dwarf_number(saved), depth as u32 + code.frame.argument_gap);
     code.unwind(UnwindStep::Saved { register, below });
 }
 
@@ -79,8 +77,31 @@ fn open(code: &mut Assembler) {
     }
 }
 
+/// Makes room below the stack arguments. The frame starts with a copy of the return address.
+#[cold]
+fn leave_gap(code: &mut Assembler) {
+    let gap = code.frame.argument_gap as i32;
+    grouped(code, Alu::Sub.with(Size::Quad, gap - 8), RSP);
+    frame_address(code, RSP, 0);
+    unary(code, PUSH_PLACE, Place::Based(RSP.number(), gap - 8));
+    frame_address(code, RSP, 8);
+}
+
+/// A register that the prologue may overwrite.
+fn spare(frame: &Frame) -> Register {
+    let takes = |register| frame.arguments.contains(register);
+    if takes(SCRATCH) && !takes(R10) {
+        R10
+    } else {
+        SCRATCH
+    }
+}
+
 pub fn prologue(code: &mut Assembler) {
     open(code);
+    if code.frame.argument_gap > 0 {
+        leave_gap(code);
+    }
     let mut depth = 8;
     if !code.frame.omits_pointer {
         depth += 8;
@@ -118,13 +139,14 @@ pub fn prologue(code: &mut Assembler) {
     } else {
         code.frame.anchor.locals = bytes - reserved - saved;
         if !is_plain(&code.frame) {
+            let spare = spare(&code.frame);
             binary(
                 code,
                 LEA.wide(),
-                SCRATCH.number(),
+                spare.number(),
                 Place::Based(RSP.number(), -reserved),
             );
-            return lower_stack_to_scratch(code);
+            return lower_stack_to(code, spare);
         }
     }
     if left > 0 {
@@ -151,13 +173,14 @@ pub fn complete_prologue(code: &mut Assembler) {
     let detour = [0xe9, a, b, c, d, 0x66, 0x90];
     code.function.bytes[adjustment..][..ADJUSTMENT_BYTES].copy_from_slice(&detour);
 
+    let spare = spare(&code.frame);
     binary(
         code,
         LEA.wide(),
-        SCRATCH.number(),
+        spare.number(),
         Place::Based(RBP.number(), -saved - size),
     );
-    lower_stack_to_scratch(code);
+    lower_stack_to(code, spare);
     let back = (adjustment + ADJUSTMENT_BYTES) as i32 - (code.offset() as i32 + 5);
     code.bytes(&[0xe9]);
     code.bytes(&back.to_le_bytes());
@@ -167,9 +190,9 @@ fn touch(code: &mut Assembler, offset: i32) {
     binary(code, TEST, RAX.number(), Place::Based(RSP.number(), offset));
 }
 
-/// Aligns the scratch register and makes it the stack pointer, touching each page if asked.
-fn lower_stack_to_scratch(code: &mut Assembler) {
-    code.bytes(&[0x49, 0x81, 0xe3]); // and r11, mask
+/// Aligns `r10` or `r11` and makes it the stack pointer, touching each page if asked.
+fn lower_stack_to(code: &mut Assembler, new: Register) {
+    code.bytes(&[0x49, 0x81, 0xe0 | new.number() & 7]); // and new, mask
     code.late_field(Late::StackMask, 0);
     if code.frame.probes {
         let again = code.new_label();
@@ -180,10 +203,10 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
             Alu::Sub.with(Size::Quad, code.frame.probe_interval()),
             RSP,
         );
-        binary(code, Alu::Cmp.op(Size::Quad), RSP.number(), SCRATCH);
+        binary(code, Alu::Cmp.op(Size::Quad), RSP.number(), new);
         jump(code, Some(Flag::ABOVE), again);
     }
-    binary(code, MOV.wide(), RSP.number(), SCRATCH);
+    binary(code, MOV.wide(), RSP.number(), new);
     if code.frame.probes {
         touch(code, 0);
     }
@@ -193,7 +216,7 @@ fn lower_stack_to_scratch(code: &mut Assembler) {
 pub fn grow_stack(code: &mut Assembler, result: u8, bytes: Location) {
     binary(code, MOV.wide(), SCRATCH.number(), RSP);
     binary(code, Alu::Sub.op(Size::Quad), SCRATCH.number(), bytes);
-    lower_stack_to_scratch(code);
+    lower_stack_to(code, SCRATCH);
     // lea result, [rsp + outgoing]
     code.bytes(&[
         0x48 | result >> 3 << 2,
@@ -246,57 +269,162 @@ pub fn leave(code: &mut Assembler, results: &[Location]) {
     for result in slots(results).rev() {
         unary(code, FLD_EXTENDED, result);
     }
-    epilogue(code, |code| alone(code, RET));
+    epilogue(code, |code| match code.frame.popped {
+        0 => alone(code, RET),
+        popped => {
+            code.bytes(&[0xc2]); // ret popped
+            code.bytes(&popped.to_le_bytes());
+        }
+    });
 }
 
+/// Calls a symbol or the last register operand, or jumps there.
 fn transfer(
     code: &mut Assembler,
     callee: Option<Referent>,
+    operands: &[Location],
     tracking: Tracking,
-    direct: u8,
-    indirect: Op,
+    is_jump: bool,
 ) {
     let Some(referent) = callee else {
         if tracking == Tracking::Unchecked {
             code.bytes(&[NOTRACK]);
         }
-        return unary(code, indirect, SCRATCH);
+        let address = operands
+            .iter()
+            .rfind(|it| matches!(it, Location::Register(_)));
+        return unary(
+            code,
+            if is_jump { JMP } else { CALL },
+            *address.expect("the callee"),
+        );
     };
-    code.bytes(&[direct]);
+    code.bytes(&[if is_jump { 0xe9 } else { 0xe8 }]);
     code.distance_field(RelocationKind::Call32, referent, 0, 0);
+}
+
+/// Notes where exceptions go from a call that began at `start`.
+fn note_call_site(code: &mut Assembler, start: u32, operands: &[Location]) {
+    if let Some(&Location::Label(pad)) = operands.last() {
+        code.call_site(start, pad);
+    }
+}
+
+fn pop_results(code: &mut Assembler, operands: &[Location]) {
+    for result in slots(operands) {
+        unary(code, FSTP_EXTENDED, result);
+    }
 }
 
 /// `nopl 0x6367776c(%rax)`. By it, `lindworm-gc-runtime` knows a managed frame without its map.
 const AFTER_SAFEPOINT: &[u8] = b"\x0f\x1f\x80lwgc";
 
-pub fn call(
-    code: &mut Assembler,
-    callee: Option<Referent>,
-    vectors: Option<u8>,
-    tail: bool,
-    safepoint: Option<std::num::NonZeroU32>,
-    tracking: Tracking,
-    operands: &[Location],
-) {
+pub fn call(code: &mut Assembler, form: &Form, operands: &[Location]) {
+    let Form::Call {
+        callee,
+        vectors,
+        tail,
+        popped,
+        safepoint,
+        tracking,
+        ..
+    } = *form
+    else {
+        unreachable!("the form is a call");
+    };
     if let Some(count) = vectors {
         move_integer(code, RAX.number(), count.into());
     }
     if tail {
-        return epilogue(code, |code| transfer(code, callee, tracking, 0xe9, JMP));
+        return epilogue(code, |code| {
+            if popped > 0 {
+                grouped(code, Alu::Add.with(Size::Quad, popped.into()), RSP);
+                frame_address(code, RSP, 8 - code.frame.argument_gap as i32);
+            }
+            transfer(code, callee, operands, tracking, true);
+        });
     }
     let start = code.offset();
-    transfer(code, callee, tracking, 0xe8, CALL);
+    transfer(code, callee, operands, tracking, false);
     code.safepoint(safepoint);
-    if let Some(&Location::Label(pad)) = operands.last() {
-        code.call_site(start, pad);
-    }
+    note_call_site(code, start, operands);
     if tracking == Tracking::ReturnsByJump {
         alone(code, ENDBR64);
     }
     if safepoint.is_some() {
         code.bytes(AFTER_SAFEPOINT);
     }
-    for result in slots(operands) {
-        unary(code, FSTP_EXTENDED, result);
+    if popped > 0 {
+        grouped(code, Alu::Sub.with(Size::Quad, popped.into()), RSP);
     }
+    pop_results(code, operands);
+}
+
+pub fn call_without_frame(code: &mut Assembler, callee: Option<Referent>, operands: &[Location]) {
+    let [argument, waiting] = [0, 8].map(|offset| Place::Based(RSP.number(), offset));
+    binary(code, MOV_INTO.wide(), RBP.number(), waiting);
+    code.unwind(UnwindStep::Remember);
+    let (register, offset) = (dwarf_number(RSP), 16 + code.frame.argument_gap as u16);
+    code.unwind(UnwindStep::StoredFrameAddress {
+        register,
+        slot: 8,
+        offset,
+    });
+    binary(code, MOV.wide(), RBP.number(), argument);
+    transfer(code, callee, operands, Tracking::Usual, false);
+    binary(code, MOV.wide(), RBP.number(), waiting);
+    code.unwind(UnwindStep::Restore);
+    pop_results(code, operands);
+}
+
+pub fn patchable(
+    code: &mut Assembler,
+    bytes: u16,
+    calls: bool,
+    safepoint: Option<std::num::NonZeroU32>,
+    operands: &[Location],
+) {
+    let start = code.offset();
+    code.safepoint(safepoint);
+    if calls {
+        transfer(code, None, operands, Tracking::Usual, false);
+    }
+    no_operations(code, (start + u32::from(bytes) - code.offset()) as usize);
+    note_call_site(code, start, operands);
+    pop_results(code, operands);
+}
+
+/// The buffer's words are the frame pointer, the address to go on at, and the stack pointer.
+pub fn set_jump(code: &mut Assembler) {
+    let (again, done) = (code.new_label(), code.new_label());
+    code.bytes(&[0x48, 0x8d, 0x05]); // lea rax, [rip + again]
+    code.late_field(Late::Label(again), -(code.offset() as i32 + 4));
+    for (register, offset) in [(RBP, 0), (RAX, 8), (RSP, 16)] {
+        binary(
+            code,
+            MOV_INTO.wide(),
+            register.number(),
+            Place::Based(RDI.number(), offset),
+        );
+    }
+    move_integer(code, RAX.number(), 0);
+    jump(code, None, done);
+    code.bind(again);
+    if code.requests.marks_targets {
+        alone(code, ENDBR64);
+    }
+    move_integer(code, RAX.number(), 1);
+    code.bind(done);
+}
+
+pub fn long_jump(code: &mut Assembler) {
+    for (register, offset) in [(RBP, 0), (RAX, 8), (RSP, 16)] {
+        binary(
+            code,
+            MOV.wide(),
+            register.number(),
+            Place::Based(RDI.number(), offset),
+        );
+    }
+    unary(code, JMP, RAX);
 }

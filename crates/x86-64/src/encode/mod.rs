@@ -41,6 +41,8 @@ impl Encode for X86 {
     const TRACKS_TABLES: bool = false;
     const NO_OPERATION: &[u8] = &[0x90];
 
+    const CALL_BYTES: u16 = 3;
+
     fn start_function(code: &mut Assembler) {
         frame::prologue(code);
     }
@@ -248,17 +250,18 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         }
         Form::Jump => bytes::jump(code, None, operands[0].label()),
         Form::JumpThroughTable => jump_through_table(code, number(0), &operands[2..]),
-        Form::Call {
-            callee,
-            vectors,
-            tail,
-            is_wide,
-            safepoint,
-            tracking,
-        } => {
+        Form::Call { is_wide, .. } => {
             clear_upper_halves(code, is_wide);
-            frame::call(code, callee, vectors, tail, safepoint, tracking, operands);
+            frame::call(code, form, operands);
         }
+        Form::CallWithoutFrame(callee) => frame::call_without_frame(code, callee, operands),
+        Form::Patchable {
+            bytes,
+            calls,
+            safepoint,
+        } => frame::patchable(code, bytes, calls, safepoint, operands),
+        Form::SetJump => frame::set_jump(code),
+        Form::LongJump => frame::long_jump(code),
         Form::JumpToAddress => unary(code, JMP, operands[0]),
         Form::Fragment(index) => {
             code.bytes(&[0xe9]);

@@ -129,6 +129,7 @@ fn each_row_needs_its_feature() {
             | Id::INTEL486
             | Id::X64
             | Id::FPU
+            | Id::FPU387
             | Id::CMOV
             | Id::TSC
             | Id::CLFSH

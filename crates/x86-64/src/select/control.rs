@@ -11,6 +11,7 @@ use super::condition::compare;
 use super::{Emitter, intrinsic, variadic, vendor};
 use crate::X86;
 use crate::form::Form;
+use crate::registers::R10;
 use crate::registers::SCRATCH;
 
 fn has_wide(emitter: &Emitter, operands: &[Operand]) -> bool {
@@ -70,21 +71,33 @@ impl SelectControl for X86 {
 
     fn call(emitter: &mut Emitter, call: MachineCall) {
         let mut uses = SmallVec::<[Operand; 8]>::from_slice(call.arguments);
+        if let Callee::Indirect(address) | Callee::Patchable(Some(address), _) = call.callee {
+            let is_taken = uses.iter().any(|argument| argument.fixed == Some(SCRATCH));
+            uses.push(address.read().at(if is_taken { R10 } else { SCRATCH }));
+        }
+        uses.extend(call.unwind.map(CodeLabel::target));
         let callee = match call.callee {
             Callee::Direct(referent) => Some(referent),
-            Callee::Indirect(address) => {
-                uses.push(address.read().at(SCRATCH));
-                None
-            }
+            _ => None,
         };
-        uses.extend(call.unwind.map(CodeLabel::target));
-        let form = Form::Call {
-            callee,
-            vectors: call.cursor.variadic.then_some(call.cursor.vectors),
-            tail: call.tail,
-            safepoint: call.safepoint,
-            tracking: call.tracking,
-            is_wide: has_wide(emitter, call.arguments),
+        let form = match call.callee {
+            Callee::Patchable(address, bytes) => Form::Patchable {
+                bytes,
+                calls: address.is_some(),
+                safepoint: call.safepoint,
+            },
+            _ if call.cursor.convention.is_frameless && !call.tail => {
+                Form::CallWithoutFrame(callee)
+            }
+            _ => Form::Call {
+                callee,
+                vectors: call.cursor.variadic.then_some(call.cursor.vectors),
+                tail: call.tail,
+                popped: call.popped,
+                safepoint: call.safepoint,
+                tracking: call.tracking,
+                is_wide: has_wide(emitter, call.arguments),
+            },
         };
         emitter.emit_clobbering(form, call.results, &uses, call.cursor.convention.clobbered);
     }

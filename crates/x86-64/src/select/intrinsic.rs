@@ -1,13 +1,16 @@
 //! The intrinsics that need this processor's instructions or this ABI's frames.
 
-use lindworm_code::{Referent, flag_number, flag_text};
+use lindworm_code::{Referent, flag_number, flag_text, is_flag_set};
 use lindworm_codegen::{Class, SelectControl, SelectMemory, StackGuard, Term};
-use lindworm_ir::{Intrinsic, Opcode, Type};
 
+use lindworm_ir::{Intrinsic, Type};
+
+use super::environment;
 use super::memory::access;
 use super::{Emitter, float, vendor};
 use crate::X86;
 use crate::form::{Form, Immediate, Segment};
+use crate::registers::{RAX, RDI};
 use crate::table::*;
 
 pub fn select(
@@ -23,7 +26,32 @@ pub fn select(
         }
         (ThreadPointer, _) => emitter.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
         (Intrinsic::StackGuard, _) => return stack_guard(emitter, ty),
-        (GetRounding, _) => return Some(rounding_mode(emitter)),
+        (GetRounding | SetRounding | GetFpEnv | SetFpEnv | ResetFpEnv, _) => {
+            return environment::select(emitter, intrinsic, arguments, ty);
+        }
+        // With a shadow stack, a jump out of frames would have to pop that too.
+        (EhSjljSetjmp | EhSjljLongjmp, &[buffer])
+            if !is_flag_set(emitter.module, "cf-protection-return") =>
+        {
+            let form = if intrinsic == EhSjljSetjmp {
+                Form::SetJump
+            } else {
+                Form::LongJump
+            };
+            let (buffer, result) = (emitter.register(buffer), emitter.temporary(Class::Int));
+            let clobbered = emitter.runtime_convention().clobbered;
+            emitter.emit_clobbering(
+                form,
+                &[result.def().at(RAX)],
+                &[buffer.read().at(RDI)],
+                clobbered,
+            );
+            return Some(if ty == Type::VOID {
+                Term::VOID
+            } else {
+                Term::new(ty, result)
+            });
+        }
         (ReadCycleCounter, _) => return Some(vendor::counter(emitter, RDTSC, None)[0]),
         _ => return effect(emitter, intrinsic, arguments).map(|()| Term::VOID),
     };
@@ -74,6 +102,25 @@ fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Op
             let saved = emitter.register(saved);
             emitter.emit(Form::SetStack, &[], &[saved.read()]);
         }
+        (InitTrampoline, &[code, function, chain]) => {
+            // movabs r11, function; movabs r10, chain; jmp r11
+            let code = emitter.address(code);
+            let word = |bytes| emitter.int(Type::I16, u16::from_le_bytes(bytes).into());
+            let last = emitter.int(Type::I8, 0xe3);
+            let fields = [
+                word([0x49, 0xbb]),
+                function,
+                word([0x49, 0xba]),
+                chain,
+                word([0x49, 0xff]),
+                last,
+            ];
+            let mut offset = 0_u32;
+            for field in fields {
+                emitter.store(field, code.plus(offset));
+                offset += emitter.bits(field.ty) / 8;
+            }
+        }
         (Prefetch, &[pointer, _, locality, _]) => {
             let by_locality = [PREFETCHNTA, PREFETCHT2, PREFETCHT1, PREFETCHT0];
             let op = by_locality[emitter.immediate(locality)? as usize & 3];
@@ -90,23 +137,4 @@ fn effect(emitter: &mut Emitter, intrinsic: Intrinsic, arguments: &[Term]) -> Op
         _ => return None,
     }
     Some(())
-}
-
-/// C's `FLT_ROUNDS`, from the two bits of the x87 control word.
-fn rounding_mode(emitter: &mut Emitter) -> Term {
-    /// Two bits for each mode: nearest is 1, down 3, up 2, toward zero 0.
-    const MODES: i64 = 0b00_10_11_01;
-    let room = emitter.scratch(2);
-    access(
-        emitter,
-        |memory| Form::OnMemory(FNSTCW, memory, Immediate::NONE),
-        &[],
-        [],
-        room,
-    );
-    let control = emitter.load(Type::I16, room).retyped(Type::I32);
-    let position = emitter.binary_with(Opcode::LShr, control, 9);
-    let position = emitter.binary_with(Opcode::And, position, 6);
-    let mode = emitter.binary(Opcode::LShr, emitter.int(Type::I32, MODES), position);
-    emitter.binary_with(Opcode::And, mode, 3)
 }

@@ -136,6 +136,10 @@ impl SelectMemory for X86 {
     fn symbol(emitter: &mut Emitter, referent: Referent) -> Virtual {
         let kind = match referent {
             Referent::Label(_) => RelocationKind::Relative32,
+            // A linker must not turn the load into a distance.
+            Referent::Global(global) if lindworm_code::is_far(emitter.module, global) => {
+                RelocationKind::AnyTableEntry32
+            }
             _ => RelocationKind::TableEntry32,
         };
         emitter.compute(Class::Int, Form::Symbol(referent, kind), &[])

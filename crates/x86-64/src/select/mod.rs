@@ -3,6 +3,7 @@
 mod compare;
 mod condition;
 mod control;
+mod environment;
 mod extreme;
 mod float;
 mod integer;

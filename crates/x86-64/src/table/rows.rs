@@ -157,6 +157,7 @@ table! {
     VZEROALL    ZO vex(0x0f_77).long(),                      Acts, Kept, AVX;
 
     // Control
+    PUSH_PLACE M legacy(0xff).digit(6),       Acts, Kept, BASE;
     CALL    M  legacy(0xff).digit(2),         Acts, Kept, BASE;
     JMP     M  legacy(0xff).digit(4),         Acts, Kept, BASE;
     LEAVE   ZO legacy(0xc9),                  Acts, Kept, BASE;
@@ -174,6 +175,8 @@ table! {
     FSTP_DOUBLE   M  legacy(0xdd).digit(3),   Acts, Kept, BASE;
     FSTP_EXTENDED M  legacy(0xdb).digit(7),   Acts, Kept, BASE;
     FISTP         M  legacy(0xdf).digit(7),   Acts, Kept, BASE;
+    FLDENV        M  legacy(0xd9).digit(4),   Acts, Kept, BASE;
+    FNSTENV       M  legacy(0xd9).digit(6),   Acts, Kept, BASE;
     FLDCW         M  legacy(0xd9).digit(5),   Acts, Kept, BASE;
     FNSTCW        M  legacy(0xd9).digit(7),   Acts, Kept, BASE;
     FADDP         ZO legacy(0xde).then(0xc1), Acts, Kept, BASE;

@@ -9,6 +9,8 @@ mod own_symbols;
 
 #[cfg(feature = "assembler")]
 mod run;
+#[cfg(feature = "assembler")]
+mod versions;
 
 use lindworm_ir::{Error, Global, Result};
 
@@ -58,12 +60,13 @@ impl CodeBuilder<'_> {
             Some(group) => format!("\"axG\",@progbits,{GROUP}{},comdat", group.index()),
             None => "\"ax\"".to_owned(),
         };
+        let section_directive = format!(".section {FRAGMENT}{number},{flags}");
         let before = format!(
-            ".section {FRAGMENT}{number},{flags}\n.cfi_startproc\n{}# 1 \"{FRAGMENT}{number}\"\n",
+            "{section_directive}\n.cfi_startproc\n{}# 1 \"{FRAGMENT}{number}\"\n",
             unwind_rules(compiled)
         );
         let after = format!("\n{jump} {RESUME}{number}\n.cfi_endproc\n");
-        let text = &compiled.fragments[index as usize];
+        let text = &redirect_text(&compiled.fragments[index as usize], &section_directive);
         for piece in [before.as_bytes(), text, after.as_bytes()] {
             self.assembly.text.extend_from_slice(piece);
         }
@@ -104,6 +107,28 @@ impl CodeBuilder<'_> {
             None => error,
         }
     }
+}
+
+/// A template that has gone to another section comes back with `.text`. That means its fragment.
+fn redirect_text(text: &[u8], directive: &str) -> Vec<u8> {
+    let mut output = Vec::with_capacity(text.len());
+    let mut is_quoted = false;
+    for piece in text.split_inclusive(|byte| b";:\n".contains(byte)) {
+        let separates = |byte: &u8| byte.is_ascii_whitespace() || b",;".contains(byte);
+        let mut words = piece.split(separates).filter(|word| !word.is_empty());
+        match (words.next(), words.next()) {
+            (Some(b".text"), _) | (Some(b".section"), Some(b".text" | b"\".text\""))
+                if !is_quoted =>
+            {
+                output.extend(directive.bytes());
+                output.push(if piece.ends_with(b";") { b';' } else { b'\n' });
+            }
+            _ => output.extend_from_slice(piece),
+        }
+        let quotes = piece.iter().filter(|&&byte| byte == b'"').count();
+        is_quoted = is_quoted != (quotes % 2 == 1) && !piece.ends_with(b"\n");
+    }
+    output
 }
 
 /// A fragment runs in its function's frame, as the prologue left it.

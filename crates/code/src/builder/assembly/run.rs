@@ -12,10 +12,7 @@ use crate::SymbolModel;
 impl CodeBuilder<'_> {
     pub(super) fn assemble(&mut self) -> Result<()> {
         let input = self.assembler_input();
-        let mentions = |word: &[u8]| input.windows(word.len()).any(|it| it == word);
-        if mentions(b".symver") {
-            return Err(Error::unsupported("`.symver` in assembly"));
-        }
+        self.name_versions(&input)?;
         let assembler = &self.code.target.architecture.facts().assembler;
         let is_native = Target::host() == Some(self.code.target);
         let program = if is_native {

@@ -3,23 +3,38 @@
 
 use lindworm_ir::{InlineAsm, Result, Type};
 
+use super::stacked::Stacking;
 use super::{AsmOperand, constraint, template};
+use crate::Base;
 use crate::emitter::{Operands, Terms};
 use crate::select::Selector;
 use crate::{Class, Placed, Register, RegisterSet, Step, Target, Term, Virtual};
 
 impl<T: Target> Selector<'_, '_, T> {
     /// Gives the direct outputs. With `labels`, also which of them was jumped to, from 1.
-    pub(super) fn fragment(
+    pub(super) fn fragment<'c>(
         &mut self,
         asm: &InlineAsm,
-        constraints: &str,
-        operands: &[AsmOperand],
+        constraints: &'c str,
+        operands: &mut [AsmOperand<'c>],
         labels: usize,
     ) -> Result<(Terms, Option<Term>)> {
         let working = self.emitter.convention.working;
         let clobbers = constraint::clobbers::<T>(constraints, working)?;
-        let (places, mut taken) = self.place_operands(operands, clobbers)?;
+        let mut placed = self.place_operands(operands, clobbers);
+        for alternative in 1..constraint::alternative_count(constraints) {
+            if placed.is_err() {
+                for (operand, constraint) in operands
+                    .iter_mut()
+                    .zip(constraint::operands(constraints, alternative))
+                {
+                    operand.constraint = constraint;
+                }
+                placed = self.place_operands(operands, clobbers);
+            }
+        }
+        let (places, bases, mut taken) = placed?;
+        let stacking = self.stack_operands(constraints, operands, &places)?;
         let exit = (labels > 0).then(|| taken.spare_word::<T>()).transpose()?;
         let index = self.emitter.code.function.fragments.len() as u32;
         let unique = (self.function.index() as u64) << 32 | u64::from(index);
@@ -27,6 +42,7 @@ impl<T: Target> Selector<'_, '_, T> {
             asm,
             operands,
             &places,
+            &stacking,
             exit.map(|exit| (exit, labels)),
             unique,
         )?;
@@ -42,17 +58,44 @@ impl<T: Target> Selector<'_, '_, T> {
                 Placed::Register(register, _) => {
                     uses.push(self.asm_input(operand, register).read().at(register))
                 }
-                Placed::Memory(register) => {
-                    uses.push(self.asm_address(operand).read().at(register))
+                Placed::Pair(pair) if operand.constraint.is_output => {
+                    defs.extend(
+                        pair.map(|register| self.emitter.temporary(Class::Int).def().at(register)),
+                    );
                 }
-                Placed::Number(_) | Placed::Name(_) => {}
+                Placed::Pair(pair) => {
+                    let value = self.asm_value(operand);
+                    uses.extend(
+                        self.emitter
+                            .parts(value)
+                            .into_iter()
+                            .zip(pair)
+                            .map(|(part, register)| part.read().at(register)),
+                    );
+                }
+                Placed::Memory(_) | Placed::Stacked(_) | Placed::Number(_) | Placed::Name(_) => {}
             }
+        }
+        for (register, address) in bases {
+            // A symbol that needs a register is not one that lies near.
+            let pointer = match address.base {
+                Base::Symbol(global) if T::HAS_OFFSETS && address.index.is_none() => {
+                    self.emitter.constant(global.into())
+                }
+                _ => self.emitter.pointer(address),
+            };
+            uses.push(self.emitter.register(pointer).read().at(register));
         }
         let exit = exit.map(|register| self.emitter.temporary(Class::Int).def().at(register));
         defs.extend(exit);
         let fixed = defs.iter().chain(&uses).filter_map(|operand| operand.fixed);
         let is_unusual = |register| !(working | T::ALSO_ALLOCATED).contains(register);
-        let spare = taken.all() & T::SPARE_REGISTERS;
+        // What a `naked` function keeps for its caller is its own affair.
+        let spare = if self.emitter.code.frame.is_absent {
+            RegisterSet::EMPTY
+        } else {
+            taken.all() & T::SPARE_REGISTERS
+        };
         if fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY {
             self.emitter.step(Step::Exact, &[], &[]);
         }
@@ -78,11 +121,19 @@ impl<T: Target> Selector<'_, '_, T> {
         self.emitter.emit(T::NOTHING, &[], &restored);
 
         let mut results = Terms::new();
-        let is_def = |(operand, place): &(&AsmOperand, &Placed)| {
-            operand.constraint.is_output && matches!(place, Placed::Register(..))
-        };
-        for ((output, _), def) in operands.iter().zip(&places).filter(is_def).zip(&defs) {
-            let value = self.asm_output(def.virtual_register(), output.ty);
+        let mut parts = defs.iter().map(|def| def.virtual_register());
+        let mut next = || parts.next().expect("a def for each output");
+        for (output, place) in operands
+            .iter()
+            .zip(&places)
+            .filter(|it| it.0.constraint.is_output)
+        {
+            let value = match *place {
+                Placed::Register(..) => self.asm_output(next(), output.ty),
+                Placed::Pair(_) => self.emitter.join_parts(output.ty, &[next(), next()]),
+                Placed::Stacked(depth) => self.stacked_output(&stacking, depth, output.ty),
+                _ => continue,
+            };
             match output.argument {
                 Some(pointer) => {
                     let address = self.emitter.address(pointer);
@@ -106,11 +157,20 @@ impl<T: Target> Selector<'_, '_, T> {
         }
     }
 
+    /// The value of an input, which may have to be loaded.
+    pub(super) fn asm_value(&mut self, input: &AsmOperand) -> Term {
+        let argument = input.argument.expect("an input has an argument");
+        if !input.constraint.is_indirect {
+            return argument;
+        }
+        let address = self.emitter.address(argument);
+        self.emitter.load(input.ty, address)
+    }
+
     fn asm_input(&mut self, input: &AsmOperand, register: Register) -> Virtual {
-        let mut value = input.argument.expect("an input has an argument");
-        if input.constraint.is_indirect {
-            let address = self.emitter.address(value);
-            value = self.emitter.load(input.ty, address);
+        let mut value = self.asm_value(input);
+        if value.ty == Type::I128 {
+            value = self.emitter.bitcast(value, Type::FP128);
         }
         let class = self.class_in(register, value.ty);
         if class == Class::Int && !value.ty.is_pointer() {
@@ -130,25 +190,15 @@ impl<T: Target> Selector<'_, '_, T> {
             (Class::Int, _) => self
                 .emitter
                 .bitcast(Term::new(Type::int(self.emitter.bits(ty)), part), ty),
+            (Class::Vector, _) if ty == Type::I128 => {
+                self.emitter.bitcast(Term::new(Type::FP128, part), ty)
+            }
             (Class::WideVector, _) => {
                 let halves = T::split_halves(self.emitter, part);
                 self.emitter.join_parts(ty, &halves)
             }
             (_, classes) => Term::new(ty, T::transfer(self.emitter, part, classes[0])),
         }
-    }
-
-    /// The address of an operand in memory. A direct input is stored first.
-    fn asm_address(&mut self, operand: &AsmOperand) -> Virtual {
-        let mut pointer = operand
-            .argument
-            .expect("an operand in memory has an argument");
-        if !operand.constraint.is_indirect {
-            let room = self.emitter.scratch(self.emitter.size(operand.ty));
-            self.emitter.store(pointer, room);
-            pointer = self.emitter.pointer(room);
-        }
-        self.emitter.register(pointer)
     }
 }
 
@@ -157,6 +207,7 @@ fn text<T: Target>(
     asm: &InlineAsm,
     operands: &[AsmOperand],
     places: &[Placed],
+    stacking: &Stacking,
     exit: Option<(Register, usize)>,
     unique: u64,
 ) -> Result<Vec<u8>> {
@@ -184,8 +235,15 @@ fn text<T: Target>(
             lines.push(T::set_if(condition, register));
         }
     }
+    lines.extend_from_slice(&stacking.after);
+    let pushes: String = stacking
+        .before
+        .iter()
+        .map(|line| format!("{line};"))
+        .collect();
     let body = template::expand::<T>(asm, &named, unique)?;
     Ok([
+        pushes.as_bytes(),
         before.as_bytes(),
         &body,
         after.as_bytes(),

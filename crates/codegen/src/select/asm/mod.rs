@@ -3,9 +3,12 @@
 mod constraint;
 mod empty;
 mod fragment;
+mod memory;
 mod place;
+mod stacked;
 mod template;
 
+use lindworm_ir::Constant;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{ConstantKind, Error, InlineAsm, Inst, Opcode, Result, Type};
 
@@ -19,6 +22,8 @@ struct AsmOperand<'a> {
     constraint: Constraint<'a>,
     /// The value of an input, or the address of an indirect operand.
     argument: Option<Term>,
+    /// The same, if it is a constant.
+    constant: Option<Constant>,
     /// The type of the value.
     ty: Type,
 }
@@ -43,7 +48,7 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
     ) -> Result<(Term, Option<Term>)> {
         self.check_bundles(self.body.call_parts(inst).bundles)?;
         let constraints = String::from_utf8_lossy(&asm.constraints);
-        let operands = self.asm_operands(&constraints, inst);
+        let mut operands = self.asm_operands(&constraints, inst);
         let labels = match self.body.opcode(inst) {
             Opcode::CallBr => self.body.destinations(inst).count() - 1,
             _ => 0,
@@ -53,7 +58,7 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
         } else if asm.can_unwind {
             return Err(Error::unsupported("inline assembly that unwinds"));
         } else {
-            self.fragment(asm, &constraints, &operands, labels)?
+            self.fragment(asm, &constraints, &mut operands, labels)?
         };
         Ok((self.emitter.join(self.body.ty(inst), &results), exit))
     }
@@ -66,7 +71,8 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
         };
         let mut arguments = body.call_parts(inst).arguments.iter().enumerate();
         let mut operands = Vec::new();
-        for constraint in constraint::operands(constraints) {
+        for constraint in constraint::operands(constraints, 0) {
+            let mut constant = None;
             let (argument, ty) = if constraint.has_argument() {
                 let (position, &value) = arguments.next().expect("an argument for each input");
                 let set = module
@@ -74,6 +80,7 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
                     .parameter(body.call(inst).attributes, position);
                 let pointee = module.attributes.ty(set, AttributeKind::ElementType);
                 let term = self.term(value);
+                constant = value.as_constant();
                 (Some(term), pointee.unwrap_or(term.ty))
             } else {
                 (None, *result_types.next().expect("a type for each output"))
@@ -81,6 +88,7 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
             operands.push(AsmOperand {
                 constraint,
                 argument,
+                constant,
                 ty,
             });
         }

@@ -62,7 +62,25 @@ pub fn expand<T: Dialect>(asm: &InlineAsm, operands: &[Placed], unique: u64) -> 
         }
         rest = &rest[length..];
     }
+    mark_comments(&mut text, T::COMMENT);
     Ok(text)
+}
+
+/// LLVM takes `//` for the start of a comment on every target, and GNU `as` does not.
+fn mark_comments(text: &mut [u8], mark: &str) {
+    let (mut is_quoted, mut is_in_block) = (false, false);
+    for at in 0..text.len() {
+        match text[at..] {
+            [b'\n', ..] => is_quoted = false,
+            [b'"', ..] if !is_in_block => is_quoted = !is_quoted,
+            [b'/', b'*', ..] if !is_quoted => is_in_block = true,
+            [b'*', b'/', ..] => is_in_block = false,
+            [b'/', b'/', ..] if !is_quoted && !is_in_block => {
+                text[at..][..mark.len()].copy_from_slice(mark.as_bytes())
+            }
+            _ => {}
+        }
+    }
 }
 
 /// What `number`, `number:modifier` or `:special` stands for.

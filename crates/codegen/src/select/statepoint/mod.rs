@@ -5,6 +5,7 @@
 //! adds is [`Assembler::safepoint`](crate::Assembler::safepoint) at the return address.
 
 mod last_frame;
+mod patchpoint;
 mod plan;
 mod record;
 
@@ -160,6 +161,12 @@ impl<T: Target> Selector<'_, '_, T> {
             safepoint: Some(safepoint),
             tracking: self.tracking([call.attributes, declared]),
         };
+        if outgoing.convention.is_unusual() {
+            return Err(Error::unsupported(
+                "a statepoint in this calling convention",
+            ));
+        }
+        self.emitter.check_arguments(&outgoing, &arguments)?;
         Ok(self.emitter.emit_call(&outgoing, &mut arguments))
     }
 

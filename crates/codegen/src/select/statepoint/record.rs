@@ -17,20 +17,20 @@ const UNDEFINED: i64 = 0xfefe_fefe;
 #[derive(Default)]
 pub struct Records {
     /// Each one's id and locations.
-    records: Vec<(u64, Range<usize>)>,
-    locations: Vec<(Base, StackLocation)>,
+    pub(super) records: Vec<(u64, Range<usize>)>,
+    pub(super) locations: Vec<(Base, StackLocation)>,
     /// The labels that stand for return addresses, with the index of each one's record.
     labels: Vec<(Label, usize)>,
     types: gc::ManagedTypes,
 }
 
 impl Records {
-    fn add_constant(&mut self, number: i64) {
+    pub(super) fn add_constant(&mut self, number: i64) {
         self.locations
             .push((Base::Frame, StackLocation::Constant(number)));
     }
 
-    fn add_slot(&mut self, base: Base, Slot { offset, bytes }: Slot) {
+    pub(super) fn add_slot(&mut self, base: Base, Slot { offset, bytes }: Slot) {
         self.locations
             .push((base, StackLocation::Slot { offset, bytes }));
     }
@@ -125,7 +125,7 @@ impl<T: Target> Selector<'_, '_, T> {
         Ok(safepoint)
     }
 
-    fn add_address(&mut self, slot: Value, records: &mut Records) -> Result<()> {
+    pub(super) fn add_address(&mut self, slot: Value, records: &mut Records) -> Result<()> {
         let Address { base, offset, .. } = self.slot_address(slot)?;
         records
             .locations
@@ -163,7 +163,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 anchor.incoming
             };
             match location {
-                StackLocation::Constant(_) => location,
+                StackLocation::Constant(_) | StackLocation::Register { .. } => location,
                 StackLocation::Address(offset) => StackLocation::Address(offset + shift),
                 StackLocation::Slot { offset, bytes } => StackLocation::Slot {
                     offset: offset + shift,
@@ -202,7 +202,7 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 }
 
-fn too_many_locations() -> Error {
+pub(super) fn too_many_locations() -> Error {
     let limit = gc::MAX_LOCATIONS;
     Error::new(format!(
         "a statepoint is past the limit of {limit} locations"
