@@ -21,6 +21,8 @@ pub(crate) struct Piece {
     pub variable: u32,
     pub start: u64,
     pub end: u64,
+    /// How many inlined calls the variable lies in.
+    pub depth: usize,
 }
 
 impl Piece {

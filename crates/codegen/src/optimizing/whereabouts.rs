@@ -19,15 +19,12 @@ use super::{Describe, Flow};
 use crate::variables::{Binding, Operand, Piece, Sighting, Variables};
 use crate::{Location, RegisterSet, Virtual};
 
-const MAX_FACTS: usize = 256;
-
-/// The oldest facts are about the function's own parameters, and are the last to be dropped.
-const KEPT_FACTS: usize = 32;
+const MAX_FACTS: usize = 384;
 
 /// Each round but the last takes facts away. Code that needs more gets no locations.
 const MAX_ROUNDS: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fact {
     Holds(Location, Virtual),
     /// The description with this number applies to what a location holds.
@@ -59,19 +56,33 @@ struct Facts(Vec<Fact>);
 
 impl Facts {
     fn add(&mut self, fact: Fact) {
-        if self.0.contains(&fact) {
-            return;
+        if !self.0.contains(&fact) {
+            self.0.push(fact);
         }
-        if self.0.len() == MAX_FACTS {
-            self.0.remove(KEPT_FACTS);
-        }
-        self.0.push(fact);
     }
 
     /// Adds what follows from each fact.
     fn derive(&mut self, consequence: impl Fn(Fact) -> Option<Fact>) {
         let new = Vec::from_iter(self.0.iter().copied().filter_map(consequence));
         new.into_iter().for_each(|fact| self.add(fact));
+    }
+
+    /// Keeps the facts that hold on another way too, and says whether any has gone.
+    fn keep_shared(&mut self, other: &Self) -> bool {
+        let alike = self
+            .0
+            .iter()
+            .zip(&other.0)
+            .take_while(|(own, other)| own == other)
+            .count();
+        if alike == self.0.len() {
+            return false;
+        }
+        let rest = FxHashSet::from_iter(&other.0[alike..]);
+        self.0
+            .extract_if(alike.., |fact| !rest.contains(&*fact))
+            .count()
+            > 0
     }
 
     fn overwrite(&mut self, location: Location) {
@@ -156,9 +167,7 @@ impl<T: Describe> Tracker<'_, T> {
                 self.walk(block, &mut facts, |_, _| {});
                 for next in self.function.distinct_successors(block) {
                     is_due[next.index()] |= match &mut starts[next.index()] {
-                        Some(Facts(known)) => {
-                            known.extract_if(.., |it| !facts.0.contains(it)).count() > 0
-                        }
+                        Some(known) => known.keep_shared(&facts),
                         unseen => unseen.replace(facts.clone()).is_none(),
                     };
                 }
@@ -185,6 +194,7 @@ impl<T: Describe> Tracker<'_, T> {
         };
         let mut upcoming = 0;
         for (position, &action) in actions.iter().enumerate() {
+            self.trim(facts);
             // The moves before an instruction count as part of it.
             upcoming = upcoming.max(position);
             while actions
@@ -221,17 +231,41 @@ impl<T: Describe> Tracker<'_, T> {
             }
         });
         for (description, operand) in binding.ways.into_iter().flatten() {
-            // Only an edge gives such a value a register.
-            if !matches!(operand, Operand::Value(value) if !self.copied.contains(&value)) {
-                facts.add(Fact::Follows(operand, description));
-            }
+            let count = facts.0.len();
             facts.derive(|fact| match fact {
                 Fact::Holds(location, part) if operand == Operand::Part(part) => {
                     Some(Fact::Describes(location, description))
                 }
                 _ => None,
             });
+            // Only an edge gives a register to a value that has none of its own.
+            let may_come =
+                !matches!(operand, Operand::Value(value) if !self.copied.contains(&value));
+            if facts.0.len() == count && may_come {
+                facts.add(Fact::Follows(operand, description));
+            }
         }
+        self.trim(facts);
+    }
+
+    /// Drops the facts that are least likely to be in scope: old ones about deeply inlined code.
+    fn trim(&self, facts: &mut Facts) {
+        if facts.0.len() <= MAX_FACTS {
+            return;
+        }
+        let staleness = |(age, &fact): (usize, &Fact)| match fact {
+            Fact::Holds(..) => (age, age),
+            Fact::Describes(_, it) => (age * self.piece(it).depth, age),
+            Fact::Follows(_, it) => (2 * age * self.piece(it).depth, age),
+        };
+        let mut ranked = Vec::from_iter(facts.0.iter().rev().enumerate().map(staleness));
+        ranked.sort_unstable();
+        ranked.truncate(MAX_FACTS * 3 / 4);
+        ranked.sort_unstable_by_key(|&(_, age)| std::cmp::Reverse(age));
+        facts.0 = ranked
+            .iter()
+            .map(|&(_, age)| facts.0[facts.0.len() - 1 - age])
+            .collect();
     }
 
     fn transfer(&self, Move { to, from, .. }: Move, facts: &mut Facts) {
@@ -361,14 +395,23 @@ impl<T: Describe> Tracker<'_, T> {
     }
 }
 
+/// A sighting that has not ended.
+struct Shown {
+    sighting: Sighting,
+    /// What it rests on, and the last round in which that held.
+    fact: Fact,
+    round: u32,
+}
+
 /// The sightings so far.
 #[derive(Default)]
 struct Log {
     sightings: Vec<Sighting>,
-    /// Those that have not ended, with the fact that each rests on.
-    open: Vec<(Fact, Sighting)>,
+    open: FxHashMap<Piece, Shown>,
     /// What they were brought up to date with.
     facts: Vec<Fact>,
+    /// How often that has happened.
+    round: u32,
 }
 
 impl Log {
@@ -377,33 +420,39 @@ impl Log {
         if *facts == self.facts {
             return;
         }
-        for (_, mut ended) in self.open.extract_if(.., |it| !facts.contains(&it.0)) {
-            ended.extent.1 = now;
-            self.sightings
-                .extend((ended.extent.0 < now).then_some(ended));
-        }
-        let piece = |description: u32| variables.descriptions[description as usize].1;
+        self.facts.clone_from(facts);
+        self.round += 1;
+        let mut others = Vec::new();
         for &fact in facts {
             let (Fact::Describes(_, description) | Fact::Follows(Operand::Fixed, description)) =
                 fact
             else {
                 continue;
             };
-            if self
-                .open
-                .iter()
-                .all(|it| piece(it.1.description) != piece(description))
-            {
-                self.open.push((
-                    fact,
-                    Sighting {
-                        description,
-                        location: fact.location(),
-                        extent: (now, now),
-                    },
-                ));
+            let piece = variables.descriptions[description as usize].1;
+            match self.open.get_mut(&piece) {
+                Some(shown) if shown.fact == fact => shown.round = self.round,
+                _ => others.push((piece, fact, description)),
             }
         }
-        self.facts.clone_from(facts);
+        for (_, Shown { mut sighting, .. }) in
+            self.open.extract_if(|_, shown| shown.round != self.round)
+        {
+            sighting.extent.1 = now;
+            self.sightings
+                .extend((sighting.extent.0 < now).then_some(sighting));
+        }
+        for (piece, fact, description) in others {
+            let sighting = Sighting {
+                description,
+                location: fact.location(),
+                extent: (now, now),
+            };
+            self.open.entry(piece).or_insert(Shown {
+                sighting,
+                fact,
+                round: self.round,
+            });
+        }
     }
 }

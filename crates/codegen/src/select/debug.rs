@@ -66,12 +66,16 @@ impl<T: Target> Selector<'_, '_, T> {
                 continue;
             };
             let next = numbers.len() as u32;
-            let variable = *numbers.entry(self.instance(record)).or_insert(next);
+            let instance = self.instance(record);
+            let variable = *numbers.entry(instance).or_insert(next);
+            let outer = |&call: &Metadata| self.module.metadata.node(call)?.get(Field::InlinedAt);
+            let depth = std::iter::successors(instance.1, outer).take(16).count();
             let (start, bits) = expression::fragment(node.elements()).unwrap_or((0, u64::MAX));
             let piece = Piece {
                 variable,
                 start,
                 end: start.saturating_add(bits),
+                depth,
             };
             let mut way = |holder, addend, operand| {
                 let FrameVariable {
