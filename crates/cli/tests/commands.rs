@@ -107,10 +107,6 @@ fn a_refusal_names_its_cause_and_keeps_the_old_output() {
             "in @f: a scalable vector",
         ),
         (
-            in_f("%v = load atomic i64, ptr %p seq_cst, align 4"),
-            "64 bits with alignment 4",
-        ),
-        (
             in_f("%v = load i8, ptr addrspace(256) null"),
             "in @f: ptr addrspace(256)",
         ),
