@@ -427,6 +427,55 @@ impl Module {
     }
 }
 
+/// Constants as users of others.
+impl Module {
+    /// The interned constants, from a position among them on.
+    pub fn interned_constants(&self, first: usize) -> impl Iterator<Item = Constant> + use<> {
+        (first as u32..self.constants.0.len()).map(Constant::interned)
+    }
+
+    /// The constants that one is made of, each time that it names them.
+    pub fn constant_parts(&self, constant: Constant) -> Vec<Constant> {
+        match self.constant(constant) {
+            ConstantKind::Aggregate(parts) | ConstantKind::PtrAuth(parts) => parts.to_vec(),
+            ConstantKind::Expression(expression) => expression.operands.to_vec(),
+            ConstantKind::Splat(lane) => vec![lane],
+            ConstantKind::BlockAddress(global, _)
+            | ConstantKind::DsoLocalEquivalent(global)
+            | ConstantKind::NoCfi(global) => vec![global.into()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Changes a part of a constant, for all that refer to that. It may then lack its one form, which
+    /// a copy in another module has again. Where only a global can stand, nothing else replaces it.
+    pub fn replace_constant_part(&mut self, constant: Constant, old: Constant, new: Constant) {
+        let Some(index) = constant.interned_index() else {
+            return;
+        };
+        let change = |parts: &mut [Constant]| {
+            let places = parts.iter_mut().filter(|part| **part == old);
+            places.for_each(|part| *part = new);
+        };
+        match &mut self.constants.0.distinct_mut(index).1 {
+            Owned::Aggregate(parts) | Owned::PtrAuth(parts) => change(parts),
+            Owned::Expression(expression) => change(&mut expression.operands),
+            Owned::Plain(ConstantKind::Splat(lane)) => change(std::slice::from_mut(lane)),
+            Owned::Plain(
+                ConstantKind::BlockAddress(global, _)
+                | ConstantKind::DsoLocalEquivalent(global)
+                | ConstantKind::NoCfi(global),
+            ) if Constant::from(*global) == old => *global = new.as_global().unwrap_or(*global),
+            _ => {}
+        }
+        let (ty, owned) = &self.constants.0[index];
+        let matches = |other: &(Type, Owned)| other.0 == *ty && other.1.kind() == owned.kind();
+        self.constants
+            .0
+            .reintern(index, (*ty, owned.kind()), matches);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

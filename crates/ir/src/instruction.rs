@@ -404,6 +404,16 @@ impl SyncScope {
     pub const SYSTEM: Self = Self(0);
     /// `syncscope("singlethread")`
     pub const SINGLE_THREAD: Self = Self(1);
+
+    /// A small number that identifies the scope in its module.
+    pub fn index(self) -> u8 {
+        self.0
+    }
+
+    /// The scope with this [`index`](Self::index).
+    pub fn from_index(index: u8) -> Self {
+        Self(index)
+    }
 }
 
 /// How a `load`, `store`, `fence`, `cmpxchg` or `atomicrmw` touches memory.

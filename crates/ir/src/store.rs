@@ -246,6 +246,21 @@ impl<T> Interner<T> {
         matches: impl Fn(&T) -> bool,
         make: impl FnOnce() -> T,
     ) -> u32 {
+        self.find_or_list(key, matches, || self.entries.push(make()))
+    }
+
+    /// Lists an entry under its key again, after a change. Gives its index, or that of an equal one.
+    pub fn reintern(&self, index: u32, key: impl Hash, matches: impl Fn(&T) -> bool) -> u32 {
+        self.find_or_list(key, matches, || index)
+    }
+
+    #[inline]
+    fn find_or_list(
+        &self,
+        key: impl Hash,
+        matches: impl Fn(&T) -> bool,
+        add: impl FnOnce() -> u32,
+    ) -> u32 {
         // Multiplying by 2^64 over the golden ratio spreads every bit into the high ones.
         let spread = FxBuildHasher
             .hash_one(key)
@@ -257,7 +272,7 @@ impl<T> Interner<T> {
         if slot.0 == hash {
             return slot.1;
         }
-        let index = self.entries.push(make());
+        let index = add();
         *slot = (hash, index);
         lookup.count += 1;
         index
@@ -294,6 +309,14 @@ impl<T: Hash + Eq + Clone> Interner<T> {
     /// The index of the entry equal to `entry`, which is copied in if it is new.
     pub fn intern(&self, entry: &T) -> u32 {
         self.intern_with(entry, |other| other == entry, || entry.clone())
+    }
+
+    /// Changes an entry that [`intern_owned`](Self::intern_owned) could have made. Gives its index,
+    /// or that of an equal one.
+    pub fn replace_owned(&mut self, index: u32, entry: T) -> u32 {
+        self.entries[index] = entry;
+        let entry = &self.entries[index];
+        self.reintern(index, FxBuildHasher.hash_one(entry), |other| other == entry)
     }
 
     /// The index of the entry equal to `entry`, which is moved in if it is new.

@@ -374,6 +374,15 @@ impl Types {
         }
     }
 
+    /// Makes an identified struct opaque again. Whatever holds it changes its layout too.
+    pub fn clear_fields(&mut self, ty: Type) {
+        if let Compound::Identified(_, body) = &mut self.entries.distinct_mut(ty.payload()).compound
+            && body.take().is_some()
+        {
+            self.set_data_layout(self.data_layout.clone());
+        }
+    }
+
     /// The identified structs, with their names.
     pub fn identified_structs(&self) -> impl Iterator<Item = (&[u8], Type)> {
         (0..self.entries.len()).filter_map(|index| match &self.entries[index].compound {

@@ -236,6 +236,12 @@ impl Value {
         Constant(self.0).as_small()
     }
 
+    /// The value whose [`bits`](Self::bits) these are.
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
     /// The id as a number, for sorting and hashing. It must never reach the output.
     #[inline]
     pub fn bits(self) -> u32 {

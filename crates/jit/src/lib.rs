@@ -21,6 +21,7 @@ mod thread_local;
 mod unwinder;
 
 pub use lindworm_ir::public::Error;
+pub use memory::Allocator;
 pub use module::LoadedModule;
 pub use routine::{Routine, Signature, routine_of_type, stand_in};
 
@@ -91,6 +92,25 @@ impl Linker {
         Linker {
             shared: Arc::new(shared),
         }
+    }
+
+    /// A linker whose modules lie in memory of the host's.
+    pub fn with_allocator(allocator: Arc<dyn Allocator>) -> Linker {
+        let shared = Shared {
+            pool: Arc::new(Pool::of(allocator)),
+            ..Shared::default()
+        };
+        Linker {
+            shared: Arc::new(shared),
+        }
+    }
+
+    /// Lets later modules refer to a thread-local that another linker's module exports.
+    pub fn import_thread_local(&self, module: &LoadedModule, name: &[u8]) {
+        let symbol = module.0.directory.exports().filter(|it| it.0 == name);
+        self.shared
+            .exports
+            .add_module(&Arc::downgrade(&module.0), symbol);
     }
 
     /// Sets whom to ask for a name that the IR uses, and that no module defines.
@@ -171,4 +191,11 @@ impl std::fmt::Debug for Linker {
 /// Ignores poisoning, so that modules can still be dropped while a panic unwinds.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs a module's destructors and exit handlers now, and not when it is dropped.
+pub fn run_destructors(module: &LoadedModule) {
+    if let Some(handle) = &module.0.handle {
+        handle.finalize();
+    }
 }

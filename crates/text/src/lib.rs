@@ -10,5 +10,5 @@ mod print;
 mod read;
 mod words;
 
-pub use print::{BlockPrinter, print, print_function};
+pub use print::{BlockPrinter, Part, print, print_function, print_part};
 pub use read::{Source, open, read};

@@ -14,7 +14,7 @@ use crate::sections::Numbering;
 use crate::symbols::SymbolTable;
 use crate::{File, Object};
 use note::Note;
-pub use read::read;
+pub use read::{read, read_any};
 
 /// The bytes of an object, for code that needs the processor to have some `features`.
 pub fn write(code: Code, features: &str) -> Result<Vec<u8>> {

@@ -37,6 +37,18 @@ pub fn read(bytes: &[u8]) -> Result<(Code, String)> {
     decoded.ok_or_else(|| refusal("the object is from a later release of lindworm"))
 }
 
+/// The code in any relocatable object, whose tables are taken on trust.
+pub fn read_any(bytes: &[u8]) -> Result<Code> {
+    let file = File::parse(bytes).filter(|it| {
+        bytes.starts_with(b"\x7fELF\x02\x01") && it.header.e_type.get(Le) == elf::ET_REL
+    });
+    let code = file.and_then(|file| file.code(&file.implied_note()?));
+    code.ok_or_else(|| {
+        let reason = "this is no relocatable ELF object whose relocations the JIT knows";
+        Error::new(reason).of_kind(ErrorKind::UnusableObject)
+    })
+}
+
 struct File<'a> {
     bytes: &'a [u8],
     header: &'a FileHeader,
@@ -78,10 +90,45 @@ impl<'a> File<'a> {
     }
 
     fn section_name(&self, section: &Header) -> Option<&'a [u8]> {
-        self.string(
-            crate::sections::Numbering::SECTION_NAMES,
-            section.sh_name.get(Le),
-        )
+        let names = self.header.e_shstrndx.get(Le).0;
+        self.string(names.into(), section.sh_name.get(Le))
+    }
+
+    /// What the sections' headers say by themselves.
+    fn implied_note(&self) -> Option<Note> {
+        let mut note = Note {
+            features: String::new(),
+            stack_maps: 0,
+            sections: Vec::new(),
+            interfaces: Vec::new(),
+        };
+        for (index, header) in (0..).zip(self.headers) {
+            let (name, flags) = (self.section_name(header)?, header.sh_flags.get(Le));
+            let has = |flag| flags.contains(flag);
+            let priority = || {
+                let digits = str::from_utf8(name).ok()?.rsplit('.').next()?;
+                digits.parse().ok()
+            };
+            let priority = priority().unwrap_or(SectionKind::DEFAULT_PRIORITY);
+            let kind = match header.sh_type.get(Le) {
+                _ if name.starts_with(b".debug_") => SectionKind::Debug,
+                _ if !has(elf::SHF_ALLOC) => continue,
+                _ if name == b".eh_frame" => SectionKind::Unwind,
+                elf::SHT_INIT_ARRAY => SectionKind::Constructors(priority),
+                elf::SHT_FINI_ARRAY => SectionKind::Destructors(priority),
+                elf::SHT_NOBITS if has(elf::SHF_TLS) => SectionKind::ThreadZeros,
+                elf::SHT_NOBITS => SectionKind::Zeros,
+                _ if has(elf::SHF_TLS) => SectionKind::ThreadData,
+                _ if has(elf::SHF_EXECINSTR) => SectionKind::Text,
+                _ if has(elf::SHF_WRITE) => SectionKind::Data,
+                _ => SectionKind::Relocated,
+            };
+            if name == b".llvm_stackmaps" {
+                note.stack_maps = index;
+            }
+            note.sections.push((index, kind));
+        }
+        Some(note)
     }
 
     fn code(&self, note: &Note) -> Option<Code> {
@@ -135,7 +182,7 @@ impl Reader<'_> {
         self.sections[index] = Some(id);
         let section = self.code.section_mut(id);
         section.size = header.sh_size.get(Le);
-        section.alignment = header.sh_addralign.get(Le);
+        section.alignment = header.sh_addralign.get(Le).max(1);
         if !kind.is_zeros() {
             section.bytes = self.file.contents(header)?.to_vec();
         }

@@ -78,6 +78,11 @@ impl AttributeSet {
     /// No attributes.
     pub const EMPTY: Self = Self(0);
 
+    /// The set with this [`index`](Self::index).
+    pub fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
     /// A small number that identifies the set in its module.
     pub fn index(self) -> usize {
         self.0 as usize

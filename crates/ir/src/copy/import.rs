@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Mapping;
 use crate::attributes::Attribute;
-use crate::metadata::{Link, MetadataData, MetadataGraph};
+use crate::metadata::{Link, MetadataData, MetadataGraph, NodeKind};
 use crate::{
     AttributeList, AttributeSet, Constant, ConstantKind, Error, Expression, Global, InlineAsm,
     Label, Metadata, MetadataKind, Module, Result, StructType, SyncScope, TargetType, Text, Type,
@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// The identified structs of a module that is imported into. Each [`Importer`] adds those it makes.
+#[derive(Default)]
 pub struct StructsByName(FxHashMap<Box<[u8]>, Type>);
 
 impl StructsByName {
@@ -19,6 +20,49 @@ impl StructsByName {
     pub fn of(module: &Module) -> Self {
         let structs = module.types.identified_structs();
         Self(structs.map(|(name, ty)| (name.into(), ty)).collect())
+    }
+
+    /// The struct of a name.
+    pub fn find(&self, name: &[u8]) -> Option<Type> {
+        self.0.get(name).copied().filter(|_| !name.is_empty())
+    }
+
+    /// Notes a struct that was made without an importer.
+    pub fn insert(&mut self, name: &[u8], ty: Type) {
+        self.0.insert(name.into(), ty);
+    }
+}
+
+/// What an [`Importer`] has carried, and could not carry to the same place again.
+pub struct Progress {
+    globals: FxHashMap<Global, Global>,
+    reserved: Vec<Global>,
+    keeps_opaque: bool,
+    types: FxHashMap<Type, Type>,
+    labels: FxHashMap<Label, Label>,
+    graph: MetadataGraph,
+    is_visited: Vec<bool>,
+    error: Option<Error>,
+}
+
+/// What the copies that an [`Importer`] made were copied from, for the way back.
+#[derive(Default)]
+pub struct Origins {
+    /// The original of each global.
+    pub globals: FxHashMap<Global, Global>,
+    types: FxHashMap<Type, Type>,
+    labels: FxHashMap<Label, Label>,
+    /// Only the distinct nodes of debug information. Others find their equals, or may have changed.
+    nodes: Vec<(Metadata, Metadata)>,
+}
+
+impl Origins {
+    /// For a way back on which all but the types are copied anew.
+    pub fn only_types(self) -> Self {
+        Self {
+            types: self.types,
+            ..Self::default()
+        }
     }
 }
 
@@ -30,6 +74,8 @@ pub struct Importer<'m> {
     pub globals: FxHashMap<Global, Global>,
     /// The originals of the ids that have been reserved, for the user to take.
     pub reserved: Vec<Global>,
+    /// Whether an opaque struct of the other module is left so, for its maker to finish.
+    pub keeps_opaque: bool,
     types: FxHashMap<Type, Type>,
     structs_by_name: &'m mut FxHashMap<Box<[u8]>, Type>,
     constants: FxHashMap<Constant, Constant>,
@@ -49,6 +95,7 @@ impl<'m> Importer<'m> {
             to,
             globals: FxHashMap::default(),
             reserved: Vec::new(),
+            keeps_opaque: false,
             types: FxHashMap::default(),
             structs_by_name: &mut structs.0,
             constants: FxHashMap::default(),
@@ -57,6 +104,81 @@ impl<'m> Importer<'m> {
             graph: MetadataGraph::default(),
             is_visited: vec![false; from.metadata.count()],
             error: None,
+        }
+    }
+
+    /// Lets go of the modules, so that the one that is imported into can be changed.
+    pub fn pause(self) -> Progress {
+        Progress {
+            globals: self.globals,
+            reserved: self.reserved,
+            keeps_opaque: self.keeps_opaque,
+            types: self.types,
+            labels: self.labels,
+            graph: self.graph,
+            is_visited: self.is_visited,
+            error: self.error,
+        }
+    }
+
+    /// Goes on after a [`pause`](Self::pause), between the same modules.
+    pub fn resume(
+        from: &'m Module,
+        to: &'m Module,
+        structs: &'m mut StructsByName,
+        progress: Progress,
+    ) -> Self {
+        Self {
+            from,
+            to,
+            globals: progress.globals,
+            reserved: progress.reserved,
+            keeps_opaque: progress.keeps_opaque,
+            types: progress.types,
+            structs_by_name: &mut structs.0,
+            constants: FxHashMap::default(),
+            lists: FxHashMap::default(),
+            labels: progress.labels,
+            graph: progress.graph,
+            is_visited: progress.is_visited,
+            error: progress.error,
+        }
+    }
+
+    /// The compound types that it has carried, in the order in which the first module made them.
+    pub fn carried_types(&self) -> Vec<Type> {
+        let mut types = Vec::from_iter(self.types.keys().copied());
+        types.sort_by_key(|it| it.compound_index());
+        types
+    }
+
+    /// What it has carried so far, seen from the other module.
+    pub fn origins(&self) -> Origins {
+        let is_kept = |id: &Metadata| {
+            let node = self.from.metadata.node(*id);
+            node.is_some_and(|it| it.distinct && it.kind != NodeKind::Tuple)
+        };
+        let copied = |id: Metadata| Some((self.graph.get(id.index())?, id));
+        Origins {
+            globals: self.globals.iter().map(|(&a, &b)| (b, a)).collect(),
+            types: self.types.iter().map(|(&a, &b)| (b, a)).collect(),
+            labels: self.labels.iter().map(|(&a, &b)| (b, a)).collect(),
+            nodes: Vec::from_iter(
+                self.from
+                    .metadata
+                    .ids()
+                    .filter_map(copied)
+                    .filter(|it| is_kept(&it.1)),
+            ),
+        }
+    }
+
+    /// Has a new importer carry copies back to their originals.
+    pub fn return_to(&mut self, origins: Origins) {
+        (self.globals, self.types, self.labels) = (origins.globals, origins.types, origins.labels);
+        for (copy, original) in origins.nodes {
+            self.is_visited[copy.index() as usize] = true;
+            self.graph.define(copy.index(), original);
         }
     }
 
@@ -134,8 +256,10 @@ impl<'m> Importer<'m> {
         let is_alike = |&ty: &Type| {
             let other = types.as_struct(ty).expect("a struct");
             original.opaque
-                || other.opaque
-                || (other.fields, other.packed) == (&fields, original.packed)
+                || match other.opaque {
+                    true => !self.keeps_opaque,
+                    false => (other.fields, other.packed) == (&fields, original.packed),
+                }
         };
         let mut free = name.to_vec();
         let mut numbers = 0_u64..;

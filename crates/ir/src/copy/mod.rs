@@ -5,7 +5,7 @@
 
 mod import;
 
-pub use import::{Importer, StructsByName};
+pub use import::{Importer, Origins, Progress, StructsByName};
 
 use crate::{
     Attachment, AttributeList, Body, Bundle, DebugRecord, Inst, InstTable, Label, Metadata,

@@ -15,6 +15,8 @@ use crate::metadata::NamedMetadata;
 use crate::{Error, Global, GlobalData, Module, Result, spelling};
 use resolve::Resolution;
 
+pub use transfer::{copy_global, make_declaration};
+
 /// Which of a module's definitions a [`Linker`] takes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LinkOptions {

@@ -42,7 +42,7 @@ pub fn copy_globals(
                 let added = appended(source, original, resolution);
                 joined(importer, destination, partner, original, added)
             }
-            _ => copy_global(importer, original),
+            _ => copy_with_body(importer, original),
         };
         if let Some(partner) = partner {
             merge_properties(&mut copy, partner);
@@ -64,7 +64,16 @@ fn copy_outside(importer: &mut Importer, original: &GlobalData, kind: GlobalKind
     copy
 }
 
-fn copy_global(importer: &mut Importer, original: &GlobalData) -> GlobalData {
+fn copy_with_body(importer: &mut Importer, original: &GlobalData) -> GlobalData {
+    let mut copy = copy_global(importer, original);
+    if let (Some(function), Some(body)) = (copy.as_function_mut(), original.body()) {
+        function.definition = Definition::Loaded(Box::new(body.copied(importer)));
+    }
+    copy
+}
+
+/// A global as another module would have it, apart from its body and its comdat.
+pub fn copy_global(importer: &mut Importer, original: &GlobalData) -> GlobalData {
     let kind = match &original.kind {
         GlobalKind::Function(function) => GlobalKind::Function(Function {
             attributes: importer.attributes(function.attributes),
@@ -72,10 +81,7 @@ fn copy_global(importer: &mut Importer, original: &GlobalData) -> GlobalData {
             personality: function.personality.map(|it| importer.constant(it)),
             prefix: function.prefix.map(|it| importer.constant(it)),
             prologue: function.prologue.map(|it| importer.constant(it)),
-            definition: match original.body() {
-                Some(body) => Definition::Loaded(Box::new(body.copied(importer))),
-                None => Definition::Declared,
-            },
+            definition: Definition::Declared,
             ..*function
         }),
         GlobalKind::Variable(variable) => GlobalKind::Variable(Variable {
@@ -152,6 +158,7 @@ fn as_declaration(original: &GlobalData) -> GlobalData {
     declaration
 }
 
+/// Leaves of a definition only what another module would say of it.
 pub fn make_declaration(data: &mut GlobalData) {
     *data = as_declaration(data);
 }

@@ -5,6 +5,11 @@
 pub struct MetadataKind(pub(crate) u32);
 
 impl MetadataKind {
+    /// The kind with this [`index`](Self::index).
+    pub fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
     /// A small number that identifies the kind in its module.
     pub fn index(self) -> usize {
         self.0 as usize

@@ -151,6 +151,12 @@ impl MetadataStore {
         }
     }
 
+    /// Changes a constant or a node that is not distinct, for all that refer to it. Gives its id, or
+    /// that of an equal one.
+    pub fn replace(&mut self, id: Metadata, data: MetadataData) -> Metadata {
+        Metadata::from_index(self.entries.replace_owned(id.index(), data))
+    }
+
     /// A node's operands; none for a string or a constant.
     pub fn operands(&self, id: Metadata) -> &[Option<Metadata>] {
         self.node(id).map_or(&[], |node| &node.operands)

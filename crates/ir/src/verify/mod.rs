@@ -100,6 +100,11 @@ impl Place {
     }
 }
 
+/// Verifies the globals alone, as suits a few that were taken out of their module.
+pub fn verify_globals(module: &Module) -> Result<(), Fault> {
+    globals::check_globals(module)
+}
+
 /// Verifies everything outside bodies.
 pub fn verify_module(module: &Module) -> Result<(), Fault> {
     globals::check_globals(module)?;

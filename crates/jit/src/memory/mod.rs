@@ -48,14 +48,34 @@ impl Request {
     }
 }
 
+/// Memory that the host supplies. It makes the code executable once a module is loaded.
+///
+/// # Safety
+///
+/// Each block must be writable, aligned and unshared, and must last as long as the allocator.
+pub unsafe trait Allocator: Send + Sync + std::panic::RefUnwindSafe {
+    /// The addresses for a module's code, constants and variables, given each one's size and
+    /// alignment. They should lie within 2 GiB of each other.
+    fn allocate(&self, blocks: [(usize, usize); 3]) -> io::Result<[usize; 3]>;
+}
+
 #[derive(Default)]
 pub struct Pool {
+    /// Replaces all the rest.
+    allocator: Option<Arc<dyn Allocator>>,
     chunks: Mutex<Chunks>,
     /// Set once the system has refused to map pages twice, as emulators do.
     cannot_share: AtomicBool,
 }
 
 impl Pool {
+    pub fn of(allocator: Arc<dyn Allocator>) -> Self {
+        Self {
+            allocator: Some(allocator),
+            ..Self::default()
+        }
+    }
+
     /// A debugger cannot put a breakpoint in a shared mapping, so it needs `own_pages`.
     pub fn allocate(
         self: &Arc<Self>,
@@ -64,6 +84,18 @@ impl Pool {
     ) -> io::Result<Draft> {
         requests[CODE].size = requests[CODE].size.max(1);
         let sizes = requests.map(|request| request.size);
+        if let Some(allocator) = &self.allocator {
+            let addresses = allocator.allocate(requests.map(|it| (it.size, it.alignment)))?;
+            let draft = Draft {
+                memory: Memory::Hosts {
+                    _allocator: Arc::clone(allocator),
+                },
+                addresses,
+                writable_addresses: addresses,
+                sizes,
+            };
+            return Ok(draft.zeroed());
+        }
         if !own_pages && chunks::suits(requests) && !self.cannot_share.load(Ordering::Relaxed) {
             let share = lock(&self.chunks).take(requests);
             match share {
@@ -89,16 +121,13 @@ impl Pool {
     }
 
     fn share_pages(self: &Arc<Self>, share: Share, sizes: Blocks<usize>) -> Draft {
-        let mut draft = Draft {
+        let draft = Draft {
             addresses: share.addresses,
             writable_addresses: share.writable_addresses,
             sizes,
             memory: Memory::Shared(Arc::clone(self), share),
         };
-        for block in [CODE, CONSTANTS, DATA] {
-            draft.block(block).fill(0);
-        }
-        draft
+        draft.zeroed()
     }
 }
 
@@ -106,6 +135,7 @@ impl Pool {
 pub enum Memory {
     Shared(Arc<Pool>, Share),
     Own(Mapping),
+    Hosts { _allocator: Arc<dyn Allocator> },
 }
 
 impl Drop for Memory {
@@ -125,6 +155,13 @@ pub struct Draft {
 }
 
 impl Draft {
+    fn zeroed(mut self) -> Self {
+        for block in [CODE, CONSTANTS, DATA] {
+            self.block(block).fill(0);
+        }
+        self
+    }
+
     pub fn block(&mut self, block: usize) -> &mut [u8] {
         let start = ptr::with_exposed_provenance_mut(self.writable_addresses[block]);
         // SAFETY: The block is writable there, and this draft's alone.

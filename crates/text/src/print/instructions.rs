@@ -18,18 +18,22 @@ impl Printer<'_> {
             body.debug_records_before(inst)
                 .iter()
                 .for_each(|record| self.debug_record(body, record));
-            self.text("  ");
-            if body.ty(inst) != Type::VOID {
-                put!(self, "%{} = ", self.locals.inst(inst));
-            }
-            match body.opcode(inst).is_call() {
-                true => self.call(function, body, inst),
-                false => self.instruction(body, inst),
-            }
-            self.attachments(",", &attached_to_inst(body, inst));
-            self.relocation_comment(body, inst);
+            self.statement(function, body, inst);
             self.text("\n");
         }
+    }
+
+    pub(super) fn statement(&mut self, function: Global, body: &Body, inst: Inst) {
+        self.text("  ");
+        if body.ty(inst) != Type::VOID {
+            put!(self, "%{} = ", self.locals.inst(inst));
+        }
+        match body.opcode(inst).is_call() {
+            true => self.call(function, body, inst),
+            false => self.instruction(body, inst),
+        }
+        self.attachments(",", &attached_to_inst(body, inst));
+        self.relocation_comment(body, inst);
     }
 
     fn value(&mut self, body: &Body, value: Value) {
@@ -42,7 +46,7 @@ impl Printer<'_> {
         }
     }
 
-    fn typed_value(&mut self, body: &Body, value: Value) {
+    pub(super) fn typed_value(&mut self, body: &Body, value: Value) {
         self.ty(body.type_of(self.module, value));
         self.text(" ");
         self.value(body, value);
@@ -347,7 +351,7 @@ impl Printer<'_> {
         self.text(", ");
     }
 
-    fn debug_record(&mut self, body: &Body, record: &DebugRecord) {
+    pub(super) fn debug_record(&mut self, body: &Body, record: &DebugRecord) {
         put!(self, "    #{}(", record.kind.keyword());
         match &record.operand {
             _ if record.kind == DebugRecordKind::Label => {}

@@ -161,6 +161,9 @@ impl Printer<'_> {
                 "{}",
                 spelling::quoted(module.metadata.text(node, schema.field))
             ),
+            (FieldKind::Bound, _) if node.kind == NodeKind::SubrangeType => {
+                self.metadata_or_null(operand)
+            }
             (FieldKind::Size | FieldKind::Bound | FieldKind::WideInt, Some(number)) => {
                 match module.constant(number) {
                     ConstantKind::Int(bits) if is_unsigned => put!(self, "{bits}"),

@@ -14,6 +14,7 @@ mod instructions;
 mod locals;
 mod metadata;
 mod numbering;
+mod parts;
 
 use lindworm_ir::graph::Graph;
 use lindworm_ir::spelling::{self, TypeSpelling};
@@ -22,6 +23,8 @@ use lindworm_ir::{Block, Body, Global, GlobalKind, Module, Type};
 
 use locals::LocalNames;
 use numbering::Numbering;
+
+pub use parts::{Part, print_part};
 
 /// A whole module as text. Its bodies must be loaded.
 pub fn print(module: &Module) -> String {
@@ -227,7 +230,12 @@ impl<'m> Printer<'m> {
     fn body(&mut self, function: Global, body: &Body) {
         self.statepoints = Statepoints::default();
         let mut graph = Graph::default();
-        graph.compute(body);
+        // A body that is being built may have blocks that are empty, or go on after a terminator.
+        graph.compute_from(body.block_count(), |block| {
+            let insts = body.block_insts(block);
+            let terminators = insts.filter(|&inst| body.opcode(inst).is_terminator());
+            terminators.flat_map(|inst| body.destinations(inst))
+        });
         self.text(" {");
         for block in body.blocks() {
             if block != Block::ENTRY {
