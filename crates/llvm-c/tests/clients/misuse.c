@@ -1,0 +1,124 @@
+// What is wrong gets an error or a stop with its reason, and never becomes code.
+
+#include "common.h"
+
+#include <llvm-c/Disassembler.h>
+
+// Neither the verifier, the optimizer nor the JIT takes the module.
+static void expect_refusal(const char *reason) {
+  char *message;
+  LLVMDisposeMessage(LLVMPrintModuleToString(module));
+  EXPECT(LLVMVerifyModule(module, LLVMReturnStatusAction, &message) && says(message, reason));
+  EXPECT(fails_with(run_passes(module, "default<O2>"), reason));
+  LLVMExecutionEngineRef engine;
+  EXPECT(!LLVMCreateJITCompilerForModule(&engine, module, 0, NULL) && !LLVMGetFunctionAddress(engine, "f"));
+  EXPECT(LLVMExecutionEngineGetErrMsg(engine, &message) && says(message, reason));
+  LLVMDisposeExecutionEngine(engine);
+}
+
+TRIAL(an_empty_block) {
+  expect_refusal("terminator");
+}
+
+TRIAL(no_terminator) {
+  LLVMBuildAdd(b, x, x, "");
+  expect_refusal("terminator");
+}
+
+TRIAL(operands_of_two_types) {
+  LLVMBuildRet(b, LLVMBuildAdd(b, number(1), LLVMConstReal(LLVMDoubleTypeInContext(context), 1), ""));
+  expect_refusal("@f");
+}
+
+TRIAL(too_few_arguments) {
+  LLVMBuildRet(b, LLVMBuildCall2(b, signature, f, NULL, 0, ""));
+  expect_refusal("@f");
+}
+
+TRIAL(a_vector_without_lanes) {
+  LLVMBuildAlloca(b, LLVMVectorType(i32, 0), "");
+  LLVMBuildRet(b, x);
+  expect_refusal("at least one lane");
+}
+
+TRIAL(an_initializer_of_another_type) {
+  LLVMBuildRet(b, x);
+  LLVMSetInitializer(LLVMAddGlobal(module, LLVMInt64TypeInContext(context), "g"), number(1));
+  expect_refusal("@g");
+}
+
+TRIAL(a_use_of_what_was_erased_even_after_its_id_is_reused) {
+  LLVMValueRef sum = LLVMBuildAdd(b, x, x, ""), last = LLVMBuildRet(b, sum);
+  LLVMInstructionEraseFromParent(sum);
+  LLVMDisposeModule(parse("declare void @g()"));
+  LLVMModuleCreateWithNameInContext("next", context);
+  LLVMPositionBuilderBefore(b, last);
+  LLVMBuildMul(b, x, x, "");
+  expect_refusal("not in it");
+}
+
+TRIAL(another_functions_parameter) {
+  LLVMBuildRet(b, LLVMGetParam(LLVMAddFunction(module, "g", signature), 0));
+  expect_refusal("not in it");
+}
+
+TRIAL(a_deleted_callee) {
+  LLVMValueRef g = LLVMAddFunction(module, "g", signature);
+  LLVMBuildRet(b, LLVMBuildCall2(b, signature, g, &x, 1, ""));
+  LLVMDeleteFunction(g);
+  expect_refusal("@g is used, but has been deleted");
+}
+
+TRIAL(another_modules_variable) {
+  LLVMBuildRet(b, LLVMBuildLoad2(b, i32, LLVMGetFirstGlobal(parse("@g = global i32 0")), ""));
+  expect_refusal("is in another module");
+}
+
+TRIAL(a_change_after_verifying) {
+  LLVMValueRef last = LLVMBuildRet(b, x);
+  EXPECT(is_valid(module));
+  LLVMSetOperand(last, 0, number(9));
+  EXPECT(run_f(module, 1) == 9);
+}
+
+STOPS(a_null_value, "LLVMBuildAdd: expected a value, not null") { LLVMBuildAdd(b, x, NULL, ""); }
+
+STOPS(a_type_of_another_context, "belongs to another context") {
+  LLVMAddGlobal(module, LLVMArrayType2(LLVMInt8TypeInContext(LLVMContextCreate()), 2), "g");
+}
+
+STOPS(a_disposed_context, "has been disposed of") {
+  LLVMContextDispose(context);
+  LLVMBuildRetVoid(b);
+}
+
+STOPS(an_instruction_from_before_passes, "replaced by passes") {
+  LLVMValueRef last = LLVMBuildRet(b, x);
+  run_passes(module, "instcombine");
+  LLVMSetOperand(last, 0, x);
+}
+
+STOPS(an_element_of_another_type, "LLVMConstArray2: element 0") {
+  LLVMConstArray2(LLVMInt8TypeInContext(context), &f, 1);
+}
+
+STOPS(a_struct_in_itself, "would hold itself") {
+  LLVMTypeRef list = LLVMStructCreateNamed(context, "List");
+  LLVMStructSetBody(list, (LLVMTypeRef[]){LLVMArrayType2(list, 2)}, 1, 0);
+}
+
+STOPS(a_missing_function, "lindworm does not have LLVMCreateDisasm") { LLVMCreateDisasm("", NULL, 0, NULL, NULL); }
+
+TRIAL(a_missing_function_that_can_fail) {
+  EXPECT(fails_with(LLVMOrcCreateStaticLibrarySearchGeneratorForPath(NULL, NULL, ""), "does not have"));
+}
+
+static void handle(const char *reason) {
+  fprintf(stderr, "handled with %d block: %s\n", LLVMCountBasicBlocks(f), reason);
+  exit(3);
+}
+
+STOPS(the_clients_handler_may_use_the_context, "handled with 1 block: LLVMGetParam") {
+  LLVMInstallFatalErrorHandler(handle);
+  LLVMGetParam(f, 1);
+}
