@@ -83,14 +83,11 @@ fn write_function(text: &mut String, function: &Function) {
     _ = writeln!(
         text,
         "#[unsafe(no_mangle)] pub unsafe extern \"C\" fn {name}({raw}) -> <{result} as Output>::Raw {{
-    let call = ffi::Call({name:?});
-    let result = unsafe {{
+    ffi::guard({name:?}, || unsafe {{
         let scope = if false {{ Scope::GLOBAL }}{scope} else {{ Scope::GLOBAL }};
         {steps}
         Output::into_c(api::{path}({arguments}), scope)
-    }};
-    call.finish();
-    result
+    }})
 }}"
     );
 }

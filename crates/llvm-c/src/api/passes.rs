@@ -45,8 +45,8 @@ pub fn LLVMRunPasses(
     if !has_passes(&pipeline, |name| format!("unknown pass name '{name}'"))? {
         return Ok(());
     }
-    let mut cx = module.scope.change();
-    let export = cx.export_valid(Extent::Module(module.index), true)?;
+    let mut cx = module.scope.lock();
+    let export = cx.export_to_change(module.index)?;
     let optimized = run(export.module, &pipeline, machine)?;
     cx.replace_module(module.index, &optimized, export.origins);
     cx.note_verified(module.index, optimized);

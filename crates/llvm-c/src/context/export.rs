@@ -228,6 +228,14 @@ impl Context {
         Ok(())
     }
 
+    /// A complete and valid copy of a module that is about to change.
+    pub fn export_to_change(&mut self, index: usize) -> Result<Export> {
+        match self.verified.take().is_some_and(|it| it.0 == index) {
+            true => Ok(self.export(Extent::Module(index), true)),
+            false => self.export_valid(Extent::Module(index), true),
+        }
+    }
+
     pub fn note_verified(&mut self, index: usize, module: Module) {
         self.verified = Some((index, module));
     }

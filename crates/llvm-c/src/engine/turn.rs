@@ -1,5 +1,6 @@
 //! A lock that its holder can take again.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 
@@ -10,6 +11,8 @@ pub struct Turns {
     /// Whose turn it is, and how many times over.
     holder: Mutex<Option<(ThreadId, usize)>>,
     ended: Condvar,
+    /// Waking costs a system call even if nobody waits. It changes only while `holder` is locked.
+    waiting: AtomicUsize,
 }
 
 pub struct Turn<'a>(&'a Turns);
@@ -19,7 +22,10 @@ impl Turns {
         let own = thread::current().id();
         let is_anothers =
             |holder: &mut Option<(ThreadId, usize)>| holder.is_some_and(|it| it.0 != own);
-        let waited = self.ended.wait_while(lock(&self.holder), is_anothers);
+        let holder = lock(&self.holder);
+        self.waiting.fetch_add(1, Ordering::Relaxed);
+        let waited = self.ended.wait_while(holder, is_anothers);
+        self.waiting.fetch_sub(1, Ordering::Relaxed);
         waited
             .unwrap_or_else(PoisonError::into_inner)
             .get_or_insert((own, 0))
@@ -32,7 +38,7 @@ impl Drop for Turn<'_> {
     fn drop(&mut self) {
         let mut holder = lock(&self.0.holder);
         *holder = holder.map(|it| (it.0, it.1 - 1)).filter(|it| it.1 > 0);
-        if holder.is_none() {
+        if holder.is_none() && self.0.waiting.load(Ordering::Relaxed) > 0 {
             self.0.ended.notify_one();
         }
     }

@@ -56,7 +56,7 @@ use crate::context::{Context, Scope};
 pub use handles::{AnyMetadata, ContextRef, ModuleRef, NamedMDNodeRef, Scoped, UseRef};
 pub use objects::{Lent, Object};
 pub use pointers::{Array, Chars, In, Message, Numbers, Opaque, Out, Word};
-pub use stopping::{Call, OrStop, lacking, set_fatal_handler, stop_because, stop_lacking};
+pub use stopping::{OrStop, guard, lacking, set_fatal_handler, stop_because, stop_lacking};
 
 /// Declares functions that differ from a model only in its first arguments. The build script reads it.
 macro_rules! family {

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::ffi::CString;
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use lindworm_ir::Error;
@@ -35,25 +36,22 @@ pub fn stop_because(reason: std::fmt::Arguments) -> ! {
     std::panic::resume_unwind(Box::new(()))
 }
 
-/// A call from C that is under way, by its function's name. Only unwinding drops it.
-pub struct Call(pub &'static str);
-
-impl Call {
-    #[inline]
-    pub fn finish(self) {
-        std::mem::forget(self);
+/// Does the work of a call from C, and ends the process if that unwinds.
+#[inline]
+pub fn guard<R>(function: &str, work: impl FnOnce() -> R) -> R {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result,
+        Err(_) => end_call(function),
     }
 }
 
-impl Drop for Call {
-    #[cold]
-    fn drop(&mut self) {
-        let reason = REASON.take();
-        let reason = reason
-            .as_deref()
-            .unwrap_or("lindworm has a fault, or was given invalid IR");
-        end(&format!("{}: {reason}", self.0));
-    }
+#[cold]
+fn end_call(function: &str) -> ! {
+    let reason = REASON.take();
+    let reason = reason
+        .as_deref()
+        .unwrap_or("lindworm has a fault, or was given invalid IR");
+    end(&format!("{function}: {reason}"))
 }
 
 fn end(message: &str) -> ! {

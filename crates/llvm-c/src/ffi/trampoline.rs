@@ -5,7 +5,6 @@
 
 use std::arch::naked_asm;
 
-use super::Call;
 use crate::engine::lazy::LazyCall;
 
 /// The bytes of a stub.
@@ -30,10 +29,7 @@ pub fn entry() -> usize {
 }
 
 extern "C" fn search(call: &LazyCall) -> usize {
-    let guard = Call("a lazy stub");
-    let address = call.resolve();
-    guard.finish();
-    address
+    super::guard("a lazy stub", || call.resolve())
 }
 
 /// `xsave` keeps the upper halves of vectors too. Its area has the size that `cpuid` gives.

@@ -12,6 +12,7 @@
 #include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static LLVMTypeRef i32, signature;
 static LLVMValueRef f, x;
 static LLVMBasicBlockRef entry;
 
-static inline void run_trial(void (*body)(void)) {
+static inline void *run_alone(void *body) {
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
   context = LLVMContextCreate();
@@ -42,9 +43,16 @@ static inline void run_trial(void (*body)(void)) {
   LLVMSetValueName2(x, "x", 1);
   b = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(b, entry = LLVMAppendBasicBlockInContext(context, f, "entry"));
-  body();
+  ((void (*)(void))body)();
   LLVMDisposeBuilder(b);
   LLVMContextDispose(context);
+  return NULL;
+}
+
+// As in a C program, no frame of Rust's lies under the trial to catch what unwinds.
+static inline void run_trial(void (*body)(void)) {
+  pthread_t thread;
+  EXPECT(!pthread_create(&thread, NULL, run_alone, (void *)body) && !pthread_join(thread, NULL));
 }
 
 static inline LLVMValueRef number(int value) { return LLVMConstInt(i32, value, 1); }

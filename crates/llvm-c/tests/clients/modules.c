@@ -2,8 +2,6 @@
 
 #include "common.h"
 
-#include <pthread.h>
-
 static const char SLOT[] = "%S = type { i32 }\n @g = internal global i32 5\n"
                            "define i32 @f(i32 %x) { %p = alloca %S\n store i32 %x, ptr %p\n %v = load i32, ptr %p\n"
                            "  %w = load i32, ptr @g\n %r = add i32 %v, %w\n ret i32 %r }\n"
