@@ -20,7 +20,7 @@ pub fn size_of(module: &Module, ty: Type) -> Option<u64> {
 }
 
 /// How many bytes a load or store of a type touches, if that is fixed.
-#[inline]
+#[inline(always)]
 pub fn store_size_of(module: &Module, ty: Type) -> Option<u64> {
     if let Some(bits) = ty.int_bits() {
         return Some(bits.div_ceil(8).into());
@@ -77,7 +77,7 @@ pub fn element_offset(
 }
 
 /// The bytes that a `getelementptr` adds, if its indices are literals.
-#[inline]
+#[inline(always)]
 pub fn constant_offset(editor: &Editor, address: Inst) -> Option<i64> {
     match *editor.operands(address) {
         [_, .., last] if last.as_inst().is_some() => return None,
@@ -92,6 +92,11 @@ pub fn constant_offset(editor: &Editor, address: Inst) -> Option<i64> {
         }
         _ => {}
     }
+    sum_of_literals(editor, address)
+}
+
+#[inline(never)]
+fn sum_of_literals(editor: &Editor, address: Inst) -> Option<i64> {
     let mut is_constant = true;
     element_offset(editor, address, |_, _| is_constant = false).filter(|_| is_constant)
 }
@@ -117,6 +122,7 @@ pub fn strip_offsets(editor: &Editor, mut pointer: Value) -> (Value, i64) {
     }
 }
 
+#[inline(always)]
 fn strip_elements(editor: &Editor, mut pointer: Value) -> Value {
     for _ in 0..MAX_STEPS {
         match editor.made_by(pointer, Opcode::GetElementPtr) {

@@ -37,7 +37,7 @@ impl<'m> CallFacts<'m> {
             own: call.attributes,
             callee,
             kinds: kinds(call.attributes).union(kinds(callee)),
-            is_opaque: !table.bundles(inst).is_empty() && !is_assumption()
+            is_opaque: table.has_bundles(inst) && !is_assumption()
                 || function.is_none() && is_volatile_asm(),
         }
     }
@@ -132,15 +132,20 @@ impl<'m> CallFacts<'m> {
 }
 
 /// Whether an instruction may change memory, or order other threads' changes.
-#[inline]
+#[inline(always)]
 pub fn writes_memory(module: &Module, table: &InstTable, inst: Inst) -> bool {
     use Opcode::*;
     match table.opcode(inst) {
         Store | Fence | CmpXchg | AtomicRmw | VaArg | CatchPad | CatchRet => true,
         Load => table.access(inst).volatile || table.access(inst).ordering > Ordering::Unordered,
-        Call | Invoke | CallBr => CallFacts::of(module, table, inst).memory().writes(),
+        Call | Invoke | CallBr => call_writes(module, table, inst),
         _ => false,
     }
+}
+
+#[inline(never)]
+fn call_writes(module: &Module, table: &InstTable, call: Inst) -> bool {
+    CallFacts::of(module, table, call).memory().writes()
 }
 
 /// Whether an instruction may read memory.
@@ -168,40 +173,46 @@ pub fn goes_on(module: &Module, table: &InstTable, inst: Inst) -> bool {
 }
 
 /// Whether an instruction can go if its result is not used.
-#[inline]
+#[inline(always)]
 pub fn is_removable(module: &Module, table: &InstTable, inst: Inst) -> bool {
     match table.opcode(inst) {
-        Opcode::Call => {
-            let facts = CallFacts::of(module, table, inst);
-            match module.intrinsic(table.operand(inst, 0)) {
-                Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
-                _ => facts.comes_back() && !facts.memory().writes(),
-            }
-        }
+        Opcode::Call => is_removable_call(module, table, inst),
         opcode if opcode.is_terminator() || opcode.is_pad() => false,
         _ => !writes_memory(module, table, inst),
     }
 }
 
+#[inline(never)]
+fn is_removable_call(module: &Module, table: &InstTable, call: Inst) -> bool {
+    let facts = CallFacts::of(module, table, call);
+    match module.intrinsic(table.operand(call, 0)) {
+        Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
+        _ => facts.comes_back() && !facts.memory().writes(),
+    }
+}
+
 /// Whether an instruction's result follows from its operands alone, and it does nothing else.
-#[inline]
+#[inline(always)]
 pub fn is_pure(module: &Module, table: &InstTable, inst: Inst) -> bool {
     use Opcode::*;
     match table.opcode(inst) {
-        Call => {
-            let facts = CallFacts::of(module, table, inst);
-            let is_plain = facts.comes_back() && facts.is_repeatable();
-            is_plain
-                && table.ty(inst) != lindworm_ir::Type::TOKEN
-                && !facts.reads()
-                && !facts.memory().writes()
-        }
+        Call => is_pure_call(module, table, inst),
         GetElementPtr | ICmp | FCmp | Select | Freeze | FNeg => true,
         ExtractElement | InsertElement | ShuffleVector | ExtractValue | InsertValue => true,
         opcode => {
             opcode.is_binary() || opcode.is_cast() && !gc::is_address_cast(module, table, inst)
         }
     }
+}
+
+#[inline(never)]
+fn is_pure_call(module: &Module, table: &InstTable, call: Inst) -> bool {
+    let facts = CallFacts::of(module, table, call);
+    let is_plain = facts.comes_back() && facts.is_repeatable();
+    is_plain
+        && table.ty(call) != lindworm_ir::Type::TOKEN
+        && !facts.reads()
+        && !facts.memory().writes()
 }
 
 /// The attributes of a value that are undefined behaviour to break.

@@ -1,7 +1,7 @@
 //! Integers of up to 64 bits, alone or in every lane of a vector. Wider ones are not analysed.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{ConstantKind, Module, Type, Value};
+use lindworm_ir::{Constant, ConstantKind, Module, Type, Value};
 
 /// The width of an integer, from 1 to 64 bits. Numbers of that width are held zero-extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,13 +69,17 @@ pub fn low_bits(count: u32) -> u64 {
 }
 
 /// The number that a value is, or has in every lane.
-#[inline]
+#[inline(always)]
 pub fn literal(module: &Module, value: Value) -> Option<u64> {
     if let Some((ty, small)) = value.as_small() {
         let bits = ty.int_bits().filter(|&bits| bits <= 64)?;
         return Some(Width(bits).wrap(small as u64));
     }
-    let constant = value.as_constant()?;
+    listed_literal(module, value.as_constant()?)
+}
+
+#[inline(never)]
+fn listed_literal(module: &Module, constant: Constant) -> Option<u64> {
     Width::of(module, module.constant_type(constant))?;
     match module.constant(constant) {
         ConstantKind::Int(bits) => Some(bits as u64),

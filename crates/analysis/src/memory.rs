@@ -123,7 +123,7 @@ impl MemoryStates {
         state
     }
 
-    #[inline]
+    #[inline(always)]
     fn changes(&mut self, editor: &Editor, write: Inst, location: &Location) -> bool {
         if !editor.is_placed(write) {
             return false;

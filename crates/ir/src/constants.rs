@@ -342,7 +342,7 @@ impl Module {
     }
 
     /// The type of a constant.
-    #[inline]
+    #[inline(always)]
     pub fn constant_type(&self, constant: Constant) -> Type {
         if let Some((ty, _)) = constant.as_small() {
             return ty;

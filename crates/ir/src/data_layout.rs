@@ -122,7 +122,7 @@ impl DataLayout {
     }
 
     /// The width of a scalar type, and its rule.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scalar_rule(&self, ty: Type) -> Option<(u32, Rule)> {
         if let Some(bits) = ty.int_bits() {
             let integers = &self.0.integers;

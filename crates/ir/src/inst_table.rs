@@ -121,6 +121,7 @@ impl InstTable {
     }
 
     /// Makes a range of the pool an instruction's operands.
+    #[inline(always)]
     pub(crate) fn set_operand_range(&mut self, inst: Inst, range: Range<usize>) {
         let data = &mut self.insts[inst.index()];
         let narrow = range.start as u32..range.end as u32;
@@ -159,7 +160,12 @@ impl InstTable {
     #[inline(always)]
     fn store_operands(&mut self, operands: &[Value]) -> (u32, u8) {
         let start = self.operands.len() as u32;
-        self.operands.extend_from_slice(operands);
+        match *operands {
+            // A call of `memcpy` takes longer than these.
+            [only] => self.operands.push(only),
+            [first, second] => self.operands.extend([first, second]),
+            _ => self.operands.extend_from_slice(operands),
+        }
         if operands.len() < MANY.into() {
             return (start, operands.len() as u8);
         }
@@ -370,13 +376,17 @@ impl InstTable {
     }
 
     /// An instruction's operands, in the order that its [`Opcode`] gives.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         let data = &self.insts[inst.index()];
         let first = data.first_operand as usize;
-        match data.operand_count {
-            MANY => self.long_list(first),
-            count => &self.operands[first..first + usize::from(count)],
+        // One way out for both rare cases keeps this small enough to be inlined everywhere.
+        match self
+            .operands
+            .get(first..first + usize::from(data.operand_count))
+        {
+            Some(operands) if data.operand_count != MANY => operands,
+            _ => self.long_list(first),
         }
     }
 
@@ -387,8 +397,19 @@ impl InstTable {
     }
 
     /// One operand.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, inst: Inst, position: usize) -> Value {
+        let data = &self.insts[inst.index()];
+        let is_there = position < data.operand_count.into() && data.operand_count != MANY;
+        match self.operands.get(data.first_operand as usize + position) {
+            Some(&operand) if is_there => operand,
+            _ => self.operand_in_long_list(inst, position),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn operand_in_long_list(&self, inst: Inst, position: usize) -> Value {
         self.operands(inst)[position]
     }
 
@@ -477,6 +498,12 @@ impl InstTable {
     #[inline]
     pub fn bundles(&self, inst: Inst) -> &[Bundle] {
         &self.bundles[widen(&self.calls[self.detail_index(inst)].1)]
+    }
+
+    /// Whether it has any.
+    #[inline]
+    pub fn has_bundles(&self, inst: Inst) -> bool {
+        !self.calls[self.detail_index(inst)].1.is_empty()
     }
 
     /// The operands of a `call`, `invoke` or `callbr`, told apart.

@@ -2,11 +2,11 @@
 //!
 //! Functions are finished one at a time, callees first. Each is opened once, takes in the callees
 //! that are worth it, and goes through the passes that its shape calls for. Vectorizing and unrolling
-//! would make a callee look large, so those wait until all inlining is over. So do most passes for a
-//! function that is expected to be inlined and to go: its caller runs them on its code anyway.
+//! would make a callee look large, so for one that may be inlined they wait until all inlining is over.
+//! So do most passes for a function that is expected to be inlined and to go: its caller runs them on
+//! its code anyway.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::OnceLock;
 
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
@@ -91,8 +91,12 @@ fn run_all(
         pass.with("").run_on_module(module, context, observer)?;
     }
     module.settle();
-    let put_off = Vec::from_iter((0..module.globals.id_count()).map(|_| AtomicBool::new(false)));
-    let optimize = steps(|it| it.optimize(level, reader, &put_off[it.editor.function.index()]));
+    let progress = vec![OnceLock::new(); module.globals.id_count()];
+    let optimize = steps(|it| {
+        let reached = it.optimize(level, reader)?;
+        progress[it.editor.function.index()].get_or_init(|| reached);
+        Ok(())
+    });
     context.edit_bottom_up(module, observer, optimize)?;
     module.settle();
     let asking = asking_for_constants(module);
@@ -106,17 +110,23 @@ fn run_all(
     SWITCH_TO_LOOKUP
         .with("")
         .run_on_module(module, context, observer)?;
-    let is_put_off = |function: Global| put_off[function.index()].load(Relaxed);
-    let left = module
-        .defined_functions()
-        .filter(|&it| is_put_off(it) || may_vectorize(module, it))
-        .collect();
-    context.edit_apart(
-        module,
-        left,
-        observer,
-        steps(|it| it.finish(is_put_off(it.editor.function))),
-    )
+    let reached = |function: Global| progress[function.index()].get().copied();
+    let is_left = |&function: &Global| match reached(function) {
+        Some(Progress::PutOff) => true,
+        Some(Progress::Improved) => may_vectorize(module, function),
+        Some(Progress::Finished) | None => false,
+    };
+    let left = module.defined_functions().filter(is_left).collect();
+    let finish = steps(|it| it.finish(reached(it.editor.function) == Some(Progress::PutOff)));
+    context.edit_apart(module, left, observer, finish)
+}
+
+/// How far a function has come in its first turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    PutOff,
+    Improved,
+    Finished,
 }
 
 fn steps(run: impl Fn(&mut Optimizer) -> Result<()> + Sync) -> impl Change {
@@ -143,17 +153,16 @@ fn may_vectorize(module: &Module, function: Global) -> bool {
         body.successors(block).any(|to| to <= block)
             || body.block_insts(block).map(weight).sum::<u32>() >= 8
     };
-    body.blocks().any(is_promising) && is_optimizable(module, function)
+    body.blocks().any(is_promising)
+}
+
+fn is_question(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::IsConstant | Intrinsic::ObjectSize)
 }
 
 /// The functions that still call `llvm.is.constant` or `llvm.objectsize`, now that inlining is over.
 fn asking_for_constants(module: &Module) -> Vec<Global> {
-    let is_question = |value| {
-        matches!(
-            module.intrinsic(value),
-            Some(Intrinsic::IsConstant | Intrinsic::ObjectSize)
-        )
-    };
+    let is_question = |value| module.intrinsic(value).is_some_and(is_question);
     if !module
         .globals
         .ids()
@@ -204,7 +213,7 @@ impl Optimizer<'_, '_> {
         self.context.flow.order().len()
     }
 
-    fn optimize(&mut self, level: Level, reader: Reader, is_put_off: &AtomicBool) -> Result<()> {
+    fn optimize(&mut self, level: Level, reader: Reader) -> Result<Progress> {
         let (module, function) = (self.editor.module, self.editor.function);
         if is_optnone(module, function) {
             let message = || {
@@ -216,22 +225,39 @@ impl Optimizer<'_, '_> {
                 .add("optnone", self.editor, None, message);
         }
         if is_optnone(module, function) || returns_twice_in_cycle(self.editor, &self.context.flow) {
-            return self.run(&ALWAYS_INLINE).map(drop);
+            return self.run(&ALWAYS_INLINE).map(|_| Progress::Finished);
         }
         self.take_in_callees(level)?;
-        match level {
-            Level::O1 => {
-                self.run(&EARLY_CSE)?;
-                self.run(&DROP_ASSUMPTIONS)?;
-                self.combine()?;
-            }
-            Level::O2 if self.can_wait() => is_put_off.store(true, Relaxed),
-            Level::O2 => self.improve()?,
+        let waits = level == Level::O2 && self.can_wait();
+        if level == Level::O1 {
+            self.run(&EARLY_CSE)?;
+            self.run(&DROP_ASSUMPTIONS)?;
+            self.combine()?;
+        } else if !waits {
+            self.improve()?;
         }
         if reader == Reader::Any || self.context.inliner.is_mentioned(function) {
             self.run(&FUNCTION_ATTRS)?;
         }
-        Ok(())
+        Ok(match level {
+            _ if waits => Progress::PutOff,
+            Level::O2 if self.can_finish() => self.finish(false).map(|()| Progress::Finished)?,
+            _ => Progress::Improved,
+        })
+    }
+
+    /// Whether nothing is gained by opening the function again later. A question is yet to be
+    /// answered, and a switch in a loop may yet become a table.
+    fn can_finish(&mut self) -> bool {
+        let (editor, flow) = (&mut *self.editor, &mut self.context.flow);
+        if !self.context.inliner.is_staying(editor) {
+            return false;
+        }
+        flow.update(editor);
+        let has_switch =
+            |(block, repeats)| repeats && editor.opcode(editor.terminator(block)) == Opcode::Switch;
+        let asks = |call| editor.intrinsic(call).is_some_and(is_question);
+        !flow.repetitions().any(has_switch) && !editor.calls().any(asks)
     }
 
     /// Tiny callees come first, so that one `sroa` sees through them. The rest wait for constants.
@@ -284,7 +310,11 @@ impl Optimizer<'_, '_> {
         }
         self.run(&DSE)?;
         if self.block_count() > 1 {
-            self.run(&ADCE)?;
+            // Only a cycle can hide dead code from `instcombine`.
+            match self.context.flow.has_cycles() {
+                true => self.run(&ADCE)?,
+                false => self.combine()?,
+            };
             self.run_with(&SIMPLIFYCFG, "hoist-common-insts;sink-common-insts")?;
         }
         self.combine()?;

@@ -24,7 +24,7 @@ fn is_marker(intrinsic: Intrinsic) -> bool {
 
 impl Machine {
     /// What an instruction adds to each caller that its function is inlined into.
-    #[inline]
+    #[inline(always)]
     pub fn inlining_cost(&self, module: &Module, table: &InstTable, inst: Inst) -> u32 {
         let operands = table.operands(inst);
         match table.opcode(inst) {

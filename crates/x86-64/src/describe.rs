@@ -84,6 +84,7 @@ impl Describe for X86 {
     const LOOP_ALIGN: usize = 16;
     const HAS_SHORT_JUMPS: bool = true;
 
+    #[inline(always)]
     fn effect(form: &Form) -> Effect {
         match *form {
             Form::Integer(bits) => Effect::Constant {
@@ -143,6 +144,7 @@ impl Describe for X86 {
         }
     }
 
+    #[inline(always)]
     fn flow(form: &Form) -> Flow {
         match form {
             Form::Jump => Flow::Jumps,

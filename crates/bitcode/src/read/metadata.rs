@@ -76,7 +76,7 @@ impl MetadataReader {
     }
 
     /// The node with this number.
-    #[inline]
+    #[inline(always)]
     pub fn node(&self, module: &Module, tables: &Tables<'_>, number: u64) -> Result<Metadata> {
         let id = self.get(tables, number)?;
         module

@@ -83,15 +83,13 @@ impl<'a, T: Describe> Allocator<'a, T> {
         let duration =
             |span: &Span| elapsed[span.end.div_ceil(2) as usize] - elapsed[span.start as usize / 2];
         let rank = |group: Virtual| {
-            let mentions = self.liveness.mentions(group);
-            let weight: f32 = mentions
-                .iter()
-                .map(|mention| self.cost(group, mention))
-                .sum();
+            let (mut weight, mut is_hinted) = (0.0, false);
+            for mention in self.liveness.mentions(group) {
+                weight += self.cost(group, mention);
+                is_hinted |= matches!(mention.hint, Hint::Fixed(_));
+            }
             let lifetime: f64 = self.liveness.spans(group).iter().map(duration).sum();
-            let is_hinted = mentions
-                .iter()
-                .any(|mention| matches!(mention.hint, Hint::Fixed(_)));
+
             let favour = match self.liveness.constants[group.index()] {
                 _ if is_hinted => 2.0,
                 Some(_) => 0.5,
@@ -108,7 +106,9 @@ impl<'a, T: Describe> Allocator<'a, T> {
             .filter(has_registers)
             .map(rank)
             .collect();
-        ranked.sort_unstable_by_key(|&(priority, group, _)| (!priority.to_bits(), group.0));
+        ranked.sort_unstable_by_key(|&(priority, group, _)| {
+            u64::from(!priority.to_bits()) << 32 | u64::from(group.0)
+        });
         ranked
             .into_iter()
             .map(|(_, group, weight)| (group, weight))
@@ -116,6 +116,7 @@ impl<'a, T: Describe> Allocator<'a, T> {
     }
 
     /// A group's spans, without the positions at which a fixed def has put it somewhere.
+    #[inline(always)]
     pub fn open_spans(&self, group: Virtual) -> impl Iterator<Item = Span> + use<'a, T> {
         let pinned = self
             .liveness

@@ -369,7 +369,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
             .take_if(|(_, compared)| compared.contains(&location));
     }
 
-    #[inline]
+    #[inline(always)]
     fn overwrite_defs(&mut self, index: usize) {
         if self.flags.is_none() {
             return;
@@ -380,6 +380,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
     }
 
     /// Gathers an instruction's operands, and notes its source.
+    #[inline(always)]
     fn prepare(&mut self, index: usize, code: &mut Assembler) -> &'a T::Form {
         let (function, inst) = (self.function, &self.function.insts[index]);
         if let Some(source) = inst.source.filter(|_| inst.source != self.source) {

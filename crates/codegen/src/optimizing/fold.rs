@@ -23,11 +23,9 @@ struct Folder<'a, T: Describe> {
     block_start: usize,
 }
 
-pub fn fold_memory<T: Describe>(function: &mut Function<T>) {
-    let (counts, definitions) = (
-        function.use_counts(),
-        vec![usize::MAX; function.classes.len()],
-    );
+/// Takes the count of each virtual register's uses.
+pub fn fold_memory<T: Describe>(function: &mut Function<T>, counts: Vec<u32>) {
+    let definitions = vec![usize::MAX; function.classes.len()];
     let mut folder = Folder {
         function,
         counts,

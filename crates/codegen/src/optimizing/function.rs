@@ -142,6 +142,7 @@ impl<T: Describe> Function<T> {
         self.insts[self.block(block).insts.clone()].last()
     }
 
+    #[inline(always)]
     pub fn flow(&self, block: Block) -> Flow {
         self.last(block)
             .and_then(MachineInst::form)
@@ -159,6 +160,7 @@ impl<T: Describe> Function<T> {
     }
 
     /// The same, once for each block.
+    #[inline(always)]
     pub fn distinct_successors(&self, block: Block) -> SmallVec<[Block; 2]> {
         let targets = &self.operands[self.targets(block)];
         match (targets, self.block(block).next) {
@@ -185,10 +187,12 @@ impl<T: Describe> Function<T> {
     }
 
     /// The virtual register of an operand.
+    #[inline(always)]
     pub fn value(&self, operand: usize) -> Virtual {
         self.operands[operand].virtual_register()
     }
 
+    #[inline(always)]
     pub fn group(&self, operand: usize) -> Virtual {
         self.groups[self.value(operand).index()]
     }

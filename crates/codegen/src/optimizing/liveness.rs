@@ -56,6 +56,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    #[inline(always)]
     pub fn mentions(&self, group: Virtual) -> &[Mention] {
         self.mentions.of(group.index())
     }
@@ -67,6 +68,7 @@ impl Liveness {
         &rest[..rest.partition_point(|mention| mention.inst() < insts.end)]
     }
 
+    #[inline(always)]
     pub fn spans(&self, group: Virtual) -> &[Span] {
         self.spans.of(group.index())
     }

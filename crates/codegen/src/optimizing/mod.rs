@@ -68,8 +68,9 @@ impl<T: Describe> OptimizingTier<T> {
         if has_vectors {
             simplify::bypass_reclasses(function);
         }
-        simplify::remove_dead_code(function);
-        fold::fold_memory(function);
+        let mut counts = function.use_counts();
+        simplify::remove_dead_code(function, &mut counts);
+        fold::fold_memory(function, counts);
         if has_vectors {
             simplify::untie(function);
         }

@@ -1,7 +1,6 @@
 //! Gathers the selector's runs into a [`Function`] of basic blocks.
 
 use lindworm_ir::{Block, Inst};
-use smallvec::SmallVec;
 
 use super::function::{Function, Kind, MachineBlock, MachineInst, retarget};
 use super::{Describe, Flow};
@@ -21,6 +20,8 @@ pub struct Recorder {
     block_count: usize,
     /// If variables are tracked, the block in which each IR instruction starts, by rising block.
     pub sources: Option<Vec<(Block, Inst)>>,
+    /// The uses of the copy that is being made.
+    copied: Vec<Operand>,
     /// Whether a [`Step::Exact`] has been met.
     pub is_declined: bool,
 }
@@ -119,6 +120,7 @@ impl Recorder {
         (self.is_open, self.falls_through) = (true, true);
     }
 
+    #[inline(always)]
     fn push<T: Describe>(
         &self,
         kind: Kind<T::Form>,
@@ -148,21 +150,25 @@ impl Recorder {
     }
 
     fn push_copy<'a, T: Describe>(
-        &self,
+        &mut self,
         pairs: impl Iterator<Item = &'a [Operand]>,
         function: &mut Function<T>,
     ) {
-        let (defs, uses): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) = pairs
-            .map(|pair| (pair[0].virtual_register().tied(), pair[1]))
-            .unzip();
+        let first_operand = function.operands.len() as u32;
+        self.copied.clear();
+        for pair in pairs {
+            function.operands.push(pair[0].virtual_register().tied());
+            self.copied.push(pair[1]);
+        }
+        let count = self.copied.len() as u32;
         function.insts.push(MachineInst {
-            first_operand: function.operands.len() as u32,
-            def_count: defs.len() as u32,
-            tie_count: defs.len() as u32,
-            use_count: uses.len() as u32,
+            first_operand,
+            def_count: count,
+            tie_count: count,
+            use_count: count,
             ..MachineInst::bare(Kind::Copy)
         });
-        function.operands.extend(defs.into_iter().chain(uses));
+        function.operands.extend_from_slice(&self.copied);
     }
 
     /// Closes the last block, and makes jumps and targets name blocks.

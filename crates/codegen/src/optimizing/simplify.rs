@@ -10,31 +10,33 @@ use crate::{Class, RegisterSet, Role, Virtual};
 /// Removes pure instructions, and loads of vectors, whose results nothing reads.
 ///
 /// The selector counts on this: it computes a value even if each user then folds the computation.
-pub fn remove_dead_code<T: Describe>(function: &mut Function<T>) {
-    let mut counts = function.use_counts();
+/// It keeps the counts of the uses right.
+pub fn remove_dead_code<T: Describe>(function: &mut Function<T>, counts: &mut [u32]) {
     // A volatile or atomic load has a barrier after it.
     let mut may_be_volatile = false;
     for index in (0..function.insts.len()).rev() {
-        let inst = function.insts[index];
+        let inst = &function.insts[index];
         may_be_volatile |= matches!(inst.kind, Kind::Define) && inst.def_count == 0;
+        if inst
+            .defs()
+            .any(|def| counts[function.value(def).index()] > 0)
+        {
+            continue;
+        }
         let is_vector = |def| {
             matches!(
                 function.classes[function.value(def).index()],
                 Class::Vector | Class::WideVector
             )
         };
-        let is_pure = match function.effect(&inst) {
+        let is_pure = match function.effect(inst) {
             Effect::Pure | Effect::Constant { .. } => true,
             Effect::Reads => {
                 !may_be_volatile && inst.def_count == 1 && is_vector(inst.defs().start)
             }
             Effect::Writes => false,
         };
-        if is_pure
-            && inst
-                .defs()
-                .all(|def| counts[function.value(def).index()] == 0)
-        {
+        if is_pure {
             inst.uses()
                 .for_each(|used| counts[function.value(used).index()] -= 1);
             function.remove(index);

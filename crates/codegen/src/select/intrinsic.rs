@@ -96,6 +96,7 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 
     /// The intrinsic that an instruction calls, if any.
+    #[inline(always)]
     pub(super) fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
         let callee =
             (self.body.opcode(inst) == Opcode::Call).then(|| self.body.operand(inst, 0))?;

@@ -195,6 +195,7 @@ impl<T: Target> Selector<'_, '_, T> {
         }
     }
 
+    #[inline(always)]
     fn survey_roles(&mut self, inst: Inst) {
         let (opcode, operands) = (self.body.opcode(inst), self.body.operands(inst));
         let numbers = match opcode {

@@ -40,7 +40,7 @@ impl Editor<'_> {
     }
 
     /// Where a block goes, if it ends in an unconditional `br`.
-    #[inline]
+    #[inline(always)]
     pub fn only_successor(&self, block: Block) -> Option<Block> {
         let terminator = self.terminator(block);
         (self.opcode(terminator) == Opcode::Br).then(|| self.block_operand(terminator, 0))

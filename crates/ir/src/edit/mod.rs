@@ -270,13 +270,13 @@ impl<'m> Editor<'m> {
     }
 
     /// The instruction that `value` is, if it has this opcode.
-    #[inline]
+    #[inline(always)]
     pub fn made_by(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.opcode(inst) == opcode)
     }
 
     /// The intrinsic that a `call` calls.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
         match self.opcode(inst) {
             Opcode::Call => self.module.intrinsic(self.operand(inst, 0)),
@@ -352,7 +352,7 @@ impl<'m> Editor<'m> {
 
     /// Notes that an instruction may now be simplified. Edits do so for what they make, for what
     /// gets another operand, and for what is left with one use or none.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, inst: Inst) {
         let node = &mut self.nodes[inst.index()];
         if !std::mem::replace(&mut node.is_touched, true) {

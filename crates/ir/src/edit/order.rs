@@ -250,19 +250,27 @@ impl Editor<'_> {
         operation: Operation,
         operands: &[Value],
     ) -> Inst {
+        self.insert_at(place.into(), operation, operands)
+    }
+
+    #[inline(never)]
+    fn insert_at(&mut self, place: Place, operation: Operation, operands: &[Value]) -> Inst {
+        let first = self.links.len();
         let inst = self.create(operation, operands);
-        for slot in self.operand_range(inst) {
-            self.link(inst, slot);
+        for (slot, &operand) in (first..).zip(operands) {
+            self.link_to(inst, slot, operand);
         }
-        self.attach(inst, place.into());
+        self.attach(inst, place);
         inst
     }
 
     /// Makes an instruction that is in no list yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn create(&mut self, operation: Operation, operands: &[Value]) -> Inst {
         let inst = self.table.push(operation, operands);
-        self.links.extend(operands.iter().map(|_| Link::UNUSED));
+        for _ in operands {
+            self.links.push(Link::UNUSED);
+        }
         self.nodes.push(Node {
             room: operands.len() as u32,
             ..Node::UNPLACED
@@ -271,7 +279,7 @@ impl Editor<'_> {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attach(&mut self, inst: Inst, place: Place) {
         let (block, previous, next) = match place {
             Place::Before(next) => {
@@ -295,7 +303,7 @@ impl Editor<'_> {
     }
 
     /// Takes an instruction out of its block. Its debug records go with it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn detach(&mut self, inst: Inst) {
         let Node {
             block,

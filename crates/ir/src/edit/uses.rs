@@ -16,7 +16,7 @@ pub struct Use {
 
 impl Editor<'_> {
     /// The head of the list that `user`'s operand belongs in.
-    #[inline]
+    #[inline(always)]
     fn list_head(&mut self, user: Inst, operand: Value) -> Option<&mut u32> {
         if let Some(inst) = operand.as_inst() {
             return Some(&mut self.nodes[inst.index()].first_use);
@@ -29,9 +29,14 @@ impl Editor<'_> {
         Some(&mut block.first_edge)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn link(&mut self, user: Inst, slot: usize) {
-        let operand = self.table.operand_pool()[slot];
+        self.link_to(user, slot, self.table.operand_pool()[slot]);
+    }
+
+    /// The same, for a caller who knows what the slot holds.
+    #[inline(always)]
+    pub(super) fn link_to(&mut self, user: Inst, slot: usize, operand: Value) {
         let Some(head) = self.list_head(user, operand) else {
             return;
         };
@@ -55,7 +60,7 @@ impl Editor<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink_local(&mut self, user: Inst, slot: usize, operand: Value) {
         let Link { previous, next, .. } = self.links[slot];
         let Some(head) = self.list_head(user, operand) else {
@@ -143,7 +148,7 @@ impl Editor<'_> {
     pub(super) fn set_slot(&mut self, user: Inst, slot: usize, value: Value) {
         self.unlink(user, slot);
         self.table.operand_pool_mut()[slot] = value;
-        self.link(user, slot);
+        self.link_to(user, slot, value);
         self.touch(user);
     }
 
@@ -196,7 +201,7 @@ impl Editor<'_> {
         }
         for (slot, &operand) in (start + old.len()..).zip(more) {
             self.table.operand_pool_mut()[slot] = operand;
-            self.link(inst, slot);
+            self.link_to(inst, slot, operand);
         }
         self.table.set_operand_range(inst, start..start + count);
         self.touch(inst);
@@ -222,7 +227,7 @@ impl Editor<'_> {
         let mut slot = std::mem::replace(&mut self.nodes[old.index()].first_use, NONE) as usize;
         while let Some(&Link { user, next, .. }) = self.links.get(slot) {
             self.table.operand_pool_mut()[slot] = new;
-            self.link(user, slot);
+            self.link_to(user, slot, new);
             self.touch(user);
             slot = next as usize;
         }

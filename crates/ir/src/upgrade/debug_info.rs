@@ -44,6 +44,7 @@ pub(super) fn strip_body(module: &Module, body: &mut Body) -> bool {
                     .or_insert_with(|| strip_loop(store, attachment.node));
                 stripped.inspect(|&node| attachment.node = node).is_some()
             }
+            MetadataKind::TBAA => true,
             kind => store.kind_name(kind) != b"heapallocsite",
         });
     changed

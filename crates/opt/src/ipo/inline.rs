@@ -36,6 +36,8 @@ const COLD: u32 = 4;
 /// The same for the only call of a function that then goes.
 const ONLY_CALL: u32 = 250;
 
+/// By what factor constant arguments may shrink a callee.
+const MOST_SHRINKING: u32 = 8;
 /// A loop of more blocks is an interpreter's or a parser's, and says little about its calls.
 const MAX_TIGHT_LOOP: usize = 48;
 
@@ -163,6 +165,19 @@ impl Inliner {
             && !editor.function_has(AttributeKind::NoInline)
     }
 
+    /// Whether the function at hand is unlikely to be inlined anywhere.
+    pub fn is_staying(&self, editor: &Editor) -> bool {
+        let is_local = editor.module.globals[editor.function].linkage.is_local();
+        let most = match self.mentions(editor.function) {
+            Mentions::Nowhere => return true,
+            _ if editor.function_has(AttributeKind::AlwaysInline) => return false,
+            Mentions::OnceIn(_) if is_local => 3 * ONLY_CALL,
+            _ => IN_LOOP,
+        };
+        editor.size() > (MOST_SHRINKING * most) as usize
+            || editor.function_has(AttributeKind::NoInline)
+    }
+
     pub fn start(&mut self, editor: &Editor) {
         self.first_size = editor.inst_count();
         (self.lineage, self.first_unjudged) = (Lineage::default(), 0);
@@ -212,7 +227,7 @@ impl Inliner {
         if choice != Choice::Tiny {
             self.first_unjudged = editor.inst_count();
         }
-        let callee_of = |call: Inst| (call >= first).then(|| self.candidate(editor, call))?;
+        let callee_of = |call: Inst| self.candidate(editor, call);
         let mut calls: Vec<Candidate> = editor
             .calls_from(first.index())
             .filter_map(callee_of)
@@ -377,7 +392,7 @@ impl Inliner {
             call_cost(editor, call) + allowance,
             editor.body_of(callee).expect("it is finished"),
         );
-        let may_shrink = summary.cost <= 8 * limit
+        let may_shrink = summary.cost <= MOST_SHRINKING * limit
             && editor.call(call).function_type == module.globals[callee].value_type;
         summary.cost <= limit || may_shrink && fits(editor, target, call, body, limit)
     }

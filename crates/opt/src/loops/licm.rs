@@ -70,6 +70,7 @@ impl Certainty {
     }
 
     /// Says whether an instruction is certain to run, and goes past it.
+    #[inline(always)]
     pub fn pass(&mut self, editor: &Editor, cycle: &Loop, inst: Inst) -> bool {
         let is_certain = self.holds && !self.is_lost;
         let leaves = || {

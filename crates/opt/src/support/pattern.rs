@@ -72,7 +72,7 @@ pub trait Patterns {
     fn editor(&self) -> &Editor<'_>;
 
     /// The operands and flags of a binary operation.
-    #[inline]
+    #[inline(always)]
     fn as_binary(&self, value: Value, opcode: Opcode) -> Option<(Value, Value, Flags)> {
         let inst = self.editor().made_by(value, opcode)?;
         let [lhs, rhs] = self.editor().first_operands(inst);
@@ -96,7 +96,7 @@ pub trait Patterns {
     }
 
     /// The operand of a cast.
-    #[inline]
+    #[inline(always)]
     fn as_cast(&self, value: Value, opcode: Opcode) -> Option<Value> {
         Some(
             self.editor()
@@ -113,7 +113,7 @@ pub trait Patterns {
     }
 
     /// The condition and the arms of a `select`.
-    #[inline]
+    #[inline(always)]
     fn as_select(&self, value: Value) -> Option<[Value; 3]> {
         Some(
             self.editor()

@@ -322,10 +322,15 @@ impl Splice<'_, '_> {
     }
 
     /// Copies the records up to an instruction, with those before any that was folded away.
+    #[inline]
     fn copy_records(&mut self, editor: &mut Editor, inst: Inst, before: Inst) {
-        if self.map.inlined_at.is_none() {
-            return;
+        if self.map.inlined_at.is_some() {
+            self.copy_located_records(editor, inst, before);
         }
+    }
+
+    #[inline(never)]
+    fn copy_located_records(&mut self, editor: &mut Editor, inst: Inst, before: Inst) {
         let (callee, passed) = (
             self.callee,
             std::mem::replace(&mut self.unrecorded, inst.index() + 1)..=inst.index(),

@@ -28,6 +28,7 @@ const SHORT_RANGE: usize = 32;
 const NO_VARIABLE: u32 = u32::MAX;
 
 /// Whether an instruction is an `alloca` of one element that is neither `inalloca` nor `swifterror`.
+#[inline(always)]
 pub fn is_plain_slot(editor: &Editor, inst: Inst) -> bool {
     editor.opcode(inst) == Opcode::Alloca
         && editor.module.as_unsigned(editor.operand(inst, 0)) == Some(1)

@@ -54,7 +54,7 @@ pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) 
     for call in Vec::from_iter(unseen.filter(|&it| never_returns(editor, it))) {
         end_after(editor, call);
     }
-    // The blocks near a change of the last sweep, and of this one.
+    // The blocks near a change of this sweep, and of the last.
     let (mut stirred, mut is_due) = (vec![true; editor.block_count()], Vec::new());
     for _ in 0..MAX_SWEEPS {
         is_due.clone_from(&stirred);
@@ -296,6 +296,7 @@ fn fold_branch(editor: &mut Editor, terminator: Inst) -> bool {
 }
 
 /// Whether reaching a block is undefined behaviour at once.
+#[inline(always)]
 fn is_dead_end(editor: &Editor, block: Block) -> bool {
     let end = editor.terminator(block);
     editor.opcode(end) == Opcode::Unreachable && editor.first_non_phi(block) == end

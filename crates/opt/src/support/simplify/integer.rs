@@ -32,6 +32,7 @@ rules! {
     }
 }
 
+#[inline(always)]
 fn is_zero(cx: &Editor, value: Value) -> bool {
     value
         .as_constant()
