@@ -20,3 +20,16 @@ define void @f(ptr addrspace(1) %a, ptr addrspace(1) %b) gc "statepoint-example"
   call void @read(ptr %last)
   ret void
 }
+
+; A struct says what it holds, so a copy from some part of a slot with pointers adds none.
+; CHECK-LABEL: @believed
+; CHECK: "gc-live"(ptr %pairs)
+define void @believed(i64 %index) gc "statepoint-example" {
+  %pairs = alloca [4 x { ptr addrspace(1), [2 x i64] }]
+  %numbers = alloca { [2 x i64] }
+  call void @read(ptr %pairs)
+  %part = getelementptr [4 x { ptr addrspace(1), [2 x i64] }], ptr %pairs, i64 0, i64 %index, i32 1
+  call void @llvm.memcpy(ptr %numbers, ptr %part, i64 16, i1 false)
+  call void @read(ptr %numbers)
+  ret void
+}

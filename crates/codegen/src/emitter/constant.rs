@@ -106,6 +106,8 @@ impl<T: Target> Emitter<'_, T> {
         let constant = word.as_constant()?;
         match constant.as_small() {
             Some((_, value)) => Some(value.into()),
+            // Only the null of address space 0 is small.
+            None if word.ty.is_pointer() => self.module.is_zero(constant).then_some(0),
             None => i64::try_from(self.module.as_signed(constant)?).ok(),
         }
     }

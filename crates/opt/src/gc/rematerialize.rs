@@ -61,8 +61,16 @@ fn are_equal_phis(editor: &Editor, values: [Value; 2]) -> bool {
     editor.block_of(one) == editor.block_of(other) && editor.operands(one) == editor.operands(other)
 }
 
+/// Which chains are computed again.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub threshold: u32,
+    /// Whether the back end comes next, where a constant offset at its use is part of an address.
+    pub are_offsets_free: bool,
+}
+
 /// Moves a chain to its uses if those are fewer than the safepoints that it lives through.
-pub fn move_to_uses(editor: &mut Editor, names: &mut Names, roots: &mut Roots, threshold: u32) {
+pub fn move_to_uses(editor: &mut Editor, names: &mut Names, roots: &mut Roots, policy: Policy) {
     let mut crossings = FxHashMap::<Inst, usize>::default();
     for &pointer in roots.live.iter().flatten() {
         *crossings.entry(pointer).or_default() += 1;
@@ -70,14 +78,16 @@ pub fn move_to_uses(editor: &mut Editor, names: &mut Names, roots: &mut Roots, t
     let mut moved = FxHashSet::default();
     for &pointer in &roots.order {
         let base = roots.bases[&pointer];
-        let Some(chain) = Chain::to(editor, pointer, base).filter(|it| it.cost < threshold) else {
+        let Some(chain) = Chain::to(editor, pointer, base).filter(|it| it.cost < policy.threshold)
+        else {
             continue;
         };
         let mut users = Vec::from_iter(editor.users(pointer));
         let crossed = crossings.get(&pointer).copied().unwrap_or(0);
         let is_local =
             matches!(users[..], [user] if editor.block_of(user) == editor.block_of(pointer));
-        let pays = crossed > users.len() || crossed == users.len() && chain.cost == 0;
+        let pays = crossed > users.len()
+            || chain.cost == 0 && (crossed == users.len() || policy.are_offsets_free);
         if !pays || is_local || users.iter().any(|&it| editor.opcode(it) == Opcode::Phi) {
             continue;
         }

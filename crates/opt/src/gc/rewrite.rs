@@ -12,6 +12,7 @@ use super::calls::{is_safepoint, may_collect, stated};
 use super::emit::{Emitter, distance};
 use super::liveness::{Question, Sets, live_values};
 use super::names::{Names, shown};
+use super::rematerialize::Policy;
 use super::{aggregates, flow_of, prepare, rematerialize, repair, slots, strip};
 use crate::Parameters;
 
@@ -40,7 +41,14 @@ pub fn rewrite_statepoints(module: &mut Module, parameters: &Parameters) -> Resu
         let body = module.take_body(function).expect("bodies are loaded");
         let mut editor = Editor::open(module, function, *body);
         let mut names = Names::of(&editor);
-        let outcome = rewrite(&mut editor, &mut names, threshold);
+        let outcome = rewrite(
+            &mut editor,
+            &mut names,
+            Policy {
+                threshold,
+                are_offsets_free: false,
+            },
+        );
         has_changed |=
             outcome.map_err(|error| error.in_function(module.globals[function].name()))?;
         let body = editor.finish();
@@ -64,14 +72,17 @@ pub fn with_statepoints(module: &Module, function: Global, body: &Body) -> Resul
     let outcome = rewrite(
         &mut editor,
         &mut Names::default(),
-        rematerialize::DEFAULT_THRESHOLD,
+        Policy {
+            threshold: rematerialize::DEFAULT_THRESHOLD,
+            are_offsets_free: true,
+        },
     );
     outcome.map_err(|error| error.in_function(module.globals[function].name()))?;
     Ok(Some(editor.finish()))
 }
 
 /// False if the function has nothing to rewrite.
-fn rewrite(editor: &mut Editor, names: &mut Names, threshold: u32) -> Result<bool> {
+fn rewrite(editor: &mut Editor, names: &mut Names, policy: Policy) -> Result<bool> {
     prepare::remove_unreachable_blocks(editor);
     check_tail_calls(editor)?;
     let safepoints = Vec::from_iter(editor.insts().filter(|&it| is_safepoint(editor, it)));
@@ -117,8 +128,9 @@ fn rewrite(editor: &mut Editor, names: &mut Names, threshold: u32) -> Result<boo
 
     let mut bases = answer_queries(editor, names, &queries);
     let mut roots = find_roots(editor, names, &mut bases, safepoints, &mut types)?;
-    rematerialize::move_to_uses(editor, names, &mut roots, threshold);
-    let versions = rematerialize::copy_after_safepoints(editor, names, &mut roots, threshold);
+    rematerialize::move_to_uses(editor, names, &mut roots, policy);
+    let versions =
+        rematerialize::copy_after_safepoints(editor, names, &mut roots, policy.threshold);
     let mut emitter = Emitter {
         editor,
         names,

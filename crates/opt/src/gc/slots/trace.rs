@@ -416,7 +416,8 @@ impl Trace {
         if stated > 0 && stated == self.words.len() as u64 {
             return Ok(own);
         }
-        if self.has_hidden_words {
+        // An access at an unknown place may be another object's, so a struct is taken at its word.
+        if self.has_hidden_words && !own.is_struct() {
             return Err("its type does not say where");
         }
         let size = all.layout(own).map_or(0, |layout| layout.size);
