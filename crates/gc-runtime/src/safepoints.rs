@@ -27,10 +27,16 @@ struct Pairs {
     count: u16,
 }
 
+#[derive(Clone, Debug)]
+struct Safepoint {
+    id: u64,
+    roots: Box<[Pairs]>,
+}
+
 /// Knows where the roots are at each safepoint of the code whose stack maps it has been given.
 #[derive(Clone, Debug, Default)]
 pub struct Safepoints {
-    by_return_address: BTreeMap<usize, Box<[Pairs]>>,
+    by_return_address: BTreeMap<usize, Safepoint>,
 }
 
 impl Safepoints {
@@ -43,7 +49,15 @@ impl Safepoints {
 
     /// Learns stack maps whose addresses are filled in, such as those of a module in the JIT.
     pub fn add(&mut self, maps: &[u8]) -> Result<(), Error> {
-        let entry = |record: &Record| Ok((record.return_address, pairs(record)?));
+        let entry = |record: &Record| {
+            Ok((
+                record.return_address,
+                Safepoint {
+                    id: record.id,
+                    roots: pairs(record)?,
+                },
+            ))
+        };
         let entries: Vec<_> = records(maps)?.iter().map(entry).collect::<Result<_, _>>()?;
         self.by_return_address.extend(entries);
         Ok(())
@@ -62,6 +76,12 @@ impl Safepoints {
             self.by_return_address.remove(&record.return_address);
         }
         Ok(())
+    }
+
+    /// The number of the call that returns to an address: its attribute `"statepoint-id"`. A front
+    /// end that numbers its calls can turn [`frames`](Self::frames) into a backtrace with lines.
+    pub fn id(&self, return_address: usize) -> Option<u64> {
+        Some(self.by_return_address.get(&return_address)?.id)
     }
 
     /// The managed frames of a stack, innermost first, whatever frames of the host lie between.
@@ -154,7 +174,7 @@ impl Safepoints {
 
     fn pairs_of(&self, frame: Frame) -> Result<&[Pairs], Error> {
         match self.by_return_address.get(&frame.return_address) {
-            Some(pairs) => Ok(pairs),
+            Some(safepoint) => Ok(&safepoint.roots),
             None => Err(Error::UnknownFrame(frame.return_address)),
         }
     }

@@ -81,13 +81,22 @@ impl ModuleBuilder {
     }
 
     /// Gives a variable its first value.
+    ///
+    /// One that was declared as an array of no elements takes the value's type. So a table can be
+    /// referred to while it still grows.
     #[track_caller]
     pub fn set_initializer(&mut self, variable: Global, initializer: Value) {
         self.change("set_initializer", |module| {
-            let (initializer, ty) = (module.raw_constant(initializer)?, module.data(variable)?);
-            let ty = ty.value_type;
-            module.expect_type(module.ir.constant_type(initializer), ty)?;
+            let initializer = module.raw_constant(initializer)?;
+            let (given, declared) = (
+                module.ir.constant_type(initializer),
+                module.data(variable)?.value_type,
+            );
+            if !matches!(module.ir.types.kind(declared), ir::TypeKind::Array(_, 0)) {
+                module.expect_type(given, declared)?;
+            }
             module.variable_data(variable)?.initializer = Some(initializer);
+            module.data(variable)?.value_type = given;
             Ok(())
         })
     }
