@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 
 use crate::measure::{least_of, run, table};
 
-const PROGRAMS: [&str; 4] = ["bodies", "numbers", "trees", "words"];
+const LANGUAGE: &[&str] = &["bodies", "channels", "generics", "numbers", "trees", "words"];
+const LIBRARY: &[&str] = &["compression", "json", "regexp", "sorting"];
 
 pub fn compare() -> Result<()> {
     let bench = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -20,7 +21,7 @@ pub fn compare() -> Result<()> {
     fs::create_dir_all(&scratch)?;
     let executables = ["theirs", "ours"].map(|name| scratch.join(name));
     // A new comment keeps the program, but not Go's library, out of Go's build cache.
-    let build = |name: &str, side: usize, level: &str| {
+    let build = |name: &str, side: usize, level: &str, is_cold: bool| {
         let (source, text) = (
             scratch.join("main.go"),
             fs::read_to_string(bench.join(format!("go/{name}.go")))?,
@@ -36,20 +37,25 @@ pub fn compare() -> Result<()> {
             .args((side == 1).then_some(level))
             .arg("-o")
             .args([&executables[side], &source]);
+        if is_cold {
+            _ = fs::remove_dir_all(scratch.join("cache"));
+            command.env("GOCACHE", scratch.join("cache"));
+        }
         Ok(run(&mut command)?.seconds)
     };
-    for level in ["-O0", "-O2"] {
-        let row = |name| Ok((name, least_of(5, |side| build(name, side, level))?));
+    for (level, is_cold) in [("-O0", true), ("-O0", false), ("-O2", false)] {
+        let row = |name| Ok((name, least_of(3, |side| build(name, side, level, is_cold))?));
+        let cache = if is_cold { "an empty" } else { "a warm" };
         table(
-            &format!("Build time (s): go build / lindworm-go build {level}"),
-            PROGRAMS.into_iter().map(row),
+            &format!("Build time (s): go build with {cache} cache / lindworm-go build {level}"),
+            ["hello", "json"].into_iter().map(row),
         )?;
     }
     let row = |name| {
-        least_of(1, |side| build(name, side, "-O2"))?;
+        least_of(1, |side| build(name, side, "-O2", false))?;
         let mut outputs = Vec::new();
         let [theirs, ours] = least_of(3, |side| {
-            let cost = run(&mut Command::new(&executables[side]))?;
+            let cost = run(Command::new(&executables[side]).env("GOMAXPROCS", "1"))?;
             outputs.push(cost.output);
             Ok(cost.seconds)
         })?;
@@ -59,8 +65,8 @@ pub fn compare() -> Result<()> {
         );
         Ok((name, [ours, theirs]))
     };
-    table(
-        "Run time (s): lindworm-go -O2 / go",
-        PROGRAMS.into_iter().map(row),
-    )
+    for programs in [LANGUAGE, LIBRARY] {
+        table("Run time (s): lindworm-go -O2 / go on one thread", programs.iter().copied().map(row))?;
+    }
+    Ok(())
 }

@@ -13,25 +13,31 @@ use crate::types::Basic;
 
 /// The most bits that a numerator or denominator may have.
 const MAX_BITS: u64 = 1 << 17;
+/// The most that an untyped integer may have, as in Go's own compiler.
+const MAX_INTEGER_BITS: u64 = 512;
 /// The longest string that joining constants may give.
 const MAX_BYTES: usize = 1 << 27;
 
+/// Each value has one form: the first of these that can hold it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     Bool(bool),
     String(Rc<[u8]>),
+    Integer(i128),
     Real(Rc<BigRational>),
-    /// Its imaginary part is not zero.
     Complex(Rc<[BigRational; 2]>),
 }
 
 impl Constant {
-    pub fn integer(value: impl Into<BigInt>) -> Self {
-        Self::real(BigRational::from_integer(value.into()))
+    pub fn text(bytes: impl AsRef<[u8]>) -> Self {
+        Self::String(bytes.as_ref().into())
     }
 
     pub fn real(value: BigRational) -> Self {
-        Self::Real(Rc::new(value))
+        match value.numer().to_i128() {
+            Some(integer) if value.is_integer() => Self::Integer(integer),
+            _ => Self::Real(Rc::new(value)),
+        }
     }
 
     pub fn complex(real: BigRational, imaginary: BigRational) -> Self {
@@ -43,6 +49,19 @@ impl Constant {
 
     /// The value of an integer, floating-point or imaginary literal. None if it is too large.
     pub fn number(literal: &str) -> Option<Self> {
+        let plain = match literal.strip_prefix("0x") {
+            Some(digits) => i128::from_str_radix(digits, 16).ok(),
+            None => literal
+                .parse()
+                .ok()
+                .filter(|&it| it == 0 || !literal.starts_with('0')),
+        };
+        plain
+            .map(Self::Integer)
+            .or_else(|| Self::any_number(literal))
+    }
+
+    fn any_number(literal: &str) -> Option<Self> {
         if literal.len() as u64 > MAX_BITS {
             return None;
         }
@@ -69,11 +88,13 @@ impl Constant {
             .parse::<i64>()
             .ok()?
             .checked_sub(step * fraction.len() as i64)?;
-        let mut value = BigRational::from_integer(digits);
-        if exponent != 0 && !value.is_zero() {
-            value *=
-                BigRational::from_integer(base.into()).pow(i16::try_from(exponent).ok()?.into());
+        // What is too small to hold is rounded.
+        if digits.is_zero() || exponent + (digits.bits() as i64) < i16::MIN.into() {
+            return Some(Self::Integer(0));
         }
+        let scale =
+            BigRational::from_integer(base.into()).pow(i16::try_from(exponent).ok()?.into());
+        let value = scale * digits;
         Some(if is_imaginary {
             Self::complex(Zero::zero(), value)
         } else {
@@ -83,69 +104,92 @@ impl Constant {
 
     pub fn parts(&self) -> Option<[BigRational; 2]> {
         match self {
+            Self::Integer(value) => Some([BigInt::from(*value).into(), Zero::zero()]),
             Self::Real(real) => Some([(**real).clone(), Zero::zero()]),
             Self::Complex(parts) => Some((**parts).clone()),
             _ => None,
         }
     }
 
-    pub fn as_integer(&self) -> Option<&BigInt> {
+    /// The real and imaginary parts of a number that has been rounded to a type.
+    pub fn floats(&self) -> [f64; 2] {
+        self.parts()
+            .unwrap_or_default()
+            .map(|part| part.to_f64().unwrap_or(f64::NAN))
+    }
+
+    fn as_integer(&self) -> Option<BigInt> {
         match self {
-            Self::Real(real) if real.is_integer() => Some(real.numer()),
+            Self::Integer(value) => Some((*value).into()),
+            Self::Real(real) if real.is_integer() => Some(real.to_integer()),
             _ => None,
         }
     }
 
     pub fn as_i128(&self) -> Option<i128> {
-        self.as_integer()?.to_i128()
+        match *self {
+            Self::Integer(value) => Some(value),
+            _ => None,
+        }
     }
 
     pub fn is_zero(&self) -> bool {
-        matches!(self, Self::Real(real) if real.is_zero())
+        *self == Self::Integer(0)
     }
 
-    pub fn is_too_large(&self) -> bool {
-        let is_large = |it: &BigRational| it.numer().bits().max(it.denom().bits()) > MAX_BITS;
+    pub fn is_too_large(&self, is_integer: bool) -> bool {
+        let most = if is_integer {
+            MAX_INTEGER_BITS
+        } else {
+            MAX_BITS
+        };
+        let is_large = |it: &BigRational| it.numer().bits().max(it.denom().bits()) > most;
         match self {
             Self::Real(real) => is_large(real),
             Self::Complex(parts) => parts.iter().any(is_large),
             Self::String(bytes) => bytes.len() > MAX_BYTES,
-            Self::Bool(_) => false,
+            Self::Bool(_) | Self::Integer(_) => false,
         }
     }
 
     /// The value that stands for this one in a type, if one does.
     pub fn represent(&self, basic: Basic) -> Option<Self> {
-        match self {
-            Self::Bool(_) => basic.is_bool().then(|| self.clone()),
-            Self::String(_) => basic.is_string().then(|| self.clone()),
-            _ if basic.is_integer() => {
-                let value = self.as_integer()?;
-                let fits = |value: i128| match basic.is_unsigned() {
-                    true => value >> basic.bits() == 0,
-                    false => matches!(value >> (basic.bits() - 1), 0 | -1),
-                };
-                (basic.is_untyped() || value.to_i128().is_some_and(fits)).then(|| self.clone())
+        let fits = match self {
+            Self::Bool(_) => basic.is_bool(),
+            Self::String(_) => basic.is_string(),
+            Self::Complex(_) if !basic.is_complex() => false,
+            Self::Real(real) if basic.is_integer() => basic.is_untyped() && real.is_integer(),
+            _ if basic.is_untyped() || !basic.is_numeric() => basic.is_numeric(),
+            Self::Integer(value) if basic.is_unsigned() => value >> basic.bits() == 0,
+            Self::Integer(value) if basic.is_integer() => {
+                matches!(value >> (basic.bits() - 1), 0 | -1)
             }
-            Self::Complex(_) if !basic.is_complex() => None,
-            _ if !basic.is_numeric() => None,
-            _ if basic.is_untyped() => Some(self.clone()),
+            Self::Integer(value) if value.unsigned_abs() < 1 << f32::MANTISSA_DIGITS => true,
             _ => {
                 let is_single = matches!(basic, Basic::Float32 | Basic::Complex64);
                 let [real, imaginary] = self.parts()?.map(|part| round(&part, is_single));
-                Some(Self::complex(real?, imaginary?))
+                return Some(Self::complex(real?, imaginary?));
             }
-        }
+        };
+        fits.then(|| self.clone())
     }
 
-    /// None if the operator does not apply. A divisor is not zero, and a shift is not huge.
+    /// None if the operator does not apply. A divisor is not zero.
     pub fn binary(&self, operator: Binary, other: &Self, is_integer: bool) -> Option<Self> {
-        if let (Self::String(left), Self::String(right)) = (self, other) {
-            return Some(Self::String([&**left, right].concat().into()));
+        match (self, other) {
+            (Self::String(left), Self::String(right)) => {
+                return Some(Self::text([&**left, right].concat()));
+            }
+            (&Self::Integer(left), &Self::Integer(right))
+                if is_integer && let Some(result) = small_binary(operator, left, right) =>
+            {
+                return Some(Self::Integer(result));
+            }
+            _ => {}
         }
         if is_integer {
             let (left, right) = (self.as_integer()?, other.as_integer()?);
-            return Some(Self::integer(match operator {
+            return Some(Self::real(BigRational::from_integer(match operator {
                 Binary::Add => left + right,
                 Binary::Subtract => left - right,
                 Binary::Multiply => left * right,
@@ -157,13 +201,14 @@ impl Constant {
                 Binary::AndNot => left & !right,
                 Binary::ShiftLeft => left << right.to_u64().filter(|&it| it <= MAX_BITS)?,
                 Binary::ShiftRight => left >> right.to_u64()?.min(2 * MAX_BITS),
-            }));
+            })));
         }
         let ([a, b], [c, d]) = (self.parts()?, other.parts()?);
         Some(match operator {
             Binary::Add => Self::complex(a + c, b + d),
             Binary::Subtract => Self::complex(a - c, b - d),
             Binary::Multiply => Self::complex(&a * &c - &b * &d, a * d + b * c),
+            Binary::Divide if d.is_zero() => Self::complex(a / &c, b / c),
             Binary::Divide => {
                 let norm = &c * &c + &d * &d;
                 Self::complex((&a * &c + &b * &d) / &norm, (b * c - a * d) / norm)
@@ -172,14 +217,32 @@ impl Constant {
         })
     }
 
-    /// Values without an order are equal or less.
+    /// Complex numbers are ordered by their parts, which serves to tell whether they are equal.
     pub fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::String(left), Self::String(right)) => left.cmp(right),
-            (Self::Real(left), Self::Real(right)) => left.cmp(right),
-            _ if self == other => Ordering::Equal,
-            _ => Ordering::Less,
+            (Self::Integer(left), Self::Integer(right)) => left.cmp(right),
+            (Self::Bool(left), Self::Bool(right)) => left.cmp(right),
+            _ => self.parts().cmp(&other.parts()),
         }
+    }
+}
+
+/// None unless the result surely fits.
+fn small_binary(operator: Binary, left: i128, right: i128) -> Option<i128> {
+    let count = || u32::try_from(right).ok().filter(|&it| it < i128::BITS - 1);
+    match operator {
+        Binary::Add => left.checked_add(right),
+        Binary::Subtract => left.checked_sub(right),
+        Binary::Multiply => left.checked_mul(right),
+        Binary::Divide => left.checked_div(right),
+        Binary::Remainder => left.checked_rem(right),
+        Binary::And => Some(left & right),
+        Binary::Or => Some(left | right),
+        Binary::Xor => Some(left ^ right),
+        Binary::AndNot => Some(left & !right),
+        Binary::ShiftLeft => left.checked_mul(1 << count()?),
+        Binary::ShiftRight => Some(left >> count()?),
     }
 }
 
@@ -223,6 +286,7 @@ pub fn unquote(literal: &str) -> Option<Vec<Result<char, u8>>> {
             'u' => Ok(char::from_u32(digits(0, 4, 16)?)?),
             'U' => Ok(char::from_u32(digits(0, 8, 16)?)?),
             '0'..='7' => Err(u8::try_from(digits(escape.to_digit(8)?, 2, 8)?).ok()?),
+            '\'' | '"' if !literal.starts_with(escape) => return None,
             _ => Ok(b"\x07\x08\x0c\n\r\t\x0b\\'\""["abfnrtv\\'\"".find(escape)?].into()),
         });
     }
@@ -230,7 +294,10 @@ pub fn unquote(literal: &str) -> Option<Vec<Result<char, u8>>> {
 }
 
 /// The bytes of a string literal.
-pub fn string_bytes(literal: &str) -> Option<Rc<[u8]>> {
+pub fn string_bytes(literal: &str) -> Option<Vec<u8>> {
+    if !literal.contains(['\\', '\r']) {
+        return Some(literal[1..literal.len() - 1].into());
+    }
     let mut bytes = Vec::new();
     for item in unquote(literal)? {
         match item {
@@ -238,7 +305,7 @@ pub fn string_bytes(literal: &str) -> Option<Rc<[u8]>> {
             Err(byte) => bytes.push(byte),
         }
     }
-    Some(bytes.into())
+    Some(bytes)
 }
 
 impl fmt::Display for Constant {
@@ -247,9 +314,7 @@ impl fmt::Display for Constant {
         match self {
             Self::Bool(value) => write!(out, "{value}"),
             Self::String(bytes) => write!(out, "{:?}", String::from_utf8_lossy(bytes)),
-            Self::Real(real) if real.is_integer() && real.numer().bits() < 200 => {
-                write!(out, "{real}")
-            }
+            Self::Integer(value) => write!(out, "{value}"),
             Self::Real(real) => write!(out, "{:?}", float(real)),
             Self::Complex(parts) => write!(out, "({} + {}i)", float(&parts[0]), float(&parts[1])),
         }

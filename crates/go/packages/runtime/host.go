@@ -1,130 +1,195 @@
-// Package runtime is what generated code and the library's packages stand on.
-//
-// A function without a body is the compiler's own, or else in src/runtime. A rawPointer is any
-// managed pointer, and a stackPointer an address in the caller's frame.
 package runtime
 
-// The compiler supplies these.
+import (
+	"internal/abi"
+	"unsafe"
+)
 
-func program()
-func typeOf(value interface{}) *Type
-func dataOf(value interface{}) rawPointer
-func makeInterface(t *Type, data rawPointer) interface{}
-func offset(base rawPointer, bytes int) rawPointer
-func codeOf(function func()) uintptr
-func stringAt(first rawPointer, length int) string
-func move(to, from rawPointer, size int)
+// These are the compiler's own.
 
-// The process.
+// context is the closure of the function that asks for it.
+func context() unsafe.Pointer
 
-//lindworm:leaf
-func exit(status int)
+// tables is also the start of the constants, which all offsets count from.
+func tables() *programTables
 
-//lindworm:leaf
-func argumentCount() int
+// loadAnew hides from the optimizer what was last stored at an address.
+//
+//go:noescape
+func loadAnew(address *unsafe.Pointer) unsafe.Pointer
 
-//lindworm:leaf
-func argument(index int) string
+//go:noescape
+func moveBytes(to, from unsafe.Pointer, size uintptr)
 
-//lindworm:leaf
-func environment(name string) (string, bool)
+//go:noescape
+func clearBytes(address unsafe.Pointer, size uintptr)
 
-//lindworm:leaf
-func readFile(file int, buffer []byte) int
+// KeepAlive keeps the collector from freeing its argument before this call.
+//
+//go:noescape
+func KeepAlive(x any)
 
-//lindworm:leaf
-func unwinding() (exception, stop uintptr)
+// runProgram initializes the packages, and calls main.
+//
+//lindworm:last
+func runProgram()
 
-//lindworm:noreturn
-func _Unwind_ForcedUnwind(exception, stop, argument uintptr)
+// poll calls preempt if the goroutine's time is up. It is empty in a program without go.
+//
+//lindworm:last
+//lindworm:inline
+func poll()
 
-// Memory. An address is good only for showing and sorting.
+// thunk lends its name to the functions that the compiler makes for reflect.
+func thunk()
 
-func allocate(size, layout int) rawPointer
-func makeArray(count, size, layout int) rawPointer
-func growSlice(first rawPointer, length, capacity, wanted, size, layout int) (rawPointer, int)
+// These are the host's: the runtime's part in Rust, or the C library if a symbol is stated. A leaf
+// neither collects nor switches stacks.
 
-//lindworm:leaf
-func addressOf(pointer rawPointer) uintptr
+// allocateValues gives zeroed memory for any number of values. Its size is not zero.
+//
+//lindworm:host
+func allocateValues(size uintptr, layout *abi.Type) unsafe.Pointer
 
-// Strings.
-
-func concatenate(left, right string) string
-func stringOfRune(code int64) string
-func stringOfBytes(bytes []byte) string
-func stringOfRunes(runes []rune) string
-func bytesOfString(text string) []byte
-func runesOfString(text string) []rune
-
-//lindworm:leaf
-func compareStrings(left, right string) int
-
-//lindworm:leaf
-func equalBytes(left, right rawPointer, length int) bool
+// refill gives an object from a pool that has none left.
+//
+//lindworm:host
+func refill(from *pool) unsafe.Pointer
 
 //lindworm:leaf
-func decodeRune(text string, index int) (code rune, next int)
+func roundedSize(size uintptr) uintptr
+
+//lindworm:host
+func collect()
 
 //lindworm:leaf
-func changeCase(code rune, isUpper bool) rune
-
-// Maps. Each is given the map's type.
-
-func makeMap() rawPointer
-func mapInsert(t *Type, table rawPointer, key stackPointer) (value rawPointer)
+func collectionCount() uintptr
 
 //lindworm:leaf
-func mapFind(t *Type, table rawPointer, key stackPointer) (valueOrNil rawPointer)
+func setGrowth(percent int32) (old int32)
 
 //lindworm:leaf
-func mapDelete(t *Type, table rawPointer, key stackPointer)
+func readStatistics(into *statistics)
+
+// watch has the collector write a record's first word when an object dies. It gives the record that
+// counts, which is any earlier one of that kind.
+//
+//lindworm:leaf
+func watch(object unsafe.Pointer, kind uintptr, record unsafe.Pointer) unsafe.Pointer
 
 //lindworm:leaf
-func unhashable(t *Type, key stackPointer) *Type
+func unwatch(object uintptr, kind uintptr)
+
+// nextDue gives a finalizer or cleanup whose object has died, or nil.
+//
+//lindworm:leaf
+func nextDue() *finalizer
 
 //lindworm:leaf
-func compare(t *Type, left, right rawPointer) (isEqual bool, uncomparable *Type)
+func dueCount() int
 
-// Text is put in one buffer. What follows a mark is then padded, taken or written to a file.
+type stack uintptr
 
-// A Spec is a verb of fmt's. A width or precision that is not given is negative.
-type Spec struct {
-	Width, Precision                int
-	Verb                            rune
-	Plus, Minus, Sharp, Space, Zero bool
-}
-
-func take(mark int) string
+// newStack makes a stack that starts with goroutineMain.
+//
+//lindworm:leaf
+func newStack() stack
 
 //lindworm:leaf
-func mark() int
+func ownStack() stack
+
+//lindworm:host
+func switchStack(next stack)
+
+// leaveStack frees the stack that it leaves.
+//
+//lindworm:host
+func leaveStack(next stack)
+
+// returnAddresses lists those of a stack, innermost first, and says how many there are in all.
+//
+//lindworm:host
+func returnAddresses(of stack, first *uintptr, room int) int
+
+// callNumber gives one more than a call's function above, and its line below. Zero for no call.
+//
+//lindworm:leaf
+func callNumber(returnAddress uintptr) uint64
+
+// startTicking has goroutines preempted from now on.
+//
+//lindworm:leaf
+func startTicking()
 
 //lindworm:leaf
-func put(text string)
+func resetTime()
 
 //lindworm:leaf
-func pad(spec *Spec, mark int)
+func systemCall(call *call)
+
+// startCall makes a system call on another thread, which then writes to the waker.
+//
+//lindworm:leaf
+func startCall(call *call)
 
 //lindworm:leaf
-func flush(file, mark int) (countOrNegative int)
+func isCallDone(call *call) int32
 
 //lindworm:leaf
-func printInteger(value int64, isSigned bool)
+func waker() int32
+
+// setSignal gives 1 if the signal was ignored before.
+//
+//lindworm:leaf
+func setSignal(number int32, handling uintptr) uintptr
+
+// takeSignals gives a bit for each signal that has come, from signal 1.
+//
+//lindworm:leaf
+func takeSignals() uint64
+
+// waitForInput waits without end if the time is negative. So may the file be, for none.
+//
+//lindworm:leaf
+func waitForInput(file int32, nanoseconds int64)
 
 //lindworm:leaf
-func printFloat(value float64)
+func clock(which int32) int64
+
+// argumentAt and settingAt give the C strings of the arguments and the environment, and then nil.
+//
+//lindworm:leaf
+func argumentAt(index int) *byte
 
 //lindworm:leaf
-func formatInteger(spec *Spec, value uint64, isSigned bool)
+func settingAt(index int) *byte
 
 //lindworm:leaf
-func formatString(spec *Spec, text string)
+func exception() uintptr
 
 //lindworm:leaf
-func formatFloat(spec *Spec, value float64, bits int)
+func goOn() uintptr
 
-//lindworm:leaf
-func plainFloat(value float64, verb byte, precision, bits int)
+//lindworm:host _Unwind_ForcedUnwind
+func forceUnwind(exception, stop, parameter uintptr)
 
-//lindworm:leaf
-func parseFloat(text string, bits int) (float64, bool)
+//lindworm:leaf _exit
+func exit(status int32)
+
+//lindworm:leaf raise
+func raise(signal int32) int32
+
+//lindworm:leaf getpagesize
+func pageSize() int32
+
+//lindworm:leaf strlen
+func lengthOf(text *byte) int
+
+//lindworm:leaf memcmp
+func compareBytes(left, right unsafe.Pointer, size uintptr) int32
+
+//lindworm:leaf memchr
+func findByte(first unsafe.Pointer, wanted int32, size int) unsafe.Pointer
+
+//lindworm:leaf memmem
+func findBytes(first unsafe.Pointer, size int, wanted unsafe.Pointer, wantedSize int) unsafe.Pointer

@@ -1,241 +1,204 @@
 package runtime
 
-// A panic unwinds to the nearest function that has a defer statement. That one runs its deferred
-// calls, and then returns or unwinds again.
+import "unsafe"
 
-type panicRecord struct {
-	value       interface{}
-	earlier     *panicRecord // the panic whose deferred call started this one
-	isRecovered bool
-}
+// A panic runs the deferred calls where it happens, so that they see its frames. Only once one has
+// recovered it is the stack unwound, to the function that deferred that call.
 
 type deferred struct {
 	call func()
 	next *deferred
 }
 
-// A frame belongs to one call of a function that has a defer statement.
-type frame struct {
+// A deferFrame belongs to one call of a function that has a defer statement.
+type deferFrame struct {
 	calls *deferred
-	panic *panicRecord
+	outer *deferFrame
+	// The panics that were under way when the function was called.
+	panics *panicRecord
 }
 
-var (
-	// The panic that is unwinding, or whose deferred call is about to start.
-	current *panicRecord
+type panicRecord struct {
+	value any
+	// The panic whose deferred call started this one.
+	earlier *panicRecord
 	// The code of the one function that may recover it.
-	heir uintptr
-)
-
-// run is where a program starts.
-func run() {
-	hasReturned := false
-	defer func() {
-		if !hasReturned {
-			start := mark()
-			report(current)
-			flush(2, start)
-			exit(2)
-		}
-	}()
-	program()
-	hasReturned = true
+	heir        uintptr
+	isRecovered bool
+	// Goexit runs deferred calls in the same way.
+	isExit bool
 }
 
-func newFrame() *frame { return new(frame) }
+// The frame that the stack is being unwound to.
+var unwindTarget *deferFrame
 
-func push(f *frame, call func()) { f.calls = &deferred{call, f.calls} }
+func codeOf(function func()) uintptr { return **(**uintptr)(unsafe.Pointer(&function)) }
 
-func runDeferred(f *frame) {
-	for f.calls != nil {
-		call := f.calls.call
-		f.calls, heir = f.calls.next, 0
-		if f.panic != nil && call != nil {
-			current, heir = f.panic, codeOf(call)
-		}
-		call()
-		heir = 0
-		if f.panic != nil && f.panic.isRecovered {
-			f.panic = nil
+func enterFrame(frame *deferFrame) {
+	self := current
+	frame.outer, frame.panics, self.frames = self.frames, self.panics, frame
+}
+
+//go:noescape
+func deferOnce(frame *deferFrame, call *deferred) { call.next, frame.calls = frame.calls, call }
+
+// In deferAgain the call escapes, since the next round needs another.
+func deferAgain(frame *deferFrame, call *deferred) { call.next, frame.calls = frame.calls, call }
+
+func (frame *deferFrame) pop() func() {
+	next := frame.calls
+	frame.calls = next.next
+	return next.call
+}
+
+//lindworm:inline
+func leaveFrame(frame *deferFrame) {
+	for frame.calls != nil {
+		frame.pop()()
+	}
+	current.frames = frame.outer
+}
+
+// runDeferred returns only if nothing has recovered the panic.
+func runDeferred(record *panicRecord) {
+	self := current
+	record.earlier, self.panics = self.panics, record
+	for ; self.frames != nil; self.frames = self.frames.outer {
+		for frame := self.frames; frame.calls != nil; {
+			call := frame.pop()
+			if record.heir = 0; call != nil && !record.isExit {
+				record.heir = codeOf(call)
+			}
+			call()
+			if record.isRecovered {
+				resumeAt(frame)
+			}
 		}
 	}
 }
 
-func catch(f *frame) {
-	oldest := current
-	for oldest.earlier != nil {
-		oldest = oldest.earlier
-	}
-	oldest.earlier, f.panic = f.panic, current
-}
-
-func leave(f *frame) {
-	if f.panic != nil {
-		unwind(f.panic)
-	}
-}
-
-//lindworm:noreturn
-func unwind(p *panicRecord) {
-	current, heir = p, 0
-	exception, stop := unwinding()
-	_Unwind_ForcedUnwind(exception, stop, 0)
-}
-
-// start is the built-in panic.
+// resumeAt ends the panics that started within a frame. It cannot end a Goexit.
 //
 //lindworm:noreturn
-func start(value interface{}) { unwind(&panicRecord{value: value}) }
-
-// stop is the built-in recover, given what its function claimed.
-func stop(p *panicRecord) interface{} {
-	if p == nil || p.isRecovered {
-		return nil
+func resumeAt(frame *deferFrame) {
+	self, isExiting := current, false
+	for ; self.panics != frame.panics; self.panics = self.panics.earlier {
+		isExiting = isExiting || self.panics.isExit
 	}
-	p.isRecovered = true
-	return p.value
+	if isExiting {
+		Goexit()
+	}
+	unwindTarget = frame
+	forceUnwind(exception(), goOn(), 0)
+	fatal("cannot unwind the stack")
+}
+
+// land is where the unwinder stops in each function with a defer statement.
+//
+//lindworm:cold
+func land(frame *deferFrame) {
+	if frame != unwindTarget {
+		forceUnwind(exception(), goOn(), 0)
+	}
+	unwindTarget = nil
+}
+
+//lindworm:noreturn
+func gopanic(value any) {
+	if value == nil {
+		value = new(PanicNilError)
+	}
+	record := &panicRecord{value: value}
+	runDeferred(record)
+	dieOf(record)
+}
+
+// Goexit ends the goroutine, after its deferred calls.
+//
+//lindworm:noreturn
+func Goexit() {
+	runDeferred(&panicRecord{isExit: true})
+	endGoroutine()
 }
 
 // claim is called first by each function that calls recover.
 func claim(code uintptr) *panicRecord {
-	if heir != code {
+	record := current.panics
+	if record == nil || record.heir != code {
 		return nil
 	}
-	heir = 0
-	return current
+	record.heir = 0
+	return record
 }
 
+// forward hands the right to recover from a wrapper to its callee.
 func forward(wrapper, callee uintptr) {
-	if heir == wrapper {
-		heir = callee
+	if record := current.panics; record != nil && record.heir == wrapper {
+		record.heir = callee
 	}
 }
 
-func report(p *panicRecord) {
-	if p.earlier != nil {
-		report(p.earlier)
-		put("\t")
+// stopPanic is the built-in recover, given what its function has claimed.
+func stopPanic(claimed unsafe.Pointer) any {
+	record := (*panicRecord)(claimed)
+	if record == nil || record != current.panics || record.isRecovered {
+		return nil
 	}
-	put("panic: ")
-	switch value := p.value.(type) {
-	case nil:
-		put("nil")
-	case error:
-		put(value.Error())
-	case interface{ String() string }:
-		put(value.String())
-	default:
-		printAny(value)
-	}
-	if p.isRecovered {
-		put(" [recovered]")
-	}
-	put("\n")
+	record.isRecovered = true
+	return record.value
 }
 
-// The failures that the language defines.
-type (
-	boundsError        struct{ text string }
-	errorString        string
-	plainError         string
-	TypeAssertionError struct{ text string }
-)
-
-func (e boundsError) Error() string         { return "runtime error: " + e.text }
-func (e errorString) Error() string         { return "runtime error: " + string(e) }
-func (e plainError) Error() string          { return string(e) }
-func (e *TypeAssertionError) Error() string { return "interface conversion: " + e.text }
-func (boundsError) RuntimeError()           {}
-func (errorString) RuntimeError()           {}
-func (plainError) RuntimeError()            {}
-func (*TypeAssertionError) RuntimeError()   {}
-
-//lindworm:noreturn
-func panicNil() { panic(errorString("invalid memory address or nil pointer dereference")) }
-
-//lindworm:noreturn
-func panicDivide() { panic(errorString("integer divide by zero")) }
-
-//lindworm:noreturn
-func panicShift() { panic(errorString("negative shift amount")) }
-
-//lindworm:noreturn
-func panicGrowth() { panic(errorString("growslice: cap out of range")) }
-
-//lindworm:noreturn
-func panicNilMap() { panic(plainError("assignment to entry in nil map")) }
-
-//lindworm:noreturn
-func panicUnhashable(t *Type) { panic(errorString("hash of unhashable type " + t.Name)) }
-
-//lindworm:noreturn
-func panicArrayPointer(have, need int) {
-	failBounds("cannot convert slice with length % to pointer to array with length #", have, need)
-}
-
-//lindworm:noreturn
-func panicBounds(check, value, limit int) {
-	text, ifNegative := "", ""
-	switch check {
-	case 0:
-		text, ifNegative = "[%] with length #", "[%]"
-	case 1:
-		text, ifNegative = "[:%] with length #", "[:%]"
-	case 2:
-		text, ifNegative = "[:%] with capacity #", "[:%]"
-	case 3:
-		text, ifNegative = "[%:#]", "[%:]"
-	case 4:
-		text, ifNegative = "[::%] with length #", "[::%]"
-	case 5:
-		text, ifNegative = "[::%] with capacity #", "[::%]"
-	case 6:
-		text, ifNegative = "[:%:#]", "[:%:]"
-	default:
-		text, ifNegative = "[%:#:]", "[%::]"
-	}
-	if value < 0 {
-		text = ifNegative
-	}
-	if check == 0 {
-		failBounds("index out of range "+text, value, limit)
-	}
-	failBounds("slice bounds out of range "+text, value, limit)
-}
-
-// failBounds puts the value in place of %, and the limit in place of #.
+// dieOf turns all values into text first, since their methods may print or panic.
 //
 //lindworm:noreturn
-func failBounds(text string, value, limit int) {
-	start := mark()
-	for index := 0; index < len(text); index++ {
-		switch text[index] {
-		case '%':
-			printInteger(int64(value), true)
-		case '#':
-			printInteger(int64(limit), true)
-		default:
-			put(text[index : index+1])
+func dieOf(latest *panicRecord) {
+	var records []*panicRecord
+	for record := latest; record != nil; record = record.earlier {
+		if !record.isExit {
+			records = append(records, record)
 		}
 	}
-	panic(boundsError{take(start)})
+	text := ""
+	for index := len(records) - 1; index >= 0; index-- {
+		record := records[index]
+		if text != "" {
+			text += "\t"
+		}
+		text += "panic: " + indented(describe(record.value))
+		isRepeated := index > 0 && *wordsOf(&records[index-1].value) == *wordsOf(&record.value)
+		if record.isRecovered && isRepeated {
+			text += " [recovered, repanicked]"
+			index--
+		} else if record.isRecovered {
+			text += " [recovered]"
+		}
+		text += "\n"
+	}
+	die(text)
 }
 
+// fatal ends the program in a way that recover cannot stop.
+//
+//go:linkname fatal sync.fatal
+//go:linkname fatal sync.throw
+//go:linkname fatal internal/sync.fatal
+//go:linkname fatal internal/sync.throw
+//go:linkname fatal internal/runtime/maps.fatal
+//go:linkname fatal crypto/rand.fatal
+//go:linkname fatal crypto/internal/fips140.fatal
+//go:linkname fatal crypto/internal/sysrand.fatal
 //lindworm:noreturn
-func panicAssertion(have, static, wanted *Type) {
-	text := ""
-	switch {
-	case have == nil && wanted.Kind == Interface:
-		text = "interface is nil, not " + wanted.Name
-	case have == nil:
-		text = static.Name + " is nil, not " + wanted.Name
-	case wanted.Kind == Interface:
-		text = have.Name + " is not " + wanted.Name + ": missing method " + missingMethod(have, wanted)
-	default:
-		text = static.Name + " is " + have.Name + ", not " + wanted.Name
-		if have.Name == wanted.Name {
-			text += " (types from different scopes)"
-		}
+func fatal(reason string) { die("fatal error: " + indented(reason) + "\n") }
+
+//lindworm:noreturn
+func die(text string) {
+	print(text, "\n", backtrace(current))
+	exit(2)
+}
+
+func indented(text string) string {
+	if end := indexByteOfString(text, '\n') + 1; end > 0 {
+		return text[:end] + "\t" + indented(text[end:])
 	}
-	panic(&TypeAssertionError{text})
+	return text
 }

@@ -1,43 +1,36 @@
 //! Statements that give variables values: declarations, assignments and `return`.
 
-use gosyn::ast;
-use gosyn::token::Operator;
-
-use super::expressions::{start_of, without_parentheses};
+use super::Checker;
+use super::collection::constants;
 use super::scope::Entity;
-use super::{Checker, expression};
+use super::type_syntax::check_distinct;
 use crate::source::{Position, Result};
+use crate::syntax::{self, Declaration, Token, Values};
 use crate::tree::{Expression, Form, Statement, Target};
-use crate::types::Ty;
+use crate::types::{Basic, Ty};
 
-pub fn is_blank(syntax: &ast::Expression) -> bool {
-    matches!(without_parentheses(syntax), ast::Expression::Ident(name) if name.name == "_")
-}
-
-impl<'a> Checker<'a> {
+impl Checker {
     /// A given number of values: from a list, a call, or a form with `ok`.
     pub(super) fn values(
         &mut self,
-        syntax: &'a [ast::Expression],
+        syntax: &'static [syntax::Expression],
         count: usize,
         position: Position,
         out: &mut Vec<Statement>,
     ) -> Result<Vec<Expression>> {
         let mut values = self.arguments(syntax, out)?;
         if let ([only], 2) = (&values[..], count)
-            && matches!(only.form, Form::MapIndex(..) | Form::Assert(_))
+            && matches!(
+                only.form,
+                Form::MapIndex(..) | Form::Assert(_) | Form::Receive(_)
+            )
         {
-            let ty = self.program.types.tuple(&[only.ty, Ty::BOOL]);
-            let pair = Expression {
-                ty,
-                ..values.remove(0)
-            };
-            values = self.spread(pair, out);
+            let ty = self.types.tuple(&[only.ty, Ty::BOOL]);
+            values = self.spread(values.remove(0).wrap(ty, Form::WithOk), out);
             values[1].ty = Ty::UNTYPED_BOOL;
         }
         if values.len() != count {
             fail!(
-                self,
                 position,
                 "assignment mismatch: {count} wanted, but {} given",
                 values.len()
@@ -48,131 +41,114 @@ impl<'a> Checker<'a> {
 
     pub(super) fn local_declaration(
         &mut self,
-        syntax: &'a ast::DeclStmt,
+        syntax: &'static Declaration,
         out: &mut Vec<Statement>,
     ) -> Result<()> {
         match syntax {
-            ast::DeclStmt::Variable(group) => group
-                .specs
-                .iter()
-                .try_for_each(|spec| self.variables(spec, out)),
-            ast::DeclStmt::Const(group) => {
-                // The names of one line come into scope together, after all of its values.
-                let mut constants = self.constant_group(&group.specs)?.into_iter();
-                group.specs.iter().try_for_each(|spec| {
-                    let line = constants
-                        .by_ref()
-                        .take(spec.name.len())
-                        .map(|it| self.constant_entity(it));
-                    let entities = line.collect::<Result<Vec<_>>>()?;
-                    spec.name
-                        .iter()
-                        .zip(entities)
-                        .try_for_each(|(name, entity)| self.bind(name, entity))
-                })
+            Declaration::Variables(line) => {
+                self.declaring(line.names.iter().copied(), |this| this.variables(line, out))
             }
-            ast::DeclStmt::Type(group) => group.specs.iter().try_for_each(|spec| {
-                let ty = if spec.alias {
-                    self.type_of(&spec.typ)?
-                } else {
-                    self.name_type(spec)?
-                };
-                self.bind(&spec.name, Entity::Type(ty))?;
-                if spec.alias {
-                    Ok(())
-                } else {
-                    self.define_type(ty, spec)
-                }
+            Declaration::Type(ty) => self.declaring([ty.name], |this| this.local_type(ty)),
+            Declaration::Constants(lines) => constants(lines).try_for_each(|line| {
+                // The names of one line come into scope together, after all of its values.
+                let entities = Vec::from_iter(line.map(|it| {
+                    let entity = self.constant_entity(it);
+                    (it.name, self.report(entity).unwrap_or(Entity::Invalid))
+                }));
+                entities
+                    .into_iter()
+                    .try_for_each(|(name, entity)| self.bind(name, entity))
             }),
+            Declaration::Function(_) => unreachable!("the parser takes none here"),
         }
     }
 
-    fn variables(&mut self, spec: &'a ast::VarSpec, out: &mut Vec<Statement>) -> Result<()> {
-        let position = self.at(spec.name[0].pos);
-        let stated = spec.typ.as_ref().map(|ty| self.type_of(ty)).transpose()?;
+    fn variables(&mut self, line: &'static Values, out: &mut Vec<Statement>) -> Result<()> {
+        let position = line.names[0].position;
+        let stated = line.ty.as_ref().map(|ty| self.type_of(ty)).transpose()?;
         let values = match stated {
-            Some(ty) if spec.values.is_empty() => {
-                vec![expression(Form::Zero, ty, position); spec.name.len()]
+            Some(ty) if line.values.is_empty() => {
+                vec![Expression::new(Form::Zero, ty, position); line.names.len()]
             }
-            _ => self.values(&spec.values, spec.name.len(), position, out)?,
+            _ => self.values(&line.values, line.names.len(), position, out)?,
         };
-        let values = values
+        let values: Vec<_> = values
             .into_iter()
             .map(|it| self.initial_value(it, stated))
-            .collect::<Result<Vec<_>>>()?;
-        let targets = spec
-            .name
+            .collect::<Result<_>>()?;
+        let targets = line
+            .names
             .iter()
             .zip(&values)
-            .map(|(name, value)| Ok(Target::New(self.declare_variable(name, value.ty)?)));
+            .map(|(&name, value)| self.declare_variable(name, value.ty).map(Target::New));
         out.push(Statement::Assign(targets.collect::<Result<_>>()?, values));
         Ok(())
     }
 
-    /// A place that is written. That alone is no use of a variable.
-    pub(super) fn place(&mut self, syntax: &'a ast::Expression) -> Result<Expression> {
-        let unused = match without_parentheses(syntax) {
-            ast::Expression::Ident(name) => match self.context.scopes.get(&name.name) {
-                Some(&Entity::Local(local)) => {
-                    Some(local).filter(|&it| !self.program.locals[it].is_used)
-                }
-                _ => None,
-            },
-            _ => None,
-        };
+    fn writable(&mut self, syntax: &'static syntax::Expression) -> Result<Expression> {
         let place = self.value(syntax)?;
         if !self.is_addressable(&place) && !matches!(place.form, Form::MapIndex(..)) {
-            fail!(self, place.position, "cannot assign to this expression");
+            fail!(syntax.position, "cannot assign to this expression");
         }
-        if let Some(local) = self.variable_of(&place) {
-            let local = &mut self.program.locals[local];
-            local.is_assigned = true;
-            local.is_used = unused.is_none() || local.is_captured;
-        }
+        Ok(place)
+    }
+
+    /// A place that is only written. That is no use of a variable.
+    pub(super) fn place(&mut self, syntax: &'static syntax::Expression) -> Result<Expression> {
+        let unused = match syntax
+            .without_parentheses()
+            .as_name()
+            .and_then(|it| self.context.scopes.get(it.text))
+        {
+            Some(&Entity::Local(local)) => {
+                Some(local).filter(|&it| !self.context.body.locals[it].is_used)
+            }
+            _ => None,
+        };
+        let place = self.writable(syntax)?;
+        unused
+            .into_iter()
+            .for_each(|it| self.context.body.locals[it].is_used = false);
         Ok(place)
     }
 
     pub(super) fn assignment(
         &mut self,
-        syntax: &'a ast::AssignStmt,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let position = self.at(start_of(&syntax.left[0]));
-        if !matches!(syntax.op, Operator::Assign | Operator::Define) {
-            let ([place], [value]) = (&syntax.left[..], &syntax.right[..]) else {
-                fail!(
-                    self,
-                    position,
-                    "this assignment takes one value on each side"
-                );
-            };
-            let value = self.value(value)?;
-            return self.update(syntax.op, place, value, out);
-        }
-        let mut before = Vec::new();
-        let values = self.values(&syntax.right, syntax.left.len(), position, &mut before)?;
-        let mut statement = match syntax.op {
-            Operator::Define => self.define(&syntax.left, values, position)?,
-            _ => self.assign(syntax.left.iter(), values)?,
-        };
-        // A tuple is computed with its first member, and so after the calls on the left.
-        if let (Statement::Assign(_, values), Some(tuple)) = (&mut statement, before.pop()) {
-            let first = values.remove(0);
-            let ty = first.ty;
-            values.insert(0, first.wrap(ty, |it| Form::Sequence(tuple.into(), it)));
-        }
-        out.push(statement);
-        Ok(())
+        operator: Token,
+        left: &'static [syntax::Expression],
+        right: &'static [syntax::Expression],
+    ) -> Result<Statement> {
+        let declares = operator == Token::Define;
+        self.declaring(
+            left.iter()
+                .filter(|_| declares)
+                .filter_map(syntax::Expression::as_name),
+            |this| {
+                let mut before = Vec::new();
+                let values = this.values(right, left.len(), left[0].position, &mut before)?;
+                let mut statement = if declares {
+                    this.define(left, values)?
+                } else {
+                    this.assign(left.iter(), values)?
+                };
+                // A tuple is computed with its first member, and so after the calls on the left.
+                if let Statement::Assign(_, values) = &mut statement {
+                    let first = values.remove(0);
+                    values.insert(0, first.after(before));
+                }
+                Ok(statement)
+            },
+        )
     }
 
     pub(super) fn assign(
         &mut self,
-        places: impl Iterator<Item = &'a ast::Expression>,
+        places: impl Iterator<Item = &'static syntax::Expression>,
         values: Vec<Expression>,
     ) -> Result<Statement> {
         let (mut targets, mut converted) = (Vec::new(), Vec::new());
         for (syntax, value) in places.zip(values) {
-            let place = (!is_blank(syntax))
+            let place = (!syntax.is_blank())
                 .then(|| self.place(syntax))
                 .transpose()?;
             converted.push(self.initial_value(value, place.as_ref().map(|it| it.ty))?);
@@ -181,27 +157,28 @@ impl<'a> Checker<'a> {
         Ok(Statement::Assign(targets, converted))
     }
 
-    fn define(
+    /// `names := values`
+    pub(super) fn define(
         &mut self,
-        names: &'a [ast::Expression],
+        names: &'static [syntax::Expression],
         values: Vec<Expression>,
-        position: Position,
     ) -> Result<Statement> {
+        check_distinct(names.iter().filter_map(syntax::Expression::as_name))?;
         let (mut targets, mut converted) = (Vec::new(), Vec::new());
         for (syntax, value) in names.iter().zip(values) {
-            let ast::Expression::Ident(name) = syntax else {
-                fail!(
-                    self,
-                    self.at(start_of(syntax)),
-                    "only names may stand on the left of :="
-                );
+            let Some(name) = syntax.as_name() else {
+                fail!(syntax.position, "only names may stand on the left of :=");
             };
-            let is_old = self.context.scopes.in_innermost(&name.name).is_some();
-            let place = is_old.then(|| self.place(syntax)).transpose()?;
+            let place = self
+                .context
+                .scopes
+                .is_in_innermost(name.text)
+                .then(|| self.place(syntax))
+                .transpose()?;
             let value = self.initial_value(value, place.as_ref().map(|it| it.ty))?;
             targets.push(match place {
                 Some(place) => Target::Place(place),
-                None if name.name == "_" => Target::Blank,
+                None if name.text == "_" => Target::Blank,
                 None => Target::New(self.declare_variable(name, value.ty)?),
             });
             converted.push(value);
@@ -210,51 +187,69 @@ impl<'a> Checker<'a> {
             .iter()
             .any(|target| matches!(target, Target::New(_)))
         {
-            fail!(self, position, "no new variables on left side of :=");
+            fail!(names[0].position, "no new variables on left side of :=");
         }
         Ok(Statement::Assign(targets, converted))
     }
 
-    /// `place += value`, and its like.
+    /// `place += value`, or `place++` without a value.
     pub(super) fn update(
         &mut self,
-        operator: Operator,
-        place: &'a ast::Expression,
-        value: Expression,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let place = self.place(place)?;
-        if let Some(local) = self.variable_of(&place) {
-            self.program.locals[local].is_used = true;
-        }
-        let Form::Binary(operator, place, value) = self.binary(operator, place, value)?.form else {
-            unreachable!("a place is not constant")
+        operator: Token,
+        place: &'static syntax::Expression,
+        value: Option<&'static syntax::Expression>,
+    ) -> Result<Statement> {
+        let place = self.writable(place)?;
+        let value = match value {
+            Some(value) => self.value(value)?,
+            None if self.types.is(place.ty, Basic::is_numeric) => {
+                Expression::integer(1, Ty::UNTYPED_INT, place.position)
+            }
+            None => fail!(
+                place.position,
+                "a value of type {} is not a number",
+                self.show(place.ty)
+            ),
         };
-        out.push(Statement::Update(operator, *place, *value));
-        Ok(())
+        match self.binary(operator, place, value)?.form {
+            Form::Binary(operator, place, value) => Ok(Statement::Update(operator, *place, *value)),
+            _ => unreachable!("a place is not constant"),
+        }
     }
 
     pub(super) fn return_statement(
         &mut self,
-        syntax: &'a ast::ReturnStmt,
+        syntax: &'static [syntax::Expression],
+        position: Position,
         out: &mut Vec<Statement>,
     ) -> Result<()> {
-        let results = &self.program.functions[self.current_function()].results;
-        let (count, are_named) = (
-            results.len(),
-            results
-                .iter()
-                .all(|&it| !self.program.locals[it].name.is_empty()),
+        let function = self.frame().function;
+        let (results, locals) = (
+            &self.context.body.functions[function].results,
+            &self.context.body.locals,
         );
-        if syntax.ret.is_empty() && are_named {
+        let count = results.len();
+        if syntax.is_empty() && results.iter().all(|&it| !locals[it].name.is_empty()) {
+            let is_hidden = |&&id: &&usize| {
+                !matches!(
+                    self.context.scopes.get(locals[id].name),
+                    None | Some(Entity::Invalid)
+                ) && !matches!(self.context.scopes.get(locals[id].name), Some(&Entity::Local(seen)) if seen == id)
+            };
+            if let Some(&hidden) = results.iter().find(is_hidden) {
+                fail!(
+                    position,
+                    "result parameter {} not in scope at return",
+                    locals[hidden].name
+                );
+            }
             out.push(Statement::Return);
             return Ok(());
         }
-        let values = self.arguments(&syntax.ret, out)?;
+        let values = self.arguments(syntax, out)?;
         if values.len() != count {
             fail!(
-                self,
-                self.at(syntax.pos),
+                position,
                 "{} values returned, but the function has {count} results",
                 values.len()
             );
@@ -267,14 +262,13 @@ impl<'a> Checker<'a> {
         values: Vec<Expression>,
         out: &mut Vec<Statement>,
     ) -> Result<()> {
-        let (mut targets, mut converted) = (Vec::new(), Vec::new());
-        for (result, value) in self.program.functions[self.current_function()]
-            .results
-            .clone()
-            .into_iter()
-            .zip(values)
-        {
-            let place = self.local(result, value.position);
+        let (function, mut targets, mut converted) =
+            (self.frame().function, Vec::new(), Vec::new());
+        for (index, value) in values.into_iter().enumerate() {
+            let place = self.local(
+                self.context.body.functions[function].results[index],
+                value.position,
+            );
             converted.push(self.assign_to(value, place.ty)?);
             targets.push(Target::Place(place));
         }

@@ -1,133 +1,178 @@
 //! The built-in functions.
 
-use gosyn::ast;
-
-use super::{Checker, expression, integer};
+use super::Checker;
+use super::expressions::Operand;
 use crate::constant::Constant;
 use crate::source::{Position, Result};
+use crate::syntax;
 use crate::tree::{Builtin, Expression, Form, Statement};
-use crate::types::{Basic, Kind, Ty};
+use crate::types::{Basic, Direction, Kind, Ty};
 
-impl<'a> Checker<'a> {
+impl Checker {
     pub(super) fn builtin(
         &mut self,
         builtin: Builtin,
-        syntax: &'a ast::Call,
+        syntax: &'static syntax::Call,
         position: Position,
         before: &mut Vec<Statement>,
     ) -> Result<Expression> {
-        if syntax.dots.is_some() && builtin != Builtin::Append {
-            fail!(
-                self,
-                position,
-                "invalid use of ... with a built-in function"
-            );
-        }
-        if let (Builtin::Make | Builtin::New, [ty, sizes @ ..]) = (builtin, &syntax.args[..]) {
-            let ty = self.type_of(ty)?;
-            return self.allocation(builtin, ty, sizes, position);
-        }
-        let mut arguments = self.arguments(&syntax.args, before)?;
-        let kind = arguments.first().map(|it| self.types().kind(it.ty).clone());
-        let (types, ty) = match (builtin, &arguments[..], kind) {
-            (Builtin::Close, ..) => fail!(self, position, "channels are not supported"),
-            (Builtin::Len | Builtin::Cap, [_], _) => {
-                return self.length(builtin, arguments.remove(0), position);
+        use Builtin::*;
+        match (builtin, &syntax.arguments[..]) {
+            (_, list) if syntax.has_dots && (builtin != Append || list.len() != 2) => {
+                fail!(position, "invalid use of ... with a built-in function")
             }
-            (Builtin::Real | Builtin::Imag, [_], _) => {
-                return self.part(builtin, arguments.remove(0), position);
+            (Make, [ty, sizes @ ..]) => return self.make(ty, sizes, position),
+            (New, [only]) => return self.new_variable(only, position),
+            (Recover, []) => return self.recover(position),
+            (Alignof | Offsetof | Sizeof, [only]) => return self.measure(builtin, only, position),
+            (Min | Max | Clear, _) => {
+                self.require_version(21, "this built-in function", position)?
             }
-            (Builtin::Complex, [_, _], _) => {
+            _ => {}
+        }
+        let mut arguments = self.arguments(&syntax.arguments, before)?;
+        let builtin = if syntax.has_dots { AppendAll } else { builtin };
+        match (builtin, arguments.len()) {
+            (Len | Cap, 1) => return self.length(builtin, arguments.remove(0), position),
+            (Real | Imag, 1) => return self.part(builtin, arguments.remove(0), position),
+            (Complex, 2) => {
                 return self.complex(arguments.remove(0), arguments.remove(0), position);
             }
-            (Builtin::Append, [slice, ..], Some(Kind::Slice(element))) if syntax.dots.is_none() => {
-                (
-                    [vec![slice.ty], vec![element; arguments.len() - 1]].concat(),
-                    slice.ty,
-                )
+            (Min | Max, 1..) => return self.extreme(builtin, arguments, position),
+            (Add | Slice | SliceData | String | StringData, _) => {
+                return self.unsafe_call(builtin, arguments, position);
             }
-            (Builtin::Append | Builtin::Copy, [slice, source], Some(Kind::Slice(element))) => {
-                let source = match self.types().kind(source.ty) {
-                    Kind::Basic(basic) if basic.is_string() && element == Ty::UINT8 => {
-                        source.ty.or_default()
-                    }
-                    Kind::Slice(other) if *other == element => source.ty,
-                    _ => slice.ty,
-                };
-                (
-                    vec![slice.ty, source],
-                    if builtin == Builtin::Copy {
-                        Ty::INT
-                    } else {
-                        slice.ty
-                    },
-                )
-            }
-            (Builtin::Delete, [map, _], Some(Kind::Map(key, _))) => (vec![map.ty, key], Ty::VOID),
-            (Builtin::Panic, [_], _) => (vec![Ty::ANY], Ty::VOID),
-            (Builtin::Recover, [], _) => {
-                let function = self.current_function();
-                if let Some(function) = self.program.functions.get_mut(function) {
-                    function.recovers = true;
-                }
-                (Vec::new(), Ty::ANY)
-            }
-            (Builtin::Print | Builtin::Println, ..) => {
-                let is_aggregate =
-                    |ty| matches!(self.types().kind(ty), Kind::Struct(_) | Kind::Array(..));
-                if let Some(value) = arguments.iter().find(|it| is_aggregate(it.ty)) {
-                    fail!(
-                        self,
-                        value.position,
-                        "cannot print a value of type {}",
-                        self.show(value.ty)
-                    );
-                }
-                (
-                    arguments.iter().map(|it| it.ty.or_default()).collect(),
-                    Ty::VOID,
-                )
-            }
-            _ => fail!(self, position, "wrong arguments for this built-in function"),
+            _ => {}
+        }
+        let Some((types, ty)) = self.builtin_signature(builtin, &arguments) else {
+            fail!(position, "wrong arguments for this built-in function");
         };
         let converted = arguments
             .into_iter()
             .zip(types)
-            .map(|(value, ty)| self.assign_to(value, ty));
-        let arguments = converted.collect::<Result<_>>()?;
-        let builtin = if syntax.dots.is_some() {
-            Builtin::AppendAll
-        } else {
-            builtin
-        };
-        Ok(expression(Form::Builtin(builtin, arguments), ty, position))
+            .map(|(value, ty)| match ty {
+                ty if ty.is_untyped() => self.with_default_type(value),
+                ty => self.assign_to(value, ty),
+            });
+        Ok(Expression::new(
+            Form::Builtin(builtin, converted.collect::<Result<_>>()?),
+            ty,
+            position,
+        ))
     }
 
-    fn allocation(
-        &mut self,
+    /// The types that the arguments are assigned to, and that of the result.
+    fn builtin_signature(
+        &self,
         builtin: Builtin,
-        ty: Ty,
-        sizes: &'a [ast::Expression],
+        arguments: &[Expression],
+    ) -> Option<(Vec<Ty>, Ty)> {
+        use Builtin::*;
+        let types = self.types;
+        let given = Vec::from_iter(arguments.iter().map(|it| it.ty));
+        let all = |ty, test: fn(&Kind) -> bool| types.all(ty, |it| test(types.kind(it)));
+        Some(
+            match (
+                builtin,
+                &given[..],
+                given.first().map(|&it| types.core_kind(it)),
+            ) {
+                (Append, &[slice, ref rest @ ..], Some(&Kind::Slice(element))) => {
+                    ([vec![slice], vec![element; rest.len()]].concat(), slice)
+                }
+                (AppendAll | Copy, &[slice, source], Some(&Kind::Slice(element))) => {
+                    let is_fit = (element == Ty::UINT8 && self.is_text(source))
+                        || *types.core_kind(source) == Kind::Slice(element);
+                    match builtin {
+                        Copy if is_fit => (given, Ty::INT),
+                        Copy => return None,
+                        _ => (
+                            vec![slice, if is_fit { source } else { types.slice(element) }],
+                            slice,
+                        ),
+                    }
+                }
+                (Delete, &[map, _], _) => {
+                    let mut shared = None;
+                    let is_map = types.all(map, |it| matches!(*types.kind(it), Kind::Map(key, _) if *shared.get_or_insert(key) == key));
+                    (vec![map, shared.filter(|_| is_map)?], Ty::VOID)
+                }
+                (Clear, &[only], _)
+                    if all(only, |it| matches!(it, Kind::Map(..) | Kind::Slice(_))) =>
+                {
+                    (given, Ty::VOID)
+                }
+                (Close, &[only], _)
+                    if all(only, |it| {
+                        matches!(it, Kind::Channel(Direction::Both | Direction::Sending, _))
+                    }) =>
+                {
+                    (given, Ty::VOID)
+                }
+                (Panic, [_], _) => (vec![Ty::ANY], Ty::VOID),
+                (Print | Println, list, _)
+                    if !list
+                        .iter()
+                        .any(|&it| matches!(types.kind(it), Kind::Struct(_) | Kind::Array(..))) =>
+                {
+                    (given, Ty::VOID)
+                }
+                _ => return None,
+            },
+        )
+    }
+
+    fn new_variable(
+        &mut self,
+        syntax: &'static syntax::Expression,
         position: Position,
     ) -> Result<Expression> {
-        match (builtin, self.types().kind(ty), sizes.len()) {
-            (Builtin::New, _, 0) => {
-                return Ok(self.address_of(expression(Form::Zero, ty, position)));
+        let value = match self.operand(syntax)? {
+            Operand::Type(ty) => {
+                self.delay(position, super::delayed::Delayed::OfValue(ty));
+                Expression::new(Form::Zero, ty, position)
             }
-            (Builtin::Make, Kind::Slice(_), 1 | 2) | (Builtin::Make, Kind::Map(..), 0 | 1) => {}
-            _ => fail!(
-                self,
-                position,
-                "wrong arguments for making a {}",
-                self.show(ty)
-            ),
+            operand => {
+                let value = self.as_one_value(operand, position)?;
+                self.require_version(26, "new of a value", position)?;
+                let value = self.with_default_type(value)?;
+                let ty = value.ty;
+                if value.is_place() {
+                    value.wrap(ty, Form::Convert)
+                } else {
+                    value
+                }
+            }
+        };
+        Ok(self.address_of(value))
+    }
+
+    fn make(
+        &mut self,
+        ty: &'static syntax::Expression,
+        sizes: &'static [syntax::Expression],
+        position: Position,
+    ) -> Result<Expression> {
+        let ty = self.type_of(ty)?;
+        if !matches!(
+            (self.types.core_kind(ty), sizes.len()),
+            (Kind::Slice(_), 1 | 2) | (Kind::Map(..) | Kind::Channel(..), 0 | 1)
+        ) {
+            fail!(position, "wrong arguments for making a {}", self.show(ty));
         }
         let size = |syntax| {
             let value = self.value(syntax)?;
             self.as_index(value, None)
         };
-        let sizes = sizes.iter().map(size).collect::<Result<_>>()?;
-        Ok(expression(Form::Builtin(builtin, sizes), ty, position))
+        let sizes: Vec<_> = sizes.iter().map(size).collect::<Result<_>>()?;
+        if !sizes.iter().filter_map(Expression::as_i128).is_sorted() {
+            fail!(position, "the length is larger than the capacity");
+        }
+        Ok(Expression::new(
+            Form::Builtin(Builtin::Make, sizes),
+            ty,
+            position,
+        ))
     }
 
     fn length(
@@ -136,34 +181,68 @@ impl<'a> Checker<'a> {
         value: Expression,
         position: Position,
     ) -> Result<Expression> {
-        let value = self.with_default_type(value)?;
-        let value = self.through_array_pointer(value);
-        match self.types().kind(value.ty) {
-            Kind::Array(..) | Kind::Slice(_) => {}
-            Kind::Map(..) | Kind::Basic(Basic::String) if builtin == Builtin::Len => {}
-            _ => fail!(
-                self,
+        let (types, value) = (self.types, self.with_default_type(value)?);
+        let has_one = |ty| match types.kind(ty) {
+            Kind::Slice(_) | Kind::Channel(..) => true,
+            Kind::Map(..) | Kind::Basic(Basic::String) => builtin == Builtin::Len,
+            _ => types.array_behind(ty).is_some(),
+        };
+        if !types.all(value.ty, has_one) {
+            fail!(
                 value.position,
                 "invalid argument of type {}",
                 self.show(value.ty)
-            ),
+            );
         }
-        Ok(match self.fixed_length(&value) {
-            Some(length) => self.after_calls_in(value, integer(length, position)),
-            None => expression(Form::Builtin(builtin, vec![value]), Ty::INT, position),
-        })
+        Ok(
+            match self.fixed_length(&value).filter(|_| !value.has_call()) {
+                Some(length) => Expression::integer(length, Ty::INT, position),
+                None => Expression::new(Form::Builtin(builtin, vec![value]), Ty::INT, position),
+            },
+        )
     }
 
-    /// An array's length, for which the array is computed only if that makes a call.
-    pub(super) fn after_calls_in(&self, array: Expression, length: Expression) -> Expression {
-        let effect = match array.form {
-            _ if !array.has_call() => return length,
-            Form::Dereference(pointer) => *pointer,
-            _ => array,
-        };
-        length.wrap(Ty::INT, |it| {
-            Form::Sequence(Statement::Evaluate(effect).into(), it)
-        })
+    fn extreme(
+        &mut self,
+        builtin: Builtin,
+        arguments: Vec<Expression>,
+        position: Position,
+    ) -> Result<Expression> {
+        let mut given = arguments.iter().map(|it| it.ty);
+        let ty = given
+            .clone()
+            .find(|it| !it.is_untyped())
+            .or(given.by_ref().max())
+            .unwrap_or_default();
+        if !self.types.is(ty, Basic::is_ordered) {
+            fail!(
+                position,
+                "values of type {} cannot be ordered",
+                self.show(ty)
+            );
+        }
+        let arguments: Vec<_> = arguments
+            .into_iter()
+            .map(|it| self.settle(it, ty))
+            .collect::<Result<_>>()?;
+        if let Some(other) = arguments.iter().find(|it| it.ty != ty) {
+            fail!(
+                other.position,
+                "mismatched types {} and {}",
+                self.show(ty),
+                self.show(other.ty)
+            );
+        }
+        let constants: Option<Vec<_>> = arguments.iter().map(Expression::constant).collect();
+        let chosen = constants.and_then(|all| match builtin {
+            Builtin::Min => all.into_iter().min_by(|a, b| a.compare(b)).cloned(),
+            _ => all.into_iter().max_by(|a, b| a.compare(b)).cloned(),
+        });
+        Ok(Expression::new(
+            chosen.map_or(Form::Builtin(builtin, arguments), Form::Constant),
+            ty,
+            position,
+        ))
     }
 
     fn part(
@@ -172,7 +251,7 @@ impl<'a> Checker<'a> {
         value: Expression,
         position: Position,
     ) -> Result<Expression> {
-        let ty = match self.types().basic(value.ty) {
+        let ty = match self.types.basic(value.ty) {
             Some(Basic::Complex64) => Ty::FLOAT32,
             Some(Basic::Complex128) => Ty::FLOAT64,
             Some(basic)
@@ -181,23 +260,17 @@ impl<'a> Checker<'a> {
                 Ty::UNTYPED_FLOAT
             }
             _ => fail!(
-                self,
                 value.position,
                 "a value of type {} is not complex",
                 self.show(value.ty)
             ),
         };
         let form = match value.constant().and_then(Constant::parts) {
-            Some([real, imaginary]) => {
-                Form::Constant(Constant::real(if builtin == Builtin::Real {
-                    real
-                } else {
-                    imaginary
-                }))
-            }
+            Some([real, _]) if builtin == Builtin::Real => Form::Constant(Constant::real(real)),
+            Some([_, imaginary]) => Form::Constant(Constant::real(imaginary)),
             None => Form::Builtin(builtin, vec![value]),
         };
-        Ok(expression(form, ty, position))
+        Ok(Expression::new(form, ty, position))
     }
 
     fn complex(
@@ -215,12 +288,11 @@ impl<'a> Checker<'a> {
             .constant()
             .and_then(Constant::parts)
             .zip(imaginary.constant().and_then(Constant::parts));
-        let ty = match self.types().basic(real.ty) {
+        let ty = match self.types.basic(real.ty) {
             Some(Basic::Float32) => Ty::COMPLEX64,
             Some(Basic::Float64) => Ty::COMPLEX128,
             Some(Basic::UntypedFloat) if constants.is_some() => Ty::UNTYPED_COMPLEX,
             _ => fail!(
-                self,
                 position,
                 "the parts of a complex number must be floating-point numbers"
             ),
@@ -229,6 +301,6 @@ impl<'a> Checker<'a> {
             Some(([real, _], [imaginary, _])) => Form::Constant(Constant::complex(real, imaginary)),
             None => Form::Builtin(Builtin::Complex, vec![real, imaginary]),
         };
-        Ok(expression(form, ty, position))
+        Ok(Expression::new(form, ty, position))
     }
 }

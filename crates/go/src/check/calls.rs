@@ -1,13 +1,11 @@
-//! Calls, functions and methods as values, and `defer`.
+//! Calls, and methods as values.
 
-use gosyn::ast;
-
+use super::Checker;
 use super::expressions::Operand;
-use super::functions::closure_function;
-use super::{Checker, expression};
-use crate::source::{Position, Result};
-use crate::tree::{Builtin, Callee, Expression, Form, Statement, Target};
-use crate::types::{Kind, Signature, Ty};
+use crate::source::{Position, RUNTIME, Result};
+use crate::syntax;
+use crate::tree::{Builtin, Callee, Expression, Form, Routine, Statement};
+use crate::types::{Kind, Signature, Ty, Types};
 
 pub struct Callable {
     pub callee: Callee,
@@ -16,91 +14,122 @@ pub struct Callable {
     pub ty: Ty,
 }
 
-/// A value that some statements prepare.
-fn after(statements: Vec<Statement>, value: Expression) -> Expression {
-    let ty = value.ty;
-    match statements.is_empty() {
-        true => value,
-        false => value.wrap(ty, |it| {
-            Form::Sequence(Statement::Block(statements).into(), it)
-        }),
+impl From<Expression> for Callable {
+    fn from(function: Expression) -> Self {
+        let ty = function.ty;
+        match function.form {
+            Form::Function(routine) => Self {
+                callee: Callee::Static(routine),
+                first: None,
+                ty,
+            },
+            _ => Self {
+                callee: Callee::Value,
+                first: Some(function),
+                ty,
+            },
+        }
     }
 }
 
-fn checked_for_nil(interface: Expression) -> Expression {
-    let ty = interface.ty;
-    interface.wrap(ty, |it| Form::Builtin(Builtin::CheckNil, vec![*it]))
-}
-
-impl<'a> Checker<'a> {
-    pub(super) fn call(&mut self, syntax: &'a ast::Call, position: Position) -> Result<Expression> {
+impl Checker {
+    pub(super) fn call(
+        &mut self,
+        syntax: &'static syntax::Call,
+        start: Position,
+    ) -> Result<Expression> {
         let mut before = Vec::new();
-        let mut callable = match self.operand(&syntax.func)? {
-            Operand::Callable(callable) => callable,
-            Operand::Builtin(builtin) => {
-                let value = self.builtin(builtin, syntax, position, &mut before)?;
-                return Ok(after(before, value));
-            }
-            Operand::Type(ty) => {
-                let ([argument], None) = (&syntax.args[..], syntax.dots) else {
-                    fail!(
-                        self,
-                        position,
-                        "a conversion to {} takes one value",
-                        self.show(ty)
-                    );
-                };
-                let value = self.value(argument)?;
-                return Ok(Expression {
-                    position,
-                    ..self.convert(value, ty)?
-                });
-            }
-            operand => {
-                let value = self.as_value(operand, position)?;
-                if !matches!(self.types().kind(value.ty), Kind::Function(_)) {
-                    fail!(
-                        self,
-                        position,
-                        "cannot call a value of type {}",
-                        self.show(value.ty)
-                    );
-                }
-                Callable {
-                    callee: Callee::Value,
-                    ty: value.ty,
-                    first: Some(value),
-                }
-            }
+        // A call that is spread over lines counts as being where its callee is named.
+        let position = match &syntax.callee.form {
+            syntax::Form::Selector(_, name) => name.position,
+            syntax::Form::Function(_, block) => block.end,
+            _ => start,
         };
-        let signature = self.types().signature(callable.ty);
-        let arguments = self.arguments(&syntax.args, &mut before)?;
+        let (mut function, mut method) = (None, None);
+        match self.operand(&syntax.callee)? {
+            Operand::Method(callable) => method = Some(callable),
+            Operand::Builtin(builtin) => {
+                return Ok(self
+                    .builtin(builtin, syntax, start, &mut before)?
+                    .after(before));
+            }
+            Operand::Type(ty) => return self.conversion(ty, syntax, start),
+            operand => function = Some(self.as_one_value(operand, start)?),
+        }
+        let ty = function
+            .as_ref()
+            .map(|it| it.ty)
+            .or(method.as_ref().map(|it| it.ty))
+            .unwrap_or_default();
+        if ty != Ty::GENERIC && !matches!(self.types.core_kind(ty), Kind::Function(_)) {
+            fail!(start, "cannot call a value of type {}", self.show(ty));
+        }
+        let mut arguments = self.arguments(&syntax.arguments, &mut before)?;
+        if syntax.has_dots && !before.is_empty() {
+            fail!(start, "cannot use ... with a call that has several results");
+        }
+        if ty == Ty::GENERIC {
+            let count = arguments.len();
+            let wanted = |types: &Types, ty| parameter_types(types, ty, count, syntax.has_dots);
+            self.infer(function.as_mut(), &mut arguments, wanted, start)?;
+        }
+        let mut callable = method
+            .or(function.map(Callable::from))
+            .expect("it is one or the other");
         if !before.is_empty()
             && let Some(first) = callable.first.take_if(|it| it.has_call())
         {
-            let local = self.temporary(first.ty, position);
-            before.insert(0, Statement::declare(local, first));
-            callable.first = Some(self.local(local, position));
+            let mut earlier = Vec::new();
+            callable.first = Some(self.keep(first, &mut earlier));
+            before.splice(..0, earlier);
         }
         let arguments =
-            self.match_arguments(&signature, arguments, syntax.dots.is_some(), position)?;
-        Ok(after(
-            before,
-            self.call_exactly(callable, arguments, position),
-        ))
+            self.match_arguments(self.types.signature(callable.ty), arguments, syntax)?;
+        Ok(self
+            .call_exactly(callable, arguments, position)
+            .after(before))
+    }
+
+    fn conversion(
+        &mut self,
+        ty: Ty,
+        syntax: &'static syntax::Call,
+        position: Position,
+    ) -> Result<Expression> {
+        let ([argument], false) = (&syntax.arguments[..], syntax.has_dots) else {
+            fail!(
+                position,
+                "a conversion to {} takes one value",
+                self.show(ty)
+            );
+        };
+        self.delay(position, super::delayed::Delayed::OfValue(ty));
+        let value = self.value(argument)?;
+        Ok(Expression {
+            position,
+            ..self.convert(value, ty)?
+        })
+    }
+
+    /// Keeps a value in a variable, and gives that.
+    pub(super) fn keep(&mut self, value: Expression, out: &mut Vec<Statement>) -> Expression {
+        let position = value.position;
+        let local = self.temporary(value.ty, position);
+        out.push(Statement::declare(local, value));
+        self.local(local, position)
     }
 
     /// The values of a list, or all those of its only call.
     pub(super) fn arguments(
         &mut self,
-        syntax: &'a [ast::Expression],
+        syntax: &'static [syntax::Expression],
         before: &mut Vec<Statement>,
     ) -> Result<Vec<Expression>> {
         let [only] = syntax else {
             return syntax.iter().map(|it| self.value(it)).collect();
         };
         match self.any_value(only)? {
-            value if value.ty == Ty::VOID => fail!(self, value.position, "this call has no value"),
+            value if value.ty == Ty::VOID => fail!(only.position, "this call has no value"),
             value => Ok(self.spread(value, before)),
         }
     }
@@ -111,14 +140,11 @@ impl<'a> Checker<'a> {
         value: Expression,
         before: &mut Vec<Statement>,
     ) -> Vec<Expression> {
-        let Kind::Tuple(members) = self.types().kind(value.ty) else {
+        let Kind::Tuple(members) = self.types.own_kind(value.ty) else {
             return vec![value];
         };
-        let (count, position) = (members.len(), value.position);
-        let local = self.temporary(value.ty, position);
-        before.push(Statement::declare(local, value));
-        let tuple = self.local(local, position);
-        (0..count)
+        let tuple = self.keep(value, before);
+        (0..members.len())
             .map(|index| self.field(tuple.clone(), index))
             .collect()
     }
@@ -127,34 +153,28 @@ impl<'a> Checker<'a> {
         &mut self,
         signature: &Signature,
         mut arguments: Vec<Expression>,
-        has_dots: bool,
-        position: Position,
+        syntax: &syntax::Call,
     ) -> Result<Vec<Expression>> {
         let count = signature.parameters.len();
-        if has_dots && !signature.is_variadic {
+        if syntax.has_dots && !signature.is_variadic {
             fail!(
-                self,
-                position,
+                syntax.end,
                 "cannot use ... in a call of a function that is not variadic"
             );
         }
-        if signature.is_variadic && !has_dots && arguments.len() + 1 >= count {
+        if signature.is_variadic && !syntax.has_dots && arguments.len() + 1 >= count {
             let rest = arguments.split_off(count - 1);
-            arguments.push(self.pack(rest, signature.parameters[count - 1], position)?);
+            arguments.push(self.pack(rest, signature.parameters[count - 1], syntax.end)?);
         }
-        if arguments.len() != count {
-            let amount = if arguments.len() < count {
-                "not enough"
-            } else {
-                "too many"
-            };
-            fail!(self, position, "{amount} arguments in call");
+        match arguments.get(count) {
+            Some(extra) => fail!(extra.position, "too many arguments in call"),
+            None if arguments.len() < count => fail!(syntax.end, "not enough arguments in call"),
+            None => arguments
+                .into_iter()
+                .zip(&signature.parameters)
+                .map(|(value, &ty)| self.assign_to(value, ty))
+                .collect(),
         }
-        arguments
-            .into_iter()
-            .zip(&signature.parameters)
-            .map(|(value, &ty)| self.assign_to(value, ty))
-            .collect()
     }
 
     fn pack(
@@ -164,123 +184,95 @@ impl<'a> Checker<'a> {
         position: Position,
     ) -> Result<Expression> {
         if values.is_empty() {
-            return Ok(expression(Form::Zero, slice, position));
+            return Ok(Expression::new(Form::Zero, slice, position));
         }
-        let element = self.types().element(slice);
-        let ty = self
-            .program
-            .types
-            .intern(Kind::Array(element, values.len() as u64));
+        let element = self.types.element(slice);
+        let ty = self.types.array(element, values.len() as u64);
         let parts = (0..)
             .zip(values)
             .map(|(index, value)| Ok((index, self.assign_to(value, element)?)));
-        let array = expression(Form::Composite(parts.collect::<Result<_>>()?), ty, position);
+        let array = Expression::new(Form::Composite(parts.collect::<Result<_>>()?), ty, position);
         Ok(self.slice_of(array, slice))
     }
 
     /// A call whose arguments have the types of the parameters.
     pub(super) fn call_exactly(
-        &mut self,
+        &self,
         callable: Callable,
-        arguments: Vec<Expression>,
+        mut arguments: Vec<Expression>,
         position: Position,
     ) -> Expression {
-        let signature = self.types().signature(callable.ty);
-        let arguments = callable.first.into_iter().chain(arguments).collect();
-        expression(
-            Form::Call(callable.callee, arguments),
-            self.program.types.tuple(&signature.results),
-            position,
-        )
+        let ty = self.types.tuple(&self.types.signature(callable.ty).results);
+        arguments.splice(..0, callable.first);
+        Expression::new(Form::Call(callable.callee, arguments), ty, position)
     }
 
-    /// A function as a value, or a method bound to a copy of its receiver.
-    pub(super) fn function_value(
+    pub(super) fn call_runtime(
         &mut self,
-        callable: Callable,
+        name: &str,
+        arguments: Vec<Expression>,
         position: Position,
     ) -> Result<Expression> {
-        let Callable { callee, first, ty } = callable;
-        let signature = self.types().signature(ty);
-        let (mut before, mut receiver) = (Vec::new(), None);
-        match (first, callee) {
-            (Some(mut value), _) => {
-                let ty = value.ty;
-                if let Callee::Interface(_) = callee {
-                    value = checked_for_nil(value);
-                }
-                let local = *receiver.insert(self.temporary(ty, position));
-                before.push(Statement::declare(local, value));
-            }
-            (None, Callee::Static(function)) if self.function_values.contains_key(&function) => {
-                return Ok(expression(
-                    Form::Closure(self.function_values[&function]),
-                    ty,
-                    position,
-                ));
-            }
-            _ => {}
-        }
-        let closure = self.wrapper(&signature, position, |this, arguments| {
-            let first = receiver.map(|local| this.local(local, position));
-            Ok(this.call_exactly(Callable { callee, first, ty }, arguments, position))
-        })?;
-        if let (None, Callee::Static(function)) = (receiver, callee) {
-            self.function_values
-                .insert(function, closure_function(&closure));
-        }
-        Ok(after(before, closure))
+        let id = self.packages[RUNTIME][name];
+        let (callee, ty) = (
+            Callee::Static(Routine::Declared(id, Vec::new())),
+            self.function_type(id)?.ty,
+        );
+        Ok(self.call_exactly(
+            Callable {
+                callee,
+                first: None,
+                ty,
+            },
+            arguments,
+            position,
+        ))
     }
 
-    /// The callee and the arguments are computed now, and a closure makes the call.
-    pub(super) fn defer(
+    /// A type of the package `runtime`.
+    pub fn runtime_type(&mut self, text: &'static str) -> Ty {
+        let outer = self.context.declaration.take();
+        let entity = self.refer_to(self.packages[RUNTIME][text]);
+        self.context.declaration = outer;
+        match entity {
+            Ok(super::scope::Entity::Type(ty)) => ty,
+            _ => unreachable!("the runtime declares {text}"),
+        }
+    }
+
+    /// A method bound to a copy of its receiver.
+    pub(super) fn method_value(
         &mut self,
-        syntax: &'a ast::DeferStmt,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let position = self.at(syntax.pos);
-        let mut call = self.call(&syntax.call, position)?;
-        self.check_is_statement(&call)?;
-        let function = self.current_function();
-        self.program.functions[function].defers = true;
-        if let Form::Sequence(before, rest) = call.form {
-            out.push(*before);
-            call = *rest;
-        }
-        if let (Form::Call(Callee::Value, arguments), Ty::VOID) = (&mut call.form, call.ty)
-            && arguments.len() == 1
-        {
-            out.push(Statement::Defer(arguments.remove(0)));
-            return Ok(());
-        }
-        if let Form::Call(Callee::Interface(_), arguments) = &mut call.form {
-            arguments[0] = checked_for_nil(arguments[0].clone());
-        }
-        let (Form::Call(_, arguments) | Form::Builtin(_, arguments)) = &mut call.form else {
-            unreachable!("it is a statement")
-        };
-        let locals = Vec::from_iter(arguments.iter().map(|it| self.temporary(it.ty, position)));
-        out.push(Statement::Assign(
-            locals.iter().map(|&it| Target::New(it)).collect(),
-            std::mem::take(arguments),
-        ));
-        let closure = self.wrapper(&Signature::default(), position, |this, _| {
-            if let Form::Call(_, arguments) | Form::Builtin(_, arguments) = &mut call.form {
-                arguments.extend(locals.iter().map(|&it| this.local(it, position)));
-            }
-            Ok(call)
-        })?;
-        out.push(Statement::Defer(closure));
-        Ok(())
+        method: Callable,
+        position: Position,
+    ) -> Result<Expression> {
+        let Callable { callee, first, ty } = method;
+        let receiver = first.expect("a method has one");
+        let local = self.temporary(receiver.ty, position);
+        let receiver_type = receiver.ty;
+        let before = vec![Statement::declare(
+            local,
+            receiver.through(Builtin::CheckNil, receiver_type),
+        )];
+        let closure = self.wrapper(
+            self.types.signature(ty),
+            "-fm",
+            position,
+            |this, arguments| {
+                let first = Some(this.local(local, position));
+                Ok(this.call_exactly(Callable { callee, first, ty }, arguments, position))
+            },
+        )?;
+        Ok(closure.after(before))
     }
+}
 
-    pub(super) fn check_is_statement(&self, value: &Expression) -> Result<()> {
-        use Builtin::{Copy, Delete, Panic, Print, Println, Recover};
-        match &value.form {
-            Form::Sequence(_, rest) => self.check_is_statement(rest),
-            Form::Call(..)
-            | Form::Builtin(Copy | Delete | Panic | Print | Println | Recover, _) => Ok(()),
-            _ => fail!(self, value.position, "this value is not used"),
-        }
+/// The type that each of some arguments of a function is assigned to.
+fn parameter_types(types: &Types, function: Ty, count: usize, has_dots: bool) -> Vec<Ty> {
+    let signature = types.signature(function);
+    let mut list = signature.parameters.clone();
+    if let Some(last) = list.pop_if(|_| signature.is_variadic && !has_dots) {
+        list.resize(count.max(list.len()), types.element(last));
     }
+    list
 }

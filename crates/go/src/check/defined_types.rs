@@ -1,111 +1,165 @@
-//! Types that a declaration defines. Each is named first, and gets its structure and methods later.
+//! Types that a declaration defines. Each is named first, and gets its structure later.
 
-use gosyn::ast;
+use std::cell::Cell;
 
 use super::Checker;
 use super::declarations::Syntax;
-use super::scope::Entity;
-use crate::source::Result;
-use crate::types::{Kind, Method, Name, Selector, Ty};
+use super::delayed::Delayed;
+use super::scope::{Entity, Generic};
+use crate::source::{Result, leak};
+use crate::syntax::TypeDeclaration;
+use crate::tree::DeclarationId;
+use crate::types::{Definition, Kind, Ty};
 
-impl<'a> Checker<'a> {
-    pub(super) fn name_type(&mut self, spec: &ast::TypeSpec) -> Result<Ty> {
-        if !spec.params.list.is_empty() {
-            fail!(
-                self,
-                self.at(spec.params.pos()),
-                "generics are not supported"
-            );
+fn type_entity(parameters: Vec<Ty>, ty: Ty) -> Entity {
+    match parameters.is_empty() {
+        true => Entity::Type(ty),
+        false => Entity::GenericType(leak(Generic {
+            parameters,
+            ty,
+            receiver: None,
+        })),
+    }
+}
+
+impl Checker {
+    pub(super) fn package_type(
+        &mut self,
+        syntax: &'static TypeDeclaration,
+        id: DeclarationId,
+    ) -> Result<Entity> {
+        self.context.is_in_type = true;
+        if syntax.is_alias {
+            return self.alias(syntax);
         }
-        let name = self.qualified(&spec.name.name);
-        Ok(self.program.types.declare(name))
+        let (parameters, ty) = self.name_type(syntax, 0)?;
+        if let Kind::Named(definition, _) = *self.types.own_kind(ty) {
+            self.definitions.insert(definition, id);
+        }
+        self.incomplete.push(id);
+        self.declarations[id].is_incomplete = true;
+        Ok(type_entity(parameters, ty))
     }
 
-    pub(super) fn complete_types(&mut self) -> Result<()> {
-        while let Some((&ty, _)) = self.incomplete.last_key_value() {
-            self.complete(ty)?;
+    pub(super) fn local_type(&mut self, syntax: &'static TypeDeclaration) -> Result<()> {
+        if syntax.is_alias {
+            let entity = self.alias(syntax)?;
+            return self.bind(syntax.name, entity);
         }
+        let count = &mut self.local_type_counts[self.sources.files[self.context.file].package];
+        *count += 1;
+        let number = *count;
+        let (parameters, ty) = self.name_type(syntax, number)?;
+        self.bind(syntax.name, type_entity(parameters, ty))?;
+        self.define_type(ty, syntax);
         Ok(())
     }
 
-    /// Gives a package's type its structure and methods now, if that is still to do.
-    pub(super) fn complete(&mut self, ty: Ty) -> Result<()> {
-        let Some(index) = self.incomplete.remove(&ty) else {
-            return Ok(());
-        };
-        let Syntax::Type(spec) = self.declarations[index].syntax else {
-            unreachable!("it declares a type")
-        };
-        self.within(index, |this| {
-            this.context.is_in_type = true;
-            this.define_type(ty, spec)
-        })?;
-        self.methods
-            .remove(&index)
-            .into_iter()
-            .flatten()
-            .try_for_each(|method| self.add_method(ty, method))
+    fn alias(&mut self, syntax: &'static TypeDeclaration) -> Result<Entity> {
+        let parameters = self.new_type_parameters(&syntax.parameters)?;
+        self.scoped(|this| {
+            this.bind_type_parameters(&syntax.parameters, &parameters)?;
+            let ty = this.type_or_constraint(&syntax.ty)?;
+            Ok(type_entity(parameters, ty))
+        })
     }
 
-    fn add_method(&mut self, ty: Ty, index: usize) -> Result<()> {
-        let Entity::Function(function, method_type) = self.resolve(index)? else {
-            unreachable!("it declares a method")
-        };
-        let declaration = &self.declarations[index];
-        let name = Name::new(
-            &declaration.name.name,
-            self.sources.files[declaration.file].package,
+    /// Gives its own parameters, and the type with those and the function's as its arguments.
+    fn name_type(
+        &mut self,
+        syntax: &'static TypeDeclaration,
+        local_number: usize,
+    ) -> Result<(Vec<Ty>, Ty)> {
+        let (own, outer) = (
+            self.new_type_parameters(&syntax.parameters)?,
+            &self.context.type_parameters,
         );
-        let is_field = match self.types().kind(ty) {
-            Kind::Pointer(_) | Kind::Interface(_) => fail!(
-                self,
-                declaration.position(),
-                "invalid receiver type {}",
-                self.show(ty)
-            ),
-            Kind::Struct(fields) => fields.iter().any(|field| field.name == name),
-            _ => false,
-        };
-        let receiver = self.program.functions[function].parameters[0];
-        let takes_pointer = self.program.locals[receiver].ty != ty;
-        let methods = &mut self.program.types.named_mut(ty).methods;
-        if &*name.text == "_" {
-            return Ok(());
-        }
-        if is_field || methods.contains_key(&name) {
-            fail!(
-                self,
-                declaration.position(),
-                "{} already has a field or method {}",
-                self.show(ty),
-                name.text
-            );
-        }
-        methods.insert(
-            name.clone(),
-            Method {
-                selector: Selector {
-                    name,
-                    ty: method_type,
-                },
-                function,
-                takes_pointer,
-            },
-        );
-        Ok(())
+        let ty = self.types.declare(Definition {
+            name: syntax.name.text,
+            package: Some(self.file().package),
+            parameters: [&outer[..], &own].concat(),
+            outer_parameter_count: outer.len(),
+            local_number,
+            model: Cell::new(None),
+        });
+        Ok((own, ty))
     }
 
-    pub(super) fn define_type(&mut self, ty: Ty, spec: &'a ast::TypeSpec) -> Result<()> {
-        let model = self.type_of(&spec.typ)?;
-        self.complete(model)?;
-        let underlying = self.types().underlying(model);
-        let is_itself = self.types().named(underlying).is_some();
-        self.program.types.define(ty, underlying);
-        let position = self.at(spec.name.pos);
-        let types = self.types();
-        if is_itself || (types.facts(ty).is_none() && types.contains(underlying, ty)) {
-            fail!(self, position, "invalid recursive type {}", spec.name.name);
+    /// The package-level declaration of a named type.
+    pub(super) fn declaration_of(&self, ty: Ty) -> Option<DeclarationId> {
+        match self.types.own_kind(ty) {
+            Kind::Named(definition, _) => self.definitions.get(definition).copied(),
+            _ => None,
         }
-        self.check_size(ty, position)
+    }
+
+    pub(super) fn complete_types(&mut self) {
+        while let Some(id) = self.incomplete.pop() {
+            self.complete_declaration(id);
+        }
+    }
+
+    /// Makes a type's underlying type known now, unless that is being worked out.
+    pub(super) fn complete(&mut self, ty: Ty) {
+        let mut next = Some(ty);
+        while let Some(ty) = next {
+            self.declaration_of(ty)
+                .into_iter()
+                .for_each(|id| self.complete_declaration(id));
+            next = self.types.model(ty);
+        }
+    }
+
+    fn complete_declaration(&mut self, id: DeclarationId) {
+        let declaration = &mut self.declarations[id];
+        let (
+            Syntax::Type(syntax),
+            Some(Entity::Type(ty) | Entity::GenericType(Generic { ty, .. })),
+        ) = (declaration.syntax, &declaration.entity)
+        else {
+            return;
+        };
+        let ty = *ty;
+        if std::mem::take(&mut declaration.is_incomplete) {
+            let outcome = self.within(id, |this| {
+                this.context.is_in_type = true;
+                this.define_type(ty, syntax);
+                Ok(())
+            });
+            self.report(outcome);
+        }
+    }
+
+    /// After an error the type stays without a structure, and nothing more is said of it.
+    fn define_type(&mut self, ty: Ty, syntax: &'static TypeDeclaration) {
+        let definition = self.types.definition(ty).expect("it has been named");
+        let outcome = self.scoped(|this| {
+            this.bind_type_parameters(
+                &syntax.parameters,
+                &definition.parameters[definition.outer_parameter_count..],
+            )?;
+            let model = this.type_or_constraint(&syntax.ty)?;
+            let mut chain = std::iter::successors(Some(model), |&it| this.types.model(it));
+            if chain.any(|it| {
+                this.types
+                    .definition(it)
+                    .is_some_and(|it| std::ptr::eq(it, definition))
+            }) {
+                fail!(
+                    syntax.name.position,
+                    "invalid recursive type {}",
+                    syntax.name.text
+                );
+            }
+            if this.types.is_parameter(model) {
+                fail!(
+                    syntax.ty.position,
+                    "cannot use a type parameter as the right side of a type's declaration"
+                );
+            }
+            Ok(model)
+        });
+        definition.model.set(self.report(outcome));
+        self.delay(syntax.name.position, Delayed::Defined(ty));
     }
 }

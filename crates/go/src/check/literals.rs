@@ -1,85 +1,92 @@
 //! Basic and composite literals.
 
-use gosyn::ast;
-use gosyn::token::LitKind;
 use rustc_hash::FxHashSet;
 
-use super::{Checker, expression};
+use super::Checker;
 use crate::constant::{Constant, string_bytes, unquote};
 use crate::source::{Position, Result};
+use crate::syntax::{self, Element, Token};
 use crate::tree::{Expression, Form};
-use crate::types::{Field, Kind, Name, Ty};
+use crate::types::{Field, Kind, Ty};
 
 type Parts = Vec<(u64, Expression)>;
 
-impl<'a> Checker<'a> {
-    pub(super) fn basic_literal(&self, literal: &ast::BasicLit) -> Result<Expression> {
-        let (text, position) = (&literal.value, self.at(literal.pos));
-        let character = || {
-            Some(Constant::integer(
-                unquote(text)?.first()?.map_or_else(u32::from, u32::from),
-            ))
+impl Checker {
+    pub(super) fn basic_literal(
+        &self,
+        token: Token,
+        text: &str,
+        position: Position,
+    ) -> Result<Expression> {
+        let character = || match unquote(text)?[..] {
+            [only] => Some(Constant::Integer(
+                only.map_or_else(u32::from, u32::from).into(),
+            )),
+            _ => None,
         };
-        let (constant, ty) = match literal.kind {
-            LitKind::String => (string_bytes(text).map(Constant::String), Ty::UNTYPED_STRING),
-            LitKind::Char => (character(), Ty::UNTYPED_RUNE),
-            LitKind::Imag => (Constant::number(text), Ty::UNTYPED_COMPLEX),
-            LitKind::Float => (Constant::number(text), Ty::UNTYPED_FLOAT),
-            _ => (Constant::number(text), Ty::UNTYPED_INT),
+        let (constant, ty) = match token {
+            Token::String => (string_bytes(text).map(Constant::text), Ty::UNTYPED_STRING),
+            Token::Rune => (character(), Ty::UNTYPED_RUNE),
+            Token::Imaginary => (Constant::number(text), Ty::UNTYPED_COMPLEX),
+            Token::Float => (Constant::number(text), Ty::UNTYPED_FLOAT),
+            _ => (
+                Constant::number(text).filter(|it| !it.is_too_large(true)),
+                Ty::UNTYPED_INT,
+            ),
         };
         match constant {
-            Some(constant) => Ok(expression(Form::Constant(constant), ty, position)),
-            None => fail!(
-                self,
-                position,
-                "the literal {text:.40} is malformed or too large"
-            ),
+            Some(constant) => Ok(Expression::new(Form::Constant(constant), ty, position)),
+            None => fail!(position, "the literal {text:.40} is malformed or too large"),
         }
     }
 
     pub(super) fn composite_literal(
         &mut self,
-        literal: &'a ast::CompositeLit,
+        ty: Option<&'static syntax::Expression>,
+        elements: &'static [Element],
         position: Position,
     ) -> Result<Expression> {
-        if let ast::Expression::TypeArray(array) = &*literal.typ
-            && let ast::Expression::Ellipsis(_) = *array.len
-        {
-            let element = self.type_of(&array.typ)?;
-            return self.array_of_any_length(element, &literal.val, position);
+        match ty {
+            None => fail!(position, "this composite literal needs a type"),
+            Some(syntax::Expression {
+                form: syntax::Form::ArrayType(None, element),
+                ..
+            }) => {
+                let element = self.type_of(element)?;
+                self.array_of_any_length(element, elements, position)
+            }
+            Some(ty) => {
+                let ty = self.type_of(ty)?;
+                self.composite(ty, elements, position)
+            }
         }
-        let ty = self.type_of(&literal.typ)?;
-        self.composite(ty, &literal.val, position)
     }
 
     fn composite(
         &mut self,
         ty: Ty,
-        syntax: &'a ast::LiteralValue,
+        elements: &'static [Element],
         position: Position,
     ) -> Result<Expression> {
-        let form = match self.types().kind(ty).clone() {
-            Kind::Struct(fields) => Form::Composite(self.struct_parts(&fields, syntax)?),
+        let form = match *self.types.core_kind(ty) {
+            Kind::Struct(ref fields) => {
+                Form::Composite(self.struct_parts(ty, fields, elements, position)?)
+            }
             Kind::Array(element, length) => {
-                Form::Composite(self.array_parts(element, length, syntax)?)
+                Form::Composite(self.array_parts(element, length, elements)?)
             }
             Kind::Slice(element) => {
-                let array = self.array_of_any_length(element, syntax, position)?;
+                let array = self.array_of_any_length(element, elements, position)?;
                 return Ok(self.slice_of(array, ty));
             }
-            Kind::Map(key, element) => Form::MapLiteral(self.map_entries(key, element, syntax)?),
-            _ => fail!(
-                self,
-                position,
-                "invalid composite literal type {}",
-                self.show(ty)
-            ),
+            Kind::Map(key, element) => Form::MapLiteral(self.map_entries(key, element, elements)?),
+            _ => fail!(position, "invalid composite literal type {}", self.show(ty)),
         };
-        Ok(expression(form, ty, position))
+        Ok(Expression::new(form, ty, position))
     }
 
-    /// A slice of all of a new array.
-    pub(super) fn slice_of(&mut self, array: Expression, ty: Ty) -> Expression {
+    /// A slice of all of an array.
+    pub(super) fn slice_of(&self, array: Expression, ty: Ty) -> Expression {
         self.address_of(array)
             .wrap(ty, |it| Form::Slice(it, [None, None, None]))
     }
@@ -87,24 +94,26 @@ impl<'a> Checker<'a> {
     fn array_of_any_length(
         &mut self,
         element: Ty,
-        syntax: &'a ast::LiteralValue,
+        elements: &'static [Element],
         position: Position,
     ) -> Result<Expression> {
-        let parts = self.array_parts(element, u64::MAX, syntax)?;
+        let parts = self.array_parts(element, u64::MAX, elements)?;
         let length = parts.iter().map(|part| part.0 + 1).max().unwrap_or(0);
-        let ty = self.spell(Kind::Array(element, length), position)?;
-        Ok(expression(Form::Composite(parts), ty, position))
+        Ok(Expression::new(
+            Form::Composite(parts),
+            self.spell(Kind::Array(element, length), position)?,
+            position,
+        ))
     }
 
     /// An element or key, whose `T` or `&T` may be left out.
-    fn element(&mut self, syntax: &'a ast::Element, ty: Ty) -> Result<Expression> {
-        let literal = match syntax {
-            ast::Element::Expr(syntax) => return self.value_as(syntax, ty),
-            ast::Element::LitValue(literal) => literal,
+    fn element(&mut self, syntax: &'static syntax::Expression, ty: Ty) -> Result<Expression> {
+        let syntax::Form::Composite(None, elements) = &syntax.form else {
+            return self.value_as(syntax, ty);
         };
-        let (position, target) = (self.at(literal.pos.0), self.types().pointee(ty));
-        let value = self.nested(position, |this| {
-            this.composite(target.unwrap_or(ty), literal, position)
+        let target = self.types.pointee(self.types.core(ty));
+        let value = self.nested(syntax.position, |this| {
+            this.composite(target.unwrap_or(ty), elements, syntax.position)
         })?;
         Ok(if target.is_some() {
             value.wrap(ty, Form::Address)
@@ -117,66 +126,73 @@ impl<'a> Checker<'a> {
         &mut self,
         element: Ty,
         length: u64,
-        syntax: &'a ast::LiteralValue,
+        elements: &'static [Element],
     ) -> Result<Parts> {
-        let (mut parts, mut seen, mut index) = (Vec::new(), FxHashSet::default(), 0);
-        for entry in &syntax.values {
-            if let Some(ast::Element::Expr(key)) = &entry.key {
+        let (mut parts, mut seen, mut index) =
+            (Vec::with_capacity(elements.len()), FxHashSet::default(), 0);
+        let can_repeat = elements.iter().any(|it| it.key.is_some());
+        for entry in elements {
+            if let Some(key) = &entry.key {
                 let key = self.value(key)?;
                 index = self.constant_index(key)?;
             }
-            let value = self.element(&entry.val, element)?;
-            if index >= length || !seen.insert(index) {
+            if index >= length || (can_repeat && !seen.insert(index)) {
                 fail!(
-                    self,
-                    value.position,
+                    entry.key.as_ref().unwrap_or(&entry.value).position,
                     "index {index} is out of bounds or given twice"
                 );
             }
-            parts.push((index, value));
+            parts.push((index, self.element(&entry.value, element)?));
             index += 1;
         }
         Ok(parts)
     }
 
-    fn struct_parts(&mut self, fields: &[Field], syntax: &'a ast::LiteralValue) -> Result<Parts> {
-        let (mut parts, position): (Parts, _) = (Vec::new(), self.at(syntax.pos.0));
-        let is_keyed = syntax
-            .values
-            .first()
-            .is_none_or(|entry| entry.key.is_some());
-        if !is_keyed && syntax.values.len() != fields.len() {
-            fail!(
-                self,
-                position,
-                "{} values for a struct of {} fields",
-                syntax.values.len(),
-                fields.len()
-            );
-        }
-        let mut seen = FxHashSet::default();
-        for (place, entry) in syntax.values.iter().enumerate() {
-            let index = match &entry.key {
-                None if !is_keyed => place,
-                Some(ast::Element::Expr(ast::Expression::Ident(key))) if is_keyed => {
-                    let name = Name::new(&key.name, self.package());
-                    match fields.iter().position(|field| field.name == name) {
-                        Some(index) if seen.insert(index) => index,
-                        _ => fail!(
-                            self,
-                            self.at(key.pos),
-                            "field {} is unknown or given twice",
-                            key.name
-                        ),
+    fn struct_parts(
+        &mut self,
+        ty: Ty,
+        fields: &[Field],
+        elements: &'static [Element],
+        position: Position,
+    ) -> Result<Parts> {
+        let (mut parts, mut is_given) = (Parts::new(), vec![false; fields.len()]);
+        let is_keyed = elements.first().is_none_or(|entry| entry.key.is_some());
+        for (place, entry) in elements.iter().enumerate() {
+            let index = match (&entry.key, fields.get(place)) {
+                (None, Some(field))
+                    if !is_keyed && field.name == self.member_name(ty, field.name.text) =>
+                {
+                    place
+                }
+                (None, Some(field)) if !is_keyed => fail!(
+                    entry.value.position,
+                    "implicit assignment to unexported field {}",
+                    field.name.text
+                ),
+                (None, None) if !is_keyed => fail!(
+                    entry.value.position,
+                    "too many values for {}",
+                    self.show(ty)
+                ),
+                (Some(key), _) if is_keyed && let Some(key) = key.as_name() => {
+                    let name = self.member_name(ty, key.text);
+                    match fields
+                        .iter()
+                        .position(|field| field.name == name && name.text != "_")
+                    {
+                        Some(index) if !std::mem::replace(&mut is_given[index], true) => index,
+                        _ => fail!(key.position, "field {} is unknown or given twice", key.text),
                     }
                 }
                 _ => fail!(
-                    self,
-                    position,
+                    entry.value.position,
                     "a struct literal must name all of its fields or none"
                 ),
             };
-            parts.push((index as u64, self.element(&entry.val, fields[index].ty)?));
+            parts.push((index as u64, self.value_as(&entry.value, fields[index].ty)?));
+        }
+        if !is_keyed && parts.len() < fields.len() {
+            fail!(position, "too few values for {}", self.show(ty));
         }
         Ok(parts)
     }
@@ -185,24 +201,24 @@ impl<'a> Checker<'a> {
         &mut self,
         key: Ty,
         element: Ty,
-        syntax: &'a ast::LiteralValue,
+        elements: &'static [Element],
     ) -> Result<Vec<[Expression; 2]>> {
         let (mut entries, mut seen) = (Vec::new(), FxHashSet::default());
-        for entry in &syntax.values {
+        for entry in elements {
             let Some(stated) = &entry.key else {
-                fail!(self, self.at(syntax.pos.0), "missing key in map literal");
+                fail!(entry.value.position, "missing key in map literal");
             };
             let key = self.element(stated, key)?;
-            if let Some(constant) = key.constant()
-                && !seen.insert(constant.clone())
+            let stated = match &key.form {
+                Form::Convert(inner) if self.types.is_interface(key.ty) => inner,
+                _ => &key,
+            };
+            if let Some(constant) = stated.constant()
+                && !seen.insert((constant.clone(), stated.ty))
             {
-                fail!(
-                    self,
-                    key.position,
-                    "duplicate key {constant} in map literal"
-                );
+                fail!(key.position, "duplicate key {constant} in map literal");
             }
-            entries.push([key, self.element(&entry.val, element)?]);
+            entries.push([key, self.element(&entry.value, element)?]);
         }
         Ok(entries)
     }

@@ -5,39 +5,49 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use super::calls::Callable;
 use super::expressions::Operand;
-use super::functions::closure_function;
-use crate::source::{Position, Result};
-use crate::tree::{Callee, Expression, Form, FunctionId};
-use crate::types::{Kind, Method, Name, Selector, Ty};
+use super::scope::Generic;
+use crate::source::{Error, Position, Result};
+use crate::syntax::Identifier;
+use crate::tree::{Callee, DeclarationId, Expression, Form, Routine};
+use crate::types::{Field, Kind, Name, Selector, Ty};
 
 /// What a selector finds, at the end of a path of fields.
 pub struct Found {
-    path: Vec<usize>,
+    pub path: Vec<usize>,
     /// Whether a pointer is followed on the way.
     is_indirect: bool,
-    member: Member,
+    pub member: Member,
 }
 
-enum Member {
+#[derive(Clone, Copy)]
+pub enum Member {
     Field,
-    Method(Method),
+    /// With the named type that has it.
+    Method(DeclarationId, Ty),
+    /// That of an interface or a type parameter.
     Abstract(Selector),
 }
 
-impl Checker<'_> {
+/// A method of an instantiated type.
+pub struct Method {
+    pub routine: Routine,
+    pub ty: Ty,
+    pub takes_pointer: bool,
+}
+
+impl Checker {
     /// The members of that name at the least depth. More than one make it ambiguous.
-    fn find(&self, ty: Ty, name: &Name) -> Vec<Found> {
-        let types = self.types();
+    pub(super) fn find(&self, ty: Ty, name: Name) -> Vec<Found> {
+        let types = self.types;
         let base = types.pointee(ty).unwrap_or(ty);
-        if &*name.text == "_" || (base != ty && types.is_interface(base)) {
+        if name.text == "_"
+            || (base != ty && (types.is_interface(base) || types.is_parameter(base)))
+        {
             return Vec::new();
         }
         let (mut level, mut found) = (vec![(base, Vec::new(), base != ty)], Vec::new());
         let mut seen = FxHashSet::default();
         while !level.is_empty() && found.is_empty() {
-            // Two ways to a type are enough to make its members ambiguous.
-            let mut twice = FxHashSet::default();
-            level.retain(|it| seen.insert(it.0) || twice.insert(it.0));
             for (ty, path, is_indirect) in std::mem::take(&mut level) {
                 let mut add = |path, member| {
                     found.push(Found {
@@ -46,29 +56,35 @@ impl Checker<'_> {
                         member,
                     })
                 };
-                if let Some(method) = types.named(ty).and_then(|it| it.methods.get(name)) {
-                    add(path.clone(), Member::Method(method.clone()));
+                if let Some(&id) = self
+                    .declaration_of(ty)
+                    .and_then(|it| self.methods.get(&it)?.get(&name))
+                {
+                    add(path.clone(), Member::Method(id, ty));
                 }
-                match types.kind(ty) {
-                    Kind::Interface(methods) => {
-                        if let Ok(index) = methods.binary_search_by(|it| it.name.cmp(name)) {
-                            add(path, Member::Abstract(methods[index].clone()));
-                        }
+                let methods = types
+                    .bounds(ty)
+                    .or(types.interface(ty))
+                    .map_or(&[][..], |it| &it.methods);
+                if let Ok(index) = methods.binary_search_by_key(&name, |it| it.name) {
+                    add(path.clone(), Member::Abstract(methods[index]));
+                }
+                for (index, field) in self.fields_of(ty).iter().enumerate() {
+                    let longer = || [&path[..], &[index]].concat();
+                    if field.name == name {
+                        add(longer(), Member::Field);
+                    } else if field.is_embedded {
+                        let inner = types.pointee(field.ty).unwrap_or(field.ty);
+                        level.push((inner, longer(), is_indirect || inner != field.ty));
                     }
-                    Kind::Struct(fields) => {
-                        for (index, field) in fields.iter().enumerate() {
-                            let longer = || [&path[..], &[index]].concat();
-                            let inner = types.pointee(field.ty).unwrap_or(field.ty);
-                            if field.name == *name {
-                                add(longer(), Member::Field);
-                            } else if field.is_embedded && !seen.contains(&inner) {
-                                level.push((inner, longer(), is_indirect || inner != field.ty));
-                            }
-                        }
-                    }
-                    _ => {}
                 }
             }
+            // Two ways to a type are enough to make its members ambiguous.
+            let (mut once, mut twice) = (FxHashSet::default(), FxHashSet::default());
+            level.retain(|it| {
+                it.0 != base && !seen.contains(&it.0) && (once.insert(it.0) || twice.insert(it.0))
+            });
+            seen.extend(once);
         }
         // A defined pointer type has its target's fields, but not its methods.
         if base != ty && types.has_name(ty) {
@@ -77,67 +93,142 @@ impl Checker<'_> {
         found
     }
 
-    /// The type of a method in a type's method set.
-    fn method_type(&self, ty: Ty, name: &Name) -> Option<Ty> {
-        let [found] = &self.find(ty, name)[..] else {
-            return None;
-        };
-        match &found.member {
-            Member::Method(method) if found.is_indirect || !method.takes_pointer => {
-                Some(method.selector.ty)
-            }
-            Member::Abstract(selector) => Some(selector.ty),
-            _ => None,
+    fn fields_of(&self, ty: Ty) -> &'static [Field] {
+        match self.types.kind(ty) {
+            Kind::Struct(fields) => fields,
+            _ => &[],
         }
     }
 
-    /// The first method of an interface that a type lacks.
-    pub(super) fn missing_method(&self, ty: Ty, interface: Ty) -> Option<&str> {
-        let Kind::Interface(methods) = self.types().kind(interface) else {
+    /// What a name means after a value of some type. Our own files see the hidden names of its package.
+    pub(super) fn member_name(&self, ty: Ty, text: &'static str) -> Name {
+        let package = self
+            .types
+            .definition(self.types.pointee(ty).unwrap_or(ty))
+            .and_then(|it| it.package);
+        Name::new(
+            text,
+            package
+                .filter(|_| self.file().is_ours)
+                .unwrap_or(self.file().package),
+        )
+    }
+
+    pub(super) fn method(&mut self, id: DeclarationId, owner: Ty) -> Result<Method> {
+        let Generic {
+            parameters,
+            ty,
+            receiver,
+        } = self.function_type(id)?;
+        let Kind::Named(_, arguments) = self.types.own_kind(owner) else {
+            return Err(Error::REPORTED);
+        };
+        Ok(Method {
+            routine: Routine::Declared(id, arguments.clone()),
+            ty: self.types.substitute(*ty, parameters, arguments),
+            takes_pointer: receiver.is_some_and(|it| !self.types.has_name(it)),
+        })
+    }
+
+    /// The type of a method in a type's method set.
+    pub fn method_type(&mut self, ty: Ty, name: Name) -> Option<Ty> {
+        let [found] = &self.find(ty, name)[..] else {
             return None;
         };
-        let missing = methods
-            .iter()
-            .find(|it| self.method_type(ty, &it.name) != Some(it.ty));
-        missing.map(|it| &*it.name.text)
+        match found.member {
+            Member::Method(id, owner) => {
+                let method = self.method(id, owner).ok()?;
+                (found.is_indirect || !method.takes_pointer).then_some(method.ty)
+            }
+            Member::Abstract(selector) => Some(selector.ty),
+            Member::Field => None,
+        }
+    }
+
+    /// The method set of a type that is no interface, sorted by name.
+    pub fn method_set(&mut self, ty: Ty) -> Vec<Selector> {
+        let (mut names, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![ty]);
+        while let Some(ty) = pending.pop().map(|it| self.types.pointee(it).unwrap_or(it)) {
+            if seen.insert(ty) {
+                names.extend(
+                    self.declaration_of(ty)
+                        .and_then(|it| self.methods.get(&it))
+                        .into_iter()
+                        .flat_map(|it| it.keys()),
+                );
+                names.extend(
+                    self.types
+                        .interface(ty)
+                        .into_iter()
+                        .flat_map(|it| &it.methods)
+                        .map(|it| it.name),
+                );
+                pending.extend(
+                    self.fields_of(ty)
+                        .iter()
+                        .filter(|it| it.is_embedded)
+                        .map(|it| it.ty),
+                );
+            }
+        }
+        names.sort();
+        names.dedup();
+        names
+            .into_iter()
+            .filter_map(|name| {
+                Some(Selector {
+                    name,
+                    ty: self.method_type(ty, name)?,
+                })
+            })
+            .collect()
+    }
+
+    pub(super) fn find_one(&self, ty: Ty, name: Name, position: Position) -> Result<Found> {
+        let mut all = self.find(ty, name);
+        let base = self.types.pointee(ty).unwrap_or(ty);
+        match (all.pop(), all.is_empty()) {
+            (Some(found), true) => Ok(found),
+            (Some(_), false) => fail!(position, "ambiguous selector {}", name.text),
+            // The type's own declaration has an error.
+            (None, _)
+                if matches!(self.types.kind(base), Kind::Named(..)) && !self.errors.is_empty() =>
+            {
+                Err(Error::REPORTED)
+            }
+            (None, _) => fail!(
+                position,
+                "type {} has no field or method {}",
+                self.show(ty),
+                name.text
+            ),
+        }
     }
 
     /// `value.name`
     pub(super) fn select(
         &mut self,
         mut value: Expression,
-        name: &Name,
+        name: Name,
         position: Position,
     ) -> Result<Operand> {
-        let mut all = self.find(value.ty, name);
-        let found = match (all.pop(), all.is_empty()) {
-            (Some(found), true) => found,
-            (Some(_), false) => fail!(self, position, "ambiguous selector {}", name.text),
-            (None, _) => fail!(
-                self,
-                position,
-                "type {} has no field or method {}",
-                self.show(value.ty),
-                name.text
-            ),
-        };
+        let found = self.find_one(value.ty, name, position)?;
         for index in found.path {
-            value = self.through_pointer(value);
-            value = self.field(value, index);
+            value = self.field(self.through_pointer(value), index);
         }
         let (callee, ty) = match found.member {
             Member::Field => return Ok(Operand::Value(value)),
-            Member::Abstract(selector) => (
-                Callee::Interface(self.program.selectors[&selector]),
-                selector.ty,
-            ),
-            Member::Method(method) => {
+            Member::Abstract(it) if self.types.is_parameter(value.ty) => {
+                (Callee::Static(Routine::Method(value.ty, name)), it.ty)
+            }
+            Member::Abstract(selector) => (Callee::Interface(selector), selector.ty),
+            Member::Method(id, owner) => {
+                let method = self.method(id, owner)?;
                 if !method.takes_pointer {
                     value = self.through_pointer(value);
-                } else if self.types().pointee(value.ty).is_none() {
+                } else if self.types.pointee(value.ty).is_none() {
                     if !self.is_addressable(&value) {
                         fail!(
-                            self,
                             position,
                             "cannot call pointer method {} on {}",
                             name.text,
@@ -146,13 +237,11 @@ impl Checker<'_> {
                     }
                     value = self.address_of(value);
                 }
-                if let Some(&index) = self.function_declarations.get(&method.function) {
-                    self.note_reference(index);
-                }
-                (Callee::Static(method.function), method.selector.ty)
+                self.note_reference(id);
+                (Callee::Static(method.routine), method.ty)
             }
         };
-        Ok(Operand::Callable(Callable {
+        Ok(Operand::Method(Callable {
             callee,
             first: Some(value),
             ty,
@@ -160,120 +249,46 @@ impl Checker<'_> {
     }
 
     pub(super) fn field(&self, value: Expression, index: usize) -> Expression {
-        let ty = match self.types().kind(value.ty) {
-            Kind::Struct(fields) => fields[index].ty,
-            _ => self.types().members(value.ty)[index],
-        };
+        let ty = self
+            .types
+            .member(value.ty, index)
+            .expect("the field has been found");
         value.wrap(ty, |it| Form::Field(it, index))
     }
 
     /// What a pointer points to, or any other value itself.
     pub(super) fn through_pointer(&self, value: Expression) -> Expression {
-        match self.types().pointee(value.ty) {
+        match self.types.pointee(value.ty) {
             Some(target) => value.wrap(target, Form::Dereference),
             None => value,
         }
     }
 
-    /// `T.name`: a function that takes the receiver first, or a pointer to it if `is_boxed`.
+    /// `T.name`: a function that takes the receiver first.
     pub(super) fn method_expression(
         &mut self,
         ty: Ty,
-        is_boxed: bool,
-        name: &Name,
-        position: Position,
+        selector: Identifier,
+        start: Position,
     ) -> Result<Expression> {
+        let name = self.member_name(ty, selector.text);
         let Some(method_type) = self.method_type(ty, name) else {
             fail!(
-                self,
-                position,
+                selector.position,
                 "type {} has no method {}",
                 self.show(ty),
                 name.text
             );
         };
-        let mut signature = (*self.types().signature(method_type)).clone();
-        signature.parameters.insert(
-            0,
-            if is_boxed {
-                self.program.types.pointer(ty)
-            } else {
-                ty
-            },
-        );
-        self.wrapper(&signature, position, |this, mut arguments| {
-            let mut receiver = arguments.remove(0);
-            if is_boxed {
-                receiver = this.through_pointer(receiver);
-            }
-            match this.select(receiver, name, position)? {
-                Operand::Callable(method) => Ok(this.call_exactly(method, arguments, position)),
-                _ => unreachable!("it is in the method set"),
-            }
-        })
-    }
-
-    /// Gives each type that an interface may hold the functions that answer the selectors.
-    pub(super) fn make_method_tables(&mut self) -> Result<()> {
-        for index in 0.. {
-            let Some(ty) = self.types().nth(index) else {
-                break;
-            };
-            let answer = |name: Name| {
-                let ty = self.method_type(ty, &name)?;
-                let selector = Selector { name, ty };
-                Some((*self.program.selectors.get(&selector)?, selector.name))
-            };
-            let mut answers = Vec::from_iter(self.method_names(ty).into_iter().filter_map(answer));
-            answers.sort();
-            let entry = |(number, name)| Ok((number, self.table_entry(ty, &name)?));
-            let table = answers.into_iter().map(entry).collect::<Result<_>>()?;
-            self.program.method_tables.insert(ty, table);
+        if let Member::Method(id, _) = self.find_one(ty, name, start)?.member {
+            self.note_reference(id);
         }
-        Ok(())
-    }
-
-    /// The names of the methods that a concrete type may have, its own or through its fields.
-    fn method_names(&self, ty: Ty) -> FxHashSet<Name> {
-        let types = self.types();
-        let (mut names, mut seen) = (FxHashSet::default(), FxHashSet::default());
-        let mut pending = Vec::from_iter((!types.is_interface(ty)).then_some(ty));
-        while let Some(ty) = pending.pop().map(|it| types.pointee(it).unwrap_or(it)) {
-            if !seen.insert(ty) {
-                continue;
-            }
-            let own = types.named(ty).into_iter().flat_map(|it| it.methods.keys());
-            names.extend(own.cloned());
-            match types.kind(ty) {
-                Kind::Interface(methods) => names.extend(methods.iter().map(|it| it.name.clone())),
-                Kind::Struct(fields) => {
-                    pending.extend(fields.iter().filter(|it| it.is_embedded).map(|it| it.ty));
-                }
-                _ => {}
-            }
-        }
-        names
-    }
-
-    fn table_entry(&mut self, ty: Ty, name: &Name) -> Result<FunctionId> {
-        if let [
-            Found {
-                path,
-                member: Member::Method(method),
-                ..
-            },
-        ] = &self.find(ty, name)[..]
-            && path.is_empty()
-            && method.takes_pointer
-        {
-            return Ok(method.function);
-        }
-        let is_boxed = !self.types().is_pointer_shaped(ty);
-        let function =
-            closure_function(&self.method_expression(ty, is_boxed, name, Position::default())?);
-        self.program.functions[function].name =
-            format!("({}).{}", self.types().name(ty), name.text);
-        self.program.functions[function].is_closure = false;
-        Ok(function)
+        let mut signature = self.types.signature(method_type).clone();
+        signature.parameters.insert(0, ty);
+        Ok(Expression::new(
+            Form::Function(Routine::Method(ty, name)),
+            self.types.intern(Kind::Function(signature)),
+            start,
+        ))
     }
 }

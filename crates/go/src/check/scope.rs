@@ -1,57 +1,68 @@
 //! What names mean: in blocks, in a package, by import and in the universe.
 
-use gosyn::ast;
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
-use super::{Checker, expression};
+use super::Checker;
 use crate::constant::Constant;
-use crate::source::{MAIN, Position, Result};
-use crate::tree::{Builtin, Expression, Form, FunctionId, GlobalId, Local, LocalId};
-use crate::types::{Basic, Kind, Name, Selector, Signature, Ty, is_exported};
+use crate::source::{Error, PackageId, Position, Result, UNSAFE};
+use crate::syntax::{Identifier, Import};
+use crate::tree::{Builtin, DeclarationId, Expression, Form, FunctionId, Local, LocalId};
+use crate::types::{
+    Basic, Definition, Interface, Kind, Name, Selector, Signature, Ty, is_exported,
+};
 
 #[derive(Clone)]
 pub enum Entity {
     Constant(Constant, Ty),
     Type(Ty),
+    GenericType(&'static Generic),
     Local(LocalId),
-    Global(GlobalId),
-    /// With its type, which leaves out any receiver.
-    Function(FunctionId, Ty),
-    Package(usize),
+    Global(DeclarationId, Ty),
+    Function(DeclarationId, &'static Generic),
+    Package(PackageId),
     Builtin(Builtin),
     Nil,
     Iota,
+    /// Its declaration has an error.
+    Invalid,
 }
 
-pub struct Import<'a> {
-    pub name: &'a str,
-    pub package: usize,
-    pub position: Position,
-    pub is_used: bool,
+/// A type, or the type of a function, which may be spelled with parameters.
+pub struct Generic {
+    pub parameters: Vec<Ty>,
+    /// That of a method leaves out its receiver.
+    pub ty: Ty,
+    pub receiver: Option<Ty>,
 }
 
 /// The open blocks.
 #[derive(Default)]
-pub struct Scopes<'a> {
+pub struct Scopes {
     /// The meanings of each name, innermost last, with the depth of their blocks.
-    meanings: FxHashMap<&'a str, Vec<(usize, Entity)>>,
-    blocks: Vec<Vec<&'a str>>,
+    meanings: FxHashMap<&'static str, Vec<(usize, Entity)>>,
+    /// The names of all blocks, and where those of each start.
+    names: Vec<&'static str>,
+    starts: Vec<usize>,
 }
 
-impl<'a> Scopes<'a> {
+impl Scopes {
     pub fn open(&mut self) {
-        self.blocks.push(Vec::new());
+        self.starts.push(self.names.len());
     }
 
     pub fn close(&mut self) {
-        for name in self.blocks.pop().unwrap_or_default() {
+        for name in self.names.drain(self.starts.pop().unwrap_or_default()..) {
             self.meanings.entry(name).or_default().pop();
         }
     }
 
-    pub fn in_innermost(&self, name: &str) -> Option<&Entity> {
-        let (depth, entity) = self.meanings.get(name)?.last()?;
-        (*depth == self.blocks.len()).then_some(entity)
+    pub fn is_in_innermost(&self, name: &str) -> bool {
+        self.meanings
+            .get(name)
+            .and_then(|it| it.last())
+            .is_some_and(|it| it.0 == self.starts.len())
     }
 
     pub fn get(&self, name: &str) -> Option<&Entity> {
@@ -59,30 +70,54 @@ impl<'a> Scopes<'a> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl Checker {
     pub(super) fn fill_universe(&mut self) {
         use Builtin::*;
-        let types = &mut self.program.types;
+        let types = self.types;
+        let named = |name, interface| {
+            let model = Cell::new(Some(types.intern(Kind::Interface(interface))));
+            let parameters = Vec::new();
+            (
+                name,
+                types.declare(Definition {
+                    name,
+                    package: None,
+                    parameters,
+                    outer_parameter_count: 0,
+                    local_number: 0,
+                    model,
+                }),
+            )
+        };
         let signature = Signature {
             results: vec![Ty::STRING],
             ..Signature::default()
         };
-        let method = Selector {
-            name: Name::new("Error", MAIN),
-            ty: types.intern(Kind::Function(signature.into())),
-        };
-        let error = types.declare("error".to_owned());
-        let underlying = types.intern(Kind::Interface([method.clone()].into()));
-        types.define(error, underlying);
-        self.program.selectors.insert(method, 0);
-        let typed = Basic::ALL.iter().filter(|basic| !basic.is_untyped());
-        let basics = typed.map(|&basic| (basic.name(), types.intern(Kind::Basic(basic))));
+        let methods = vec![Selector {
+            name: Name::new("Error", 0),
+            ty: types.intern(Kind::Function(signature)),
+        }];
         let others = [
             ("byte", Ty::UINT8),
             ("rune", Ty::INT32),
-            ("error", error),
             ("any", Ty::ANY),
+            named(
+                "error",
+                Interface {
+                    methods,
+                    ..Interface::default()
+                },
+            ),
+            named(
+                "comparable",
+                Interface {
+                    is_comparable: true,
+                    ..Interface::default()
+                },
+            ),
         ];
+        let typed = Basic::ALL.iter().take_while(|&&it| it <= Basic::String);
+        let basics = typed.map(|&basic| (basic.name(), types.intern(Kind::Basic(basic))));
         self.universe.extend(
             basics
                 .chain(others)
@@ -91,6 +126,7 @@ impl<'a> Checker<'a> {
         let builtins = [
             ("append", Append),
             ("cap", Cap),
+            ("clear", Clear),
             ("close", Close),
             ("complex", Complex),
             ("copy", Copy),
@@ -98,6 +134,8 @@ impl<'a> Checker<'a> {
             ("imag", Imag),
             ("len", Len),
             ("make", Make),
+            ("max", Max),
+            ("min", Min),
             ("new", New),
             ("panic", Panic),
             ("print", Print),
@@ -116,148 +154,185 @@ impl<'a> Checker<'a> {
         ]);
     }
 
-    pub(super) fn look_up(&mut self, name: &ast::Ident) -> Result<Entity> {
-        let (text, position, file) = (&*name.name, self.at(name.pos), self.context.file);
+    /// Each import of a file, with the name that it gives and the package.
+    pub(super) fn imports(
+        &self,
+        file: usize,
+    ) -> impl Iterator<Item = (&'static Import, &'static str, PackageId)> + use<> {
+        let (file, packages) = (&self.sources.files[file], &self.sources.packages);
+        let imports = file
+            .syntax
+            .iter()
+            .flat_map(|it| &it.imports)
+            .zip(&file.imports);
+        imports.map(|(import, &id)| {
+            (
+                import,
+                import.name.map_or(&*packages[id].name, |it| it.text),
+                id,
+            )
+        })
+    }
+
+    pub(super) fn look_up(&mut self, name: Identifier) -> Result<Entity> {
+        let Identifier { text, position } = name;
         if let Some(entity) = self.context.scopes.get(text) {
             return Ok(entity.clone());
         }
-        if let Some(&index) = self.packages[self.package()].get(text) {
-            return self.refer_to(index);
+        if let Some(&id) = self.packages[self.file().package].get(text) {
+            return self.refer_to(id);
         }
-        for import in &mut self.imports[file] {
-            if import.name == text && text != "_" {
-                import.is_used = true;
-                return Ok(Entity::Package(import.package));
-            }
-            if import.name == "."
-                && is_exported(text)
-                && let Some(&index) = self.packages[import.package].get(text)
-            {
-                import.is_used = true;
-                return self.refer_to(index);
+        for (import, given, package) in self.imports(self.context.file) {
+            let is_member = given == "." && is_exported(text) && self.has_member(package, text);
+            if is_member || (given == text && text != "_") {
+                self.used_imports.insert(import.position);
+                return if is_member {
+                    self.look_up_in(package, name)
+                } else {
+                    Ok(Entity::Package(package))
+                };
             }
         }
         match self.universe.get(text) {
-            Some(Entity::Type(Ty::RAW_POINTER | Ty::STACK_POINTER)) if self.package() == MAIN => {}
-            Some(entity) => return Ok(entity.clone()),
-            None if text == "comparable" => fail!(self, position, "generics are not supported"),
-            None if text == "_" => fail!(self, position, "cannot use _ as value"),
-            None => {}
+            Some(entity) if matches!(text, "any" | "comparable") => self
+                .require_version(18, text, position)
+                .map(|()| entity.clone()),
+            Some(entity) => Ok(entity.clone()),
+            None if text == "_" => fail!(position, "cannot use _ as value"),
+            None => fail!(position, "undefined: {text}"),
         }
-        fail!(self, position, "undefined: {text}")
     }
 
-    /// The library's packages may use each other's unexported names.
-    pub(super) fn look_up_in(&mut self, package: usize, name: &ast::Ident) -> Result<Entity> {
-        let is_visible = is_exported(&name.name) || self.package() != MAIN;
-        match self.packages[package].get(&*name.name) {
-            Some(&index) if is_visible => self.refer_to(index),
-            _ => fail!(
-                self,
-                self.at(name.pos),
-                "{}.{} is undefined or not supported",
-                self.sources.packages[package],
-                name.name
+    pub(super) fn has_member(&self, package: PackageId, name: &str) -> bool {
+        self.packages[package].contains_key(name)
+            || (package == UNSAFE && super::unsafe_package::member(name).is_some())
+    }
+
+    pub(super) fn look_up_in(&mut self, package: PackageId, name: Identifier) -> Result<Entity> {
+        let (text, owner) = (name.text, &self.sources.packages[package]);
+        match self.packages[package].get(text) {
+            Some(&id) if is_exported(text) || self.file().is_ours => self.refer_to(id),
+            Some(_) => fail!(
+                name.position,
+                "name {text} not exported by package {}",
+                owner.name
             ),
+            None if package == UNSAFE
+                && let Some(entity) = super::unsafe_package::member(text) =>
+            {
+                Ok(entity)
+            }
+            None if owner.is_replaced() && package != UNSAFE && is_exported(text) => fail!(
+                name.position,
+                "{}.{text} is undefined or not supported",
+                owner.name
+            ),
+            None => fail!(name.position, "undefined: {}.{text}", owner.name),
         }
     }
 
-    pub(super) fn bind(&mut self, name: &'a ast::Ident, entity: Entity) -> Result<()> {
-        if self.context.scopes.in_innermost(&name.name).is_some() {
-            fail!(
-                self,
-                self.at(name.pos),
-                "{} redeclared in this block",
-                name.name
-            );
-        }
+    /// The name of a field or method, as the file at hand declares it.
+    pub(super) fn own_name(&self, text: &'static str) -> Name {
+        Name::new(text, self.file().package)
+    }
+
+    pub(super) fn bind(&mut self, name: Identifier, entity: Entity) -> Result<()> {
         let scopes = &mut self.context.scopes;
-        if name.name != "_" {
+        if scopes.is_in_innermost(name.text) {
+            fail!(name.position, "{} redeclared in this block", name.text);
+        }
+        if name.text != "_" {
             scopes
                 .meanings
-                .entry(&name.name)
+                .entry(name.text)
                 .or_default()
-                .push((scopes.blocks.len(), entity));
-            scopes
-                .blocks
-                .last_mut()
-                .expect("a block is open")
-                .push(&name.name);
+                .push((scopes.starts.len(), entity));
+            scopes.names.push(name.text);
         }
         Ok(())
     }
 
-    pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    /// If some work fails, the names that it was to declare are taken, and cause no more errors.
+    pub(super) fn declaring<T>(
+        &mut self,
+        names: impl IntoIterator<Item = Identifier>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        work(self).inspect_err(|_| {
+            names
+                .into_iter()
+                .for_each(|name| _ = self.bind(name, Entity::Invalid))
+        })
+    }
+
+    pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.context.scopes.open();
         let result = work(self);
         self.context.scopes.close();
         result
     }
 
-    pub(super) fn new_local(
-        &mut self,
-        owner: FunctionId,
-        name: &str,
-        ty: Ty,
-        position: Position,
-    ) -> LocalId {
-        self.program.locals.push(Local {
-            name: name.into(),
+    pub(super) fn new_local(&mut self, owner: FunctionId, ty: Ty, position: Position) -> LocalId {
+        self.context.body.locals.push(Local {
+            name: "",
             ty,
             position,
             owner,
             is_used: true,
-            is_captured: false,
-            is_assigned: false,
-            is_addressed: false,
         });
-        self.program.locals.len() - 1
+        self.context.body.locals.len() - 1
     }
 
     pub(super) fn temporary(&mut self, ty: Ty, position: Position) -> LocalId {
-        self.new_local(self.current_function(), "", ty, position)
+        self.new_local(
+            self.context.open.last().copied().unwrap_or_default(),
+            ty,
+            position,
+        )
     }
 
     /// Declares a variable in the innermost block. It is an error if nothing reads it.
-    pub(super) fn declare_variable(&mut self, name: &'a ast::Ident, ty: Ty) -> Result<LocalId> {
-        let local = self.new_local(self.current_function(), &name.name, ty, self.at(name.pos));
-        self.program.locals[local].is_used = name.name == "_";
-        self.bind(name, Entity::Local(local))?;
-        Ok(local)
+    pub(super) fn declare_variable(&mut self, name: Identifier, ty: Ty) -> Result<LocalId> {
+        let id = self.temporary(ty, name.position);
+        self.bind(name, Entity::Local(id))?;
+        let local = &mut self.context.body.locals[id];
+        (local.name, local.is_used) = (name.text, name.text == "_");
+        Ok(id)
     }
 
     /// Names a variable. Each function between here and its owner captures it.
     pub(super) fn local(&mut self, id: LocalId, position: Position) -> Expression {
-        let local = &mut self.program.locals[id];
+        let local = &mut self.context.body.locals[id];
         local.is_used = true;
-        for frame in self
+        for &function in self
             .context
-            .frames
+            .open
             .iter()
             .rev()
-            .take_while(|it| it.function != local.owner)
+            .take_while(|&&it| it != local.owner)
         {
-            let captures = &mut self.program.functions[frame.function].captures;
-            local.is_captured = true;
-            if self.captures.insert((frame.function, id)) {
-                captures.push(id);
+            if self.context.captures.insert((function, id)) {
+                self.context.body.functions[function].captures.push(id);
             }
         }
-        expression(Form::Local(id), local.ty, position)
+        Expression::new(Form::Local(id), local.ty, position)
     }
 
-    pub(super) fn check_imports_are_used(&self) -> Result<()> {
-        let files = self.imports.iter().zip(&self.sources.files);
-        for import in files.filter(|it| it.1.package == MAIN).flat_map(|it| it.0) {
-            if !import.is_used && import.name != "_" {
-                fail!(
-                    self,
-                    import.position,
-                    "imported and not used: \"{}\"",
-                    self.sources.packages[import.package]
-                );
+    pub(super) fn check_imports_are_used(&mut self) {
+        let packages = self
+            .sources
+            .packages
+            .iter()
+            .filter(|it| it.is_checked_whole);
+        for &file in packages.flat_map(|it| &it.files) {
+            for (import, name, _) in self.imports(file) {
+                if name != "_" && !self.used_imports.contains(&import.position) {
+                    self.errors.push(Error::at(
+                        import.position,
+                        format!("{:?} imported and not used", import.path),
+                    ));
+                }
             }
         }
-        Ok(())
     }
 }

@@ -1,261 +1,171 @@
-//! Blocks, conditions and loops.
+//! Lists of statements, the simple ones, and `if`.
 
-use gosyn::ast;
-use gosyn::token::Operator;
-
-use super::assignments::is_blank;
-use super::expressions::start_of;
-use super::{Checker, expression, integer};
+use super::Checker;
 use crate::constant::Constant;
-use crate::source::Result;
-use crate::tree::{Builtin, Expression, Form, Header, Loop, Statement};
-use crate::types::{Basic, Kind, Ty};
+use crate::source::{Position, Result};
+use crate::syntax::{self, Action, Block};
+use crate::tree::{Builtin, Expression, Form, Statement};
+use crate::types::{Basic, Direction, Ty};
 
-pub fn offset_of(syntax: &ast::Statement) -> usize {
-    use ast::Statement as S;
-    match syntax {
-        S::Go(it) => it.pos,
-        S::If(it) => it.pos,
-        S::For(it) => it.pos,
-        S::Send(it) => it.pos,
-        S::Expr(it) => start_of(&it.expr),
-        S::Defer(it) => it.pos,
-        S::Block(it) => it.pos.0,
-        S::Range(it) => it.pos.0,
-        S::Empty(it) => it.pos,
-        S::Label(it) => it.pos,
-        S::IncDec(it) => start_of(&it.expr),
-        S::Assign(it) => start_of(&it.left[0]),
-        S::Return(it) => it.pos,
-        S::Branch(it) => it.pos,
-        S::Switch(it) => it.pos,
-        S::Select(it) => it.pos,
-        S::TypeSwitch(it) => it.pos,
-        S::Declaration(ast::DeclStmt::Type(it)) => it.pos0,
-        S::Declaration(ast::DeclStmt::Const(it)) => it.pos0,
-        S::Declaration(ast::DeclStmt::Variable(it)) => it.pos0,
+/// What a condition is, if constants decide that before anything is computed.
+fn outcome(condition: &Expression) -> Option<bool> {
+    match &condition.form {
+        Form::Constant(Constant::Bool(truth)) => Some(*truth),
+        Form::Logical(is_and, left, right) if outcome(left)? == *is_and => outcome(right),
+        Form::Logical(is_and, ..) => Some(!is_and),
+        _ => None,
     }
 }
 
-impl<'a> Checker<'a> {
-    pub(super) fn statements(&mut self, list: &'a [ast::Statement]) -> Result<Vec<Statement>> {
-        self.open_labels(list)?;
-        let mut out = Vec::new();
-        list.iter()
-            .try_for_each(|it| self.statement(it, &mut out))?;
+impl Checker {
+    pub(super) fn statements(&mut self, list: &'static [syntax::Statement]) -> Vec<Statement> {
+        let mut out = Vec::with_capacity(2 * list.len());
+        self.open_labels(list);
+        list.iter().for_each(|it| self.statement(it, &mut out));
         self.close_labels(list);
-        Ok(out)
+        out
     }
 
-    fn block(&mut self, syntax: &'a ast::BlockStmt) -> Result<Vec<Statement>> {
-        self.scoped(|this| this.statements(&syntax.list))
-    }
-
-    /// A statement with a scope of its own, which starts with an optional simple statement.
-    pub(super) fn with_header(
-        &mut self,
-        first: &'a Option<Box<ast::Statement>>,
-        out: &mut Vec<Statement>,
-        rest: impl FnOnce(&mut Self, &mut Vec<Statement>) -> Result<()>,
-    ) -> Result<()> {
-        let mut inner = Vec::new();
-        self.scoped(|this| {
-            first
-                .iter()
-                .try_for_each(|it| this.statement(it, &mut inner))?;
-            rest(this, &mut inner)
-        })?;
-        out.push(Statement::Block(inner));
-        Ok(())
+    pub(super) fn block(&mut self, syntax: &'static Block) -> Vec<Statement> {
+        self.scoped(|this| this.statements(&syntax.statements))
     }
 
     pub(super) fn statement(
         &mut self,
-        syntax: &'a ast::Statement,
+        syntax: &'static syntax::Statement,
         out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let (position, label) = (self.at(offset_of(syntax)), self.frame().own_label.take());
-        out.push(Statement::At(position));
-        self.nested(position, |this| match syntax {
-            ast::Statement::Go(_) => fail!(this, position, "goroutines are not supported"),
-            ast::Statement::Send(_) | ast::Statement::Select(_) => {
-                fail!(this, position, "channels are not supported")
-            }
-            ast::Statement::Empty(_) => Ok(()),
-            ast::Statement::Block(block) => {
-                this.block(block).map(|it| out.push(Statement::Block(it)))
-            }
-            ast::Statement::Expr(statement) => {
-                let value = this.any_value(&statement.expr)?;
-                this.check_is_statement(&value)?;
-                if let Form::Builtin(Builtin::Panic, _) = value.form {
-                    this.frame().panics.insert(start_of(&statement.expr));
-                }
-                out.push(Statement::Evaluate(value));
-                Ok(())
-            }
-            ast::Statement::IncDec(statement) => {
-                let one = expression(
-                    Form::Constant(Constant::integer(1)),
-                    Ty::UNTYPED_INT,
-                    position,
-                );
-                this.update(statement.op, &statement.expr, one, out)
-            }
-            ast::Statement::Assign(statement) => this.assignment(statement, out),
-            ast::Statement::Declaration(declaration) => this.local_declaration(declaration, out),
-            ast::Statement::Return(statement) => this.return_statement(statement, out),
-            ast::Statement::Defer(statement) => this.defer(statement, out),
-            ast::Statement::Label(statement) => this.labeled(statement, out),
-            ast::Statement::Branch(statement) => this.branch(statement, out),
-            ast::Statement::If(it) => {
-                this.with_header(&it.init, out, |this, out| this.if_statement(it, out))
-            }
-            ast::Statement::For(it) => this.with_header(&it.init, out, |this, out| {
-                this.for_statement(it, label, out)
-            }),
-            ast::Statement::Range(it) => {
-                this.with_header(&None, out, |this, out| this.range(it, label, out))
-            }
-            ast::Statement::Switch(it) => {
-                this.with_header(&it.init, out, |this, out| this.switch(it, label, out))
-            }
-            ast::Statement::TypeSwitch(it) => {
-                this.with_header(&it.init, out, |this, out| this.type_switch(it, label, out))
-            }
-        })
+    ) {
+        out.push(Statement::At(syntax.position));
+        let outcome = self.nested(syntax.position, |this| {
+            this.action(&syntax.action, syntax.position, out)
+        });
+        self.report(outcome);
     }
 
-    pub(super) fn condition(&mut self, syntax: &'a ast::Expression) -> Result<Expression> {
-        let value = self.typed_value(syntax)?;
-        if !self.types().is(value.ty, Basic::is_bool) {
-            fail!(
-                self,
-                value.position,
-                "a condition of type {} is not boolean",
-                self.show(value.ty)
-            );
-        }
-        Ok(value)
-    }
-
-    fn if_statement(&mut self, syntax: &'a ast::IfStmt, out: &mut Vec<Statement>) -> Result<()> {
-        let (condition, then, mut otherwise) = (
-            self.condition(&syntax.cond)?,
-            self.block(&syntax.body)?,
-            Vec::new(),
-        );
-        syntax
-            .else_
-            .iter()
-            .try_for_each(|it| self.statement(it, &mut otherwise))?;
-        out.push(Statement::If(condition, then, otherwise));
-        Ok(())
-    }
-
-    fn loop_of(
+    /// A statement with a scope of its own, which starts with an optional simple statement.
+    fn with_header(
         &mut self,
-        header: Header,
-        mut body: Vec<Statement>,
-        block: &'a ast::BlockStmt,
-        label: Option<&'a str>,
+        first: Option<&'static syntax::Statement>,
+        rest: impl FnOnce(&mut Self, &mut Vec<Statement>) -> Result<()>,
     ) -> Result<Statement> {
-        let (next, exit) = (self.new_label(), self.new_label());
-        self.enter(label, block.pos.0, exit, Some(next));
-        body.push(Statement::Block(self.block(block)?));
-        self.frame().enclosing.pop();
-        Ok(Statement::Loop(Box::new(Loop {
-            header,
-            body,
-            next,
-            exit,
-        })))
+        let mut inner = Vec::new();
+        self.scoped(|this| {
+            first
+                .into_iter()
+                .for_each(|it| this.statement(it, &mut inner));
+            rest(this, &mut inner)
+        })?;
+        Ok(Statement::Block(inner))
     }
 
-    fn for_statement(
+    fn action(
         &mut self,
-        syntax: &'a ast::ForStmt,
-        label: Option<&'a str>,
+        action: &'static Action,
+        position: Position,
         out: &mut Vec<Statement>,
     ) -> Result<()> {
-        let condition = match syntax.cond.as_deref() {
-            None | Some(ast::Statement::Empty(_)) => None,
-            Some(ast::Statement::Expr(condition)) => Some(self.condition(&condition.expr)?),
-            Some(other) => fail!(self, self.at(offset_of(other)), "expected a condition"),
-        };
-        if let Some(ast::Statement::Assign(post)) = syntax.post.as_deref()
-            && post.op == Operator::Define
-        {
-            fail!(
-                self,
-                self.at(post.pos),
-                "cannot declare in the post statement of a for loop"
-            );
-        }
-        let mut post = Vec::new();
-        syntax
-            .post
-            .iter()
-            .try_for_each(|it| self.statement(it, &mut post))?;
-        out.push(self.loop_of(
-            Header::While(condition, post),
-            Vec::new(),
-            &syntax.body,
-            label,
-        )?);
-        Ok(())
-    }
-
-    fn range(
-        &mut self,
-        syntax: &'a ast::RangeStmt,
-        label: Option<&'a str>,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let subject = self.typed_value(&syntax.expr)?;
-        let (position, whole) = (
-            subject.position,
-            self.through_array_pointer(subject.clone()),
-        );
-        let types = match *self.types().kind(whole.ty) {
-            Kind::Array(element, _) | Kind::Slice(element) => [Ty::INT, element],
-            Kind::Basic(Basic::String) => [Ty::INT, Ty::INT32],
-            Kind::Map(key, element) => [key, element],
-            _ => fail!(
-                self,
+        let own = (self.frame().own_label.take(), position);
+        let statement = match action {
+            Action::Empty => return Ok(()),
+            Action::Declare(list) => {
+                return list
+                    .iter()
+                    .try_for_each(|it| self.local_declaration(it, out));
+            }
+            Action::Return(values) => return self.return_statement(values, position, out),
+            Action::Postpone(keyword, call) => return self.postpone(*keyword, call, out),
+            Action::Labeled(name, inner) => {
+                self.labeled(*name, inner, out);
+                return Ok(());
+            }
+            Action::Branch(keyword, name) => return self.branch(*keyword, *name, position, out),
+            Action::Block(block) => Statement::Block(self.block(block)),
+            Action::Evaluate(syntax) => self.evaluation(syntax)?,
+            Action::Send(sides) => Statement::Evaluate(Expression::new(
+                Form::Builtin(Builtin::Send, self.sending(sides)?.into()),
+                Ty::VOID,
                 position,
-                "cannot range over a value of type {}",
-                self.show(subject.ty)
-            ),
-        };
-        let places = [&syntax.key, &syntax.value].map(|it| it.as_ref().filter(|it| !is_blank(it)));
-        let subject = match *self.types().kind(whole.ty) {
-            Kind::Array(_, length) if places[1].is_none() => {
-                self.after_calls_in(whole, integer(length, position))
+            )),
+            Action::Assign(operator, left, right) => self.assignment(*operator, left, right)?,
+            Action::Update(operator, place, value) => {
+                self.update(*operator, place, value.as_deref())?
             }
-            _ => subject,
-        };
-        let (mut rounds, mut values) = ([None, None], Vec::new());
-        for ((place, ty), round) in places.into_iter().zip(types).zip(&mut rounds) {
-            let Some(place) = place else { continue };
-            let local = *round.insert(self.temporary(ty, position));
-            values.push(self.local(local, position));
-            // All rounds share the variables that the statement declares.
-            if let (Some((_, Operator::Define)), ast::Expression::Ident(name)) = (syntax.op, place)
-            {
-                out.push(Statement::declare(
-                    self.declare_variable(name, ty)?,
-                    expression(Form::Zero, ty, position),
-                ));
+            Action::If(it) => self.with_header(it.first.as_ref(), |this, out| {
+                this.if_statement(it, out);
+                Ok(())
+            })?,
+            Action::For(it) => self.with_header(it.first.as_ref(), |this, out| {
+                this.for_statement(it, own, out);
+                Ok(())
+            })?,
+            Action::Range(it) => self.with_header(None, |this, out| this.range(it, own, out))?,
+            Action::Select(clauses) => {
+                self.with_header(None, |this, out| this.select_statement(clauses, own, out))?
             }
-        }
-        let first = self.assign(places.into_iter().flatten(), values)?;
-        out.push(self.loop_of(
-            Header::Range(subject, rounds),
-            vec![first],
-            &syntax.body,
-            label,
-        )?);
+            Action::Switch(it) if it.is_on_types => self
+                .with_header(it.first.as_ref(), |this, out| {
+                    this.type_switch(it, own, out)
+                })?,
+            Action::Switch(it) => {
+                self.with_header(it.first.as_ref(), |this, out| this.switch(it, own, out))?
+            }
+        };
+        out.push(statement);
         Ok(())
+    }
+
+    fn evaluation(&mut self, syntax: &'static syntax::Expression) -> Result<Statement> {
+        let value = self.any_value(syntax)?;
+        self.check_is_statement(&value, syntax)?;
+        if let Form::Builtin(Builtin::Panic, _) = value.form {
+            self.frame().panics.insert(syntax.position);
+        }
+        Ok(Statement::Evaluate(value))
+    }
+
+    /// A channel, and the value that is sent to it.
+    pub(super) fn sending(
+        &mut self,
+        [channel, value]: &'static [syntax::Expression; 2],
+    ) -> Result<[Expression; 2]> {
+        let channel = self.value(channel)?;
+        let element = self.carried(&channel, Direction::Sending)?;
+        Ok([channel, self.value_as(value, element)?])
+    }
+
+    /// None if it has an error.
+    pub(super) fn condition(&mut self, syntax: &'static syntax::Expression) -> Option<Expression> {
+        let outcome = self.typed_value(syntax).and_then(|value| {
+            match self.types.is(value.ty, Basic::is_bool) {
+                true => Ok(value),
+                false => fail!(
+                    syntax.position,
+                    "a condition of type {} is not boolean",
+                    self.show(value.ty)
+                ),
+            }
+        });
+        self.report(outcome)
+    }
+
+    /// A side that constants rule out is dropped. The library's is not even checked, which leaves
+    /// out what it has for other systems and for the race detector.
+    fn if_statement(&mut self, syntax: &'static syntax::If, out: &mut Vec<Statement>) {
+        let condition = self.condition(&syntax.condition);
+        let known = condition.as_ref().and_then(outcome);
+        let (mut then, mut otherwise) = (Vec::new(), Vec::new());
+        if known != Some(false) || self.is_strict() {
+            then = self.block(&syntax.then);
+        }
+        if known != Some(true) || self.is_strict() {
+            syntax
+                .otherwise
+                .iter()
+                .for_each(|it| self.statement(it, &mut otherwise));
+        }
+        match known {
+            Some(truth) => out.push(Statement::Block(if truth { then } else { otherwise })),
+            None => out.extend(condition.map(|it| Statement::If(it, then, otherwise))),
+        }
     }
 }

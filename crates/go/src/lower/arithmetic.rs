@@ -1,24 +1,56 @@
-//! Arithmetic and comparisons.
+//! Arithmetic, and sums of strings.
 
-use lindworm::{FloatPredicate, IntPredicate, Type, Value};
+use lindworm::{IntPredicate, Type, Value};
 use smallvec::smallvec;
 
 use super::Parts;
 use super::function::Lowerer;
-use crate::constant::Constant;
-use crate::tree::{Binary, Comparison, Expression, Form, Unary};
-use crate::types::{Basic, Kind, Ty};
+use crate::tree::{Binary, Expression, Form, Unary};
+use crate::types::{Basic, Ty};
 
-impl<'p> Lowerer<'_, 'p> {
-    pub fn unary(&mut self, operator: Unary, operand: &'p Expression) -> Parts {
-        let is_integer = self.types.is(operand.ty, Basic::is_integer);
-        let value = self.value(operand);
+impl Lowerer<'_, '_> {
+    pub fn unary(&mut self, operator: Unary, operand: &'static Expression) -> Parts {
+        let (is_integer, value) = (
+            self.types.is(operand.ty, Basic::is_integer),
+            self.value(operand),
+        );
         let apply = |leaf| match operator {
             Unary::Not => self.not(leaf),
             Unary::Negate if is_integer => self.f.sub(self.f.zero(self.f.type_of(leaf)), leaf),
             Unary::Negate => self.f.fneg(leaf),
         };
         value.into_iter().map(apply).collect()
+    }
+
+    pub fn operation(
+        &mut self,
+        operator: Binary,
+        left: &'static Expression,
+        right: &'static Expression,
+    ) -> Parts {
+        if matches!(left.form, Form::Binary(..)) && self.types.is(left.ty, Basic::is_string) {
+            return self.concatenate(left, right);
+        }
+        let (first, second) = (self.value(left), self.value(right));
+        self.binary(operator, left.ty, &first, &second, right)
+    }
+
+    /// A sum of many strings allocates once.
+    fn concatenate(&mut self, mut left: &'static Expression, last: &'static Expression) -> Parts {
+        let mut terms = vec![last];
+        while let Form::Binary(_, rest, term) = &left.form {
+            terms.push(term);
+            left = rest;
+        }
+        terms.push(left);
+        let count = terms.len() as u64;
+        let array = self.new_object(self.types.array(Ty::STRING, count), true);
+        for (index, term) in (0..).zip(terms.into_iter().rev()) {
+            let (value, address) = (self.value(term), self.offset(array, 16 * index));
+            self.store(Ty::STRING, &value, address);
+        }
+        let arguments = [self.managed(array), self.word(count), self.word(count)];
+        self.runtime("concatenateAll", &arguments)
     }
 
     /// `source` is the expression that gave the right operand.
@@ -85,10 +117,7 @@ impl<'p> Lowerer<'_, 'p> {
         divisor: Value,
         source: &Expression,
     ) -> Value {
-        let (ty, known) = (
-            self.f.type_of(dividend),
-            source.constant().and_then(Constant::as_i128),
-        );
+        let (ty, known) = (self.f.type_of(dividend), source.as_i128());
         if known.is_none() {
             let is_zero = self.f.icmp(IntPredicate::Eq, divisor, self.f.zero(ty));
             self.fail_when(is_zero, "panicDivide", &[]);
@@ -123,7 +152,7 @@ impl<'p> Lowerer<'_, 'p> {
         let (ty, bits, known) = (
             self.f.type_of(value),
             i64::from(basic.bits()),
-            source.constant().and_then(Constant::as_i128),
+            source.as_i128(),
         );
         let shift = |this: &mut Self, count| match (operator, basic.is_unsigned()) {
             (Binary::ShiftLeft, _) => this.f.shl(value, count),
@@ -150,92 +179,5 @@ impl<'p> Lowerer<'_, 'p> {
         };
         let within = shift(self, count);
         self.f.select(is_within, within, beyond)
-    }
-
-    pub fn compare(
-        &mut self,
-        comparison: Comparison,
-        left: &'p Expression,
-        right: &'p Expression,
-    ) -> Value {
-        let (first, second, ty) = (self.value(left), self.value(right), left.ty);
-        let (signed, unsigned, float) = match comparison {
-            Comparison::Less => (IntPredicate::Slt, IntPredicate::Ult, FloatPredicate::Olt),
-            Comparison::LessOrEqual => (IntPredicate::Sle, IntPredicate::Ule, FloatPredicate::Ole),
-            Comparison::Greater => (IntPredicate::Sgt, IntPredicate::Ugt, FloatPredicate::Ogt),
-            Comparison::GreaterOrEqual => {
-                (IntPredicate::Sge, IntPredicate::Uge, FloatPredicate::Oge)
-            }
-            Comparison::Equal => (IntPredicate::Eq, IntPredicate::Eq, FloatPredicate::Oeq),
-            Comparison::NotEqual => (IntPredicate::Ne, IntPredicate::Ne, FloatPredicate::Une),
-        };
-        let is_with_nil =
-            self.types.has_nil(ty) && [left, right].iter().any(|it| matches!(it.form, Form::Zero));
-        match self.types.basic(ty) {
-            _ if is_with_nil || self.types.is_pointer_shaped(ty) => {
-                self.f.icmp(unsigned, first[0], second[0])
-            }
-            Some(basic) if basic.is_float() => self.f.fcmp(float, first[0], second[0]),
-            Some(basic) if basic.is_unsigned() => self.f.icmp(unsigned, first[0], second[0]),
-            Some(basic) if basic.is_integer() => self.f.icmp(signed, first[0], second[0]),
-            _ if comparison == Comparison::Equal => self.equal(ty, &first, &second),
-            _ if comparison == Comparison::NotEqual => {
-                let is_equal = self.equal(ty, &first, &second);
-                self.not(is_equal)
-            }
-            _ => {
-                let order = self.runtime("compareStrings", &[&first[..], &second].concat())[0];
-                self.f.icmp(signed, order, self.word(0))
-            }
-        }
-    }
-
-    fn equal(&mut self, ty: Ty, left: &[Value], right: &[Value]) -> Value {
-        let shape = self.shape(ty);
-        match self.types.kind(ty) {
-            _ if shape.leaves.is_none() => {
-                let arguments = [
-                    self.descriptor(ty),
-                    self.managed(left[0]),
-                    self.managed(right[0]),
-                ];
-                self.runtime("equalValues", &arguments)[0]
-            }
-            _ if left.is_empty() => self.f.bool(true),
-            Kind::Interface(_) => self.runtime("equalInterfaces", &[left, right].concat())[0],
-            Kind::Basic(Basic::String) => {
-                let is_as_long = self.f.icmp(IntPredicate::Eq, left[1], right[1]);
-                self.replaced_when(is_as_long, &[self.f.bool(false)], |this| {
-                    this.runtime("equalBytes", &[left[0], right[0], left[1]])
-                })[0]
-            }
-            Kind::Struct(fields) => {
-                let mut all = self.f.bool(true);
-                for (field, leaves) in fields
-                    .iter()
-                    .zip(&shape.field_leaves)
-                    .filter(|it| &*it.0.name.text != "_")
-                {
-                    let next = |this: &mut Self| {
-                        smallvec![this.equal(
-                            field.ty,
-                            &left[leaves.clone()],
-                            &right[leaves.clone()]
-                        )]
-                    };
-                    all = self.replaced_when(all, &[self.f.bool(false)], next)[0];
-                }
-                all
-            }
-            Kind::Basic(basic) if basic.is_complex() => {
-                let [real, imaginary] =
-                    [0, 1].map(|it| self.f.fcmp(FloatPredicate::Oeq, left[it], right[it]));
-                self.f.and(real, imaginary)
-            }
-            Kind::Basic(basic) if basic.is_float() => {
-                self.f.fcmp(FloatPredicate::Oeq, left[0], right[0])
-            }
-            _ => self.f.icmp(IntPredicate::Eq, left[0], right[0]),
-        }
     }
 }

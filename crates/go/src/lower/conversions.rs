@@ -1,30 +1,47 @@
-//! Conversions between numbers, strings and slices.
+//! Conversions between numbers, strings, slices and pointers.
 
 use std::cmp::Ordering;
 
-use lindworm::{FloatPredicate, IntPredicate, Type, Value};
+use lindworm::{FloatPredicate, IntPredicate, Linkage, Type, Value};
 use smallvec::smallvec;
 
 use super::Parts;
 use super::function::Lowerer;
-use crate::tree::Expression;
+use crate::tree::{Binary, Expression, Form};
 use crate::types::{Basic, Kind, Ty};
 
 const TWO_TO_63: f64 = (1_u64 << 63) as f64;
 
-impl<'p> Lowerer<'_, 'p> {
-    pub fn convert(&mut self, operand: &'p Expression, ty: Ty) -> Parts {
-        let (value, types) = (self.value(operand), self.types);
-        let is_bytes = |element: Ty| types.basic(element) == Some(Basic::Uint8);
-        match (types.kind(operand.ty), types.kind(ty)) {
-            (Kind::Interface(_), _) => value,
-            (_, Kind::Interface(_)) => self.make_interface(operand.ty, &value),
+impl Lowerer<'_, '_> {
+    pub fn convert(
+        &mut self,
+        conversion: &'static Expression,
+        operand: &'static Expression,
+    ) -> Parts {
+        let (types, ty) = (self.types, conversion.ty);
+        let kinds = (types.kind(operand.ty), types.kind(ty));
+        match kinds {
+            (Kind::Basic(Basic::Uintptr), Kind::Basic(Basic::UnsafePointer)) => {
+                return smallvec![self.pointer_from(operand)];
+            }
+            (Kind::Interface(_), _) => {}
+            (_, Kind::Interface(_)) => return self.make_interface(conversion, operand),
+            _ => {}
+        }
+        let (value, is_bytes) = (self.value(operand), |element: Ty| {
+            types.basic(element) == Some(Basic::Uint8)
+        });
+        match kinds {
+            (Kind::Interface(_), _) => self.convert_interface(operand.ty, &value, ty),
             (&Kind::Basic(from), &Kind::Basic(to)) if from.is_numeric() && to.is_numeric() => {
                 let leaf = self.shape(ty).leaves()[0].1;
                 value
                     .into_iter()
                     .map(|it| self.convert_number(it, from, to, leaf))
                     .collect()
+            }
+            (Kind::Basic(Basic::UnsafePointer), Kind::Basic(Basic::Uintptr)) => {
+                smallvec![self.f.ptrtoint(value[0], Type::I64)]
             }
             (Kind::Basic(from), Kind::Basic(Basic::String)) if from.is_integer() => {
                 let code = self.resize_integer(value[0], !from.is_unsigned(), Type::I64);
@@ -46,19 +63,77 @@ impl<'p> Lowerer<'_, 'p> {
                 },
                 &value,
             ),
-            (Kind::Slice(_), &Kind::Pointer(array)) => {
-                let &Kind::Array(_, length) = types.kind(array) else {
-                    unreachable!("the checker saw an array")
-                };
+            (Kind::Slice(_), to) if let Some((_, length)) = types.array_behind(ty) => {
                 let is_short = self.f.icmp(IntPredicate::Ult, value[1], self.word(length));
-                self.fail_when(
-                    is_short,
-                    "panicArrayPointer",
-                    &[value[1], self.word(length)],
-                );
-                smallvec![value[0]]
+                self.fail_when(is_short, "panicShortSlice", &[value[1], self.word(length)]);
+                if let Kind::Pointer(_) = to {
+                    smallvec![value[0]]
+                } else {
+                    self.load(ty, value[0])
+                }
             }
             _ => value,
+        }
+    }
+
+    /// The same as `value`, but a string of some bytes is not copied: it is only looked at.
+    pub fn borrowed(&mut self, expression: &'static Expression) -> Parts {
+        match &expression.form {
+            Form::Convert(bytes)
+                if *self.types.kind(bytes.ty) == Kind::Slice(Ty::UINT8)
+                    && self.types.is(expression.ty, Basic::is_string) =>
+            {
+                self.value(bytes)[..2].into()
+            }
+            _ => self.value(expression),
+        }
+    }
+
+    /// Whether a number is computed from a pointer within its own expression.
+    fn has_pointer(&self, number: &Expression) -> bool {
+        match &number.form {
+            Form::Convert(pointer) => self.types.is_reference(pointer.ty),
+            Form::Binary(Binary::Add, left, right) => {
+                self.has_pointer(left) || self.has_pointer(right)
+            }
+            Form::Binary(_, left, _) => self.has_pointer(left),
+            _ => false,
+        }
+    }
+
+    /// `unsafe.Pointer(number)`. The optimizer may move an `inttoptr` past a safepoint, so arithmetic
+    /// on a pointer stays that, and any other number goes through memory.
+    fn pointer_from(&mut self, number: &'static Expression) -> Value {
+        match &number.form {
+            _ if !self.has_pointer(number) => {
+                let (number, name) = (self.scalar(number), "go.address");
+                let global = self.f.find_global(name).unwrap_or_else(|| {
+                    let zero = self.f.zero(Type::I64);
+                    self.f.global(name, zero)
+                });
+                self.f.set_linkage(global, Linkage::Internal);
+                let store = self.f.store(number, global);
+                self.f.set_volatile(store);
+                self.load_anew(global.into())
+            }
+            Form::Binary(Binary::Add, left, right) => {
+                let (pointer, offset) = if self.has_pointer(left) {
+                    (left, right)
+                } else {
+                    (right, left)
+                };
+                let (pointer, offset) = (self.pointer_from(pointer), self.scalar(offset));
+                self.f.gep(Type::I8, pointer, &[offset])
+            }
+            Form::Binary(operator, left, right) => {
+                let (pointer, operand) = (self.pointer_from(left), self.value(right));
+                let old = self.f.ptrtoint(pointer, Type::I64);
+                let new = self.binary(*operator, number.ty, &[old], &operand, right)[0];
+                let offset = self.f.sub(new, old);
+                self.f.gep(Type::I8, pointer, &[offset])
+            }
+            Form::Convert(pointer) => self.scalar(pointer),
+            _ => unreachable!("it has no pointer"),
         }
     }
 

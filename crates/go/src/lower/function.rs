@@ -1,113 +1,140 @@
 //! One function: its entry, its branches, and its ways out.
 
-use std::rc::Rc;
-
 use lindworm::{Block, FunctionBuilder, IntPredicate, ModuleBuilder, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
+use super::declarations::Code;
+use super::nil_checks::NilChecks;
 use super::shape::Shape;
 use super::variables::Storage;
 use super::{Parts, Unit};
-use crate::tree::{Expression, Function, FunctionId, Label, LocalId};
+use crate::escape::Facts;
+use crate::source::{Position, Result};
+use crate::tree::{Body, Expression, Function, Label, LocalId};
 use crate::types::{Ty, Types};
 
 /// What a function with `defer` has.
 #[derive(Clone, Copy)]
 pub struct Deferring {
-    /// The runtime's record of the calls that are deferred.
-    pub frame: Value,
-    /// Where a panic in any call arrives.
+    /// The address of the runtime's list of its deferred calls.
+    frame: Value,
+    /// Where a call arrives that a recovered panic has left.
     pub landing: Block,
     /// Runs the deferred calls, and returns.
-    pub exit: Block,
+    exit: Block,
 }
 
 pub struct Lowerer<'u, 'p> {
     pub f: FunctionBuilder<'u>,
     pub unit: &'u mut Unit<'p>,
-    pub types: &'p Types,
-    pub source: &'p Function,
+    pub types: &'static Types,
+    pub code: Code,
+    pub body: &'static Body,
+    pub source: &'static Function,
+    pub facts: &'static Facts,
     pub storage: FxHashMap<LocalId, Storage>,
     labels: FxHashMap<Label, Block>,
     /// The values of the calls that have been made ahead of the expressions around them.
     pub hoisted: FxHashMap<*const Expression, Parts>,
     pub deferring: Option<Deferring>,
-    /// The panic that this call of the function may recover.
-    pub claim: Option<Value>,
-    /// The block that all of the function's checks for nil share.
-    nil_failure: Option<Block>,
+    pub position: Position,
+    pub nil_checks: NilChecks,
+    /// How many pointers its objects have on the stack.
+    pub root_count: u64,
 }
 
-pub fn define(unit: &mut Unit, module: &mut ModuleBuilder, id: FunctionId) -> lindworm::Result<()> {
-    let source = &unit.program.functions[id];
-    let mut lowerer = Lowerer {
-        f: module.define(unit.functions[&id]),
-        types: unit.types,
-        unit,
-        source,
-        storage: FxHashMap::default(),
-        labels: FxHashMap::default(),
-        hoisted: FxHashMap::default(),
-        deferring: None,
-        claim: None,
-        nil_failure: None,
-    };
-    lowerer.enter();
-    lowerer.statements(source.body.as_deref().unwrap_or_default());
-    lowerer.leave();
-    lowerer.f.finish()
-}
-
-impl Lowerer<'_, '_> {
-    fn enter(&mut self) {
-        self.describe_function();
-        let mut next = usize::from(self.source.is_closure);
-        for &local in &self.source.parameters {
-            let ty = self.type_of(local);
-            let shape = self.shape(ty);
-            let count = if shape.is_aggregate {
-                1
-            } else {
-                shape.leaves().len()
-            };
-            let given = Parts::from_iter((next..next + count).map(|it| self.f.parameter(it)));
-            next += count;
-            if shape.is_huge() {
-                self.adopt(local, given[0]);
-            } else if !shape.is_aggregate {
-                self.declare(local, &given);
-            } else if !self.is_in_heap(local) && (shape.leaves.is_none() || self.unit.is_described)
+pub fn define(unit: &mut Unit, module: &mut ModuleBuilder, code: Code) -> Result<()> {
+    let mut lowerer = Lowerer::new(unit, module, code);
+    let (parameters, result) = lowerer.unit.function_of(code.instance, code.id);
+    let arguments = lowerer.parameters(&parameters, result);
+    match &lowerer.source.statements {
+        None => {
+            let value = lowerer.stand_in(&arguments.concat(), result);
+            lowerer.give_back(result, &value);
+        }
+        Some(statements) => {
+            lowerer.enter(arguments);
+            match (code.id == 0)
+                .then(|| lowerer.unit.leftovers.remove(&code.instance.number))
+                .flatten()
             {
-                self.adopt(local, given[0]);
-            } else {
-                let value = self.load(ty, given[0]);
-                self.declare(local, &value);
+                Some(leftovers) => lowerer.store_leftovers(leftovers),
+                None => lowerer.statements(statements),
             }
+            lowerer.leave();
         }
-        if self.source.is_closure {
-            self.unpack_closure();
+    }
+    lowerer.finish()
+}
+
+impl<'u, 'p> Lowerer<'u, 'p> {
+    pub fn new(unit: &'u mut Unit<'p>, module: &'u mut ModuleBuilder, code: Code) -> Self {
+        let source = &code.instance.body.functions[code.id];
+        Self {
+            f: module.define(code.function),
+            types: unit.types,
+            facts: unit
+                .program
+                .facts(code.instance)
+                .expect("no analysis is waiting"),
+            unit,
+            code,
+            body: &code.instance.body,
+            source,
+            storage: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            hoisted: FxHashMap::default(),
+            deferring: None,
+            position: source.position,
+            nil_checks: NilChecks::default(),
+            root_count: 0,
         }
+    }
+
+    /// The value of each parameter.
+    pub fn parameters(&mut self, types: &[Ty], result: Ty) -> Vec<Parts> {
+        let mut next = 1 + usize::from(!self.shape(result).is_flat());
+        let parameter = |&ty: &Ty| {
+            let first = next;
+            next += self.shape(ty).leaves.as_ref().map_or(1, Vec::len);
+            (first..next).map(|it| self.f.parameter(it)).collect()
+        };
+        types.iter().map(parameter).collect()
+    }
+
+    fn enter(&mut self, arguments: Vec<Parts>) {
+        self.describe_function();
+        for (&local, value) in self.source.parameters.iter().zip(arguments) {
+            self.declare_parameter(local, &value);
+        }
+        self.unpack_closure();
         self.source
             .results
             .iter()
             .for_each(|&local| self.declare_zero(local));
-        if self.source.recovers && !self.source.is_wrapper {
+        if let Some(local) = self.source.claim {
             let code = self.f.ptrtoint(self.f.function(), Type::I64);
-            self.claim = Some(self.runtime("claim", &[code])[0]);
+            let claim = self.runtime("claim", &[code]);
+            self.declare(local, &claim);
         }
-        if self.source.defers {
-            let frame = self.runtime("newFrame", &[])[0];
+        if let Some(local) = self.source.frame {
+            self.declare_zero(local);
+            let frame = self.address_of_variable(local);
+            self.runtime("enterFrame", &[frame]);
             self.deferring = Some(Deferring {
                 frame,
                 landing: self.f.block(),
                 exit: self.f.block(),
             });
             let personality = self.f.variadic_type(Type::I32, &[]);
-            let (function, personality) = (
-                self.f.function(),
-                self.f.declare("__gcc_personality_v0", personality),
-            );
-            self.f.set_personality(function, personality);
+            let personality = self.f.declare("__gcc_personality_v0", personality);
+            self.f.set_personality(self.code.function, personality);
+        }
+        // Recursion can go on for as long as a loop.
+        let may_recur = self.code.instance.is_recursive.get() || self.facts.calls_unknown;
+        if may_recur && !self.code.instance.package.is_standard {
+            self.poll();
         }
     }
 
@@ -115,27 +142,27 @@ impl Lowerer<'_, '_> {
         if !self.f.is_terminated() {
             self.exit();
         }
-        if let Some(block) = self.nil_failure {
-            self.f.switch_to(block);
-            self.fail("panicNil", &[]);
-        }
-        let Some(Deferring {
+        self.finish_nil_checks();
+        if let Some(Deferring {
             frame,
             landing,
             exit,
         }) = self.deferring
-        else {
-            return;
-        };
-        self.f.switch_to(exit);
-        self.runtime("runDeferred", &[frame]);
-        self.deferring = None;
-        self.runtime("leave", &[frame]);
-        self.exit();
-        self.f.switch_to(landing);
-        self.f.landing_pad(true, &[]);
-        self.runtime("catch", &[frame]);
-        self.f.br(exit);
+        {
+            self.f.switch_to(exit);
+            self.runtime("leaveFrame", &[frame]);
+            self.deferring = None;
+            self.exit();
+            self.f.switch_to(landing);
+            self.f.landing_pad(true, &[]);
+            self.runtime("land", &[frame]);
+            self.f.br(exit);
+        }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.finish_nil_checks();
+        Ok(self.f.finish()?)
     }
 
     /// Returns what the results hold, after any deferred calls.
@@ -144,29 +171,61 @@ impl Lowerer<'_, '_> {
             self.f.br(deferring.exit);
             return;
         }
-        let (ty, results) = (self.source.result, &self.source.results);
-        let shape = self.shape(ty);
-        let values = Vec::from_iter(results.iter().map(|&local| {
+        let types = Vec::from_iter(self.source.results.iter().map(|&it| self.type_of(it)));
+        let values = Vec::from_iter(self.source.results.iter().map(|&local| {
             let place = self.variable(local);
             self.read(self.type_of(local), &place)
         }));
+        let ty = self.types.tuple(&types);
         let value = self.join(ty, values);
-        match self.pack(ty, &value).first() {
-            None => self.f.ret_void(),
-            Some(_) if !shape.is_aggregate && value.len() > 1 => {
-                let address = self.spill(ty, &value);
-                self.f.ret(address)
+        self.give_back(ty, &value);
+    }
+
+    pub fn give_back(&mut self, ty: Ty, value: &[Value]) {
+        match *value {
+            _ if self.f.is_terminated() => return,
+            [] => self.f.ret_void(),
+            [_] if !self.shape(ty).is_flat() => {
+                self.store(ty, value, self.f.parameter(1));
+                self.f.ret_void()
             }
-            Some(&only) => self.f.ret(only),
+            [only] => self.f.ret(only),
+            _ => {
+                let mut whole = self.f.poison(
+                    self.f
+                        .struct_type(&Vec::from_iter(value.iter().map(|&it| self.f.type_of(it)))),
+                );
+                for (index, &leaf) in (0..).zip(value) {
+                    whole = self.f.insert_value(whole, leaf, &[index]);
+                }
+                self.f.ret(whole)
+            }
         };
     }
 
-    pub fn type_of(&self, local: LocalId) -> Ty {
-        self.unit.program.locals[local].ty
+    /// Lets another goroutine run, if this one's time is up.
+    pub fn poll(&mut self) {
+        match self.unit.settings.is_optimized {
+            // Only in the end is it known whether there can be another.
+            true => _ = self.call_runtime_code("poll", &[]),
+            false => self.check_time(),
+        }
     }
 
-    pub fn shape(&mut self, ty: Ty) -> Rc<Shape> {
-        self.unit.shape(ty)
+    pub fn check_time(&mut self) {
+        let flag = self.f.declare_global("lindworm_go_is_overdue", Type::I8);
+        let flag = self.f.load(Type::I8, flag);
+        self.f.set_volatile(flag);
+        let is_overdue = self.f.icmp(IntPredicate::Ne, flag, self.f.zero(Type::I8));
+        self.when(is_overdue, |this| _ = this.runtime("preempt", &[]));
+    }
+
+    pub fn type_of(&self, local: LocalId) -> Ty {
+        self.body.locals[local].ty
+    }
+
+    pub fn shape(&mut self, ty: Ty) -> &'static Shape {
+        self.unit.shape(&self.f, ty)
     }
 
     pub fn label(&mut self, label: Label) -> Block {
@@ -190,7 +249,7 @@ impl Lowerer<'_, '_> {
         let (then, rest) = (self.f.block(), self.f.block());
         self.f.cond_br(condition, then, rest);
         self.f.switch_to(then);
-        work(self);
+        self.perhaps(work);
         self.continue_in(rest);
     }
 
@@ -213,29 +272,19 @@ impl Lowerer<'_, '_> {
             .collect()
     }
 
+    /// `first && second`
+    pub fn and_then(&mut self, first: Value, second: impl FnOnce(&mut Self) -> Value) -> Value {
+        self.replaced_when(first, &[self.f.bool(false)], |this| smallvec![second(this)])[0]
+    }
+
     /// Calls a function of the runtime's that panics.
-    pub fn fail(&mut self, name: &str, arguments: &[Value]) {
+    pub fn fail(&mut self, name: &'static str, arguments: &[Value]) {
         self.runtime(name, arguments);
         self.f.unreachable();
     }
 
-    pub fn fail_when(&mut self, condition: Value, name: &str, arguments: &[Value]) {
+    pub fn fail_when(&mut self, condition: Value, name: &'static str, arguments: &[Value]) {
         self.when(condition, |this| this.fail(name, arguments));
-    }
-
-    pub fn is_nil(&mut self, pointer: Value) -> Value {
-        self.f.icmp(
-            IntPredicate::Eq,
-            pointer,
-            self.f.zero(self.f.type_of(pointer)),
-        )
-    }
-
-    pub fn check_not_nil(&mut self, pointer: Value) {
-        let failure = *self.nil_failure.get_or_insert_with(|| self.f.block());
-        let (is_nil, rest) = (self.is_nil(pointer), self.f.block());
-        self.f.cond_br(is_nil, failure, rest);
-        self.f.switch_to(rest);
     }
 
     pub fn word(&self, value: u64) -> Value {

@@ -1,63 +1,121 @@
-//! Interfaces: a descriptor's address, and a data word that is a pointer or points to a copy.
+//! Interfaces. The first word is a type's descriptor, or an `ITab` if there are methods. The second
+//! is the value if that is one pointer, and otherwise points to a copy that never changes.
 
 use lindworm::{IntPredicate, Type, Value};
 use smallvec::smallvec;
 
 use super::Parts;
-use super::descriptors::HEADER_WORDS;
 use super::function::Lowerer;
+use super::methods::FIRST_METHOD;
 use crate::tree::Expression;
-use crate::types::{Kind, Ty};
+use crate::types::{Selector, Ty};
 
-impl<'p> Lowerer<'_, 'p> {
-    /// A type's descriptor, as the runtime's `*Type`.
+impl Lowerer<'_, '_> {
+    /// A type's descriptor, as an `*abi.Type`.
     pub fn descriptor(&mut self, ty: Ty) -> Value {
-        let address = self.unit.descriptor(&mut self.f, ty);
-        self.managed(address)
+        let spot = self.unit.descriptor(ty);
+        self.pointer_to(spot)
     }
 
-    pub fn make_interface(&mut self, ty: Ty, value: &[Value]) -> Parts {
-        let shape = self.shape(ty);
+    fn methods_of(&self, interface: Ty) -> &'static [Selector] {
+        &self.types.interface(interface).expect("it is one").methods
+    }
+
+    pub fn make_interface(
+        &mut self,
+        conversion: &'static Expression,
+        operand: &'static Expression,
+    ) -> Parts {
+        let (ty, stays) = (operand.ty, self.facts.stays(conversion));
         let data = if self.types.is_pointer_shaped(ty) {
-            value[0]
-        } else if self.types.basic(ty).is_some() && value.iter().all(|it| it.is_constant()) {
-            let fields = shape
-                .leaves()
-                .iter()
-                .zip(value)
-                .map(|(leaf, &it)| match leaf.1 {
-                    Type::I1 => (
-                        Type::I8,
-                        self.f.int(Type::I8, (it == self.f.bool(true)).into()),
-                    ),
-                    ty => (ty, it),
-                });
-            let fields = Vec::from_iter(fields);
-            self.unit.object(&mut self.f, &fields)
+            self.scalar(operand)
+        } else if self.unit.is_constant_data(self.body, operand) && self.types.size(ty) >> 16 == 0 {
+            let spot = self
+                .unit
+                .constant_data(&mut self.f, self.code.instance, operand);
+            self.pointer_to(spot)
         } else {
-            let copy = self.allocate(ty);
-            self.store(ty, value, copy);
-            copy
+            let value = self.value(operand);
+            match (self.shape(ty).leaves(), self.types.size(ty)) {
+                (&[(_, leaf)], 1..=8) if leaf.int_bits().is_some() && !stays => {
+                    let word = self.resize_integer(value[0], false, Type::I64);
+                    self.runtime("boxWord", &[word])[0]
+                }
+                _ => {
+                    let copy = self.new_object(ty, stays);
+                    self.store(ty, &value, copy);
+                    self.managed(copy)
+                }
+            }
         };
-        smallvec![self.unit.descriptor(&mut self.f, ty), data]
+        let first = self.unit.first_word(&self.f, ty, conversion.ty);
+        smallvec![self.pointer_to(first), data]
     }
 
-    /// The code that answers a selector. Each type's table has a place for each selector.
-    pub fn method(&mut self, descriptor: Value, selector: usize) -> Value {
-        self.check_not_nil(descriptor);
-        let entry = self.offset(descriptor, 8 * (HEADER_WORDS + selector as u64));
+    /// The code that answers a selector.
+    pub fn method(&mut self, interface: Ty, table: Value, selector: Selector) -> Value {
+        let index = self
+            .methods_of(interface)
+            .binary_search_by_key(&selector.name, |it| it.name);
+        self.unit.methods.called.insert(selector);
+        self.check_not_nil(table);
+        let entry = self.offset(
+            table,
+            FIRST_METHOD + 8 * index.expect("the checker has found it") as u64,
+        );
         self.f.load(Type::PTR, entry)
     }
 
-    pub fn has_type(&mut self, descriptor: Value, ty: Ty) -> Value {
-        if self.types.is_interface(ty) {
-            let arguments = [self.managed(descriptor), self.descriptor(ty)];
-            return self.runtime("implements", &arguments)[0];
+    /// The descriptor of the value in an interface, or nil.
+    fn dynamic_type(&mut self, ty: Ty, interface: &[Value]) -> Value {
+        if self.methods_of(ty).is_empty() {
+            interface[0]
+        } else {
+            self.runtime("typeOfTable", &interface[..1])[0]
         }
-        let wanted = self.unit.descriptor(&mut self.f, ty);
-        self.f.icmp(IntPredicate::Eq, descriptor, wanted)
     }
 
+    /// The first word that an interface's value has in another. Nil if it has none, or lacks a method.
+    fn first_word_in(&mut self, from: Ty, interface: &[Value], to: Ty) -> Value {
+        if self.methods_of(from) == self.methods_of(to) {
+            return interface[0];
+        }
+        let ty = self.dynamic_type(from, interface);
+        if self.methods_of(to).is_empty() {
+            return ty;
+        }
+        let arguments = [self.descriptor(to), ty];
+        self.runtime("findTable", &arguments)[0]
+    }
+
+    pub fn convert_interface(&mut self, from: Ty, interface: &[Value], to: Ty) -> Parts {
+        smallvec![self.first_word_in(from, interface, to), interface[1]]
+    }
+
+    /// Whether an assertion holds, and the first word that tells.
+    pub fn test_type(&mut self, from: Ty, interface: &[Value], to: Ty) -> (Value, Value) {
+        if self.types.is_interface(to) {
+            let first = self.first_word_in(from, interface, to);
+            return (
+                self.f
+                    .icmp(IntPredicate::Ne, first, self.f.zero(Type::MANAGED)),
+                first,
+            );
+        }
+        let (found, wanted) = (self.dynamic_type(from, interface), self.descriptor(to));
+        (self.f.icmp(IntPredicate::Eq, found, wanted), found)
+    }
+
+    /// The value in an interface, which is known to have a type.
+    pub fn extract(&mut self, from: Ty, interface: &[Value], to: Ty) -> Parts {
+        if self.types.is_interface(to) {
+            self.convert_interface(from, interface, to)
+        } else {
+            self.unwrap(interface, to)
+        }
+    }
+
+    /// The same, where an interface's first word is already the right one.
     fn unwrap(&mut self, interface: &[Value], ty: Ty) -> Parts {
         match ty {
             _ if self.types.is_interface(ty) => interface.into(),
@@ -66,33 +124,27 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    pub fn assert(&mut self, operand: &'p Expression, ty: Ty) -> Parts {
+    pub fn try_assert(&mut self, operand: &'static Expression, ty: Ty) -> (Parts, Value) {
         let interface = self.value(operand);
-        if let Kind::Tuple(members) = self.types.kind(ty) {
-            let holds = self.has_type(interface[0], members[0]);
-            let zero = self.shared_zero(members[0]);
-            let value =
-                self.replaced_when(holds, &zero, |this| this.unwrap(&interface, members[0]));
-            return self.join(ty, vec![value, smallvec![holds]]);
-        }
-        let holds = self.has_type(interface[0], ty);
+        let (holds, first) = self.test_type(operand.ty, &interface, ty);
+        (
+            self.or_zero(ty, holds, |this| this.unwrap(&[first, interface[1]], ty)),
+            holds,
+        )
+    }
+
+    pub fn assert(&mut self, operand: &'static Expression, ty: Ty) -> Parts {
+        let interface = self.value(operand);
+        let (holds, first) = self.test_type(operand.ty, &interface, ty);
         let fails = self.not(holds);
         self.when(fails, |this| {
             let arguments = [
-                this.managed(interface[0]),
+                this.dynamic_type(operand.ty, &interface),
                 this.descriptor(operand.ty),
                 this.descriptor(ty),
             ];
             this.fail("panicAssertion", &arguments);
         });
-        self.unwrap(&interface, ty)
-    }
-
-    /// A zero that is only read. If it is not flat, its address is a managed pointer.
-    pub fn shared_zero(&mut self, ty: Ty) -> Parts {
-        match self.shape(ty) {
-            shape if shape.leaves.is_none() => smallvec![self.unit.zeros(&mut self.f, shape.size)],
-            _ => self.zero(ty),
-        }
+        self.unwrap(&[first, interface[1]], ty)
     }
 }

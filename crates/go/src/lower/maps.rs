@@ -1,123 +1,135 @@
-//! Maps. The runtime finds and adds entries; generated code reads, writes and walks them.
-
-use std::mem::offset_of;
+//! Maps, which are those of the library's `internal/runtime/maps`.
 
 use lindworm::{Type, Value};
-use smallvec::smallvec;
 
+use super::Parts;
+use super::data::ZEROS_SIZE;
+use super::descriptors::MAX_IN_SLOT;
 use super::function::Lowerer;
-use super::{Parts, Unit};
-use crate::runtime::map::{KEY_OFFSET, Map};
 use crate::tree::Expression;
-use crate::types::{Kind, Ty};
+use crate::types::{Basic, Kind, Ty};
 
-pub struct Entry {
-    pub key: Ty,
-    pub value: Ty,
-    pub value_offset: u64,
-    pub size: u64,
-}
+/// The runtime's functions for a key that is anywhere in memory, four bytes, a word, a pointer or a string.
+type Family = [&'static str; 5];
 
-impl Unit<'_> {
-    pub fn map_entry(&mut self, map: Ty) -> Entry {
-        let &Kind::Map(key, value) = self.types.kind(map) else {
+const FIND: Family = [
+    "mapFind",
+    "mapFind32",
+    "mapFind64",
+    "mapFind64",
+    "mapFindString",
+];
+const INSERT: Family = [
+    "mapInsert",
+    "mapInsert32",
+    "mapInsert64",
+    "mapInsertPointer",
+    "mapInsertString",
+];
+const DELETE: Family = [
+    "mapDelete",
+    "mapDelete32",
+    "mapDelete64",
+    "mapDelete64",
+    "mapDeleteString",
+];
+
+/// A literal with this many constant entries is filled from a table.
+const MIN_TABLED: usize = 8;
+
+impl Lowerer<'_, '_> {
+    fn map_call(&mut self, family: Family, ty: Ty, map: Value, key: &[Value]) -> Parts {
+        let &Kind::Map(key_type, element) = self.types.kind(ty) else {
             unreachable!("the type is a map")
         };
-        let value_offset = KEY_OFFSET as u64 + self.shape(key).size.next_multiple_of(8);
-        Entry {
-            key,
-            value,
-            value_offset,
-            size: value_offset + self.shape(value).size.next_multiple_of(8),
+        let (mut arguments, layout) = (vec![self.descriptor(ty), map], self.types.layout(key_type));
+        let is_fast = self.types.size(element) <= MAX_IN_SLOT;
+        let member = match self.shape(key_type).leaves() {
+            [(_, Type::I32)] if is_fast && layout.is_plain => 1,
+            [(_, Type::I64)] if is_fast && layout.is_plain => 2,
+            [(_, Type::MANAGED)] if is_fast && layout.is_plain => 3,
+            _ if is_fast && self.types.is(key_type, Basic::is_string) => 4,
+            _ => 0,
+        };
+        match member {
+            0 => arguments.push(self.lend(key_type, key)),
+            3 if family != INSERT => arguments.push(self.f.ptrtoint(key[0], Type::I64)),
+            _ => arguments.extend(key),
         }
+        self.runtime(family[member], &arguments)
     }
 
-    pub fn entry_layout(&mut self, map: Ty) -> u32 {
-        let (entry, mut words) = (self.map_entry(map), Vec::new());
-        self.pointer_words(entry.key, KEY_OFFSET as u64, &mut words);
-        self.pointer_words(entry.value, entry.value_offset, &mut words);
-        self.layout(entry.size, &words)
-    }
-}
-
-impl<'p> Lowerer<'_, 'p> {
-    /// Calls the runtime with a key on the stack, where the collector keeps it current.
-    pub fn map_call(&mut self, name: &str, ty: Ty, map: Value, key: &[Value]) -> Parts {
-        let key_type = self.unit.map_entry(ty).key;
-        let (slot, descriptor) = (self.slot(key_type), self.descriptor(ty));
-        self.store(key_type, key, slot);
-        if self
-            .types
-            .facts(key_type)
-            .is_some_and(|it| it.holds_interface)
-        {
-            let offender = self.runtime("unhashable", &[descriptor, slot])[0];
-            let is_fine = self.is_nil(offender);
-            let fails = self.not(is_fine);
-            self.fail_when(fails, "panicUnhashable", &[offender]);
-        }
-        self.runtime(name, &[descriptor, map, slot])
+    /// An element or zero, and whether it is there.
+    pub fn map_element(
+        &mut self,
+        map: &'static Expression,
+        key: &'static Expression,
+    ) -> (Parts, Value) {
+        let (pointer, key) = (self.scalar(map), self.borrowed(key));
+        self.look_up(map.ty, pointer, &key)
     }
 
-    pub fn map_element(&mut self, map: &'p Expression, key: &'p Expression, ty: Ty) -> Parts {
-        let (pointer, key, element) = (
-            self.scalar(map),
-            self.value(key),
-            self.types.element(map.ty),
-        );
-        let address = self.map_call("mapFind", map.ty, pointer, &key)[0];
-        let (is_absent, size) = (self.is_nil(address), self.shape(element).size);
-        let zeros = self.unit.zeros(&mut self.f, size);
-        let address = self.f.select(is_absent, zeros, address);
-        let value = self.load(element, address);
-        if ty == element {
-            return value;
-        }
-        let is_present = self.not(is_absent);
-        self.join(ty, vec![value, smallvec![is_present]])
+    pub fn look_up(&mut self, ty: Ty, map: Value, key: &[Value]) -> (Parts, Value) {
+        let (found, element) = (self.map_call(FIND, ty, map, key), self.types.element(ty));
+        let value = match self.types.size(element) <= ZEROS_SIZE {
+            true => self.load(element, found[0]),
+            false => self.or_zero(element, found[1], |this| this.load(element, found[0])),
+        };
+        (value, found[1])
     }
 
-    /// The address of a key's value, which is added as zero if it is absent.
+    /// The address of a key's element, which is added as zero if it is absent.
     pub fn map_slot(&mut self, ty: Ty, map: Value, key: &[Value]) -> Value {
-        let is_nil = self.is_nil(map);
-        self.fail_when(is_nil, "panicNilMap", &[]);
-        self.map_call("mapInsert", ty, map, key)[0]
+        self.map_call(INSERT, ty, map, key)[0]
     }
 
-    pub fn map_literal(&mut self, ty: Ty, entries: &'p [[Expression; 2]]) -> Parts {
-        let map = self.runtime("makeMap", &[]);
+    pub fn delete(&mut self, map: &'static Expression, key: &'static Expression) -> Parts {
+        let (pointer, key) = (self.scalar(map), self.borrowed(key));
+        self.map_call(DELETE, map.ty, pointer, &key)
+    }
+
+    pub fn make_map(&mut self, ty: Ty, size: Value) -> Parts {
+        if size == self.word(0) {
+            return self.runtime("makeEmptyMap", &[]);
+        }
+        let arguments = [self.descriptor(ty), size];
+        self.runtime("makeMap", &arguments)
+    }
+
+    pub fn map_literal(&mut self, ty: Ty, entries: &'static [[Expression; 2]]) -> Parts {
+        let (map, count) = (
+            self.make_map(ty, self.word(entries.len() as u64)),
+            entries.len() as u64,
+        );
+        if entries.len() >= MIN_TABLED
+            && entries
+                .iter()
+                .flatten()
+                .all(|it| self.unit.is_constant_data(self.body, it))
+        {
+            let [keys, elements] = [0, 1].map(|side| {
+                let spot = self.unit.constant_array(
+                    &mut self.f,
+                    self.code.instance,
+                    entries.iter().map(|it| &it[side]),
+                );
+                self.pointer_to(spot)
+            });
+            let arguments = [
+                self.descriptor(ty),
+                map[0],
+                keys,
+                elements,
+                self.word(count),
+            ];
+            self.runtime("fillMap", &arguments);
+            return map;
+        }
         for [key, element] in entries {
-            let (key, value) = (self.value(key), self.value(element));
-            let address = self.map_call("mapInsert", ty, map[0], &key)[0];
+            let (key, value) = (self.owned_value(key), self.value(element));
+            let address = self.map_slot(ty, map[0], &key);
             self.store(element.ty, &value, address);
         }
         map
-    }
-
-    /// A count in a map's header, which is zero for the nil map.
-    fn map_count(&mut self, map: Value, offset: usize) -> Value {
-        let (is_nil, zeros) = (
-            self.is_nil(map),
-            self.unit.zeros(&mut self.f, size_of::<Map>() as u64),
-        );
-        let header = self.f.select(is_nil, zeros, map);
-        let address = self.offset(header, offset as u64);
-        self.f.load(Type::I64, address)
-    }
-
-    pub fn map_length(&mut self, map: Value) -> Value {
-        self.map_count(map, offset_of!(Map, count))
-    }
-
-    /// How many entries have ever been in use. An entry keeps its number when the map grows.
-    pub fn map_extent(&mut self, map: Value) -> Value {
-        self.map_count(map, offset_of!(Map, extent))
-    }
-
-    pub fn map_entry_at(&mut self, entry: &Entry, map: Value, index: Value) -> Value {
-        let address = self.offset(map, offset_of!(Map, entries) as u64);
-        let entries = self.f.load(Type::MANAGED, address);
-        self.f
-            .gep(self.f.array_type(Type::I8, entry.size), entries, &[index])
     }
 }

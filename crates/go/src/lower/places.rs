@@ -4,6 +4,7 @@ use lindworm::{Value, Variable};
 use smallvec::SmallVec;
 
 use super::Parts;
+use super::data::ZEROS;
 use super::function::Lowerer;
 use crate::tree::{Expression, Form};
 use crate::types::{Kind, Ty};
@@ -15,46 +16,29 @@ pub enum Place {
     Temporary(Parts),
 }
 
-impl<'p> Lowerer<'_, 'p> {
-    pub fn place(&mut self, expression: &'p Expression) -> Place {
+impl Lowerer<'_, '_> {
+    pub fn place(&mut self, expression: &'static Expression) -> Place {
         match &expression.form {
             Form::Local(local) => self.variable(*local),
-            Form::Global(global) => Place::Memory(self.unit.global(&mut self.f, *global).into()),
-            Form::Dereference(pointer) => {
-                let pointer = self.scalar(pointer);
-                self.check_not_nil(pointer);
-                Place::Memory(pointer)
+            Form::Global(id) => {
+                let spot = self.unit.global(&mut self.f, *id);
+                Place::Memory(self.unit.data.address(&self.f, spot))
             }
-            Form::Field(whole, index) => {
-                let shape = self.shape(whole.ty);
-                let leaves = shape.field_leaves[*index].clone();
-                match self.place(whole) {
-                    Place::Variables(variables) => Place::Variables(variables[leaves].into()),
-                    Place::Temporary(values) => Place::Temporary(values[leaves].into()),
-                    Place::Memory(address) => {
-                        Place::Memory(self.offset(address, shape.offset(*index)))
-                    }
+            Form::Dereference(pointer) => Place::Memory(self.followed(pointer)),
+            Form::Field(whole, index) => match (
+                self.place(whole),
+                self.shape(whole.ty).field_leaves[*index].clone(),
+            ) {
+                (Place::Variables(variables), leaves) => Place::Variables(variables[leaves].into()),
+                (Place::Temporary(values), leaves) => Place::Temporary(values[leaves].into()),
+                (Place::Memory(address), _) => {
+                    Place::Memory(self.offset(address, self.types.layout(whole.ty).offsets[*index]))
                 }
-            }
-            Form::Index(whole, index) => {
-                let (first, length) = match *self.types.kind(whole.ty) {
-                    Kind::Array(_, length) => (self.address(whole), self.word(length)),
-                    _ => {
-                        let parts = self.value(whole);
-                        (parts[0], parts[1])
-                    }
-                };
-                let is_checked = index.constant().is_some()
-                    && matches!(self.types.kind(whole.ty), Kind::Array(..));
-                let index = self.scalar(index);
-                if !is_checked {
-                    self.check_index(index, length);
-                }
-                Place::Memory(self.element(expression.ty, first, index))
-            }
+            },
+            Form::Index(whole, index) => self.indexed(whole, index, expression.ty),
             _ => {
                 let value = self.value(expression);
-                if self.shape(expression.ty).leaves.is_some() {
+                if self.shape(expression.ty).is_flat() {
                     Place::Temporary(value)
                 } else {
                     Place::Memory(value[0])
@@ -63,8 +47,38 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
+    fn indexed(
+        &mut self,
+        whole: &'static Expression,
+        index: &'static Expression,
+        element: Ty,
+    ) -> Place {
+        let (place, length) = match *self.types.kind(whole.ty) {
+            Kind::Array(_, length) => (self.place(whole), self.word(length)),
+            _ => {
+                let value = self.value(whole);
+                let (first, length) = self.elements(whole.ty, &value);
+                (Place::Memory(first), length)
+            }
+        };
+        let is_checked = index
+            .as_i128()
+            .zip(self.types.array_behind(whole.ty))
+            .is_some_and(|(index, array)| index < array.1.into());
+        let number = self.index(index);
+        if !is_checked {
+            self.check_index(number, length);
+        }
+        match place {
+            Place::Memory(first) => Place::Memory(self.element(element, first, number.value)),
+            // A flat array has one element, or no bytes.
+            _ if self.types.size(whole.ty) == 0 => Place::Memory(self.pointer_to(ZEROS)),
+            only => only,
+        }
+    }
+
     /// Computes a place's pointers, slices and indices now, and leaves its checks for later.
-    pub fn hoist_operands(&mut self, place: &'p Expression) {
+    pub fn hoist_operands(&mut self, place: &'static Expression) {
         place.for_each_operand(|operand| match self.types.kind(operand.ty) {
             Kind::Struct(_) | Kind::Array(..) => self.hoist_operands(operand),
             _ => {
@@ -72,14 +86,6 @@ impl<'p> Lowerer<'_, 'p> {
                 self.hoisted.insert(operand, value);
             }
         });
-    }
-
-    /// Where an array is, or a place whose address is taken.
-    pub fn address(&mut self, expression: &'p Expression) -> Value {
-        match self.place(expression) {
-            Place::Memory(address) => address,
-            _ => self.unit.zeros(&mut self.f, 0),
-        }
     }
 
     pub fn read(&mut self, ty: Ty, place: &Place) -> Parts {

@@ -1,214 +1,156 @@
-//! How each type lies in memory, in leaves, in a C signature, and before the collector.
+//! How each type lies in leaves, in a stack slot and in a function's signature.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use lindworm::{CSignature, CType, Type};
+use lindworm::{ModuleBuilder, Type};
 
 use super::Unit;
-use crate::runtime::layout;
+use crate::source::leak;
 use crate::types::{Basic, Kind, Ty};
 
-const MAX_LEAVES: usize = 10;
+const MAX_LEAVES: usize = 8;
 /// The most bytes that one value may take on the stack.
 const MAX_ON_STACK: u64 = 1 << 16;
-/// The same if it holds pointers, each of which adds to every stack map.
-const MAX_ROOTS_ON_STACK: u64 = 512;
+/// The most pointers that it may have there, each of which adds to every stack map.
+const MAX_ROOTS: u64 = 64;
 
 pub struct Shape {
-    pub c_type: CType,
     pub size: u64,
-    pub has_pointers: bool,
+    /// The type of a slot for it, which shows where its pointers are.
+    pub slot: Type,
     /// The offset and type of each leaf, if it is flat.
     pub leaves: Option<Vec<(u64, Type)>>,
     /// For each field of a flat struct, its leaves.
     pub field_leaves: Vec<Range<usize>>,
-    /// Whether it is passed as a C struct. Otherwise each leaf is an argument.
-    pub is_aggregate: bool,
+    /// Whether it always lives in the heap.
+    pub is_huge: bool,
 }
 
 impl Shape {
-    /// Whether it lives in the heap, and is passed as a pointer to a copy.
-    pub fn is_huge(&self) -> bool {
-        self.size
-            > if self.has_pointers {
-                MAX_ROOTS_ON_STACK
-            } else {
-                MAX_ON_STACK
-            }
-    }
-
-    pub fn offset(&self, field: usize) -> u64 {
-        self.c_type.field(field).expect("the field exists").0
+    pub fn is_flat(&self) -> bool {
+        self.leaves.is_some()
     }
 
     pub fn leaves(&self) -> &[(u64, Type)] {
         self.leaves.as_deref().unwrap_or_default()
     }
 
-    fn of_scalars(scalars: &[(CType, Type)]) -> Self {
-        let c_type = match scalars {
-            [only] => only.0.clone(),
-            _ => CType::structure(&Vec::from_iter(scalars.iter().map(|it| it.0.clone()))),
+    /// Its leaves, or the address of a copy that the callee may change.
+    fn passed(&self) -> impl Iterator<Item = Type> {
+        let address = if self.is_huge {
+            Type::MANAGED
+        } else {
+            Type::PTR
         };
-        let leaves = (0..)
-            .zip(scalars)
-            .map(|(index, it)| (index * it.0.size(), it.1));
-        Self {
-            size: c_type.size(),
-            c_type,
-            has_pointers: scalars.iter().any(|it| it.1 == Type::MANAGED),
-            leaves: Some(leaves.collect()),
-            field_leaves: Vec::new(),
-            is_aggregate: false,
-        }
-    }
-
-    fn of_fields(fields: &[Rc<Self>]) -> Self {
-        let c_type = CType::structure(&Vec::from_iter(fields.iter().map(|it| it.c_type.clone())));
-        let (mut leaves, mut field_leaves) = (Vec::new(), Vec::new());
-        for (index, field) in fields.iter().enumerate() {
-            let (start, base) = (leaves.len(), c_type.field(index).map_or(0, |it| it.0));
-            leaves.extend(
-                field
-                    .leaves()
-                    .iter()
-                    .map(|&(offset, ty)| (base + offset, ty)),
-            );
-            field_leaves.push(start..leaves.len());
-        }
-        let is_flat = leaves.len() <= MAX_LEAVES && fields.iter().all(|it| it.leaves.is_some());
-        Self {
-            size: c_type.size(),
-            has_pointers: fields.iter().any(|it| it.has_pointers),
-            is_aggregate: c_type.size() > 0,
-            leaves: is_flat.then_some(leaves),
-            c_type,
-            field_leaves,
-        }
+        self.leaves()
+            .iter()
+            .map(|it| it.1)
+            .chain((!self.is_flat()).then_some(address))
     }
 }
 
-const POINTER: (CType, Type) = (CType::MANAGED, Type::MANAGED);
-const WORD: (CType, Type) = (CType::I64, Type::I64);
-const SINGLE: (CType, Type) = (CType::FLOAT, Type::FLOAT);
-const DOUBLE: (CType, Type) = (CType::DOUBLE, Type::DOUBLE);
-
-fn scalars_of(basic: Basic) -> Vec<(CType, Type)> {
-    match basic {
-        Basic::Bool | Basic::UntypedBool => vec![(CType::BOOL, Type::I1)],
-        Basic::Int8 => vec![(CType::I8, Type::I8)],
-        Basic::Int16 => vec![(CType::I16, Type::I16)],
-        Basic::Int32 => vec![(CType::I32, Type::I32)],
-        Basic::Uint8 => vec![(CType::U8, Type::I8)],
-        Basic::Uint16 => vec![(CType::U16, Type::I16)],
-        Basic::Uint32 => vec![(CType::U32, Type::I32)],
-        Basic::Int | Basic::Int64 => vec![WORD],
-        Basic::Uint | Basic::Uint64 | Basic::Uintptr => vec![(CType::U64, Type::I64)],
-        Basic::Float32 => vec![SINGLE],
-        Basic::Float64 => vec![DOUBLE],
-        Basic::Complex64 => vec![SINGLE, SINGLE],
-        Basic::Complex128 => vec![DOUBLE, DOUBLE],
-        Basic::String => vec![POINTER, WORD],
-        Basic::RawPointer => vec![POINTER],
-        Basic::StackPointer => vec![(CType::PTR, Type::PTR)],
-        _ => unreachable!("the checker has given each value a type"),
+fn scalars_of(kind: &Kind) -> Vec<Type> {
+    match *kind {
+        Kind::Basic(Basic::Bool | Basic::UntypedBool) => vec![Type::I1],
+        Kind::Basic(Basic::Float32) => vec![Type::FLOAT],
+        Kind::Basic(Basic::Float64) => vec![Type::DOUBLE],
+        Kind::Basic(Basic::Complex64) => vec![Type::FLOAT; 2],
+        Kind::Basic(Basic::Complex128) => vec![Type::DOUBLE; 2],
+        Kind::Basic(Basic::String) => vec![Type::MANAGED, Type::I64],
+        Kind::Basic(basic) if basic.is_integer() => vec![Type::int(basic.bits())],
+        Kind::Slice(_) => vec![Type::MANAGED, Type::I64, Type::I64],
+        Kind::Interface(_) => vec![Type::MANAGED; 2],
+        _ => vec![Type::MANAGED],
     }
 }
 
 impl Unit<'_> {
-    pub fn shape(&mut self, ty: Ty) -> Rc<Shape> {
+    pub fn shape(&mut self, module: &ModuleBuilder, ty: Ty) -> &'static Shape {
         if let Some(shape) = self.shapes.get(&ty) {
-            return shape.clone();
+            return shape;
         }
-        let shape = match *self.types.kind(ty) {
-            Kind::Basic(basic) => Shape::of_scalars(&scalars_of(basic)),
-            Kind::Slice(_) => Shape::of_scalars(&[POINTER, WORD, WORD]),
-            Kind::Interface(_) => Shape::of_scalars(&[(CType::PTR, Type::PTR), POINTER]),
-            Kind::Struct(_) | Kind::Tuple(_) => Shape::of_fields(&Vec::from_iter(
-                self.types.members(ty).into_iter().map(|it| self.shape(it)),
-            )),
+        let (types, layout) = (self.types, self.types.layout(ty));
+        let (mut leaves, mut field_leaves, mut slots, mut is_flat) =
+            (Vec::new(), Vec::new(), Vec::new(), true);
+        match *types.kind(ty) {
+            Kind::Array(..) if layout.size == 0 => {}
             Kind::Array(element, length) => {
-                let element = self.shape(element);
-                let size = element.size.saturating_mul(length);
-                Shape {
-                    c_type: CType::array(&element.c_type, if size == 0 { 0 } else { length }),
-                    size,
-                    has_pointers: element.has_pointers && size > 0,
-                    leaves: (size == 0).then(Vec::new),
-                    field_leaves: Vec::new(),
-                    is_aggregate: size > 0,
-                }
-            }
-            _ => Shape::of_scalars(&[POINTER]),
-        };
-        self.shapes.entry(ty).or_insert(shape.into()).clone()
-    }
-
-    /// The C function that a Go function is. A closure takes itself as its static chain.
-    pub fn signature(&mut self, is_closure: bool, parameters: &[Ty], result: Ty) -> CSignature {
-        let mut list = Vec::from_iter(is_closure.then_some(CType::MANAGED));
-        for &ty in parameters {
-            let shape = self.shape(ty);
-            match shape.leaves().len() {
-                _ if shape.is_huge() => list.push(CType::MANAGED),
-                count if shape.is_aggregate || count == 1 => list.push(shape.c_type.clone()),
-                count => list.extend(
-                    (0..count)
-                        .filter_map(|it| shape.c_type.field(it))
-                        .map(|it| it.1.clone()),
-                ),
-            }
-        }
-        let result = match self.shape(result) {
-            shape if shape.size == 0 => CType::VOID,
-            shape if shape.is_huge() => CType::MANAGED,
-            shape => shape.c_type.clone(),
-        };
-        let signature = CSignature::new(result, &list);
-        if is_closure {
-            signature.with_static_chain()
-        } else {
-            signature
-        }
-    }
-
-    /// Adds the numbers of the words that are pointers, for a value at some offset.
-    pub fn pointer_words(&mut self, ty: Ty, offset: u64, words: &mut Vec<u32>) {
-        let shape = self.shape(ty);
-        match *self.types.kind(ty) {
-            _ if !shape.has_pointers => {}
-            Kind::Array(element, length) => {
-                (0..length).for_each(|index| {
-                    self.pointer_words(element, offset + index * (shape.size / length), words)
-                });
+                let element = self.shape(module, element);
+                is_flat = length == 1 && element.is_flat();
+                leaves.extend(element.leaves());
+                field_leaves.push(0..leaves.len());
+                slots.push(module.array_type(element.slot, length));
             }
             Kind::Struct(_) | Kind::Tuple(_) => {
-                for (index, member) in self.types.members(ty).into_iter().enumerate() {
-                    self.pointer_words(member, offset + shape.offset(index), words);
+                for (member, base) in types.members(ty).zip(&layout.offsets) {
+                    let (member, start) = (self.shape(module, member), leaves.len());
+                    is_flat &= member.is_flat();
+                    leaves.extend(
+                        member
+                            .leaves()
+                            .iter()
+                            .map(|&(offset, ty)| (base + offset, ty)),
+                    );
+                    field_leaves.push(start..leaves.len());
+                    slots.push(member.slot);
                 }
+                let is_padded = layout.size > 0
+                    && types
+                        .members(ty)
+                        .last()
+                        .is_some_and(|it| types.size(it) == 0);
+                slots.extend(
+                    (is_padded && matches!(types.kind(ty), Kind::Struct(_))).then_some(Type::I8),
+                );
             }
-            Kind::Interface(_) => words.push(offset as u32 / 8 + 1),
-            _ => words.push(offset as u32 / 8),
+            ref kind => {
+                slots = scalars_of(kind);
+                leaves.extend(
+                    (0..)
+                        .zip(&slots)
+                        .map(|(index, &it)| (index * layout.size / slots.len() as u64, it)),
+                );
+            }
         }
+        let unit = Type::int(8 * layout.align as u32);
+        let slot = match slots[..] {
+            [only @ (Type::MANAGED | Type::FLOAT | Type::DOUBLE)] => only,
+            _ if layout.pointer_count > 0 => module.struct_type(&slots),
+            // A struct tells the compiler that no word is a pointer, whatever is copied there.
+            _ => module.struct_type(&[module.array_type(unit, layout.size / layout.align)]),
+        };
+        let leaves = (is_flat && leaves.len() <= MAX_LEAVES).then_some(leaves);
+        let is_huge = layout.size > MAX_ON_STACK || layout.pointer_count > MAX_ROOTS;
+        self.shapes.entry(ty).or_insert(leak(Shape {
+            size: layout.size,
+            slot,
+            leaves,
+            field_leaves,
+            is_huge,
+        }))
     }
 
-    /// What the collector is told of objects that repeat a pattern of `size` bytes.
-    pub fn layout(&mut self, size: u64, pointer_words: &[u32]) -> u32 {
-        layout::encode((size / 8) as u32, pointer_words, &mut self.layouts)
-    }
-
-    /// The layout of any number of values of a type.
-    pub fn layout_of(&mut self, mut ty: Ty) -> u32 {
-        while let Kind::Array(element, _) = *self.types.kind(ty) {
-            ty = element;
+    /// The parameters and the result of the machine's function for a Go function. Every one takes a
+    /// closure first, so that any can be a value. Room for a result that is not flat comes next.
+    pub fn signature(
+        &mut self,
+        module: &ModuleBuilder,
+        parameters: &[Ty],
+        result: Ty,
+    ) -> (Vec<Type>, Type) {
+        let (mut list, result) = (vec![Type::MANAGED], self.shape(module, result));
+        let returned = match Vec::from_iter(result.passed())[..] {
+            [] => Type::VOID,
+            [address] if !result.is_flat() => {
+                list.push(address);
+                Type::VOID
+            }
+            [only] => only,
+            ref several => module.struct_type(several),
+        };
+        for &ty in parameters {
+            list.extend(self.shape(module, ty).passed());
         }
-        if let Some(&known) = self.known_layouts.get(&ty) {
-            return known;
-        }
-        let (mut words, size) = (Vec::new(), self.shape(ty).size);
-        self.pointer_words(ty, 0, &mut words);
-        let layout = self.layout(size, &words);
-        *self.known_layouts.entry(ty).or_insert(layout)
+        (list, returned)
     }
 }

@@ -1,12 +1,12 @@
 //! Slices and strings: a pointer, a length and, for a slice, a capacity.
 
-use lindworm::{IntPredicate, Value};
+use lindworm::{Flags, IntPredicate, Type, Value};
 use smallvec::smallvec;
 
 use super::Parts;
 use super::function::Lowerer;
 use crate::tree::Expression;
-use crate::types::{Kind, Ty};
+use crate::types::{Basic, Ty};
 
 /// Which comparison failed. The runtime's `panicBounds` has the messages, in this order.
 #[derive(Clone, Copy)]
@@ -21,44 +21,63 @@ enum Bound {
     LowAndHighOfThree,
 }
 
-impl<'p> Lowerer<'_, 'p> {
-    fn check_bound(&mut self, bound: Bound, value: Value, limit: Value) {
+/// An index or a bound, as a word.
+#[derive(Clone, Copy)]
+pub struct Index {
+    pub value: Value,
+    is_unsigned: bool,
+}
+
+impl Lowerer<'_, '_> {
+    pub fn index(&mut self, expression: &'static Expression) -> Index {
+        let (value, is_unsigned) = (
+            self.scalar(expression),
+            self.types.is(expression.ty, Basic::is_unsigned),
+        );
+        Index {
+            value: self.resize_integer(value, !is_unsigned, Type::I64),
+            is_unsigned,
+        }
+    }
+
+    fn check_bound(&mut self, bound: Bound, index: Index, limit: Value) {
         let predicate = if let Bound::Index = bound {
             IntPredicate::Uge
         } else {
             IntPredicate::Ugt
         };
-        let is_outside = self.f.icmp(predicate, value, limit);
-        self.fail_when(
-            is_outside,
-            "panicBounds",
-            &[self.word(bound as u64), value, limit],
-        );
+        let is_outside = self.f.icmp(predicate, index.value, limit);
+        let code = self.word((bound as u64) << 1 | u64::from(index.is_unsigned));
+        self.fail_when(is_outside, "panicBounds", &[code, index.value, limit]);
     }
 
-    pub fn check_index(&mut self, index: Value, length: Value) {
+    pub fn check_index(&mut self, index: Index, length: Value) {
         self.check_bound(Bound::Index, index, length);
     }
 
-    /// The element type, and the first address and the length of a slice, string or array pointer.
-    pub fn elements(&mut self, ty: Ty, value: &[Value]) -> (Ty, Value, Value) {
-        match self.types.pointee(ty).map(|it| self.types.kind(it)) {
-            Some(&Kind::Array(element, length)) => (element, value[0], self.word(length)),
-            _ => (self.types.element(ty), value[0], value[1]),
-        }
+    /// The first address and the length of a slice, a string, or an array behind a pointer.
+    pub fn elements(&mut self, ty: Ty, value: &[Value]) -> (Value, Value) {
+        let Some((_, length)) = self.types.array_behind(ty) else {
+            return (value[0], value[1]);
+        };
+        self.check_not_nil(value[0]);
+        (value[0], self.word(length))
     }
 
     pub fn slice(
         &mut self,
-        whole: &'p Expression,
-        bounds: &'p [Option<Box<Expression>>; 3],
+        whole: &'static Expression,
+        bounds: &'static [Option<Box<Expression>>; 3],
     ) -> Parts {
         let value = self.value(whole);
-        let (element, mut first, mut length) = self.elements(whole.ty, &value);
-        let (mut capacity, is_slice) = (value.get(2).copied().unwrap_or(length), value.len() == 3);
         let [low, high, max] = bounds
             .each_ref()
-            .map(|it| it.as_ref().map(|it| self.scalar(it)));
+            .map(|it| it.as_ref().map(|it| self.index(it)));
+        let (mut first, mut length) = match (&whole.form, self.types.array_behind(whole.ty)) {
+            (crate::tree::Form::Address(_), Some((_, length))) => (value[0], self.word(length)),
+            _ => self.elements(whole.ty, &value),
+        };
+        let (mut capacity, is_slice) = (value.get(2).copied().unwrap_or(length), value.len() == 3);
         if let Some(max) = max {
             self.check_bound(
                 if is_slice {
@@ -69,7 +88,7 @@ impl<'p> Lowerer<'_, 'p> {
                 max,
                 capacity,
             );
-            capacity = max;
+            capacity = max.value;
         }
         if let Some(high) = high {
             let bound = if is_slice {
@@ -78,17 +97,23 @@ impl<'p> Lowerer<'_, 'p> {
                 Bound::HighAndLength
             };
             self.check_bound(max.map_or(bound, |_| Bound::HighAndMax), high, capacity);
-            length = high;
+            length = high.value;
         }
-        if let Some(low) = low {
+        if let Some(low) = low.filter(|it| it.value != self.word(0)) {
             self.check_bound(
                 max.map_or(Bound::LowAndHigh, |_| Bound::LowAndHighOfThree),
                 low,
                 length,
             );
-            // The heap counts the address just after an object as that object's.
-            first = self.element(element, first, low);
-            (length, capacity) = (self.f.sub(length, low), self.f.sub(capacity, low));
+            [length, capacity] = [length, capacity].map(|it| self.shortened(it, low.value));
+            // An address just past an object is the next one's, so an empty rest stays at the start.
+            let is_empty = self.f.icmp(
+                IntPredicate::Eq,
+                if value.len() == 2 { length } else { capacity },
+                self.word(0),
+            );
+            let skipped = self.f.select(is_empty, self.word(0), low.value);
+            first = self.element(self.types.element(whole.ty), first, skipped);
         }
         if value.len() == 2 {
             smallvec![first, length]
@@ -97,82 +122,96 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// The size and layout of a slice's elements.
-    fn element_facts(&mut self, ty: Ty) -> [Value; 2] {
-        let element = self.types.element(ty);
-        [
-            self.shape(element).size,
-            self.unit.layout_of(element).into(),
-        ]
-        .map(|it| self.word(it))
+    fn shortened(&mut self, length: Value, count: Value) -> Value {
+        let rest = self.f.sub(length, count);
+        if !rest.is_constant() {
+            self.f.set_flags(rest, Flags::NO_UNSIGNED_WRAP);
+        }
+        rest
     }
 
-    pub fn make_slice(&mut self, ty: Ty, length: Value, capacity: Value) -> Parts {
-        let [size, layout] = self.element_facts(ty);
-        smallvec![
-            self.runtime("makeSlice", &[length, capacity, size, layout])[0],
-            length,
-            capacity
-        ]
+    pub fn make_slice(&mut self, call: &'static Expression, sizes: &'static [Expression]) -> Parts {
+        let (element, values) = (
+            self.types.element(call.ty),
+            Vec::from_iter(sizes.iter().map(|it| self.index(it).value)),
+        );
+        let (length, capacity) = (values[0], values[values.len() - 1]);
+        let known = sizes
+            .iter()
+            .map(Expression::as_i128)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|it| u16::try_from(*it.last()?).ok());
+        let first = match known {
+            Some(count) if self.types.size(element) >> 16 == 0 => {
+                let array = self.new_object(
+                    self.types.array(element, count.into()),
+                    self.facts.stays(call),
+                );
+                self.managed(array)
+            }
+            _ => {
+                let arguments = [self.layout_of(element), length, capacity];
+                self.runtime("makeSlice", &arguments)[0]
+            }
+        };
+        smallvec![first, length, capacity]
     }
 
     /// A slice with more elements, in a larger array if need be.
-    fn lengthen(&mut self, ty: Ty, slice: &[Value], count: Value) -> Parts {
-        let (length, [size, layout]) = (self.f.add(slice[1], count), self.element_facts(ty));
+    fn lengthen(&mut self, element: Ty, slice: &[Value], count: Value) -> Parts {
+        let length = self.f.add(slice[1], count);
         let is_full = self.f.icmp(IntPredicate::Ugt, length, slice[2]);
         let grown = self.replaced_when(is_full, &[slice[0], slice[2]], |this| {
-            if size == this.word(0) {
-                let has_wrapped = this.f.icmp(IntPredicate::Slt, length, this.word(0));
-                this.fail_when(has_wrapped, "panicGrowth", &[]);
-            }
-            let grown = this.runtime(
-                "growSlice",
-                &[slice[0], slice[1], slice[2], length, size, layout],
-            );
-            this.mark_last_call_cold();
-            grown
+            let arguments = [
+                slice[0],
+                slice[1],
+                slice[2],
+                length,
+                this.layout_of(element),
+            ];
+            this.runtime("growSlice", &arguments)
         });
         smallvec![grown[0], length, grown[1]]
     }
 
-    pub fn append(&mut self, ty: Ty, slice: &[Value], values: &[Parts]) -> Parts {
-        let element = self.types.element(ty);
-        let values = Vec::from_iter(values.iter().map(|it| {
-            if values.len() > 1 {
-                self.own(element, it.clone())
+    pub fn append(&mut self, slice: &'static Expression, more: &'static [Expression]) -> Parts {
+        let (element, old) = (self.types.element(slice.ty), self.value(slice));
+        let values = Vec::from_iter(more.iter().map(|it| {
+            if more.len() > 1 {
+                self.owned_value(it)
             } else {
-                it.clone()
+                self.value(it)
             }
         }));
-        let longer = self.lengthen(ty, slice, self.word(values.len() as u64));
-        let (end, size) = (
-            self.element(element, longer[0], slice[1]),
-            self.shape(element).size,
-        );
+        let longer = self.lengthen(element, &old, self.word(values.len() as u64));
+        let end = self.element(element, longer[0], old[1]);
         for (index, value) in (0..).zip(&values) {
-            let address = self.offset(end, index * size);
+            let address = self.offset(end, index * self.types.size(element));
             self.store(element, value, address);
         }
         longer
     }
 
-    fn move_elements(&mut self, ty: Ty, to: Value, from: Value, count: Value) {
-        let size = self.shape(self.types.element(ty)).size;
-        let bytes = self.f.mul(count, self.word(size));
-        self.move_bytes(to, from, bytes);
+    pub fn bytes_in(&mut self, ty: Ty, count: Value) -> Value {
+        self.f
+            .mul(count, self.word(self.types.size(self.types.element(ty))))
     }
 
     pub fn append_all(&mut self, ty: Ty, slice: &[Value], more: &[Value]) -> Parts {
-        let longer = self.lengthen(ty, slice, more[1]);
-        let end = self.element(self.types.element(ty), longer[0], slice[1]);
-        self.move_elements(ty, end, more[0], more[1]);
+        let longer = self.lengthen(self.types.element(ty), slice, more[1]);
+        let (end, size) = (
+            self.element(self.types.element(ty), longer[0], slice[1]),
+            self.bytes_in(ty, more[1]),
+        );
+        self.move_bytes(end, more[0], size);
         longer
     }
 
     pub fn copy(&mut self, ty: Ty, to: &[Value], from: &[Value]) -> Value {
         let is_shorter = self.f.icmp(IntPredicate::Slt, to[1], from[1]);
         let count = self.f.select(is_shorter, to[1], from[1]);
-        self.move_elements(ty, to[0], from[0], count);
+        let size = self.bytes_in(ty, count);
+        self.move_bytes(to[0], from[0], size);
         count
     }
 }

@@ -1,90 +1,93 @@
 //! Statements, apart from loops.
 
 use lindworm::{Block, Value};
+use rustc_hash::FxHashSet;
 
 use super::Parts;
 use super::function::Lowerer;
 use super::places::Place;
-use crate::tree::{Comparison, Expression, Form, Label, LocalId, Statement, Target, Unary};
+use crate::tree::{Binary, Comparison, Expression, Form, Label, LocalId, Statement, Target, Unary};
 use crate::types::{Basic, Ty};
 
 /// A target whose operands have been computed.
-enum Destination<'p> {
+enum Destination {
     Nowhere,
     New(LocalId),
-    Place(&'p Expression),
+    Place(&'static Expression),
     Entry(Ty, Value, Parts),
 }
 
-impl<'p> Lowerer<'_, 'p> {
-    pub fn statements(&mut self, list: &'p [Statement]) {
-        list.iter().for_each(|statement| self.statement(statement));
+impl Lowerer<'_, '_> {
+    pub fn statements(&mut self, list: &'static [Statement]) {
+        let known = self.nil_checks.passed.len();
+        for statement in list {
+            // Only this list, and those within it, can jump to its labels.
+            if let Statement::Label(_) = statement {
+                self.nil_checks.passed.truncate(known);
+            }
+            self.statement(statement);
+        }
+        self.nil_checks.passed.truncate(known);
     }
 
-    pub fn statement(&mut self, statement: &'p Statement) {
-        if self.f.is_terminated() {
-            match statement {
-                Statement::At(_) | Statement::Label(_) => {}
-                Statement::Goto(_) | Statement::Return => return,
-                _ => {
-                    let unreachable = self.f.block();
-                    self.f.switch_to(unreachable);
-                }
+    fn statement(&mut self, statement: &'static Statement) {
+        match statement {
+            Statement::At(_) | Statement::Label(_) => {}
+            _ if !self.f.is_terminated() => {}
+            Statement::Goto(_) | Statement::Return => return,
+            _ => {
+                let unreachable = self.f.block();
+                self.f.switch_to(unreachable);
             }
         }
         match statement {
             Statement::At(position) => self.set_position(*position),
-            Statement::Evaluate(expression) => drop(self.evaluate(expression)),
+            Statement::Evaluate(expression) => _ = self.evaluate(expression),
             Statement::Assign(targets, values) => self.assign(targets, values),
-            Statement::Update(operator, target, source) => {
-                self.hoist(target);
-                let right = self.evaluate(source);
-                let place = self.destination(target);
-                let place = self.resolve(place);
-                let left = self.read(target.ty, &place);
-                let result = self.binary(*operator, target.ty, &left, &right, source);
-                self.write(target.ty, &place, &result);
-            }
+            Statement::Update(operator, target, source) => self.update(*operator, target, source),
             Statement::Block(list) => self.in_scope(|this| this.statements(list)),
-            Statement::If(condition, then, otherwise) => {
-                let (first, rest) = (self.f.block(), self.f.block());
-                let second = if otherwise.is_empty() {
-                    rest
-                } else {
-                    self.f.block()
-                };
-                self.branch(condition, first, second);
-                self.f.switch_to(first);
-                self.in_scope(|this| this.statements(then));
-                if second != rest {
-                    self.jump(rest);
-                    self.f.switch_to(second);
-                    self.statements(otherwise);
-                }
-                self.continue_in(rest);
-            }
+            Statement::If(condition, then, otherwise) => self.choose(condition, then, otherwise),
             Statement::Loop(body) => self.repeat(body),
             Statement::Switch(tests, default) => self.switch(tests, *default),
             Statement::Label(label) => {
                 let block = self.label(*label);
                 self.continue_in(block);
+                if self.body.loop_labels.contains(label) {
+                    self.poll_in_loop();
+                }
             }
             Statement::Goto(label) => {
                 let block = self.label(*label);
                 self.jump(block);
             }
             Statement::Return => self.exit(),
-            Statement::Defer(function) => {
-                let arguments = [
-                    self.deferring.expect("the checker noted it").frame,
-                    self.evaluate(function)[0],
-                ];
-                self.runtime("push", &arguments);
-            }
         }
     }
 
-    pub fn branch(&mut self, condition: &'p Expression, if_true: Block, if_false: Block) {
+    fn choose(
+        &mut self,
+        condition: &'static Expression,
+        then: &'static [Statement],
+        otherwise: &'static [Statement],
+    ) {
+        let (first, rest) = (self.f.block(), self.f.block());
+        let second = if otherwise.is_empty() {
+            rest
+        } else {
+            self.f.block()
+        };
+        self.branch(condition, first, second);
+        self.f.switch_to(first);
+        self.in_scope(|this| this.statements(then));
+        if second != rest {
+            self.jump(rest);
+            self.f.switch_to(second);
+            self.statements(otherwise);
+        }
+        self.continue_in(rest);
+    }
+
+    pub fn branch(&mut self, condition: &'static Expression, if_true: Block, if_false: Block) {
         match &condition.form {
             Form::Unary(Unary::Not, operand) => self.branch(operand, if_false, if_true),
             Form::Logical(is_and, left, right) => {
@@ -95,7 +98,7 @@ impl<'p> Lowerer<'_, 'p> {
                     self.branch(left, if_true, second)
                 }
                 self.f.switch_to(second);
-                self.branch(right, if_true, if_false);
+                self.perhaps(|this| this.branch(right, if_true, if_false));
             }
             _ => {
                 let holds = self.evaluate(condition)[0];
@@ -104,32 +107,32 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn switch(&mut self, tests: &'p [(Expression, Label)], default: Label) {
-        let default = self.label(default);
-        // The left side of a comparison is the switch's tag if that is a temporary.
-        let as_case = |test: &'p (Expression, Label)| match &test.0.form {
-            Form::Compare(Comparison::Equal, tag, case)
-                if self.types.is(tag.ty, Basic::is_integer) =>
-            {
-                match tag.form {
-                    Form::Local(local) if self.unit.program.locals[local].name.is_empty() => {
-                        Some((&**tag, case.constant()?, test.1))
-                    }
-                    _ => None,
-                }
-            }
-            _ => None,
+    /// The tag and the constant of a test, if it compares an integer in a temporary.
+    fn as_case(&self, test: &'static Expression) -> Option<(&'static Expression, i128)> {
+        let Form::Compare(Comparison::Equal, tag, case) = &test.form else {
+            return None;
         };
-        if let Some(cases) = tests.iter().map(as_case).collect::<Option<Vec<_>>>()
-            && let Some(&(tag, ..)) = cases.first()
-        {
-            let mut seen = rustc_hash::FxHashSet::default();
-            let distinct = cases.into_iter().filter(|case| seen.insert(case.1));
-            let cases = Vec::from_iter(
-                distinct
-                    .map(|(_, case, label)| (self.constant(case, tag.ty)[0], self.label(label))),
+        let is_tag =
+            matches!(tag.form, Form::Local(local) if self.body.locals[local].name.is_empty());
+        Some((&**tag, case.as_i128()?))
+            .filter(|_| is_tag && self.types.is(tag.ty, Basic::is_integer))
+    }
+
+    fn switch(&mut self, tests: &'static [(Expression, Label)], default: Label) {
+        let default = self.label(default);
+        let cases: Option<Vec<_>> = tests.iter().map(|it| self.as_case(&it.0)).collect();
+        if let Some(cases @ [(tag, _), ..]) = cases.as_deref() {
+            let (tag, mut seen) = (self.scalar(tag), FxHashSet::default());
+            let (ty, distinct) = (
+                self.f.type_of(tag),
+                cases
+                    .iter()
+                    .zip(tests)
+                    .filter(|(case, _)| seen.insert(case.1)),
             );
-            let tag = self.scalar(tag);
+            let cases = Vec::from_iter(
+                distinct.map(|(case, test)| (self.f.int128(ty, case.1), self.label(test.1))),
+            );
             self.f.switch(tag, default, &cases);
             return;
         }
@@ -141,17 +144,38 @@ impl<'p> Lowerer<'_, 'p> {
         self.f.br(default);
     }
 
-    fn destination(&mut self, target: &'p Expression) -> Destination<'p> {
+    fn update(
+        &mut self,
+        operator: Binary,
+        target: &'static Expression,
+        source: &'static Expression,
+    ) {
+        self.hoist(target);
+        let (right, destination) = (self.evaluate(source), self.destination(target));
+        // A map must not gain an entry from an operation that panics.
+        if let Destination::Entry(ty, map, key) = &destination
+            && !matches!(operator, Binary::Add | Binary::Subtract | Binary::Or)
+        {
+            let left = self.look_up(*ty, *map, key).0;
+            let result = self.binary(operator, target.ty, &left, &right, source);
+            return self.deliver(destination, target.ty, &result);
+        }
+        let place = self.resolve(destination);
+        let left = self.read(target.ty, &place);
+        let result = self.binary(operator, target.ty, &left, &right, source);
+        self.write(target.ty, &place, &result);
+    }
+
+    fn destination(&mut self, target: &'static Expression) -> Destination {
         match &target.form {
             Form::MapIndex(map, key) => {
-                let (pointer, value) = (self.scalar(map), self.value(key));
-                Destination::Entry(map.ty, pointer, self.own(key.ty, value))
+                Destination::Entry(map.ty, self.scalar(map), self.owned_value(key))
             }
             _ => Destination::Place(target),
         }
     }
 
-    fn resolve(&mut self, destination: Destination<'p>) -> Place {
+    fn resolve(&mut self, destination: Destination) -> Place {
         match destination {
             Destination::Entry(ty, map, key) => Place::Memory(self.map_slot(ty, map, &key)),
             Destination::Place(place) => self.place(place),
@@ -159,17 +183,39 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn assign(&mut self, targets: &'p [Target], sources: &'p [Expression]) {
-        if let (
-            [Target::New(local)],
-            [
-                Expression {
-                    form: Form::Zero, ..
-                },
-            ],
-        ) = (targets, sources)
-        {
-            return self.declare_zero(*local);
+    fn deliver(&mut self, destination: Destination, ty: Ty, value: &[Value]) {
+        match destination {
+            Destination::Nowhere => {}
+            Destination::New(local) => self.declare(local, value),
+            _ => {
+                let place = self.resolve(destination);
+                self.write(ty, &place, value);
+            }
+        }
+    }
+
+    fn assign(&mut self, targets: &'static [Target], sources: &'static [Expression]) {
+        match (targets, sources) {
+            (
+                [Target::New(local)],
+                [
+                    Expression {
+                        form: Form::Zero, ..
+                    },
+                ],
+            ) => return self.declare_zero(*local),
+            ([Target::New(local)], [source]) => {
+                let value = self.evaluate(source);
+                if let Form::Address(_) = source.form {
+                    self.note_not_nil(*local);
+                }
+                return if source.is_fresh() {
+                    self.declare_owned(*local, &value)
+                } else {
+                    self.declare(*local, &value)
+                };
+            }
+            _ => {}
         }
         for target in targets {
             if let Target::Place(place) = target {
@@ -177,34 +223,33 @@ impl<'p> Lowerer<'_, 'p> {
             }
         }
         sources.iter().for_each(|source| self.hoist(source));
-        let values = Vec::from_iter(sources.iter().map(|source| {
-            let value = self.value(source);
-            if sources.len() > 1 {
-                self.own(source.ty, value)
+        let may_overlap = sources.len() > 1
+            || matches!(
+                targets,
+                [Target::Place(Expression {
+                    form: Form::MapIndex(..),
+                    ..
+                })]
+            );
+        let values = Vec::from_iter(sources.iter().map(|it| {
+            if may_overlap {
+                self.owned_value(it)
             } else {
-                value
+                self.value(it)
             }
         }));
         let destinations = Vec::from_iter(targets.iter().map(|target| match target {
             Target::Blank => Destination::Nowhere,
             Target::New(local) => Destination::New(*local),
-            Target::Place(place) if matches!(place.form, Form::MapIndex(..)) => {
-                self.destination(place)
-            }
             Target::Place(place) => {
-                self.hoist_operands(place);
-                Destination::Place(place)
+                if targets.len() > 1 && !matches!(place.form, Form::MapIndex(..)) {
+                    self.hoist_operands(place);
+                }
+                self.destination(place)
             }
         }));
         for ((destination, value), source) in destinations.into_iter().zip(values).zip(sources) {
-            match destination {
-                Destination::Nowhere => {}
-                Destination::New(local) => self.declare(local, &value),
-                _ => {
-                    let place = self.resolve(destination);
-                    self.write(source.ty, &place, &value);
-                }
-            }
+            self.deliver(destination, source.ty, &value);
         }
     }
 }

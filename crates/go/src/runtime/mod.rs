@@ -1,4 +1,4 @@
-//! The part of the runtime that is written in Rust: the heap, maps, strings and formatting.
+//! The part of the runtime that is written in Rust: the heap, the stacks, and the helping threads.
 //!
 //! It uses only `core`, `alloc`, the C library and `lindworm-gc-runtime`, and is compiled twice:
 //! into this program for the JIT, and by the build script, from `standalone.rs`, for executables.
@@ -6,26 +6,55 @@
 //!
 //! # Safety
 //!
-//! One thread runs Go code, and only it touches the statics here. Each function trusts generated
-//! code to pass pointers to live objects of the stated types. An allocation may move any object, so
-//! a pointer that is needed afterwards is handed to [`heap::allocate_keeping`].
+//! One thread runs Go code, and only it touches the statics here that are not atomic. Each function
+//! trusts generated code to pass pointers to live objects of the stated types. No object ever moves.
 
 // The argument above covers each unsafe operation in these modules.
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
+mod backtrace;
 mod collector;
-mod floats;
-mod format;
 mod heap;
-pub mod layout;
-pub mod map;
-mod output;
+mod pages;
 mod process;
-mod slices;
-mod space;
-mod strings;
+mod stacks;
 mod system;
-pub mod types;
+mod threads;
+mod watches;
+
+use core::cell::UnsafeCell;
+use core::mem::offset_of;
+
+pub use backtrace::set_stack_maps;
+use collector::{Layout, Variable};
+use heap::{Pool, Statistics};
+use stacks::Stack;
+use threads::Call;
+
+/// Generated code has a pool for each size and mask of its objects up to this size.
+pub const MAX_POOLED: usize = 512;
+/// The size of a pool, and where the two fields are that start as more than zero.
+pub const POOL_SIZE: usize = size_of::<Pool>();
+pub const POOL_OBJECT_SIZE: usize = offset_of!(Pool, size);
+pub const POOL_MASK: usize = offset_of!(Pool, mask);
+
+/// A static that only the thread that runs Go touches.
+struct Owned<T>(UnsafeCell<T>);
+
+// SAFETY: No other thread calls `get`.
+unsafe impl<T> Sync for Owned<T> {}
+
+impl<T> Owned<T> {
+    const fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
+    /// No earlier reference may still be in use.
+    #[allow(clippy::mut_from_ref, reason = "that is the caller's promise")]
+    unsafe fn get(&self) -> &mut T {
+        &mut *self.0.get()
+    }
+}
 
 /// Gives each function the symbol that generated code calls, and lists them all for the JIT.
 macro_rules! export {
@@ -44,68 +73,52 @@ macro_rules! export {
         /// The name and address of each function and variable that generated code may use.
         pub fn symbols() -> impl Iterator<Item = (&'static str, *const u8)> {
             [
-                ("lindworm_go_last_frame", heap::LAST_FRAME.address()),
-                ("lindworm_go_next", (&raw const heap::NEXT).cast()),
-                ("lindworm_go_limit", (&raw const heap::LIMIT).cast()),
+                ("lindworm_go_last_frame", stacks::LAST_FRAME.address()),
+                ("lindworm_go_is_overdue", threads::IS_OVERDUE.as_ptr().cast_const().cast()),
                 $((concat!("lindworm_go_", stringify!($name)), $name as *const u8)),*
             ].into_iter()
         }
     };
 }
 
-pub use heap::add_stack_maps;
-
-use format::Spec;
-use map::Map;
-use strings::{Pair, Slice, Text};
-use types::Type;
-
-type Pointer = *mut u8;
-
 export! {
     start => process::start(
         count: i32, arguments: *const *const u8, entry: extern "C" fn(),
-        layouts: *const u32, roots: *const collector::Variable, root_count: usize
+        variables: *const Variable, variable_count: usize
     ) -> i32;
-    exit => process::exit(status: isize);
-    argumentCount => process::argument_count() -> usize;
-    argument => process::argument(index: usize) -> Text;
-    environment => process::environment(name: Text) -> Pair<Text, bool>;
-    unwinding => process::unwinding() -> Pair<usize, usize>;
-    allocate => heap::allocate(size: usize, layout: usize) -> Pointer;
-    addressOf => heap::address_of(pointer: Pointer) -> usize;
-    makeArray => slices::make(count: usize, size: usize, layout: usize) -> Pointer;
-    growSlice => slices::grow(
-        first: Pointer, length: usize, capacity: usize, wanted: usize, size: usize, layout: usize
-    ) -> Pair<Pointer, usize>;
-    concatenate => strings::concatenate(left: Text, right: Text) -> Text;
-    compareStrings => strings::compare(left: Text, right: Text) -> isize;
-    equalBytes => strings::equal_bytes(left: Pointer, right: Pointer, length: usize) -> bool;
-    decodeRune => strings::decode_at(text: Text, index: usize) -> Pair<u32, usize>;
-    stringOfRune => strings::of_rune(code: i64) -> Text;
-    stringOfBytes => strings::of_bytes(bytes: Text) -> Text;
-    stringOfRunes => strings::of_runes(first: *const i32, length: usize) -> Text;
-    bytesOfString => strings::to_bytes(text: Text) -> Slice;
-    runesOfString => strings::to_runes(text: Text) -> Slice;
-    changeCase => strings::change_case(code: i32, is_upper: bool) -> i32;
-    compare => types::compare(ty: &'static Type, left: Pointer, right: Pointer)
-        -> Pair<bool, Option<&'static Type>>;
-    makeMap => map::make() -> *mut Map;
-    mapFind => map::find(ty: &Type, map: *mut Map, key: Pointer) -> Pointer;
-    mapInsert => map::insert(ty: &Type, map: *mut Map, key: Pointer) -> Pointer;
-    mapDelete => map::delete(ty: &Type, map: *mut Map, key: Pointer);
-    unhashable => types::unhashable_key(ty: &Type, key: Pointer) -> Option<&'static Type>;
-    mark => output::mark() -> usize;
-    put => output::put_text(text: Text);
-    take => output::take(mark: usize) -> Text;
-    flush => output::flush(file: isize, mark: usize) -> isize;
-    readFile => output::read(file: isize, first: Pointer, length: usize) -> isize;
-    printInteger => format::print_integer(value: u64, is_signed: bool);
-    printFloat => floats::print(value: f64);
-    formatInteger => format::integer(spec: &Spec, value: u64, is_signed: bool);
-    formatString => format::string(spec: &Spec, text: Text);
-    formatFloat => floats::format(spec: &Spec, value: f64, bits: usize);
-    plainFloat => floats::plain(value: f64, verb: u8, precision: isize, bits: usize);
-    parseFloat => floats::parse(text: Text, bits: usize) -> Pair<f64, bool>;
-    pad => format::pad(spec: &Spec, mark: usize);
+    argumentAt => process::argument(index: usize) -> *const u8;
+    settingAt => process::setting(index: usize) -> *const u8;
+    clock => process::clock(which: i32) -> i64;
+    systemCall => process::system_call(call: &mut Call);
+    waitForInput => process::wait_for_input(file: i32, nanoseconds: i64);
+    exception => process::exception() -> usize;
+    goOn => process::go_on() -> usize;
+
+    allocateValues => heap::allocate(size: usize, layout: Option<&'static Layout>) -> usize;
+    refill => heap::refill(pool: *mut Pool) -> usize;
+    roundedSize => heap::rounded_size(size: usize) -> usize;
+    collect => heap::collect();
+    collectionCount => heap::collection_count() -> usize;
+    setGrowth => heap::set_growth(percent: i32) -> i32;
+    readStatistics => heap::statistics(into: &mut Statistics);
+
+    watch => watches::add(object: usize, kind: usize, record: usize) -> usize;
+    unwatch => watches::remove(object: usize, kind: usize);
+    nextDue => watches::next_due() -> usize;
+    dueCount => watches::due_count() -> usize;
+
+    newStack => stacks::create() -> *mut Stack;
+    ownStack => stacks::current() -> *mut Stack;
+    switchStack => stacks::switch(next: *mut Stack);
+    leaveStack => stacks::leave(next: *mut Stack);
+    returnAddresses => backtrace::return_addresses(stack: *mut Stack, first: *mut usize, room: usize) -> usize;
+    callNumber => backtrace::call_number(address: usize) -> u64;
+
+    startTicking => threads::start_ticking();
+    resetTime => threads::reset_time();
+    startCall => threads::start_call(call: *mut Call);
+    isCallDone => threads::is_call_done(call: *const Call) -> i32;
+    waker => threads::waker() -> i32;
+    setSignal => threads::set_signal(number: i32, handling: usize) -> usize;
+    takeSignals => threads::take_signals() -> u64;
 }

@@ -1,46 +1,26 @@
-//! Starting and ending a program, its stack, and its arguments.
+//! Starting a program, and what it asks of the system on its own thread.
 
-use alloc::ffi::CString;
-use core::ffi::{CStr, c_int};
-use core::{mem, slice};
+use core::ffi::c_int;
+use core::{ptr, slice};
 
-use super::strings::{Pair, Text};
-use super::{collector, heap, system};
+use super::collector::Variable;
+use super::threads::Call;
+use super::{Owned, heap, stacks, system, threads};
 
-/// Go's own limit.
-const STACK_SIZE: usize = 1 << 30;
-/// The unusable end of the stack.
-const GUARD_SIZE: usize = 1 << 19;
 const SIGNAL_STACK_SIZE: usize = 1 << 16;
-const SIGPIPE: c_int = 13;
+const NANOSECONDS: i64 = 1_000_000_000;
 
-static mut ARGUMENTS: &[*const u8] = &[];
-static mut STACK_START: usize = 0;
+static ARGUMENTS: Owned<&[*const u8]> = Owned::new(&[]);
 
 pub unsafe fn start(
     count: i32,
     arguments: *const *const u8,
     entry: extern "C" fn(),
-    layouts: *const u32,
-    roots: *const collector::Variable,
-    root_count: usize,
+    variables: *const Variable,
+    variable_count: usize,
 ) -> i32 {
-    ARGUMENTS = slice::from_raw_parts(arguments, count as usize);
-    heap::start(layouts, slice::from_raw_parts(roots, root_count));
-    system::signal(SIGPIPE, 0);
-    let (stack, size) = system::reserve(STACK_SIZE, system::PROT_READ_WRITE, system::MAP_GROWSDOWN);
-    STACK_START = stack;
-    system::mprotect(stack, GUARD_SIZE, system::PROT_NONE);
-    let (mut attributes, mut thread) = (Default::default(), 0);
-    system::pthread_attr_init(&mut attributes);
-    system::pthread_attr_setstack(&mut attributes, stack, size);
-    if system::pthread_create(&mut thread, &attributes, run, entry as usize) != 0 {
-        system::fatal("cannot start a thread");
-    }
-    system::pthread_join(thread, 0)
-}
-
-unsafe extern "C" fn run(entry: usize) -> usize {
+    *ARGUMENTS.get() = slice::from_raw_parts(arguments, count as usize);
+    heap::start(slice::from_raw_parts(variables, variable_count));
     let spare = alloc::vec![0_u8; SIGNAL_STACK_SIZE].leak();
     system::sigaltstack(
         &system::SignalStack {
@@ -50,54 +30,66 @@ unsafe extern "C" fn run(entry: usize) -> usize {
         },
         0,
     );
-    let action = system::SignalAction {
-        handler: on_fault,
-        mask: [0; 16],
-        flags: system::SA_SIGINFO_ONSTACK,
-        restorer: 0,
-    };
-    system::sigaction(system::SIGSEGV, &action, 0);
-    mem::transmute::<usize, extern "C" fn()>(entry)();
-    exit(0);
-    0
+    for signal in [system::SIGSEGV, system::SIGBUS] {
+        system::handle(signal, Some(on_fault as *const u8 as usize));
+    }
+    threads::start();
+    stacks::start(entry)
 }
 
 unsafe extern "C" fn on_fault(_: c_int, info: &system::SignalInfo) {
-    let is_overflow = info.address.abs_diff(STACK_START) <= GUARD_SIZE;
-    system::fatal(if is_overflow {
+    system::fatal(if stacks::is_in_guard(info.address) {
         "stack overflow"
     } else {
         "unexpected fault"
     })
 }
 
-pub unsafe fn exit(status: isize) {
-    system::_exit(status as c_int)
+pub unsafe fn argument(index: usize) -> *const u8 {
+    ARGUMENTS.get().get(index).copied().unwrap_or(ptr::null())
 }
 
-pub unsafe fn argument_count() -> usize {
-    let arguments = ARGUMENTS;
-    arguments.len()
+pub unsafe fn setting(index: usize) -> *const u8 {
+    *system::environ.add(index)
 }
 
-pub unsafe fn argument(index: usize) -> Text {
-    Text::of_static(CStr::from_ptr(ARGUMENTS[index].cast()).to_bytes())
+pub unsafe fn clock(which: i32) -> i64 {
+    let mut time = system::Time::default();
+    system::clock_gettime(which, &mut time);
+    time[0] * NANOSECONDS + time[1]
 }
 
-pub unsafe fn environment(name: Text) -> Pair<Text, bool> {
-    let value = CString::new(name.bytes())
-        .ok()
-        .and_then(|name| system::variable(&name));
-    Pair(Text::of_static(value.unwrap_or_default()), value.is_some())
+pub unsafe fn result_of([number, a, b, c, d, e, f]: [usize; 7]) -> isize {
+    match system::syscall(number, a, b, c, d, e, f) {
+        -1 => -*system::__errno_location() as isize,
+        result => result,
+    }
 }
 
-/// The exception object and the stop function with which a panic unwinds to the next `defer`.
-pub unsafe fn unwinding() -> Pair<usize, usize> {
-    static mut EXCEPTION: [u128; 4] = [0; 4];
+pub unsafe fn system_call(call: &mut Call) {
+    call.result = result_of(call.words);
+}
 
+pub unsafe fn wait_for_input(file: i32, nanoseconds: i64) {
+    let timeout = [nanoseconds / NANOSECONDS, nanoseconds % NANOSECONDS];
+    let mut watched = system::Watched {
+        file,
+        wanted: system::POLLIN,
+        found: 0,
+    };
+    system::ppoll(&mut watched, 1, (nanoseconds >= 0).then_some(&timeout), 0);
+}
+
+/// The object with which a recovered panic unwinds.
+pub unsafe fn exception() -> usize {
+    static EXCEPTION: Owned<[u128; 4]> = Owned::new([0; 4]);
+    EXCEPTION.get().as_mut_ptr() as usize
+}
+
+/// The function that tells the unwinder never to stop by itself.
+pub unsafe fn go_on() -> usize {
     extern "C" fn go_on() -> c_int {
         0
     }
-
-    Pair(&raw mut EXCEPTION as usize, go_on as *const u8 as usize)
+    go_on as *const u8 as usize
 }

@@ -6,18 +6,27 @@ pub const PROT_NONE: c_int = 0;
 pub const PROT_READ_WRITE: c_int = 3;
 /// `MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE`
 pub const MAP_FRESH: c_int = 0x4022;
-pub const MAP_FIXED: c_int = 0x10;
 pub const MAP_GROWSDOWN: c_int = 0x100;
+pub const MADV_DONTNEED: c_int = 4;
 pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_NOHUGEPAGE: c_int = 15;
+pub const SIGBUS: c_int = 7;
 pub const SIGSEGV: c_int = 11;
-pub const SA_SIGINFO_ONSTACK: c_int = 0x0800_0004;
+/// `SA_SIGINFO | SA_ONSTACK | SA_RESTART`
+const HANDLER_FLAGS: c_int = 0x1800_0004;
+pub const SIG_DFL: usize = 0;
+pub const SIG_IGN: usize = 1;
+pub const POLLIN: i16 = 1;
+/// `EFD_CLOEXEC | EFD_NONBLOCK`
+pub const EVENT_FLAGS: c_int = 0x8_0800;
 
+#[derive(Default)]
 #[repr(C)]
-pub struct SignalAction {
-    pub handler: unsafe extern "C" fn(c_int, &SignalInfo),
-    pub mask: [u64; 16],
-    pub flags: c_int,
-    pub restorer: usize,
+struct SignalAction {
+    handler: usize,
+    mask: [u64; 16],
+    flags: c_int,
+    restorer: usize,
 }
 
 #[repr(C)]
@@ -33,7 +42,16 @@ pub struct SignalStack {
     pub size: usize,
 }
 
-pub type ThreadAttributes = [usize; 8];
+#[repr(C)]
+pub struct Watched {
+    pub file: c_int,
+    pub wanted: i16,
+    pub found: i16,
+}
+
+/// Seconds and nanoseconds.
+pub type Time = [i64; 2];
+type ThreadAttributes = [usize; 8];
 
 unsafe extern "C" {
     pub fn mmap(
@@ -46,37 +64,50 @@ unsafe extern "C" {
     ) -> usize;
     pub fn mprotect(address: usize, size: usize, protection: c_int) -> c_int;
     pub fn madvise(address: usize, size: usize, advice: c_int) -> c_int;
-    pub fn read(file: c_int, bytes: *mut c_void, count: usize) -> isize;
-    fn write(file: c_int, bytes: *const c_void, count: usize) -> isize;
+    pub fn write(file: c_int, bytes: *const c_void, count: usize) -> isize;
     pub safe fn _exit(status: c_int) -> !;
     fn getenv(name: *const c_char) -> *const c_char;
-    pub fn sigaction(signal: c_int, action: &SignalAction, old: usize) -> c_int;
-    pub fn signal(signal: c_int, handler: usize) -> usize;
+    pub static environ: *const *const u8;
+    pub fn syscall(number: usize, ...) -> isize;
+    pub fn __errno_location() -> *mut c_int;
+    pub fn clock_gettime(clock: c_int, time: &mut Time) -> c_int;
+    pub fn ppoll(files: &mut Watched, count: usize, timeout: Option<&Time>, mask: usize) -> c_int;
+    pub safe fn eventfd(count: u32, flags: c_int) -> c_int;
+    pub safe fn usleep(microseconds: u32) -> c_int;
+    fn sigaction(signal: c_int, action: Option<&SignalAction>, old: &mut SignalAction) -> c_int;
     pub fn sigaltstack(stack: &SignalStack, old: usize) -> c_int;
-    pub fn pthread_attr_init(attributes: &mut ThreadAttributes) -> c_int;
-    pub fn pthread_attr_setstack(
-        attributes: &mut ThreadAttributes,
-        start: usize,
-        size: usize,
-    ) -> c_int;
-    pub fn pthread_create(
+    fn pthread_attr_init(attributes: &mut ThreadAttributes) -> c_int;
+    fn pthread_attr_setstacksize(attributes: &mut ThreadAttributes, size: usize) -> c_int;
+    fn pthread_create(
         thread: &mut usize,
         attributes: &ThreadAttributes,
         run: unsafe extern "C" fn(usize) -> usize,
         argument: usize,
     ) -> c_int;
-    pub fn pthread_join(thread: usize, result: usize) -> c_int;
+    fn pthread_detach(thread: usize) -> c_int;
 }
 
-/// False if not all of the bytes could be written.
-pub unsafe fn write_all(file: c_int, mut bytes: &[u8]) -> bool {
-    while !bytes.is_empty() {
-        match usize::try_from(write(file, bytes.as_ptr().cast(), bytes.len())) {
-            Ok(count) => bytes = &bytes[count..],
-            Err(_) => return false,
-        }
+/// Gives a signal a handler, if one is given. Says which it had.
+pub unsafe fn handle(signal: c_int, handler: Option<usize>) -> usize {
+    let action = handler.map(|handler| SignalAction {
+        handler,
+        flags: HANDLER_FLAGS,
+        ..SignalAction::default()
+    });
+    let mut old = SignalAction::default();
+    sigaction(signal, action.as_ref(), &mut old);
+    old.handler
+}
+
+/// Starts a thread with a small stack, which nothing waits for.
+pub unsafe fn start_thread(run: unsafe extern "C" fn(usize) -> usize, argument: usize) {
+    let (mut attributes, mut thread) = (ThreadAttributes::default(), 0);
+    pthread_attr_init(&mut attributes);
+    pthread_attr_setstacksize(&mut attributes, 1 << 18);
+    if pthread_create(&mut thread, &attributes, run, argument) != 0 {
+        fatal("cannot start a thread");
     }
-    true
+    pthread_detach(thread);
 }
 
 pub unsafe fn variable(name: &CStr) -> Option<&'static [u8]> {
@@ -87,7 +118,7 @@ pub unsafe fn variable(name: &CStr) -> Option<&'static [u8]> {
 /// Ends the program, in a way that `recover` cannot stop.
 pub unsafe fn fatal(reason: &str) -> ! {
     for part in ["fatal error: ", reason, "\n"] {
-        write_all(2, part.as_bytes());
+        write(2, part.as_ptr().cast(), part.len());
     }
     _exit(2)
 }

@@ -1,153 +1,182 @@
-//! Source files, places in them, and the errors that name those places.
+//! A program's packages and files, places in them, and the errors that name those places.
+//!
+//! A process compiles one program, and freeing its trees would only take time. So texts, syntax and
+//! types are leaked, and references to them are `'static`.
 
-mod library;
-mod parse;
-mod tokens;
+mod embedded;
+mod listing;
+mod load;
+mod overlay;
+mod test_main;
+mod text;
 
-use std::fmt;
+use std::cell::OnceCell;
+use std::path::PathBuf;
 
-use gosyn::ast;
+pub use embedded::embedded_files;
+pub use listing::{Tested, Toolchain};
+pub use load::{Request, load};
 
-use library::PACKAGES;
+use crate::syntax;
 
 /// How deeply expressions, statements and declarations that need each other may nest.
 pub const MAX_DEPTH: usize = 10_000;
+/// The minor version of the language, and of the library that the runtime is written for.
+pub const GO_VERSION: u32 = 26;
 
-/// The index of the user's package.
-pub const MAIN: usize = 0;
-/// The index of the package that generated code calls.
-pub const RUNTIME: usize = 1;
+/// An index into [`Sources::packages`].
+pub type PackageId = usize;
 
-/// A character of a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Position {
-    pub file: u32,
-    pub offset: u32,
+pub const UNSAFE: PackageId = 0;
+/// The package that generated code calls.
+pub const RUNTIME: PackageId = 1;
+
+pub fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
 }
 
-/// Why a program cannot be compiled, as it is shown.
+/// A byte of a file, counted through all files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position(u32);
+
+impl Position {
+    pub fn after(self, bytes: usize) -> Self {
+        Self(self.0 + bytes as u32)
+    }
+}
+
+/// Why a program cannot be compiled.
 #[derive(Debug)]
-pub struct Error(pub String);
+pub struct Error(Option<Box<(Option<Position>, String)>>);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
+impl Error {
+    /// One that only follows from another, and is not shown.
+    pub const REPORTED: Self = Self(None);
+
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Some((None, message.into()).into()))
+    }
+
+    pub fn at(position: Position, message: impl Into<String>) -> Self {
+        Self(Some((Some(position), message.into()).into()))
+    }
+
+    pub fn too_deep(position: Position) -> Self {
+        Self::at(
+            position,
+            format!("nesting deeper than {MAX_DEPTH} levels is not supported"),
+        )
+    }
+
+    pub fn moved_to(self, position: Position) -> Self {
+        Self(self.0.map(|it| (Some(position), it.1).into()))
     }
 }
 
-impl std::error::Error for Error {}
+impl From<lindworm::Error> for Error {
+    fn from(error: lindworm::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
 
 pub struct File {
+    /// As messages show it.
     pub path: String,
-    pub package: usize,
-    pub syntax: ast::File,
-    lines: Lines,
+    pub text: &'static str,
+    pub start: Position,
+    pub package: PackageId,
+    /// None if it is malformed.
+    pub syntax: Option<&'static syntax::File>,
+    /// The package that each of its imports names.
+    pub imports: Vec<PackageId>,
+    /// The minor version of the language that it is written in.
+    pub version: u32,
+    /// Whether it is one of ours. Those see all names of every package.
+    pub is_ours: bool,
+    line_starts: OnceCell<Vec<u32>>,
 }
 
-/// Turns offsets in characters into lines and columns.
-struct Lines {
-    starts: Vec<usize>,
-    /// Each character of several bytes, with how many more bytes than characters end there.
-    wide: Vec<(usize, usize)>,
+#[derive(Default)]
+pub struct Package {
+    pub path: String,
+    pub name: String,
+    pub folder: PathBuf,
+    /// Indices into [`Sources::files`].
+    pub files: Vec<usize>,
+    /// The files that its `//go:embed` directives may name, from its folder.
+    pub embedded: Vec<String>,
+    pub is_standard: bool,
+    /// Whether all of it is checked, and not only what the program reaches.
+    pub is_checked_whole: bool,
 }
 
-impl Lines {
-    fn of(text: &str) -> Self {
-        let (mut starts, mut wide) = (vec![0], Vec::new());
-        for (offset, (byte, character)) in text.char_indices().enumerate() {
-            match character {
-                '\n' => starts.push(offset + 1),
-                '\0'..='\x7f' => {}
-                _ => wide.push((offset, byte + character.len_utf8() - (offset + 1))),
-            }
-        }
-        Self { starts, wide }
-    }
-
-    /// The line and the column in bytes, both from 1.
-    fn place(&self, offset: usize) -> (u32, u32) {
-        let in_bytes = |offset: usize| {
-            let before = &self.wide[..self.wide.partition_point(|it| it.0 < offset)];
-            offset + before.last().map_or(0, |it| it.1)
-        };
-        let line = self.starts.partition_point(|&start| start <= offset);
-        let column = in_bytes(offset) - in_bytes(self.starts[line - 1]) + 1;
-        (line as u32, column as u32)
-    }
-
-    fn error(&self, path: &str, offset: usize, message: impl fmt::Display) -> Error {
-        let (line, column) = self.place(offset);
-        Error(format!("{path}:{line}:{column}: {message}"))
-    }
-}
-
-/// The user's files, and those of the packages that they need.
+#[derive(Default)]
 pub struct Sources {
     pub files: Vec<File>,
-    pub packages: Vec<&'static str>,
+    pub packages: Vec<Package>,
+    /// The package that was asked for.
+    pub root: PackageId,
+    /// The packages in the order in which they are initialized.
+    pub order: Vec<PackageId>,
+}
+
+impl Package {
+    /// Whether all of it is ours, in place of the library's.
+    pub fn is_replaced(&self) -> bool {
+        overlay::REPLACED.contains(&&*self.path)
+    }
+}
+
+impl File {
+    /// The line and the column in bytes, both from 1.
+    pub fn line_and_column(&self, position: Position) -> (u32, u32) {
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = self
+                .text
+                .match_indices('\n')
+                .map(|(offset, _)| offset as u32 + 1);
+            [0].into_iter().chain(ends).collect()
+        });
+        let offset = position.0 - self.start.0;
+        let line = starts.partition_point(|&start| start <= offset);
+        (line as u32, offset - starts[line - 1] + 1)
+    }
+
+    /// The text from one position to another, with both.
+    pub fn between(&self, first: Position, last: Position) -> &'static str {
+        &self.text[(first.0 - self.start.0) as usize..=(last.0 - self.start.0) as usize]
+    }
 }
 
 impl Sources {
-    /// Parses the main package, given as paths and contents, and all that it imports.
-    pub fn load(main: Vec<(String, Vec<u8>)>) -> Result<Self> {
-        let mut sources = Self {
-            files: Vec::new(),
-            packages: vec!["main"],
-        };
-        for (path, bytes) in main {
-            sources.files.push(File::of_user(path, &bytes)?);
-        }
-        sources.add_package("runtime");
-        let mut next = 0;
-        while let Some(file) = sources.files.get(next) {
-            let is_user = file.package == MAIN;
-            for path in Vec::from_iter(file.syntax.imports.iter().map(|it| it.path.clone())) {
-                let name = import_name(&path);
-                if (is_user && name == "runtime") || !sources.add_package(name) {
-                    let position = Position {
-                        file: next as u32,
-                        offset: path.pos as u32,
-                    };
-                    return Err(
-                        sources.error(position, format!("package \"{name}\" is not supported"))
-                    );
-                }
+    pub fn file_at(&self, position: Position) -> &File {
+        &self.files[self.files.partition_point(|file| file.start <= position) - 1]
+    }
+
+    pub fn package_named(&self, path: &str) -> Option<PackageId> {
+        self.packages
+            .iter()
+            .position(|package| package.path == path)
+    }
+
+    /// The errors in the order of their places, one to a line.
+    pub fn show(&self, errors: Vec<Error>) -> String {
+        const MOST_SHOWN: usize = 10;
+        let mut errors = Vec::from_iter(errors.into_iter().filter_map(|error| error.0));
+        errors.sort();
+        errors.dedup();
+        let show = |(position, message): &(Option<Position>, String)| match *position {
+            Some(position) => {
+                let file = self.file_at(position);
+                let (line, column) = file.line_and_column(position);
+                format!("{}:{line}:{column}: {message}", file.path)
             }
-            next += 1;
-        }
-        Ok(sources)
-    }
-
-    /// False if there is no such package.
-    fn add_package(&mut self, name: &str) -> bool {
-        let Some(&(name, texts)) = PACKAGES.iter().find(|it| it.0 == name) else {
-            return false;
+            None => message.clone(),
         };
-        if !self.packages.contains(&name) {
-            for (index, text) in texts.iter().enumerate() {
-                let path = format!("<{name} {index}>");
-                self.files
-                    .push(File::of_library(path, text, self.packages.len()));
-            }
-            self.packages.push(name);
-        }
-        true
+        let mut lines = Vec::from_iter(errors.iter().take(MOST_SHOWN).map(|it| show(it)));
+        lines.extend((errors.len() > MOST_SHOWN).then(|| "too many errors".to_owned()));
+        lines.join("\n")
     }
-
-    /// The line and the column in bytes, both from 1.
-    pub fn line_and_column(&self, position: Position) -> (u32, u32) {
-        let file = &self.files[position.file as usize];
-        file.lines.place(position.offset as usize)
-    }
-
-    pub fn error(&self, position: Position, message: impl fmt::Display) -> Error {
-        let file = &self.files[position.file as usize];
-        (file.lines).error(&file.path, position.offset as usize, message)
-    }
-}
-
-pub fn import_name(path: &ast::StringLit) -> &str {
-    path.value.trim_matches(['"', '`'])
 }

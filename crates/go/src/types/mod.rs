@@ -1,159 +1,40 @@
 //! Go's types. They are interned, so identical types have one id.
 
-mod facts;
+mod basic;
+mod generic;
+mod layout;
 mod names;
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use crate::source::RUNTIME;
-use crate::tree::FunctionId;
+pub use basic::Basic;
+pub use generic::Term;
+pub use layout::{Layout, MAX_NESTING};
 
-pub use facts::MAX_NESTING;
+use crate::source::{PackageId, Sources, leak};
+pub use crate::syntax::Direction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 
-macro_rules! basics {
-    ($($variant:ident $constant:ident $name:literal $bits:literal,)*) => {
-        /// The types without parts. The numbers of the typed ones are their kinds at run time.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Basic { $($variant),* }
-
-        impl Basic {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
-            }
-
-            pub fn bits(self) -> u32 {
-                match self { $(Self::$variant => $bits),* }
-            }
-        }
-
-        #[allow(dead_code)]
-        impl Ty {
-            $(pub const $constant: Self = Self(Basic::$variant as u32);)*
-        }
-    };
-}
-
-basics! {
-    Bool BOOL "bool" 8,
-    Int INT "int" 64,
-    Int8 INT8 "int8" 8,
-    Int16 INT16 "int16" 16,
-    Int32 INT32 "int32" 32,
-    Int64 INT64 "int64" 64,
-    Uint UINT "uint" 64,
-    Uint8 UINT8 "uint8" 8,
-    Uint16 UINT16 "uint16" 16,
-    Uint32 UINT32 "uint32" 32,
-    Uint64 UINT64 "uint64" 64,
-    Uintptr UINTPTR "uintptr" 64,
-    Float32 FLOAT32 "float32" 32,
-    Float64 FLOAT64 "float64" 64,
-    Complex64 COMPLEX64 "complex64" 64,
-    Complex128 COMPLEX128 "complex128" 128,
-    String STRING "string" 128,
-    RawPointer RAW_POINTER "rawPointer" 64,
-    StackPointer STACK_POINTER "stackPointer" 64,
-    UntypedBool UNTYPED_BOOL "untyped bool" 0,
-    UntypedInt UNTYPED_INT "untyped int" 0,
-    UntypedRune UNTYPED_RUNE "untyped rune" 0,
-    UntypedFloat UNTYPED_FLOAT "untyped float" 0,
-    UntypedComplex UNTYPED_COMPLEX "untyped complex" 0,
-    UntypedString UNTYPED_STRING "untyped string" 0,
-    Nil NIL "untyped nil" 0,
-}
-
-impl Basic {
-    pub fn is_bool(self) -> bool {
-        matches!(self, Self::Bool | Self::UntypedBool)
-    }
-
-    pub fn is_string(self) -> bool {
-        matches!(self, Self::String | Self::UntypedString)
-    }
-
-    pub fn is_integer(self) -> bool {
-        (Self::Int..=Self::Uintptr).contains(&self)
-            || matches!(self, Self::UntypedInt | Self::UntypedRune)
-    }
-
-    pub fn is_unsigned(self) -> bool {
-        (Self::Uint..=Self::Uintptr).contains(&self)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::Float32 | Self::Float64 | Self::UntypedFloat)
-    }
-
-    pub fn is_complex(self) -> bool {
-        matches!(
-            self,
-            Self::Complex64 | Self::Complex128 | Self::UntypedComplex
-        )
-    }
-
-    pub fn is_numeric(self) -> bool {
-        self.is_integer() || self.is_float() || self.is_complex()
-    }
-
-    pub fn is_ordered(self) -> bool {
-        self.is_integer() || self.is_float() || self.is_string()
-    }
-
-    pub fn is_untyped(self) -> bool {
-        self >= Self::UntypedBool
-    }
-}
-
-impl Default for Ty {
-    fn default() -> Self {
-        Self::VOID
-    }
-}
-
-impl Ty {
-    /// The tuple of nothing.
-    pub const VOID: Self = Self(Basic::ALL.len() as u32);
-    /// `interface{}`
-    pub const ANY: Self = Self(Self::VOID.0 + 1);
-
-    pub fn is_untyped(self) -> bool {
-        (Self::UNTYPED_BOOL.0..=Self::NIL.0).contains(&self.0)
-    }
-
-    /// The type that an untyped value takes where nothing asks for another.
-    pub fn or_default(self) -> Self {
-        match self {
-            Self::UNTYPED_BOOL => Self::BOOL,
-            Self::UNTYPED_INT => Self::INT,
-            Self::UNTYPED_RUNE => Self::INT32,
-            Self::UNTYPED_FLOAT => Self::FLOAT64,
-            Self::UNTYPED_COMPLEX => Self::COMPLEX128,
-            Self::UNTYPED_STRING => Self::STRING,
-            _ => self,
-        }
-    }
-}
-
-/// The name of a field or method. One that is not exported is either the user's or the library's.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// The name of a field or method. Exported ones sort first, as `reflect` expects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name {
-    pub package: Option<usize>,
-    pub text: Rc<str>,
+    pub is_hidden: bool,
+    pub text: &'static str,
+    /// Zero unless it is hidden.
+    pub package: PackageId,
 }
 
 impl Name {
-    pub fn new(text: &str, package: usize) -> Self {
+    pub fn new(text: &'static str, package: PackageId) -> Self {
+        let is_hidden = !is_exported(text);
         Self {
-            package: (!is_exported(text)).then_some(package.min(RUNTIME)),
-            text: text.into(),
+            is_hidden,
+            text,
+            package: if is_hidden { package } else { 0 },
         }
     }
 }
@@ -167,11 +48,11 @@ pub struct Field {
     pub name: Name,
     pub ty: Ty,
     pub is_embedded: bool,
-    pub tag: Option<Rc<[u8]>>,
+    pub tag: Vec<u8>,
 }
 
-/// A method that an interface asks for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A method's name, and its type without the receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Selector {
     pub name: Name,
     pub ty: Ty,
@@ -184,157 +65,256 @@ pub struct Signature {
     pub is_variadic: bool,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Interface {
+    /// Sorted by name.
+    pub methods: Vec<Selector>,
+    /// The types that a constraint is limited to.
+    pub terms: Option<Vec<Term>>,
+    pub is_comparable: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Basic(Basic),
-    Named(usize),
+    /// The index of a [`Definition`], and an argument for each of its parameters.
+    Named(usize, Vec<Ty>),
+    Parameter(usize),
     Pointer(Ty),
     Slice(Ty),
     Array(Ty, u64),
     Map(Ty, Ty),
-    Function(Rc<Signature>),
-    Struct(Rc<[Field]>),
-    /// Its methods are sorted by name.
-    Interface(Rc<[Selector]>),
+    Channel(Direction, Ty),
+    Function(Signature),
+    Struct(Vec<Field>),
+    Interface(Interface),
     /// The results of a call.
-    Tuple(Rc<[Ty]>),
+    Tuple(Vec<Ty>),
 }
 
 impl Kind {
-    /// The types that it is spelled with.
-    fn parts(&self) -> Vec<Ty> {
+    /// Visits the types that it is spelled with.
+    pub fn for_each_part(&self, visit: impl FnMut(Ty)) {
         match self {
-            Self::Basic(_) | Self::Named(_) => Vec::new(),
-            Self::Pointer(only) | Self::Slice(only) | Self::Array(only, _) => vec![*only],
-            Self::Map(key, element) => vec![*key, *element],
-            Self::Function(signature) => [&signature.parameters[..], &signature.results].concat(),
-            Self::Struct(fields) => fields.iter().map(|field| field.ty).collect(),
-            Self::Interface(methods) => methods.iter().map(|method| method.ty).collect(),
-            Self::Tuple(members) => members.to_vec(),
+            Self::Basic(_) | Self::Parameter(_) => {}
+            Self::Named(_, list) | Self::Tuple(list) => list.iter().copied().for_each(visit),
+            Self::Pointer(only)
+            | Self::Slice(only)
+            | Self::Array(only, _)
+            | Self::Channel(_, only) => [*only].into_iter().for_each(visit),
+            Self::Map(key, element) => [*key, *element].into_iter().for_each(visit),
+            Self::Function(it) => it
+                .parameters
+                .iter()
+                .chain(&it.results)
+                .copied()
+                .for_each(visit),
+            Self::Struct(fields) => fields.iter().map(|it| it.ty).for_each(visit),
+            Self::Interface(it) => {
+                let terms = it.terms.iter().flatten().map(|it| it.ty);
+                it.methods
+                    .iter()
+                    .map(|it| it.ty)
+                    .chain(terms)
+                    .for_each(visit)
+            }
         }
+    }
+
+    /// The same kind with each of those replaced.
+    pub fn map_parts(&self, mut change: impl FnMut(Ty) -> Ty) -> Self {
+        let mut kind = self.clone();
+        let mut visit = |part: &mut Ty| *part = change(*part);
+        match &mut kind {
+            Self::Basic(_) | Self::Parameter(_) => {}
+            Self::Named(_, list) | Self::Tuple(list) => list.iter_mut().for_each(visit),
+            Self::Pointer(only)
+            | Self::Slice(only)
+            | Self::Array(only, _)
+            | Self::Channel(_, only) => visit(only),
+            Self::Map(key, element) => [key, element].into_iter().for_each(visit),
+            Self::Function(it) => it
+                .parameters
+                .iter_mut()
+                .chain(&mut it.results)
+                .for_each(visit),
+            Self::Struct(fields) => fields.iter_mut().for_each(|it| visit(&mut it.ty)),
+            Self::Interface(it) => {
+                let terms = it.terms.iter_mut().flatten().map(|it| &mut it.ty);
+                it.methods
+                    .iter_mut()
+                    .map(|it| &mut it.ty)
+                    .chain(terms)
+                    .for_each(visit)
+            }
+        }
+        kind
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Method {
-    pub selector: Selector,
-    pub function: FunctionId,
-    pub takes_pointer: bool,
+/// What a declaration of a type states.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: &'static str,
+    /// None for `error` and `comparable`.
+    pub package: Option<PackageId>,
+    /// Those of the function around it come first.
+    pub parameters: Vec<Ty>,
+    pub outer_parameter_count: usize,
+    /// For a type within a function, its place among the package's such types, from 1.
+    pub local_number: usize,
+    /// The type on its right side, once that has been checked.
+    pub model: Cell<Option<Ty>>,
 }
 
-#[derive(Debug)]
-pub struct Named {
-    /// With its package, as `%T` shows it.
-    pub name: String,
-    /// None while its declaration is being checked.
-    pub underlying: Option<Ty>,
-    pub methods: FxHashMap<Name, Method>,
+#[derive(Clone, Copy)]
+struct Entry {
+    kind: &'static Kind,
+    /// The type itself, while that of a named one is not known.
+    underlying: Ty,
+    /// How many types its name spells out, with repeats.
+    part_count: u32,
+    has_parameters: bool,
+    layout: Option<&'static Layout>,
 }
 
 pub struct Types {
-    kinds: Vec<Kind>,
-    ids: FxHashMap<Kind, Ty>,
-    named: Vec<Named>,
-    /// For each type, how many its name spells out.
-    part_counts: Vec<u32>,
-    facts: RefCell<facts::Known>,
+    sources: &'static Sources,
+    entries: RefCell<Vec<Entry>>,
+    ids: RefCell<FxHashMap<&'static Kind, Ty>>,
+    definitions: RefCell<Vec<&'static Definition>>,
+    /// The name and the constraint of each type parameter.
+    parameters: RefCell<Vec<(&'static str, Ty)>>,
 }
 
 impl Types {
-    pub fn new() -> Self {
-        let mut types = Self {
-            kinds: Vec::new(),
-            ids: FxHashMap::default(),
-            named: Vec::new(),
-            part_counts: Vec::new(),
-            facts: RefCell::default(),
+    pub fn new(sources: &'static Sources) -> Self {
+        let types = Self {
+            sources,
+            entries: RefCell::default(),
+            ids: RefCell::default(),
+            definitions: RefCell::default(),
+            parameters: RefCell::default(),
         };
         for &basic in Basic::ALL {
             types.intern(Kind::Basic(basic));
         }
-        types.intern(Kind::Tuple([].into()));
-        types.intern(Kind::Interface([].into()));
+        types.intern(Kind::Tuple(Vec::new()));
+        types.intern(Kind::Interface(Interface::default()));
         types
     }
 
-    pub fn intern(&mut self, kind: Kind) -> Ty {
-        *self.ids.entry(kind).or_insert_with_key(|kind| {
-            self.kinds.push(kind.clone());
-            let parts = kind.parts().into_iter();
-            let counts = parts.map(|part| self.part_counts[part.0 as usize]);
-            self.part_counts.push(counts.fold(1, u32::saturating_add));
-            Ty(self.kinds.len() as u32 - 1)
-        })
+    fn entry(&self, ty: Ty) -> Entry {
+        self.entries.borrow()[ty.0 as usize]
     }
 
-    /// The types in the order of their making.
-    pub fn nth(&self, index: usize) -> Option<Ty> {
-        (index < self.kinds.len()).then_some(Ty(index as u32))
+    pub fn intern(&self, kind: Kind) -> Ty {
+        if let Some(&ty) = self.ids.borrow().get(&kind) {
+            return ty;
+        }
+        let (kind, ty) = (leak(kind), Ty(self.entries.borrow().len() as u32));
+        let has_parameters = matches!(kind, Kind::Parameter(_));
+        let mut entry = Entry {
+            kind,
+            underlying: ty,
+            part_count: 1,
+            has_parameters,
+            layout: None,
+        };
+        kind.for_each_part(|part| {
+            entry.part_count = entry.part_count.saturating_add(self.part_count(part));
+            entry.has_parameters |= self.has_parameters(part);
+        });
+        self.entries.borrow_mut().push(entry);
+        self.ids.borrow_mut().insert(kind, ty);
+        ty
     }
 
-    pub fn pointer(&mut self, target: Ty) -> Ty {
+    pub fn pointer(&self, target: Ty) -> Ty {
         self.intern(Kind::Pointer(target))
     }
 
+    pub fn slice(&self, element: Ty) -> Ty {
+        self.intern(Kind::Slice(element))
+    }
+
+    pub fn array(&self, element: Ty, length: u64) -> Ty {
+        self.intern(Kind::Array(element, length))
+    }
+
     /// One type stands for itself.
-    pub fn tuple(&mut self, members: &[Ty]) -> Ty {
+    pub fn tuple(&self, members: &[Ty]) -> Ty {
         match members {
+            [] => Ty::VOID,
             &[only] => only,
             _ => self.intern(Kind::Tuple(members.into())),
         }
     }
 
-    pub fn declare(&mut self, name: String) -> Ty {
-        self.named.push(Named {
-            name,
-            underlying: None,
-            methods: FxHashMap::default(),
-        });
-        self.intern(Kind::Named(self.named.len() - 1))
+    /// Adds a definition, and gives its type with its own parameters as the arguments.
+    pub fn declare(&self, definition: Definition) -> Ty {
+        let kind = Kind::Named(
+            self.definitions.borrow().len(),
+            definition.parameters.clone(),
+        );
+        self.definitions.borrow_mut().push(leak(definition));
+        self.intern(kind)
     }
 
-    pub fn named(&self, ty: Ty) -> Option<&Named> {
+    pub fn definition(&self, ty: Ty) -> Option<&'static Definition> {
         match *self.own_kind(ty) {
-            Kind::Named(index) => Some(&self.named[index]),
+            Kind::Named(index, _) => Some(self.definitions.borrow()[index]),
             _ => None,
         }
     }
 
-    pub fn named_mut(&mut self, ty: Ty) -> &mut Named {
-        match *self.own_kind(ty) {
-            Kind::Named(index) => &mut self.named[index],
-            _ => unreachable!("the type has a name"),
-        }
-    }
-
-    /// Gives a declared type its structure.
-    pub fn define(&mut self, ty: Ty, underlying: Ty) {
-        self.named_mut(ty).underlying = Some(underlying);
-        self.facts.get_mut().forget_provisional();
-    }
-
-    /// How many types the name of this one spells out, with repeats.
     pub fn part_count(&self, ty: Ty) -> u32 {
-        self.part_counts[ty.0 as usize]
+        self.entry(ty).part_count
     }
 
     pub fn has_name(&self, ty: Ty) -> bool {
-        matches!(self.own_kind(ty), Kind::Named(_) | Kind::Basic(_))
+        matches!(
+            self.own_kind(ty),
+            Kind::Named(..) | Kind::Basic(_) | Kind::Parameter(_)
+        )
     }
 
+    /// The right side of a named type's declaration, with its arguments put in.
+    pub fn model(&self, ty: Ty) -> Option<Ty> {
+        let (Kind::Named(_, arguments), definition) = (self.own_kind(ty), self.definition(ty)?)
+        else {
+            return None;
+        };
+        Some(self.substitute(definition.model.get()?, &definition.parameters, arguments))
+    }
+
+    /// A named type whose structure is not yet known is its own.
     pub fn underlying(&self, ty: Ty) -> Ty {
-        self.named(ty)
-            .and_then(|named| named.underlying)
-            .unwrap_or(ty)
+        let entry = self.entry(ty);
+        if entry.underlying != ty || !matches!(entry.kind, Kind::Named(..)) {
+            return entry.underlying;
+        }
+        let mut chain =
+            std::iter::successors(Some(ty), |&it| self.model(self.entry(it).underlying));
+        let is_last =
+            |&it: &Ty| !matches!(self.own_kind(self.entry(it).underlying), Kind::Named(..));
+        let last = chain
+            .find(is_last)
+            .map_or(ty, |it| self.entry(it).underlying);
+        self.entries.borrow_mut()[ty.0 as usize].underlying = last;
+        last
     }
 
-    pub fn own_kind(&self, ty: Ty) -> &Kind {
-        &self.kinds[ty.0 as usize]
+    pub fn own_kind(&self, ty: Ty) -> &'static Kind {
+        self.entry(ty).kind
     }
 
     /// The kind of the underlying type.
-    pub fn kind(&self, ty: Ty) -> &Kind {
-        self.own_kind(self.underlying(ty))
+    pub fn kind(&self, ty: Ty) -> &'static Kind {
+        match self.own_kind(ty) {
+            Kind::Named(..) => self.own_kind(self.underlying(ty)),
+            kind => kind,
+        }
     }
 
     pub fn basic(&self, ty: Ty) -> Option<Basic> {
@@ -344,12 +324,20 @@ impl Types {
         }
     }
 
+    /// Whether it is a basic type that passes a test, or a parameter that stands only for such.
     pub fn is(&self, ty: Ty, test: impl Fn(Basic) -> bool) -> bool {
-        self.basic(ty).is_some_and(test)
+        self.all(ty, |it| self.basic(it).is_some_and(&test))
+    }
+
+    pub fn interface(&self, ty: Ty) -> Option<&'static Interface> {
+        match self.kind(ty) {
+            Kind::Interface(interface) => Some(interface),
+            _ => None,
+        }
     }
 
     pub fn is_interface(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Interface(_))
+        self.interface(ty).is_some()
     }
 
     pub fn pointee(&self, ty: Ty) -> Option<Ty> {
@@ -359,39 +347,61 @@ impl Types {
         }
     }
 
-    /// The type of an element of a slice, array, map or string.
-    pub fn element(&self, ty: Ty) -> Ty {
-        match *self.kind(ty) {
-            Kind::Slice(element) | Kind::Array(element, _) | Kind::Map(_, element) => element,
-            _ => Ty::UINT8,
+    /// The element type and the length of an array, or of one that a pointer points to.
+    pub fn array_behind(&self, ty: Ty) -> Option<(Ty, u64)> {
+        match *self.kind(self.pointee(ty).unwrap_or(ty)) {
+            Kind::Array(element, length) => Some((element, length)),
+            _ => None,
         }
     }
 
-    pub fn signature(&self, ty: Ty) -> Rc<Signature> {
-        match self.kind(ty) {
-            Kind::Function(signature) => signature.clone(),
+    /// The type of an element of a slice, array, map, channel or string.
+    pub fn element(&self, ty: Ty) -> Ty {
+        match *self.kind(ty) {
+            Kind::Slice(element) | Kind::Map(_, element) | Kind::Channel(_, element) => element,
+            _ => self.array_behind(ty).map_or(Ty::UINT8, |it| it.0),
+        }
+    }
+
+    pub fn signature(&self, ty: Ty) -> &'static Signature {
+        match self.kind(self.core(ty)) {
+            Kind::Function(signature) => signature,
             _ => unreachable!("the type is a function's"),
         }
     }
 
-    /// The types of a struct's fields or of a tuple's members.
-    pub fn members(&self, ty: Ty) -> Vec<Ty> {
+    /// The type of a struct's field or of a tuple's member.
+    pub fn member(&self, ty: Ty, index: usize) -> Option<Ty> {
         match self.kind(ty) {
-            Kind::Struct(fields) => fields.iter().map(|field| field.ty).collect(),
-            Kind::Tuple(members) => members.to_vec(),
-            _ => Vec::new(),
+            Kind::Struct(fields) => fields.get(index).map(|it| it.ty),
+            Kind::Tuple(members) => members.get(index).copied(),
+            _ => None,
         }
     }
 
-    /// Whether a value is one pointer, which an interface holds as it is.
-    pub fn is_pointer_shaped(&self, ty: Ty) -> bool {
+    pub fn members(&self, ty: Ty) -> impl Iterator<Item = Ty> {
+        (0..).map_while(move |index| self.member(ty, index))
+    }
+
+    /// Whether it is one word that can be nil.
+    pub fn is_reference(&self, ty: Ty) -> bool {
+        use Kind::*;
         matches!(
             self.kind(ty),
-            Kind::Pointer(_) | Kind::Map(..) | Kind::Function(_) | Kind::Basic(Basic::RawPointer)
+            Pointer(_) | Map(..) | Channel(..) | Function(_) | Basic(self::Basic::UnsafePointer)
         )
     }
 
     pub fn has_nil(&self, ty: Ty) -> bool {
-        self.is_pointer_shaped(ty) || matches!(self.kind(ty), Kind::Slice(_) | Kind::Interface(_))
+        self.all(ty, |it| {
+            self.is_reference(it) || matches!(self.kind(it), Kind::Slice(_) | Kind::Interface(_))
+        })
+    }
+}
+
+impl Ty {
+    /// A number that no other type has.
+    pub fn number(self) -> u32 {
+        self.0
     }
 }

@@ -1,7 +1,9 @@
 //! Runs `lindworm-go` on the programs in `programs/`, and on faulty ones.
 
+mod errors;
 mod files;
 mod limits;
+mod modules;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,38 +79,20 @@ fn run(source: impl AsRef<[u8]>) -> String {
     )
 }
 
-#[test]
-fn programs_run_with_debug_information() {
-    for_each_program(|source| {
-        assert_runs_right(source, compiler(&["run", "-O0", "-g"]).arg(source))
-    });
-}
-
-#[test]
-fn programs_survive_stress_unoptimized() {
-    for_each_program(|source| {
-        assert_runs_right(
-            source,
-            compiler(&["run", "-O0"])
-                .arg(source)
-                .env("LINDWORM_GO_STRESS", "1"),
-        )
-    });
-}
-
-#[test]
-fn optimized_executables_run_with_and_without_stress() {
+/// Under stress, every third allocation collects.
+fn assert_executables_run_right(flags: &[&str]) {
     let directory = tempfile::tempdir().unwrap();
     let executable = directory.path().join("program");
     for_each_program(|source| {
         assert!(
-            compiler(&["build", "-O2", "-o"])
+            compiler(&["build", "-o"])
                 .args([&executable, source])
+                .args(flags)
                 .status()
                 .unwrap()
                 .success()
         );
-        for stress in ["0", "1"] {
+        for stress in ["0", "3"] {
             assert_runs_right(
                 source,
                 Command::new(&executable).env("LINDWORM_GO_STRESS", stress),
@@ -118,6 +102,62 @@ fn optimized_executables_run_with_and_without_stress() {
 }
 
 #[test]
+#[ignore = "needs Go 1.26"]
+fn unoptimized_executables_run_with_and_without_stress() {
+    assert_executables_run_right(&["-O0", "-g"]);
+}
+
+#[test]
+#[ignore = "needs Go 1.26"]
+fn optimized_executables_run_with_and_without_stress() {
+    assert_executables_run_right(&["-O2"]);
+}
+
+#[test]
+#[ignore = "needs Go 1.26"]
+fn a_server_runs_a_program_for_its_client() {
+    let source = program("../system.go");
+    assert_runs_right(&source, compiler(&["run"]).arg(&source));
+}
+
+#[test]
+#[ignore = "needs Go 1.26"]
+fn a_hundred_thousand_goroutines_wait_at_once() {
+    let shown = run("package main
+        func main() {
+            first := make(chan int); last := first
+            for range 100_000 { from, to := last, make(chan int); go func() { to <- 1 + <-from }(); last = to }
+            first <- 0
+            println(<-last)
+        }");
+    assert!(shown.ends_with("\n100000\n"), "{shown}");
+}
+
+#[test]
+#[ignore = "needs Go 1.26"]
+fn a_panic_shows_its_functions_and_lines() {
+    let directory = saved(
+        "package main\ntype T []int\nfunc (t T) at(i int) int {\nreturn t[i]\n}\nfunc main() {\nT{}.at(3)\n}",
+    );
+    let output = compiler(&["run", "main.go"])
+        .current_dir(&directory)
+        .output()
+        .unwrap();
+    let path = directory.path().canonicalize().unwrap().join("main.go");
+    let frames = format!(
+        "main.T.at(...)\n\t{0}:4\nmain.main(...)\n\t{0}:7\n",
+        path.display()
+    );
+    let expected =
+        "panic: runtime error: index out of range [3] with length 0\n\ngoroutine 1 [running]:\n";
+    assert_eq!(
+        String::from_utf8_lossy(&output.stderr),
+        format!("{expected}{frames}")
+    );
+}
+
+#[test]
+#[ignore = "needs Go 1.26"]
 fn optimized_code_runs_in_the_jit_with_a_small_heap() {
     let source = program("collection.go");
     assert_runs_right(
@@ -135,99 +175,20 @@ fn optimized_code_runs_in_the_jit_with_a_small_heap() {
 }
 
 #[test]
-#[ignore = "needs Go"]
+#[ignore = "needs Go 1.26"]
 fn go_prints_what_is_expected() {
     let directory = tempfile::tempdir().unwrap();
     let executable = directory.path().join("program");
     for_each_program(|source| {
         let mut go = Command::new("go");
-        go.args(["build", "-o"])
-            .args([&executable, source])
-            .env("GOCACHE", directory.path().join("cache"));
+        go.args(["build", "-o"]).args([&executable, source]);
         assert!(go.status().unwrap().success());
         assert_runs_right(source, &mut Command::new(&executable));
     });
 }
 
 #[test]
-fn errors_name_their_place() {
-    for (line, message) in [
-        ("func f() { go f() }", "2:12: goroutines are not supported"),
-        ("var c chan int", "2:7: channels are not supported"),
-        ("func f[T any](x T) {}", "2:7: generics are not supported"),
-        (
-            "import \"sync\"",
-            "2:8: package \\\"sync\\\" is not supported",
-        ),
-        (
-            "import \"runtime\"",
-            "2:8: package \\\"runtime\\\" is not supported",
-        ),
-        (
-            "import \"os\"; var _ = os.Open",
-            "2:25: os.Open is undefined or not supported",
-        ),
-        ("import \"os\"", "2:8: imported and not used"),
-        ("var é, x = 1, y", "2:16: undefined: y"),
-        (
-            "var x int = 1.5",
-            "2:13: cannot use 1.5 (untyped float constant) as int",
-        ),
-        (
-            "const c int8 = 100; var x = c * 2",
-            "2:29: the constant overflows int8",
-        ),
-        (
-            "var a int; var b uint; var c = a + b",
-            "2:32: mismatched types int and uint",
-        ),
-        (
-            "var e error = 1",
-            "2:15: cannot use a value of type int as error",
-        ),
-        ("type T struct{ t [1]T }", "2:6: invalid recursive type T"),
-        (
-            "var a int = f(); func f() int { return a }",
-            "2:5: initialization cycle for a",
-        ),
-        ("var m map[[]int]int", "2:10: invalid map key type []int"),
-        (
-            "var m map[int]struct{ x int }; func f() { m[0].x = 1 }",
-            "2:43: cannot assign",
-        ),
-        (
-            "var big [1 << 40]int",
-            "2:9: types of more than 1 GiB are not supported",
-        ),
-        (
-            "func f() { x := 1; x = 2 }",
-            "2:12: x declared but not used",
-        ),
-        ("func f() int { for { break } }", "2:30: missing return"),
-        (
-            "func f() { goto l; x := 1; l: _ = x }",
-            "2:12: goto l jumps",
-        ),
-        ("func f() { _: goto _ }", "2:15: label _ not defined"),
-        (
-            "func f() { for ; ; x := 1 { _ = x } }",
-            "2:22: cannot declare",
-        ),
-        ("var s = \"abc\"[2:1]", "2:9: the constant bounds"),
-        ("type T *struct{ T }", "2:15: cannot embed a pointer"),
-        ("var init = 1", "2:5: init must be a function"),
-        ("func f() { f(1) }", "2:12: too many arguments"),
-        ("func f() { a, b := f() }", "2:20: this call has no value"),
-        ("else", "2:1: syntax error"),
-        ("var x = )", "2:10: syntax error"),
-    ] {
-        let shown = run(format!("package main\n{line}\nfunc main() {{}}\n"));
-        let start = format!("-- status 1, and on standard error:\nmain.go:{message}");
-        assert!(shown.starts_with(&start), "{line}: {shown}");
-    }
-}
-
-#[test]
+#[ignore = "needs Go 1.26"]
 fn garbage_is_freed() {
     let directory = saved(
         "package main
@@ -247,9 +208,10 @@ fn garbage_is_freed() {
 }
 
 #[test]
+#[ignore = "needs Go 1.26"]
 fn endless_recursion_is_a_fatal_error() {
     let shown = run(
-        "package main\nfunc f(a [4000]int) int { return f(a) + 1 }\nfunc main() { f([4000]int{}) }",
+        "package main\nfunc f(a [4000]int) int { return f(a) + 1 }\nfunc main() { go f([4000]int{}); select {} }",
     );
     assert_eq!(
         shown,
@@ -258,6 +220,7 @@ fn endless_recursion_is_a_fatal_error() {
 }
 
 #[test]
+#[ignore = "needs Go 1.26"]
 fn a_package_has_many_files_and_a_program_has_arguments() {
     let directory = saved("package main\nimport (\"os\")\nfunc main() { show(os.Args[1:]) }");
     let other = "package main\nimport . \"fmt\"\nfunc show(all []string) { Println(all) }";
@@ -278,27 +241,7 @@ func main() { n := 0; println(func() float64 { n++; return widen(Span{1, 2, 3}, 
 ";
 
 #[test]
-fn the_ir_has_byval_and_nest_and_outlives_a_failed_build() {
-    let directory = saved(BY_VALUE);
-    let build = || {
-        compiler(&["build", "--emit-llvm", "main.go"])
-            .current_dir(&directory)
-            .output()
-            .unwrap()
-    };
-    assert!(build().status.success());
-    fs::write(directory.path().join("main.go"), "package main").unwrap();
-    assert!(!build().status.success());
-    let ir = fs::read_to_string(directory.path().join("main.ll")).unwrap();
-    assert!(ir.contains("@main.widen(ptr byval("), "{ir}");
-    assert!(
-        ir.contains("@main.main.func1(ptr addrspace(1) nest"),
-        "{ir}"
-    );
-}
-
-#[test]
-#[ignore = "needs gdb"]
+#[ignore = "needs Go 1.26 and gdb"]
 fn gdb_shows_a_parameter_that_is_passed_by_value() {
     let directory = saved(BY_VALUE);
     assert!(

@@ -1,0 +1,6 @@
+// The least that uses fmt.
+package main
+
+import "fmt"
+
+func main() { fmt.Println("hello, world") }

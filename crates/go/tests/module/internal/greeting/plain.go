@@ -1,0 +1,5 @@
+//go:build !loud
+
+package greeting
+
+const Word = "hello"
