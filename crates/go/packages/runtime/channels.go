@@ -148,8 +148,6 @@ func (w *waiter) isReady() bool {
 		return false
 	case w.isSending:
 		return c.isClosed || c.count < c.capacity || c.receivers.front() != nil
-	case c.timer != nil:
-		c.timer.look(c.timer, 0)
 	}
 	return c.isClosed || c.count > 0 || c.senders.front() != nil
 }
@@ -158,6 +156,8 @@ func (w *waiter) isReady() bool {
 //
 //go:noescape
 func choose(cases []waiter, blocks bool) (int, bool) {
+	// Timers fire first, since one may wake a select that made another case ready.
+	countWaiters(cases, 0)
 	chosen, readyCount := -1, uint32(0)
 	for index := range cases {
 		// Each ready case is as likely as any other to be the last that is taken here.
@@ -207,6 +207,7 @@ func wait(cases []waiter) (chosen int, hasPassed bool) {
 	return chosen, woken.hasPassed
 }
 
+// countWaiters tells the timers of the cases. Without a change, those that are due fire.
 func countWaiters(cases []waiter, change int) {
 	for index := range cases {
 		if c := (*channel)(cases[index].channel); c != nil && c.timer != nil {

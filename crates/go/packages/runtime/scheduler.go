@@ -78,11 +78,16 @@ func spawn(start func()) {
 	if start == nil {
 		fatal("go of nil func value")
 	}
+	shareTime()
+	ready(newGoroutine(start))
+}
+
+// shareTime starts preemption, once something else may want to run.
+func shareTime() {
 	if !isTicking {
 		isTicking = true
 		startTicking()
 	}
-	ready(newGoroutine(start))
 }
 
 //lindworm:noreturn

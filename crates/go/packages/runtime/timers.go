@@ -120,6 +120,8 @@ func newTimer(when, period int64, fire func(any, uintptr, int64), argument any, 
 	made := &timer{isInitialized: true, period: period, fire: fire, argument: argument, channel: c, look: lookAt}
 	if c != nil {
 		c.timer = made
+	} else {
+		shareTime()
 	}
 	made.set(when)
 	return made

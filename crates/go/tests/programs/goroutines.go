@@ -16,7 +16,39 @@ func fibonacci(n int) int {
 	return fibonacci(n-1) + fibonacci(n-2)
 }
 
+// passAlong counts what arrives while both sides also wait for one ticker.
+func passAlong(count int) (total int) {
+	ticker, values := time.NewTicker(20*time.Microsecond), make(chan int)
+	defer ticker.Stop()
+	go func() {
+		defer close(values)
+		for sent := 0; sent < count; {
+			select {
+			case values <- 1:
+				sent++
+			case <-ticker.C:
+			}
+		}
+	}()
+	for {
+		select {
+		case value, isOpen := <-values:
+			if total += value; !isOpen {
+				return total
+			}
+		case <-ticker.C:
+		}
+	}
+}
+
 func main() {
+	// A timer interrupts a loop before any go statement has run.
+	var hasFired atomic.Bool
+	time.AfterFunc(time.Millisecond, func() { hasFired.Store(true) })
+	for !hasFired.Load() {
+	}
+	fmt.Println(passAlong(50000))
+
 	// Neither of these ever blocks.
 	var hasStarted atomic.Int32
 	go func() {
