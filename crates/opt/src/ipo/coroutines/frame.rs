@@ -143,14 +143,12 @@ impl<'a, 'm> Search<'a, 'm> {
         let resumed = spread(suspensions.iter().map(block), |from| {
             editor.successors(from).filter(|to| !ending.contains(to))
         });
-        let plain_ends = ends.iter().filter(|&&end| !is_true(editor.operand(end, 2)));
-        let returning = spread(plain_ends.map(block), |from| editor.successors(from));
         Self {
             editor,
             suspending,
             ending,
             resumed,
-            returning,
+            returning: returning_blocks(editor),
         }
     }
 
@@ -174,12 +172,35 @@ impl<'a, 'm> Search<'a, 'm> {
             return self.is_within_lifetime(&users, is_start);
         }
         // Such a slot holds what the ramp returns.
+        let users = self.indirect_users(slot);
         let is_used_in = |blocks: &FxHashSet<Block>| {
             users
                 .iter()
                 .any(|&user| blocks.contains(&editor.block_of(user)))
         };
         !is_used_in(&self.returning) || is_used_in(&self.resumed)
+    }
+
+    /// The users of a slot and of the addresses within it, also once those have been in a variable.
+    fn indirect_users(&self, slot: Inst) -> FxHashSet<Inst> {
+        let (editor, mut found, mut pending) = (self.editor, FxHashSet::default(), vec![slot]);
+        let mut variables = FxHashSet::default();
+        while let Some(address) = pending.pop() {
+            for user in editor.users(address).filter(|&it| found.insert(it)) {
+                match editor.opcode(user) {
+                    Opcode::GetElementPtr | Opcode::Phi | Opcode::Select => pending.push(user),
+                    Opcode::Store if editor.operand(user, 0) == address.into() => {
+                        let variable = editor
+                            .made_by(editor.operand(user, 1), Opcode::Alloca)
+                            .filter(|&it| variables.insert(it) && is_promotable(editor, it));
+                        let users = variable.into_iter().flat_map(|it| editor.users(it));
+                        pending.extend(users.filter(|&it| editor.opcode(it) == Opcode::Load));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// Whether a load may see a store from before a suspension. The users are in layout order.
@@ -224,6 +245,14 @@ impl<'a, 'm> Search<'a, 'm> {
             .flat_map(|&from| editor.successors(from))
             .any(|to| self.suspending.contains(&to))
     }
+}
+
+/// The blocks that only the ramp runs, as it returns.
+pub fn returning_blocks(editor: &Editor) -> FxHashSet<Block> {
+    let mut ends = calls_of(editor, Intrinsic::CoroEnd);
+    ends.retain(|&end| !is_true(editor.operand(end, 2)));
+    let first = ends.into_iter().map(|end| editor.block_of(end));
+    spread(first, |from| editor.successors(from))
 }
 
 /// Some blocks, and all that steps lead to from them.

@@ -13,6 +13,7 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 
 use super::calls_of;
+use super::frame::returning_blocks;
 
 /// Gives the body, and how many carriers it starts with.
 pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
@@ -136,13 +137,15 @@ fn add_carriers(editor: &mut Editor, begin: Inst) -> usize {
             });
         }
     }
-    let mut count = 0;
-    for value in values {
+    // The frame may be gone when the ramp returns, so what that needs has carriers of its own.
+    let (returning, mut count) = (returning_blocks(editor), 0);
+    for (value, is_late) in values.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let home = editor.block_of(value);
+        let is_served = |block: Block| block != home && returning.contains(&block) == is_late;
         let uses = Vec::from_iter(
             editor
                 .uses(value)
-                .filter(|&it| editor.block_of_use(it) != home),
+                .filter(|&it| is_served(editor.block_of_use(it))),
         );
         if uses.is_empty() {
             continue;
