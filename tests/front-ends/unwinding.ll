@@ -2,6 +2,7 @@
 ; The two functions have different personalities, which the linker must not merge.
 ; REQUIRES: clang
 ; RUN: for level in 0 2; do lindworm compile -O$level %s -o %t.o && c++ %t.o %S/Inputs/unwinding.cpp -o %t && %t || exit 1; done
+; RUN: opt -passes=shadow-stack-gc-lowering -S %s | FileCheck %s
 
 declare void @fail()
 declare i32 @__gxx_personality_v0(...)
@@ -10,6 +11,14 @@ define void @rooted() gc "shadow-stack" {
   %root = alloca ptr
   call void @llvm.gcroot(ptr %root, ptr null)
   call void @fail()
+  ret void
+}
+
+; CHECK: invoke void inttoptr
+define void @rooted_over_an_address() gc "shadow-stack" {
+  %root = alloca ptr
+  call void @llvm.gcroot(ptr %root, ptr null)
+  call void inttoptr (i64 4096 to ptr)()
   ret void
 }
 

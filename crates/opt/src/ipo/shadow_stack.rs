@@ -9,8 +9,8 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
-    Align, Block, Constant, Error, Flags, Function, Global, GlobalData, GlobalKind, Inst,
-    Intrinsic, Linkage, Module, Opcode, Operation, Result, Tail, Type, Value, Variable,
+    Align, Block, Constant, ConstantKind, Error, Flags, Function, Global, GlobalData, GlobalKind,
+    Inst, Intrinsic, Linkage, Module, Opcode, Operation, Result, Tail, Type, Value, Variable,
 };
 
 use super::new_function::Names;
@@ -220,10 +220,12 @@ fn catch_exceptions(editor: &mut Editor) {
         editor.set_operation(pad, editor.operation(pad).with(true));
     }
     let may_throw = |&call: &Inst| {
-        let is_function = editor.operand(call, 0).as_constant().is_none_or(|it| {
-            it.as_global()
-                .is_some_and(|it| !module.globals[it].is_reserved())
-        });
+        let callee = editor.operand(call, 0).as_constant();
+        let is_function = match callee.map(|it| module.constant(it)) {
+            Some(ConstantKind::Global(global)) => !module.globals[global].is_reserved(),
+            Some(ConstantKind::InlineAsm(_)) => false,
+            _ => true,
+        };
         editor.opcode(call) == Opcode::Call
             && is_function
             && !is_jump(editor, call)
