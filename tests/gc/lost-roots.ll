@@ -44,3 +44,8 @@ define void @untyped(ptr addrspace(1) %object, i64 %length, i1 %which, ptr %othe
   call void (...) @show(ptr %bytes)
   ret void
 }
+
+define void @gives_up(ptr addrspace(1) %object) gc "statepoint-example" {
+  call void (...) @llvm.experimental.deoptimize.isVoid(ptr addrspace(1) %object) [ "deopt"() ]
+  ret void
+}

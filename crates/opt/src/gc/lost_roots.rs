@@ -5,7 +5,7 @@
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Body, Error, Global, Inst, Module, Opcode, Result, Type, Value, gc};
+use lindworm_ir::{Body, Error, Global, Inst, Intrinsic, Module, Opcode, Result, Type, Value, gc};
 
 use super::calls::{is_safepoint, may_collect};
 use super::names::shown;
@@ -79,6 +79,10 @@ fn variadic_arguments<'a>(
         .opcode(inst)
         .is_call()
         .then(|| body.call_parts(inst).arguments)?;
+    // It becomes a call with named parameters.
+    if module.intrinsic(body.operand(inst, 0)) == Some(Intrinsic::Deoptimize) {
+        return None;
+    }
     let mut ty = body.call(inst).function_type;
     if gc::is_statepoint(module, body, inst) {
         let count = module.as_unsigned(*arguments.get(3)?)? as usize;

@@ -28,6 +28,8 @@ pub struct Trace {
     words: BTreeSet<u64>,
     /// Whether a managed pointer is at an offset that is not known.
     has_hidden_words: bool,
+    /// Whether one is stored at such an offset, through an address that can only be a slot's.
+    has_hidden_store: bool,
     /// The offset and size of each store of something else.
     plain_stores: Vec<(u64, u64)>,
     /// Whether it is a byte array that is aligned as pointers are.
@@ -118,6 +120,7 @@ impl Tracer<'_> {
             escapes: false,
             words: BTreeSet::new(),
             has_hidden_words: false,
+            has_hidden_store: false,
             plain_stores: Vec::new(),
             is_untyped: gc::is_untyped_slot(&self.editor.module.types, self.editor, slot),
             blind_ends: [false; 2],
@@ -129,33 +132,44 @@ impl Tracer<'_> {
     fn trace(&mut self, slot: Inst, ty: Type) {
         let (editor, index) = (self.editor, self.start(slot, ty));
         let mut mixed = FxHashSet::default();
-        let mut pending = vec![(slot, Some(0))];
-        while let Some((address, offset)) = pending.pop() {
+        let mut pending = vec![(slot, Some(0), true)];
+        while let Some((address, offset, is_in_slot)) = pending.pop() {
             for operand @ Use { user, .. } in editor.uses(address) {
                 match editor.opcode(user) {
                     Opcode::GetElementPtr if !editor.ty(user).is_vector() => {
                         let moved = offset.and_then(|it: u64| {
                             it.checked_add_signed(constant_offset(editor, user)?)
                         });
-                        pending.push((user, moved));
+                        pending.push((user, moved, is_in_slot));
                     }
                     _ if is_lifetime_marker(editor, user) => self.traces[index].markers.push(user),
                     _ => {
                         let is_contained = self.access(operand, (index, offset));
                         self.traces[index].users.push(user);
                         self.traces[index].escapes |= !is_contained;
+                        self.traces[index].has_hidden_store |=
+                            is_in_slot && offset.is_none() && self.stores_words(operand);
                         // What goes through these may be the slot's, or another object's.
                         let passes_on = matches!(
                             editor.opcode(user),
                             Opcode::Phi | Opcode::Select | Opcode::Freeze | Opcode::AddrSpaceCast
                         );
                         if passes_on && mixed.insert(user) {
-                            pending.push((user, None));
+                            pending.push((user, None, chooses_slot(editor, user)));
                         }
                     }
                 }
             }
         }
+    }
+
+    /// Whether a use is the address of a store of something with managed words.
+    fn stores_words(&mut self, Use { user, position }: Use) -> bool {
+        let (editor, all) = (self.editor, &self.editor.module.types);
+        (editor.opcode(user), position) == (Opcode::Store, 1)
+            && self
+                .types
+                .holds(all, editor.value_type(editor.operand(user, 0)))
     }
 
     /// Notes a value of some type at a place, and says whether it has managed words.
@@ -368,6 +382,15 @@ impl Tracer<'_> {
     }
 }
 
+/// Whether an instruction only chooses among slots.
+fn chooses_slot(editor: &Editor, inst: Inst) -> bool {
+    let is_other = |&it: &Value| {
+        editor.value_type(it).is_pointer() && editor.made_by(it, Opcode::Alloca).is_none()
+    };
+    matches!(editor.opcode(inst), Opcode::Phi | Opcode::Select)
+        && !editor.operands(inst).iter().any(is_other)
+}
+
 impl Trace {
     fn has_words(&self) -> bool {
         self.has_hidden_words || !self.words.is_empty()
@@ -417,7 +440,8 @@ impl Trace {
             return Ok(own);
         }
         // An access at an unknown place may be another object's, so a struct is taken at its word.
-        if self.has_hidden_words && !own.is_struct() {
+        let is_believed = own.is_struct() && (stated > 0 || !self.has_hidden_store);
+        if self.has_hidden_words && !is_believed {
             return Err("its type does not say where");
         }
         let size = all.layout(own).map_or(0, |layout| layout.size);
