@@ -1,6 +1,8 @@
 ; What LLVM reads, we read. Zig's bitcode defines a malformed abbreviation that it never uses.
 ; RUN: lindworm compile -Os %S/Inputs/from-zig.bc -o %t.o
 ; RUN: opt -S %s | FileCheck %s
+; RUN: not opt %s -o %t.bc 2>&1 | FileCheck %s --check-prefix=BITCODE
+; BITCODE: in @f: bitcode cannot hold a block in an operand bundle
 
 target triple = "x86_64-unknown-linux5.10.0-gnu2.31.0"
 

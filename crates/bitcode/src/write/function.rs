@@ -2,8 +2,8 @@
 
 use lindworm_ir::metadata::Field;
 use lindworm_ir::{
-    Body, ConstantKind, DebugOperand, DebugRecord, DebugRecordKind, Global, Inst, Metadata, Opcode,
-    Result, Type, Value, ValueKind,
+    Body, ConstantKind, DebugOperand, DebugRecord, DebugRecordKind, Error, Global, Inst, Metadata,
+    Opcode, Result, Type, Value, ValueKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -69,6 +69,13 @@ pub struct BodyWriter<'a, 'm> {
     locals: Numbered<Local<'m>>,
 }
 
+/// The format has no way to name one there: it would be read back as some other value.
+fn has_block_in_bundle(body: &Body, inst: Inst) -> bool {
+    let has_block =
+        |(_, operands): (_, &[Value])| operands.iter().any(|it| it.as_block().is_some());
+    body.opcode(inst).is_call() && body.call_parts(inst).each_bundle().any(has_block)
+}
+
 impl<'a, 'm> BodyWriter<'a, 'm> {
     fn write(
         numbering: &'a mut Numbering<'m>,
@@ -91,6 +98,10 @@ impl<'a, 'm> BodyWriter<'a, 'm> {
         writer.write_local_metadata();
         let mut last_location = None;
         for inst in body.insts() {
+            if has_block_in_bundle(body, inst) {
+                let error = Error::new("bitcode cannot hold a block in an operand bundle");
+                return Err(error.in_function(writer.numbering.module.globals[function].name()));
+            }
             writer.write_instruction(inst);
             writer.next_value += u64::from(body.ty(inst) != Type::VOID);
             if let Some(location) = body.location(inst) {
