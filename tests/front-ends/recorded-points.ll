@@ -2,6 +2,8 @@
 ; RUN: for level in 0 2; do lindworm compile -O$level %s -o %t.o && cc %t.o -o %t && %t || exit 1; done
 ; RUN: readelf -x .llvm_stackmaps %t.o | FileCheck %s
 ; CHECK: 03000000 01000000 00000000 02000000
+; Six registers are live after the patchpoint, from `rbx` on.
+; CHECK: 00000600 03000008
 
 target triple = "x86_64-linux-gnu"
 

@@ -20,6 +20,13 @@ pub enum StackLocation {
         /// The size of the value.
         bytes: u16,
     },
+    /// It is no value, but a register that code which is patched in must keep.
+    LiveOut {
+        /// The register's number in DWARF.
+        number: u8,
+        /// How much of it.
+        bytes: u8,
+    },
     /// It is the address at this offset.
     Address(i32),
     /// It lies in the frame.
@@ -38,7 +45,7 @@ pub struct StackRecord {
     pub id: u64,
     /// The offset of the address that the call returns to.
     pub return_offset: u32,
-    /// Its part of [`StackMap::locations`].
+    /// Its part of [`StackMap::locations`]. Any live-out registers come last.
     pub locations: Range<usize>,
 }
 
@@ -85,19 +92,31 @@ impl StackMapWriter {
                 .push((self.records.len() as u32, (start, record.return_offset)));
             self.records.extend(record.return_offset.to_le_bytes());
             self.records.extend([0; 2]);
-            let count = u16::try_from(record.locations.len()).expect("the back end checks");
-            self.records.extend(count.to_le_bytes());
-            for &location in &map.locations[record.locations.clone()] {
-                self.add_location(location, facts.frame_pointer);
-            }
-            // Padding, then an empty list of live-out registers with its own.
-            let end = self.records.len().next_multiple_of(8) + 8;
-            self.records.resize(end, 0);
+            let all = &map.locations[record.locations.clone()];
+            let count = all.partition_point(|it| !matches!(it, StackLocation::LiveOut { .. }));
+            let (values, live_outs) = all.split_at(count);
+            self.add_list(values, facts.frame_pointer);
+            self.records.extend([0; 2]);
+            self.add_list(live_outs, facts.frame_pointer);
         }
+    }
+
+    /// A count, the entries, and padding.
+    fn add_list(&mut self, locations: &[StackLocation], frame_pointer: u8) {
+        let count = u16::try_from(locations.len()).expect("the back end checks");
+        self.records.extend(count.to_le_bytes());
+        for &location in locations {
+            self.add_location(location, frame_pointer);
+        }
+        let end = self.records.len().next_multiple_of(8);
+        self.records.resize(end, 0);
     }
 
     fn add_location(&mut self, location: StackLocation, frame_pointer: u8) {
         let (kind, bytes, register, value) = match location {
+            StackLocation::LiveOut { number, bytes } => {
+                return self.records.extend([number, 0, 0, bytes]);
+            }
             StackLocation::Register { number, bytes } => (REGISTER, bytes, number, 0),
             StackLocation::Address(offset) => (DIRECT, 8, frame_pointer, offset),
             StackLocation::Slot { offset, bytes } => (INDIRECT, bytes, frame_pointer, offset),

@@ -99,6 +99,18 @@ impl<T: Target> Selector<'_, '_, T> {
         if records.locations.len() - first > gc::MAX_LOCATIONS {
             return Err(too_many_locations());
         }
+        // Whatever a call keeps may hold a value here.
+        if matches!(intrinsic, Intrinsic::Patchpoint | Intrinsic::PatchpointVoid) {
+            for register in convention.saved {
+                let (number, bytes) = (
+                    T::dwarf_number(register),
+                    register.whole_class().bytes() as u8,
+                );
+                records
+                    .locations
+                    .push((Base::Frame, StackLocation::LiveOut { number, bytes }));
+            }
+        }
         records.records.push((id, first..records.locations.len()));
         let outgoing = Outgoing {
             callee,

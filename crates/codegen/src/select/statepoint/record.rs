@@ -163,7 +163,9 @@ impl<T: Target> Selector<'_, '_, T> {
                 anchor.incoming
             };
             match location {
-                StackLocation::Constant(_) | StackLocation::Register { .. } => location,
+                StackLocation::Constant(_)
+                | StackLocation::Register { .. }
+                | StackLocation::LiveOut { .. } => location,
                 StackLocation::Address(offset) => StackLocation::Address(offset + shift),
                 StackLocation::Slot { offset, bytes } => StackLocation::Slot {
                     offset: offset + shift,
