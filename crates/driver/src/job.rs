@@ -103,11 +103,17 @@ impl<'a> Job<'a> {
     /// Stops short of code, with the module after some passes in the syntax of `-passes=`.
     /// Its bodies must be loaded. The functions then name the processor that the passes assumed.
     pub fn run_passes(self, passes: &str) -> Result<Module> {
+        self.run_passes_without(passes, &[])
+    }
+
+    /// The same, where the default pipelines leave out some passes on functions.
+    pub fn run_passes_without(self, passes: &str, omitted: &[&'static str]) -> Result<Module> {
         let pipeline: lindworm_opt::Pipeline = passes.parse()?;
         vetting::check_processor(self.target, &self.options.processor)?;
         vetting::check_optimizable(&self.module)?;
         lindworm_opt::check_all_hidden_roots(&self.module)?;
         let mut context = self.context();
+        context.omitted = omitted.into();
         let mut module = self.module.into_owned();
         state_processor(&mut module, &self.options.processor);
         pipeline.run(&mut module, &mut context, &mut ())?;

@@ -31,6 +31,8 @@ pub struct Context {
     pub(crate) first_unseen_call: usize,
     /// What passes have said.
     pub remarks: Remarks,
+    /// The names of the passes that the default pipelines leave out of their work on functions.
+    pub omitted: Vec<&'static str>,
     /// Whether other threads may edit functions, and how many at most.
     pub(crate) is_shared: bool,
     pub(crate) threads: Option<NonZeroUsize>,
@@ -76,7 +78,9 @@ impl Context {
     pub(crate) fn for_workers(&self) -> impl Fn() -> Self + Sync {
         let (compilation, inliner, wants_remarks) =
             (&self.compilation, &self.inliner, self.remarks.is_enabled());
+        let omitted = &self.omitted;
         move || Self {
+            omitted: omitted.clone(),
             compilation: compilation.clone(),
             pairings: Pairings::new(compilation.clone()),
             inliner: inliner.clone(),

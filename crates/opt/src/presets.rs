@@ -193,6 +193,9 @@ struct Optimizer<'a, 'm> {
 impl Optimizer<'_, '_> {
     /// Runs a pass, and says whether to follow it up.
     fn run_with(&mut self, pass: &'static Pass, parameters: &'static str) -> Result<bool> {
+        if self.context.omitted.contains(&pass.name) {
+            return Ok(false);
+        }
         pass.with(parameters)
             .run_on_open(self.editor, self.context, self.observer)
     }

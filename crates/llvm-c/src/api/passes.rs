@@ -11,9 +11,11 @@ use crate::context::Extent;
 use crate::ffi::Object;
 use crate::prelude::*;
 
-/// Its settings tune LLVM's own passes, so none is kept.
+/// The settings that choose passes. The others tune LLVM's own, and are not kept.
+#[derive(Default)]
 pub struct PassBuilderOptions {
-    _address: u8,
+    omitted: Vec<&'static str>,
+    merges_functions: bool,
 }
 
 impl Object for PassBuilderOptions {}
@@ -30,24 +32,34 @@ fn has_passes(pipeline: &str, unknown: impl Fn(&str) -> String) -> Result<bool> 
     Ok(!stretches?.is_empty())
 }
 
-fn run(module: Module, pipeline: &str, machine: Option<&TargetMachine>) -> Result<Module> {
+fn run(
+    module: Module,
+    pipeline: &str,
+    machine: Option<&TargetMachine>,
+    choices: Option<&PassBuilderOptions>,
+) -> Result<Module> {
+    let omitted = choices.map_or(&[][..], |it| &it.omitted);
     let options = machine.map_or_else(Options::default, TargetMachine::driver_options);
-    Job::new(Cow::Owned(module), options, &Timings::default())?.run_passes(pipeline)
+    Job::new(Cow::Owned(module), options, &Timings::default())?
+        .run_passes_without(pipeline, omitted)
 }
 
 pub fn LLVMRunPasses(
     module: ModuleRef,
     pipeline: Name,
     machine: Option<&TargetMachine>,
-    _options: Option<&PassBuilderOptions>,
+    options: Option<&PassBuilderOptions>,
 ) -> Result<()> {
-    let pipeline = String::from_utf8_lossy(pipeline);
+    let mut pipeline = String::from_utf8_lossy(pipeline);
     if !has_passes(&pipeline, |name| format!("unknown pass name '{name}'"))? {
         return Ok(());
     }
+    if options.is_some_and(|it| it.merges_functions) && pipeline.contains("default<") {
+        pipeline += ",mergefunc";
+    }
     let mut cx = module.scope.lock();
     let export = cx.export_to_change(module.index)?;
-    let optimized = run(export.module, &pipeline, machine)?;
+    let optimized = run(export.module, &pipeline, machine, options)?;
     cx.replace_module(module.index, &optimized, export.origins);
     cx.note_verified(module.index, optimized);
     Ok(())
@@ -57,7 +69,7 @@ pub fn LLVMRunPassesOnFunction(
     function: Scoped<Global>,
     pipeline: Name,
     machine: Option<&TargetMachine>,
-    _options: Option<&PassBuilderOptions>,
+    options: Option<&PassBuilderOptions>,
 ) -> Result<()> {
     let inner = String::from_utf8_lossy(pipeline);
     let pipeline = format!("function({inner})");
@@ -83,16 +95,31 @@ pub fn LLVMRunPassesOnFunction(
         .find(|it| *it.1 == function)
         .expect("it was exported")
         .0;
-    let optimized = run(export.module, &pipeline, machine)?;
+    let optimized = run(export.module, &pipeline, machine, options)?;
     cx.replace_function(module, &optimized, export.origins, copy);
     Ok(())
 }
 
 pub fn LLVMCreatePassBuilderOptions() -> Box<PassBuilderOptions> {
-    Box::new(PassBuilderOptions { _address: 0 })
+    Box::default()
 }
 
 pub fn LLVMDisposePassBuilderOptions(_options: Option<Box<PassBuilderOptions>>) {}
+
+pub fn allow(pass: &'static str, options: &mut PassBuilderOptions, is_enabled: bool) {
+    options.omitted.retain(|&it| it != pass);
+    options.omitted.extend((!is_enabled).then_some(pass));
+}
+
+family! { allow:
+    LLVMPassBuilderOptionsSetLoopVectorization("loop-vectorize");
+    LLVMPassBuilderOptionsSetSLPVectorization("slp-vectorizer");
+    LLVMPassBuilderOptionsSetLoopUnrolling("loop-unroll");
+}
+
+pub fn LLVMPassBuilderOptionsSetMergeFunctions(options: &mut PassBuilderOptions, is_enabled: bool) {
+    options.merges_functions = is_enabled;
+}
 
 pub fn switch(_options: &PassBuilderOptions, _is_enabled: bool) {}
 
@@ -100,12 +127,8 @@ family! { switch:
     LLVMPassBuilderOptionsSetVerifyEach();
     LLVMPassBuilderOptionsSetDebugLogging();
     LLVMPassBuilderOptionsSetLoopInterleaving();
-    LLVMPassBuilderOptionsSetLoopVectorization();
-    LLVMPassBuilderOptionsSetSLPVectorization();
-    LLVMPassBuilderOptionsSetLoopUnrolling();
     LLVMPassBuilderOptionsSetForgetAllSCEVInLoopUnroll();
     LLVMPassBuilderOptionsSetCallGraphProfile();
-    LLVMPassBuilderOptionsSetMergeFunctions();
 }
 
 pub fn limit(_options: &PassBuilderOptions, _limit: u32) {}

@@ -219,12 +219,16 @@ impl Context {
             return;
         };
         for user in users {
+            // One that is listed twice would make a walk through the uses go round.
+            let is_listed = self.constant_operands(user).contains(&new);
             match user.as_global() {
                 Some(global) => self.replace_part_of_global(global, old, new),
                 None if user == new => stop!("the new value is made of the old one"),
                 None => self.ir.replace_constant_part(user, old, new),
             }
-            self.note_user(new, user);
+            if !is_listed {
+                self.note_user(new, user);
+            }
         }
         self.replace_in_metadata(old, new);
     }

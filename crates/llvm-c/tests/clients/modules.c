@@ -33,6 +33,40 @@ TRIAL(a_module_can_be_built_on_after_passes) {
   EXPECT(run_f(module, 5) == 15);
 }
 
+#define FILL(name)                                                                      \
+  "define void @" name "(ptr %p, i64 %n) unnamed_addr {\n br label %l\n"                \
+  "l: %i = phi i64 [0, %0], [%j, %l]\n %a = getelementptr i32, ptr %p, i64 %i\n"        \
+  "%v = load i32, ptr %a\n %w = xor i32 %v, 5\n store i32 %w, ptr %a\n"                 \
+  "%j = add nuw i64 %i, 1\n %c = icmp ult i64 %j, %n\n br i1 %c, label %l, label %e\n"  \
+  "e: ret void }\n"
+
+TRIAL(options_choose_passes) {
+  for (int is_on = 0; is_on < 2; is_on++) {
+    LLVMModuleRef loops = parse(FILL("one") FILL("other"));
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, is_on);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, is_on);
+    LLVMPassBuilderOptionsSetLoopUnrolling(options, is_on);
+    LLVMPassBuilderOptionsSetMergeFunctions(options, is_on);
+    EXPECT(succeeds(LLVMRunPasses(loops, "default<O2>", NULL, options)));
+    char *text = LLVMPrintModuleToString(loops);
+    EXPECT(!!strstr(text, " x i32>") == is_on);
+    EXPECT((strstr(text, "call void @o") || strstr(text, " alias ")) == is_on);
+    LLVMDisposeMessage(text);
+    LLVMDisposePassBuilderOptions(options);
+  }
+}
+
+TRIAL(a_constant_that_gains_a_second_use_is_walked_once) {
+  LLVMValueRef old = LLVMAddGlobal(module, i32, "old"), kept = LLVMAddGlobal(module, i32, "kept");
+  LLVMConstStructInContext(context, (LLVMValueRef[]){old, kept}, 2, 0);
+  LLVMConstStructInContext(context, (LLVMValueRef[]){kept, number(1)}, 2, 0);
+  LLVMReplaceAllUsesWith(old, kept);
+  int count = 0;
+  for (LLVMUseRef use = LLVMGetFirstUse(kept); use && count < 9; use = LLVMGetNextUse(use)) count++;
+  EXPECT(count == 3);
+}
+
 TRIAL(bad_pipelines_are_errors) {
   LLVMBuildRet(b, x);
   EXPECT(fails_with(run_passes(module, "nonsense"), "unknown pass name 'nonsense'"));
