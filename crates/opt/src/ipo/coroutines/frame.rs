@@ -50,7 +50,7 @@ impl Frame {
             return Err(Error::new("a coroutine's promise must be an `alloca`"));
         }
         let suspensions = calls_of(editor, Intrinsic::CoroSuspend);
-        let search = Search::new(editor, &suspensions);
+        let search = Search::new(editor);
         let slots = Vec::from_iter(
             editor
                 .block_insts(Block::ENTRY)
@@ -133,22 +133,27 @@ struct Search<'a, 'm> {
 }
 
 impl<'a, 'm> Search<'a, 'm> {
-    fn new(editor: &'a Editor<'m>, suspensions: &[Inst]) -> Self {
-        let block = |&call: &Inst| editor.block_of(call);
-        let ends = calls_of(editor, Intrinsic::CoroEnd);
-        let (suspending, ending) = (
-            suspensions.iter().map(block).collect(),
-            FxHashSet::from_iter(ends.iter().map(block)),
-        );
-        let resumed = spread(suspensions.iter().map(block), |from| {
-            editor.successors(from).filter(|to| !ending.contains(to))
+    fn new(editor: &'a Editor<'m>) -> Self {
+        let resumed = resumed_blocks(editor);
+        let mut ends = calls_of(editor, Intrinsic::CoroEnd);
+        ends.retain(|&end| !is_true(editor.operand(end, 2)));
+        let guarded = resumed
+            .iter()
+            .filter_map(|&block| Some(parting_ways(editor, block)?.0));
+        let first = ends
+            .into_iter()
+            .map(|end| editor.block_of(end))
+            .chain(guarded);
+        let is_ramps = |block: &Block| !resumed.contains(block);
+        let returning = spread(first.filter(is_ramps), |from| {
+            editor.successors(from).filter(is_ramps)
         });
         Self {
             editor,
-            suspending,
-            ending,
+            suspending: blocks_of(editor, Intrinsic::CoroSuspend),
+            ending: blocks_of(editor, Intrinsic::CoroEnd),
             resumed,
-            returning: returning_blocks(editor),
+            returning,
         }
     }
 
@@ -217,7 +222,10 @@ impl<'a, 'm> Search<'a, 'm> {
                 .filter(|&&it| !is_load(it))
                 .map(|&it| editor.block_of(it)),
         );
-        let needing = firsts.iter().filter(|it| is_load(*it.1)).map(|it| *it.0);
+        let needing = firsts
+            .iter()
+            .filter(|it| is_load(*it.1) && self.resumed.contains(it.0))
+            .map(|it| *it.0);
         let live = spread(needing, |to| {
             let is_open = !self.ending.contains(&to) && !self.suspending.contains(&to);
             let setting = &setting;
@@ -247,12 +255,33 @@ impl<'a, 'm> Search<'a, 'm> {
     }
 }
 
-/// The blocks that only the ramp runs, as it returns.
-pub fn returning_blocks(editor: &Editor) -> FxHashSet<Block> {
-    let mut ends = calls_of(editor, Intrinsic::CoroEnd);
-    ends.retain(|&end| !is_true(editor.operand(end, 2)));
-    let first = ends.into_iter().map(|end| editor.block_of(end));
-    spread(first, |from| editor.successors(from))
+/// The blocks that start with the calls of an intrinsic.
+fn blocks_of(editor: &Editor, intrinsic: Intrinsic) -> FxHashSet<Block> {
+    let calls = calls_of(editor, intrinsic).into_iter();
+    calls.map(|call| editor.block_of(call)).collect()
+}
+
+/// Where a block leads the ramp and where it leads the other parts, if it asks which is running.
+fn parting_ways(editor: &Editor, block: Block) -> Option<(Block, Block)> {
+    let end = editor.terminator(block);
+    let asked = editor.operands(end).first()?.as_inst()?;
+    let mut ways = editor.successors(block);
+    let is_question = editor.intrinsic(asked) == Some(Intrinsic::CoroIsInRamp);
+    (is_question && editor.opcode(end) != Opcode::Switch).then(|| ways.next().zip(ways.next()))?
+}
+
+/// The blocks that `.resume` or `.destroy` may run before an end.
+pub fn resumed_blocks(editor: &Editor) -> FxHashSet<Block> {
+    let ending = &blocks_of(editor, Intrinsic::CoroEnd);
+    spread(
+        blocks_of(editor, Intrinsic::CoroSuspend).into_iter(),
+        |from| {
+            let only = parting_ways(editor, from).map(|ways| ways.1);
+            editor
+                .successors(from)
+                .filter(move |to| !ending.contains(to) && only.is_none_or(|it| it == *to))
+        },
+    )
 }
 
 /// Some blocks, and all that steps lead to from them.

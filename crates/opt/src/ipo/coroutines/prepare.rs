@@ -13,7 +13,7 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 
 use super::calls_of;
-use super::frame::returning_blocks;
+use super::frame::resumed_blocks;
 
 /// Gives the body, and how many carriers it starts with.
 pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
@@ -137,11 +137,11 @@ fn add_carriers(editor: &mut Editor, begin: Inst) -> usize {
             });
         }
     }
-    // The frame may be gone when the ramp returns, so what that needs has carriers of its own.
-    let (returning, mut count) = (returning_blocks(editor), 0);
-    for (value, is_late) in values.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    // The frame may be gone when the ramp returns, so what only that runs has carriers of its own.
+    let (resumed, mut count) = (resumed_blocks(editor), 0);
+    for (value, is_resumed) in values.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let home = editor.block_of(value);
-        let is_served = |block: Block| block != home && returning.contains(&block) == is_late;
+        let is_served = |block: Block| block != home && resumed.contains(&block) == is_resumed;
         let uses = Vec::from_iter(
             editor
                 .uses(value)
