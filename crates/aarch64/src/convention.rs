@@ -5,7 +5,7 @@ use lindworm_codegen::{
     Spot, StackGuard, Stated, VariadicList, VectorPassing,
 };
 use lindworm_ir::{CallingConvention, Result, Type, VectorType};
-use lindworm_target::Architecture;
+use lindworm_target::{Architecture, System};
 
 use crate::AArch64;
 use crate::features::Features;
@@ -31,6 +31,8 @@ const AAPCS: Convention = Convention {
     returned_pointer: None,
     shadow_bytes: 0,
     packs_stack: false,
+    aligns_pairs: true,
+    is_microsofts: false,
     list: VariadicList::Record {
         bytes: 32,
         registers: RegisterSet::range(x(0), x(8)).union(RegisterSet::range(v(0), v(ARGUMENTS - 1))),
@@ -80,6 +82,26 @@ const GHC: Convention = Convention {
     ..PRESERVE_NONE
 };
 
+/// A convention as Apple varies it.
+const fn apples(usual: Convention) -> Convention {
+    Convention {
+        packs_stack: true,
+        aligns_pairs: false,
+        list: VariadicList::Pointer,
+        ..usual
+    }
+}
+
+const ON_MACOS: Conventions = &[
+    (CallingConvention::C, apples(AAPCS)),
+    (CallingConvention::FAST, apples(AAPCS)),
+    (CallingConvention::COLD, apples(AAPCS)),
+    (CallingConvention::PRESERVE_MOST, apples(PRESERVE_MOST)),
+    (CallingConvention::PRESERVE_ALL, apples(PRESERVE_ALL)),
+    (CallingConvention::TAIL, apples(TAIL)),
+    (CallingConvention::GHC, GHC),
+];
+
 /// Words start in the registers that C's functions keep. Narrow integers still go where C has them.
 fn preserving_none(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Option<Spot> {
     const WORDS: [u8; 24] = [
@@ -123,9 +145,11 @@ fn next_spot(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
     next_register(cursor, piece).unwrap_or_else(|| cursor.next_slot(piece, bytes))
 }
 
-/// A value of several words starts in an even register, or at a multiple of 16 bytes.
+/// A value of several words starts in an even register (for Apple, in any but the last), or at a multiple of 16 bytes.
 fn leading_word(cursor: &mut Cursor) -> Spot {
-    cursor.integers = cursor.integers.next_multiple_of(2);
+    if cursor.convention.aligns_pairs || cursor.integers == ARGUMENTS - 1 {
+        cursor.integers = cursor.integers.next_multiple_of(2);
+    }
     cursor.next_integer().unwrap_or_else(|| cursor.slot(8, 16))
 }
 
@@ -138,7 +162,8 @@ fn start_block(cursor: &mut Cursor, piece: Type, count: u32, align: u32) {
     };
     if !is_narrow && usize::from(*taken) + count as usize > bank.len() {
         *taken = bank.len() as u8;
-        cursor.push(0, align.max(8));
+        let is_packed = cursor.convention.packs_stack && !cursor.is_unnamed;
+        cursor.push(0, if is_packed { align } else { align.max(8) });
         cursor.packed_left = count;
     }
 }
@@ -146,7 +171,7 @@ fn start_block(cursor: &mut Cursor, piece: Type, count: u32, align: u32) {
 fn next_packed(cursor: &mut Cursor, piece: Type, bytes: u32) -> Spot {
     cursor.packed_left -= 1;
     let spot = cursor.slot(piece.float_bits().map_or(bytes, |bits| bits / 8), 1);
-    if cursor.packed_left == 0 {
+    if cursor.packed_left == 0 && !cursor.convention.packs_stack {
         cursor.push(0, 8);
     }
     spot
@@ -174,6 +199,14 @@ impl Abi for AArch64 {
     const LONG_DOUBLE: Type = Type::FP128;
     const EXTENDS_BOOLEANS: bool = true;
     const LINKS_FRAMES: bool = true;
+
+    fn conventions(system: System) -> Conventions {
+        if system == System::Darwin {
+            ON_MACOS
+        } else {
+            Self::CONVENTIONS
+        }
+    }
 
     fn read_requests(requests: &mut Requests, stated: Stated) -> Result<()> {
         crate::requests::read(requests, stated)

@@ -176,7 +176,7 @@ pub fn drop_unknown(target: Target, cpu: &mut Option<String>, features: &mut Vec
 pub enum FileType {
     /// Assembly
     Asm,
-    /// An ELF object
+    /// An object file
     Obj,
     /// Nothing
     Null,
@@ -190,6 +190,16 @@ pub fn finish(
     path: &Path,
     timings: &Timings,
 ) -> Result<()> {
+    if code.target().system != lindworm_target::System::Linux {
+        let bytes =
+            input.blame(timings.measure(Stage::Output, || lindworm_driver::write_object(code)))?;
+        if file_type == FileType::Obj {
+            files::write(path, |out| out.write_all(&bytes))?;
+        }
+        crate::report(format_args!("{timings}"));
+        return Ok(());
+    }
+    // ELF streams out, without a copy in memory.
     let mut object = input.blame(lindworm_elf::Object::new(code))?;
     timings.measure(Stage::Output, || match file_type {
         FileType::Asm => files::write(path, |out| object.write_assembly(out)),

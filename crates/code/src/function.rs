@@ -55,6 +55,12 @@ pub enum RelocationKind {
     ThreadOffsetEntry32,
     /// The distance to the argument for `__tls_get_addr`: `R_X86_64_TLSGD`.
     ThreadDescriptor32,
+    /// On Windows, the distance from the start of the program or library.
+    ImageOffset32,
+    /// On Windows, the distance from the start of the section.
+    SectionOffset32,
+    /// On Windows, the number of the section, in 16 bits.
+    SectionNumber16,
     /// A field of an AArch64 instruction.
     AArch64(InstructionField),
 }
@@ -206,6 +212,8 @@ pub struct Exceptions {
     pub pads: Vec<LandingPad>,
     /// The type whose selector is `n` is at `n - 1`. `None` catches everything.
     pub types: Vec<Option<Global>>,
+    /// Set in place of the calls and pads, if the function has funclets.
+    pub funclets: Option<Box<crate::Funclets>>,
 }
 
 /// Where a debugger gets the word from which it finds a variable.

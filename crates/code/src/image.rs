@@ -4,7 +4,7 @@ use lindworm_ir::ComdatSelection;
 use lindworm_ir::Module;
 use lindworm_target::Target;
 
-use crate::{Frame, Interface, Listing, RelocationKind, UnwindStep};
+use crate::{Directives, Frame, Interface, Listing, RelocationKind, UnwindStep};
 
 macro_rules! id {
     ($(#[$documentation:meta])* $name:ident) => {
@@ -32,6 +32,13 @@ id! {
 id! {
     /// One of [`Code::groups`].
     GroupId
+}
+
+impl Symbol {
+    /// Whether it only marks a place inside something else.
+    pub fn is_marker(&self) -> bool {
+        self.binding == Binding::Private && self.kind == SymbolKind::Unknown
+    }
 }
 
 /// A string in [`Code::names`]. The default is the empty one.
@@ -154,6 +161,12 @@ pub enum Role {
     CommandLine,
     /// One of DWARF's, by the name that follows `debug_` in the standard.
     Dwarf(&'static str),
+    /// Windows' list of the functions that have unwind codes.
+    FunctionTable,
+    /// Those codes, with the tables for personality routines.
+    UnwindCodes,
+    /// Line tables for Microsoft's debuggers.
+    CodeView,
 }
 
 /// Bytes that stay together.
@@ -196,7 +209,7 @@ impl Section {
 
     /// Appends bytes after any pending zeros, and returns their offset.
     #[inline]
-    pub(crate) fn append(&mut self, bytes: &[u8]) -> u32 {
+    pub fn append(&mut self, bytes: &[u8]) -> u32 {
         let offset = self.size;
         if self.bytes.len() as u64 != offset {
             self.bytes.resize(offset as usize, 0);
@@ -207,7 +220,7 @@ impl Section {
     }
 
     /// Appends a pointer to a symbol, and returns its offset.
-    pub(crate) fn append_pointer(&mut self, symbol: SymbolId) -> u32 {
+    pub fn append_pointer(&mut self, symbol: SymbolId) -> u32 {
         self.align(8);
         let offset = self.append(&[0; 8]);
         self.relocations.push(Relocation {
@@ -222,10 +235,16 @@ impl Section {
 
     /// Appends 32 bits that hold the distance from themselves to `offset` bytes into a symbol.
     pub(crate) fn append_distance(&mut self, symbol: SymbolId, offset: u32) {
+        self.append_field(RelocationKind::Relative32, symbol, offset);
+    }
+
+    /// Appends 32 bits that refer to `offset` bytes into a symbol.
+    #[inline]
+    pub fn append_field(&mut self, kind: RelocationKind, symbol: SymbolId, offset: u32) {
         let field = self.append(&[0; 4]);
         self.relocations.push(Relocation {
             offset: field,
-            kind: RelocationKind::Relative32,
+            kind,
             symbol,
             addend: offset.into(),
             origin: 0,
@@ -343,6 +362,7 @@ pub struct Code {
     pub(crate) frames: Vec<Frame>,
     pub(crate) steps: Vec<(u32, UnwindStep)>,
     pub(crate) listing: Option<Box<Listing>>,
+    pub(crate) directives: Directives,
     /// Indexed by symbol, as far as it goes.
     interfaces: Vec<Option<Interface>>,
     names: Vec<u8>,
@@ -365,6 +385,7 @@ impl Code {
             frames: Vec::new(),
             steps: Vec::new(),
             listing: None,
+            directives: Directives::default(),
             interfaces: Vec::new(),
             names,
         }
@@ -404,6 +425,21 @@ impl Code {
     /// The sections, in order of first use.
     pub fn sections(&self) -> &[Section] {
         &self.sections
+    }
+
+    /// The id of each section so far.
+    pub fn section_ids(&self) -> impl Iterator<Item = SectionId> + use<> {
+        (0..self.sections.len() as u32).map(SectionId)
+    }
+
+    /// The id of each symbol so far.
+    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.symbols.len() as u32).map(SymbolId)
+    }
+
+    /// What the linkers of Windows and macOS are told besides.
+    pub fn directives(&self) -> &Directives {
+        &self.directives
     }
 
     /// The symbols, in order of first use.

@@ -97,10 +97,12 @@ impl Prototype {
     pub fn of_global(module: &Module, data: &GlobalData) -> Option<Self> {
         let signature = module.types.as_function(data.value_type)?;
         let parameters = signature.parameters.iter().copied();
+        let is_for_windows = || module.types.data_layout().as_str().starts_with("e-m:w");
         let convention = data
             .as_function()
             .map(|function| match function.convention {
-                CallingConvention::X86_64_SYSV => CallingConvention::C,
+                CallingConvention::X86_64_SYSV if !is_for_windows() => CallingConvention::C,
+                CallingConvention::WIN64 if is_for_windows() => CallingConvention::C,
                 other => other,
             });
         Some(Self {

@@ -17,7 +17,7 @@ mod stack_map;
 
 mod unwind;
 
-pub use builder::{CodeBuilder, name_in_assembly};
+pub use builder::{CodeBuilder, Directives, name_in_assembly};
 pub use flags::{flag_number, flag_text, is_flag_set};
 pub use format::Format;
 pub use function::*;
@@ -26,4 +26,6 @@ pub use interface::{Interface, Passed, Prototype};
 pub use listing::{Distance, IN_POOL, ListedFunction, Listing, Outline, Point, SourceLine};
 pub use reach::{has_local_copy, is_far, is_near};
 pub use stack_map::{StackLocation, StackMap, StackRecord};
-pub use unwind::{ExceptionTable, Frame, Handler, Region};
+pub use unwind::{
+    Catch, ExceptionTable, Frame, Funclet, Funclets, Handler, NO_STATE, Region, State, Try,
+};

@@ -100,6 +100,7 @@ impl Assembler {
         ) = (None, false);
         self.function.exceptions.pads.clear();
         self.function.exceptions.types.clear();
+        self.function.exceptions.funclets = None;
         self.frame = Frame::default();
         (self.is_extended, self.has_wide_vectors) = (false, false);
         self.pool.clear();

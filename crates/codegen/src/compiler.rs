@@ -3,10 +3,10 @@
 use lindworm_code::{CompiledFunction, SymbolModel};
 use lindworm_ir::tally::Tally;
 use lindworm_ir::{Body, Error, Global, Module, Result};
-use lindworm_target::Processor;
+use lindworm_target::{Processor, System};
 
 use crate::select::{Attempt, Buffers, is_optimizable, select};
-use crate::select::{may_save_all, saves_all};
+use crate::select::{has_funclets, may_save_all, saves_all};
 use crate::{Assembler, Conventions, Encode, FastTier, Run, Target};
 
 /// Gives machine instructions their registers and has them encoded.
@@ -43,6 +43,8 @@ pub struct Context<'a> {
     pub module: &'a Module,
     /// How the code reaches symbols.
     pub model: SymbolModel,
+    /// What it runs on.
+    pub system: System,
     /// What it may assume about the processor.
     pub processor: &'a Processor,
 }
@@ -61,10 +63,11 @@ pub struct Compiler<'a, T: Target> {
 impl<'a, T: Target> Compiler<'a, T> {
     /// A compiler whose tier decides how good the code is, and how soon it is ready.
     pub fn new(context: Context<'a>, tier: Box<dyn Tier<T>>) -> Self {
-        let buffers = Buffers::new(context, T::CONVENTIONS);
+        let conventions = T::conventions(context.system);
+        let buffers = Buffers::new(context, conventions);
         Self {
             context,
-            conventions: T::CONVENTIONS,
+            conventions,
             tier,
             outlines: false,
             may_save_all: may_save_all(context.module),
@@ -105,8 +108,12 @@ impl<'a, T: Target> Compiler<'a, T> {
         // Text may call an intrinsic without declaring it.
         let may_save_all = self.may_save_all || module.globals.has_late_declarations();
         self.buffers.saves_all = may_save_all && saves_all(module, body);
+        self.buffers.has_funclets =
+            self.context.system.is_windows() && has_funclets(module, function, body);
         let is_suited = !self.tier.optimizes()
-            || !self.buffers.saves_all && is_optimizable(module, self.conventions, function, body);
+            || !self.buffers.saves_all
+                && !self.buffers.has_funclets
+                && is_optimizable(module, self.conventions, function, body);
         self.attempt(function, body, tally, is_suited)
             .map_err(|error| error.in_function(module.globals[function].name()))?;
         let code = &mut self.buffers.emitter.code;

@@ -28,6 +28,14 @@ pub struct Frame {
     pub realigns: bool,
     /// Whether something moves the stack pointer, or asks for the frame's address.
     pub needs_pointer: bool,
+    /// Whether the prologue has the shape that Windows' unwinder needs, which can also save vectors.
+    pub has_windows_shape: bool,
+    /// The system's function that touches the pages of a large frame, if it has one.
+    pub prober: Option<&'static str>,
+    /// With funclets, how many bytes at the top of the locals the personality routine reaches into.
+    pub shared_bytes: Option<u32>,
+    /// A construct that was met where nothing can fail, and for which the function is refused.
+    pub refusal: Option<&'static str>,
     /// Whether the tier has given the frame pointer's register to values.
     pub omits_pointer: bool,
     /// The [working](crate::Convention::working) registers of the function's convention.
@@ -113,12 +121,18 @@ impl Frame {
         /// More probes are a loop, through which the unwinder needs the pointer.
         const MOST_IN_LINE: u64 = 8;
         let has_loop = self.probes && self.bytes() > MOST_IN_LINE * self.probe_interval() as u64;
-        self.omits_pointer = !self.needs_pointer && !has_loop && self.stack_align() == STACK_ALIGN;
+        self.omits_pointer = !self.needs_pointer
+            && !has_loop
+            && !self.has_windows_shape
+            && self.stack_align() == STACK_ALIGN;
         !self.omits_pointer
     }
 
-    /// Refuses a frame that is past the limit.
+    /// Refuses a frame that is past the limit, or that has a [refusal](Self::refusal).
     pub fn check(&self) -> Result<()> {
+        if let Some(construct) = self.refusal {
+            return Err(Error::unsupported(construct));
+        }
         if self.bytes() > MAX_FRAME_BYTES {
             return Err(Error::new("the stack frame is past the limit of 1 GiB"));
         }

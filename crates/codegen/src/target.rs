@@ -510,6 +510,16 @@ pub trait SelectControl: Encode {
     /// Returns. The operands are as [`MachineCall::results`], but read.
     fn leave(emitter: &mut Emitter<Self>, results: &[Operand]);
 
+    /// The prologue of a funclet, which then runs with its function's frame pointer.
+    fn enter_funclet(_emitter: &mut Emitter<Self>) {
+        unreachable!("this target has no system with funclets")
+    }
+
+    /// Returns from a funclet. The unwinder goes on at `next`; a catch handler tells it so.
+    fn leave_funclet(_emitter: &mut Emitter<Self>, _next: Option<CodeLabel>, _is_catch: bool) {
+        unreachable!("this target has no system with funclets")
+    }
+
     /// A return address without any signature.
     fn plain_return_address(_emitter: &mut Emitter<Self>, address: Virtual) -> Virtual {
         address

@@ -5,12 +5,16 @@ use lindworm_target::{Target, host};
 
 /// The target that a triple names, if we compile for it.
 pub fn target_named(triple: &str) -> Result<Target> {
-    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it));
+    // These share the conventions of macOS, but not its libraries.
+    let is_device = ["-ios", "-tvos", "-watchos", "-xros", "-driverkit"]
+        .iter()
+        .any(|it| triple.contains(it));
+    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it) && !is_device);
     target.ok_or_else(|| {
         let known = Target::SUPPORTED.map(|it| it.to_string().replace("-unknown", ""));
         Error::new(format!(
             "the target `{triple}` is not supported; lindworm compiles for {}",
-            known.join(" and ")
+            known.join(", ")
         ))
         .of_kind(ErrorKind::Unsupported)
     })
@@ -30,8 +34,8 @@ mod tests {
 
     #[test]
     fn other_systems_are_named_in_the_refusal() {
-        let triples = "sparc-sun-solaris x86_64-pc-windows-msvc x86_64-linux-gnux32 \
-            aarch64_be-linux-gnu arm64-apple-macosx ?";
+        let triples = "sparc-sun-solaris aarch64-pc-windows-msvc x86_64-linux-gnux32 \
+            aarch64_be-linux-gnu arm64-apple-ios ?";
         for triple in triples.split(' ') {
             assert!(target_named(triple).unwrap_err().message().contains(triple));
         }

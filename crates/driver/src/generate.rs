@@ -6,7 +6,7 @@ use lindworm_ir::threads;
 use lindworm_ir::{Body, BodyDecoder, Global, Linkage, Module, Result};
 
 use crate::vetting::{self, BodyCheck};
-use crate::{Job, Stage, Timings};
+use crate::{Job, Stage, Timings, object};
 
 /// Runs the back end. Each thread makes a tier of its own.
 pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>>) -> Result<Code> {
@@ -22,9 +22,11 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
         .filter(|&f| is_emitted(module, f))
         .collect();
     vetting::check_module(module, &functions, *target, &options.processor)?;
+    let model = object::symbol_model(*target, options.model);
     let context = Context {
         module,
-        model: options.model,
+        model,
+        system: target.system,
         processor: &options.processor,
     };
     let is_managed = |(global, _)| lindworm_ir::gc::is_managed_function(module, global);
@@ -37,6 +39,7 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     // The errors about managed pointers name values, and assembly names blocks.
     let needs_names = has_collector || options.is_listed;
     let new_worker = || Worker {
+        has_funclets: target.system.is_windows(),
         has_collector,
         is_input: options.passes().is_none(),
         module,
@@ -50,12 +53,7 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
         compiler: new_compiler(),
         timings,
     };
-    let mut builder = CodeBuilder::new(
-        module,
-        *target,
-        lindworm_elf::format(target.architecture),
-        options.model,
-    );
+    let mut builder = CodeBuilder::new(module, *target, object::format(*target), model);
     builder.set_function_sections(options.function_sections);
     builder.set_listed(options.is_listed);
     builder.set_data_sections(options.data_sections);
@@ -94,6 +92,8 @@ struct Worker<'a, T: codegen::Target> {
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     /// Whether any function of the module is managed.
     has_collector: bool,
+    /// Whether the system has them.
+    has_funclets: bool,
     /// Whether no pass has run.
     is_input: bool,
     body: Body,
@@ -125,6 +125,9 @@ impl<T: codegen::Target> Worker<'_, T> {
             }
             let rewritten = match is_managed {
                 true => lindworm_opt::with_statepoints(self.module, function, body)?,
+                false if self.has_funclets => {
+                    lindworm_opt::with_funclets_apart(self.module, function, body)?
+                }
                 false => None,
             };
             let compiled = match &rewritten {

@@ -78,6 +78,9 @@ impl<'a> Job<'a> {
         new_tier: fn() -> Box<dyn Tier<T>>,
     ) -> Result<Code> {
         assert_eq!(T::ARCHITECTURE, self.target.architecture);
+        if self.options.is_listed {
+            crate::object::check_listable(self.target)?;
+        }
         let is_streamed =
             self.options.passes().is_none() && !lindworm_opt::needs_lowering(&self.module);
         if !is_streamed {
@@ -85,7 +88,11 @@ impl<'a> Job<'a> {
         }
         let recorders = lindworm_opt::unwound_recorders(&self.module);
         if !recorders.is_empty() {
-            lindworm_opt::unlink_on_unwinding(self.module.to_mut(), &recorders);
+            lindworm_opt::unlink_on_unwinding(
+                self.module.to_mut(),
+                &recorders,
+                self.target.system.is_windows(),
+            );
         }
         requests::mark_far_variables(&mut self.module, self.options.code_model);
         if let Some(kept) = &self.options.frame_pointer {

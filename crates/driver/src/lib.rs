@@ -7,6 +7,7 @@ mod input;
 mod job;
 #[cfg(feature = "readers")]
 mod mistakes;
+mod object;
 mod options;
 mod requests;
 mod timings;
@@ -19,5 +20,6 @@ pub use job::Job;
 pub use lindworm_opt::{Stretch, check_roots, extract_region, inline_call, split_pipeline};
 #[cfg(feature = "readers")]
 pub use mistakes::mistaken_for_ir;
+pub use object::write_object;
 pub use options::{Level, Options};
 pub use timings::{Stage, Timings};

@@ -37,6 +37,12 @@ pub struct Object(Code);
 impl Object {
     /// Refuses what ELF has no way to say.
     pub fn new(code: Code) -> Result<Self> {
+        if code.target().system != lindworm_target::System::Linux {
+            return Err(Error::unsupported(format!(
+                "an ELF object for {}",
+                code.target()
+            )));
+        }
         match code.choosy_group() {
             Some(group) => {
                 let construct = format!("in ELF, `comdat {}`", group.selection.keyword());

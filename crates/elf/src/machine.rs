@@ -42,7 +42,7 @@ fn x86_64_relocation_type(kind: RelocationKind) -> elf::RelocationType {
         RelocationKind::ThreadOffset32 => elf::R_X86_64_TPOFF32,
         RelocationKind::ThreadOffsetEntry32 => elf::R_X86_64_GOTTPOFF,
         RelocationKind::ThreadDescriptor32 => elf::R_X86_64_TLSGD,
-        RelocationKind::AArch64(_) => unreachable!("a field of another processor"),
+        _ => unreachable!("a field of another processor or system"),
     }
 }
 

@@ -15,6 +15,9 @@ pub fn section_name<'a>(code: &'a Code, section: &Section) -> [&'a [u8]; 2] {
         Role::Properties => ".note.gnu.property",
         Role::Libraries => ".deplibs",
         Role::CommandLine => ".GCC.command.line",
+        Role::FunctionTable => ".pdata",
+        Role::UnwindCodes => ".xdata",
+        Role::CodeView => ".debug$S",
         Role::Dwarf(table) => return [b".debug_", table.as_bytes()],
     };
     [stem.as_bytes(), own]

@@ -508,6 +508,8 @@ impl CallingConvention {
     pub const TAIL: Self = Self(18);
     /// `x86_64_sysvcc`
     pub const X86_64_SYSV: Self = Self(78);
+    /// `win64cc`
+    pub const WIN64: Self = Self(79);
 }
 
 /// An operand bundle of a call.

@@ -61,14 +61,14 @@ impl Module {
         lindworm_bitcode::write(&self.ir).map_err(public_error)
     }
 
-    /// Compiles the module to the bytes of an ELF object. It must hold no address in this process.
+    /// Compiles the module to the bytes of an object file. It must hold no address in this process.
     #[cfg(feature = "objects")]
     pub fn compile(&self, options: &Options) -> Result<Vec<u8>> {
         self.ties.check_none().map_err(public_error)?;
         let code = options
             .for_driver()
             .and_then(|options| self.job(options, &Timings::default())?.compile());
-        code.and_then(lindworm_elf::write).map_err(public_error)
+        code.and_then(driver::write_object).map_err(public_error)
     }
 
     /// The assembly for the object that [`compile`](Self::compile) would write. It may show
@@ -182,5 +182,5 @@ impl fmt::Debug for Module {
 pub fn compile(input: impl AsRef<[u8]>, options: &Options) -> Result<Vec<u8>> {
     let to_code = |options| Job::open(input.as_ref(), options, &Timings::default())?.compile();
     let code = options.for_driver().and_then(to_code);
-    code.and_then(lindworm_elf::write).map_err(public_error)
+    code.and_then(driver::write_object).map_err(public_error)
 }

@@ -18,6 +18,7 @@ mod checks;
 mod combine;
 mod context;
 mod editing;
+mod funclets;
 mod gc;
 mod ipo;
 mod llvm_passes;
@@ -33,6 +34,7 @@ mod syntax;
 mod table;
 
 pub use context::Context;
+pub use funclets::with_funclets_apart;
 pub use gc::{
     check_all_hidden_roots, check_hidden_roots, check_roots, unlink_on_unwinding,
     unwound_recorders, vouch_for_roots, with_statepoints,

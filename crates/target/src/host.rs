@@ -20,6 +20,7 @@ pub const TRIPLE: &str = {
             "unknown"
         }
         () if is_x86 && cfg!(target_os = "linux") => "x86_64-unknown-linux-gnu",
+        () if is_x86 && cfg!(all(windows, target_env = "gnu")) => "x86_64-pc-windows-gnu",
         () if is_x86 && cfg!(windows) => "x86_64-pc-windows-msvc",
         () if is_arm && cfg!(target_os = "linux") => "aarch64-unknown-linux-gnu",
         () if is_arm && cfg!(target_os = "macos") => "arm64-apple-macosx",

@@ -39,9 +39,21 @@ pub struct Target {
 
 impl Target {
     /// Those that we compile for.
-    pub const SUPPORTED: [Self; 2] = [
+    pub const SUPPORTED: [Self; 5] = [
         Self::linux(Architecture::X86_64),
         Self::linux(Architecture::AArch64),
+        Self {
+            architecture: Architecture::X86_64,
+            system: System::MinGw,
+        },
+        Self {
+            architecture: Architecture::X86_64,
+            system: System::Windows,
+        },
+        Self {
+            architecture: Architecture::AArch64,
+            system: System::Darwin,
+        },
     ];
 
     /// Linux on a processor.

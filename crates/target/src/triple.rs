@@ -45,6 +45,14 @@ pub enum System {
     Other,
 }
 
+impl System {
+    /// Whether it is Windows, with either C.
+    #[inline]
+    pub fn is_windows(self) -> bool {
+        matches!(self, Self::Windows | Self::MinGw)
+    }
+}
+
 /// What a triple says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Triple {

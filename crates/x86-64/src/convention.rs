@@ -1,12 +1,12 @@
-//! The conventions of the System V ABI, and how `llc` applies them to any IR type.
+//! The conventions of the System V ABI and of Windows, and how `llc` applies them to any IR type.
 
 use lindworm_codegen::{
     Abi, Convention, Conventions, Cursor, Passing, Register, RegisterSet, Registers, Requests,
     Spot, StackGuard, Stated, VariadicList, VectorPassing,
 };
 use lindworm_ir::{CallingConvention, Result, Type, VectorType};
-use lindworm_target::Architecture;
 use lindworm_target::x86::{Extensions, Features};
+use lindworm_target::{Architecture, System};
 
 use crate::X86;
 use crate::registers::*;
@@ -40,6 +40,8 @@ const SYSTEM_V: Convention = Convention {
     returned_pointer: Some(RAX),
     shadow_bytes: 0,
     packs_stack: false,
+    aligns_pairs: false,
+    is_microsofts: false,
     list: VariadicList::Record {
         bytes: 24,
         registers: RegisterSet::of(&INTEGER_ARGUMENTS)
@@ -105,6 +107,77 @@ const GHC: Convention = Convention {
     own_rule: Some(for_ghc),
     ..PRESERVE_NONE
 };
+
+const WINDOWS_WORKING: RegisterSet =
+    RegisterSet::of(&[RAX, RCX, RDX, R8, R9, R10]).union(first_vectors(6));
+
+const WINDOWS: Convention = Convention {
+    arguments: Registers {
+        integers: &[RCX, RDX, R8, R9],
+        vectors: &[xmm(0), xmm(1), xmm(2), xmm(3)],
+    },
+    shadow_bytes: 32,
+    is_microsofts: true,
+    list: VariadicList::Shadowed,
+    clobbered: WINDOWS_WORKING.union(RegisterSet::of(&[SCRATCH])),
+    working: WINDOWS_WORKING,
+    saved: SYSTEM_V
+        .saved
+        .union(RegisterSet::of(&[RSI, RDI]))
+        .union(RegisterSet::range(xmm(6), xmm(15))),
+    stack_guard: StackGuard::Global,
+    ..SYSTEM_V
+};
+
+/// Linux's unwinder brings back only what System V keeps, so callers rely on no more.
+const WINDOWS_ON_LINUX: Convention = Convention {
+    clobbered: SYSTEM_V.clobbered,
+    stack_guard: SYSTEM_V.stack_guard,
+    ..WINDOWS
+};
+
+const ON_WINDOWS: Conventions = &[
+    (CallingConvention::C, WINDOWS),
+    (
+        CallingConvention::FAST,
+        Convention {
+            float_results: 3,
+            ..WINDOWS
+        },
+    ),
+    (
+        CallingConvention::COLD,
+        Convention {
+            held: RegisterSet::of(&[RCX, RDX, R8, R9, R10, SCRATCH]).union(first_vectors(6)),
+            ..WINDOWS
+        },
+    ),
+    (
+        CallingConvention::PRESERVE_MOST,
+        Convention {
+            held: RegisterSet::of(&[RAX, RCX, RDX, R8, R9, R10]),
+            ..WINDOWS
+        },
+    ),
+    (CallingConvention::WIN64, WINDOWS),
+    (
+        CallingConvention::X86_64_SYSV,
+        Convention {
+            stack_guard: StackGuard::Global,
+            ..SYSTEM_V
+        },
+    ),
+];
+
+/// In Microsoft's convention, each of the first four pieces takes its position in both banks.
+fn by_position(cursor: &mut Cursor, piece: Type, passing: Passing) -> Spot {
+    if passing == Passing::Nest {
+        return Spot::Register(cursor.convention.nest);
+    }
+    let (word, float) = (cursor.next_integer(), cursor.next_vector());
+    let register = if piece.is_float() { float } else { word };
+    register.unwrap_or_else(|| cursor.slot(8, 8))
+}
 
 /// Words start in the registers that C's functions keep. Narrow integers still go where C has them.
 fn preserving_none(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Option<Spot> {
@@ -205,12 +278,21 @@ impl Abi for X86 {
         (CallingConvention::PRESERVE_NONE, PRESERVE_NONE),
         (CallingConvention::TAIL, TAIL),
         (CallingConvention::GHC, GHC),
+        (CallingConvention::WIN64, WINDOWS_ON_LINUX),
     ];
     const EXCEPTION_REGISTERS: [Register; 2] = [RAX, RDX];
 
     const LONG_DOUBLE: Type = Type::X86_FP80;
     const EXTENDS_BOOLEANS: bool = false;
     const LINKS_FRAMES: bool = false;
+
+    fn conventions(system: System) -> Conventions {
+        if system.is_windows() {
+            ON_WINDOWS
+        } else {
+            Self::CONVENTIONS
+        }
+    }
 
     fn read_requests(requests: &mut Requests, stated: Stated) -> Result<()> {
         crate::requests::read(requests, stated)
@@ -269,6 +351,9 @@ impl Abi for X86 {
 
     #[inline]
     fn argument(cursor: &mut Cursor, piece: Type, bytes: u32, passing: Passing) -> Spot {
+        if cursor.convention.is_microsofts {
+            return by_position(cursor, piece, passing);
+        }
         let in_register = match passing {
             Passing::Nest => Some(Spot::Register(cursor.convention.nest)),
             Passing::ResultPointer if let Some(own) = cursor.convention.result_pointer => {
@@ -302,6 +387,7 @@ impl Abi for X86 {
             Type::FLOAT | Type::DOUBLE => {
                 among_first(cursor, cursor.convention.float_results).or_else(|| float_stack(cursor))
             }
+            Type::FP128 if cursor.convention.is_microsofts => None,
             Type::FP128 => among_first(cursor, 2),
             Type::HALF | Type::BFLOAT => among_first(cursor, 3),
             _ => cursor.next_vector(),

@@ -252,6 +252,10 @@ pub enum Form {
     /// Returns. Operands in slots are results, which it pushes on the x87 stack.
     Return { is_wide: bool },
 
+    /// The prologue of a funclet.
+    EnterFunclet,
+    /// Its epilogue. If this says so, it returns the address of its target.
+    LeaveFunclet(bool),
     /// `lock cmpxchg [memory], fourth`; the second operand says whether it swapped.
     CompareExchange(Size, Memory),
     /// `lock cmpxchg16b [rsi]`, with the scratch register for `rbx`; `cl` says whether it swapped.

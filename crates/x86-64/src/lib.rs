@@ -1,4 +1,4 @@
-//! The x86-64 target, for Linux: its registers, calling convention, selection and encodings.
+//! The x86-64 target: its registers, calling convention, selection and encodings.
 //!
 //! The code needs SSE2 and, for 128-bit atomics, `cmpxchg16b`.
 

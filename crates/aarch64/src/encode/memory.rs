@@ -252,6 +252,19 @@ pub fn thread_local(code: &mut Assembler, register: u8, variable: Global, access
             ];
             relocated(code, referent, 0, words);
         }
+        ThreadAccess::Getter | ThreadAccess::Indexed => {
+            relocated(
+                code,
+                referent,
+                0,
+                [
+                    (DescriptorPage, page(0)),
+                    (DescriptorLoad, load_entry(0, 0)),
+                ],
+            );
+            emit(code, load_entry(1, 0));
+            return emit(code, BLR | fields(0, 1, 0));
+        }
         ThreadAccess::Descriptor => {
             let words = [
                 (DescriptorPage, page(0)),

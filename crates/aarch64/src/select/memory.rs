@@ -165,16 +165,13 @@ impl SelectMemory for AArch64 {
 
     fn thread_local(emitter: &mut Emitter, variable: Global, access: ThreadAccess) -> Virtual {
         let form = Form::ThreadLocal(variable, access);
-        if access != ThreadAccess::Descriptor {
-            return emitter.compute(Class::Int, form, &[]);
-        }
+        let clobbered = match access {
+            ThreadAccess::Descriptor => RegisterSet::range(x(0), x(1)),
+            ThreadAccess::Getter => RegisterSet::of(&[x(0), x(1), x(9), x(15)]),
+            _ => return emitter.compute(Class::Int, form, &[]),
+        };
         let result = emitter.temporary(Class::Int);
-        emitter.emit_clobbering(
-            form,
-            &[result.def().at(x(0))],
-            &[],
-            RegisterSet::range(x(0), x(1)),
-        );
+        emitter.emit_clobbering(form, &[result.def().at(x(0))], &[], clobbered);
         result
     }
 

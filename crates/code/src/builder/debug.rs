@@ -24,6 +24,12 @@ impl CodeBuilder<'_> {
         if self.module.metadata.named_nodes("llvm.dbg.cu").is_empty() {
             return Ok(());
         }
+        if self.code.target.system.is_windows() && crate::is_flag_set(self.module, "CodeView") {
+            debug_info::write_codeview(self.module, &mut self.code, &self.described);
+            if !crate::is_flag_set(self.module, "Dwarf Version") {
+                return Ok(());
+            }
+        }
         let mut addresses: FxHashMap<Metadata, GlobalPlace> = FxHashMap::default();
         for (global, data) in self.module.globals.iter() {
             let described = data.metadata.iter().filter(|it| it.0 == MetadataKind::DBG);

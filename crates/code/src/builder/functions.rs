@@ -2,9 +2,12 @@
 
 use lindworm_ir::{Align, Constant, Error, Global, Result};
 
+use lindworm_target::System;
+
 use super::CodeBuilder;
 use super::sections::Placement;
 use crate::IN_POOL;
+use crate::SymbolModel;
 use crate::{
     Binding, CompiledFunction, Place, Referent, Relocation, SectionId, SectionKind, SymbolId,
     SymbolKind,
@@ -162,6 +165,7 @@ impl CodeBuilder<'_> {
         let size = prefix.map_or(Ok(0), |prefix| self.render(prefix))?;
         let end = self.code.section_mut(section).size;
         let before = size + preamble.len() as u64;
+        self.code.directives.is_indivisible |= before > 0;
         let entry = (end + before).next_multiple_of(alignment);
         self.check_room(section, entry - end, 1)?;
         let trap = self.code.target.architecture.facts().trap;
@@ -184,7 +188,10 @@ impl CodeBuilder<'_> {
         compiled: &CompiledFunction,
     ) -> Result<Option<Box<Handler>>> {
         let exceptions = &compiled.exceptions;
-        if exceptions.pads.is_empty() && !personality.is_some_and(|it| self.needs_every_frame(it)) {
+        if exceptions.pads.is_empty()
+            && exceptions.funclets.is_none()
+            && !personality.is_some_and(|it| self.needs_every_frame(it))
+        {
             return Ok(None);
         }
         let personality =
@@ -192,10 +199,21 @@ impl CodeBuilder<'_> {
         let Some((personality, 0)) = self.evaluate(personality)?.as_symbol() else {
             return Err(Error::unsupported("a personality that is not a function"));
         };
-        let personality = self.personality_pointer(personality);
+        let system = self.code.target.system;
+        let is_direct =
+            system.is_windows() || system == System::Darwin && self.model != SymbolModel::Jit;
+        let personality = if is_direct {
+            personality
+        } else {
+            self.personality_pointer(personality)
+        };
         let types = exceptions.types.iter().map(|&info| {
             let symbol = self.symbol(info?);
-            Some(self.pointer_to(symbol))
+            Some(if exceptions.funclets.is_some() {
+                symbol
+            } else {
+                self.pointer_to(symbol)
+            })
         });
         let types: Vec<_> = types.collect();
         // A table has no relocation against its function, so even a comdat's can be shared.
@@ -218,6 +236,10 @@ impl CodeBuilder<'_> {
                     | b"__gcc_personality_v0"
                     | b"__objc_personality_v0"
                     | b"__gnat_eh_personality"
+                    | b"__gxx_personality_seh0"
+                    | b"__gcc_personality_seh0"
+                    | b"__CxxFrameHandler3"
+                    | b"__C_specific_handler"
             );
             !is_idle && !name.ends_with(b"rust_eh_personality")
         })

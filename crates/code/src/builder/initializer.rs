@@ -231,6 +231,17 @@ impl CodeBuilder<'_> {
     /// A difference from the field's own section is a relocation. One within another is a number.
     fn resolve_difference(&mut self, section: SectionId, field: Field) -> Result<()> {
         let across_sections = || unrepresentable("this difference");
+        let base_name = self.code.name(self.code.symbols[field.minus.index()].name);
+        if base_name == b"__ImageBase" && field.size == 4 && self.code.target.system.is_windows() {
+            self.code.section_mut(section).relocations.push(Relocation {
+                offset: field.offset,
+                kind: RelocationKind::ImageOffset32,
+                symbol: field.plus,
+                addend: field.addend,
+                origin: 0,
+            });
+            return Ok(());
+        }
         let Place::Section {
             section: base_section,
             offset: base,
@@ -246,6 +257,11 @@ impl CodeBuilder<'_> {
             _ => None,
         };
         let plus = self.code.symbols[field.plus.index()];
+        let from_owner = self.code.symbols[field.minus.index()];
+        let is_within = kind.is_some()
+            && base_section == section
+            && (base..base + from_owner.size).contains(&field.offset.into());
+        self.code.directives.is_indivisible |= !is_within;
         let target = self.code.section_mut(section);
         match (kind, plus.place) {
             (Some(kind), _) if base_section == section => target.relocations.push(Relocation {

@@ -6,6 +6,7 @@
 mod aliases;
 mod assembly;
 mod debug;
+mod directives;
 mod evaluate;
 mod functions;
 mod initializer;
@@ -16,9 +17,10 @@ mod symbols;
 mod variables;
 
 pub use assembly::name_in_assembly;
+pub use directives::Directives;
 
 use lindworm_ir::{Error, GlobalKind, Linkage, Module, Result};
-use lindworm_target::Target;
+use lindworm_target::{System, Target};
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::DescribedFunction;
@@ -119,11 +121,15 @@ impl<'a> CodeBuilder<'a> {
         self.add_stack_maps()?;
         self.resolve_differences()?;
         self.name_groups();
+        if self.code.target.system != System::Linux {
+            self.add_directives()?;
+        }
         self.add_assembly()?;
         self.add_properties();
         self.add_debug_sections()?;
         self.note_interfaces();
-        if self.code.listing.is_none() {
+        // Apple's linker moves each function by itself.
+        if self.code.listing.is_none() && self.code.target.system != System::Darwin {
             resolve_local_distances(&mut self.code);
         }
         Ok(self.code)

@@ -6,6 +6,7 @@ use crate::{
     SymbolKind, SymbolModel, SymbolVisibility, has_local_copy,
 };
 use lindworm_ir::{Error, Global, GlobalData, Label, Linkage, Result, Visibility};
+use lindworm_target::System;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -65,7 +66,13 @@ impl CodeBuilder<'_> {
     fn declare(&mut self, global: Global) -> SymbolId {
         let data = &self.module.globals[global];
         // A leading byte 1 means "exactly this name", so `@"\01f"` and `@f` are one symbol.
-        let exact_name = data.name().strip_prefix(b"\x01");
+        // On macOS, whose other names get an underscore, that is `@"\01_f"`; any other keeps its mark.
+        let mark: &[u8] = if self.code.target.system == System::Darwin {
+            b"\x01_"
+        } else {
+            b"\x01"
+        };
+        let exact_name = data.name().strip_prefix(mark);
         let twin = exact_name.filter(|name| !name.starts_with(b"\x01"));
         let symbol = match twin.and_then(|name| self.module.globals.find(name)) {
             Some(twin) => self.symbol(twin),

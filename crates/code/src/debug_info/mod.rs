@@ -4,6 +4,7 @@
 //! lead to. An entry is made when it is first named and filled in from a worklist, so nothing
 //! recurses on the metadata.
 
+mod codeview;
 mod describe;
 mod functions;
 mod lines;
@@ -19,6 +20,7 @@ use lindworm_ir::{Metadata, Module, Result};
 use rustc_hash::FxHashMap;
 
 use crate::{Code, DebugFacts, SymbolId};
+pub use codeview::write_codeview;
 use lines::Lines;
 use sections::{Sections, Table};
 use tree::{Entry, ROOT, Tree, Value};

@@ -2,12 +2,15 @@
 
 mod eh_frame;
 mod except_table;
+mod funclets;
+mod windows;
 
 use std::ops::Range;
 
 use crate::{Code, Exceptions, Place, SectionKind, SymbolId, UnwindStep};
 use eh_frame::FrameWriter;
 pub use except_table::{ExceptionTable, Region};
+pub use funclets::{Catch, Funclet, Funclets, NO_STATE, State, Try};
 
 /// A little more than the average function takes in the unwind table.
 const USUAL_RECORD_BYTES: usize = 48;
@@ -30,13 +33,13 @@ pub struct Frame {
 /// How exceptions are handled in a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Handler {
-    /// A pointer to the personality routine.
+    /// A pointer to the personality routine. On Windows, and in objects for macOS, the routine itself.
     pub personality: SymbolId,
     /// The symbol for its table. Whoever writes that gives the symbol its offset.
     pub table: SymbolId,
     /// What the table says.
     pub exceptions: Exceptions,
-    /// A pointer to each of the types in it.
+    /// A pointer to each of the types in it. For funclets, the type itself.
     pub types: Vec<Option<SymbolId>>,
 }
 

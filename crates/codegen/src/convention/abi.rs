@@ -1,7 +1,7 @@
 //! What all the conventions of a processor share.
 
 use lindworm_ir::{Type, VectorType};
-use lindworm_target::Architecture;
+use lindworm_target::{Architecture, System};
 
 use super::{Conventions, Cursor, Passing, Spot};
 use crate::Register;
@@ -44,6 +44,9 @@ pub trait Abi {
     const EXTENDS_BOOLEANS: bool;
     /// Whether a function that calls others joins the chain of frame pointers without being asked.
     const LINKS_FRAMES: bool;
+
+    /// The conventions that are supported on a system.
+    fn conventions(system: System) -> Conventions;
 
     /// Adds what the attributes and module flags that only this processor knows ask for.
     fn read_requests(

@@ -7,7 +7,7 @@
 mod abi;
 mod cursor;
 
-use lindworm_ir::CallingConvention;
+use lindworm_ir::{CallingConvention, Type};
 
 pub use abi::{Abi, VectorPassing};
 pub use cursor::{Cursor, Passing, Spot, Variadic};
@@ -44,6 +44,11 @@ pub struct Convention {
     pub shadow_bytes: u32,
     /// Whether a named scalar on the stack takes only its own size, and not a word.
     pub packs_stack: bool,
+    /// Whether a value of several words starts in an even register, on AArch64.
+    pub aligns_pairs: bool,
+    /// Whether it is Microsoft's: the two banks count positions together, and whatever is larger
+    /// than a word goes as the address of a copy.
+    pub is_microsofts: bool,
     /// The form of a `va_list`, and with it the place of unnamed arguments.
     pub list: VariadicList,
     /// What a caller takes a call to destroy. It includes the registers of arguments and results.
@@ -71,7 +76,7 @@ pub struct Convention {
 }
 
 /// Places a piece of so many bytes, or leaves it to the next rule.
-pub type Rule = fn(&mut Cursor, lindworm_ir::Type, u32, Passing) -> Option<Spot>;
+pub type Rule = fn(&mut Cursor, Type, u32, Passing) -> Option<Spot>;
 
 impl Convention {
     /// Whether a function of this convention can return to the caller of one of another.
@@ -82,6 +87,15 @@ impl Convention {
             && !self.callee_pops
             && !caller.callee_pops
             && !self.is_frameless
+    }
+
+    /// Whether a piece goes as the address of a copy that the caller makes.
+    #[inline]
+    pub(crate) fn passes_by_address(&self, piece: Type, passing: Passing) -> bool {
+        self.is_microsofts
+            && (piece.is_vector()
+                || matches!(piece, Type::X86_FP80 | Type::FP128)
+                || matches!(passing, Passing::ByValue { .. }))
     }
 
     /// Whether its calls need more than their arguments in the working registers.
@@ -115,6 +129,9 @@ pub enum VariadicList {
     },
     /// A pointer to the next argument. Unnamed ones all go on the stack.
     Pointer,
+    /// The same pointer. Unnamed arguments go where named ones would, and floats also in the integer
+    /// register of their position. The callee stores those registers in the shadow space.
+    Shadowed,
 }
 
 /// Where the C library keeps the stack protector's guard.

@@ -72,6 +72,9 @@ impl<T: Target> Emitter<'_, T> {
         let is_alike = std::ptr::eq(outgoing.convention, self.convention);
         let fits = |&(term, treatment): &(Term, Treatment)| {
             is_one_piece(term.ty)
+                && !outgoing
+                    .convention
+                    .passes_by_address(term.ty, treatment.passing)
                 && match self.place_argument(&mut cursor, term.ty, treatment.passing) {
                     Spot::Register(_) | Spot::FramePointer => true,
                     Spot::Stack { .. } => is_alike && cursor.stack_bytes <= room,
@@ -154,6 +157,9 @@ impl<T: Target> Emitter<'_, T> {
             safepoint: None,
             tracking: Tracking::Usual,
         };
+        if outgoing.convention.is_microsofts {
+            return self.call_microsoft_runtime(outgoing, arguments);
+        }
         let plain = |&term: &Term| (term, Treatment::plain(term.ty));
         self.emit_call(&outgoing, &mut arguments.iter().map(plain).collect())
     }
@@ -289,14 +295,18 @@ impl<T: Target> Emitter<'_, T> {
             }
             let term = self.extended(stated, treatment);
             let mut marks = self.marks(term.ty, treatment).into_iter();
-            self.cut(term, |emitter, piece| {
-                let passing = marks.next().unwrap_or(treatment.passing);
+            self.cut(term, |emitter, mut piece| {
+                let mut passing = marks.next().unwrap_or(treatment.passing);
                 // The callee knows nothing of a word's extension when it looks for it.
-                let ty = if is_one_piece(stated.ty) {
+                let mut ty = if is_one_piece(stated.ty) {
                     stated.ty
                 } else {
                     piece.ty
                 };
+                if cursor.convention.passes_by_address(piece.ty, passing) {
+                    piece = emitter.copy_for_callee(piece, passing);
+                    (ty, passing) = (Type::PTR, Passing::Plain);
+                }
                 match emitter.place_argument(&mut cursor, ty, passing) {
                     spot @ (Spot::Register(_) | Spot::FloatStack) => {
                         in_registers.push((piece, spot))
@@ -320,6 +330,9 @@ impl<T: Target> Emitter<'_, T> {
         self.code.frame.reserve_outgoing(bytes, cursor.stack_align);
         for &(piece, spot) in &in_registers {
             uses.push(self.send(piece, spot));
+        }
+        if cursor.variadic && cursor.convention.list == VariadicList::Shadowed {
+            self.shadow_floats(&cursor, &in_registers, uses);
         }
         cursor
     }

@@ -19,6 +19,10 @@ pub enum ThreadAccess {
     OffsetEntry,
     /// A function of the loader's finds it.
     Descriptor,
+    /// On Windows, the thread has a list of blocks, and the linker knows the offset in this image's.
+    Indexed,
+    /// On macOS, its symbol is a record that starts with the function to ask.
+    Getter,
 }
 
 impl<T: Target> Emitter<'_, T> {
@@ -187,6 +191,8 @@ impl<T: Target> Emitter<'_, T> {
                 let address = self.call_runtime(THREAD_LOCAL_HELPER, &[key], Type::PTR);
                 return self.register(address);
             }
+            _ if self.system.is_windows() => ThreadAccess::Indexed,
+            _ if self.system == lindworm_target::System::Darwin => ThreadAccess::Getter,
             (_, Some(ThreadLocalModel::LocalExec)) => ThreadAccess::Offset,
             (SymbolModel::Static, _) | (_, Some(ThreadLocalModel::InitialExec)) => {
                 ThreadAccess::OffsetEntry

@@ -66,7 +66,11 @@ impl<T: Target> Emitter<'_, T> {
 
     /// Loads the stack protector's guard from [`StackGuard::Global`](crate::StackGuard::Global).
     pub fn global_stack_guard(&mut self, ty: Type) -> Term {
-        let guard = T::symbol(self, Referent::Runtime("__stack_chk_guard"));
+        let name = match self.system {
+            lindworm_target::System::Windows => "__security_cookie",
+            _ => "__stack_chk_guard",
+        };
+        let guard = T::symbol(self, Referent::Runtime(name));
         self.load(ty, Address::new(Base::Register(guard), 0))
     }
 

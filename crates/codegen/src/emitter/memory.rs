@@ -6,8 +6,8 @@ use super::Place;
 use crate::{Address, Base, Emitter, MAX_FRAME_BYTES, Target, Term};
 
 /// How far from a symbol or the frame an address may be folded. Their own distance is added later,
-/// and the sum must still fit in 32 bits.
-const FOLDED_REACH: u64 = 1 << 24;
+/// and the sum must still fit in 32 bits. Mach-O has 24 for the offset.
+const FOLDED_REACH: u64 = 1 << 22;
 
 /// Room in the frame that one IR instruction uses and the next takes over.
 #[derive(Default)]

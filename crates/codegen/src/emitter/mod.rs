@@ -15,6 +15,7 @@ mod direct;
 mod frames;
 mod holds;
 mod memory;
+mod microsoft;
 mod origin;
 mod pieces;
 mod plan;
@@ -25,6 +26,7 @@ mod variadic;
 
 use lindworm_code::SymbolModel;
 use lindworm_ir::{CallingConvention, Constant, Error, Global, Module, Result};
+use lindworm_target::System;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -74,6 +76,8 @@ pub struct Emitter<'a, T: Encode> {
     pub module: &'a Module,
     /// How the code reaches symbols.
     pub model: SymbolModel,
+    /// What it runs on.
+    pub system: System,
     /// What the processor can do, in this function.
     pub features: T::Features,
     /// The function's own convention.
@@ -95,6 +99,7 @@ impl<'a, T: Target> Emitter<'a, T> {
         Self {
             module: context.module,
             model: context.model,
+            system: context.system,
             features: T::Features::default(),
             code: Assembler::default(),
             optimizes: false,
@@ -131,6 +136,9 @@ impl<'a, T: Target> Emitter<'a, T> {
         self.convention = self.convention_named(name)?;
         let frame = &mut self.code.frame;
         (frame.working, frame.callee_saved) = (self.convention.working, self.convention.saved);
+        if self.system.is_windows() || self.convention.is_microsofts {
+            self.shape_frame_for_windows();
+        }
         Ok(())
     }
 

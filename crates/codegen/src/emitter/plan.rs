@@ -88,6 +88,9 @@ impl<T: Target> Emitter<'_, T> {
         for (position, &ty) in signature.parameters.iter().enumerate() {
             let sets = lists.map(|list| attributes.parameter(list, position));
             let treatment = self.treatment(ty, sets).ok()?;
+            if convention.passes_by_address(ty, treatment.passing) {
+                return None;
+            }
             arguments[position] = Passed {
                 register: in_register(self.place_argument(&mut cursor, ty, treatment.passing))?,
                 extension: treatment.extension,

@@ -11,10 +11,14 @@ const SLOT_BYTES: u64 = 8;
 impl<T: Target> Emitter<'_, T> {
     pub(crate) fn start_variadic(&mut self, list: Term, variadic: Variadic) {
         let list = self.address(list);
-        if self.convention.list != VariadicList::Pointer {
-            return T::start_variadic(self, list, variadic);
-        }
-        let named_bytes = variadic.named.stack_bytes.next_multiple_of(SLOT_BYTES);
+        let named = variadic.named;
+        let named_bytes = match self.convention.list {
+            VariadicList::Record { .. } => return T::start_variadic(self, list, variadic),
+            VariadicList::Shadowed if named.stack_bytes == self.convention.shadow_bytes.into() => {
+                SLOT_BYTES * u64::from(named.integers)
+            }
+            _ => named.stack_bytes.next_multiple_of(SLOT_BYTES),
+        };
         let first = self.pointer(self.first_argument().plus(named_bytes));
         self.store(first, list);
     }
@@ -23,22 +27,29 @@ impl<T: Target> Emitter<'_, T> {
         let (to, from) = (self.address(to), self.address(from));
         let bytes = match self.convention.list {
             VariadicList::Record { bytes, .. } => bytes,
-            VariadicList::Pointer => 8,
+            VariadicList::Pointer | VariadicList::Shadowed => 8,
         };
         self.copy_bytes(to, from, bytes.into());
     }
 
     /// A `va_arg`, if there is one for that type.
     pub(crate) fn next_variadic(&mut self, list: Term, ty: Type) -> Option<Term> {
-        if word_bits(ty).is_none() && !matches!(ty, Type::FLOAT | Type::DOUBLE) {
+        let is_small = word_bits(ty).is_some() || matches!(ty, Type::FLOAT | Type::DOUBLE);
+        let is_in_line = self.convention.list == VariadicList::Pointer
+            && !ty.is_aggregate()
+            && matches!(self.size(ty), 8 | 16);
+        if !is_small && !is_in_line {
             return None;
         }
         let list = self.address(list);
-        if self.convention.list != VariadicList::Pointer {
+        if let VariadicList::Record { .. } = self.convention.list {
             return Some(T::next_variadic(self, list, ty));
         }
-        let pointer = self.load(Type::PTR, list);
-        let next = self.binary_with(Opcode::Add, pointer, SLOT_BYTES as i64);
+        let (mut pointer, bytes) = (self.load(Type::PTR, list), self.size(ty).max(SLOT_BYTES));
+        if bytes > SLOT_BYTES {
+            pointer = self.align_up(pointer, bytes);
+        }
+        let next = self.binary_with(Opcode::Add, pointer, bytes as i64);
         self.store(next, list);
         let address = self.address(pointer);
         Some(self.load(ty, address))

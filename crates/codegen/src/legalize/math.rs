@@ -2,6 +2,8 @@
 
 use lindworm_ir::{Intrinsic, Type};
 
+use lindworm_target::System;
+
 use super::float::is_short;
 use crate::emitter::Terms;
 use crate::{Emitter, Target, Term};
@@ -63,7 +65,23 @@ impl<T: Target> Emitter<'_, T> {
         let arguments: Terms = arguments.iter().map(|&term| self.promoted(term)).collect();
         let formats = [Type::FLOAT, Type::DOUBLE, T::LONG_DOUBLE, Type::FP128];
         let format = formats.iter().position(|&format| format == arguments[0].ty);
-        let name = names[format.expect("a floating-point argument")];
+        let mut name = names[format.expect("a floating-point argument")];
+        match (self.system, arguments[0].ty, name) {
+            // Their `long double` is a `double`.
+            (System::Windows, Type::X86_FP80, _) | (System::Darwin, Type::FP128, _) => {
+                self.code.frame.refusal =
+                    Some("on this system, a math function on more than a `double`");
+            }
+            (System::Darwin, _, "exp10") => name = "__exp10",
+            (System::Darwin, _, "exp10f") => name = "__exp10f",
+            // Microsoft's library has these only in its headers.
+            (System::Windows, _, "ldexpf" | "frexpf") => {
+                let wide = [self.convert_float(arguments[0], Type::DOUBLE), arguments[1]];
+                let result = self.call_runtime(&name[..name.len() - 1], &wide, Type::DOUBLE);
+                return self.convert_float(result, ty);
+            }
+            _ => {}
+        }
         if !is_short(ty) {
             return self.call_runtime(name, &arguments, ty);
         }

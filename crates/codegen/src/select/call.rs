@@ -5,7 +5,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{AttributeList, Bundle, Error, Inst, Result, Tail};
 
 use super::Selector;
-use crate::emitter::{Arguments, Outgoing};
+use crate::emitter::{Arguments, Outgoing, Treatment};
 use crate::{Callee, CodeLabel, Passing, Step, Target, Term};
 
 impl<T: Target> Selector<'_, '_, T> {
@@ -98,7 +98,9 @@ impl<T: Target> Selector<'_, '_, T> {
 
     #[inline]
     pub(super) fn check_bundles(&self, bundles: &[Bundle]) -> Result<()> {
-        let Some(bundle) = bundles.first() else {
+        let is_implied =
+            |it: &Bundle| self.funclets.is_some() && self.module.text(it.tag) == b"funclet";
+        let Some(bundle) = bundles.iter().find(|it| !is_implied(it)) else {
             return Ok(());
         };
         let tag = String::from_utf8_lossy(self.module.text(bundle.tag));
@@ -108,6 +110,16 @@ impl<T: Target> Selector<'_, '_, T> {
     fn tail_call(&mut self, outgoing: &Outgoing, arguments: &mut Arguments) -> Result<Term> {
         if !self.entry.held.is_empty() {
             return Err(Error::unsupported("`musttail` in this calling convention"));
+        }
+        if outgoing.convention.is_microsofts {
+            let is_copied = |it: &(Term, Treatment)| {
+                !it.0.ty.is_scalar() || outgoing.convention.passes_by_address(it.0.ty, it.1.passing)
+            };
+            if arguments.iter().any(is_copied) {
+                return Err(Error::unsupported(
+                    "in this calling convention, `musttail` with an argument that is larger than a word",
+                ));
+            }
         }
         // The call overwrites this function's stack arguments, so copies of them are taken first.
         for (term, treatment) in arguments.iter_mut() {

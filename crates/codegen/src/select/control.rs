@@ -78,6 +78,12 @@ impl<T: Target> Selector<'_, '_, T> {
                 self.resume(exception)?;
             }
             Opcode::Unreachable => T::trap(self.emitter),
+            // The personality routine does the choosing.
+            Opcode::CatchSwitch if self.funclets.is_some() => {}
+            Opcode::CatchRet | Opcode::CleanupRet if self.funclets.is_some() => {
+                let next = body.destinations(inst).next().map(Into::into);
+                T::leave_funclet(self.emitter, next, opcode == Opcode::CatchRet);
+            }
             _ => return Err(Error::unsupported(format!("`{}`", opcode.keyword()))),
         }
         if self.emitter.optimizes {

@@ -15,7 +15,7 @@ use crate::{
     Address, Cursor, MAX_FRAME_BYTES, PAGE_BYTES, Passing, Register, RegisterSet, Requests, Spot,
     Step, Target, Term, Variadic, VariadicList, Virtual,
 };
-use crate::{Class, Frame, Stated};
+use crate::{Class, Emitter, Frame, Stated};
 
 /// What the entry leaves for the rest of the function.
 #[derive(Default)]
@@ -60,6 +60,8 @@ enum Arrival {
     Stack(Address),
     /// As a `byval` copy at this address.
     Copy(Address),
+    /// In memory, whose address arrives as the piece before.
+    Behind,
 }
 
 /// The state of placing a function's parameters.
@@ -137,6 +139,10 @@ impl<T: Target> Selector<'_, '_, T> {
             }
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
+        if signature.variadic && convention.list == VariadicList::Shadowed {
+            let unnamed = Emitter::<T>::unnamed_positions(&incoming.cursor);
+            self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
+        }
         let is_copy = |(_, arrival): &(Type, Arrival)| matches!(arrival, Arrival::Copy(_));
         if !incoming.pieces.iter().any(is_copy) {
             self.entry.argument_room = incoming.cursor.stack_bytes;
@@ -158,6 +164,10 @@ impl<T: Target> Selector<'_, '_, T> {
                     T::save_variadic(self.emitter, &self.entry.forwarded)
                 }
                 VariadicList::Pointer => 0,
+                VariadicList::Shadowed => {
+                    self.emitter.fill_shadow_space(&self.entry.forwarded);
+                    0
+                }
             };
             let named = incoming.cursor;
             self.entry.variadic = Some(Variadic { named, save_area });
@@ -185,8 +195,10 @@ impl<T: Target> Selector<'_, '_, T> {
         self.emitter
             .set_convention(self.module.function(self.function).convention)?;
 
+        // Windows grows a stack only page by page.
+        let probes = requests.probes || self.emitter.system.is_windows();
         let frame = &mut self.emitter.code.frame;
-        (frame.probes, frame.realigns) = (requests.probes, requests.realigns);
+        (frame.probes, frame.realigns) = (probes, requests.realigns);
         frame.guard_shortfall = PAGE_BYTES - requests.probe_interval;
         frame.reserve_outgoing(0, requests.stack_align);
         frame.needs_pointer = match requests.frame_pointers {
@@ -217,6 +229,9 @@ impl<T: Target> Selector<'_, '_, T> {
             frame.saved |= frame.callee_saved - RegisterSet::of(&[T::FRAME_REGISTER]);
         }
         frame.needs_pointer |= convention.is_frameless;
+        if self.funclets.is_some() {
+            return self.plan_funclets();
+        }
         if convention.callee_pops {
             self.plan_popping()
         } else {
@@ -235,6 +250,13 @@ impl<T: Target> Selector<'_, '_, T> {
         let mut marks = self.emitter.marks(ty, treatment).into_iter();
         for piece in pieces {
             let passing = marks.next().unwrap_or(treatment.passing);
+            if incoming.cursor.convention.passes_by_address(piece, passing) {
+                self.expect_argument(incoming, Type::PTR, Treatment::plain(Type::PTR))?;
+                if !piece.is_pointer() {
+                    incoming.pieces.push((piece, Arrival::Behind));
+                }
+                continue;
+            }
             let stack = self.emitter.first_argument();
             let arrival = match self
                 .emitter
@@ -322,17 +344,20 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 
     fn define_arguments(&mut self, incoming: &Incoming, hidden: bool, stated_result: Option<Inst>) {
-        let arrived = incoming
-            .pieces
-            .iter()
-            .map(|&(piece, arrival)| match arrival {
+        let mut pieces = SmallVec::<[Term; 8]>::new();
+        for &(piece, arrival) in &incoming.pieces {
+            let term = match arrival {
                 Arrival::Register(part) => self.emitter.receive(piece, part),
                 Arrival::Within(whole) => self.low_piece(piece, whole),
                 Arrival::Stack(address) => self.emitter.load(piece, address),
                 Arrival::Copy(address) => self.emitter.pointer(address).retyped(piece),
-            });
-        let mut pieces = SmallVec::<[Term; 8]>::new();
-        pieces.extend(arrived);
+                Arrival::Behind => {
+                    let address = self.emitter.address(pieces.pop().expect("its address"));
+                    self.emitter.load(piece, address)
+                }
+            };
+            pieces.push(term);
+        }
         let mut pieces = pieces.iter().copied();
         let mut result_pointer = if hidden { pieces.next() } else { None };
         for argument in self.body.arguments() {

@@ -51,6 +51,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 next.ok_or_else(|| Error::unsupported("`va_arg` of this type"))?
             }
             _ if opcode.is_terminator() => return self.terminator(inst),
+            _ if opcode.is_pad() && self.funclets.is_some() => return Ok(()),
             _ if opcode.is_pad() => {
                 return Err(Error::unsupported(format!("`{}`", opcode.keyword())));
             }

@@ -15,6 +15,7 @@ mod edges;
 mod entry;
 mod exceptions;
 mod frame_intrinsic;
+mod funclets;
 mod hooks;
 mod idioms;
 mod induction;
@@ -42,6 +43,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{CodeLabel, Context, Conventions, Emitter, Encode, Requests, Step, Target, Term, Tier};
 
 pub(crate) use frame_intrinsic::{may_save_all, saves_all};
+pub(crate) use funclets::has_funclets;
 pub(crate) use plan::is_optimizable;
 
 /// What the selector knows about the function's values.
@@ -76,6 +78,8 @@ pub(crate) struct Buffers<'a, T: Encode> {
     pub takes_shortcuts: bool,
     /// Whether the function at hand must save every callee-saved register.
     pub saves_all: bool,
+    /// Whether it has funclets.
+    pub has_funclets: bool,
 }
 
 impl<'a, T: Target> Buffers<'a, T> {
@@ -85,6 +89,7 @@ impl<'a, T: Target> Buffers<'a, T> {
             tables: Tables::default(),
             takes_shortcuts: true,
             saves_all: false,
+            has_funclets: false,
         }
     }
 }
@@ -116,6 +121,8 @@ struct Selector<'a, 'm, T: Encode> {
     entry: entry::Entry,
     /// Set if the function has a `gc` strategy.
     safepoints: Option<Box<statepoint::Safepoints>>,
+    /// Set if it has funclets.
+    funclets: Option<Box<funclets::Plan>>,
 }
 
 /// Selects a function's body for a tier, which leaves its code in the buffers.
@@ -141,6 +148,7 @@ pub(crate) fn select<'m, T: Target>(
         entry: entry::Entry::default(),
         saves_all: buffers.saves_all,
         safepoints: None,
+        funclets: buffers.has_funclets.then(Box::default),
     };
     selector.select_function(tally, tier)
 }
@@ -197,6 +205,9 @@ impl<T: Target> Selector<'_, '_, T> {
                 .expect("every block is placed");
             self.emitter.code.function.labels.push((label, offset));
         }
+        if self.funclets.is_some() {
+            self.finish_funclets()?;
+        }
         self.add_preamble();
         self.report_large_frame();
         self.finish_stack_map();
@@ -218,6 +229,9 @@ impl<T: Target> Selector<'_, '_, T> {
         let body = self.body;
         self.block = block;
         self.emitter.label(block.into());
+        if self.funclets.is_some() {
+            self.open_funclet(block);
+        }
         if self.tables.landings.get(block.index()) == Some(&true) {
             self.emitter.emit(T::LANDING, &[], &[]);
         }

@@ -117,7 +117,7 @@ impl<T: Target> Selector<'_, '_, T> {
             let guard = self.stack_guard().expect("the entry has loaded it");
             let smashed = self.emitter.compare(IntPredicate::Ne, canary, guard);
             self.emitter.when(smashed, Term::VOID, |emitter| {
-                emitter.call_runtime("__stack_chk_fail", &[], Type::VOID)
+                emitter.report_smashed_stack(canary)
             });
         }
     }

@@ -19,6 +19,7 @@ impl<T: Target> Selector<'_, '_, T> {
     /// A statepoint reads values that are not its operands, and marks are rare.
     pub(super) fn can_go_in_steps(&self) -> bool {
         T::ENCODES_DIRECTLY
+            && self.funclets.is_none()
             && self.module.function(self.function).collector.is_none()
             && !self.emitter.code.requests.marks_targets
     }

@@ -153,6 +153,13 @@ pub const FLAGS: &List = &[
     (OTHER_COMPILER, &["Objective-C Image Info Section"]),
 ];
 
+/// Those that mean something only on Windows.
+#[rustfmt::skip]
+pub const WINDOWS_FLAGS: &List = &[
+    (Refused("compile without Control Flow Guard"), &["cfguard", "ehcontguard"]),
+    (Refused("compile without `-fasync-exceptions`"), &["eh-asynch"]),
+];
+
 /// What may be attached to a global or an instruction, and named metadata.
 #[rustfmt::skip]
 pub const METADATA: &List = &[

@@ -72,7 +72,10 @@ pub fn check_module(
     processor: &Processor,
 ) -> Result<()> {
     check_processor(target, processor)?;
-    check_flags(module)?;
+    check_flags(module, lists::FLAGS)?;
+    if target.system.is_windows() {
+        check_flags(module, lists::WINDOWS_FLAGS)?;
+    }
     for (_, data) in module.globals.iter() {
         check_global(module, data).map_err(|error| error.in_function(data.name()))?;
     }
@@ -136,7 +139,7 @@ fn not_instrumented(request: &str) -> Error {
     .of_kind(ErrorKind::Unsupported)
 }
 
-fn check_flags(module: &Module) -> Result<()> {
+fn check_flags(module: &Module, list: &List) -> Result<()> {
     let store = &module.metadata;
     for &flag in store.named_nodes("llvm.module.flags") {
         let name = store
@@ -146,7 +149,7 @@ fn check_flags(module: &Module) -> Result<()> {
         let name = name
             .and_then(|name| str::from_utf8(name).ok())
             .unwrap_or_default();
-        if let Err(error) = check_name(lists::FLAGS, "module flag", name.as_bytes())
+        if let Err(error) = check_name(list, "module flag", name.as_bytes())
             && is_flag_set(module, name)
         {
             return Err(error);

@@ -6,7 +6,7 @@ use std::process::Command;
 use lindworm_aarch64::AArch64;
 use lindworm_codegen::{FastTier, OptimizingTier, Tier};
 use lindworm_driver::{Job, Options, Timings};
-use lindworm_target::{Architecture, Target};
+use lindworm_target::{Architecture, System, Target};
 use lindworm_x86_64::X86;
 use tempfile::TempDir;
 
@@ -59,21 +59,30 @@ pub fn object(
     back_end: BackEnd,
     threads: usize,
 ) -> lindworm_ir::Result<Vec<u8>> {
+    object_for(text, Target::linux(target), back_end, threads)
+}
+
+pub fn object_for(
+    text: &str,
+    target: Target,
+    back_end: BackEnd,
+    threads: usize,
+) -> lindworm_ir::Result<Vec<u8>> {
     let options = Options {
-        target: Some(Target::linux(target)),
+        target: Some(target),
         threads: threads.try_into().ok(),
         is_listed: back_end.is_listed(),
         ..Options::default()
     };
     let timings = Timings::default();
     let mut job = Job::open(text.as_bytes(), options, &timings)?;
-    let code = match target {
+    let code = match target.architecture {
         Architecture::X86_64 => job.compile_with(tier::<X86>(back_end)),
         Architecture::AArch64 => job.compile_with(tier::<AArch64>(back_end)),
     };
     let code = code?;
     if !job.options.is_listed {
-        return lindworm_elf::write(code);
+        return lindworm_driver::write_object(code);
     }
     let mut text = Vec::new();
     lindworm_elf::Object::new(code)?
@@ -82,7 +91,7 @@ pub fn object(
     Ok(text)
 }
 
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let done = command
         .output()
         .unwrap_or_else(|error| panic!("{command:?} does not start: {error}"));
@@ -99,6 +108,7 @@ fn output(command: &mut Command) -> String {
 /// A directory for one test's files. Code for AArch64 is linked by a cross compiler and run by qemu.
 pub struct Workshop {
     pub target: Architecture,
+    pub system: System,
     directory: TempDir,
     files: usize,
 }
@@ -115,8 +125,22 @@ impl Workshop {
         let directory = TempDir::new().unwrap();
         Self {
             target,
+            system: System::Linux,
             directory,
             files: 0,
+        }
+    }
+
+    pub fn for_target(target: Target) -> Self {
+        let mut workshop = Self::new(target.architecture);
+        workshop.system = target.system;
+        workshop
+    }
+
+    pub fn whole_target(&self) -> Target {
+        Target {
+            architecture: self.target,
+            system: self.system,
         }
     }
 
@@ -133,7 +157,10 @@ impl Workshop {
     pub fn compile(&mut self, text: &str, back_end: BackEnd) -> PathBuf {
         if !matches!(back_end, BackEnd::Llc) {
             let extension = if back_end.is_listed() { "s" } else { "o" };
-            return self.file(extension, object(text, self.target, back_end, 1).unwrap());
+            return self.file(
+                extension,
+                object_for(text, self.whole_target(), back_end, 1).unwrap(),
+            );
         }
         let (source, object) = (self.file("ll", text), self.file("o", ""));
         let flags = [
@@ -141,7 +168,7 @@ impl Workshop {
             "-filetype=obj",
             "-relocation-model=pic",
             "-mtriple",
-            &Target::linux(self.target).to_string(),
+            &self.whole_target().to_string(),
             "-o",
         ];
         output(Command::new("llc-22").args(flags).args([&object, &source]));
@@ -167,6 +194,9 @@ impl Workshop {
     }
 
     pub fn run(&mut self, inputs: &[&Path], flags: &[&str]) -> String {
+        if self.system != System::Linux {
+            return crate::platforms::run(self, inputs);
+        }
         let program = self.link(inputs, flags);
         match self.target {
             Architecture::X86_64 => output(&mut Command::new(program)),

@@ -11,6 +11,7 @@ mod intrinsics;
 mod odd_conventions;
 mod operations;
 mod page_ends;
+mod platforms;
 mod programs;
 mod reach;
 mod refusals;

@@ -107,6 +107,7 @@ fn compile<T: Hostile>(
     target.adopt(&mut module).unwrap();
     module.load_bodies(&source, false).unwrap();
     let context = Context {
+        system: lindworm_target::System::Linux,
         module: &module,
         model: SymbolModel::Pic,
         processor: &Processor::default(),

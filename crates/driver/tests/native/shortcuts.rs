@@ -19,6 +19,7 @@ fn compare<T: Hostile>(text: &[u8], back_end: BackEnd) -> usize {
         return 0;
     }
     let context = Context {
+        system: lindworm_target::System::Linux,
         module: &module,
         model: SymbolModel::Pic,
         processor: &Processor::default(),

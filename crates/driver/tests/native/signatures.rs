@@ -7,20 +7,19 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use lindworm_target::Architecture::{self, AArch64, X86_64};
+use lindworm_target::{System, Target};
 
 use crate::build::{BackEnd, OURS, Workshop, assert_same_lines, seed};
 use crate::odd_conventions;
 
 const HOST: &str = r#"
-#include <stdio.h>
-#include <string.h>
+int printf(const char *, ...), fflush(void *);
 _Alignas(64) unsigned char seen[1 << 16];
 void show(const char *signature) {
-    unsigned long hash = 0;
-    for (size_t i = 0; i < sizeof seen; i++) hash = hash * 1000003 + seen[i];
-    memset(seen, 0, sizeof seen);
-    printf("%016lx %s\n", hash, signature);
-    fflush(stdout);
+    unsigned long long hash = 0;
+    for (unsigned i = 0; i < sizeof seen; i++) hash = hash * 1000003 + seen[i], seen[i] = 0;
+    printf("%08x%08x %s\n", (unsigned)(hash >> 32), (unsigned)hash, signature);
+    fflush(0);
 }
 "#;
 
@@ -169,6 +168,26 @@ fn argument(
 }
 
 fn modules(target: Architecture, count: usize, attributes: &str) -> Modules {
+    let keeps_more = if target == X86_64 {
+        "coldcc"
+    } else {
+        "preserve_mostcc"
+    };
+    modules_with(
+        target,
+        count,
+        attributes,
+        ["", "", "fastcc", "tailcc", keeps_more, "preserve_allcc"],
+    )
+}
+
+/// The last two conventions are only for functions that give a word.
+fn modules_with(
+    target: Architecture,
+    count: usize,
+    attributes: &str,
+    conventions: [&str; 6],
+) -> Modules {
     let (mut dice, mut modules, mut calls) =
         (Rng::with_seed(seed()), Modules::default(), String::new());
     for number in 0..count {
@@ -185,12 +204,7 @@ fn modules(target: Architecture, count: usize, attributes: &str) -> Modules {
         let (ty, result) = samples
             .find(|(ty, value)| !ty.starts_with('{') || value.len() < 1000)
             .unwrap();
-        let keeps_more = if target == X86_64 {
-            "coldcc"
-        } else {
-            "preserve_mostcc"
-        };
-        let conventions = ["", "", "fastcc", "tailcc", keeps_more, "preserve_allcc"];
+
         let convention = conventions[dice.usize(..if ty == "i64" { 6 } else { 4 })];
         // A callee cannot pop what is aligned further than the stack, and llc's own code fails on copies.
         let is_aligned = declared
@@ -233,7 +247,15 @@ fn modules(target: Architecture, count: usize, attributes: &str) -> Modules {
 
 /// Checks that each of `others` can call `judge` and be called by it.
 fn check(target: Architecture, count: usize, attributes: &str, judge: BackEnd, others: &[BackEnd]) {
-    let (modules, mut workshop) = (modules(target, count, attributes), Workshop::new(target));
+    check_modules(
+        Workshop::new(target),
+        &modules(target, count, attributes),
+        judge,
+        others,
+    );
+}
+
+fn check_modules(mut workshop: Workshop, modules: &Modules, judge: BackEnd, others: &[BackEnd]) {
     let host = workshop.file("c", HOST);
     let [caller, callee] =
         [&modules.caller, &modules.callee].map(|text| workshop.compile(text, judge));
@@ -281,6 +303,63 @@ fn long_vectors_go_in_wide_registers_with_avx() {
 #[ignore = "needs llc-22, qemu-user and g++-aarch64-linux-gnu"]
 fn we_call_llc_and_llc_calls_us_on_aarch64() {
     check(AArch64, 600, "", BackEnd::Llc, &OURS);
+}
+
+const UNLISTED: [BackEnd; 2] = [BackEnd::Fast, BackEnd::Optimizing];
+
+#[test]
+#[ignore = "needs llc-22"]
+fn win64cc_on_linux_agrees_with_llc() {
+    check_modules(
+        Workshop::new(X86_64),
+        &modules_with(X86_64, 150, "", ["win64cc"; 6]),
+        BackEnd::Llc,
+        &UNLISTED,
+    );
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22, wine and MinGW"]
+fn we_call_llc_and_llc_calls_us_on_windows() {
+    let modules = modules_with(
+        X86_64,
+        150,
+        "",
+        [
+            "",
+            "",
+            "fastcc",
+            "x86_64_sysvcc",
+            "coldcc",
+            "preserve_mostcc",
+        ],
+    );
+    for system in [System::MinGw, System::Windows] {
+        check_modules(
+            Workshop::for_target(Target {
+                architecture: X86_64,
+                system,
+            }),
+            &modules,
+            BackEnd::Llc,
+            &UNLISTED,
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
+fn we_call_llc_and_llc_calls_us_on_macos() {
+    let workshop = Workshop::for_target(Target {
+        architecture: AArch64,
+        system: System::Darwin,
+    });
+    check_modules(
+        workshop,
+        &modules(AArch64, 150, ""),
+        BackEnd::Llc,
+        &UNLISTED,
+    );
 }
 
 /// With odd conventions on both sides, each tier gets the values that it would with the usual ones.

@@ -91,6 +91,18 @@ impl Editor<'_> {
         self.add_block_after(Block(self.blocks[next.index()].previous))
     }
 
+    /// Moves any block but the entry to just after another.
+    pub fn move_block_after(&mut self, block: Block, previous: Block) {
+        self.unlink_block(block);
+        self.removed_blocks -= 1;
+        let next = std::mem::replace(&mut self.blocks[previous.index()].next, block.0);
+        if let Some(next) = self.blocks.get_mut(next as usize) {
+            next.previous = block.0;
+        }
+        let node = &mut self.blocks[block.index()];
+        (node.previous, node.next, node.is_present) = (previous.0, next, true);
+    }
+
     /// Takes an empty block out of the order.
     pub(super) fn unlink_block(&mut self, block: Block) {
         let BlockNode { previous, next, .. } = self.blocks[block.index()];

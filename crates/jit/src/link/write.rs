@@ -208,6 +208,9 @@ impl<'a> Writer<'a> {
             RelocationKind::AArch64(_)
             | RelocationKind::ThreadBlockOffset64
             | RelocationKind::ThreadOffset32
+            | RelocationKind::ImageOffset32
+            | RelocationKind::SectionOffset32
+            | RelocationKind::SectionNumber16
             | RelocationKind::ThreadOffsetEntry32
             | RelocationKind::ThreadDescriptor32 => {
                 return Err(Fault::WrongSymbolModel(self.name(index)));

@@ -116,7 +116,7 @@ impl TargetMachine {
             super::contexts::diagnose(module.scope, LLVMDSWarning, warning.clone());
         }
         if kind != LLVMAssemblyFile {
-            return lindworm_elf::write(code);
+            return lindworm_driver::write_object(code);
         }
         let mut text = Vec::new();
         let written = lindworm_elf::Object::new(code)?.write_assembly(&mut text);

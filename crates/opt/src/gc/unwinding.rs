@@ -19,6 +19,14 @@ const CONTINUE: i64 = 8;
 /// The version, the actions, the exception's class, the exception, and the unwinder's context.
 const PARAMETERS: [Type; 5] = [Type::I32, Type::I32, Type::I64, Type::PTR, Type::PTR];
 
+/// On Windows: the exception's record, the frame, its registers, and the dispatcher's context.
+const WINDOWS_PARAMETERS: [Type; 4] = [Type::PTR; 4];
+/// `EXCEPTION_COLLIDED_UNWIND`: the routine is called for a frame that it has seen. The record's flag
+/// for leaving a frame has the value of [`CLEANUP_PHASE`].
+const COLLIDED: i64 = 0x40;
+/// `ExceptionContinueSearch`
+const WINDOWS_CONTINUE: i64 = 1;
+
 /// The functions that record their frames and may be unwound, each with its variable.
 pub fn unwound_recorders(module: &Module) -> Vec<(Global, Global)> {
     let variable = |function| {
@@ -33,13 +41,13 @@ pub fn unwound_recorders(module: &Module) -> Vec<(Global, Global)> {
 }
 
 /// Gives those functions their routines. One that has a personality already still gets to use it.
-pub fn unlink_on_unwinding(module: &mut Module, recorders: &[(Global, Global)]) {
+pub fn unlink_on_unwinding(module: &mut Module, recorders: &[(Global, Global)], is_windows: bool) {
     let mut routines = FxHashMap::default();
     for &(function, variable) in recorders {
         let own = module.function(function).personality;
         let routine = *routines
             .entry((variable, own))
-            .or_insert_with(|| add_routine(module, function, variable, own));
+            .or_insert_with(|| add_routine(module, function, variable, own, is_windows));
         module.function_mut(function).personality = Some(routine.into());
     }
 }
@@ -49,7 +57,12 @@ fn add_routine(
     user: Global,
     variable: Global,
     own: Option<Constant>,
+    is_windows: bool,
 ) -> Global {
+    let (parameters, goes_on) = match is_windows {
+        true => (&WINDOWS_PARAMETERS[..], WINDOWS_CONTINUE),
+        false => (&PARAMETERS[..], CONTINUE),
+    };
     let table = &module.attributes;
     let stated = table.function(module.function(user).attributes);
     let key = "branch-target-enforcement";
@@ -65,24 +78,24 @@ fn add_routine(
     while module.globals.find(&name).is_some() {
         name.extend(format!(".{}", user.index()).bytes());
     }
-    let ty = module.types.function(Type::I32, &PARAMETERS, false);
+    let ty = module.types.function(Type::I32, parameters, false);
     let mut data = GlobalData::new(&name, ty, kind);
     data.linkage = Linkage::Internal;
     let routine = module.globals.add(data).expect("the name is free");
 
     let mut body = Body::default();
-    body.reset(&PARAMETERS);
+    body.reset(parameters);
     body.start_block();
     body.push(Operation::new(Opcode::Unreachable, Type::VOID), &[]);
     let mut editor = Editor::open(module, routine, body);
     editor.remove_terminator(Block::ENTRY);
     let arguments = Vec::from_iter(editor.arguments().map(Value::from));
-    let done = unlink(&mut editor, variable.into(), &arguments);
+    let done = unlink(&mut editor, variable.into(), &arguments, is_windows);
     let answer = match own {
         Some(own) => (editor.at(done))
             .call(Call::new(ty, arguments.len()), own.into(), &arguments)
             .into(),
-        None => module.int(Type::I32, CONTINUE).into(),
+        None => module.int(Type::I32, goes_on).into(),
     };
     editor
         .at(done)
@@ -94,26 +107,41 @@ fn add_routine(
 
 /// Drops the latest record if it is for the call that is being left, and gives the block to go on in.
 /// The records of inner frames are gone by then.
-fn unlink(editor: &mut Editor, variable: Value, arguments: &[Value]) -> Block {
+fn unlink(editor: &mut Editor, variable: Value, arguments: &[Value], is_windows: bool) -> Block {
     let (module, word) = (editor.module, Align::new(8).expect("a power of two"));
     let ty = module.types.function(Type::PTR, &[Type::PTR], false);
     let name = b"_Unwind_GetIP";
     let declare = || GlobalData::new(name, ty, GlobalKind::Function(Function::default()));
-    let get_address = module.globals.find_or_declare(name, declare);
+
     let compare = editor.add_block_after(Block::ENTRY);
     let drop = editor.add_block_after(compare);
     let done = editor.add_block_after(drop);
 
     let mut at = editor.at(Block::ENTRY);
     let record = at.load(Type::PTR, variable, word).into();
-    let phase = at.binary_with(Opcode::And, arguments[1], CLEANUP_PHASE);
-    let is_left = at.compare(IntPredicate::Ne, phase, module.zero(Type::I32).into());
+    let phase = if is_windows {
+        let field = at.offset(lindworm_ir::Flags::IN_BOUNDS, arguments[0], 4);
+        let flags = at.load(Type::I32, field, Align::ONE).into();
+        at.binary_with(Opcode::And, flags, CLEANUP_PHASE | COLLIDED)
+    } else {
+        at.binary_with(Opcode::And, arguments[1], CLEANUP_PHASE)
+    };
+    let is_left = at.compare(
+        IntPredicate::Eq,
+        phase,
+        module.int(Type::I32, CLEANUP_PHASE).into(),
+    );
     let exists = at.compare(IntPredicate::Ne, record, module.zero(Type::PTR).into());
     let both = at.select(is_left, exists, Constant::FALSE.into());
     at.cond_br(both, compare, done);
 
     let mut at = editor.at(compare);
-    let current = at.call(Call::new(ty, 1), get_address.into(), &arguments[4..]);
+    let current = if is_windows {
+        at.load(Type::PTR, arguments[3], word)
+    } else {
+        let get_address = module.globals.find_or_declare(name, declare);
+        at.call(Call::new(ty, 1), get_address.into(), &arguments[4..])
+    };
     let field = at.offset(lindworm_ir::Flags::IN_BOUNDS, record, 16);
     let recorded = at.load(Type::PTR, field, word);
     let is_own = at.compare(IntPredicate::Eq, recorded.into(), current.into());

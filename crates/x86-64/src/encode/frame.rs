@@ -10,7 +10,7 @@ use lindworm_codegen::{
 use smallvec::SmallVec;
 
 use super::bytes::{Place, alone, binary, grouped, jump, unary, with_register_in_opcode};
-use super::{move_integer, no_operations};
+use super::{move_integer, no_operations, windows};
 use crate::form::Form;
 use crate::form::{Flag, NOTRACK};
 use crate::registers::{R10, RDI, dwarf_number};
@@ -20,7 +20,7 @@ use crate::table::*;
 /// The length of the `sub rsp, size` in the prologue of a frame that is not final.
 const ADJUSTMENT_BYTES: usize = 7;
 
-fn frame_address(code: &mut Assembler, base: Register, offset: i32) {
+pub(super) fn frame_address(code: &mut Assembler, base: Register, offset: i32) {
     let (register, offset) = (
         dwarf_number(base),
         (offset + code.frame.argument_gap as i32) as u32,
@@ -53,7 +53,7 @@ fn extent(frame: &Frame) -> (i32, i32) {
     )
 }
 
-fn is_plain(frame: &Frame) -> bool {
+pub(super) fn is_plain(frame: &Frame) -> bool {
     let is_probed = frame.probes && frame.bytes() >= frame.probe_interval() as u64;
     frame.stack_align() == STACK_ALIGN && !frame.realigns && !is_probed
 }
@@ -88,7 +88,7 @@ fn leave_gap(code: &mut Assembler) {
 }
 
 /// A register that the prologue may overwrite.
-fn spare(frame: &Frame) -> Register {
+pub(super) fn spare(frame: &Frame) -> Register {
     let takes = |register| frame.arguments.contains(register);
     if takes(SCRATCH) && !takes(R10) {
         R10
@@ -99,6 +99,9 @@ fn spare(frame: &Frame) -> Register {
 
 pub fn prologue(code: &mut Assembler) {
     open(code);
+    if code.frame.has_windows_shape && !windows::drop_empty_frame(&mut code.frame) {
+        return windows::prologue(code);
+    }
     if code.frame.argument_gap > 0 {
         leave_gap(code);
     }
@@ -160,7 +163,11 @@ pub fn prologue(code: &mut Assembler) {
 /// Fills in the size of a frame that was not final. If more than a subtraction is needed, the
 /// prologue takes a detour.
 pub fn complete_prologue(code: &mut Assembler) {
-    let ((saved, size), adjustment) = (extent(&code.frame), code.adjustment);
+    let (saved, size) = match code.frame.has_windows_shape {
+        true => windows::extent(&code.frame),
+        false => extent(&code.frame),
+    };
+    let adjustment = code.adjustment;
     if code.frame.is_final {
         return;
     }
@@ -173,14 +180,16 @@ pub fn complete_prologue(code: &mut Assembler) {
     let detour = [0xe9, a, b, c, d, 0x66, 0x90];
     code.function.bytes[adjustment..][..ADJUSTMENT_BYTES].copy_from_slice(&detour);
 
-    let spare = spare(&code.frame);
-    binary(
-        code,
-        LEA.wide(),
-        spare.number(),
-        Place::Based(RBP.number(), -saved - size),
-    );
-    lower_stack_to(code, spare);
+    if !windows::reserve_by_prober(code, size) {
+        let spare = spare(&code.frame);
+        binary(
+            code,
+            LEA.wide(),
+            spare.number(),
+            Place::Based(RBP.number(), -saved - size),
+        );
+        lower_stack_to(code, spare);
+    }
     let back = (adjustment + ADJUSTMENT_BYTES) as i32 - (code.offset() as i32 + 5);
     code.bytes(&[0xe9]);
     code.bytes(&back.to_le_bytes());
@@ -191,7 +200,7 @@ fn touch(code: &mut Assembler, offset: i32) {
 }
 
 /// Aligns `r10` or `r11` and makes it the stack pointer, touching each page if asked.
-fn lower_stack_to(code: &mut Assembler, new: Register) {
+pub(super) fn lower_stack_to(code: &mut Assembler, new: Register) {
     code.bytes(&[0x49, 0x81, 0xe0 | new.number() & 7]); // and new, mask
     code.late_field(Late::StackMask, 0);
     if code.frame.probes {
@@ -234,6 +243,9 @@ fn slots(operands: &[Location]) -> impl DoubleEndedIterator<Item = Location> {
 
 /// Pops the frame, and goes where `last` says.
 fn epilogue(code: &mut Assembler, last: impl FnOnce(&mut Assembler)) {
+    if code.frame.has_windows_shape && !code.frame.omits_pointer {
+        return windows::epilogue(code, last);
+    }
     let (omits_pointer, (saved, reserved)) = (code.frame.omits_pointer, extent(&code.frame));
     if omits_pointer && saved + reserved == 0 {
         return last(code);
@@ -293,9 +305,15 @@ fn transfer(
         let address = operands
             .iter()
             .rfind(|it| matches!(it, Location::Register(_)));
+        // By the prefix, Windows' unwinder knows the jump for the end of an epilogue.
+        let jump = if code.frame.has_windows_shape {
+            JMP.wide()
+        } else {
+            JMP
+        };
         return unary(
             code,
-            if is_jump { JMP } else { CALL },
+            if is_jump { jump } else { CALL },
             *address.expect("the callee"),
         );
     };

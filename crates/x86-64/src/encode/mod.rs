@@ -8,6 +8,7 @@ mod frame;
 mod table_tests;
 #[cfg(test)]
 mod tests;
+mod windows;
 
 use lindworm_code::{Referent, RelocationKind};
 use lindworm_codegen::{Assembler, Class, Encode, Location, Register};
@@ -69,6 +70,7 @@ impl Encode for X86 {
         let (register, place, is_load) = match (to, from) {
             (Location::Register(register), _) => (register.number(), from.into(), true),
             (_, Location::Register(register)) => (register.number(), to.into(), false),
+            _ if code.frame.has_windows_shape => return windows::copy_slot(code, class, to, from),
             _ => {
                 let (through, class) = (
                     Location::Register(VECTOR_SCRATCH),
@@ -263,7 +265,15 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
         Form::SetJump => frame::set_jump(code),
         Form::LongJump => frame::long_jump(code),
         Form::JumpToAddress => unary(code, JMP, operands[0]),
+        Form::EnterFunclet => windows::enter_funclet(code),
+        Form::LeaveFunclet(is_catch) => {
+            windows::leave_funclet(code, operands.first().filter(|_| is_catch))
+        }
         Form::Fragment(index) => {
+            // At a call's return address, Windows would take a jump out of the function for an epilogue.
+            if code.frame.has_windows_shape {
+                no_operations(code, 1);
+            }
             code.bytes(&[0xe9]);
             code.distance_field(RelocationKind::Call32, Referent::Fragment(index), 0, 0);
         }
@@ -522,8 +532,10 @@ fn segment_word(code: &mut Assembler, segment: Segment, register: u8, offset: i3
 fn thread_local(code: &mut Assembler, register: u8, variable: Global, kind: RelocationKind) {
     let referent = Referent::Global(variable);
     match kind {
-        RelocationKind::ThreadOffset32 => {
-            segment_word(code, Segment::Fs, register, 0);
+        RelocationKind::ThreadOffset32 | RelocationKind::SectionOffset32 => {
+            if kind == RelocationKind::ThreadOffset32 {
+                segment_word(code, Segment::Fs, register, 0);
+            }
             // add register, offset
             code.bytes(&[0x48 | register >> 3, 0x81, 0xc0 | register & 7]);
             code.relocated_field(kind, referent, 0);

@@ -2,7 +2,7 @@
 
 use lindworm_codegen::{
     Address, Callee, Class, CodeLabel, Condition, MachineCall, Operand, Register, SelectControl,
-    Term, Variadic, Virtual,
+    SelectVector, Term, Variadic, Virtual,
 };
 use lindworm_ir::{Intrinsic, Type};
 use smallvec::SmallVec;
@@ -11,8 +11,7 @@ use super::condition::compare;
 use super::{Emitter, intrinsic, variadic, vendor};
 use crate::X86;
 use crate::form::Form;
-use crate::registers::R10;
-use crate::registers::SCRATCH;
+use crate::registers::{R10, SCRATCH, first_vectors};
 
 fn has_wide(emitter: &Emitter, operands: &[Operand]) -> bool {
     emitter.optimizes
@@ -99,12 +98,33 @@ impl SelectControl for X86 {
                 is_wide: has_wide(emitter, call.arguments),
             },
         };
-        emitter.emit_clobbering(form, call.results, &uses, call.cursor.convention.clobbered);
+        let mut clobbered = call.cursor.convention.clobbered;
+        // Microsoft's convention keeps only the lower halves of wide registers.
+        if call.cursor.convention.is_microsofts
+            && emitter.optimizes
+            && !call.tail
+            && X86::has_wide_parts(emitter.features)
+        {
+            clobbered |= first_vectors(15);
+        }
+        emitter.emit_clobbering(form, call.results, &uses, clobbered);
     }
 
     fn leave(emitter: &mut Emitter, results: &[Operand]) {
         let is_wide = has_wide(emitter, results);
         emitter.emit(Form::Return { is_wide }, &[], results);
+    }
+
+    fn enter_funclet(emitter: &mut Emitter) {
+        emitter.emit(Form::EnterFunclet, &[], &[]);
+    }
+
+    fn leave_funclet(emitter: &mut Emitter, next: Option<CodeLabel>, is_catch: bool) {
+        emitter.emit(
+            Form::LeaveFunclet(is_catch),
+            &[],
+            next.map(CodeLabel::target).as_slice(),
+        );
     }
 
     fn trap(emitter: &mut Emitter) {

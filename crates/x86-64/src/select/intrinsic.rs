@@ -24,14 +24,17 @@ pub fn select(
         _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => {
             float::intrinsic(emitter, intrinsic, arguments, ty)?
         }
-        (ThreadPointer, _) => emitter.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[]),
+        (ThreadPointer, _) if !emitter.system.is_windows() => {
+            emitter.compute(Class::Int, Form::SegmentWord(Segment::Fs, 0), &[])
+        }
         (Intrinsic::StackGuard, _) => return stack_guard(emitter, ty),
         (GetRounding | SetRounding | GetFpEnv | SetFpEnv | ResetFpEnv, _) => {
             return environment::select(emitter, intrinsic, arguments, ty);
         }
         // With a shadow stack, a jump out of frames would have to pop that too.
         (EhSjljSetjmp | EhSjljLongjmp, &[buffer])
-            if !is_flag_set(emitter.module, "cf-protection-return") =>
+            if !is_flag_set(emitter.module, "cf-protection-return")
+                && !emitter.code.frame.has_windows_shape =>
         {
             let form = if intrinsic == EhSjljSetjmp {
                 Form::SetJump

@@ -1,7 +1,9 @@
 //! Addresses, loads, stores and atomics.
 
 use lindworm_code::{Referent, RelocationKind};
-use lindworm_codegen::{Address, Base, Class, Operand, SelectMemory, Term, ThreadAccess, Virtual};
+use lindworm_codegen::{
+    Address, Base, Class, Operand, Register, SelectMemory, Term, ThreadAccess, Virtual,
+};
 use lindworm_ir::{Global, Opcode, Ordering, RmwOperation, Type};
 use lindworm_target::x86::Extensions;
 
@@ -117,15 +119,45 @@ fn compare_exchange_pair(
         (new[1], RCX),
         (pointer, RSI),
     ];
-    emitter.emit(
-        Form::CompareExchangePair,
-        &defs,
-        &uses.map(|(part, at)| part.read().at(at)),
-    );
+    let uses = uses.map(|(part, at)| part.read().at(at));
+    borrowing(emitter, RSI, |emitter| {
+        emitter.emit(Form::CompareExchangePair, &defs, &uses)
+    });
     [
         emitter.join_parts(Type::I128, &[low, high]),
         Term::new(Type::I1, swapped),
     ]
+}
+
+/// A thread-local's address on Windows.
+fn in_thread_block(emitter: &mut Emitter, variable: Global) -> Virtual {
+    /// Where a thread's environment points to the list of its blocks.
+    const BLOCKS: i32 = 0x58;
+    let index = Form::Symbol(Referent::Runtime("_tls_index"), RelocationKind::Relative32);
+    let index = Base::Register(emitter.compute(Class::Int, index, &[]));
+    let index = read(emitter, Class::Int, MOV, Address::new(index, 0));
+    let blocks = emitter.compute(Class::Int, Form::SegmentWord(Segment::Gs, BLOCKS), &[]);
+    let entry = Address {
+        index: Some((index, 8)),
+        ..Address::new(Base::Register(blocks), 0)
+    };
+    let block = read(emitter, Class::Int, MOV.wide(), entry);
+    emitter.update(
+        Form::ThreadLocal(variable, RelocationKind::SectionOffset32),
+        &[block.read()],
+    )
+}
+
+/// Emits an instruction that needs `rsi` or `rdi`. The `-O0` tier has not saved those for a convention
+/// that keeps them.
+pub fn borrowing(emitter: &mut Emitter, register: Register, emit: impl FnOnce(&mut Emitter)) {
+    if emitter.optimizes || emitter.convention.working.contains(register) {
+        return emit(emitter);
+    }
+    let kept = emitter.temporary(Class::Int);
+    emitter.emit(Form::Nothing, &[kept.def().at(register)], &[]);
+    emit(emitter);
+    emitter.emit(Form::Nothing, &[], &[kept.read().at(register)]);
 }
 
 impl SelectMemory for X86 {
@@ -149,7 +181,8 @@ impl SelectMemory for X86 {
         let kind = match access {
             ThreadAccess::Offset => RelocationKind::ThreadOffset32,
             ThreadAccess::OffsetEntry => RelocationKind::ThreadOffsetEntry32,
-            ThreadAccess::Descriptor => {
+            ThreadAccess::Indexed => return in_thread_block(emitter, variable),
+            ThreadAccess::Descriptor | ThreadAccess::Getter => {
                 let result = emitter.temporary(Class::Int);
                 let form = Form::ThreadLocal(variable, RelocationKind::ThreadDescriptor32);
                 let clobbered = emitter.runtime_convention().clobbered;

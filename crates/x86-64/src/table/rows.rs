@@ -158,6 +158,7 @@ table! {
 
     // Control
     PUSH_PLACE M legacy(0xff).digit(6),       Acts, Kept, BASE;
+    POP_PLACE  M legacy(0x8f).digit(0),       Acts, Kept, BASE;
     CALL    M  legacy(0xff).digit(2),         Acts, Kept, BASE;
     JMP     M  legacy(0xff).digit(4),         Acts, Kept, BASE;
     LEAVE   ZO legacy(0xc9),                  Acts, Kept, BASE;

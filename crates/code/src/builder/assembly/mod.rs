@@ -52,6 +52,7 @@ impl CodeBuilder<'_> {
         section: SectionId,
         resume: u32,
     ) -> SymbolId {
+        self.code.directives.is_indivisible = true;
         let number = self.assembly.fragments.len();
         let jump = self.code.target.architecture.facts().assembler.jump;
         // A template may put sections of its own in its function's group.

@@ -14,7 +14,7 @@ impl CodeBuilder<'_> {
         let input = self.assembler_input();
         self.name_versions(&input)?;
         let assembler = &self.code.target.architecture.facts().assembler;
-        let is_native = Target::host() == Some(self.code.target);
+        let is_native = Target::host() == Some(Target::linux(self.code.target.architecture));
         let program = if is_native {
             "as"
         } else {

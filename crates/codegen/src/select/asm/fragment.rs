@@ -20,7 +20,10 @@ impl<T: Target> Selector<'_, '_, T> {
         labels: usize,
     ) -> Result<(Terms, Option<Term>)> {
         let working = self.emitter.convention.working;
-        let clobbers = constraint::clobbers::<T>(constraints, working)?;
+        // Microsoft's convention keeps some registers that are free to use elsewhere.
+        let kept =
+            (T::CONVENTIONS[0].1.working | T::SCRATCH_REGISTERS) & self.emitter.convention.saved;
+        let clobbers = constraint::clobbers::<T>(constraints, working | kept)?;
         let mut placed = self.place_operands(operands, clobbers);
         for alternative in 1..constraint::alternative_count(constraints) {
             if placed.is_err() {
@@ -94,7 +97,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let spare = if self.emitter.code.frame.is_absent {
             RegisterSet::EMPTY
         } else {
-            taken.all() & T::SPARE_REGISTERS
+            taken.all() & (T::SPARE_REGISTERS | kept)
         };
         if fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY {
             self.emitter.step(Step::Exact, &[], &[]);

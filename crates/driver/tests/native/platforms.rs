@@ -1,0 +1,195 @@
+//! Code for Windows, run under wine, and for macOS, run under qemu by a small loader.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use lindworm_driver::target_named;
+use lindworm_target::System;
+
+use crate::build::{BackEnd, Workshop, assert_same_lines, object_for, output};
+
+const MINGW: &str = "x86_64-pc-windows-gnu";
+const MSVC: &str = "x86_64-pc-windows-msvc";
+const MACOS: &str = "arm64-apple-macosx";
+
+fn input(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../tests/platforms")
+        .join(name)
+}
+
+fn clang(workshop: &mut Workshop, source: &Path, flags: &[&str]) -> PathBuf {
+    let (compiled, target) = (
+        workshop.file("o", ""),
+        format!("--target={}", workshop.whole_target()),
+    );
+    output(
+        Command::new("clang-22")
+            .args([&target, "-c", "-w"])
+            .args(flags)
+            .arg(source)
+            .arg("-o")
+            .arg(&compiled),
+    );
+    compiled
+}
+
+fn macho_loader() -> &'static Path {
+    static LOADER: OnceLock<PathBuf> = OnceLock::new();
+    LOADER.get_or_init(|| {
+        let loader = Path::new(env!("CARGO_TARGET_TMPDIR")).join("macho-run");
+        let libraries = ["-Wl,--no-as-needed", "-lm", "-lgcc_s", "-o"];
+        output(
+            Command::new("aarch64-linux-gnu-gcc")
+                .arg(input("macho-run.c"))
+                .args(libraries)
+                .arg(&loader),
+        );
+        loader
+    })
+}
+
+/// Links objects and C sources for a system other than Linux, and gives what the program prints.
+pub fn run(workshop: &mut Workshop, inputs: &[&Path]) -> String {
+    let mut compile = |path: &&Path| match path.extension().is_some_and(|it| it == "c") {
+        true => clang(workshop, path, &["-O2"]),
+        false => path.into(),
+    };
+    let objects = Vec::from_iter(inputs.iter().map(&mut compile));
+    let program = workshop.file("exe", "");
+    if workshop.system == System::Darwin {
+        let flags = "-arch arm64 -platform_version macos 13.0 13.0 -fixup_chains -dead_strip -undefined dynamic_lookup -o";
+        output(
+            Command::new("ld64.lld-22")
+                .args(objects)
+                .args(flags.split(' '))
+                .arg(&program),
+        );
+        return output(
+            Command::new("qemu-aarch64")
+                .args(["-L", "/usr/aarch64-linux-gnu"])
+                .arg(macho_loader())
+                .arg(program),
+        );
+    }
+    match workshop.system {
+        System::MinGw => output(
+            Command::new("x86_64-w64-mingw32-g++")
+                .args(objects)
+                .args(["-static", "-o"])
+                .arg(&program),
+        ),
+        _ => output(
+            Command::new(input("windows-link"))
+                .args(objects)
+                .arg(format!("-out:{}", program.display())),
+        ),
+    };
+    // Wine's server outlives the program, and would hold a pipe open.
+    let printed = workshop.file("txt", "");
+    let mut wine = Command::new("wine");
+    wine.arg(&program)
+        .env("WINEDEBUG", "-all")
+        .stdin(Stdio::null())
+        .stderr(Stdio::null());
+    let status = wine
+        .stdout(File::create(&printed).unwrap())
+        .status()
+        .expect("wine starts");
+    let printed = fs::read_to_string(printed).unwrap().replace("\r\n", "\n");
+    assert!(
+        status.success(),
+        "{program:?} ended with {status} after {:?}",
+        printed.lines().last()
+    );
+    printed
+}
+
+/// Compiles a source's IR, as clang leaves it and as LLVM optimizes it, with each tier.
+fn check(triple: &str, source: &str, expected: &str) {
+    let mut workshop = Workshop::for_target(target_named(triple).unwrap());
+    let expected = fs::read_to_string(input(expected)).unwrap();
+    for (level, tier) in [
+        ("-O0", BackEnd::Fast),
+        ("-O2", BackEnd::Fast),
+        ("-O2", BackEnd::Optimizing),
+    ] {
+        let module = clang(
+            &mut workshop,
+            &input(source),
+            &[level, "-g", "-S", "-emit-llvm"],
+        );
+        let object = workshop.compile(&fs::read_to_string(module).unwrap(), tier);
+        assert_same_lines(
+            &workshop.run(&[&object], &[]),
+            &expected,
+            (triple, level, tier),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, wine and MinGW"]
+fn programs_run_on_windows() {
+    for triple in [MINGW, MSVC] {
+        check(triple, "probe.c", "probe.txt");
+        check(triple, "exceptions.cpp", "exceptions.txt");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
+fn a_program_runs_on_macos() {
+    check(MACOS, "probe.c", "probe.txt");
+}
+
+#[test]
+fn each_system_gets_its_format() {
+    for (triple, start) in [
+        (MINGW, &b"\x64\x86"[..]),
+        (MSVC, b"\x64\x86"),
+        (MACOS, b"\xcf\xfa\xed\xfe"),
+    ] {
+        let object = object_for(
+            "define i32 @one() { ret i32 1 }",
+            target_named(triple).unwrap(),
+            BackEnd::Fast,
+            1,
+        );
+        assert!(object.unwrap().starts_with(start), "{triple}");
+    }
+}
+
+#[test]
+fn what_a_system_cannot_express_is_named() {
+    let ifunc = "@f = ifunc void (), ptr @resolve define ptr @resolve() { ret ptr null }";
+    let structured = "declare i32 @__C_specific_handler(...) declare void @g()
+        define void @f() personality ptr @__C_specific_handler {
+          invoke void @g() to label %done unwind label %pad
+        pad: %token = cleanuppad within none [] cleanupret from %token unwind to caller
+        done: ret void }";
+    for (triple, text, named) in [
+        (MINGW, ifunc, "ifunc"),
+        (MACOS, ifunc, "ifunc"),
+        (MSVC, "module asm \"nop\"", "module assembly"),
+        (MSVC, "define tailcc void @f() { ret void }", "cc 18"),
+        (MSVC, structured, "__C_specific_handler"),
+        (MSVC, "@v = global i8 0, align 16384", "alignment"),
+        (
+            MSVC,
+            "!llvm.module.flags = !{!0} !0 = !{i32 2, !\"cfguard\", i32 2}",
+            "cfguard",
+        ),
+        (MACOS, "@v = global i8 0, section \".mine\"", ".mine"),
+        (
+            MACOS,
+            "define fp128 @f(fp128 %x) { %y = call fp128 @llvm.sin(fp128 %x) ret fp128 %y }",
+            "math function",
+        ),
+    ] {
+        let error = object_for(text, target_named(triple).unwrap(), BackEnd::Fast, 1).unwrap_err();
+        assert!(error.to_string().contains(named), "{triple}: {error}");
+    }
+}

@@ -1,0 +1,128 @@
+//! Brings a function with funclets into the shape that the back end needs. Linear time.
+//!
+//! The blocks of each funclet come to follow its pad, after all of the function's own. A `catchswitch`
+//! has no code, so the phis that it would have to set go through memory.
+
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The body in that shape, if it has funclets.
+pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Result<Option<Body>> {
+    let starts_funclet = |inst| matches!(body.opcode(inst), Opcode::CatchPad | Opcode::CleanupPad);
+    if module.function(function).personality.is_none() || !body.insts().any(starts_funclet) {
+        return Ok(None);
+    }
+    let mut editor = Editor::open(module, function, body.clone());
+    let owners =
+        find_owners(&editor).map_err(|error| error.in_function(module.globals[function].name()))?;
+    let (mut reached, unreached): (Vec<_>, Vec<_>) =
+        editor.blocks().partition(|it| owners.contains_key(it));
+    editor.remove_blocks(&unreached);
+    demote_phis(&mut editor, &reached);
+    reached.sort_by_key(|block| (owners[block], owners[block] != *block));
+    for pair in reached.windows(2) {
+        editor.move_block_after(pair[1], pair[0]);
+    }
+    Ok(Some(editor.finish()))
+}
+
+fn is_switch(editor: &Editor, block: Block) -> bool {
+    editor.opcode(editor.terminator(block)) == Opcode::CatchSwitch
+}
+
+/// For each block that can be reached, the entry or the block of the pad that it runs under.
+fn find_owners(editor: &Editor) -> Result<FxHashMap<Block, Block>> {
+    let (mut owners, mut seen) = (FxHashMap::default(), FxHashSet::default());
+    let mut pending = vec![(Block::ENTRY, Block::ENTRY)];
+    while let Some((block, inherited)) = pending.pop() {
+        let owner = if editor.is_pad(block) {
+            block
+        } else {
+            inherited
+        };
+        let last = editor.terminator(block);
+        if *owners.entry(block).or_insert(owner) != owner {
+            // Front ends share a dead end among funclets. It only traps, wherever it lies.
+            let calls = |inst| editor.opcode(inst).is_call() && editor.intrinsic(inst).is_none();
+            if editor.opcode(last) != Opcode::Unreachable || editor.block_insts(block).any(calls) {
+                return Err(Error::unsupported(
+                    "a block that belongs to several funclets",
+                ));
+            }
+        }
+        if !seen.insert(block) {
+            continue;
+        }
+        let onward = match editor.opcode(last) {
+            Opcode::CatchRet => {
+                let parent = |inst: Inst| editor.operand(inst, 0).as_inst();
+                let around = parent(last).and_then(parent).and_then(parent);
+                around.map_or(Block::ENTRY, |pad| editor.block_of(pad))
+            }
+            _ => owner,
+        };
+        pending.extend(editor.successors(block).map(|next| (next, onward)));
+    }
+    Ok(owners)
+}
+
+/// Gives a slot to each phi in a `catchswitch`'s block or after one.
+fn demote_phis(editor: &mut Editor, blocks: &[Block]) {
+    let is_affected = |&&block: &&Block| {
+        is_switch(editor, block) || editor.predecessors(block).any(|it| is_switch(editor, it))
+    };
+    let phis = Vec::from_iter(
+        blocks
+            .iter()
+            .filter(is_affected)
+            .flat_map(|&block| editor.phis(block)),
+    );
+    let align = Align::new(8).expect("a power of two");
+    let slots = Vec::from_iter(
+        phis.iter()
+            .map(|&phi| Value::from(editor.add_alloca(editor.ty(phi), align))),
+    );
+    let mut stores = Vec::new();
+    for (&phi, &slot) in phis.iter().zip(&slots) {
+        let (mut pending, mut seen) = (
+            vec![(Value::from(phi), editor.block_of(phi))],
+            FxHashSet::default(),
+        );
+        while let Some((value, to)) = pending.pop() {
+            for from in Vec::from_iter(editor.predecessors(to)) {
+                let value = editor.value_on_edge(value, from, to);
+                match is_switch(editor, from) {
+                    _ if !seen.insert(from) => {}
+                    true => pending.push((value, from)),
+                    false => stores.push((value, slot, editor.terminator(from))),
+                }
+            }
+        }
+    }
+    // All of a block's stores follow all its loads, so phis that exchange values still do.
+    let (mut first_stores, mut own_stores) = (FxHashMap::default(), FxHashSet::default());
+    for (value, slot, last) in stores {
+        let store = editor.at(last).store(value, slot, align);
+        first_stores.entry(last).or_insert(store);
+        own_stores.insert(store);
+    }
+    let demoted = FxHashSet::from_iter(phis.iter().copied());
+    for (&phi, &slot) in phis.iter().zip(&slots) {
+        for used in Vec::from_iter(editor.uses(phi).filter(|it| !demoted.contains(&it.user))) {
+            let is_last = editor.opcode(used.user) == Opcode::Phi
+                || editor.opcode(used.user).is_terminator()
+                || own_stores.contains(&used.user);
+            let last = editor.terminator(editor.block_of_use(used));
+            let place = if is_last {
+                first_stores.get(&last).map_or(last, |&it| it)
+            } else {
+                used.user
+            };
+            let ty = editor.ty(phi);
+            let load = editor.at(place).load(ty, slot, align);
+            editor.set_operand(used.user, used.position, load);
+        }
+    }
+    phis.into_iter().for_each(|phi| editor.remove(phi));
+}
