@@ -26,6 +26,7 @@ const AAPCS: Convention = Convention {
     arguments: REGISTERS,
     results: REGISTERS,
     float_results: ARGUMENTS,
+    returns_x87: false,
     nest: x(15),
     result_pointer: Some(x(8)),
     returned_pointer: None,

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -57,7 +57,7 @@ fn save(words: &[OsString]) -> io::Result<PathBuf> {
         *output = "output".into();
     }
 
-    let line = shlex::bytes::try_join(command.iter().map(|word| word.as_bytes()));
+    let line = shlex::bytes::try_join(command.iter().map(|word| word.as_encoded_bytes()));
     let line = line.map_err(io::Error::other)?;
     let start = b"cd \"$(dirname \"$0\")\" && ";
     let text = [start, &line[..], redirection.as_bytes(), b"\n"].concat();
@@ -68,9 +68,14 @@ fn save(words: &[OsString]) -> io::Result<PathBuf> {
 
 /// Makes a word that is a path, or ends in `=` and that path, name the saved copy.
 fn redirect(word: &mut OsString, path: &Path, copy: &OsStr) {
-    if let Some(start) = word.as_bytes().strip_suffix(path.as_os_str().as_bytes())
+    if let Some(start) = word
+        .as_encoded_bytes()
+        .strip_suffix(path.as_os_str().as_encoded_bytes())
         && matches!(start, [] | [b'-', .., b'='])
     {
-        *word = [OsStr::from_bytes(start), copy].into_iter().collect();
+        // SAFETY: It starts the word, and is empty or ends in `=`.
+        *word = [unsafe { crate::system::part_of_word(start) }, copy]
+            .into_iter()
+            .collect();
     }
 }

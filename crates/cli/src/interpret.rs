@@ -8,7 +8,7 @@ use lindworm_ir::{Error, Module, Result};
 
 /// Runs a module's `main`, and gives its status.
 pub fn run(module: &Module, words: &[OsString]) -> Result<i32> {
-    crate::inherit::restore(&words[0]);
+    crate::system::restore(&words[0]);
     let words: Vec<&[u8]> = words.iter().map(|word| word.as_encoded_bytes()).collect();
     let mut output = BufWriter::new(io::stdout());
     let (outcome, place) = match Interpreter::new(module, &mut output) {

@@ -7,11 +7,12 @@ mod crash;
 mod files;
 mod graph;
 mod heap;
-mod inherit;
+
 mod interpret;
 mod llvm;
 mod reduce;
 mod run;
+mod system;
 mod testing;
 mod verify;
 

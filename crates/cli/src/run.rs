@@ -10,7 +10,7 @@ use lindworm_jit::Linker;
 
 use crate::build::{self, Build};
 
-use crate::inherit;
+use crate::system;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -63,10 +63,10 @@ pub fn start(
         .measure(Stage::Output, || linker.load(code))
         .map_err(explain)?;
     crate::report(format_args!("{timings}"));
-    inherit::restore(&words[0]);
-    inherit::as_outermost_frame(|| {
+    system::restore(&words[0]);
+    system::as_outermost_frame(|| {
         // SAFETY: Running this program is what the user asked for.
         let status = unsafe { program.run_main(words) }.map_err(explain)?;
-        std::process::exit(status)
+        system::exit(status)
     })
 }

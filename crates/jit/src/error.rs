@@ -50,7 +50,14 @@ pub enum Fault {
     /// The system would not provide memory.
     Memory(io::Error),
     /// The perf map could not be written.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     PerfMap(io::Error),
+    /// The unwind tables cannot describe a function.
+    #[cfg_attr(not(windows), allow(dead_code))]
+    Unwinding(lindworm_ir::Error),
+    /// A tool is asked for that this system lacks.
+    #[cfg_attr(target_os = "linux", allow(dead_code))]
+    OnlyOnLinux(&'static str),
 }
 
 impl fmt::Display for Fault {
@@ -118,6 +125,8 @@ impl fmt::Display for Fault {
                 write!(formatter, "cannot load {}: {reason}", path.display())
             }
             Fault::Memory(error) => write!(formatter, "cannot map memory for the module: {error}"),
+            Fault::Unwinding(error) => formatter.write_str(error.message()),
+            Fault::OnlyOnLinux(tool) => write!(formatter, "{tool} works only on Linux"),
             Fault::PerfMap(error) => write!(formatter, "cannot write the perf map: {error}"),
         }
     }
@@ -131,9 +140,11 @@ impl From<Fault> for Error {
             Fault::NoSuchFunction(name) => ErrorKind::UndefinedSymbols(vec![name]),
             Fault::ThreadLocalMismatch(_) | Fault::Mismatch { .. } => ErrorKind::Mismatch,
             Fault::NotInitialized(_) => ErrorKind::NotInitialized,
-            Fault::StartUpCode(_) | Fault::WrongSymbolModel(_) | Fault::Selection(..) => {
-                ErrorKind::Unsupported
-            }
+            Fault::StartUpCode(_)
+            | Fault::WrongSymbolModel(_)
+            | Fault::Selection(..)
+            | Fault::OnlyOnLinux(_)
+            | Fault::Unwinding(_) => ErrorKind::Unsupported,
             Fault::WrongArchitecture => ErrorKind::UnusableObject,
             Fault::Library { .. } | Fault::Memory(_) | Fault::PerfMap(_) => ErrorKind::System,
             Fault::HugeThreadLocals(_)

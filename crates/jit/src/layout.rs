@@ -1,8 +1,11 @@
 //! Places a module's sections in its blocks of memory.
 
 use crate::memory::{Blocks, CODE, CONSTANTS, DATA, Request};
-use crate::unwinder;
+
 use lindworm_code::{Code, Section, SectionKind};
+
+/// The zero word that ends the unwind records.
+const TERMINATOR_SIZE: u64 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Spot {
@@ -87,7 +90,7 @@ impl Layout {
         };
         let offset = request.place(section.size, section.alignment);
         match section.kind {
-            SectionKind::Unwind => _ = request.place(unwinder::TERMINATOR_SIZE, 1),
+            SectionKind::Unwind => _ = request.place(TERMINATOR_SIZE, 1),
             SectionKind::ThreadData => self.thread_image_size = request.size,
             _ => {}
         }

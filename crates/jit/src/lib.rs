@@ -3,7 +3,6 @@
 //! A [`Linker`] takes modules one after another. Each [`LoadedModule`] owns its memory and keeps
 //! alive the modules that it refers to. `docs/jit.md` describes the rules.
 
-mod debugger;
 mod error;
 mod exports;
 mod fallback;
@@ -12,13 +11,13 @@ mod link;
 mod machine;
 mod memory;
 mod module;
-mod perf;
+
 mod process;
 mod routine;
 mod runtime;
 mod start_up;
+mod system;
 mod thread_local;
-mod unwinder;
 
 pub use lindworm_ir::public::Error;
 pub use memory::Allocator;

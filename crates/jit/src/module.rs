@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ffi::{CString, OsStr, c_int};
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once};
 use std::{fmt, mem, ptr};
@@ -12,14 +12,14 @@ use lindworm_code::{Interface, Prototype, SymbolKind};
 use lindworm_ir::public::Result;
 use lindworm_target::host::{Listing, Owner};
 
-use crate::debugger::DebugObject;
 use crate::error::{Fault, shown};
 use crate::exports::Target;
 use crate::memory::Memory;
 use crate::runtime::Handle;
-use crate::start_up::{Entry, StartUp, environ};
+use crate::start_up::{Entry, StartUp};
+use crate::system::{DebugObject, Frames, environment};
 use crate::thread_local::Variable;
-use crate::unwinder::Frames;
+
 use crate::{Names, Routine, Shared, Signature, lock};
 
 /// A module that is linked and in memory.
@@ -206,7 +206,7 @@ impl LoadedModule {
         let main = *Routine::<Entry>::new(self.function(b"main")?.address, self.clone());
         let strings = arguments
             .iter()
-            .map(|argument| CString::new(argument.as_ref().as_bytes()));
+            .map(|argument| CString::new(argument.as_ref().as_encoded_bytes()));
         let strings: Vec<_> = strings
             .collect::<Result<_, _>>()
             .or(Err(Fault::ZeroInArgument))?;
@@ -220,7 +220,7 @@ impl LoadedModule {
         // SAFETY: The caller vouches for the code, and the arguments are never freed.
         unsafe {
             module.0.initialize(count, vector);
-            Ok(main(count, vector, environ))
+            Ok(main(count, vector, environment()))
         }
     }
 }

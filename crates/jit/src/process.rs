@@ -2,22 +2,10 @@
 
 use crate::error::Fault;
 use crate::lock;
-use libloading::os::unix::Library;
+use crate::system::{self, Library, RUNTIME_LIBRARIES, address_in};
 use std::error::Error as _;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
-
-/// What `cc` and `c++` link without being asked, with the C library first.
-const RUNTIME_LIBRARIES: [&str; 5] = [
-    "libc.so.6",
-    "libm.so.6",
-    "libgcc_s.so.1",
-    "libatomic.so.1",
-    "libstdc++.so.6",
-];
-
-/// Loaded code may leave pointers into a library anywhere, so none is ever unloaded.
-const FLAGS: i32 = libc::RTLD_NODELETE;
 
 #[derive(Default)]
 pub struct Process {
@@ -26,22 +14,13 @@ pub struct Process {
     runtime: [OnceLock<Option<Arc<Library>>>; RUNTIME_LIBRARIES.len()],
 }
 
-fn address_in(library: &Library, name: &[u8]) -> Option<usize> {
-    // SAFETY: The symbol is only taken as an address.
-    let symbol = unsafe { library.get::<*const u8>(name) }.ok()?;
-    Some(symbol.into_raw().expose_provenance())
-}
-
 impl Process {
     /// # Safety
     ///
     /// This runs the library's constructors.
     pub unsafe fn load_library(&self, path: &Path) -> Result<(), Fault> {
-        // Global, so that a library can use those before it, as on a linker's command line.
-        // A name that is missing must be an error now, and not end the process at its first call.
-        let flags = FLAGS | libc::RTLD_GLOBAL | libc::RTLD_NOW;
         // SAFETY: The caller vouches for the library.
-        let library = unsafe { Library::open(Some(path), flags) };
+        let library = unsafe { system::open_library(path) };
         let library = library.map_err(|error| Fault::Library {
             path: path.to_owned(),
             reason: error.source().unwrap_or(&error).to_string(),
@@ -65,19 +44,15 @@ impl Process {
     pub fn find(&self, name: &[u8]) -> Option<usize> {
         let search = |library: &Arc<Library>| address_in(library, name);
         self.find_in_libraries(name)
-            .or_else(|| search(self.this.get_or_init(|| Arc::new(Library::this()))))
+            .or_else(|| search(self.this.get_or_init(|| Arc::new(system::this_process()))))
             .or_else(|| {
-                (1..RUNTIME_LIBRARIES.len()).find_map(|index| search(self.runtime_library(index)?))
+                (0..RUNTIME_LIBRARIES.len()).find_map(|index| search(self.runtime_library(index)?))
             })
     }
 
     fn runtime_library(&self, index: usize) -> Option<&Arc<Library>> {
-        let open = || {
-            // SAFETY: These are the system's own libraries, which any process may load.
-            let library =
-                unsafe { Library::open(Some(RUNTIME_LIBRARIES[index]), FLAGS | libc::RTLD_LAZY) };
-            library.ok().map(Arc::new)
-        };
-        self.runtime[index].get_or_init(open).as_ref()
+        self.runtime[index]
+            .get_or_init(|| system::open_runtime(index).map(Arc::new))
+            .as_ref()
     }
 }

@@ -1,27 +1,9 @@
 //! A module's exit and fork handlers, for which a linked program has start-up files.
 
 use crate::module::Image;
+use crate::system::{self, Handler};
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, OnceLock, Weak};
-
-type Handler = unsafe extern "C" fn(*mut c_void);
-
-unsafe extern "C" {
-    fn __cxa_atexit(handler: *const c_void, argument: *mut c_void, owner: *const c_void) -> c_int;
-    fn __cxa_at_quick_exit(handler: *const c_void, owner: *const c_void) -> c_int;
-    fn __cxa_thread_atexit_impl(
-        handler: Handler,
-        argument: *mut c_void,
-        owner: *const c_void,
-    ) -> c_int;
-    fn __cxa_finalize(owner: *const c_void);
-    fn __register_atfork(
-        before: *const c_void,
-        in_parent: *const c_void,
-        in_child: *const c_void,
-        owner: *const c_void,
-    ) -> c_int;
-}
 
 /// A module's `__dso_handle`. The C library files the module's exit and fork handlers under its
 /// address, and runs them at `exit` unless the module is dropped first.
@@ -41,7 +23,7 @@ impl Handle {
     pub unsafe fn at_exit(&self, function: usize) {
         // SAFETY: A function without parameters ignores the argument.
         let status = unsafe {
-            __cxa_atexit(
+            system::at_exit(
                 function as *const _,
                 std::ptr::null_mut(),
                 self.address() as *const _,
@@ -54,7 +36,7 @@ impl Handle {
     pub fn finalize(&self) {
         // SAFETY: Only running the module's code registers handlers, and whoever did that vouched
         // for them.
-        unsafe { __cxa_finalize(self.address() as *const _) };
+        unsafe { system::finalize(self.address() as *const _) };
     }
 }
 
@@ -68,20 +50,27 @@ pub struct Adapted {
     pub nulls: usize,
 }
 
+impl Adapted {
+    pub fn new(function: *const (), given: usize, nulls: usize) -> Self {
+        Self {
+            function: function.expose_provenance(),
+            given,
+            nulls,
+        }
+    }
+
+    pub fn at_thread_exit() -> Self {
+        Self::new(at_thread_exit as *const (), 2, 0)
+    }
+}
+
 pub fn adapted(name: &[u8]) -> Option<Adapted> {
-    let (function, given, nulls) = match name {
-        b"atexit" => (__cxa_atexit as *const (), 1, 1),
-        b"__cxa_atexit" => (__cxa_atexit as *const (), 2, 0),
-        b"at_quick_exit" => (__cxa_at_quick_exit as *const (), 1, 0),
-        b"pthread_atfork" => (__register_atfork as *const (), 3, 0),
-        b"__cxa_thread_atexit" | b"__cxa_thread_atexit_impl" => (at_thread_exit as *const (), 2, 0),
-        _ => return None,
-    };
-    Some(Adapted {
-        function: function.expose_provenance(),
-        given,
-        nulls,
-    })
+    match name {
+        b"atexit" => Some(Adapted::new(system::at_exit as *const (), 1, 1)),
+        b"__cxa_atexit" => Some(Adapted::new(system::at_exit as *const (), 2, 0)),
+        b"__cxa_thread_atexit" | b"__cxa_thread_atexit_impl" => Some(Adapted::at_thread_exit()),
+        _ => system::adapted(name),
+    }
 }
 
 /// The destructor of one thread's copy of a variable. It keeps its module loaded until it has run.
@@ -115,6 +104,6 @@ unsafe extern "C" fn at_thread_exit(
         argument,
         _image,
     }));
-    // SAFETY: `run` expects this box. Its address tells the C library which file to keep loaded.
-    unsafe { __cxa_thread_atexit_impl(run, boxed.cast(), run as *const c_void) }
+    // SAFETY: `run` expects this box.
+    unsafe { system::at_thread_exit(run, boxed.cast()) }
 }

@@ -2,6 +2,7 @@
 
 use crate::error::{Fault, shown};
 use crate::module::Image;
+use crate::system;
 use lindworm_code::{Code, Section, SectionKind};
 use rustc_hash::FxHashSet;
 use std::ffi::{c_char, c_int};
@@ -11,10 +12,6 @@ use std::{mem, ptr};
 /// The type of `main`. The C library passes constructors the same arguments.
 pub type Entry =
     unsafe extern "C-unwind" fn(c_int, *const *mut c_char, *const *mut c_char) -> c_int;
-
-unsafe extern "C" {
-    pub static mut environ: *const *mut c_char;
-}
 
 /// The addresses of the code that runs when a module is initialized.
 #[derive(Default)]
@@ -49,6 +46,9 @@ impl List {
             SectionKind::Constructors(priority) => (Some(priority), false, false),
             SectionKind::Destructors(priority) => (Some(priority), true, false),
             _ if name == b".preinit_array" => (None, false, false),
+            _ if name.starts_with(b".CRT$XC") || name.starts_with(b"__DATA,__mod_init_func") => {
+                (Some(LAST), false, false)
+            }
             _ if let Some(priority) = older(b".ctors") => (Some(priority), false, true),
             _ if let Some(priority) = older(b".dtors") => (Some(priority), true, true),
             _ if matches!(name, b".init" | b".fini") && section.size > 0 => {
@@ -142,7 +142,7 @@ impl Image {
                 }
             }
             for &constructor in &self.start_up.constructors {
-                mem::transmute::<usize, Entry>(constructor)(count, vector, environ);
+                mem::transmute::<usize, Entry>(constructor)(count, vector, system::environment());
             }
         });
     }
@@ -156,9 +156,9 @@ impl Image {
 unsafe fn resolve(resolver: usize) -> usize {
     /// `_IFUNC_ARG_HWCAP`: the second argument is there.
     const HAS_RECORD: u64 = 1 << 62;
-    // SAFETY: The first calls only read what the kernel gave the process. The caller vouches for the last.
+    let [first, second] = system::capabilities();
+    // SAFETY: The caller vouches for the resolver.
     unsafe {
-        let [first, second] = [libc::AT_HWCAP, libc::AT_HWCAP2].map(|it| libc::getauxval(it));
         let record = [size_of::<[u64; 3]>() as u64, first, second];
         let resolver =
             mem::transmute::<usize, unsafe extern "C" fn(u64, &[u64; 3]) -> usize>(resolver);

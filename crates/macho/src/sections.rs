@@ -145,7 +145,10 @@ fn specifier(code: &Code, section: &Section) -> String {
         (Role::Stated, _) if code.name(section.name) == b"lindworm_stack_maps" => {
             "__DATA,__lindworm_maps"
         }
-        (Role::Stated, _) => return String::from_utf8_lossy(code.name(section.name)).into_owned(),
+        // The assembler of inline assembly always makes these.
+        (Role::Stated, _) if !matches!(code.name(section.name), b".text" | b".data" | b".bss") => {
+            return String::from_utf8_lossy(code.name(section.name)).into_owned();
+        }
         (Role::Dwarf(table), _) => return format!("__DWARF,__debug_{table},regular,debug"),
         (Role::ExceptionTables, _) => "__TEXT,__gcc_except_tab",
         (Role::StackMaps, _) => "__LLVM_STACKMAPS,__llvm_stackmaps",

@@ -1,10 +1,11 @@
 //! How the commands write a file: whole or not at all, whatever interrupts them.
 
 pub mod signals;
+mod system;
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::Path;
 
 /// Writes to standard output for `-`. A file changes only once all of it is written, and then has
@@ -24,9 +25,8 @@ pub fn write(
         Err(_) => std::path::absolute(path)?,
     };
     signals::holding_interrupts(|| {
-        let mut temporary = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(permissions))
-            .tempfile_in(path.parent().unwrap_or(&path))?;
+        let mut temporary =
+            system::builder(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
         produce(temporary.as_file_mut())?;
         if signals::is_interrupted() {
             return Err(io::ErrorKind::Interrupted.into());

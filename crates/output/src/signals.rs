@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use libc::{SIG_IGN, SIGHUP, SIGINT, SIGTERM, SIGXFSZ, c_int, sighandler_t};
+use libc::{SIG_IGN, c_int, sighandler_t};
+
+use crate::system::{FILE_TOO_LARGE, INTERRUPTS};
 
 /// The interrupt that is being held back, or zero.
 static PENDING: AtomicI32 = AtomicI32::new(0);
@@ -26,7 +28,9 @@ fn set(signal: c_int, action: sighandler_t) -> sighandler_t {
 
 /// Makes a write past `ulimit -f` fail like any other. Unlike `SIG_IGN`, children do not inherit it.
 pub fn survive_the_file_size_limit() {
-    set(SIGXFSZ, handler(overlook));
+    if let Some(signal) = FILE_TOO_LARGE {
+        set(signal, handler(overlook));
+    }
 }
 
 /// Whether the work in [`holding_interrupts`] should clean up and return.
@@ -36,7 +40,7 @@ pub fn is_interrupted() -> bool {
 
 /// Does some work. An interrupt meanwhile ends the process only once that has returned.
 pub fn holding_interrupts<T>(work: impl FnOnce() -> T) -> T {
-    let before = [SIGINT, SIGTERM, SIGHUP].map(|signal| (signal, set(signal, handler(note))));
+    let before = INTERRUPTS.map(|signal| (signal, set(signal, handler(note))));
     for (signal, _) in before.into_iter().filter(|it| it.1 == SIG_IGN) {
         set(signal, SIG_IGN);
     }

@@ -31,6 +31,7 @@ pub mod filecheck;
 mod files;
 pub mod remaster;
 pub mod runner;
+mod system;
 mod text;
 pub mod update_checks;
 

@@ -6,7 +6,6 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -34,11 +33,11 @@ pub fn to_bytes(text: &str) -> Vec<u8> {
 }
 
 pub fn from_name(name: impl AsRef<OsStr>) -> String {
-    from_bytes(name.as_ref().as_bytes())
+    from_bytes(name.as_ref().as_encoded_bytes())
 }
 
 pub fn to_name(text: &str) -> OsString {
-    OsString::from_vec(to_bytes(text))
+    crate::system::name_from_bytes(to_bytes(text))
 }
 
 /// A file's bytes without their byte order mark, and as UTF-8 if that says UTF-16.

@@ -35,6 +35,7 @@ const SYSTEM_V: Convention = Convention {
         vectors: &[xmm(0), xmm(1), xmm(2), xmm(3)],
     },
     float_results: 2,
+    returns_x87: true,
     nest: R10,
     result_pointer: None,
     returned_pointer: Some(RAX),
@@ -117,6 +118,7 @@ const WINDOWS: Convention = Convention {
         vectors: &[xmm(0), xmm(1), xmm(2), xmm(3)],
     },
     shadow_bytes: 32,
+    returns_x87: false,
     is_microsofts: true,
     list: VariadicList::Shadowed,
     clobbered: WINDOWS_WORKING.union(RegisterSet::of(&[SCRATCH])),
@@ -131,6 +133,7 @@ const WINDOWS: Convention = Convention {
 
 /// Linux's unwinder brings back only what System V keeps, so callers rely on no more.
 const WINDOWS_ON_LINUX: Convention = Convention {
+    returns_x87: SYSTEM_V.returns_x87,
     clobbered: SYSTEM_V.clobbered,
     stack_guard: SYSTEM_V.stack_guard,
     ..WINDOWS
@@ -163,6 +166,7 @@ const ON_WINDOWS: Conventions = &[
     (
         CallingConvention::X86_64_SYSV,
         Convention {
+            returns_x87: false,
             stack_guard: StackGuard::Global,
             ..SYSTEM_V
         },
@@ -383,11 +387,12 @@ impl Abi for X86 {
         };
         match piece {
             _ if piece.is_int() || piece.is_pointer() => cursor.next_integer(),
+            Type::X86_FP80 if !cursor.convention.returns_x87 => None,
             Type::X86_FP80 => float_stack(cursor),
             Type::FLOAT | Type::DOUBLE => {
                 among_first(cursor, cursor.convention.float_results).or_else(|| float_stack(cursor))
             }
-            Type::FP128 if cursor.convention.is_microsofts => None,
+
             Type::FP128 => among_first(cursor, 2),
             Type::HALF | Type::BFLOAT => among_first(cursor, 3),
             _ => cursor.next_vector(),

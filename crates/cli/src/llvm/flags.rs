@@ -1,7 +1,7 @@
 //! LLVM's way with flags: one dash or two, and `=true` or `=false` after a switch.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+
 use std::process::ExitCode;
 
 use clap::{Arg, Command, Parser};
@@ -28,7 +28,7 @@ fn respelled(command: &Command, words: &[OsString]) -> Vec<OsString> {
     let mut result = Vec::new();
     let mut words = words.iter();
     while let Some(word) = words.next() {
-        let flag = match word.as_bytes() {
+        let flag = match word.as_encoded_bytes() {
             b"--" => {
                 result.push(word.clone());
                 break;
@@ -45,7 +45,12 @@ fn respelled(command: &Command, words: &[OsString]) -> Vec<OsString> {
         };
         let name = flag.split(|&byte| byte == b'=').next().unwrap_or(flag);
         let (dashes, argument) = find(command, name);
-        let spell = |flag| OsString::from_iter([OsStr::new(dashes), OsStr::from_bytes(flag)]);
+        // SAFETY: A flag follows dashes, and its name ends with it or before an `=`.
+        let spell = |flag| {
+            OsString::from_iter([OsStr::new(dashes), unsafe {
+                crate::system::part_of_word(flag)
+            }])
+        };
         let takes_value = argument.map(|argument| argument.get_action().takes_values());
         match (takes_value, &flag[name.len()..]) {
             (Some(false), b"=true" | b"=True" | b"=TRUE" | b"=1") => result.push(spell(name)),

@@ -54,6 +54,9 @@ pub fn tool_names() -> impl Iterator<Item = &'static str> {
 /// The tool that a program's path names, with or without a version as in `opt-22`.
 pub fn tool_name(program: &OsString) -> Option<&'static str> {
     let name = Path::new(program).file_name()?.to_str()?;
+    let name = name
+        .strip_suffix(std::env::consts::EXE_SUFFIX)
+        .unwrap_or(name);
     let name = name.trim_end_matches(|character| matches!(character, '0'..='9' | '-'));
     tool_names().find(|&tool| tool == name)
 }

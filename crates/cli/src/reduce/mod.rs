@@ -7,7 +7,7 @@ mod cuts;
 
 use std::ffi::OsString;
 use std::io::{Read, Seek};
-use std::os::unix::process::CommandExt;
+
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -112,10 +112,9 @@ impl Judge<'_> {
             .for_each(|word| *word = self.file.clone().into());
         let mut log = tempfile::tempfile()?;
         let mut command = Command::new(&words[0]);
-        command
+        crate::system::in_own_group(&mut command)
             .args(&words[1..])
-            .stdin(Stdio::null())
-            .process_group(0);
+            .stdin(Stdio::null());
         let mut child = command
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?)
@@ -123,8 +122,7 @@ impl Judge<'_> {
         let (start, limit) = (Instant::now(), Duration::from_secs(self.arguments.timeout));
         while child.try_wait()?.is_none() {
             if start.elapsed() > limit || signals::is_interrupted() {
-                // SAFETY: `kill` touches no memory, and the group is that of a child not yet waited for.
-                unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
+                crate::system::kill_group(&mut child);
                 return child.wait().map(|_| (None, Vec::new()));
             }
             std::thread::sleep(Duration::from_millis(1));

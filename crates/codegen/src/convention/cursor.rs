@@ -147,10 +147,10 @@ impl Cursor {
     /// Takes room on the stack for a piece whose register has this many bytes.
     pub fn next_slot(&mut self, piece: Type, register_bytes: u32) -> Spot {
         let bytes = match piece.int_bits().or(piece.float_bits()) {
-            Some(bits) if self.convention.packs_stack && !self.is_unnamed => {
-                bits.div_ceil(8).next_power_of_two()
-            }
-            _ => register_bytes,
+            _ if !self.convention.packs_stack || self.is_unnamed => register_bytes,
+            Some(bits @ (1 | 8 | 16)) => bits.div_ceil(8),
+            Some(bits) => bits.div_ceil(8).next_power_of_two().max(4),
+            None => register_bytes,
         };
         self.slot(bytes, bytes)
     }

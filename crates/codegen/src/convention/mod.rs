@@ -34,6 +34,8 @@ pub struct Convention {
     pub results: Registers,
     /// How many of those take a `float` or a `double`.
     pub float_results: u8,
+    /// Whether an `x86_fp80` is returned on the x87 stack, and not through memory.
+    pub returns_x87: bool,
     /// The register for `nest`.
     pub nest: Register,
     /// The register for the pointer to the result, unless that is an argument like any other.
@@ -96,6 +98,15 @@ impl Convention {
             && (piece.is_vector()
                 || matches!(piece, Type::X86_FP80 | Type::FP128)
                 || matches!(passing, Passing::ByValue { .. }))
+    }
+
+    /// The type by which a piece of a larger value is placed. `llc` packs none into less than 32 bits.
+    #[inline]
+    pub(crate) fn member_as_placed(&self, piece: Type) -> Type {
+        match self.packs_stack && matches!(piece.int_bits(), Some(..32)) {
+            true => Type::I32,
+            false => piece,
+        }
     }
 
     /// Whether its calls need more than their arguments in the working registers.

@@ -105,7 +105,12 @@ impl<T: Target> Emitter<'_, T> {
             let mut marks = self.marks(ty, treatment).into_iter();
             for piece in pieces {
                 let passing = marks.next().unwrap_or(treatment.passing);
-                if let Spot::Register(_) = self.place_argument(&mut cursor, piece, passing) {
+                let placed = if piece == ty {
+                    ty
+                } else {
+                    convention.member_as_placed(piece)
+                };
+                if let Spot::Register(_) = self.place_argument(&mut cursor, placed, passing) {
                     self.check_register(piece)?;
                 }
             }
@@ -301,7 +306,7 @@ impl<T: Target> Emitter<'_, T> {
                 let mut ty = if is_one_piece(stated.ty) {
                     stated.ty
                 } else {
-                    piece.ty
+                    cursor.convention.member_as_placed(piece.ty)
                 };
                 if cursor.convention.passes_by_address(piece.ty, passing) {
                     piece = emitter.copy_for_callee(piece, passing);

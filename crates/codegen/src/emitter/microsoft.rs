@@ -76,18 +76,15 @@ impl<T: Target> Emitter<'_, T> {
         }
     }
 
-    /// The runtime takes an `i128` by address and gives one in a vector register. It gives an
-    /// `x86_fp80` through memory.
+    /// The runtime takes an `i128` by address, and gives one in a vector register.
     #[cold]
     pub(super) fn call_microsoft_runtime(
         &mut self,
-        mut outgoing: Outgoing,
+        outgoing: Outgoing,
         arguments: &[Term],
     ) -> Term {
-        let (result, halves) = (outgoing.result, self.module.types.vector(Type::I64, 2));
+        let halves = self.module.types.vector(Type::I64, 2);
         let mut passed = Arguments::new();
-        let buffer = (result == Type::X86_FP80).then(|| self.stack_slot(16, 16));
-        passed.extend(buffer.map(|buffer| (buffer, Treatment::RESULT_POINTER)));
         for &term in arguments {
             let term = if term.ty == Type::I128 {
                 self.bitcast(term, halves)
@@ -96,19 +93,18 @@ impl<T: Target> Emitter<'_, T> {
             };
             passed.push((term, Treatment::plain(term.ty)));
         }
-        outgoing.result = match result {
-            Type::I128 => halves,
-            Type::X86_FP80 => Type::VOID,
-            _ => result,
-        };
-        let returned = self.emit_call(&outgoing, &mut passed);
-        match buffer {
-            Some(buffer) => {
-                let address = self.address(buffer);
-                self.load(result, address)
-            }
-            None if result == Type::I128 => self.bitcast(returned, result),
-            None => returned,
+        let result = outgoing.result;
+        let returned = self.emit_call(
+            &Outgoing {
+                result: if result == Type::I128 { halves } else { result },
+                ..outgoing
+            },
+            &mut passed,
+        );
+        if result == Type::I128 {
+            self.bitcast(returned, result)
+        } else {
+            returned
         }
     }
 

@@ -258,9 +258,14 @@ impl<T: Target> Selector<'_, '_, T> {
                 continue;
             }
             let stack = self.emitter.first_argument();
+            let placed = if piece == ty {
+                ty
+            } else {
+                incoming.cursor.convention.member_as_placed(piece)
+            };
             let arrival = match self
                 .emitter
-                .place_argument(&mut incoming.cursor, piece, passing)
+                .place_argument(&mut incoming.cursor, placed, passing)
             {
                 Spot::Copy(offset) => Arrival::Copy(stack.plus(offset)),
                 Spot::Stack { offset, .. } => Arrival::Stack(stack.plus(offset)),

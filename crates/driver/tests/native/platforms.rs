@@ -23,7 +23,7 @@ fn input(name: &str) -> PathBuf {
 fn clang(workshop: &mut Workshop, source: &Path, flags: &[&str]) -> PathBuf {
     let (compiled, target) = (
         workshop.file("o", ""),
-        format!("--target={}", workshop.whole_target()),
+        format!("--target={}", workshop.whole_target()).replace("macosx", "macosx13"),
     );
     output(
         Command::new("clang-22")

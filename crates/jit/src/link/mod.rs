@@ -7,16 +7,15 @@ mod write;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Once, Weak};
 
-use lindworm_code::{Binding, Code, Place, SectionKind};
+use lindworm_code::{Binding, Code, Place};
 use lindworm_target::Target;
 use lindworm_target::host::{Listing, Owner};
 
-use crate::debugger::DebugObject;
 use crate::error::{Fault, shown};
 use crate::memory::{CODE, Memory};
 use crate::module::{Defined, Directory, Image};
-use crate::unwinder::Frames;
-use crate::{LoadedModule, Names, Shared, perf};
+use crate::system::{self, DebugObject, Frames, Placed, Writing};
+use crate::{LoadedModule, Names, Shared};
 use resolve::{Holdings, Meaning};
 use write::{Link, Writer};
 
@@ -35,7 +34,7 @@ pub fn load(
             group.selection.keyword(),
         ));
     }
-    code.encode_frames();
+    system::encode_frames(&mut code)?;
     let code = &code;
     let mut holdings = Holdings::default();
     holdings
@@ -43,8 +42,14 @@ pub fn load(
         .extend(ties.iter().cloned().map(Image::of));
     let meanings = resolve::resolve(linker, code, &mut holdings)?;
     let is_debugged = linker.tell_debugger.load(Ordering::Relaxed);
+    let writing = Writing::start();
     let mut writer = Writer::new(code, &meanings, &linker.pool, is_debugged)?;
     writer.write(&mut holdings)?;
+    #[allow(
+        clippy::drop_non_drop,
+        reason = "only some systems have something to undo"
+    )]
+    drop(writing);
     if !writer.start_up.destructors.is_empty() {
         holdings.handle.get_or_insert_default();
     }
@@ -53,21 +58,10 @@ pub fn load(
         let links = writer.links.iter().zip(&meanings);
         let own =
             links.map(|(link, meaning)| matches!(meaning, Meaning::Own).then_some(link.address));
-        perf::append(code, own).map_err(Fault::PerfMap)?;
+        system::append_to_perf_map(code, own)?;
     }
     let sections = code.sections();
-    let object = is_debugged.then(|| {
-        let addresses = (0..sections.len()).map(|index| match sections[index].kind {
-            SectionKind::Debug => 0,
-            _ => writer.section_address(index) as u64,
-        });
-        lindworm_elf::write_loaded(code, &addresses.collect::<Vec<_>>())
-    });
-    let frames = sections
-        .iter()
-        .position(|section| section.kind == SectionKind::Unwind);
-    let frames = frames.map(|index| writer.section_address(index));
-
+    let addresses = Vec::from_iter((0..sections.len()).map(|index| writer.section_address(index)));
     let stack_maps = code.stack_maps().map(|section| {
         let start = writer.section_address(section.index());
         start..start + sections[section.index()].bytes.len()
@@ -80,11 +74,16 @@ pub fn load(
             .iter()
             .all(|it| it.is_ready.load(Ordering::Acquire));
     let memory = writer.draft.seal().map_err(Fault::Memory)?;
-    let shared_code = matches!(memory, Memory::Shared(..)).then_some(ranges[CODE].start);
+    let placed = Placed {
+        code,
+        sections: &addresses,
+        base: ranges[CODE].start,
+        is_shared: matches!(memory, Memory::Shared(..)),
+    };
     // SAFETY: The records are lindworm's, or the assembler's and checked. The layout puts a
     // terminator after them, and the image drops the registration before the memory.
-    let frames = frames.map(|address| unsafe { Frames::register(address, shared_code) });
-    let debug_object = object.map(DebugObject::register);
+    let frames = unsafe { Frames::register(&placed) };
+    let debug_object = is_debugged.then(|| DebugObject::of(&placed)).transpose()?;
     Ok(LoadedModule(Arc::new_cyclic(|image: &Weak<Image>| {
         let owner: Weak<dyn Owner> = image.clone();
         if let Some(handle) = &holdings.handle {

@@ -25,6 +25,8 @@ pub enum Meaning {
     SectionStart(usize),
     /// The end of the last one.
     SectionEnd(usize),
+    /// The start of the code, from which Windows counts offsets into the module.
+    ImageBase,
 }
 
 /// What the module must keep alive for the sake of its symbols.
@@ -170,6 +172,8 @@ fn provided_by_linker(
     if name == THREAD_LOCAL_HELPER.as_bytes() {
         let helper = thread_local::address_in_this_thread as *const ();
         Some(Meaning::Foreign(helper.expose_provenance()))
+    } else if name == b"__ImageBase" {
+        Some(Meaning::ImageBase)
     } else if name == b"__dso_handle" {
         Some(Meaning::Foreign(holdings.handle_address()))
     } else if let Some(wanted) = name.strip_prefix(b"__start_") {

@@ -7,7 +7,7 @@ use crate::machine::{self, ADAPTER_SIZE, STUB_SIZE};
 use crate::memory::{CODE, CONSTANTS, DATA, Draft, Pool};
 use crate::start_up::{self, StartUp};
 use crate::thread_local::Storage;
-use lindworm_code::{Code, Place, Relocation, RelocationKind, SectionKind, SymbolKind};
+use lindworm_code::{Code, Interface, Place, Relocation, RelocationKind, SectionKind, SymbolKind};
 use std::sync::Arc;
 
 /// How a symbol is reached. Offsets are into the code block, unless noted.
@@ -92,6 +92,7 @@ impl<'a> Writer<'a> {
         let symbol = &self.code.symbols()[index];
         match (self.meanings[index], symbol.place) {
             (Meaning::Foreign(address), _) => address,
+            (Meaning::ImageBase, _) => self.draft.addresses[CODE],
             (Meaning::SectionStart(section), _) => self.section_address(section),
             (Meaning::SectionEnd(section), _) => {
                 self.section_address(section) + self.code.sections()[section].size as usize
@@ -192,6 +193,19 @@ impl<'a> Writer<'a> {
             RelocationKind::Relative64 => Some(relative(link.address)),
             RelocationKind::Absolute32 => u32::try_from(absolute(link.address)).ok().map(i64::from),
             RelocationKind::Relative32 => near(link.address),
+            RelocationKind::ImageOffset32 => {
+                // Another module's copy of a definition would lie outside the image.
+                let address = match (self.code.symbols()[index].place, self.code.interface(index)) {
+                    (Place::Section { section, offset }, _) => {
+                        Some(self.section_address(section.index()) + offset as usize)
+                    }
+                    (_, Some(Interface::Variable)) => Some(link.address),
+                    _ => stub,
+                };
+                let offset =
+                    address.map(|it| absolute(it).wrapping_sub(self.draft.addresses[CODE] as i64));
+                offset.filter(|&it| u32::try_from(it).is_ok())
+            }
             RelocationKind::Call32 => near(link.address).or_else(|| near(stub?)),
             RelocationKind::TableEntry32 | RelocationKind::AnyTableEntry32 => {
                 stub.and_then(|stub| near(stub + STUB_SIZE))
@@ -208,7 +222,6 @@ impl<'a> Writer<'a> {
             RelocationKind::AArch64(_)
             | RelocationKind::ThreadBlockOffset64
             | RelocationKind::ThreadOffset32
-            | RelocationKind::ImageOffset32
             | RelocationKind::SectionOffset32
             | RelocationKind::SectionNumber16
             | RelocationKind::ThreadOffsetEntry32
@@ -260,7 +273,9 @@ fn plan_links(code: &Code, meanings: &[Meaning], layout: &mut Layout) -> Vec<Lin
     {
         let index = relocation.symbol.index();
         let is_foreign = matches!(meanings[index], Meaning::Foreign(_));
-        if relocation.kind.needs_table_entry() || relocation.kind.accepts_stub() && is_foreign {
+        let may_jump =
+            relocation.kind.accepts_stub() || relocation.kind == RelocationKind::ImageOffset32;
+        if relocation.kind.needs_table_entry() || may_jump && is_foreign {
             add_stub(&mut links[index], layout);
         }
     }

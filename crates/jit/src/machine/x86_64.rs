@@ -14,13 +14,18 @@ pub fn stub(at: usize, pointer: usize) -> Option<[u8; STUB_SIZE]> {
 /// Code that jumps to `function` with `extra` added after the caller's `given` arguments.
 pub fn adapter(function: usize, given: usize, extra: &[usize]) -> [u8; ADAPTER_SIZE] {
     const RAX: u8 = 0;
-    const ARGUMENT_REGISTERS: [u8; 4] = [7, 6, 2, 1];
-    let registers = ARGUMENT_REGISTERS[given..].iter().zip(extra);
+    let is_windows = lindworm_target::Target::host().is_some_and(|it| it.system.is_windows());
+    let arguments: [u8; 4] = if is_windows {
+        [1, 2, 8, 9]
+    } else {
+        [7, 6, 2, 1]
+    };
+    let registers = arguments[given..].iter().zip(extra);
     let mut adapter = [0xcc; ADAPTER_SIZE];
     let mut rest = &mut adapter[..];
     for (register, value) in registers.chain([(&RAX, &function)]) {
         // movabs register, value
-        rest[..2].copy_from_slice(&[0x48, 0xb8 + register]);
+        rest[..2].copy_from_slice(&[0x48 | register >> 3, 0xb8 | register & 7]);
         rest[2..10].copy_from_slice(&(*value as u64).to_le_bytes());
         rest = &mut rest[10..];
     }

@@ -41,10 +41,8 @@ pub struct Share {
 impl Chunk {
     fn new() -> io::Result<Chunk> {
         let epoch = Epoch::now();
-        let writable = Mapping::shared(2 * PART)?;
-        let mut memory = Mapping::private(3 * PART)?;
+        let [mut memory, writable] = Mapping::twice(2 * PART, 3 * PART)?;
         let start = memory.start();
-        memory.mirror(&writable)?;
         memory.seal(start..start + PART, start + 2 * PART)?;
         Ok(Chunk {
             memory,

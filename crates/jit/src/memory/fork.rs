@@ -16,9 +16,7 @@ impl Epoch {
         static HANDLERS: Once = Once::new();
         HANDLERS.call_once(|| {
             // SAFETY: The handlers touch only atomics, which is allowed around a fork.
-            let status =
-                unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
-            assert_eq!(status, 0, "no memory for a fork handler");
+            unsafe { crate::system::at_fork([before, in_parent, in_child]) };
         });
         Epoch(ENDED.load(SeqCst))
     }

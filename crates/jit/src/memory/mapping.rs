@@ -1,9 +1,9 @@
 //! Pages from the system.
 
-use libc::{MAP_ANONYMOUS, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED};
-use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
 use std::ops::Range;
 use std::{io, ptr};
+
+use crate::system::{self, Rights};
 
 /// Zeroed pages, writable at first, that are unmapped when dropped.
 pub struct Mapping {
@@ -11,28 +11,27 @@ pub struct Mapping {
     size: usize,
 }
 
-pub fn page_size() -> usize {
-    // SAFETY: This only reads a value that the kernel gave the process at start-up.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
-
 impl Mapping {
     pub fn private(size: usize) -> io::Result<Mapping> {
-        Mapping::new(size, MAP_PRIVATE | MAP_NORESERVE)
+        Mapping::near(None, size)
     }
 
-    /// The pages are anonymous, because perf consults its map for no other kind.
-    pub fn shared(size: usize) -> io::Result<Mapping> {
-        Mapping::new(size, MAP_SHARED)
-    }
-
-    fn new(size: usize, flags: i32) -> io::Result<Mapping> {
-        let (protection, flags) = (PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS);
-        // SAFETY: The kernel picks an address that nothing uses.
-        let start = unsafe { libc::mmap(ptr::null_mut(), size, protection, flags, -1, 0) };
-        check(start != libc::MAP_FAILED)?;
-        let start = start.expose_provenance();
+    /// The same, after another mapping if there is room.
+    pub fn near(other: Option<&Mapping>, size: usize) -> io::Result<Mapping> {
+        let start = system::map(other.map_or(0, |it| it.start + it.size), size)?;
         Ok(Mapping { start, size })
+    }
+
+    /// Pages for code, on a system where those are of a kind of their own.
+    pub fn for_code(size: usize) -> io::Result<Option<Mapping>> {
+        Ok(system::map_code_apart(size)
+            .transpose()?
+            .map(|start| Mapping { start, size }))
+    }
+
+    /// A mapping, and a second view of at least its first `shared` bytes.
+    pub fn twice(shared: usize, size: usize) -> io::Result<[Mapping; 2]> {
+        Ok(system::map_twice(shared, size)?.map(|(start, size)| Mapping { start, size }))
     }
 
     pub fn start(&self) -> usize {
@@ -54,39 +53,25 @@ impl Mapping {
         }
     }
 
-    /// Replaces the first pages with a second view of a shared mapping.
-    pub fn mirror(&mut self, shared: &Mapping) -> io::Result<()> {
-        assert!(shared.size <= self.size);
-        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-        let (from, to) = (shared.start as *mut _, self.start as *mut libc::c_void);
-        // SAFETY: An old size of zero leaves `shared` in place, and the pages replaced are ours.
-        check(unsafe { libc::mremap(from, 0, shared.size, flags, to) } != libc::MAP_FAILED)
-    }
-
     /// Takes away the right to write the pages of code, and of the constants that follow it. Only
     /// the code can then be run.
     pub fn seal(&mut self, code: Range<usize>, constants_end: usize) -> io::Result<()> {
         assert!(self.start <= code.start && constants_end <= self.start + self.size);
-        let protect = |pages: Range<usize>, rights| {
+        let parts = [
+            (code.end..constants_end, Rights::Read),
+            (code, Rights::Execute),
+        ];
+        for (pages, rights) in parts.into_iter().filter(|it| !it.0.is_empty()) {
             // SAFETY: The pages are ours, and nothing borrows them.
-            check(unsafe { libc::mprotect(pages.start as *mut _, pages.len(), rights) } == 0)
-        };
-        protect(code.end..constants_end, PROT_READ)?;
-        protect(code, PROT_READ | PROT_EXEC)
+            unsafe { system::protect(pages, rights) }?;
+        }
+        Ok(())
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: The pages are ours, and every module in them is gone.
-        unsafe { libc::munmap(self.start as *mut _, self.size) };
-    }
-}
-
-fn check(succeeded: bool) -> io::Result<()> {
-    if succeeded {
-        Ok(())
-    } else {
-        Err(io::Error::last_os_error())
+        unsafe { system::unmap(self.start, self.size) };
     }
 }

@@ -8,7 +8,7 @@ mod fork;
 mod mapping;
 mod ranges;
 
-use crate::lock;
+use crate::{lock, system};
 use chunks::{Chunks, Share};
 
 pub use mapping::Mapping;
@@ -104,16 +104,20 @@ impl Pool {
                 Err(_) => self.cannot_share.store(true, Ordering::Relaxed),
             }
         }
-        let page = mapping::page_size();
+        let page = system::page_size();
         let alignment = requests
             .iter()
             .fold(page, |most, it| most.max(it.alignment));
         let [code, constants, _] = sizes.map(|size| size.next_multiple_of(alignment));
-        let mapping = Mapping::private(alignment - page + code + constants + sizes[DATA])?;
-        let start = mapping.start().next_multiple_of(alignment);
-        let addresses = [start, start + code, start + code + constants];
+        let apart = Mapping::for_code(alignment - page + code)?;
+        let code = if apart.is_some() { 0 } else { code };
+        let size = alignment - page + code + constants + sizes[DATA];
+        let mapping = Mapping::near(apart.as_ref(), size.max(1))?;
+        let [first, start] = [apart.as_ref().unwrap_or(&mapping), &mapping]
+            .map(|it| it.start().next_multiple_of(alignment));
+        let addresses = [first, start + code, start + code + constants];
         Ok(Draft {
-            memory: Memory::Own(mapping),
+            memory: Memory::Own(mapping, apart),
             addresses,
             writable_addresses: addresses,
             sizes,
@@ -134,8 +138,11 @@ impl Pool {
 /// A module's memory, which is given back when dropped.
 pub enum Memory {
     Shared(Arc<Pool>, Share),
-    Own(Mapping),
-    Hosts { _allocator: Arc<dyn Allocator> },
+    /// With the code apart, if the system needs that.
+    Own(Mapping, Option<Mapping>),
+    Hosts {
+        _allocator: Arc<dyn Allocator>,
+    },
 }
 
 impl Drop for Memory {
@@ -177,10 +184,13 @@ impl Draft {
     /// Makes the code ready to run.
     pub fn seal(mut self) -> io::Result<Memory> {
         let [code, constants, data] = self.addresses;
-        if let Memory::Own(mapping) = &mut self.memory {
-            mapping.seal(code..constants, data)?;
+        if let Memory::Own(mapping, apart) = &mut self.memory {
+            mapping.seal(
+                if apart.is_some() { constants } else { code }..constants,
+                data,
+            )?;
         }
-        crate::machine::publish(code..code + self.sizes[CODE]);
+        system::flush_instructions(code..code + self.sizes[CODE]);
         Ok(self.memory)
     }
 }

@@ -3,7 +3,6 @@
 //! Generated code passes a [`Variable`] to [`address_in_this_thread`]. It may do so in a signal
 //! handler, so nothing on that way takes a lock or uses the allocator.
 
-mod library;
 mod table;
 
 use std::collections::BTreeSet;
@@ -12,6 +11,8 @@ use std::sync::{Arc, Mutex};
 use crate::error::Fault;
 use crate::lock;
 use crate::memory::Request;
+use crate::system::{self, LibraryVariable};
+pub use table::release_copies;
 
 /// The most that one module's thread-locals may take in each thread.
 const MAX_BYTES: usize = 1 << 30;
@@ -21,7 +22,7 @@ pub enum Storage {
     /// All of a module's own.
     Module(Template),
     /// One that a shared library defines.
-    Library(library::Index),
+    Library(LibraryVariable),
     /// A weak one that nothing defines.
     Missing,
 }
@@ -54,7 +55,7 @@ impl Storage {
         if block.size.max(block.alignment) > MAX_BYTES {
             return Err(Fault::HugeThreadLocals(MAX_BYTES));
         }
-        table::prepare();
+        system::prepare_thread_exit();
         let mut slots = lock(&SLOTS);
         let slot = slots.free.pop_first().unwrap_or(slots.count);
         slots.count = slots.count.max(slot + 1);
@@ -71,7 +72,7 @@ impl Storage {
 
     /// `None` if the address is that of no thread-local of the running thread's.
     pub fn in_library(address: usize) -> Option<Storage> {
-        library::Index::of(address).map(Storage::Library)
+        LibraryVariable::of(address).map(Storage::Library)
     }
 }
 

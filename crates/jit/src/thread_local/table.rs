@@ -5,11 +5,10 @@
 
 use super::Template;
 use crate::memory::Mapping;
-use std::cell::Cell;
-use std::ffi::c_void;
+use crate::system::{release_at_thread_exit, undisturbed};
 use std::mem::{self, MaybeUninit};
 use std::ptr;
-use std::sync::OnceLock;
+
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
 /// All zeros are an empty entry.
@@ -26,22 +25,8 @@ const FIRST_PIECE: usize = 128;
 const PIECES: usize = 24;
 
 thread_local! {
-    /// Have no destructors, so they still work while those of C++ and Rust variables run.
+    /// Has no destructor, so it still works while those of C++ and Rust variables run.
     static TABLE: [AtomicPtr<Entry>; PIECES] = const { [const { AtomicPtr::new(ptr::null_mut()) }; PIECES] };
-    /// How often the thread's key destructors have run.
-    static EXIT_ROUNDS: Cell<u32> = const { Cell::new(0) };
-}
-
-static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-
-/// Does what a signal handler could not, ahead of any use.
-pub fn prepare() {
-    KEY.get_or_init(|| {
-        let mut key = 0;
-        // SAFETY: `key` is writable.
-        let status = unsafe { libc::pthread_key_create(&mut key, Some(on_thread_exit)) };
-        (status == 0).then_some(key)
-    });
 }
 
 /// A slot's piece, and its index there.
@@ -70,29 +55,13 @@ pub fn copy_of(template: &Template) -> Option<*mut u8> {
     undisturbed(|| make_copy(template))
 }
 
-/// Does some work that no signal interrupts, and that leaves `errno` as it was.
-#[cold]
-fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: The sets are written before they are read, and each thread has an `errno`.
-    unsafe {
-        let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
-        let errno = *libc::__errno_location();
-        let result = work();
-        *libc::__errno_location() = errno;
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        result
-    }
-}
-
 fn make_copy(template: &Template) -> Option<*mut u8> {
     let (piece, index) = place(template.slot);
     let mut entries = TABLE.with(|table| table[piece].load(Ordering::Acquire));
     if entries.is_null() {
         entries = Mapping::private(piece_bytes(piece)).ok()?.into_raw().cast();
         TABLE.with(|table| table[piece].store(entries, Ordering::Release));
-        free_at_thread_exit();
+        release_at_thread_exit();
     }
     // SAFETY: The piece has this entry, and nothing else runs on this thread.
     let entry = unsafe { &mut *entries.add(index) };
@@ -122,20 +91,8 @@ impl Entry {
     }
 }
 
-fn free_at_thread_exit() {
-    if let Some(&Some(key)) = KEY.get() {
-        // SAFETY: The key exists. Its destructor runs for any value but null, and reads none.
-        unsafe { libc::pthread_setspecific(key, ptr::dangling()) };
-    }
-}
-
-/// Other keys' destructors may still use the variables, so this waits for a late round of the four
-/// that POSIX grants.
-extern "C" fn on_thread_exit(_: *mut c_void) {
-    EXIT_ROUNDS.set(EXIT_ROUNDS.get() + 1);
-    if EXIT_ROUNDS.get() < 3 {
-        return free_at_thread_exit();
-    }
+/// Frees the copies of a thread that is ending.
+pub fn release_copies() {
     for piece in 0..PIECES {
         let entries = TABLE.with(|table| table[piece].swap(ptr::null_mut(), Ordering::AcqRel));
         if !entries.is_null() {

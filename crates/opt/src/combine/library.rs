@@ -36,6 +36,12 @@ pub fn library_call(cx: &mut Combiner, op: &Op) -> Option<Value> {
             );
             Some(first)
         }
+        Routine::IsDigit => {
+            let ten = cx.int(op.ty, 10);
+            let digit = cx.cursor().binary_with(Opcode::Sub, first, b'0'.into());
+            let holds = cx.cursor().compare(IntPredicate::Ult, digit, ten);
+            Some(cx.cast(Opcode::ZExt, holds, op.ty))
+        }
         Routine::Magnitude => Some(cx.intrinsic(Intrinsic::Abs, &[first, Constant::TRUE.into()])),
         Routine::Release => (first == Constant::NULL.into()).then(|| cx.erase())?,
         Routine::Allocate => remove_if_unread(cx, |cx, call| {

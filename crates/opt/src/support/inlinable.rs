@@ -127,6 +127,11 @@ pub fn obstacle(
         () if site.function_type != module.globals[callee].value_type => {
             "the call has another type"
         }
+        () if module.globals[callee].linkage == lindworm_ir::Linkage::AvailableExternally
+            && super::library::called_routine(editor, call).is_some() =>
+        {
+            "a rule for this library function does better"
+        }
         () if site.convention != inner.convention => "the call has another convention",
         () if site.tail == Some(Tail::Must) => "the call is musttail",
         () if !editor.bundles(call).is_empty() => "the call has operand bundles",

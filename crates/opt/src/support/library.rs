@@ -18,6 +18,7 @@ pub enum Routine {
     /// The same, with the size of the destination as its last argument.
     CheckedTransfer(Intrinsic),
     Magnitude,
+    IsDigit,
     Allocate,
     Release,
     Other,
@@ -59,6 +60,7 @@ fn row(name: &[u8]) -> Option<(Routine, Habit, &'static [u8])> {
         b"__memmove_chk" => (CheckedTransfer(Intrinsic::MemMove), Unknown, b"pppll"),
         b"__memset_chk" => (CheckedTransfer(Intrinsic::MemSet), Unknown, b"ppill"),
         b"strcpy" => (Other, Fills, b"ppp"),
+        b"isdigit" => (IsDigit, Unknown, b"ii"),
         b"abs" => (Magnitude, Computes, b"ii"),
         b"labs" | b"llabs" => (Magnitude, Computes, b"ll"),
         b"malloc" => (Allocate, Allocates, b"pl"),
@@ -79,7 +81,13 @@ fn row(name: &[u8]) -> Option<(Routine, Habit, &'static [u8])> {
 /// The row of a declaration that has a library function's name and signature.
 fn recognize(module: &Module, function: Global) -> Option<(Routine, Habit)> {
     let data = &module.globals[function];
-    let (routine, habit, letters) = row(data.name()).filter(|_| data.is_declaration())?;
+    // Apple's headers give `isdigit` a body, which looks in a table.
+    let is_librarys = |routine| {
+        data.is_declaration()
+            || routine == Routine::IsDigit
+                && data.linkage == lindworm_ir::Linkage::AvailableExternally
+    };
+    let (routine, habit, letters) = row(data.name()).filter(|it| is_librarys(it.0))?;
     let signature = data
         .as_function()
         .map(|_| module.types.signature(data.value_type))?;

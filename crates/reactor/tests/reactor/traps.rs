@@ -1,14 +1,23 @@
 //! A routine traps just where Rust panics. Each trap ends a process of its own.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use lindworm::reactor::*;
 
 use crate::{jits, routines};
 
 /// SIGILL on x86-64, and SIGTRAP on AArch64.
-const TRAP: i32 = if cfg!(target_arch = "x86_64") { 4 } else { 5 };
+#[cfg(unix)]
+fn has_trapped(status: ExitStatus) -> bool {
+    std::os::unix::process::ExitStatusExt::signal(&status)
+        == Some(if cfg!(target_arch = "x86_64") { 4 } else { 5 })
+}
+
+/// `STATUS_ILLEGAL_INSTRUCTION`
+#[cfg(windows)]
+fn has_trapped(status: ExitStatus) -> bool {
+    status.code() == Some(0xc000_001d_u32 as i32)
+}
 
 type Case = for<'f> fn(Recorder<'f, i8>, Val<'f, i8>, Val<'f, i8>) -> Val<'f, i8>;
 
@@ -39,11 +48,7 @@ fn routines_trap_where_rust_panics() {
             } else if chosen.is_none() {
                 let mut child = Command::new(std::env::current_exe().unwrap());
                 child.arg("routines_trap_where").env("LINDWORM_TRAP", &name);
-                assert_eq!(
-                    child.output().unwrap().status.signal(),
-                    Some(TRAP),
-                    "{name}"
-                );
+                assert!(has_trapped(child.output().unwrap().status), "{name}");
             }
         }
     }

@@ -1,8 +1,9 @@
 //! Runs one test.
 
-use std::fs::{self, Permissions};
+use std::collections::HashSet;
+use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use super::script::{self, Line};
 use super::substitute::{Quoting, choose_branches, fill_paths};
 use super::{Outcome, Runner, Status, condition};
 use crate::files::TextFile;
-use crate::text;
+use crate::{system, text};
 
 /// A command that could not start or was killed has not failed in the way that `not` expects.
 const NOT: &str = r#"#!/bin/sh
@@ -31,17 +32,17 @@ lines=$(wc -l)
 /// A folder for the front of the `PATH`.
 pub fn tool_folder(tools: &[(String, PathBuf)]) -> io::Result<TempDir> {
     let folder = tempfile::tempdir()?;
+    let mut taken = HashSet::new();
     for (name, program) in tools.iter().rev() {
-        let link = folder.path().join(name);
-        if !link.is_symlink() {
-            symlink(std::path::absolute(program)?, link)?;
+        if taken.insert(name.as_str()) {
+            system::link_program(&std::path::absolute(program)?, &folder.path().join(name))?;
         }
     }
     for (name, text) in [("not", NOT), ("count", COUNT)] {
         let path = folder.path().join(name);
-        if !path.is_symlink() {
+        if taken.insert(name) {
             fs::write(&path, text)?;
-            fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+            system::make_executable(&path)?;
         }
     }
     Ok(folder)
@@ -155,8 +156,7 @@ fn run_shell(
 fn wait(runner: &Runner, mut child: Child) -> io::Result<ExitStatus> {
     while runner.stop.is_some() && child.try_wait()?.is_none() {
         if runner.must_stop() {
-            // SAFETY: `kill` touches no memory, and the id is that of a child not yet waited for.
-            unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+            system::stop(&mut child);
             break;
         }
         std::thread::sleep(Duration::from_millis(2));

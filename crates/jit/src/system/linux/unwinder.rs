@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::lock;
+use crate::system::Placed;
+use crate::system::unix::unwind_records;
 
 unsafe extern "C" {
     fn __register_frame(records: *const u8);
@@ -19,9 +21,6 @@ unsafe extern "C" {
     fn __register_frame_info_table(table: *const u8, entry: &Entry);
     fn __deregister_frame_info(records_or_table: *const u8) -> *const Entry;
 }
-
-/// The zero word that ends the records.
-pub const TERMINATOR_SIZE: u64 = 4;
 
 /// So many modules are registered singly before any are grouped.
 const MANY: usize = 512;
@@ -79,12 +78,14 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// `shared_code` is the address of the module's code, if that lies in a chunk.
-    ///
     /// # Safety
     ///
-    /// Well-formed `.eh_frame` records and a terminator must stay at the address until the drop.
-    pub unsafe fn register(records: usize, shared_code: Option<usize>) -> Frames {
+    /// Well-formed `.eh_frame` records and a terminator must stay in the module until the drop.
+    pub unsafe fn register(module: &Placed) -> Option<Frames> {
+        let (records, shared_code) = (
+            unwind_records(module)?,
+            module.is_shared.then_some(module.base),
+        );
         // SAFETY: The caller's promise is all that libgcc asks, here and below.
         let window = shared_code.filter(|_| unsafe { keeps_a_list(records) });
         let window = window.map(|code| code / WINDOW);
@@ -93,7 +94,7 @@ impl Frames {
             // SAFETY: As above.
             unsafe { __register_frame(records as *const u8) };
         }
-        Frames { records, window }
+        Some(Frames { records, window })
     }
 }
 

@@ -1,6 +1,9 @@
 //! gdb's JIT interface: a list of object files in memory, and a function that gdb breaks on.
 
+use crate::error::Fault;
 use crate::lock;
+use crate::system::Placed;
+use lindworm_code::SectionKind;
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
@@ -63,7 +66,22 @@ unsafe impl Send for DebugObject {}
 unsafe impl Sync for DebugObject {}
 
 impl DebugObject {
-    pub fn register(object: Vec<u8>) -> DebugObject {
+    pub fn of(module: &Placed) -> Result<DebugObject, Fault> {
+        let sections = module.code.sections().iter().zip(module.sections);
+        let addresses = sections.map(|(section, &address)| {
+            if section.kind == SectionKind::Debug {
+                0
+            } else {
+                address as u64
+            }
+        });
+        Ok(Self::register(lindworm_elf::write_loaded(
+            module.code,
+            &Vec::from_iter(addresses),
+        )))
+    }
+
+    fn register(object: Vec<u8>) -> DebugObject {
         let entry = NonNull::from(Box::leak(Box::new(Entry {
             next: ptr::null_mut(),
             previous: ptr::null_mut(),

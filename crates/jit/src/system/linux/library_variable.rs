@@ -3,24 +3,24 @@
 use std::ffi::{c_int, c_void};
 
 unsafe extern "C" {
-    fn __tls_get_addr(index: &Index) -> *mut u8;
+    fn __tls_get_addr(index: &LibraryVariable) -> *mut u8;
 }
 
 /// The `tls_index` of the ELF ABI.
 #[repr(C)]
-pub struct Index {
+pub struct LibraryVariable {
     library: usize,
     offset: usize,
 }
 
 struct Search {
     address: usize,
-    found: Option<Index>,
+    found: Option<LibraryVariable>,
 }
 
-impl Index {
+impl LibraryVariable {
     /// Finds the variable whose copy in the running thread is at an address.
-    pub fn of(address: usize) -> Option<Index> {
+    pub fn of(address: usize) -> Option<LibraryVariable> {
         let mut search = Search {
             address,
             found: None,
@@ -54,7 +54,7 @@ unsafe extern "C" fn visit(
     };
     let offset = search.address.wrapping_sub(library.dlpi_tls_data.addr());
     if !library.dlpi_tls_data.is_null() && offset as u64 <= segment.p_memsz {
-        search.found = Some(Index {
+        search.found = Some(LibraryVariable {
             library: library.dlpi_tls_modid,
             offset,
         });
