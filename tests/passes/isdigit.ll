@@ -1,4 +1,4 @@
-; RUN: opt -O2 -S %s | FileCheck %s
+; RUN: lindworm opt -O2 -S %s | FileCheck %s
 
 ; Apple's headers define `isdigit` by a table. A comparison does better.
 

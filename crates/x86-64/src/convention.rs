@@ -139,6 +139,12 @@ const WINDOWS_ON_LINUX: Convention = Convention {
     ..WINDOWS
 };
 
+/// `llc` leaves no shadow space in the conventions that keep more registers.
+const UNSHADOWED: Convention = Convention {
+    shadow_bytes: 0,
+    ..WINDOWS
+};
+
 const ON_WINDOWS: Conventions = &[
     (CallingConvention::C, WINDOWS),
     (
@@ -152,14 +158,14 @@ const ON_WINDOWS: Conventions = &[
         CallingConvention::COLD,
         Convention {
             held: RegisterSet::of(&[RCX, RDX, R8, R9, R10, SCRATCH]).union(first_vectors(6)),
-            ..WINDOWS
+            ..UNSHADOWED
         },
     ),
     (
         CallingConvention::PRESERVE_MOST,
         Convention {
             held: RegisterSet::of(&[RAX, RCX, RDX, R8, R9, R10]),
-            ..WINDOWS
+            ..UNSHADOWED
         },
     ),
     (CallingConvention::WIN64, WINDOWS),

@@ -140,6 +140,11 @@ impl<T: Target> Selector<'_, '_, T> {
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
         if signature.variadic && convention.list == VariadicList::Shadowed {
+            if convention.shadow_bytes == 0 {
+                return Err(Error::unsupported(
+                    "in this calling convention, a variadic function",
+                ));
+            }
             let unnamed = Emitter::<T>::unnamed_positions(&incoming.cursor);
             self.entry.forwarded = self.hold(unnamed, &mut incoming.defs);
         }
