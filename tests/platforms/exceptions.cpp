@@ -86,6 +86,24 @@ APART double accumulate(double x, int rounds) {
   return sum + count;
 }
 
+extern "C" [[gnu::returns_twice]] int _setjmp(void *, void *);
+extern "C" [[noreturn]] void longjmp(void *, int);
+
+// `longjmp` unwinds to a frame by its base, which handlers move.
+APART int jump(int kind) {
+#ifdef _WIN32
+  alignas(16) static char buffer[256];
+  if (_setjmp(buffer, __builtin_frame_address(0))) return 5;
+  try {
+    fail(kind);
+  } catch (int) {
+    return 1;
+  }
+  longjmp(buffer, 1);
+#endif
+  return 5;
+}
+
 int main(int argc, char **) {
   try {
     descend(argc + 1);
@@ -95,4 +113,5 @@ int main(int argc, char **) {
   for (int first = 0; first < 4; first++)
     for (int second = 0; second < (first == 1 ? 4 : 1); second++) printf("%d\n", nested(first, second));
   printf("%d\n", (int)accumulate(argc, 5));
+  return jump(argc - 1) - 5;
 }

@@ -93,6 +93,12 @@ const fn apples(usual: Convention) -> Convention {
     }
 }
 
+/// That of the functions that give a C++ `thread_local`'s address.
+const THREAD_WRAPPER: Convention = Convention {
+    held: RegisterSet::range(x(1), x(14)).union(RegisterSet::range(v(0), v(31))),
+    ..PRESERVE_ALL
+};
+
 const ON_MACOS: Conventions = &[
     (CallingConvention::C, apples(AAPCS)),
     (CallingConvention::FAST, apples(AAPCS)),
@@ -100,6 +106,8 @@ const ON_MACOS: Conventions = &[
     (CallingConvention::PRESERVE_MOST, apples(PRESERVE_MOST)),
     (CallingConvention::PRESERVE_ALL, apples(PRESERVE_ALL)),
     (CallingConvention::TAIL, apples(TAIL)),
+    // `cxx_fast_tlscc`
+    (CallingConvention(17), apples(THREAD_WRAPPER)),
     (CallingConvention::GHC, GHC),
 ];
 

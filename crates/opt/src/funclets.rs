@@ -7,10 +7,14 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) fn has_funclets(body: &Body) -> bool {
+    body.insts()
+        .any(|inst| matches!(body.opcode(inst), Opcode::CatchPad | Opcode::CleanupPad))
+}
+
 /// The body in that shape, if it has funclets.
 pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Result<Option<Body>> {
-    let starts_funclet = |inst| matches!(body.opcode(inst), Opcode::CatchPad | Opcode::CleanupPad);
-    if module.function(function).personality.is_none() || !body.insts().any(starts_funclet) {
+    if module.function(function).personality.is_none() || !has_funclets(body) {
         return Ok(None);
     }
     let mut editor = Editor::open(module, function, body.clone());

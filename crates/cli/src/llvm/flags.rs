@@ -46,11 +46,8 @@ fn respelled(command: &Command, words: &[OsString]) -> Vec<OsString> {
         let name = flag.split(|&byte| byte == b'=').next().unwrap_or(flag);
         let (dashes, argument) = find(command, name);
         // SAFETY: A flag follows dashes, and its name ends with it or before an `=`.
-        let spell = |flag| {
-            OsString::from_iter([OsStr::new(dashes), unsafe {
-                crate::system::part_of_word(flag)
-            }])
-        };
+        let part = |flag| unsafe { crate::system::part_of_word(flag) };
+        let spell = |flag| OsString::from_iter([OsStr::new(dashes), part(flag)]);
         let takes_value = argument.map(|argument| argument.get_action().takes_values());
         match (takes_value, &flag[name.len()..]) {
             (Some(false), b"=true" | b"=True" | b"=TRUE" | b"=1") => result.push(spell(name)),

@@ -199,6 +199,14 @@ impl CodeBuilder<'_> {
         let Some((personality, 0)) = self.evaluate(personality)?.as_symbol() else {
             return Err(Error::unsupported("a personality that is not a function"));
         };
+        let name = self.code.name(self.code.symbols[personality.index()].name);
+        if !exceptions.pads.is_empty()
+            && matches!(name, b"__CxxFrameHandler3" | b"__C_specific_handler")
+        {
+            return Err(Error::unsupported(
+                "a `landingpad` with a personality for funclets",
+            ));
+        }
         let system = self.code.target.system;
         let is_direct =
             system.is_windows() || system == System::Darwin && self.model != SymbolModel::Jit;

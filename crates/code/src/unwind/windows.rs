@@ -48,7 +48,7 @@ impl Prologue {
                     offset,
                 } => match offset - std::mem::replace(&mut depth, offset) {
                     0 => continue,
-                    bytes @ ..=128 => (ALLOCATE_SMALL | (bytes / 8 - 1) as u8 * 16, None),
+                    bytes @ ..=128 => (ALLOCATE_SMALL | ((bytes / 8 - 1) as u8) << 4, None),
                     bytes => (ALLOCATE_LARGE, Some(bytes / 8)),
                 },
                 UnwindStep::FrameAddress { register, offset } => {

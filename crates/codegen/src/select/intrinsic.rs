@@ -67,6 +67,20 @@ impl<T: Target> Selector<'_, '_, T> {
                 let number = self.type_selector(type_info)?;
                 Some(self.emitter.int(ty, number.into()))
             }
+            // `setjmp` is given this, and `longjmp` unwinds to the frame that has it as its base.
+            Some(FrameAddress)
+                if self.emitter.system.is_windows()
+                    && !self.emitter.optimizes
+                    && self.safepoints.is_none()
+                    && self.emitter.immediate(arguments[0]) == Some(0) =>
+            {
+                let base = -(self.emitter.code.frame.shared_bytes.unwrap_or(0) as i32);
+                Some(
+                    self.emitter
+                        .pointer(crate::Address::frame(base))
+                        .retyped(ty),
+                )
+            }
             Some(VaStart) => self.entry.variadic.map(|variadic| {
                 self.emitter.start_variadic(arguments[0], variadic);
                 Term::VOID

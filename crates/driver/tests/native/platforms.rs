@@ -51,6 +51,16 @@ fn macho_loader() -> &'static Path {
     })
 }
 
+fn link_for_macos(objects: &[PathBuf], program: &Path) {
+    let flags = "-arch arm64 -platform_version macos 13.0 13.0 -fixup_chains -dead_strip -undefined dynamic_lookup -o";
+    output(
+        Command::new("ld64.lld-22")
+            .args(objects)
+            .args(flags.split(' '))
+            .arg(program),
+    );
+}
+
 /// Links objects and C sources for a system other than Linux, and gives what the program prints.
 pub fn run(workshop: &mut Workshop, inputs: &[&Path]) -> String {
     let mut compile = |path: &&Path| match path.extension().is_some_and(|it| it == "c") {
@@ -60,13 +70,7 @@ pub fn run(workshop: &mut Workshop, inputs: &[&Path]) -> String {
     let objects = Vec::from_iter(inputs.iter().map(&mut compile));
     let program = workshop.file("exe", "");
     if workshop.system == System::Darwin {
-        let flags = "-arch arm64 -platform_version macos 13.0 13.0 -fixup_chains -dead_strip -undefined dynamic_lookup -o";
-        output(
-            Command::new("ld64.lld-22")
-                .args(objects)
-                .args(flags.split(' '))
-                .arg(&program),
-        );
+        link_for_macos(&objects, &program);
         return output(
             Command::new("qemu-aarch64")
                 .args(["-L", "/usr/aarch64-linux-gnu"])
@@ -143,6 +147,23 @@ fn programs_run_on_windows() {
 #[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
 fn a_program_runs_on_macos() {
     check(MACOS, "probe.c", "probe.txt");
+
+    // The loader has no unwinder, so C++ is only linked, and the linker's table is read.
+    let mut workshop = Workshop::for_target(target_named(MACOS).unwrap());
+    let module = clang(
+        &mut workshop,
+        &input("exceptions.cpp"),
+        &["-O1", "-S", "-emit-llvm"],
+    );
+    let object = workshop.compile(&fs::read_to_string(module).unwrap(), BackEnd::Optimizing);
+    let program = workshop.file("exe", "");
+    link_for_macos(&[object], &program);
+    let frames = output(
+        Command::new("llvm-objdump-22")
+            .args(["--macho", "--dwarf=frames"])
+            .arg(program),
+    );
+    assert_eq!(frames.matches("LSDA Address").count(), 4, "{frames}");
 }
 
 #[test]

@@ -71,6 +71,9 @@ fn lower(module: &mut Module, function: Global, names: &mut Names) -> Result<()>
     if roots.is_empty() {
         return Ok(());
     }
+    if crate::funclets::has_funclets(body) {
+        return Err(Error::unsupported("a funclet beside `llvm.gcroot`"));
+    }
     roots.sort_by_key(|root| root.0);
     roots.dedup_by_key(|root| root.0);
     roots.sort_by_key(|root| module.is_zero(root.1));

@@ -30,6 +30,8 @@ pub fn expand<T: Dialect>(asm: &InlineAsm, operands: &[Placed], unique: u64) -> 
     while let [first, after @ ..] = rest {
         let is_wanted = variant.is_none_or(|variant| variant == u32::from(asm.intel_dialect));
         let (piece, length) = match (first, after) {
+            // As in LLVM, it marks a number only in AT&T's syntax, and is dropped from Intel's.
+            (b'$', [b'$', ..]) if asm.intel_dialect => (Vec::new(), 2),
             (b'$', [b'$', ..]) => (Vec::from(*b"$"), 2),
             (b'$', [mark @ (b'(' | b'|' | b')'), ..]) => {
                 variant = match mark {

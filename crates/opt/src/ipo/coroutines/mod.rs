@@ -111,6 +111,9 @@ fn split(module: &mut Module, function: Global, names: &mut Names) -> Result<()>
     if !mentioned.contains(&CoroBegin) {
         return Ok(());
     }
+    if crate::funclets::has_funclets(body) {
+        return Err(Error::unsupported("a funclet in a coroutine"));
+    }
     if !body.labels.is_empty() {
         return Err(Error::unsupported("a `blockaddress` in a coroutine"));
     }
