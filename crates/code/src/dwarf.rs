@@ -6,6 +6,8 @@ pub const OMITTED: u8 = 0xff;
 pub const UNSIGNED: u8 = 0x01;
 /// `DW_EH_PE_pcrel | DW_EH_PE_sdata4`: the distance from the field.
 pub const DISTANCE: u8 = 0x1b;
+/// `DW_EH_PE_pcrel`: the same in 64 bits.
+pub const WIDE_DISTANCE: u8 = 0x10;
 /// With `DW_EH_PE_indirect`: the distance to a pointer, which reaches into any library.
 pub const DISTANCE_TO_POINTER: u8 = 0x9b;
 

@@ -6,8 +6,8 @@ use lindworm_target::Architecture;
 use rustc_hash::FxHashMap;
 
 use super::Frame;
-use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER};
-use crate::{Section, SymbolId, UnwindStep};
+use crate::dwarf::{self, DISTANCE, DISTANCE_TO_POINTER, WIDE_DISTANCE};
+use crate::{RelocationKind, Section, SymbolId, UnwindStep};
 
 const ADVANCE: u8 = 0x40;
 const ADVANCE_1: u8 = 0x02;
@@ -26,13 +26,21 @@ const NEGATE_RETURN_ADDRESS_STATE: u8 = 0x2d;
 const SLOT_SIZE: u32 = 8;
 
 /// Appends frame descriptions to one section.
-#[derive(Default)]
 pub struct FrameWriter {
     /// The offset of the common entry for each personality and signing key.
     common_entries: FxHashMap<(Option<SymbolId>, bool), u32>,
+    /// Whether addresses and lengths take 64 bits. The linkers for macOS read no others.
+    is_wide: bool,
 }
 
 impl FrameWriter {
+    pub fn new(is_wide: bool) -> Self {
+        Self {
+            common_entries: FxHashMap::default(),
+            is_wide,
+        }
+    }
+
     pub fn add(
         &mut self,
         section: &mut Section,
@@ -45,13 +53,17 @@ impl FrameWriter {
         let common_entry = self.common_entry(section, architecture, shared);
         let start = section.append(&[0; 4]);
         section.append(&(start + 4 - common_entry).to_le_bytes());
-        section.append_distance(frame.start, 0);
-        section.append(&frame.length.to_le_bytes());
-        if let Some(handler) = &frame.handler {
-            section.append(&[4]);
-            section.append_distance(handler.table, 0);
+        if self.is_wide {
+            append_wide_fields(section, frame);
         } else {
-            section.append(&[0]);
+            section.append_distance(frame.start, 0);
+            section.append(&frame.length.to_le_bytes());
+            if let Some(handler) = &frame.handler {
+                section.append(&[4]);
+                section.append_distance(handler.table, 0);
+            } else {
+                section.append(&[0]);
+            }
         }
         let mut reached = 0;
         for &(offset, step) in steps {
@@ -75,6 +87,11 @@ impl FrameWriter {
         const CODE_ALIGNMENT: u8 = 1;
         const DATA_ALIGNMENT: u8 = SLOT_SIZE.wrapping_neg() as u8 & 0x7f;
         let facts = architecture.facts();
+        let distance = if self.is_wide {
+            WIDE_DISTANCE
+        } else {
+            DISTANCE
+        };
         section.bytes.reserve(128);
         section.align(8);
         let start = section.append(&[0; 8]);
@@ -89,9 +106,9 @@ impl FrameWriter {
         if let Some(personality) = personality {
             section.append(&[7, DISTANCE_TO_POINTER]);
             section.append_distance(personality, 0);
-            section.append(&[DISTANCE, DISTANCE]);
+            section.append(&[distance, distance]);
         } else {
-            section.append(&[1, DISTANCE]);
+            section.append(&[1, distance]);
         }
         let (register, offset) = (facts.stack_pointer, facts.pushed_by_call);
         push_step(
@@ -105,6 +122,21 @@ impl FrameWriter {
         close_record(section, start);
         self.common_entries.insert(shared, start);
         start
+    }
+}
+
+/// Appends where a function and its exception table are, in 64 bits each.
+#[cold]
+fn append_wide_fields(section: &mut Section, frame: &Frame) {
+    let distance = |section: &mut Section, symbol| {
+        section.append_field(RelocationKind::Relative64, symbol, 0);
+        section.append(&[0; 4]);
+    };
+    distance(section, frame.start);
+    section.append(&u64::from(frame.length).to_le_bytes());
+    section.append(&[8 * u8::from(frame.handler.is_some())]);
+    if let Some(handler) = &frame.handler {
+        distance(section, handler.table);
     }
 }
 

@@ -77,7 +77,7 @@ impl Code {
         section
             .relocations
             .reserve(frames.len() + frames.iter().filter(|it| it.handler.is_some()).count() + 1);
-        let mut writer = FrameWriter::default();
+        let mut writer = FrameWriter::new(self.target.system == lindworm_target::System::Darwin);
         for frame in &frames {
             let steps = &self.steps[frame.steps.clone()];
             writer.add(section, self.target.architecture, frame, steps);

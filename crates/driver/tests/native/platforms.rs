@@ -159,8 +159,8 @@ fn a_program_runs_on_macos() {
     let program = workshop.file("exe", "");
     link_for_macos(&[object], &program);
     let frames = output(
-        Command::new("llvm-objdump-22")
-            .args(["--macho", "--dwarf=frames"])
+        Command::new("llvm-dwarfdump-22")
+            .arg("--eh-frame")
             .arg(program),
     );
     assert_eq!(frames.matches("LSDA Address").count(), 4, "{frames}");
