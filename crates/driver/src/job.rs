@@ -84,7 +84,7 @@ impl<'a> Job<'a> {
         let is_streamed =
             self.options.passes().is_none() && !lindworm_opt::needs_lowering(&self.module);
         if !is_streamed {
-            self.optimize()?;
+            self.optimize(true)?;
         }
         let recorders = lindworm_opt::unwound_recorders(&self.module);
         if !recorders.is_empty() {
@@ -141,7 +141,7 @@ impl<'a> Job<'a> {
     }
 
     /// Loads every body, and runs the passes of the level and those that no level can do without.
-    fn optimize(&mut self) -> Result<()> {
+    fn optimize(&mut self, is_for_code: bool) -> Result<()> {
         #[cfg(feature = "readers")]
         if let Some(source) = &self.source {
             let load = || {
@@ -159,7 +159,11 @@ impl<'a> Job<'a> {
         };
         vetting::check_optimizable(&self.module)?;
         let module = self.module.to_mut();
+        let converts_cleanups = is_for_code && self.target.system.is_windows();
         let outcome = self.timings.measure(Stage::Optimize, || {
+            if converts_cleanups {
+                lindworm_opt::cleanups_to_landing_pads(module);
+            }
             lindworm_opt::optimize(module, passes, Reader::BackEnd, &mut context, &mut ())
         });
         self.remarks = context.remarks;
@@ -212,7 +216,7 @@ impl<'a> Job<'a> {
             source.load(self.module.to_mut())?;
         }
         if self.options.passes().is_some() || lindworm_opt::needs_lowering(&self.module) {
-            self.optimize()?;
+            self.optimize(false)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::any::type_name;
 
 use lindworm_code::{Interface, Passed, Prototype};
 use lindworm_ir::public::Result;
+use lindworm_target::Target;
 
 use crate::LoadedModule;
 use crate::error::{Fault, shown};
@@ -48,7 +49,17 @@ pub fn routine_of_type<F: Signature>(
     name: &[u8],
     wanted: &Prototype,
 ) -> Result<Routine<F>> {
-    Ok(Routine::new(module.callable(name, wanted)?, module.clone()))
+    // On Windows, an `i128` goes by address and comes back in a vector.
+    let mut wanted = wanted.clone();
+    for passed in wanted.parameters.iter_mut().chain([&mut wanted.result]) {
+        if *passed == Passed::int(128) && Target::host().is_some_and(|it| it.system.is_windows()) {
+            *passed = Passed::Compound;
+        }
+    }
+    Ok(Routine::new(
+        module.callable(name, &wanted)?,
+        module.clone(),
+    ))
 }
 
 /// The address of a function that can be called now, in place of `original`'s of the same name.

@@ -144,6 +144,25 @@ fn programs_run_on_windows() {
 }
 
 #[test]
+#[ignore = "needs clang-22, lld-22, wine and MinGW"]
+fn a_cleanup_gets_its_own_copy_of_shared_blocks() {
+    const HOST: &str = "extern \"C\" void work(int);
+        extern \"C\" int step(int number) { return number == 1 ? throw 0 : number + 1; }
+        int main() { try { work(FIRST); } catch (...) {} return 1; }";
+    let mut workshop = Workshop::for_target(target_named(MSVC).unwrap());
+    let object = workshop.compile(
+        &fs::read_to_string(input("shared_cleanup.ll")).unwrap(),
+        BackEnd::Optimizing,
+    );
+    let host = workshop.file("cpp", HOST);
+    for (first, expected) in [(103, "111 1\n"), (1, "112 12\n"), (0, "115 39\n")] {
+        let host = clang(&mut workshop, &host, &[&format!("-DFIRST={first}")]);
+        let printed = workshop.run(&[&object, &host], &[]);
+        assert_eq!(printed, expected, "{first}");
+    }
+}
+
+#[test]
 #[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
 fn a_program_runs_on_macos() {
     check(MACOS, "probe.c", "probe.txt");

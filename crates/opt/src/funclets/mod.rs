@@ -3,9 +3,14 @@
 //! The blocks of each funclet come to follow its pad, after all of the function's own. A `catchswitch`
 //! has no code, so the phis that it would have to set go through memory.
 
+mod cleanups;
+
+pub use cleanups::cleanups_to_landing_pads;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+const SLOT_ALIGN: Align = Align::of_power(3);
 
 pub(crate) fn has_funclets(body: &Body) -> bool {
     body.insts()
@@ -14,16 +19,29 @@ pub(crate) fn has_funclets(body: &Body) -> bool {
 
 /// The body in that shape, if it has funclets.
 pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Result<Option<Body>> {
-    if module.function(function).personality.is_none() || !has_funclets(body) {
+    let needs_funclet = cleanups::has_landing_pads_for_funclets(module, function, body);
+    if module.function(function).personality.is_none() || !needs_funclet && !has_funclets(body) {
         return Ok(None);
     }
     let mut editor = Editor::open(module, function, body.clone());
+    if needs_funclet {
+        cleanups::landing_pads_to_funclet(&mut editor);
+    }
     let owners =
         find_owners(&editor).map_err(|error| error.in_function(module.globals[function].name()))?;
     let (mut reached, unreached): (Vec<_>, Vec<_>) =
         editor.blocks().partition(|it| owners.contains_key(it));
     editor.remove_blocks(&unreached);
-    demote_phis(&mut editor, &reached);
+    let is_affected = |&&block: &&Block| {
+        is_switch(&editor, block) || editor.predecessors(block).any(|it| is_switch(&editor, it))
+    };
+    let phis = Vec::from_iter(
+        reached
+            .iter()
+            .filter(is_affected)
+            .flat_map(|&block| editor.phis(block)),
+    );
+    demote_phis(&mut editor, phis);
     reached.sort_by_key(|block| (owners[block], owners[block] != *block));
     for pair in reached.windows(2) {
         editor.move_block_after(pair[1], pair[0]);
@@ -71,18 +89,9 @@ fn find_owners(editor: &Editor) -> Result<FxHashMap<Block, Block>> {
     Ok(owners)
 }
 
-/// Gives a slot to each phi in a `catchswitch`'s block or after one.
-fn demote_phis(editor: &mut Editor, blocks: &[Block]) {
-    let is_affected = |&&block: &&Block| {
-        is_switch(editor, block) || editor.predecessors(block).any(|it| is_switch(editor, it))
-    };
-    let phis = Vec::from_iter(
-        blocks
-            .iter()
-            .filter(is_affected)
-            .flat_map(|&block| editor.phis(block)),
-    );
-    let align = Align::new(8).expect("a power of two");
+/// Has some phis go through slots. None may take the result of its predecessor's `invoke`.
+fn demote_phis(editor: &mut Editor, phis: Vec<Inst>) {
+    let align = SLOT_ALIGN;
     let slots = Vec::from_iter(
         phis.iter()
             .map(|&phi| Value::from(editor.add_alloca(editor.ty(phi), align))),
