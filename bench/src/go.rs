@@ -9,7 +9,9 @@ use anyhow::{Result, ensure};
 
 use crate::measure::{least_of, run, table};
 
-const LANGUAGE: &[&str] = &["bodies", "channels", "generics", "numbers", "trees", "words"];
+const LANGUAGE: &[&str] = &[
+    "bodies", "channels", "generics", "numbers", "trees", "words",
+];
 const LIBRARY: &[&str] = &["compression", "json", "regexp", "sorting"];
 
 pub fn compare() -> Result<()> {
@@ -66,7 +68,10 @@ pub fn compare() -> Result<()> {
         Ok((name, [ours, theirs]))
     };
     for programs in [LANGUAGE, LIBRARY] {
-        table("Run time (s): lindworm-go -O2 / go on one thread", programs.iter().copied().map(row))?;
+        table(
+            "Run time (s): lindworm-go -O2 / go on one thread",
+            programs.iter().copied().map(row),
+        )?;
     }
     Ok(())
 }
