@@ -139,6 +139,7 @@ fn check(triple: &str, source: &str, expected: &str) {
 fn programs_run_on_windows() {
     for triple in [MINGW, MSVC] {
         check(triple, "probe.c", "probe.txt");
+        check(triple, "kept.c", "kept.txt");
         check(triple, "exceptions.cpp", "exceptions.txt");
     }
 }

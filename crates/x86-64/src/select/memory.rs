@@ -148,10 +148,14 @@ fn in_thread_block(emitter: &mut Emitter, variable: Global) -> Virtual {
     )
 }
 
-/// Emits an instruction that needs `rsi` or `rdi`. The `-O0` tier has not saved those for a convention
-/// that keeps them.
+/// Emits an instruction that needs `rsi` or `rdi`, which Microsoft's convention keeps. The `-O0` tier
+/// has written its prologue by now.
 pub fn borrowing(emitter: &mut Emitter, register: Register, emit: impl FnOnce(&mut Emitter)) {
-    if emitter.optimizes || emitter.convention.working.contains(register) {
+    if emitter.convention.working.contains(register) {
+        return emit(emitter);
+    }
+    if emitter.optimizes {
+        emitter.code.frame.saved.insert(register);
         return emit(emitter);
     }
     let kept = emitter.temporary(Class::Int);

@@ -20,10 +20,7 @@ impl<T: Target> Selector<'_, '_, T> {
         labels: usize,
     ) -> Result<(Terms, Option<Term>)> {
         let working = self.emitter.convention.working;
-        // Microsoft's convention keeps some registers that are free to use elsewhere.
-        let kept =
-            (T::CONVENTIONS[0].1.working | T::SCRATCH_REGISTERS) & self.emitter.convention.saved;
-        let clobbers = constraint::clobbers::<T>(constraints, working | kept)?;
+        let clobbers = constraint::clobbers::<T>(constraints, working | self.spare_registers())?;
         let mut placed = self.place_operands(operands, clobbers);
         for alternative in 1..constraint::alternative_count(constraints) {
             if placed.is_err() {
@@ -97,7 +94,7 @@ impl<T: Target> Selector<'_, '_, T> {
         let spare = if self.emitter.code.frame.is_absent {
             RegisterSet::EMPTY
         } else {
-            taken.all() & (T::SPARE_REGISTERS | kept)
+            taken.all() & self.spare_registers()
         };
         if fixed.clone().any(is_unusual) || spare != RegisterSet::EMPTY {
             self.emitter.step(Step::Exact, &[], &[]);

@@ -35,6 +35,8 @@ pub struct Taken {
     exclusive: RegisterSet,
     /// The registers that cost nothing to use.
     usual: RegisterSet,
+    /// Those that must be saved first.
+    spare: RegisterSet,
 }
 
 impl Taken {
@@ -73,7 +75,7 @@ impl Taken {
         is_early: bool,
     ) -> Result<Register> {
         let usual = self.usual;
-        let any = allowed & (usual | T::SCRATCH_REGISTERS | T::SPARE_REGISTERS);
+        let any = allowed & (usual | T::SCRATCH_REGISTERS | self.spare);
         let shared = match (is_output, is_early) {
             (false, _) => any - self.inputs - self.exclusive,
             (true, false) => any - self.outputs - self.exclusive,
@@ -82,7 +84,7 @@ impl Taken {
         let free = any - self.all();
         let register = match allowed.count() {
             1 => any.first(),
-            _ => [free & usual, free & T::SPARE_REGISTERS, shared]
+            _ => [free & usual, free & self.spare, shared]
                 .into_iter()
                 .find_map(RegisterSet::first),
         };
@@ -104,6 +106,13 @@ fn too_many() -> Error {
 pub type Bases = Vec<(Register, Address)>;
 
 impl<T: Target> Selector<'_, '_, T> {
+    /// The registers that assembly may use once they are saved. Microsoft's convention adds some that
+    /// are free to use elsewhere.
+    pub(super) fn spare_registers(&self) -> RegisterSet {
+        let free_elsewhere = T::CONVENTIONS[0].1.working | T::SCRATCH_REGISTERS;
+        T::SPARE_REGISTERS | free_elsewhere & self.emitter.convention.saved
+    }
+
     pub(super) fn place_operands(
         &mut self,
         operands: &[AsmOperand],
@@ -134,6 +143,7 @@ impl<T: Target> Selector<'_, '_, T> {
             outputs,
             exclusive: clobbers,
             usual: self.emitter.convention.working | T::ALSO_ALLOCATED,
+            spare: self.spare_registers(),
         };
         let (mut places, mut bases) = (vec![Placed::Number(0); operands.len()], Bases::new());
         for (position, wish) in wishes {
