@@ -170,7 +170,7 @@ fn a_closed_pipe_ends_a_command_or_the_program_that_it_runs() {
 #[test]
 fn an_interrupt_leaves_no_temporary_file() {
     // Each command starts this tool while it has temporary files, and is interrupted by it.
-    let tool = "#!/bin/sh\nkill -TERM $COMMAND\nexec sleep $1\n";
+    let tool = "#!/bin/sh\nkill -$SIGNAL $COMMAND\nexec sleep $1\n";
     let folder = Folder::with("tool", tool);
     fs::write(folder.path("a.test"), "RUN: exec %S/tool 600").unwrap();
     fs::write(folder.path("a.ll"), TEST).unwrap();
@@ -179,9 +179,33 @@ fn an_interrupt_leaves_no_temporary_file() {
         "reduce a.ll -o out -- sh -c './tool 600'",
         "update-checks --opt-binary ./tool a.ll",
     ] {
-        let done = folder.shell(&format!("chmod +x tool; COMMAND=$$ exec $0 {command}"));
-        assert_eq!(done.status.signal(), Some(libc::SIGTERM), "{done:?}");
-        assert_eq!(folder.file_count(), 3, "{command}");
+        for signal in [libc::SIGTERM, libc::SIGQUIT] {
+            // A shell has what it starts in the background ignore `SIGQUIT`.
+            let start = format!("SIGNAL={signal} COMMAND=$$ exec env --default-signal=QUIT");
+            let done = folder.shell(&format!("ulimit -c 0; chmod +x tool; {start} $0 {command}"));
+            assert_eq!(done.status.signal(), Some(signal), "{done:?}");
+            assert_eq!(folder.file_count(), 3, "{command}");
+        }
     }
     assert_eq!(fs::read_to_string(folder.path("a.ll")).unwrap(), TEST);
+}
+
+#[test]
+fn a_writable_output_in_a_read_only_folder_is_written() {
+    let folder = Folder::with("a.ll", TEST);
+    let expected = folder.shell("$0 opt -S a.ll").stdout;
+    let write = |limit| {
+        folder.shell(&format!(
+            "[ $UID = 0 ] && as_user='setpriv --bounding-set=-dac_override'
+            trap 'chmod u+w .' EXIT; chmod a-w .
+            (ulimit -f {limit}; $as_user $0 opt -S a.ll -o out)"
+        ))
+    };
+    for old in ["short".into(), "long".repeat(100)] {
+        fs::write(folder.path("out"), &old).unwrap();
+        assert_refused(&write("0"), "out: error: cannot write it");
+        assert_eq!(fs::read_to_string(folder.path("out")).unwrap(), old);
+        assert!(write("unlimited").status.success());
+        assert_eq!(fs::read(folder.path("out")).unwrap(), expected);
+    }
 }

@@ -4,8 +4,7 @@ pub mod signals;
 mod system;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
-
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 /// Writes to standard output for `-`. A file changes only once all of it is written, and then has
@@ -25,13 +24,33 @@ pub fn write(
         Err(_) => std::path::absolute(path)?,
     };
     signals::holding_interrupts(|| {
-        let mut temporary =
-            system::builder(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut temporary = match system::builder(permissions).tempfile_in(folder) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && path.exists() => {
+                let mut bytes = Vec::new();
+                produce(&mut bytes)?;
+                return overwrite(&path, &bytes);
+            }
+            made => made?,
+        };
         produce(temporary.as_file_mut())?;
         if signals::is_interrupted() {
-            return Err(io::ErrorKind::Interrupted.into());
+            return Err(ErrorKind::Interrupted.into());
         }
         temporary.persist(&path)?;
         Ok(())
     })
+}
+
+/// Changes a file whose folder is read-only. It grows first, so that a full disk leaves it as it was.
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let old_length = file.seek(SeekFrom::End(0))?;
+    let (head, tail) = bytes.split_at(bytes.len().min(old_length as usize));
+    if let Err(error) = file.write_all(tail) {
+        return file.set_len(old_length).and(Err(error));
+    }
+    file.rewind()?;
+    file.write_all(head)?;
+    file.set_len(bytes.len() as u64)
 }

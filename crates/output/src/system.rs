@@ -9,7 +9,8 @@ pub use windows::*;
 mod unix {
     use std::os::unix::fs::PermissionsExt;
 
-    pub const INTERRUPTS: [libc::c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+    pub const INTERRUPTS: [libc::c_int; 4] =
+        [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
     pub const FILE_TOO_LARGE: Option<libc::c_int> = Some(libc::SIGXFSZ);
 
     pub fn builder(permissions: u32) -> tempfile::Builder<'static, 'static> {
