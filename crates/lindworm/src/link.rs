@@ -77,7 +77,12 @@ fn join(modules: &[&Module], options: LinkOptions) -> ir::Result<Module> {
     let ir = linker.finish();
     ir::verify::verify(&ir)?;
     let is_built = modules.iter().any(|it| it.is_built);
-    Ok(Module { ir, is_built, ties })
+    Ok(Module {
+        ir,
+        is_built,
+        ties,
+        warning: None,
+    })
 }
 
 fn check_targets(modules: &[&Module]) -> ir::Result<()> {

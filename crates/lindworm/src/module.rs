@@ -18,6 +18,7 @@ pub struct Module {
     /// Whether a builder or a pass has worked one target's sizes and C calls into it.
     pub(crate) is_built: bool,
     pub(crate) ties: Ties,
+    pub(crate) warning: Option<String>,
 }
 
 impl Module {
@@ -34,17 +35,35 @@ impl Module {
             ir,
             is_built: true,
             ties,
+            warning: None,
         })
     }
 
     /// Reads and verifies LLVM IR, as text or bitcode.
     #[cfg(feature = "formats")]
     pub fn read(input: impl AsRef<[u8]>) -> Result<Self> {
+        let (ir, warning) = driver::read(input.as_ref()).map_err(public_error)?;
         Ok(Self {
-            ir: driver::read(input.as_ref()).map_err(public_error)?.0,
+            ir,
             is_built: false,
             ties: Ties::default(),
+            warning,
         })
+    }
+
+    /// Why debug information was dropped, if [`read`](Self::read) gave this module and dropped any.
+    ///
+    /// ```
+    /// let module = lindworm::Module::read(
+    ///     r#"!llvm.dbg.cu = !{!0}
+    ///     !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+    ///     !1 = !DIFile(filename: "a.c", directory: "")"#,
+    /// )?;
+    /// assert!(module.warning().unwrap().contains("debug"));
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// The module as LLVM 22's bitcode.
@@ -122,6 +141,7 @@ impl Module {
                 ir,
                 is_built: true,
                 ties: self.ties.clone(),
+                warning: None,
             })
         };
         options.for_driver().and_then(run).map_err(public_error)

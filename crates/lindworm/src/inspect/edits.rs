@@ -185,6 +185,7 @@ impl<'m> Edits<'m> {
                 ir,
                 is_built: true,
                 ties,
+                warning: None,
             },
             None => self.module.clone(),
         };
