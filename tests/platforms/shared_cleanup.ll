@@ -29,7 +29,7 @@ more:
   %is_done = icmp sgt i32 %next, 110
   br i1 %is_done, label %done, label %loop
 done:
-  call i32 (ptr, ...) @printf(ptr @format, i32 %next, i32 %again)
+  call i32 (ptr, ...) @printf(ptr @format, i32 %next, i32 %rounds)
   call void @exit(i32 0)
   unreachable
 }

@@ -156,7 +156,7 @@ fn a_cleanup_gets_its_own_copy_of_shared_blocks() {
         BackEnd::Optimizing,
     );
     let host = workshop.file("cpp", HOST);
-    for (first, expected) in [(103, "111 1\n"), (1, "112 12\n"), (0, "115 39\n")] {
+    for (first, expected) in [(103, "111 0\n"), (1, "112 11\n"), (0, "115 38\n")] {
         let host = clang(&mut workshop, &host, &[&format!("-DFIRST={first}")]);
         let printed = workshop.run(&[&object, &host], &[]);
         assert_eq!(printed, expected, "{first}");
@@ -211,7 +211,18 @@ fn what_a_system_cannot_express_is_named() {
           invoke void @g() to label %done unwind label %pad
         pad: %token = cleanuppad within none [] cleanupret from %token unwind to caller
         done: ret void }";
+    let retrying = "declare i32 @__CxxFrameHandler3(...) declare void @g()
+        define i32 @f() personality ptr @__CxxFrameHandler3 {
+        first: invoke void @g() to label %never unwind label %choose
+        choose: %tries = phi i32 [1, %first], [2, %again]
+          %switch = catchswitch within none [label %handler] unwind to caller
+        handler: %token = catchpad within %switch [ptr null, i32 64, ptr null]
+          catchret from %token to label %again
+        again: invoke void @g() to label %done unwind label %choose
+        done: ret i32 %tries
+        never: ret i32 0 }";
     for (triple, text, named) in [
+        (MSVC, retrying, "catchswitch"),
         (MINGW, ifunc, "ifunc"),
         (MACOS, ifunc, "ifunc"),
         (MSVC, "module asm \"nop\"", "module assembly"),

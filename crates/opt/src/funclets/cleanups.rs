@@ -9,7 +9,7 @@ use lindworm_ir::edit::{Copies, Editor, Use};
 use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Operation, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{SLOT_ALIGN, demote_phis};
+use super::{SLOT_ALIGN, demote_phis, load_for};
 use crate::editing::is_optnone;
 
 /// What the landing pads give. Nothing but `resume` reads it.
@@ -268,14 +268,7 @@ fn demote_if_used_elsewhere(editor: &mut Editor, value: Inst) {
     }
     let slot = Value::from(editor.add_alloca(ty, SLOT_ALIGN));
     for used in uses {
-        let is_phi = editor.opcode(used.user) == Opcode::Phi;
-        let place = if is_phi {
-            editor.terminator(editor.block_of_use(used))
-        } else {
-            used.user
-        };
-        let load = editor.at(place).load(ty, slot, SLOT_ALIGN);
-        editor.set_operand(used.user, used.position, load);
+        load_for(editor, used, ty, slot);
     }
     let normal =
         || editor.insertion_point(editor.block_operand(value, normal_edge(editor, value).position));

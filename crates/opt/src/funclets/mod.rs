@@ -6,8 +6,9 @@
 mod cleanups;
 
 pub use cleanups::cleanups_to_landing_pads;
-use lindworm_ir::edit::Editor;
-use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Value};
+use lindworm_analysis::Flow;
+use lindworm_ir::edit::{Editor, Use};
+use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const SLOT_ALIGN: Align = Align::of_power(3);
@@ -27,8 +28,8 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
     if needs_funclet {
         cleanups::landing_pads_to_funclet(&mut editor);
     }
-    let owners =
-        find_owners(&editor).map_err(|error| error.in_function(module.globals[function].name()))?;
+    let named = |error: Error| error.in_function(module.globals[function].name());
+    let owners = find_owners(&editor).map_err(named)?;
     let (mut reached, unreached): (Vec<_>, Vec<_>) =
         editor.blocks().partition(|it| owners.contains_key(it));
     editor.remove_blocks(&unreached);
@@ -41,6 +42,7 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
             .filter(is_affected)
             .flat_map(|&block| editor.phis(block)),
     );
+    check_switch_phis(&mut editor, &phis).map_err(named)?;
     demote_phis(&mut editor, phis);
     reached.sort_by_key(|block| (owners[block], owners[block] != *block));
     for pair in reached.windows(2) {
@@ -91,51 +93,68 @@ fn find_owners(editor: &Editor) -> Result<FxHashMap<Block, Block>> {
 
 /// Has some phis go through slots. None may take the result of its predecessor's `invoke`.
 fn demote_phis(editor: &mut Editor, phis: Vec<Inst>) {
-    let align = SLOT_ALIGN;
-    let slots = Vec::from_iter(
-        phis.iter()
-            .map(|&phi| Value::from(editor.add_alloca(editor.ty(phi), align))),
-    );
-    let mut stores = Vec::new();
+    let new_slot = |&phi: &Inst| Value::from(editor.add_alloca(editor.ty(phi), SLOT_ALIGN));
+    let slots = Vec::from_iter(phis.iter().map(new_slot));
     for (&phi, &slot) in phis.iter().zip(&slots) {
-        let (mut pending, mut seen) = (
-            vec![(Value::from(phi), editor.block_of(phi))],
-            FxHashSet::default(),
-        );
-        while let Some((value, to)) = pending.pop() {
-            for from in Vec::from_iter(editor.predecessors(to)) {
-                let value = editor.value_on_edge(value, from, to);
-                match is_switch(editor, from) {
-                    _ if !seen.insert(from) => {}
-                    true => pending.push((value, from)),
-                    false => stores.push((value, slot, editor.terminator(from))),
-                }
-            }
+        for (value, from) in sources(editor, phi) {
+            let last = editor.terminator(from);
+            editor.at(last).store(value, slot, SLOT_ALIGN);
         }
-    }
-    // All of a block's stores follow all its loads, so phis that exchange values still do.
-    let (mut first_stores, mut own_stores) = (FxHashMap::default(), FxHashSet::default());
-    for (value, slot, last) in stores {
-        let store = editor.at(last).store(value, slot, align);
-        first_stores.entry(last).or_insert(store);
-        own_stores.insert(store);
     }
     let demoted = FxHashSet::from_iter(phis.iter().copied());
     for (&phi, &slot) in phis.iter().zip(&slots) {
+        let (block, ty) = (editor.block_of(phi), editor.ty(phi));
+        if !is_switch(editor, block) {
+            let first = editor.insertion_point(block);
+            let load = editor.at(first).load(ty, slot, SLOT_ALIGN);
+            editor.replace_uses(phi, load);
+            continue;
+        }
         for used in Vec::from_iter(editor.uses(phi).filter(|it| !demoted.contains(&it.user))) {
-            let is_last = editor.opcode(used.user) == Opcode::Phi
-                || editor.opcode(used.user).is_terminator()
-                || own_stores.contains(&used.user);
-            let last = editor.terminator(editor.block_of_use(used));
-            let place = if is_last {
-                first_stores.get(&last).map_or(last, |&it| it)
-            } else {
-                used.user
-            };
-            let ty = editor.ty(phi);
-            let load = editor.at(place).load(ty, slot, align);
-            editor.set_operand(used.user, used.position, load);
+            load_for(editor, used, ty, slot);
         }
     }
     phis.into_iter().for_each(|phi| editor.remove(phi));
+}
+
+/// Has a use take its value from a slot.
+fn load_for(editor: &mut Editor, used: Use, ty: Type, slot: Value) {
+    let place = match editor.opcode(used.user) {
+        Opcode::Phi => editor.terminator(editor.block_of_use(used)),
+        _ => used.user,
+    };
+    let load = editor.at(place).load(ty, slot, SLOT_ALIGN);
+    editor.set_operand(used.user, used.position, load);
+}
+
+/// Each block with code from which a phi is reached, perhaps through `catchswitch`es, and its value then.
+fn sources(editor: &Editor, phi: Inst) -> Vec<(Value, Block)> {
+    let mut pending = vec![(Value::from(phi), editor.block_of(phi))];
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some((value, to)) = pending.pop() {
+        for from in editor.predecessors(to).filter(|&it| seen.insert(it)) {
+            let source = (editor.value_on_edge(value, from, to), from);
+            match is_switch(editor, from) {
+                true => pending.push(source),
+                false => found.push(source),
+            }
+        }
+    }
+    found
+}
+
+/// The phi of a `catchswitch` is loaded at each use, so no store may lie between the two.
+fn check_switch_phis(editor: &mut Editor, phis: &[Inst]) -> Result<()> {
+    let mut flow = Flow::default();
+    flow.update(editor);
+    for &phi in phis {
+        let block = editor.block_of(phi);
+        let returns = |&(_, from): &(Value, Block)| flow.dominates(block, from);
+        if is_switch(editor, block) && sources(editor, phi).iter().any(returns) {
+            return Err(Error::unsupported(
+                "a phi at a `catchswitch` that dominates an `invoke` of its own",
+            ));
+        }
+    }
+    Ok(())
 }
