@@ -13,6 +13,9 @@ func lastOf(a [5000]*int) ([5000]*int, int) {
 	a[0] = a[4999]
 	return a, *a[0]
 }
+// Go would start a local slice on the stack, with another capacity.
+var grown []int32
+
 func main() {
 	a := [...]int{1, 2, 3}
 	b, p := a, &a
@@ -24,7 +27,6 @@ func main() {
 	t := append(s, 8, 9)
 	t[0] = 0
 	fmt.Println(a, b, s, t, cap(t), cap(s[1:2:2]), s[3:], copy(t[1:], t), t, *(*[2]int)(t))
-	var grown []int32
 	for i := int32(0); i < 2000; i++ {
 		if len(grown) == cap(grown) {
 			fmt.Print(cap(grown), " ")
