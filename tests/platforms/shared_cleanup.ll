@@ -1,3 +1,5 @@
+; RUN: lindworm compile -O2 --target x86_64-pc-windows-msvc %s -o %t.o
+
 ; Landing pads as the passes may leave them: they share a loop, with an `invoke`, with the function itself.
 
 @format = private constant [7 x i8] c"%d %d\0A\00"
