@@ -47,7 +47,7 @@ const SKIPPED: &str = "add-discriminators alignment-from-assumptions annotation-
     extra-vector-passes float2int forceattrs global-merge globalsplit guard-widening gvn-hoist gvn-sink \
     infer-address-spaces infer-alignment inject-tli-mappings irce iroutliner jump-table-to-switch lcssa \
     libcalls-shrinkwrap load-store-vectorizer loop-bound-split loop-data-prefetch loop-distribute \
-    loop-flatten loop-fusion loop-idiom-vectorize loop-interchange loop-load-elim loop-predication \
+    loop-flatten loop-fusion loop-idiom-vectorize loop-interchange loop-predication \
     loop-sink loop-term-fold loop-unroll-and-jam loop-versioning loop-versioning-licm \
     memprof-context-disambiguation memprof-remove-attributes mergeicmps mldst-motion move-auto-init \
     nary-reassociate no-op-cgscc no-op-loop no-op-loopnest openmp-opt openmp-opt-cgscc \

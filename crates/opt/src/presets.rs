@@ -391,7 +391,7 @@ impl Optimizer<'_, '_> {
         }
         has_changed |= self.run(&SLP_VECTORIZER)?;
         if self.context.flow.has_cycles() {
-            has_changed |= self.run_with(&LOOP_UNROLL, "runtime")?;
+            has_changed |= self.run_with(&LOOP_UNROLL, "runtime")? | self.run(&LOOP_LOAD_ELIM)?;
         }
         if has_changed {
             self.combine()?;

@@ -19,7 +19,8 @@ pub const PASSES: &[&Pass] = &[
     &DROP_ASSUMPTIONS, &DSE, &EARLY_CSE, &ELIM_AVAIL_EXTERN, &EXTRACT_BLOCKS, &FUNCTION_ATTRS,
     &GLOBALDCE, &GLOBALOPT, &GVN, &HOTCOLDSPLIT, &INDVARS, &INFERATTRS, &INLINE, &INSTCOMBINE,
     &INSTNAMER, &INSTSIMPLIFY, &IPSCCP, &JUMP_THREADING, &LICM, &LOOP_DELETION, &LOOP_EXTRACT,
-    &LOOP_IDIOM, &LOOP_REDUCE, &LOOP_ROTATE, &LOOP_SIMPLIFY, &LOOP_UNROLL, &LOOP_VECTORIZE,
+    &LOOP_IDIOM, &LOOP_LOAD_ELIM, &LOOP_REDUCE, &LOOP_ROTATE, &LOOP_SIMPLIFY, &LOOP_UNROLL,
+    &LOOP_VECTORIZE,
     &LOWER_C_ABI, &LOWER_CONSTANT_INTRINSICS, &LOWER_EXPECT, &MEM2REG, &MEMCPYOPT, &MERGEFUNC,
     &NO_OP_FUNCTION, &NO_OP_MODULE, &PLACE_SAFEPOINTS, &REASSOCIATE, &REWRITE_STATEPOINTS_FOR_GC,
     &SCCP, &SHADOW_STACK_GC_LOWERING,
@@ -249,6 +250,13 @@ pub const LOOP_IDIOM: Pass = Pass {
     summary: "Turns loops that fill or copy an array into `memset` and `memcpy`",
     parameters: &[],
     run: Run::Edit(|editor, cx, _| loops::idiom::run(editor, &mut cx.flow).into()),
+};
+
+pub const LOOP_LOAD_ELIM: Pass = Pass {
+    name: "loop-load-elim",
+    summary: "Hands what a loop's round stores to the next round's load",
+    parameters: &[],
+    run: Run::Edit(|editor, cx, _| loops::load_elimination::run(editor, &mut cx.flow).into()),
 };
 
 pub const LOOP_REDUCE: Pass = Pass {

@@ -6,6 +6,7 @@ mod fast_path;
 pub mod idiom;
 pub mod indvars;
 pub mod licm;
+pub mod load_elimination;
 mod promotion;
 pub mod reduce;
 pub mod rotate;
