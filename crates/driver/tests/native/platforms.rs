@@ -221,7 +221,15 @@ fn what_a_system_cannot_express_is_named() {
         again: invoke void @g() to label %done unwind label %choose
         done: ret i32 %tries
         never: ret i32 0 }";
+    let as_argument = retrying
+        .replace("i32 64", "i32 %tries")
+        .replace(
+            "invoke void @g() to label %done unwind label %choose",
+            "br label %done",
+        )
+        .replace(", [2, %again]", "");
     for (triple, text, named) in [
+        (MSVC, &*as_argument, "a pad's argument"),
         (MSVC, retrying, "catchswitch"),
         (MINGW, ifunc, "ifunc"),
         (MACOS, ifunc, "ifunc"),

@@ -143,18 +143,25 @@ fn sources(editor: &Editor, phi: Inst) -> Vec<(Value, Block)> {
     found
 }
 
-/// The phi of a `catchswitch` is loaded at each use, so no store may lie between the two.
+/// The phi of a `catchswitch` is loaded at each use, so no store may lie between the two, and no pad
+/// may be the use.
 fn check_switch_phis(editor: &mut Editor, phis: &[Inst]) -> Result<()> {
     let mut flow = Flow::default();
     flow.update(editor);
     for &phi in phis {
         let block = editor.block_of(phi);
         let returns = |&(_, from): &(Value, Block)| flow.dominates(block, from);
-        if is_switch(editor, block) && sources(editor, phi).iter().any(returns) {
-            return Err(Error::unsupported(
-                "a phi at a `catchswitch` that dominates an `invoke` of its own",
-            ));
-        }
+        let construct = match () {
+            () if !is_switch(editor, block) => continue,
+            () if sources(editor, phi).iter().any(returns) => "dominates an `invoke` of its own",
+            () if editor.uses(phi).any(|it| editor.opcode(it.user).is_pad()) => {
+                "is a pad's argument"
+            }
+            () => continue,
+        };
+        return Err(Error::unsupported(format!(
+            "a phi at a `catchswitch` that {construct}"
+        )));
     }
     Ok(())
 }
