@@ -392,6 +392,7 @@ impl Optimizer<'_, '_> {
         has_changed |= self.run(&SLP_VECTORIZER)?;
         if self.context.flow.has_cycles() {
             has_changed |= self.run_with(&LOOP_UNROLL, "runtime")? | self.run(&LOOP_LOAD_ELIM)?;
+            has_changed |= self.run(&LOOP_REGROUP)?;
         }
         if has_changed {
             self.combine()?;

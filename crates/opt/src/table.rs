@@ -19,8 +19,8 @@ pub const PASSES: &[&Pass] = &[
     &DROP_ASSUMPTIONS, &DSE, &EARLY_CSE, &ELIM_AVAIL_EXTERN, &EXTRACT_BLOCKS, &FUNCTION_ATTRS,
     &GLOBALDCE, &GLOBALOPT, &GVN, &HOTCOLDSPLIT, &INDVARS, &INFERATTRS, &INLINE, &INSTCOMBINE,
     &INSTNAMER, &INSTSIMPLIFY, &IPSCCP, &JUMP_THREADING, &LICM, &LOOP_DELETION, &LOOP_EXTRACT,
-    &LOOP_IDIOM, &LOOP_LOAD_ELIM, &LOOP_REDUCE, &LOOP_ROTATE, &LOOP_SIMPLIFY, &LOOP_UNROLL,
-    &LOOP_VECTORIZE,
+    &LOOP_IDIOM, &LOOP_LOAD_ELIM, &LOOP_REDUCE, &LOOP_REGROUP, &LOOP_ROTATE, &LOOP_SIMPLIFY,
+    &LOOP_UNROLL, &LOOP_VECTORIZE,
     &LOWER_C_ABI, &LOWER_CONSTANT_INTRINSICS, &LOWER_EXPECT, &MEM2REG, &MEMCPYOPT, &MERGEFUNC,
     &NO_OP_FUNCTION, &NO_OP_MODULE, &PLACE_SAFEPOINTS, &REASSOCIATE, &REWRITE_STATEPOINTS_FOR_GC,
     &SCCP, &SHADOW_STACK_GC_LOWERING,
@@ -264,6 +264,13 @@ pub const LOOP_REDUCE: Pass = Pass {
     summary: "Computes a loop's addresses from one counter",
     parameters: &[],
     run: Run::Edit(|editor, cx, _| loops::reduce::run(editor, &mut cx.flow).into()),
+};
+
+pub const LOOP_REGROUP: Pass = Pass {
+    name: "loop-regroup",
+    summary: "Regroups minimums, maximums and products so that a loop's carried value comes last",
+    parameters: &[],
+    run: Run::Edit(|editor, cx, _| loops::regroup::run(editor, &mut cx.flow).into()),
 };
 
 pub const LOOP_ROTATE: Pass = Pass {

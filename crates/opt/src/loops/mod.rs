@@ -9,6 +9,7 @@ pub mod licm;
 pub mod load_elimination;
 mod promotion;
 pub mod reduce;
+pub mod regroup;
 pub mod rotate;
 pub mod unroll;
 pub mod unroll_partly;
