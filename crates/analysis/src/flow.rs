@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::graph::{Dominators, Graph};
+use lindworm_ir::graph::{Dominators, Graph, Walk};
 use lindworm_ir::{Block, Inst, Opcode, Value};
 
 use crate::Nest;
@@ -13,15 +13,12 @@ use crate::Nest;
 pub struct Flow {
     /// The edges, those from unreachable blocks included.
     pub graph: Graph,
-    order: Vec<Block>,
+    walk: Walk,
     /// The tree is in one of these: unbuilt, until someone asks for it.
     unbuilt: Cell<Option<Box<Dominators>>>,
     dominators: OnceCell<Box<Dominators>>,
-    has_cycles: bool,
     /// The loops, after [`update_loops`](Self::update_loops).
     pub nest: Nest,
-    ranks: Vec<u32>,
-    cycle_starts: Vec<bool>,
     version: Option<u32>,
     nest_version: Option<u32>,
 }
@@ -44,42 +41,19 @@ impl Flow {
     }
 
     fn compute_graph(&mut self, editor: &Editor) {
-        self.graph.compute_from(editor.block_count(), |block| {
-            let successors = editor.has_block(block).then(|| editor.successors(block));
-            successors.into_iter().flatten()
-        });
+        let (count, successors) = (editor.block_count(), |block| editor.successors(block));
+        let present = editor.blocks_by_id();
+        self.graph.compute_among(count, present, successors);
     }
 
     fn compute(&mut self, editor: &mut Editor) {
         self.compute_graph(editor);
-        let mut tree = self
-            .dominators
-            .take()
-            .or(self.unbuilt.take())
-            .unwrap_or_default();
-        tree.walk(&self.graph);
-        tree.reverse_postorder().clone_into(&mut self.order);
-        self.unbuilt.set(Some(tree));
-        self.ranks.clear();
-        self.ranks.resize(editor.block_count(), u32::MAX);
-        for (rank, block) in (0..).zip(&self.order) {
-            self.ranks[block.index()] = rank;
+        self.walk.compute(&self.graph);
+        if let Some(tree) = self.dominators.take() {
+            self.unbuilt.set(Some(tree));
         }
-        if self.order.len() < editor.present_block_count() {
+        if self.order().len() < editor.present_block_count() {
             self.remove_unreachable(editor);
-        }
-        self.cycle_starts.clear();
-        self.cycle_starts.resize(editor.block_count(), false);
-        self.has_cycles = false;
-        for (rank, &block) in (0..).zip(&self.order) {
-            if self
-                .graph
-                .predecessors(block)
-                .iter()
-                .any(|from| self.ranks[from.index()] >= rank)
-            {
-                (self.cycle_starts[block.index()], self.has_cycles) = (true, true);
-            }
         }
     }
 
@@ -101,8 +75,8 @@ impl Flow {
     #[inline]
     pub fn dominators(&self) -> &Dominators {
         self.dominators.get_or_init(|| {
-            let mut tree = self.unbuilt.take().expect("the flow has been updated");
-            tree.build_tree(&self.graph);
+            let mut tree = self.unbuilt.take().unwrap_or_default();
+            tree.compute_after(&self.graph, &self.walk);
             tree
         })
     }
@@ -112,7 +86,7 @@ impl Flow {
         self.update(editor);
         if self.nest_version != self.version {
             let mut nest = std::mem::take(&mut self.nest);
-            match self.has_cycles {
+            match self.has_cycles() {
                 true => nest.compute(&self.graph, self.dominators()),
                 false => nest.clear(self.graph.block_count()),
             }
@@ -124,21 +98,19 @@ impl Flow {
     /// The blocks in reverse postorder.
     #[inline]
     pub fn order(&self) -> &[Block] {
-        &self.order
+        self.walk.order()
     }
 
     /// A block's position in [`order`](Self::order).
     #[inline]
     pub fn rank(&self, block: Block) -> u32 {
-        self.ranks[block.index()]
+        self.walk.rank(block)
     }
 
     /// Whether a block existed at the last update.
     #[inline]
     pub fn knows(&self, block: Block) -> bool {
-        self.ranks
-            .get(block.index())
-            .is_some_and(|&rank| rank != u32::MAX)
+        self.walk.reaches(block)
     }
 
     /// Whether every path from the entry to `lower` passes `upper`.
@@ -149,13 +121,13 @@ impl Flow {
 
     /// Whether any edge goes backwards, as one in every cycle does.
     pub fn has_cycles(&self) -> bool {
-        self.has_cycles
+        self.walk.has_cycles()
     }
 
     /// Whether an edge goes back to a block.
     #[inline]
     pub fn starts_cycle(&self, block: Block) -> bool {
-        self.cycle_starts[block.index()]
+        self.walk.starts_cycle(block)
     }
 
     /// Each block in order, with whether it may run more than once: a backward edge spans it.

@@ -7,7 +7,7 @@
 
 use lindworm_analysis::Loops;
 use lindworm_ir::Block;
-use lindworm_ir::graph::{Dominators, Graph};
+use lindworm_ir::graph::{Dominators, Graph, Walk};
 use smallvec::SmallVec;
 
 use super::function::{Function, MachineBlock, retarget, target_block};
@@ -68,10 +68,10 @@ pub fn split_critical_edges<T: Describe>(function: &mut Function<T>) {
 #[derive(Default)]
 pub struct Analysis {
     pub graph: Graph,
+    pub walk: Walk,
+    /// Computed only if there are cycles.
     pub dominators: Dominators,
     pub loops: Loops,
-    /// Each reachable block's position in reverse postorder.
-    ranks: Vec<u32>,
 }
 
 /// One way out of a block.
@@ -87,11 +87,12 @@ impl Analysis {
         self.graph.compute_from(function.blocks.len(), |block| {
             function.distinct_successors(block)
         });
-        self.dominators.compute(&self.graph);
-        self.loops.compute(&self.graph, &self.dominators);
-        self.ranks.resize(function.blocks.len(), 0);
-        for (rank, block) in (0..).zip(self.dominators.reverse_postorder()) {
-            self.ranks[block.index()] = rank;
+        self.walk.compute(&self.graph);
+        if self.walk.has_cycles() {
+            self.dominators.compute_after(&self.graph, &self.walk);
+            self.loops.compute(&self.graph, &self.dominators);
+        } else {
+            self.loops.clear(function.blocks.len());
         }
         let doomed = self.doomed_blocks(function);
         self.estimate(function, &doomed);
@@ -99,13 +100,13 @@ impl Analysis {
 
     /// Whether an edge between reachable blocks closes no cycle.
     pub fn is_forward(&self, from: Block, to: Block) -> bool {
-        self.ranks[from.index()] < self.ranks[to.index()]
+        self.walk.rank(from) < self.walk.rank(to)
     }
 
     /// The blocks from which every path leads to a trap, or to code that was marked unlikely.
     fn doomed_blocks<T: Describe>(&self, function: &Function<T>) -> Vec<bool> {
         let mut doomed = vec![false; function.blocks.len()];
-        for &block in self.dominators.reverse_postorder().iter().rev() {
+        for &block in self.walk.order().iter().rev() {
             let is_doomed = |block: &Block| doomed[block.index()];
             doomed[block.index()] = match function.flow(block) {
                 _ if function.block(block).is_cold => true,
@@ -165,7 +166,7 @@ impl Analysis {
             block.is_cold = true;
         }
         (function.blocks[0].frequency, function.blocks[0].is_cold) = (1.0, false);
-        for &block in self.dominators.reverse_postorder() {
+        for &block in self.walk.order() {
             let is_header = self.loops.is_header(block);
             let around = if is_header {
                 self.loops.parent(block)

@@ -25,7 +25,7 @@ pub struct Arrangement {
 
 /// Orders the reachable blocks. A block follows all that lead to it, except round a cycle.
 fn order<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<Block> {
-    let (reachable, loops) = (flow.dominators.reverse_postorder(), &flow.loops);
+    let (reachable, loops) = (flow.walk.order(), &flow.loops);
     let is_warm = |block: Block| !function.block(block).is_cold;
     let onward = |from: Block| {
         let successors = flow.graph.successors(from).iter().copied();
@@ -99,7 +99,9 @@ pub fn arrange<T: Describe>(
         };
         insts.push(MachineInst::bare(Kind::Boundary));
         insts.extend(own.filter(|inst| !matches!(inst.kind, Kind::Removed)));
-        insts.extend(&additions[block.index()]);
+        if let Some(added) = additions.get(block.index()).filter(|it| !it.is_empty()) {
+            insts.extend(added);
+        }
         insts.push(
             terminator
                 .copied()

@@ -145,7 +145,7 @@ pub fn sink_steps<T: Describe>(function: &mut Function<T>) {
     }
 }
 
-/// Instructions to be added at the end of blocks.
+/// Instructions to be added at the end of each block. Empty if there are none.
 pub type Additions<F> = Vec<Vec<MachineInst<F>>>;
 
 /// Which virtual registers an instruction overwrites or wants in one register. A constant that is
@@ -165,7 +165,7 @@ fn moved<T: Describe>(function: &Function<T>) -> Vec<bool> {
 fn tight_loops<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<bool> {
     const LONGEST: usize = 128;
     let mut lengths = vec![0; function.blocks.len()];
-    for &block in flow.dominators.reverse_postorder() {
+    for &block in flow.walk.order() {
         let (data, Some(header)) = (function.block(block), flow.loops.innermost(block)) else {
             continue;
         };
@@ -190,19 +190,16 @@ pub fn hoist_constants<T: Describe>(
     flow: &Analysis,
 ) -> Additions<T::Form> {
     const MOST_COMPARED: usize = 64;
-    let mut hoisted: Additions<T::Form> = vec![Vec::new(); function.blocks.len()];
-    if !function
-        .block_ids()
-        .any(|block| flow.loops.is_header(block))
-    {
-        return hoisted;
+    if !flow.walk.has_cycles() {
+        return Vec::new();
     }
+    let mut hoisted: Additions<T::Form> = vec![Vec::new(); function.blocks.len()];
     let mut replacements: Vec<Virtual> = function.groups.clone();
     let [_, is_copied] = copied(function);
     let (is_moved, is_tight) = (moved(function), tight_loops(function, flow));
     // The block just before the outermost loop around each.
     let mut homes: Vec<Option<Block>> = vec![None; function.blocks.len()];
-    for &block in flow.dominators.reverse_postorder() {
+    for &block in flow.walk.order() {
         let Some(header) = flow.loops.innermost(block) else {
             continue;
         };

@@ -2,7 +2,7 @@
 //! which calls become jumps.
 
 use lindworm_ir::attributes::AttributeKind;
-use lindworm_ir::graph::{Dominators, Graph};
+use lindworm_ir::graph::{Graph, Walk};
 use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Tail};
 
 use super::Selector;
@@ -49,10 +49,13 @@ pub(crate) fn is_optimizable(
 
 /// The reachable blocks, each after those that dominate it.
 pub(super) fn reverse_postorder(body: &Body) -> Vec<Block> {
-    let (mut graph, mut dominators) = (Graph::default(), Dominators::default());
+    if body.block_count() == 1 {
+        return vec![Block::ENTRY];
+    }
+    let (mut graph, mut walk) = (Graph::default(), Walk::default());
     graph.compute(body);
-    dominators.compute(&graph);
-    dominators.reverse_postorder().to_vec()
+    walk.compute(&graph);
+    walk.order().to_vec()
 }
 
 impl<T: Target> Selector<'_, '_, T> {

@@ -51,6 +51,13 @@ impl Editor<'_> {
         std::iter::successors(Some(Block::ENTRY), |&block| self.next_block(block))
     }
 
+    /// The blocks in the order of their ids.
+    #[inline]
+    pub fn blocks_by_id(&self) -> impl Iterator<Item = Block> + '_ {
+        let numbered = self.blocks.iter().zip(0..);
+        numbered.filter_map(|(node, id)| node.is_present.then_some(Block(id)))
+    }
+
     /// The block that follows in layout order. A removed block keeps its last answer.
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {

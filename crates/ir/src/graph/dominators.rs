@@ -1,99 +1,7 @@
-//! The control-flow graph and its dominator tree. Both reuse their storage and never recurse.
+//! The dominator tree.
 
-use crate::{Block, Body};
-
-const NONE: u32 = u32::MAX;
-
-/// A list of blocks for each block, in one vector.
-#[derive(Clone, Debug, Default)]
-struct Lists {
-    starts: Vec<u32>,
-    items: Vec<Block>,
-}
-
-impl Lists {
-    #[inline]
-    fn of(&self, block: Block) -> &[Block] {
-        let (start, end) = (self.starts[block.index()], self.starts[block.index() + 1]);
-        &self.items[start as usize..end as usize]
-    }
-
-    /// Becomes the lists of the blocks in whose lists each block is.
-    fn invert(&mut self, lists: &Self) {
-        self.starts.clear();
-        self.starts.resize(lists.starts.len() + 1, 0);
-        let starts = &mut self.starts[..];
-        for owner in &lists.items {
-            starts[owner.index() + 2] += 1;
-        }
-        let mut total = 0;
-        for start in starts.iter_mut() {
-            total += *start;
-            *start = total;
-        }
-        self.items.resize(lists.items.len(), Block::ENTRY);
-        for (from, ends) in (0..).zip(lists.starts.windows(2)) {
-            for owner in &lists.items[ends[0] as usize..ends[1] as usize] {
-                let cursor = &mut starts[owner.index() + 1];
-                self.items[*cursor as usize] = Block(from);
-                *cursor += 1;
-            }
-        }
-    }
-}
-
-/// The edges between blocks. A block that is reached twice from another is listed twice.
-#[derive(Clone, Debug, Default)]
-pub struct Graph {
-    successors: Lists,
-    predecessors: Lists,
-}
-
-impl Graph {
-    /// Finds the edges of a body in which every block ends with a terminator.
-    pub fn compute(&mut self, body: &Body) {
-        self.compute_from(body.block_count(), |block| body.successors(block));
-    }
-
-    /// Takes the edges of any graph whose entry is block 0.
-    pub fn compute_from<I: IntoIterator<Item = Block>>(
-        &mut self,
-        block_count: usize,
-        mut successors: impl FnMut(Block) -> I,
-    ) {
-        let blocks = (0..block_count).map(Block::from_index);
-        let lists = &mut self.successors;
-        lists.items.clear();
-        lists.starts.clear();
-        lists.items.reserve(2 * block_count);
-        lists.starts.reserve(block_count + 1);
-        lists.starts.push(0);
-        for block in blocks {
-            successors(block)
-                .into_iter()
-                .for_each(|to| lists.items.push(to));
-            lists.starts.push(lists.items.len() as u32);
-        }
-        self.predecessors.invert(&self.successors);
-    }
-
-    /// The number of blocks.
-    pub fn block_count(&self) -> usize {
-        self.successors.starts.len() - 1
-    }
-
-    /// Where a block can go.
-    #[inline]
-    pub fn successors(&self, block: Block) -> &[Block] {
-        self.successors.of(block)
-    }
-
-    /// The blocks that can go to a block, in rising order.
-    #[inline]
-    pub fn predecessors(&self, block: Block) -> &[Block] {
-        self.predecessors.of(block)
-    }
-}
+use super::{Graph, NONE, Walk};
+use crate::Block;
 
 /// A reachable block during the computation of dominators. Links are depth-first numbers.
 #[derive(Clone, Copy, Debug)]
@@ -122,25 +30,39 @@ pub struct Dominators {
     places: Vec<Place>,
     reverse_postorder: Vec<Block>,
     preorder: Vec<Block>,
-    numbers: Vec<u32>,
+    /// For each block, the next number that is free in its subtree.
+    next_free: Vec<u32>,
     nodes: Vec<Node>,
-    stack: Vec<(u32, u32)>,
+    stack: Vec<u32>,
+    walk: Walk,
 }
 
 impl Dominators {
     /// Builds the tree for a graph.
     pub fn compute(&mut self, graph: &Graph) {
-        self.walk(graph);
-        self.build_tree(graph);
+        let mut walk = std::mem::take(&mut self.walk);
+        walk.compute(graph);
+        self.compute_after(graph, &walk);
+        self.walk = walk;
     }
 
-    /// The second half of [`compute`](Self::compute), once for each walk. The graph may have lost
-    /// edges from unreachable blocks since.
-    pub fn build_tree(&mut self, graph: &Graph) {
+    /// The same for a graph that has been walked. It may have lost edges from unreachable blocks since.
+    pub fn compute_after(&mut self, graph: &Graph, walk: &Walk) {
+        let number_of = |block: Block| walk.visits[block.index()].number;
+        let node = |(&(block, parent), number): (&(Block, Block), u32)| Node {
+            block,
+            dominator: number_of(parent),
+            semidominator: number,
+            ancestor: number_of(parent),
+            least: number,
+        };
+        self.nodes.clear();
+        self.nodes.extend(walk.found.iter().zip(0..).map(node));
+        walk.order().clone_into(&mut self.reverse_postorder);
         for node in (1..self.nodes.len()).rev() {
             let mut least = self.nodes[node].dominator;
             for &predecessor in graph.predecessors(self.nodes[node].block) {
-                let number = self.numbers[predecessor.index()];
+                let number = number_of(predecessor);
                 if number != NONE {
                     least = least.min(self.least_semidominator(number, node as u32));
                 }
@@ -157,58 +79,6 @@ impl Dominators {
         self.place_blocks(graph.block_count());
     }
 
-    /// The first half of [`compute`](Self::compute), which only finds the reverse postorder.
-    pub fn walk(&mut self, graph: &Graph) {
-        self.numbers.clear();
-        self.numbers.resize(graph.block_count(), NONE);
-        self.nodes.clear();
-        self.reverse_postorder.clear();
-        self.nodes.reserve(graph.block_count());
-        self.reverse_postorder.reserve(graph.block_count());
-        self.stack.reserve(graph.block_count());
-        let Lists { starts, items } = &graph.successors;
-        // The node at hand, and where the edges end that are yet to be followed from it.
-        let (mut node, mut end) = (self.discover(Block::ENTRY, 0), starts[1]);
-        loop {
-            let block = self.nodes[node as usize].block;
-            let start = starts[block.index()];
-            // Last successor first, so that the first comes first in reverse postorder.
-            let edges = &items[start as usize..end as usize];
-            if let Some(edge) = edges
-                .iter()
-                .rposition(|to| self.numbers[to.index()] == NONE)
-            {
-                self.stack.push((node, start + edge as u32));
-                (node, end) = (
-                    self.discover(edges[edge], node),
-                    starts[edges[edge].index() + 1],
-                );
-                continue;
-            }
-            self.reverse_postorder.push(block);
-            let Some(parent) = self.stack.pop() else {
-                break;
-            };
-            (node, end) = parent;
-        }
-        self.reverse_postorder.reverse();
-    }
-
-    #[inline]
-    fn discover(&mut self, block: Block, parent: u32) -> u32 {
-        let number = self.nodes.len() as u32;
-        self.numbers[block.index()] = number;
-
-        self.nodes.push(Node {
-            block,
-            dominator: parent,
-            semidominator: number,
-            ancestor: parent,
-            least: number,
-        });
-        number
-    }
-
     /// The least semidominator on the path up from `start` through nodes numbered above `bound`.
     fn least_semidominator(&mut self, start: u32, bound: u32) -> u32 {
         if start <= bound {
@@ -216,10 +86,10 @@ impl Dominators {
         }
         let mut top = start;
         while self.nodes[top as usize].ancestor > bound {
-            self.stack.push((top, 0));
+            self.stack.push(top);
             top = self.nodes[top as usize].ancestor;
         }
-        while let Some((below, _)) = self.stack.pop() {
+        while let Some(below) = self.stack.pop() {
             let above = self.nodes[top as usize];
             let node = &mut self.nodes[below as usize];
             (node.ancestor, node.least) = (above.ancestor, node.least.min(above.least));
@@ -246,7 +116,8 @@ impl Dominators {
         (self.places[0].first, self.places[0].size) = (0, self.nodes.len() as u32);
         self.preorder.clear();
         self.preorder.resize(self.nodes.len(), Block::ENTRY);
-        let next_free = &mut self.numbers;
+        self.next_free.resize(block_count, 0);
+        let next_free = &mut self.next_free[..];
         next_free[0] = 1;
         for &block in &self.reverse_postorder[1..] {
             let place = &mut self.places[block.index()];
