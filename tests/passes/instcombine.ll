@@ -78,3 +78,23 @@ define <2 x i32> @inserted_nowhere(i32 %x, <2 x i32> %other) {
   %taken = shufflevector <2 x i32> %nowhere, <2 x i32> %other, <2 x i32> <i32 3, i32 poison>
   ret <2 x i32> %taken
 }
+
+; CHECK-LABEL: @steps_from_an_object(
+; CHECK: %is_null = icmp eq ptr %unknown, null
+; CHECK-NOT: icmp eq ptr %known
+define i1 @steps_from_an_object(ptr nonnull %first, ptr %second, i64 %stride) {
+entry:
+  br label %loop
+loop:
+  %known = phi ptr [ %first, %entry ], [ %next_known, %loop ]
+  %unknown = phi ptr [ %first, %entry ], [ %next_unknown, %loop ]
+  %next_known = getelementptr inbounds i8, ptr %known, i64 %stride
+  %next_unknown = getelementptr i8, ptr %unknown, i64 %stride
+  %is_null = icmp eq ptr %unknown, null
+  %never = icmp eq ptr %known, null
+  %either = or i1 %is_null, %never
+  %is_last = icmp eq ptr %next_known, %second
+  br i1 %is_last, label %done, label %loop
+done:
+  ret i1 %either
+}

@@ -218,7 +218,13 @@ pub fn is_null_invalid(editor: &Editor, pointer: Type) -> bool {
 }
 
 /// Whether a pointer is never null, unless it is poison.
-pub fn is_non_null(editor: &Editor, mut pointer: Value) -> bool {
+pub fn is_non_null(editor: &Editor, pointer: Value) -> bool {
+    is_non_null_within(editor, pointer, None)
+}
+
+/// The same for an entry of a phi, which may be taken not to be null itself.
+fn is_non_null_within(editor: &Editor, mut pointer: Value, phi: Option<Inst>) -> bool {
+    const MAX_ENTRIES: usize = 4;
     let module = editor.module;
     let null_is_invalid = || is_null_invalid(editor, editor.value_type(pointer));
     if !null_is_invalid() {
@@ -261,7 +267,11 @@ pub fn is_non_null(editor: &Editor, mut pointer: Value) -> bool {
                 }
                 pointer = editor.operand(inst, 0);
             }
-            _ => return false,
+            Opcode::Phi if phi.is_none() && editor.incoming(inst).len() <= MAX_ENTRIES => {
+                let mut entries = editor.incoming(inst);
+                return entries.all(|it| is_non_null_within(editor, it.0, Some(inst)));
+            }
+            _ => return phi == Some(inst),
         }
     }
     false

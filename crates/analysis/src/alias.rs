@@ -211,7 +211,6 @@ pub fn may_go_stale(editor: &Editor, location: &Location) -> bool {
 #[derive(Default)]
 pub struct Aliases {
     exposures: FxHashMap<Inst, Exposure>,
-    tags: FxHashMap<(Metadata, Metadata), bool>,
 }
 
 impl Aliases {
@@ -241,8 +240,9 @@ impl Aliases {
             return overlaps(first.offset, first.size, second.offset, second.size);
         }
         if let Some(tags) = first.tag.zip(second.tag).filter(|tags| tags.0 != tags.1)
-            && !*self
-                .tags
+            && !*editor
+                .tag_answers
+                .borrow_mut()
                 .entry(tags)
                 .or_insert_with(|| tbaa::may_alias(editor.module, tags.0, tags.1))
         {

@@ -5,8 +5,11 @@ use std::num::NonZeroUsize;
 use lindworm_analysis::Flow;
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{AttributeSet, Body, Edited, Error, Global, MetadataKind, Module, Result};
+use lindworm_ir::{
+    AttributeSet, Body, Edited, Error, Global, Metadata, MetadataKind, Module, Result,
+};
 use lindworm_target::{Compilation, Family, Machine, Processor};
+use rustc_hash::FxHashMap;
 
 use crate::editing::can_edit;
 use crate::ipo::{self, inline::Inliner};
@@ -27,6 +30,8 @@ pub struct Context {
     pub(crate) flow: Flow,
     pub(crate) inliner: Inliner,
     pub(crate) pairings: Pairings,
+    /// What each editor leaves to the next.
+    tag_answers: FxHashMap<(Metadata, Metadata), bool>,
     /// `simplifycfg` has asked whether the calls before this instruction return.
     pub(crate) first_unseen_call: usize,
     /// What passes have said.
@@ -112,6 +117,7 @@ impl Context {
     ) -> (Edited, R) {
         self.target_of(module, function);
         let mut editor = Editor::open(module, function, body);
+        editor.tag_answers = std::mem::take(&mut self.tag_answers).into();
         self.first_unseen_call = 0;
         self.flow.reset();
         self.flow.update(&mut editor);
@@ -120,6 +126,7 @@ impl Context {
         }
         let result = change(&mut editor, self);
         self.flow.update(&mut editor);
+        self.tag_answers = editor.tag_answers.take();
         (editor.edited(), result)
     }
 

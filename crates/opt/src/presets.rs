@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
+use lindworm_target::costs::CALL;
 
 use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
 use crate::ipo::{coroutines::has_coroutines, shadow_stack::has_roots};
@@ -19,8 +20,9 @@ use crate::{Context, Observer, Pass, gc};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
-/// In a function of more instructions, a second round of threading costs more than the little it finds.
-const THREADED_TWICE: usize = 400;
+/// In a function of more instructions, a second round of threading, or an early one of numbering, costs
+/// more than the little it finds.
+const SEARCHED_TWICE: usize = 400;
 
 /// How much the optimizer does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,7 +241,10 @@ impl Optimizer<'_, '_> {
         } else if !waits {
             self.improve()?;
         }
-        if reader == Reader::Any || self.context.inliner.is_mentioned(function) {
+        // A tiny function is inlined before anything asks what it does.
+        let is_asked = self.context.inliner.is_mentioned(function)
+            && !(waits && self.editor.size() <= CALL as usize);
+        if reader == Reader::Any || is_asked {
             self.run(&FUNCTION_ATTRS)?;
         }
         Ok(match level {
@@ -294,13 +299,17 @@ impl Optimizer<'_, '_> {
     }
 
     fn improve(&mut self) -> Result<()> {
+        let is_assumption = |call| self.editor.intrinsic(call) == Some(Intrinsic::Assume);
+        let has_assumptions = self.editor.calls().any(is_assumption);
         // The passes for loops end with the full search.
-        self.run(if self.context.flow.has_cycles() {
-            &EARLY_CSE
-        } else {
-            &GVN
-        })?;
-        self.run(&DROP_ASSUMPTIONS)?;
+        if !self.context.flow.has_cycles() {
+            self.run(&GVN)?;
+        } else if has_assumptions || self.editor.size() <= SEARCHED_TWICE {
+            self.run(&EARLY_CSE)?;
+        }
+        if has_assumptions {
+            self.run(&DROP_ASSUMPTIONS)?;
+        }
         self.combine()?;
         if self.block_count() > 2 {
             self.thread_jumps()?;
@@ -334,7 +343,7 @@ impl Optimizer<'_, '_> {
     }
 
     fn thread_jumps(&mut self) -> Result<()> {
-        let rounds = if self.editor.size() <= THREADED_TWICE {
+        let rounds = if self.editor.size() <= SEARCHED_TWICE {
             2
         } else {
             1

@@ -81,17 +81,17 @@ impl Editor<'_> {
 
     #[inline(always)]
     fn renumber(&self, value: Value, numbers: &Numbers) -> Value {
+        if let Some(inst) = value.as_inst() {
+            let number = numbers.insts[inst.index()];
+            assert!(number.0 != NONE, "a removed instruction is still used");
+            return number.into();
+        }
+        if let Some(block) = value.as_block() {
+            let number = numbers.blocks[block.index()];
+            assert!(number.0 != NONE, "a removed block is still used");
+            return number.into();
+        }
         match value.kind() {
-            ValueKind::Inst(inst) => {
-                let number = numbers.insts[inst.index()];
-                assert_ne!(number.0, NONE, "a removed instruction is still used");
-                number.into()
-            }
-            ValueKind::Block(block) => {
-                let number = numbers.blocks[block.index()];
-                assert_ne!(number.0, NONE, "a removed block is still used");
-                number.into()
-            }
             ValueKind::Wrapped(inst) => self.renumber_wrapped(inst, numbers),
             _ => value,
         }

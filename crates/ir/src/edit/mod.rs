@@ -19,7 +19,10 @@ mod records;
 mod uses;
 mod variables;
 
+use std::cell::RefCell;
 use std::ops::{Deref, Range};
+
+use rustc_hash::FxHashMap;
 
 pub use build::Cursor;
 pub use copy::Copies;
@@ -132,6 +135,9 @@ pub struct Editor<'m> {
     pub attributes: AttributeList,
     /// The function's personality, in the same way.
     pub personality: Option<Constant>,
+    /// Whether pairs of TBAA tags may alias, as far as that has been asked. It holds for the whole module,
+    /// so whoever edits one function after another may hand it on.
+    pub tag_answers: RefCell<FxHashMap<(Metadata, Metadata), bool>>,
     table: InstTable,
     nodes: Vec<Node>,
     blocks: Vec<BlockNode>,
@@ -169,6 +175,7 @@ impl<'m> Editor<'m> {
             function,
             attributes: module.function(function).attributes,
             personality: module.function(function).personality,
+            tag_answers: RefCell::default(),
             nodes: with_room(Node::UNPLACED, table.inst_count(), room),
             blocks: Vec::with_capacity(ranges.len() + room / 4),
             links: with_room(Link::UNUSED, table.operand_pool().len(), 2 * room),

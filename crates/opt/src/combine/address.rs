@@ -2,7 +2,7 @@
 
 use lindworm_analysis::address::{constant_offset, element_offset, size_of};
 use lindworm_ir::Opcode::*;
-use lindworm_ir::{Flags, Operation, Type, Value};
+use lindworm_ir::{Flags, Inst, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -19,6 +19,21 @@ rules! {
         scale_leaves_index;
         index_cannot_fall;
     }
+}
+
+/// Whether an address is a field's, in the form that the rules give it.
+#[inline]
+pub fn is_settled(cx: &Combiner, address: Inst) -> bool {
+    let &[base, offset] = cx.operands(address) else {
+        return false;
+    };
+    let flags = cx.flags(address);
+    matches!(offset.as_small(), Some((Type::I64, 1..)))
+        && cx.source_type(address) == Type::I8
+        && (flags.contains(NUW) || flags.is_empty())
+        && base
+            .as_inst()
+            .is_some_and(|it| cx.opcode(it) != GetElementPtr)
 }
 
 /// The address that lies `index` elements further on, where the index has 64 bits.

@@ -130,6 +130,7 @@ fn resume_point(cx: &Combiner, block: Block, mut before: Option<Inst>) -> Option
 }
 
 /// Applies the first rule that fits an instruction, and says whether there was one.
+#[inline(always)]
 fn visit(cx: &mut Combiner, inst: Inst) -> bool {
     if cx.budget == 0 {
         return false;
@@ -139,6 +140,22 @@ fn visit(cx: &mut Combiner, inst: Inst) -> bool {
         remove_with_operands(cx.editor, inst);
         return true;
     }
+    !is_inert(cx, inst) && rewrite(cx, inst)
+}
+
+/// Whether no rule is for an instruction. A pipeline leaves a load through a computed address to `gvn`.
+#[inline(always)]
+fn is_inert(cx: &Combiner, inst: Inst) -> bool {
+    match cx.opcode(inst) {
+        Opcode::Br | Opcode::Ret | Opcode::Unreachable => true,
+        Opcode::Load => cx.reach == Reach::Prune && cx.operand(inst, 0).as_inst().is_some(),
+        Opcode::GetElementPtr => address::is_settled(cx, inst),
+        _ => false,
+    }
+}
+
+#[inline(never)]
+fn rewrite(cx: &mut Combiner, inst: Inst) -> bool {
     cx.inst = inst;
     let operands = cx.operands(inst);
     let old: [Option<Inst>; 4] = std::array::from_fn(|at| operands.get(at)?.as_inst());
@@ -170,9 +187,6 @@ fn apply_rules(cx: &mut Combiner, inst: Inst) -> Option<Value> {
     use Opcode::*;
     let operation = cx.operation(inst);
     let simpler = match operation.opcode {
-        Br | Ret | Unreachable => return None,
-        // A pipeline leaves such a load to `gvn`.
-        Load if cx.reach == Reach::Prune && cx.operand(inst, 0).as_inst().is_some() => return None,
         Store | Alloca | CondBr | Switch | Invoke => None,
         Call if cx.editor.intrinsic(inst).is_none() => None,
         Phi => phi::simplify(cx, inst),
@@ -181,7 +195,12 @@ fn apply_rules(cx: &mut Combiner, inst: Inst) -> Option<Value> {
     if simpler.is_some() || cx.reach == Reach::Simplify {
         return simpler;
     }
-    let op = &Op::new(cx, operation, cx.operands(inst));
+    let op = &match operation.opcode {
+        GetElementPtr | Load | Store | Alloca | Phi | CondBr | Switch => {
+            Op::without_numbers(operation, cx.operands(inst))
+        }
+        _ => Op::new(cx, operation, cx.operands(inst)),
+    };
     if operation.opcode.is_commutative()
         && op.lhs.as_constant().is_some()
         && op.rhs.as_inst().is_some()

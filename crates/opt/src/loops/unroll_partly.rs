@@ -13,8 +13,10 @@ use lindworm_target::Machine;
 use super::expander::Expander;
 use super::fast_path::{FastPath, Handover};
 
-/// The most that the copies may cost together, unless a hint asks for them.
-const MAX_SIZE: usize = 64;
+/// The most that the copies may cost together, unless a hint asks for them. A longer loop spends little
+/// of its time on the one test that they save, but it is worth more if they save several.
+const MAX_SIZE: usize = 32;
+const MAX_SIZE_WITH_CHECKS: usize = 64;
 const MAX_COPIES: u32 = 4;
 /// Each phi is handed from one loop to the other, and more than this would not stay in registers.
 const MAX_PHIS: usize = 32;
@@ -52,7 +54,13 @@ fn copy_count(editor: &Editor, target: &Machine, cycle: &Loop) -> Option<u32> {
         .is_none()
         .then_some(())?;
     let asked = cycle.hint(editor, "unroll.count");
-    let (mut size, most) = (0, asked.map_or(MAX_SIZE, |_| MAX_HINTED_SIZE));
+    let leaves = |&&block: &&Block| editor.successors(block).any(|to| !cycle.contains(to));
+    let most = match cycle.blocks().iter().filter(leaves).count() {
+        _ if asked.is_some() => MAX_HINTED_SIZE,
+        2.. => MAX_SIZE_WITH_CHECKS,
+        _ => MAX_SIZE,
+    };
+    let mut size = 0;
     for inst in cycle.insts(editor) {
         size += match editor.opcode(inst) {
             Opcode::Phi | Opcode::GetElementPtr | Opcode::Br => 0,

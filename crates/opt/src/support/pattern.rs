@@ -34,29 +34,42 @@ pub struct Op {
 impl Op {
     #[inline(always)]
     pub fn new(editor: &Editor, operation: Operation, operands: &[Value]) -> Self {
+        let op = Self::without_numbers(operation, operands);
+        let (predicate, width) = match operation.int_predicate() {
+            Some(predicate) => (predicate, Width::of_value(editor, op.lhs)),
+            None => (IntPredicate::Eq, Width::of(editor.module, operation.ty)),
+        };
+        Self {
+            predicate,
+            is_narrow: width.is_some(),
+            width: width.unwrap_or(Width(64)),
+            literal: operands
+                .get(1)
+                .and_then(|it| literal(editor.module, it.as_constant()?.into())),
+            ..op
+        }
+    }
+
+    /// For an operation whose rules need no width and no literal.
+    #[inline(always)]
+    pub fn without_numbers(operation: Operation, operands: &[Value]) -> Self {
         let operand = |index: usize| {
             operands
                 .get(index)
                 .copied()
                 .unwrap_or(Constant::NULL.into())
         };
-        let (predicate, width) = match operation.int_predicate() {
-            Some(predicate) => (predicate, Width::of_value(editor, operand(0))),
-            None => (IntPredicate::Eq, Width::of(editor.module, operation.ty)),
-        };
         Self {
             opcode: operation.opcode,
             flags: operation.flags,
             ty: operation.ty,
-            predicate,
+            predicate: IntPredicate::Eq,
             lhs: operand(0),
             rhs: operand(1),
             third: operand(2),
-            is_narrow: width.is_some(),
-            width: width.unwrap_or(Width(64)),
-            literal: operands
-                .get(1)
-                .and_then(|it| literal(editor.module, it.as_constant()?.into())),
+            is_narrow: false,
+            width: Width(64),
+            literal: None,
         }
     }
 

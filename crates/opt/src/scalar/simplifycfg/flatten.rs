@@ -4,7 +4,7 @@ use lindworm_analysis::address::{is_dereferenceable, store_size_of};
 use lindworm_analysis::conditions::Comparison;
 use lindworm_analysis::effects::is_speculatable;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Constant, Inst, MetadataKind, Opcode, Type};
+use lindworm_ir::{Block, Constant, Inst, MetadataKind, Opcode, Type, Value};
 use lindworm_target::Machine;
 use lindworm_target::costs::BRANCH;
 use smallvec::SmallVec;
@@ -111,11 +111,19 @@ fn try_flatten(editor: &mut Editor, target: &Machine, branch: Inst) -> Option<()
 /// Joins two branches in a row that share a destination, if they test one value against literals.
 /// `instcombine` can then often make one test of the two.
 pub fn join_tests(editor: &mut Editor, target: &Machine, branch: Inst) -> bool {
-    [1, 2]
-        .into_iter()
-        .any(|position| try_join(editor, target, branch, position).is_some())
+    let [_, yes, no] = editor.first_operands(branch);
+    // Most branches fail this.
+    let may_join = |lower: Value, shared: Value| {
+        let inner = editor.terminator(lower.as_block().expect("a block"));
+        matches!(*editor.operands(inner), [_, first, second] if first == shared || second == shared)
+    };
+    let candidates = [(1, may_join(yes, no)), (2, may_join(no, yes))];
+    candidates.into_iter().any(|(position, may_join)| {
+        may_join && try_join(editor, target, branch, position).is_some()
+    })
 }
 
+#[inline(never)]
 fn try_join(editor: &mut Editor, target: &Machine, branch: Inst, position: usize) -> Option<()> {
     let (top, lower, shared) = (
         editor.block_of(branch),

@@ -54,6 +54,10 @@ pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) 
     for call in Vec::from_iter(unseen.filter(|&it| never_returns(editor, it))) {
         end_after(editor, call);
     }
+    if let [only] = *flow.order() {
+        simplify_fully(editor, flow, only, options, MAX_MOVED);
+        return;
+    }
     // The blocks near a change of this sweep, and of the last.
     let (mut stirred, mut is_due) = (vec![true; editor.block_count()], Vec::new());
     for _ in 0..MAX_SWEEPS {
@@ -154,8 +158,10 @@ fn simplify_block(editor: &mut Editor, flow: &Flow, block: Block, options: Optio
             bypass(editor, flow, block, next) || options.sinks && common::sink(editor, next)
         }
         Opcode::CondBr => {
-            fold_branch(editor, terminator)
-                || avoid_unreachable(editor, terminator)
+            let [condition, yes, no] = editor.first_operands(terminator);
+            let sides = [yes, no].map(|it| it.as_block().expect("a block"));
+            (condition.as_inst().is_none() || yes == no) && fold_branch(editor, terminator)
+                || avoid_unreachable(editor, terminator, sides)
                 || options.hoists && common::hoist(editor, terminator)
                 || flatten::join_tests(editor, options.target, terminator)
                 || options.flattens && flatten::flatten(editor, options.target, terminator)
@@ -302,8 +308,7 @@ fn is_dead_end(editor: &Editor, block: Block) -> bool {
     editor.opcode(end) == Opcode::Unreachable && editor.first_non_phi(block) == end
 }
 
-fn avoid_unreachable(editor: &mut Editor, branch: Inst) -> bool {
-    let [yes, no] = [1, 2].map(|position| editor.block_operand(branch, position));
+fn avoid_unreachable(editor: &mut Editor, branch: Inst, [yes, no]: [Block; 2]) -> bool {
     let target = [(yes, no), (no, yes)]
         .into_iter()
         .find(|it| is_dead_end(editor, it.0));

@@ -134,13 +134,25 @@ fn join_stores(
     }
 }
 
+/// The first of some instructions in one block. The search goes both ways, and ends when it has met all.
+fn first_of(editor: &Editor, insts: &[Inst]) -> Option<Inst> {
+    let (mut first, mut missing) = (insts[0], insts.len() - 1);
+    let (mut before, mut after) = (editor.preceding(first), editor.following(first));
+    for _ in 0..MAX_SPREAD {
+        if let Some(earlier) = before.next().filter(|it| insts.contains(it)) {
+            (first, missing) = (earlier, missing - 1);
+        }
+        missing -= usize::from(after.next().is_some_and(|it| insts.contains(&it)));
+        if missing == 0 {
+            return Some(first);
+        }
+    }
+    None
+}
+
 /// The last of some accesses in one block, if the others can wait until then.
 fn meeting_point(editor: &Editor, aliases: &mut Aliases, accesses: &[Inst]) -> Option<Inst> {
-    let mut before = editor
-        .preceding(accesses[0])
-        .take(MAX_SPREAD)
-        .filter(|it| accesses.contains(it));
-    let first = before.by_ref().last().unwrap_or(accesses[0]);
+    let first = first_of(editor, accesses)?;
     let mut waiting: SmallVec<[Location; 8]> = SmallVec::new();
     for inst in std::iter::once(first)
         .chain(editor.following(first))
