@@ -377,6 +377,8 @@ pub trait SelectMemory: Encode {
     /// With more uses than this, an address with an index is better computed once. That is so where
     /// an access cannot have both an index and an offset.
     const MOST_INDEXED_USES: u8 = u8::MAX;
+    /// The same where some lie in other blocks, so that two registers stay in use for one.
+    const MOST_DISTANT_USES: u8 = 4;
 
     /// An address as a word.
     fn address_of(emitter: &mut Emitter<Self>, address: Address) -> Virtual;

@@ -82,7 +82,6 @@ impl Describe for X86 {
 
     const JUMP: Form = Form::Jump;
     const LOOP_ALIGN: usize = 16;
-    const HAS_SHORT_JUMPS: bool = true;
 
     #[inline(always)]
     fn effect(form: &Form) -> Effect {

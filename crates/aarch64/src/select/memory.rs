@@ -150,6 +150,7 @@ fn load_pair(emitter: &mut Emitter, address: Address, ordering: Ordering) -> Ter
 impl SelectMemory for AArch64 {
     /// A load and a store.
     const MOST_INDEXED_USES: u8 = 2;
+    const MOST_DISTANT_USES: u8 = 0;
 
     fn address_of(emitter: &mut Emitter, address: Address) -> Virtual {
         let (base, offset) = match with_index(emitter, address) {

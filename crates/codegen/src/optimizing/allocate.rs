@@ -154,6 +154,12 @@ impl<'a, T: Describe> Allocator<'a, T> {
         for span in self.open_spans(group) {
             self.occupancy.take(register, span, group);
         }
+        let mut pins = self
+            .liveness
+            .mentions(group)
+            .iter()
+            .filter_map(Mention::pin);
+        self.occupancy.homes[group.index()] = pins.all(|it| it == register).then_some(register);
     }
 
     /// Whether a group must be in a register at a call that it outlives, as a callee may.

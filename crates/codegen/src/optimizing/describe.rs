@@ -71,8 +71,6 @@ pub trait Describe: Encode {
     const HALF_SAVED: RegisterSet = RegisterSet::EMPTY;
     /// The alignment of a hot loop.
     const LOOP_ALIGN: usize = 1;
-    /// Whether the encoder asks [`Assembler::is_short_jump`], and so gains from a trial.
-    const HAS_SHORT_JUMPS: bool = false;
     /// Whether [`fold_operand`](Self::fold_operand) is offered more than loads.
     const FOLDS_COMPUTATIONS: bool = false;
 

@@ -3,8 +3,7 @@
 //! Blocks without code are skipped, branches are turned to fall through, and a jump to a small block
 //! that branches is replaced by a copy of it. That rotates loops, and gives each handler of an
 //! interpreter its own dispatch. The moves of a back edge go above its loop, and run into it.
-//! A comparison that the flags still hold is left out. Where jumps have a short form, a trial
-//! encoding finds those that can take it.
+//! A comparison that the flags still hold is left out. Jumps and padding are shortened afterwards.
 
 use lindworm_ir::{Block, Inst};
 
@@ -47,9 +46,14 @@ struct Encoder<'a, T: Describe> {
     operands: Vec<Location>,
     source: Option<Inst>,
     trace: Option<Vec<Trace>>,
-    /// The comparison that the flags hold, with the places of its operands, while those are unchanged.
-    flags: Option<(T::Form, &'a [Location])>,
+    /// The comparison that the flags hold, while its operands are unchanged.
+    flags: Option<Held<'a, T::Form>>,
+    /// For each block, how many edges lead to it; and what the flags hold there, if just one does.
+    entries: Vec<(u32, Option<Held<'a, T::Form>>)>,
 }
+
+/// A comparison, with the places of its operands.
+type Held<'a, F> = (F, &'a [Location]);
 
 pub fn emit<T: Describe>(
     function: &Function<T>,
@@ -69,10 +73,12 @@ pub fn emit<T: Describe>(
         operands: Vec::new(),
         source: None,
         flags: None,
+        entries: vec![(0, None); function.blocks.len()],
         trace: code.variables.as_ref().map(|_| Vec::new()),
     };
     encoder.skip_empty_blocks();
     encoder.lift_back_edges();
+    encoder.count_entries();
     if code.requests.marks_targets {
         encoder.find_landings();
     }
@@ -92,12 +98,12 @@ pub fn emit<T: Describe>(
             laid_out[recorded.index()] = Some(encoder.label(block));
         }
     }
-    let start = code.checkpoint();
-    encoder.encode(code, T::HAS_SHORT_JUMPS);
-    let is_padded = encoder.emitted.iter().any(|&(_, is_aligned)| is_aligned);
-    if T::HAS_SHORT_JUMPS && (code.find_short_jumps() || is_padded) {
-        code.rewind(start);
-        encoder.encode(code, false);
+    encoder.encode(code);
+    let cuts = code.shorten(T::LOOP_ALIGN, T::encode_padding);
+    for event in encoder.trace.iter_mut().flatten() {
+        if let Trace::Block(_, offset) | Trace::Action(offset) | Trace::End(offset) = event {
+            cuts.follow(offset);
+        }
     }
     for label in selected {
         // A block that is never reached may still have its address taken.
@@ -206,6 +212,23 @@ impl<'a, T: Describe> Encoder<'a, T> {
         }
     }
 
+    fn count_entries(&mut self) {
+        for &(block, _) in &self.emitted {
+            for to in self.function.successors(block) {
+                self.entries[self.destinations[to.index()].index()].0 += 1;
+            }
+        }
+    }
+
+    /// Hands what the flags hold after a branch to the blocks that only it leads to.
+    fn pass_flags(&mut self, sides: [Block; 2]) {
+        for side in sides {
+            if let (1, flags) = &mut self.entries[self.destinations[side.index()].index()] {
+                *flags = self.flags;
+            }
+        }
+    }
+
     fn find_landings(&mut self) {
         let function = self.function;
         self.landings = vec![false; function.blocks.len()];
@@ -227,16 +250,12 @@ impl<'a, T: Describe> Encoder<'a, T> {
         self.labels[self.destinations[block.index()].index()]
     }
 
-    /// A trial pads as much as it ever could, so that no jump is longer in the end.
-    fn encode(&mut self, code: &mut Assembler, is_trial: bool) {
-        self.source = None;
-        self.trace.iter_mut().for_each(Vec::clear);
+    fn encode(&mut self, code: &mut Assembler) {
         T::start_function(code);
         for position in 0..self.emitted.len() {
             let (block, is_aligned) = self.emitted[position];
             if is_aligned {
-                let needed = (code.offset() as usize).wrapping_neg() % T::LOOP_ALIGN;
-                T::encode_padding(code, if is_trial { T::LOOP_ALIGN - 1 } else { needed });
+                code.reserve_padding(T::LOOP_ALIGN);
             }
             code.bind(self.labels[block.index()]);
             if self.landings.get(block.index()) == Some(&true) {
@@ -295,7 +314,7 @@ impl<'a, T: Describe> Encoder<'a, T> {
             .next
             .map(|next| self.destinations[next.index()]);
         let mut actions = self.actions(block).peekable();
-        self.flags = None;
+        self.flags = self.entries[block.index()].1;
         self.note(Trace::Block(block, code.offset()));
         while let Some(action) = actions.next() {
             if let Action::Move(each) = action {
@@ -335,8 +354,11 @@ impl<'a, T: Describe> Encoder<'a, T> {
                                 Location::Label(self.label(other));
                             (form, next) = (T::inverse(&form), taken);
                         }
+                        self.encode_inst(index, &form, code);
+                        self.pass_flags([target_block(target), other]);
+                    } else {
+                        self.encode_inst(index, &form, code);
                     }
-                    self.encode_inst(index, &form, code);
                 }
             }
             self.note(Trace::Action(code.offset()));

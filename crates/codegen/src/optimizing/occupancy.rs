@@ -22,6 +22,8 @@ pub struct Occupancy {
     /// Each span for which a group was given a register, and whether any was taken from that group.
     grants: Vec<(Virtual, Span, Register)>,
     has_lost: Vec<bool>,
+    /// The register of each group that has just one, for all its life.
+    pub homes: Vec<Option<Register>>,
     /// The registers that have been given out.
     pub used: RegisterSet,
 }
@@ -42,6 +44,8 @@ impl Occupancy {
         self.grants.clear();
         self.has_lost.clear();
         self.has_lost.resize(function.classes.len(), false);
+        self.homes.clear();
+        self.homes.resize(function.classes.len(), None);
         let busy = &mut self.levels[0];
         busy.clear();
         busy.reserve(2 * function.insts.len());
@@ -138,7 +142,7 @@ impl Occupancy {
     /// Takes a register from a group, wherever in a span it has it.
     pub fn release(&mut self, register: Register, span: Span, group: Virtual) {
         let (mut start, mut end) = (span.start as usize, span.end as usize);
-        self.has_lost[group.index()] = true;
+        (self.has_lost[group.index()], self.homes[group.index()]) = (true, None);
         let owners = &mut self.owners[usize::from(register.0)][start..end];
         for (owner, mask) in owners.iter_mut().zip(&mut self.levels[0][start..end]) {
             if *owner == group.0 {
@@ -161,9 +165,12 @@ impl Occupancy {
         }
     }
 
-    /// Visits each run of one group in one register.
+    /// Visits each run of one group in one register, but for the groups that have a home.
     pub fn for_each_run(&self, mut visit: impl FnMut(Virtual, Span, Register)) {
         for &(group, span, register) in &self.grants {
+            if self.homes[group.index()].is_some() {
+                continue;
+            }
             if !self.has_lost[group.index()] {
                 visit(group, span, register);
                 continue;

@@ -65,9 +65,11 @@ pub fn resolve<T: Describe>(
     frame: &mut Frame,
 ) -> Program {
     let count = function.classes.len();
-    let mut runs = Vec::with_capacity(count);
+    let is_homeless = |group: &Virtual| occupancy.homes[group.index()].is_none();
+    let homeless: Vec<Virtual> = liveness.groups().filter(is_homeless).collect();
+    let mut runs = Vec::new();
     occupancy.for_each_run(|group, span, register| runs.push((group.0, (span, register))));
-    for group in liveness.groups() {
+    for &group in &homeless {
         let pin = |mention: &Mention| {
             let (start, end) = (mention.position, mention.position + 1);
             Some((group.0, (Span { start, end }, mention.pin()?)))
@@ -80,22 +82,24 @@ pub fn resolve<T: Describe>(
         liveness,
         runs: Lists::default(),
         split: Vec::new(),
-        homes: vec![None; count],
+        homes: occupancy.homes.clone(),
         changes: Vec::new(),
         slots: vec![0; count],
     };
     resolver.runs.group(count, &runs);
-    for group in 0..count {
+    for group in &homeless {
         resolver
             .runs
-            .of_mut(group)
+            .of_mut(group.index())
             .sort_unstable_by_key(|(span, _)| span.start);
     }
-    let in_slots = resolver.find_changes_in_blocks();
-    resolver.find_changes_on_edges(arrangement);
-    resolver.place_stores(&in_slots);
-    resolver.share_slots(in_slots, frame);
-    resolver.changes.sort_by_key(|&(site, _)| site);
+    let in_slots = resolver.find_changes_in_blocks(arrangement, &homeless);
+    if !resolver.split.is_empty() || !in_slots.is_empty() {
+        resolver.find_changes_on_edges(arrangement);
+        resolver.place_stores(&in_slots);
+        resolver.share_slots(in_slots, frame);
+        resolver.changes.sort_by_key(|&(site, _)| site);
+    }
     resolver.write_program(frame)
 }
 
@@ -126,14 +130,15 @@ impl<T: Describe> Resolver<'_, T> {
     }
 
     /// Also gives the groups that need a slot.
-    fn find_changes_in_blocks(&mut self) -> Vec<Virtual> {
-        let mut starts_block = vec![false; self.function.insts.len()];
-        self.function
-            .blocks
-            .iter()
-            .for_each(|block| starts_block[block.insts.start] = true);
+    fn find_changes_in_blocks(
+        &mut self,
+        arrangement: &Arrangement,
+        groups: &[Virtual],
+    ) -> Vec<Virtual> {
+        let starts_block =
+            |inst: usize| self.function.block(arrangement.blocks[inst]).insts.start == inst;
         let mut in_slots = Vec::new();
-        for group in self.liveness.groups() {
+        for &group in groups {
             let mut runs = self.runs.of(group.index());
             let home = runs.first().map(|&(_, register)| register);
             let (mut is_split, mut is_in_slot) = (false, false);
@@ -151,7 +156,7 @@ impl<T: Describe> Resolver<'_, T> {
                         Some((run, _)) => (None, run.start),
                         None => (None, span.end),
                     };
-                    if position != span.start && from != to && !starts_block[position as usize / 2]
+                    if position != span.start && from != to && !starts_block(position as usize / 2)
                     {
                         debug_assert!(position % 2 == 0, "places change only in gaps");
                         self.changes.push((position, Change { group, from, to }));
@@ -173,42 +178,51 @@ impl<T: Describe> Resolver<'_, T> {
     }
 
     fn find_changes_on_edges(&mut self, Arrangement { graph, blocks, .. }: &Arrangement) {
-        let extent = |block: Block| positions(&self.function.block(block).insts);
-        // The register of the group at hand, at the start of blocks that it enters and at their ends.
-        let (mut at_starts, mut at_ends) = (Vec::new(), vec![None; graph.block_count()]);
+        let extents = self.function.blocks.iter().map(|it| positions(&it.insts));
+        let extents: Vec<Span> = extents.collect();
+        // The register of the group at hand, at the start and at the end of each block.
+        let (mut at_starts, mut at_ends) = (vec![None; extents.len()], vec![None; extents.len()]);
+        // The blocks whose start, and those whose end, lies in a span.
+        let covered = |span: &Span| {
+            let [first, last] =
+                [span.start, span.end - 1].map(|it| blocks[it as usize / 2].index());
+            let entered = first + usize::from(extents[first].start < span.start)..last + 1;
+            (
+                entered,
+                first..last + usize::from(extents[last].end == span.end),
+            )
+        };
         for &group in &self.split {
-            let mut runs = self.runs.of(group.index()).iter().peekable();
-            let mut advance_to = |position| {
-                while runs.next_if(|(run, _)| run.end <= position).is_some() {}
-                runs.peek()
-                    .filter(|(run, _)| run.start <= position)
-                    .map(|run| run.1)
-            };
-            for span in self.liveness.spans(group) {
-                let [first, last] =
-                    [span.start, span.end - 1].map(|it| blocks[it as usize / 2].index());
-                for block in (first..=last).map(Block::from_index) {
-                    let Span { start, end } = extent(block);
-                    if span.start <= start {
-                        at_starts.push((block, advance_to(start)));
-                    }
-                    if span.end >= end {
-                        at_ends[block.index()] = advance_to(end - 1);
-                    }
-                }
+            let runs = self.runs.of(group.index());
+            for (run, register) in runs {
+                let (entered, left) = covered(run);
+                at_starts[entered].fill(Some(*register));
+                at_ends[left].fill(Some(*register));
             }
-            for (block, to) in at_starts.drain(..) {
-                let predecessors = graph.predecessors(block);
-                for &predecessor in predecessors {
+            for block in self
+                .liveness
+                .spans(group)
+                .iter()
+                .flat_map(|it| covered(it).0)
+            {
+                let (to, predecessors) = (
+                    at_starts[block],
+                    graph.predecessors(Block::from_index(block)),
+                );
+                for predecessor in predecessors {
                     let from = at_ends[predecessor.index()];
                     if from != to {
                         let site = match predecessors {
-                            [_] => extent(block).start,
-                            _ => extent(predecessor).end - 1,
+                            [_] => extents[block].start,
+                            _ => extents[predecessor.index()].end - 1,
                         };
                         self.changes.push((site, Change { group, from, to }));
                     }
                 }
+            }
+            for (entered, left) in runs.iter().map(|it| covered(&it.0)) {
+                at_starts[entered].fill(None);
+                at_ends[left].fill(None);
             }
         }
     }

@@ -293,12 +293,16 @@ impl Splitter {
         }
     }
 
+    #[inline]
     fn leader(&mut self, mut node: usize) -> usize {
-        while self.clusters[node].leader != node {
-            self.clusters[node].leader = self.clusters[self.clusters[node].leader].leader;
-            node = self.clusters[node].leader;
+        let clusters = &mut self.clusters[..];
+        let mut above = clusters[node].leader;
+        while clusters[above].leader != above {
+            let further = clusters[above].leader;
+            clusters[node].leader = further;
+            (node, above) = (above, further);
         }
-        node
+        above
     }
 
     /// Joins the clusters at the ends of a link, if they can share a place.

@@ -30,6 +30,8 @@ pub(super) struct Survey {
     moves: Vec<EdgeMove>,
     /// The variable of each phi and, when optimizing, each landing pad; in layout order.
     variables: Vec<(Inst, Variable)>,
+    /// When optimizing, whether a variable index is added to each value.
+    pub is_indexed: Vec<bool>,
 }
 
 impl Survey {
@@ -110,6 +112,11 @@ impl<T: Target> Selector<'_, '_, T> {
             }
         }
         if self.emitter.optimizes {
+            self.tables.survey.is_indexed.clear();
+            self.tables
+                .survey
+                .is_indexed
+                .resize(body.inst_count(), false);
             body.insts().for_each(|inst| self.survey_roles(inst));
         }
         if has_huge && !self.emitter.optimizes {
@@ -199,7 +206,14 @@ impl<T: Target> Selector<'_, '_, T> {
     fn survey_roles(&mut self, inst: Inst) {
         let (opcode, operands) = (self.body.opcode(inst), self.body.operands(inst));
         let numbers = match opcode {
-            Opcode::Load | Opcode::GetElementPtr | Opcode::Phi => &[],
+            Opcode::Load | Opcode::Phi => &[],
+            Opcode::GetElementPtr => {
+                if let Some(base) = operands[0].as_inst() {
+                    let has_index = operands[1..].iter().any(|it| it.as_inst().is_some());
+                    self.tables.survey.is_indexed[base.index()] |= has_index;
+                }
+                &[]
+            }
             Opcode::Store => &operands[..1],
             // The one pointer of these is an address too.
             Opcode::Call

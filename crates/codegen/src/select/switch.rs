@@ -1,6 +1,6 @@
 //! `switch`: a binary search whose leaves are jump tables, bit masks or a few comparisons.
 
-use lindworm_ir::{Inst, IntPredicate, Opcode, Type};
+use lindworm_ir::{Inst, IntPredicate, Intrinsic, Opcode, Type};
 
 use super::Selector;
 use crate::emitter::word_bits;
@@ -34,17 +34,27 @@ fn bit_masks(cases: &[Case]) -> Option<Vec<(CodeLabel, u64)>> {
 
 impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn switch(&mut self, inst: Inst) {
+        if self.emitter.optimizes && self.switch_on_order(inst).is_some() {
+            return;
+        }
         let (body, [key]) = (self.body, self.operands(inst));
         let default = body.block_operand(inst, 1);
+        let is_complete = self.emitter.optimizes
+            && body.opcode(Inst::from_index(body.block_range(default).start))
+                == Opcode::Unreachable;
         let key = self.emitter.computed(key);
         if word_bits(key.ty).is_none() || body.cases(inst).len() <= FEW {
-            for (case, block) in body.cases(inst) {
+            let last = body.cases(inst).last().filter(|_| is_complete);
+            for (case, block) in body.cases(inst).filter(|&it| Some(it) != last) {
                 let case = self.term(case);
                 let matches = self.emitter.compare(IntPredicate::Eq, key, case);
                 self.emitter.branch_if(matches, self.edge(block));
                 self.emitter.set_odds(CASE_ODDS);
             }
-            return self.go_to(default);
+            return match last {
+                Some((_, block)) => T::jump(self.emitter, self.edge(block)),
+                None => self.go_to(default),
+            };
         }
         let literal = |case| self.module.as_unsigned(case).expect("a literal") as u64;
         let cases = body
@@ -53,10 +63,36 @@ impl<T: Target> Selector<'_, '_, T> {
         let mut cases: Vec<Case> = cases.collect();
         cases.sort_unstable_by_key(|&(case, _)| case);
         let key = self.emitter.extend(key, false);
-        let is_complete = self.emitter.optimizes
-            && body.opcode(Inst::from_index(body.block_range(default).start))
-                == Opcode::Unreachable;
         self.search(key, &cases, self.edge(default), is_complete);
+    }
+
+    /// A switch on `llvm.scmp` or `llvm.ucmp` compares their operands.
+    fn switch_on_order(&mut self, switch: Inst) -> Option<()> {
+        let body = self.body;
+        let call = body.operand(switch, 0).as_inst();
+        let call = call.filter(|&it| body.opcode(it) == Opcode::Call)?;
+        let less = match self.intrinsic_of(call)? {
+            Intrinsic::SCmp => IntPredicate::Slt,
+            Intrinsic::UCmp => IntPredicate::Ult,
+            _ => return None,
+        };
+        word_bits(body.type_of(self.module, body.operand(call, 1)))?;
+        let [if_less, if_equal, if_greater] = [-1, 0, 1].map(|order| {
+            let mut cases = body.cases(switch);
+            let case = cases.find(|it| self.module.as_signed(it.0) == Some(order));
+            self.edge(case.map_or(body.block_operand(switch, 1), |it| it.1))
+        });
+        let [lhs, rhs] = [1, 2].map(|position| {
+            let term = self.term(body.operand(call, position));
+            self.emitter.computed(term)
+        });
+        for (predicate, label) in [(less, if_less), (IntPredicate::Eq, if_equal)] {
+            let holds = self.emitter.compare(predicate, lhs, rhs);
+            self.emitter.branch_if(holds, label);
+            self.emitter.set_odds(CASE_ODDS);
+        }
+        T::jump(self.emitter, if_greater);
+        Some(())
     }
 
     /// The key's distance above the lowest case. It goes to the default if that is past the highest.
@@ -87,15 +123,17 @@ impl<T: Target> Selector<'_, '_, T> {
     fn search(&mut self, key: Term, cases: &[Case], default: CodeLabel, is_complete: bool) {
         let (lowest, highest) = (cases[0].0, cases[cases.len() - 1].0);
         if cases.len() <= FEW {
-            for &(case, label) in cases {
+            let (tested, last) = cases.split_at(cases.len() - usize::from(is_complete));
+            for &(case, label) in tested {
                 let matches = self
                     .emitter
                     .compare_with(IntPredicate::Eq, key, case as i64);
                 self.emitter.branch_if(matches, label);
                 self.emitter.set_odds(CASE_ODDS);
             }
-            T::jump(self.emitter, default);
-        } else if let Some(masks) = bit_masks(cases) {
+            T::jump(self.emitter, last.first().map_or(default, |it| it.1));
+        } else if let Some(mut masks) = bit_masks(cases) {
+            let last = masks.pop_if(|_| is_complete);
             let index = self.case_index(key, cases, default, is_complete);
             let lhs = self
                 .emitter
@@ -104,7 +142,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 let (test, rhs) = (Test::Mask(true), self.emitter.int(Type::I64, mask as i64));
                 T::branch(self.emitter, Condition { test, lhs, rhs }, label);
             }
-            T::jump(self.emitter, default);
+            T::jump(self.emitter, last.map_or(default, |it| it.0));
         } else if highest - lowest < SPARSENESS * cases.len() as u64
             && !self.emitter.code.requests.avoids_jump_tables
         {

@@ -52,7 +52,7 @@ impl<T: Target> Selector<'_, '_, T> {
     pub(super) fn define(&mut self, inst: Inst, mut term: Term) {
         let usage = self.tables.survey.usage(inst);
         if self.emitter.optimizes {
-            term = self.optimized(term, usage);
+            term = self.optimized(inst, term, usage);
         } else if usage.escapes || usage.count > 1 && term.is_costly() {
             term = self.settled(term, usage.escapes);
         }
@@ -63,7 +63,7 @@ impl<T: Target> Selector<'_, '_, T> {
     }
 
     /// An address stays symbolic while only addresses use it, so that each access can fold it.
-    fn optimized(&mut self, term: Term, usage: Usage) -> Term {
+    fn optimized(&mut self, inst: Inst, term: Term, usage: Usage) -> Term {
         let is_alone = usage.count == 1 && !usage.escapes;
         let is_address = !usage.as_number && !usage.by_phi;
         let waits = match term.place() {
@@ -72,9 +72,13 @@ impl<T: Target> Selector<'_, '_, T> {
                 is_address || !usage.as_number && !usage.escapes && self.ends_with_jump()
             }
             Place::Address(index) if self.emitter.listed_address(index).index.is_some() => {
-                is_address
-                    && !usage.escapes
-                    && usage.count.min(u8::MAX.into()) <= T::MOST_INDEXED_USES.into()
+                let most = match usage.escapes {
+                    // Its sum would be computed where the second index is, which may be in a loop.
+                    true if self.tables.survey.is_indexed[inst.index()] => 0,
+                    true => T::MOST_DISTANT_USES,
+                    false => T::MOST_INDEXED_USES,
+                };
+                is_address && usage.count.min(u8::MAX.into()) <= most.into()
             }
             Place::Scaled(..) => is_alone && !usage.by_phi || is_address && !usage.escapes,
             Place::Condition(_) => is_alone,

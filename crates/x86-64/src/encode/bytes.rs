@@ -441,13 +441,10 @@ pub fn alone(code: &mut Assembler, op: Op) {
 #[inline]
 pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
     let short = flag.map_or(0xeb, |flag| 0x70 | flag.0);
-    if code.is_short_jump(to, 3 + u32::from(flag.is_some())) {
-        code.bytes(&[short]);
-        return code.short_field(to);
-    }
+    let start = code.offset();
     let behind = code
         .label_offset(to)
-        .map(|target| i64::from(target) - i64::from(code.offset() + 2));
+        .map(|target| i64::from(target) - i64::from(start + 2));
     if let Some(distance) = behind
         .and_then(|distance| i8::try_from(distance).ok())
         .filter(|_| !code.frame.is_final)
@@ -459,4 +456,5 @@ pub fn jump(code: &mut Assembler, flag: Option<Flag>, to: CodeLabel) {
         None => code.word(0xe9, 1),
     }
     code.late_field(Late::Label(to), -4 - code.offset() as i32);
+    code.note_jump(start, to, short);
 }

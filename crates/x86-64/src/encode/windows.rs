@@ -147,7 +147,7 @@ fn leave_call_behind(code: &mut Assembler) {
         .exceptions
         .call_sites
         .last()
-        .is_some_and(|site| site.end == code.offset())
+        .is_some_and(|site| code.may_follow(site.end))
     {
         no_operations(code, 1);
     }
