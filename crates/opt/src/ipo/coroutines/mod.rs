@@ -11,6 +11,7 @@ mod frame;
 mod handles;
 mod parts;
 mod prepare;
+mod survivors;
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;

@@ -13,7 +13,7 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 
 use super::calls_of;
-use super::frame::resumed_blocks;
+use super::survivors::resumed_blocks;
 
 /// Gives the body, and how many carriers it starts with.
 pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
@@ -35,6 +35,10 @@ pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
         editor.move_to(slot, others[0]);
     }
     editor.split_block(others[0]);
+    // No slot is left for these to free, and a saved stack may be another part's.
+    for call in calls_of(editor, Intrinsic::StackRestore) {
+        editor.remove(call);
+    }
     editor.split_block(editor.next(begin).expect("it is no terminator"));
     for call in [Intrinsic::CoroSuspend, Intrinsic::CoroEnd]
         .into_iter()
@@ -103,6 +107,14 @@ fn repeat_addresses(editor: &mut Editor, flow: &Flow, begin: Inst) {
         editor.first_non_phi(start),
         FxHashMap::<Value, Value>::default(),
     );
+    let is_arithmetic = |opcode: Opcode| {
+        opcode.is_cast()
+            || opcode.is_binary()
+            || matches!(
+                opcode,
+                Opcode::GetElementPtr | Opcode::Select | Opcode::InsertValue
+            )
+    };
     let early = flow
         .order()
         .iter()
@@ -110,10 +122,14 @@ fn repeat_addresses(editor: &mut Editor, flow: &Flow, begin: Inst) {
     for inst in Vec::from_iter(early.flat_map(|&block| editor.block_insts(block))) {
         if editor.opcode(inst) == Opcode::Alloca {
             copies.insert(inst.into(), inst.into());
-        } else if editor.opcode(inst) == Opcode::GetElementPtr
-            && let Some(&base) = copies.get(&editor.operand(inst, 0))
+        } else if is_arithmetic(editor.opcode(inst))
+            && editor
+                .operands(inst)
+                .iter()
+                .any(|it| copies.contains_key(it))
         {
-            let operands = [&[base], &editor.operands(inst)[1..]].concat();
+            let operands = editor.operands(inst).iter();
+            let operands = Vec::from_iter(operands.map(|it| *copies.get(it).unwrap_or(it)));
             let copy = editor.duplicate(inst, place, &operands);
             editor.replace_uses_if(inst, copy, |editor, it| {
                 flow.dominates(start, editor.block_of_use(it))

@@ -1,0 +1,241 @@
+//! Which stack slots survive a suspension, and so move to the coroutine's frame.
+//!
+//! What follows a `coro.end` runs when the frame may be gone, so no search goes past one.
+
+use lindworm_ir::edit::Editor;
+use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{calls_of, is_true};
+use crate::support::ssa::{is_lifetime_marker, is_promotable};
+
+/// Where the addresses within a slot go.
+#[derive(Default)]
+struct Trail {
+    /// Their users, also once they have been in a variable.
+    users: FxHashSet<Inst>,
+    /// Those that put one in a variable, each with that variable.
+    assignments: Vec<(Inst, Inst)>,
+    /// Whether one is put in other memory, or becomes a number.
+    is_lost: bool,
+}
+
+pub struct Search<'a, 'm> {
+    editor: &'a Editor<'m>,
+    /// The blocks that start with a suspension, and those that start with an end.
+    suspending: FxHashSet<Block>,
+    ending: FxHashSet<Block>,
+    /// Those that can follow a suspension, and those that only the ramp runs, as it returns.
+    resumed: FxHashSet<Block>,
+    returning: FxHashSet<Block>,
+    /// Those that can run without a frame.
+    early: FxHashSet<Block>,
+}
+
+impl<'a, 'm> Search<'a, 'm> {
+    pub fn new(editor: &'a Editor<'m>, begin: Inst) -> Self {
+        let resumed = resumed_blocks(editor);
+        let mut ends = calls_of(editor, Intrinsic::CoroEnd);
+        ends.retain(|&end| !is_true(editor.operand(end, 2)));
+        let guarded = resumed
+            .iter()
+            .filter_map(|&block| Some(parting_ways(editor, block)?.0));
+        let first = ends
+            .into_iter()
+            .map(|end| editor.block_of(end))
+            .chain(guarded);
+        let is_ramps = |block: &Block| !resumed.contains(block);
+        let returning = spread(first.filter(is_ramps), |from| {
+            editor.successors(from).filter(is_ramps)
+        });
+        let early = spread([Block::ENTRY].into_iter(), |from| {
+            editor
+                .successors(from)
+                .filter(move |_| from != editor.block_of(begin))
+        });
+        Self {
+            editor,
+            suspending: blocks_of(editor, Intrinsic::CoroSuspend),
+            ending: blocks_of(editor, Intrinsic::CoroEnd),
+            resumed,
+            returning,
+            early,
+        }
+    }
+
+    /// Whether what a slot holds may be needed after a suspension.
+    pub fn outlasts(&self, slot: Inst) -> bool {
+        let editor = self.editor;
+        if editor
+            .attachment(slot, MetadataKind::CORO_OUTSIDE_FRAME)
+            .is_some()
+        {
+            return false;
+        }
+        if is_promotable(editor, slot) {
+            return self.is_live(slot);
+        }
+        let mut markers = Vec::from_iter(editor.users(slot));
+        markers.retain(|&user| is_lifetime_marker(editor, user));
+        markers.sort_unstable();
+        let is_start = |user| editor.intrinsic(user) == Some(Intrinsic::LifetimeStart);
+        if markers.iter().any(|&it| is_start(it)) {
+            let starts_later =
+                |&it: &Inst| is_start(it) && self.resumed.contains(&editor.block_of(it));
+            // A slot has the same address in each of its lifetimes.
+            return self.is_within_lifetime(&markers, is_start)
+                || markers.iter().any(starts_later) && self.is_address_kept(slot);
+        }
+        // Such a slot holds what the ramp returns.
+        let users = self.trail(slot).users;
+        let is_used_in = |blocks: &FxHashSet<Block>| {
+            users
+                .iter()
+                .any(|&user| blocks.contains(&editor.block_of(user)))
+        };
+        !is_used_in(&self.returning) || is_used_in(&self.resumed)
+    }
+
+    /// Whether an address within a slot may be held over a suspension.
+    fn is_address_kept(&self, slot: Inst) -> bool {
+        let trail = self.trail(slot);
+        let variables = FxHashSet::from_iter(trail.assignments.iter().map(|it| it.1));
+        trail.is_lost || variables.into_iter().any(|it| self.is_live(it))
+    }
+
+    /// Whether an address from before the slot moves to the frame is used after that.
+    pub fn has_early_alias(&self, slot: Inst) -> bool {
+        let editor = self.editor;
+        let is_early = |inst| self.early.contains(&editor.block_of(inst));
+        let is_late_load = |user| editor.opcode(user) == Opcode::Load && !is_early(user);
+        let mut assignments = self.trail(slot).assignments.into_iter();
+        assignments
+            .any(|(store, variable)| is_early(store) && editor.users(variable).any(is_late_load))
+    }
+
+    fn trail(&self, slot: Inst) -> Trail {
+        use Opcode::*;
+        let (editor, mut trail, mut pending) = (self.editor, Trail::default(), vec![slot]);
+        let mut is_variable = FxHashMap::default();
+        while let Some(address) = pending.pop() {
+            for user in editor.users(address) {
+                let is_new = trail.users.insert(user);
+                match editor.opcode(user) {
+                    GetElementPtr | AddrSpaceCast | Freeze | Phi | Select if is_new => {
+                        pending.push(user)
+                    }
+                    PtrToInt | InsertValue | InsertElement => trail.is_lost = true,
+                    Store if editor.operand(user, 0) == address.into() => {
+                        let place = editor.made_by(editor.operand(user, 1), Alloca);
+                        let variable = place.filter(|&place| {
+                            *is_variable.entry(place).or_insert_with(|| {
+                                let loads =
+                                    editor.users(place).filter(|&it| editor.opcode(it) == Load);
+                                is_promotable(editor, place)
+                                    .then(|| pending.extend(loads))
+                                    .is_some()
+                            })
+                        });
+                        match variable {
+                            Some(variable) => trail.assignments.push((user, variable)),
+                            None => trail.is_lost = true,
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        trail
+    }
+
+    /// Whether a load of a variable may see a store from before a suspension.
+    fn is_live(&self, variable: Inst) -> bool {
+        let editor = self.editor;
+        let is_load = |user| editor.opcode(user) == Opcode::Load;
+        let mut users = Vec::from_iter(editor.users(variable));
+        users.sort_unstable();
+        let firsts: FxHashMap<Block, Inst> = users
+            .iter()
+            .rev()
+            .map(|&it| (editor.block_of(it), it))
+            .collect();
+        let setting = FxHashSet::from_iter(
+            users
+                .iter()
+                .filter(|&&it| !is_load(it))
+                .map(|&it| editor.block_of(it)),
+        );
+        let needing = firsts
+            .iter()
+            .filter(|it| is_load(*it.1) && self.resumed.contains(it.0))
+            .map(|it| *it.0);
+        let live = spread(needing, |to| {
+            let is_open = !self.ending.contains(&to) && !self.suspending.contains(&to);
+            let setting = &setting;
+            editor
+                .predecessors(to)
+                .filter(move |from| is_open && !setting.contains(from))
+        });
+        live.iter().any(|block| self.suspending.contains(block))
+    }
+
+    /// Whether a suspension may come between the start of a lifetime and its end.
+    fn is_within_lifetime(&self, markers: &[Inst], is_start: impl Fn(Inst) -> bool) -> bool {
+        let editor = self.editor;
+        let lasts: FxHashMap<Block, Inst> = markers
+            .iter()
+            .map(|&it| (editor.block_of(it), it))
+            .collect();
+        let starting = lasts.iter().filter(|it| is_start(*it.1)).map(|it| *it.0);
+        let goes_on = |to: &Block| {
+            !lasts.contains_key(to) && !self.ending.contains(to) && !self.suspending.contains(to)
+        };
+        let alive = spread(starting, |from| editor.successors(from).filter(goes_on));
+        alive
+            .iter()
+            .flat_map(|&from| editor.successors(from))
+            .any(|to| self.suspending.contains(&to))
+    }
+}
+
+/// The blocks that start with the calls of an intrinsic.
+fn blocks_of(editor: &Editor, intrinsic: Intrinsic) -> FxHashSet<Block> {
+    let calls = calls_of(editor, intrinsic).into_iter();
+    calls.map(|call| editor.block_of(call)).collect()
+}
+
+/// Where a block leads the ramp and where it leads the other parts, if it asks which is running.
+fn parting_ways(editor: &Editor, block: Block) -> Option<(Block, Block)> {
+    let end = editor.terminator(block);
+    let asked = editor.operands(end).first()?.as_inst()?;
+    let mut ways = editor.successors(block);
+    let is_question = editor.intrinsic(asked) == Some(Intrinsic::CoroIsInRamp);
+    (is_question && editor.opcode(end) != Opcode::Switch).then(|| ways.next().zip(ways.next()))?
+}
+
+/// The blocks that `.resume` or `.destroy` may run before an end.
+pub fn resumed_blocks(editor: &Editor) -> FxHashSet<Block> {
+    let ending = &blocks_of(editor, Intrinsic::CoroEnd);
+    spread(
+        blocks_of(editor, Intrinsic::CoroSuspend).into_iter(),
+        |from| {
+            let only = parting_ways(editor, from).map(|ways| ways.1);
+            editor
+                .successors(from)
+                .filter(move |to| !ending.contains(to) && only.is_none_or(|it| it == *to))
+        },
+    )
+}
+
+/// Some blocks, and all that steps lead to from them.
+fn spread<I: Iterator<Item = Block>>(
+    first: impl Iterator<Item = Block>,
+    steps: impl Fn(Block) -> I,
+) -> FxHashSet<Block> {
+    let mut pending = Vec::from_iter(first);
+    let mut found = FxHashSet::from_iter(pending.iter().copied());
+    while let Some(block) = pending.pop() {
+        pending.extend(steps(block).filter(|&next| found.insert(next)));
+    }
+    found
+}
