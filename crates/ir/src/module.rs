@@ -77,6 +77,11 @@ impl Module {
         number.map(SyncScope).map_err(too_many)
     }
 
+    /// Whether a number is that of a synchronization scope.
+    pub fn has_sync_scope(&self, scope: SyncScope) -> bool {
+        usize::from(scope.0) < FIXED_SCOPES.len() + self.sync_scopes.len() as usize
+    }
+
     /// The name of a synchronization scope.
     pub fn sync_scope_name(&self, scope: SyncScope) -> &[u8] {
         let number = usize::from(scope.0);

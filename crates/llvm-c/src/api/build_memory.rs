@@ -14,9 +14,12 @@ pub(crate) fn scope_number(scope: SyncScope) -> u32 {
     if index < 2 { 1 - index } else { index }
 }
 
-pub(crate) fn sync_scope(number: u32) -> SyncScope {
+pub(crate) fn sync_scope(cx: &Context, number: u32) -> SyncScope {
     let index = if number < 2 { 1 - number } else { number };
-    SyncScope::from_index(index.try_into().or_stop("there is no such scope"))
+    let scope = u8::try_from(index).ok().map(SyncScope::from_index);
+    scope
+        .filter(|&it| cx.ir.has_sync_scope(it))
+        .or_stop("there is no such scope")
 }
 
 /// A type without a layout gets any alignment, and the verifier refuses its use.
@@ -101,6 +104,7 @@ pub fn address(
     if let Some(constants) = constants
         && address_type(cx, source, base, indices).is_ok()
         && !is_scalable()
+        && cx.folds_further(&constants)
     {
         return expressions::address(cx, flags, source, constants[0], &constants[1..]).into();
     }
@@ -190,10 +194,10 @@ pub fn LLVMBuildVAArg(
     builder.insert(cx, Operation::new(Opcode::VaArg, ty), &[list], name)
 }
 
-fn atomic(align: Align, order: LLVMAtomicOrdering, scope: u32) -> Access {
+fn atomic(cx: &Context, align: Align, order: LLVMAtomicOrdering, scope: u32) -> Access {
     Access {
         ordering: ordering(order),
-        scope: sync_scope(scope),
+        scope: sync_scope(cx, scope),
         ..Access::plain(align)
     }
 }
@@ -206,7 +210,7 @@ pub fn LLVMBuildFenceSyncScope(
     name: Name,
 ) -> Inst {
     let operation =
-        Operation::new(Opcode::Fence, Type::VOID).with(atomic(Align::ONE, order, scope));
+        Operation::new(Opcode::Fence, Type::VOID).with(atomic(cx, Align::ONE, order, scope));
     builder.insert(cx, operation, &[], name)
 }
 
@@ -230,9 +234,10 @@ pub fn LLVMBuildAtomicRMWSyncScope(
     scope: u32,
 ) -> Inst {
     let ty = cx.type_of(value);
+    let align = alignment(cx, builder, ty, |it| it.store_size);
     let access = Access {
         operation: member(RmwOperation::ALL, operation),
-        ..atomic(alignment(cx, builder, ty, |it| it.store_size), order, scope)
+        ..atomic(cx, align, order, scope)
     };
     builder.insert(
         cx,
@@ -273,13 +278,10 @@ pub fn LLVMBuildAtomicCmpXchgSyncScope(
     scope: u32,
 ) -> Inst {
     let ty = cx.type_of(value);
+    let align = alignment(cx, builder, ty, |it| it.store_size);
     let access = Access {
         failure_ordering: ordering(failure),
-        ..atomic(
-            alignment(cx, builder, ty, |it| it.store_size),
-            success,
-            scope,
-        )
+        ..atomic(cx, align, success, scope)
     };
     let pair = cx.ir.types.literal_struct(&[ty, Type::I1], false);
     builder.insert(

@@ -223,6 +223,9 @@ pub fn LLVMDIBuilderCreateCompileUnit(
     system_root: &[u8],
     kit: &[u8],
 ) -> Metadata {
+    if emission > 3 {
+        stop!("{emission} is no kind of emission");
+    }
     let unit = Draft::new(cx, NodeKind::CompileUnit)
         .number(Field::Language, language(source_language))
         .link(Field::File, file)

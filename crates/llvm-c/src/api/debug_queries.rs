@@ -308,6 +308,7 @@ pub fn LLVMGlobalAddDebugInfo(cx: &mut Context, global: Global, expression: Meta
 }
 
 pub fn LLVMDISubprogramReplaceType(cx: &mut Context, subprogram: Metadata, ty: Link) {
+    cx.expect_node(subprogram, &[NodeKind::Subprogram], "a subprogram");
     cx.change_node(subprogram, |node| node.set(Field::Type, ty));
 }
 

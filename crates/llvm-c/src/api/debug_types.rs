@@ -355,7 +355,10 @@ pub fn LLVMReplaceArrays(
     elements: &[Link],
 ) {
     let tuple = cx.add_tuple(elements);
-    ty.update(|ty| cx.change_node(ty, |node| node.set(Field::Elements, tuple)));
+    ty.update(|ty| {
+        cx.expect_node(ty, &[NodeKind::CompositeType], "a composite type");
+        cx.change_node(ty, |node| node.set(Field::Elements, tuple))
+    });
 }
 
 pub fn LLVMDIBuilderCreateSetType(
@@ -570,6 +573,16 @@ pub fn with_flags(
     _builder: &DIBuilder,
     ty: Metadata,
 ) -> Metadata {
+    use NodeKind::*;
+    let kinds = [
+        BasicType,
+        DerivedType,
+        CompositeType,
+        SubroutineType,
+        SubrangeType,
+        FixedPointType,
+    ];
+    cx.expect_node(ty, &kinds, "a type");
     let mut node = cx.metadata_node(ty).clone();
     node.set_number(Field::Flags, node.number(Field::Flags) | u64::from(flags));
     node.distinct = false;

@@ -75,7 +75,7 @@ pub(crate) fn evaluate(cx: &Context, operation: Operation, operands: &[Value]) -
     }
     let is_expression = matches!(opcode, Add | Sub | Xor | Trunc | BitCast | AddrSpaceCast)
         || matches!(opcode, PtrToInt | PtrToAddr | IntToPtr);
-    is_expression.then(|| expression(cx, operation, &operands))
+    (is_expression && cx.folds_further(&operands)).then(|| expression(cx, operation, &operands))
 }
 
 fn expression(cx: &Context, operation: Operation, operands: &[Constant]) -> Constant {
@@ -83,7 +83,7 @@ fn expression(cx: &Context, operation: Operation, operands: &[Constant]) -> Cons
         flags: operation.flags,
         ..Expression::new(operation.opcode, operands)
     };
-    cx.ir.expression(operation.ty, &expression)
+    cx.expression(operation.ty, &expression)
 }
 
 /// LLVM spells a scalable splat as a shuffle of one inserted lane.
@@ -224,7 +224,7 @@ pub fn address(
         _ if ty == cx.type_of(base) && indices.iter().all(|&it| cx.ir.is_zero(it)) => base,
         _ => {
             let plain = Expression::new(Opcode::GetElementPtr, &[&[base], indices].concat());
-            cx.ir.expression(
+            cx.expression(
                 ty,
                 &Expression {
                     flags,
@@ -257,7 +257,7 @@ fn offset(cx: &Context, source_type: Type, indices: &[Constant]) -> Constant {
         Opcode::GetElementPtr,
         &[&[Constant::NULL], indices].concat(),
     );
-    let address = cx.ir.expression(
+    let address = cx.expression(
         Type::PTR,
         &Expression {
             source_type,

@@ -195,7 +195,8 @@ pub fn LLVMGetNumIndices(cx: &Context, value: Value) -> u32 {
         Some(inst) if cx.open.opcode(inst) != Opcode::GetElementPtr => {
             indices(cx, inst).len() as u32
         }
-        _ => super::values::LLVMGetNumOperands(cx, value) as u32 - 1,
+        _ => u32::try_from(super::values::LLVMGetNumOperands(cx, value) - 1)
+            .or_stop("the value has no indices"),
     }
 }
 
@@ -331,5 +332,6 @@ pub fn LLVMGetAtomicSyncScopeID(cx: &Context, inst: Inst) -> u32 {
 }
 
 pub fn LLVMSetAtomicSyncScopeID(cx: &mut Context, inst: Inst, number: u32) {
-    change_access(cx, inst, |it| it.scope = sync_scope(number));
+    let scope = sync_scope(cx, number);
+    change_access(cx, inst, |it| it.scope = scope);
 }

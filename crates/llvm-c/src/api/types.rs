@@ -150,7 +150,7 @@ pub fn LLVMStructTypeInContext(
     fields: &[Type],
     is_packed: bool,
 ) -> Type {
-    cx.ir.types.literal_struct(fields, is_packed)
+    cx.within_limits(cx.ir.types.literal_struct(fields, is_packed))
 }
 
 family! { LLVMStructTypeInContext: LLVMStructType(GLOBAL); }
@@ -198,6 +198,7 @@ pub fn LLVMStructSetBody(cx: &mut Context, ty: Type, fields: &[Type], is_packed:
     }
     cx.ir.types.clear_fields(ty);
     cx.ir.types.set_fields(ty, fields, is_packed);
+    cx.within_limits(ty);
 }
 
 pub fn LLVMCountStructElementTypes(cx: &Context, ty: Type) -> u32 {
@@ -253,11 +254,11 @@ pub fn LLVMGetNumContainedTypes(cx: &Context, ty: Type) -> u32 {
 }
 
 pub fn LLVMArrayType2(cx: &Context, element: Type, length: u64) -> Type {
-    cx.ir.types.array(element, length)
+    cx.within_limits(cx.ir.types.array(element, length))
 }
 
 pub fn LLVMArrayType(cx: &Context, element: Type, length: u32) -> Type {
-    cx.ir.types.array(element, length.into())
+    LLVMArrayType2(cx, element, length.into())
 }
 
 pub fn LLVMGetArrayLength2(cx: &Context, ty: Type) -> u64 {

@@ -10,6 +10,7 @@ mod export;
 mod import;
 mod modules;
 mod names;
+mod nesting;
 mod nodes;
 mod operands;
 mod printing;
@@ -62,6 +63,8 @@ pub struct Context {
     users: uses::Users,
     /// The last module that was found valid, as long as nothing has changed since.
     verified: Option<(usize, Module)>,
+    /// How many expressions lie within each other in each that a client has made.
+    depths: RefCell<FxHashMap<Constant, u32>>,
     texts: RefCell<FxHashSet<Box<[u8]>>>,
     number_lists: RefCell<FxHashSet<Box<[u32]>>>,
 }

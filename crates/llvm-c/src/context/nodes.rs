@@ -3,7 +3,7 @@
 //! Replacing a node changes its users in place. One that then equals another is replaced in its turn.
 //! Attachments and named lists keep the old ids, and are read through [`Context::resolve`].
 
-use lindworm_ir::metadata::{MetadataData, Node};
+use lindworm_ir::metadata::{MetadataData, Node, NodeKind};
 use rustc_hash::FxHashMap;
 
 use crate::prelude::*;
@@ -36,6 +36,13 @@ impl Context {
             .metadata
             .node(self.resolve(id))
             .or_stop("expected a metadata node")
+    }
+
+    /// Stops unless a node is of one of these kinds.
+    pub fn expect_node(&self, id: Metadata, kinds: &[NodeKind], noun: &str) {
+        if !kinds.contains(&self.metadata_node(id).kind) {
+            stop!("expected {noun}");
+        }
     }
 
     pub fn add_node(&mut self, mut node: Node) -> Metadata {
@@ -141,7 +148,7 @@ impl Context {
     /// Metadata as a value. A tuple of just one constant stands for that constant.
     pub fn metadata_value(&self, id: Metadata) -> Value {
         let (id, store) = (self.resolve(id), &self.ir.metadata);
-        let tuple = store.node_of(id, lindworm_ir::metadata::NodeKind::Tuple);
+        let tuple = store.node_of(id, NodeKind::Tuple);
         match tuple.map(|it| &it.operands[..]) {
             Some(&[Some(only)]) if store.constant(only).is_some() => only.into(),
             _ => id.into(),

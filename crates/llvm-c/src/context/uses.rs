@@ -156,6 +156,9 @@ impl Context {
                 };
                 self.open.replace_uses(Value::wrapped(inst), wrapped);
             }
+            (ValueKind::Constant(old), ValueKind::Constant(new)) if self.is_made_of(new, old) => {
+                stop!("the new value is made of the old one")
+            }
             (ValueKind::Constant(constant), _) => {
                 self.open.replace_uses(old, new);
                 self.replace_in_constants(constant, new);
@@ -223,7 +226,6 @@ impl Context {
             let is_listed = self.constant_operands(user).contains(&new);
             match user.as_global() {
                 Some(global) => self.replace_part_of_global(global, old, new),
-                None if user == new => stop!("the new value is made of the old one"),
                 None => self.ir.replace_constant_part(user, old, new),
             }
             if !is_listed {

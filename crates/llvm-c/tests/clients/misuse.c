@@ -107,6 +107,40 @@ STOPS(a_struct_in_itself, "would hold itself") {
   LLVMStructSetBody(list, (LLVMTypeRef[]){LLVMArrayType2(list, 2)}, 1, 0);
 }
 
+STOPS(a_constant_in_itself, "the new value is made of the old one") {
+  LLVMValueRef g = LLVMAddGlobal(module, i32, "g");
+  LLVMValueRef next = LLVMConstAdd(LLVMConstPtrToInt(g, i32), number(1));
+  LLVMReplaceAllUsesWith(g, LLVMConstIntToPtr(next, LLVMTypeOf(g)));
+}
+
+STOPS(a_deep_constant, "LLVMConstAdd: the constant nests past the limit of 256") {
+  LLVMValueRef sum = LLVMConstPtrToInt(f, i32);
+  for (int count = 0; count < 300; count++) sum = LLVMConstAdd(sum, number(1));
+}
+
+STOPS(a_deep_type, "LLVMArrayType2: the type nests past the limit of 256") {
+  for (int count = 0; count < 300; count++) i32 = LLVMArrayType2(i32, 1);
+}
+
+TRIAL(a_long_chain_on_a_global_becomes_instructions) {
+  LLVMTypeRef i8 = LLVMInt8TypeInContext(context);
+  LLVMValueRef g = LLVMAddGlobal(module, i8, "g"), end = g, one = number(1);
+  LLVMSetInitializer(g, LLVMConstNull(i8));
+  for (int count = 0; count < 10000; count++) end = LLVMBuildGEP2(b, i8, end, &one, 1, "");
+  LLVMValueRef start = LLVMBuildPtrToInt(b, g, i32, "");
+  for (int count = 0; count < 3000; count++) start = LLVMBuildAdd(b, start, one, "");
+  LLVMBuildRet(b, LLVMBuildSub(b, LLVMBuildPtrToInt(b, end, i32, ""), start, ""));
+  EXPECT(run_f(module, 0) == 7000);
+}
+
+STOPS(an_unknown_scope, "there is no such scope") {
+  LLVMBuildFenceSyncScope(b, LLVMAtomicOrderingAcquire, 2, "");
+}
+
+STOPS(a_node_of_another_kind, "LLVMDISubprogramReplaceType: expected a subprogram") {
+  LLVMDISubprogramReplaceType(LLVMMDNodeInContext2(context, NULL, 0), NULL);
+}
+
 STOPS(a_missing_function, "lindworm does not have LLVMCreateDisasm") { LLVMCreateDisasm("", NULL, 0, NULL, NULL); }
 
 TRIAL(a_missing_function_that_can_fail) {
