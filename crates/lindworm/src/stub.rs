@@ -3,6 +3,7 @@
 //! A stub is a module like any other. Its one function loads a pointer and jumps there, so no code
 //! is ever patched.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{self, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -66,7 +67,8 @@ struct State {
 struct Bodies {
     /// The stub's own module, as long as there is a handle.
     stub: Option<LoadedModule>,
-    kept: Vec<LoadedModule>,
+    /// By their functions' addresses, so that going back and forth takes no more room.
+    kept: BTreeMap<usize, LoadedModule>,
 }
 
 fn misuse(message: impl Into<String>) -> Error {
@@ -161,7 +163,7 @@ impl State {
             )));
         }
         if replaces || self.target.load(atomic::Ordering::Acquire) == 0 {
-            bodies.kept.push(body.clone());
+            bodies.kept.entry(address).or_insert_with(|| body.clone());
             self.target.store(address, atomic::Ordering::Release);
         }
         Ok(())

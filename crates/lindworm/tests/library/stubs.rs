@@ -1,7 +1,9 @@
 //! Lazy compilation and redefinition.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+use std::collections::HashSet;
 use std::panic::catch_unwind;
+use std::sync::Barrier;
 use std::sync::mpsc::channel;
 
 use lindworm::reactor::{self, Recorder, Val};
@@ -83,6 +85,44 @@ fn a_lazy_body_is_made_once_and_a_failure_is_tried_again() {
         }
     });
     assert_eq!(attempts.try_iter().count(), 2);
+}
+
+#[test]
+fn threads_race_through_lazy_stubs_while_others_redirect_them() {
+    const LINKS: usize = 40;
+    let (jit, (sender, made)) = (Jit::new(), channel());
+    let name = |index: usize| format!("g{index}");
+    let body = move |index: usize| match index {
+        0 => adding(&name(0), 7),
+        _ => calling(&name(index), &name(index - 1)),
+    };
+    let stubs = Vec::from_iter((0..LINKS).map(|index| stub(&jit, &name(index))));
+    for (index, stub) in stubs.iter().enumerate() {
+        let (jit, sender) = (jit.clone(), sender.clone());
+        stub.lazy(move || {
+            sender.send(index).unwrap();
+            jit.add(&body(index))
+        });
+    }
+    let start = Barrier::new(8);
+    std::thread::scope(|scope| {
+        for thread in 0..8 {
+            let (jit, stubs, start) = (&jit, &stubs, &start);
+            scope.spawn(move || {
+                start.wait();
+                for index in (0..LINKS).map(|step| (7 * step + 5 * thread) % LINKS) {
+                    if thread % 4 == 0 {
+                        stubs[index]
+                            .redirect(&jit.add(&body(index)).unwrap())
+                            .unwrap();
+                    }
+                    assert_eq!(call(&stubs[index].routine().unwrap(), 1), 8);
+                }
+            });
+        }
+    });
+    let made = Vec::from_iter(made.try_iter());
+    assert_eq!(made.len(), HashSet::<_>::from_iter(&made).len());
 }
 
 #[test]
