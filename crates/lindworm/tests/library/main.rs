@@ -7,6 +7,7 @@ mod collector;
 mod debugger;
 mod depth;
 mod editing;
+mod editing_anything;
 mod embedded;
 mod errors;
 mod instructions;
