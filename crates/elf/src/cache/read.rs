@@ -4,7 +4,7 @@ use lindworm_code::{
     Binding, Code, Group, Name, Place, Relocation, Role, SectionId, SectionKind, Symbol, SymbolId,
     SymbolKind, SymbolVisibility,
 };
-use lindworm_ir::{ComdatSelection, Error, ErrorKind, Result};
+use lindworm_ir::{Align, ComdatSelection, Error, ErrorKind, Result};
 use lindworm_target::{Architecture, Target};
 use object::pod::{self, Pod};
 use object::{LittleEndian as Le, U32, elf};
@@ -158,6 +158,11 @@ impl<'a> File<'a> {
     }
 }
 
+/// A stated alignment, if IR could have it.
+fn alignment(stated: u64) -> Option<u64> {
+    Align::new(stated.max(1)).map(Align::bytes)
+}
+
 struct Reader<'a> {
     file: &'a File<'a>,
     code: Code,
@@ -182,7 +187,7 @@ impl Reader<'_> {
         self.sections[index] = Some(id);
         let section = self.code.section_mut(id);
         section.size = header.sh_size.get(Le);
-        section.alignment = header.sh_addralign.get(Le).max(1);
+        section.alignment = alignment(header.sh_addralign.get(Le))?;
         if !kind.is_zeros() {
             section.bytes = self.file.contents(header)?.to_vec();
         }
@@ -213,7 +218,7 @@ impl Reader<'_> {
             // The file's name and the signatures of groups lie nowhere.
             let place = match entry.st_shndx.get(Le) {
                 elf::SHN_UNDEF => Some(Place::Undefined),
-                elf::SHN_COMMON => Some(Place::Common { alignment: offset }),
+                elf::SHN_COMMON => Some(Place::Common { alignment: alignment(offset)? }),
                 elf::SHN_ABS => None,
                 elf::SHN_XINDEX => inside(large.get(index)?.get(Le)),
                 short => inside(short.0.into()),

@@ -142,6 +142,18 @@ fn any_damage_and_any_foreign_object_is_an_error() {
     refused(b"define void @f() { ret void }");
 }
 
+/// The C API loads such objects, which have no checksum.
+#[test]
+fn a_foreign_object_with_an_impossible_alignment_is_an_error() {
+    let mut object = adding("f", 1).compile(&Options::new()).unwrap();
+    lindworm_elf::cache::read_any(&object).unwrap();
+    let headers = usize::from_le_bytes(object[40..48].try_into().unwrap());
+    for header in object[headers..].chunks_mut(64) {
+        header[48..56].fill(0xff);
+    }
+    assert!(lindworm_elf::cache::read_any(&object).is_err());
+}
+
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn an_object_lists_the_features_that_its_options_allow() {
