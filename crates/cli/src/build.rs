@@ -67,7 +67,7 @@ impl Build {
             return open(first, options, timings);
         }
         let module = timings.measure(Stage::ReadModule, || {
-            crate::llvm::link_with(first, &self.inputs[1..])
+            crate::linking::link_with(first, &self.inputs[1..])
         })?;
         first.blame(Job::new(std::borrow::Cow::Owned(module), options, timings))
     }

@@ -9,6 +9,7 @@ mod graph;
 mod heap;
 
 mod interpret;
+mod linking;
 mod llvm;
 mod reduce;
 mod run;

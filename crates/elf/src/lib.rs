@@ -9,6 +9,7 @@ pub mod cache;
 mod format;
 mod machine;
 mod names;
+mod numbering;
 mod sections;
 mod symbols;
 
@@ -22,7 +23,8 @@ use object::{I64, LittleEndian, U16, U32, U64, elf};
 
 pub use format::format;
 use machine::Machine;
-use sections::{Contents, Numbering, SectionTable};
+use numbering::Numbering;
+use sections::{Contents, SectionTable};
 use symbols::SymbolTable;
 
 type FileHeader = elf::FileHeader64<LittleEndian>;

@@ -1,14 +1,16 @@
-//! Numbers the file's sections, and gives each a header and a place in the file.
-use smallvec::SmallVec;
+//! Gives each section a header and a place in the file.
 
-use crate::machine::Machine;
-use crate::names::section_name;
-use crate::symbols::{self, SymbolTable};
-use crate::{FileHeader, Rela};
 use lindworm_code::{Code, Place, Section, SectionKind, Unloaded};
 use lindworm_ir::ComdatSelection;
 use object::elf::{self, SectionFlags, SectionType};
 use object::{LittleEndian, U32};
+use smallvec::SmallVec;
+
+use crate::machine::Machine;
+use crate::names::section_name;
+use crate::numbering::Numbering;
+use crate::symbols::{self, SymbolTable};
+use crate::{FileHeader, Rela};
 
 /// `SHF_X86_64_LARGE`
 const LARGE: SectionFlags = SectionFlags(0x1000_0000);
@@ -21,39 +23,6 @@ type Words = SmallVec<[Word; 4]>;
 
 /// `SHT_LLVM_DEPENDENT_LIBRARIES`
 const DEPENDENT_LIBRARIES: SectionType = SectionType(0x6fff_4c04);
-
-/// The order of the sections: our three tables, the groups (which must precede their members),
-/// then each of the code's sections with its relocations after it.
-pub struct Numbering {
-    sections: Vec<u32>,
-}
-
-impl Numbering {
-    pub const SECTION_NAMES: u32 = 1;
-    const SYMBOL_NAMES: u32 = 2;
-    const SYMBOLS: u32 = 3;
-    const FIRST_GROUP: u32 = 4;
-
-    pub fn new(code: &Code) -> Numbering {
-        let mut next = Self::FIRST_GROUP + code.groups().len() as u32;
-        let numbers = code.sections().iter().map(|section| {
-            let number = next;
-            next += if section.relocations.is_empty() { 1 } else { 2 };
-            number
-        });
-        Numbering {
-            sections: numbers.collect(),
-        }
-    }
-
-    pub fn group(&self, index: usize) -> u32 {
-        Self::FIRST_GROUP + index as u32
-    }
-
-    pub fn section(&self, index: usize) -> u32 {
-        self.sections[index]
-    }
-}
 
 /// Where a section's bytes come from.
 pub enum Contents<'a> {

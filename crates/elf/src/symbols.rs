@@ -1,6 +1,6 @@
 //! Builds the symbol table: local symbols first, as ELF demands, and private ones left out.
 
-use crate::sections::Numbering;
+use crate::numbering::Numbering;
 use lindworm_code::{Binding, Code, Name, Place};
 use lindworm_code::{Symbol, SymbolKind, SymbolVisibility};
 use object::{LittleEndian, U32, elf};

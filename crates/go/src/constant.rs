@@ -8,7 +8,22 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use crate::tree::Binary;
+/// An arithmetic operator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    AndNot,
+    ShiftLeft,
+    ShiftRight,
+}
+
 use crate::types::Basic;
 
 /// The most bits that a numerator or denominator may have.

@@ -5,6 +5,7 @@ extern crate alloc;
 mod check;
 mod compile;
 mod constant;
+mod error;
 mod escape;
 mod link;
 mod lower;

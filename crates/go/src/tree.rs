@@ -5,6 +5,7 @@
 //! `go` and ranges over functions. A generic body is checked once. Its instances are copies with
 //! other types, so what an operation does may depend only on the types of its operands.
 
+pub use crate::constant::Binary;
 use crate::constant::Constant;
 use crate::source::Position;
 use crate::types::{Name, Selector, Ty, Types};
@@ -126,21 +127,6 @@ pub enum Unary {
     Negate,
     /// Of a boolean or of an integer's bits.
     Not,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Binary {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    And,
-    Or,
-    Xor,
-    AndNot,
-    ShiftLeft,
-    ShiftRight,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,10 +7,9 @@ use lindworm_ir::attributes::AttributeKind::NoUnwind;
 use lindworm_ir::{Block, Body, Inst, Opcode, Type};
 use rustc_hash::FxHashMap;
 
-use crate::library::number;
 use crate::machine::Frame;
 use crate::memory::{Kind, object_of};
-use crate::{Datum, Interpreter, Outcome, Stop, undefined, unsupported};
+use crate::{Datum, Interpreter, Outcome, Stop, number, undefined, unsupported};
 
 /// What `std::terminate` ends in.
 const ABORTED: Stop = Stop::Exit(128 + 6);

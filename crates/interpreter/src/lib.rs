@@ -52,3 +52,11 @@ fn undefined<T>(what: impl Into<String>) -> Outcome<T> {
 fn unsupported<T>(what: impl Into<String>) -> Outcome<T> {
     Err(Stop::Unsupported(what.into()))
 }
+
+/// A built-in function's argument that is a number or an address.
+fn number(arguments: &[Datum], index: usize) -> Outcome<u64> {
+    match arguments.get(index) {
+        Some(argument) => Ok(argument.definite("an argument of a library function")? as u64),
+        None => undefined("a library function lacks an argument"),
+    }
+}

@@ -6,7 +6,7 @@ use lindworm_ir::{Intrinsic, Type};
 
 use crate::exceptions::type_number;
 use crate::memory::{Byte, Kind};
-use crate::{Datum, Interpreter, Outcome, Stop, undefined, unsupported};
+use crate::{Datum, Interpreter, Outcome, Stop, number, undefined, unsupported};
 
 unsafe extern "C" {
     fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
@@ -14,13 +14,6 @@ unsafe extern "C" {
 
 /// The most that one conversion of `printf` can give.
 const MAX_CONVERSION: usize = 4096;
-
-pub(crate) fn number(arguments: &[Datum], index: usize) -> Outcome<u64> {
-    match arguments.get(index) {
-        Some(argument) => Ok(argument.definite("an argument of a library function")? as u64),
-        None => undefined("a library function lacks an argument"),
-    }
-}
 
 impl Interpreter<'_> {
     /// The result of an intrinsic that has an effect or none, if it is such a one.

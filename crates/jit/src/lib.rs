@@ -11,7 +11,6 @@ mod link;
 mod machine;
 mod memory;
 mod module;
-
 mod process;
 mod routine;
 mod runtime;

@@ -192,4 +192,4 @@ macro_rules! calls {
     };
 }
 
-crate::function::for_each_arity!(calls);
+crate::arity::for_each_arity!(calls);

@@ -232,25 +232,6 @@ impl Context {
     }
 }
 
-/// Calls a macro for each number of parameters, with two type names and a value's name for each.
-macro_rules! for_each_arity {
-    ($apply:ident) => {
-        crate::function::for_each_arity! {
-            $apply []
-            A AO a B BO b C CO c D DO d E EO e F FO f G GO g H HO h I IO i J JO j K KO k L LO l
-        }
-    };
-    ($apply:ident [$($done:ident)*]) => {
-        $apply!($($done)*);
-    };
-    ($apply:ident [$($done:ident)*] $ty:ident $operand:ident $name:ident $($rest:ident)*) => {
-        $apply!($($done)*);
-        crate::function::for_each_arity!($apply [$($done)* $ty $operand $name] $($rest)*);
-    };
-}
-
-pub(crate) use for_each_arity;
-
 macro_rules! bodies {
     ($($parameter:ident $operand:ident $name:ident)*) => {
         impl<$($parameter: Data),*> Sealed for ($($parameter,)*) {}
@@ -284,4 +265,4 @@ macro_rules! bodies {
     };
 }
 
-for_each_arity!(bodies);
+crate::arity::for_each_arity!(bodies);

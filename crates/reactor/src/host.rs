@@ -161,4 +161,4 @@ macro_rules! closures {
     };
 }
 
-crate::function::for_each_arity!(closures);
+crate::arity::for_each_arity!(closures);

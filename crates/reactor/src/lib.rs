@@ -5,6 +5,7 @@
 
 mod approximate;
 mod arithmetic;
+mod arity;
 mod atomic;
 mod call;
 mod control;

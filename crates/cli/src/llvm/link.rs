@@ -1,12 +1,12 @@
 //! `llvm-link`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use lindworm_ir::link::{LinkOptions, Linker};
 use lindworm_ir::{Module, Result};
 
 use super::convert::Output;
-use crate::files::Input;
+use crate::linking::add;
 
 /// Links modules into one.
 #[derive(clap::Parser)]
@@ -57,24 +57,4 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let module = linker.finish();
     lindworm_ir::verify::verify(&module)?;
     arguments.output.write(&module)
-}
-
-/// Links more files into an input's module.
-pub fn link_with(first: &Input, others: &[PathBuf]) -> Result<Module> {
-    let mut linker = Linker::new(first.read()?);
-    for path in others {
-        add(&mut linker, path, LinkOptions::default(), true)?;
-    }
-    let module = linker.finish();
-    first.blame(lindworm_ir::verify::verify(&module).map_err(lindworm_ir::Error::from))?;
-    Ok(module)
-}
-
-/// Links a file into a module, which then needs verifying.
-fn add(linker: &mut Linker, path: &Path, options: LinkOptions, warns: bool) -> Result<()> {
-    let input = Input::open(path)?;
-    for warning in input.blame(linker.add(&input.read()?, options))? {
-        input.warn(warns.then_some(warning));
-    }
-    Ok(())
 }

@@ -63,7 +63,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let job = if arguments.extra_module.is_empty() && arguments.entry_function.is_none() {
         crate::build::open(&input, options, &timings)?
     } else {
-        let mut module = super::link_with(&input, &arguments.extra_module)?;
+        let mut module = crate::linking::link_with(&input, &arguments.extra_module)?;
         if let Some(entry) = &arguments.entry_function {
             input.blame(make_main(&mut module, entry))?;
         }

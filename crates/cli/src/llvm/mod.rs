@@ -16,7 +16,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use lindworm_ir::Result;
-pub use link::link_with;
 
 pub const HELP: &str = "\
 In place of LLVM's tools, also through a link of the same name:

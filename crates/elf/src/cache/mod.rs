@@ -10,7 +10,7 @@ use lindworm_code::{Code, Role, SectionKind, Unloaded};
 use lindworm_ir::Result;
 use object::LittleEndian;
 
-use crate::sections::Numbering;
+use crate::numbering::Numbering;
 use crate::symbols::SymbolTable;
 use crate::{File, Object};
 use note::Note;

@@ -1,4 +1,4 @@
-//! A program's packages and files, places in them, and the errors that name those places.
+//! A program's packages and files, and how errors in them are shown.
 //!
 //! A process compiles one program, and freeing its trees would only take time. So texts, syntax and
 //! types are leaked, and references to them are `'static`.
@@ -17,10 +17,9 @@ pub use embedded::embedded_files;
 pub use listing::{Tested, Toolchain};
 pub use load::{Request, load};
 
+pub use crate::error::{Error, MAX_DEPTH, Position, Result};
 use crate::syntax;
 
-/// How deeply expressions, statements and declarations that need each other may nest.
-pub const MAX_DEPTH: usize = 10_000;
 /// The minor version of the language, and of the library that the runtime is written for.
 pub const GO_VERSION: u32 = 26;
 
@@ -33,52 +32,6 @@ pub const RUNTIME: PackageId = 1;
 
 pub fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
-}
-
-/// A byte of a file, counted through all files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Position(u32);
-
-impl Position {
-    pub fn after(self, bytes: usize) -> Self {
-        Self(self.0 + bytes as u32)
-    }
-}
-
-/// Why a program cannot be compiled.
-#[derive(Debug)]
-pub struct Error(Option<Box<(Option<Position>, String)>>);
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl Error {
-    /// One that only follows from another, and is not shown.
-    pub const REPORTED: Self = Self(None);
-
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(Some((None, message.into()).into()))
-    }
-
-    pub fn at(position: Position, message: impl Into<String>) -> Self {
-        Self(Some((Some(position), message.into()).into()))
-    }
-
-    pub fn too_deep(position: Position) -> Self {
-        Self::at(
-            position,
-            format!("nesting deeper than {MAX_DEPTH} levels is not supported"),
-        )
-    }
-
-    pub fn moved_to(self, position: Position) -> Self {
-        Self(self.0.map(|it| (Some(position), it.1).into()))
-    }
-}
-
-impl From<lindworm::Error> for Error {
-    fn from(error: lindworm::Error) -> Self {
-        Self::new(error.to_string())
-    }
 }
 
 pub struct File {

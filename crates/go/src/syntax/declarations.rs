@@ -5,7 +5,7 @@ use super::{
     Body, Declaration, File, Function, Identifier, Import, Token, TypeDeclaration, Values,
 };
 use crate::constant::string_bytes;
-use crate::source::Result;
+use crate::error::Result;
 
 impl Parser {
     pub fn file(mut self) -> Result<File> {

@@ -2,7 +2,7 @@
 
 use super::parser::{Parser, refuse};
 use super::{Call, Direction, Element, Expression, Form, Token};
-use crate::source::{Position, Result};
+use crate::error::{Position, Result};
 
 impl Parser {
     pub fn expression(&mut self) -> Result<Expression> {

@@ -15,7 +15,7 @@ pub use parser::{Bodies, parse_body, parse_file};
 pub use scanner::find_in_tokens;
 pub use token::Token;
 
-use crate::source::Position;
+use crate::error::Position;
 
 #[derive(Clone, Copy)]
 pub struct Identifier {

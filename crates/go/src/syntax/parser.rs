@@ -2,7 +2,7 @@
 
 use super::scanner::Scanner;
 use super::{Block, Directive, File, Identifier, Token};
-use crate::source::{Error, MAX_DEPTH, Position, Result};
+use crate::error::{Error, MAX_DEPTH, Position, Result};
 
 /// What becomes of the bodies of a file's functions.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Cuts text into tokens, one at a time. A copy of a scanner looks ahead.
 
 use super::{Directive, Token};
-use crate::source::{Error, Position, Result};
+use crate::error::{Error, Position, Result};
 
 #[derive(Clone, Copy)]
 pub struct Scanner {

@@ -2,7 +2,7 @@
 
 use super::parser::{Parser, refuse};
 use super::{Action, Block, Clause, Expression, For, Form, If, Range, Statement, Switch, Token};
-use crate::source::Result;
+use crate::error::Result;
 
 /// What stands between `if`, `for` or `switch` and the block.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use super::parser::{Parser, refuse};
 use super::{Direction, Expression, Field, Form, Identifier, Signature, Token};
-use crate::source::Result;
+use crate::error::Result;
 
 impl Parser {
     pub fn ty(&mut self) -> Result<Expression> {

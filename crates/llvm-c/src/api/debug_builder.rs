@@ -1,14 +1,12 @@
-//! The builder of debug information: units, scopes, variables, imports and macros.
+//! The builder of debug information: units, scopes, imports and macros.
 
 use lindworm_ir::metadata::dwarf::{self, *};
-use lindworm_ir::metadata::{Field, Node, NodeKind};
+use lindworm_ir::metadata::{Field, NodeKind};
 use rustc_hash::FxHashMap;
 
+use super::debug_draft::{Draft, Link};
 use crate::ffi::Object;
 use crate::prelude::*;
-
-/// Metadata that may be null.
-pub type Link = Option<Metadata>;
 
 pub struct DIBuilder {
     module: ModuleRef,
@@ -23,76 +21,6 @@ pub struct DIBuilder {
 impl Object for DIBuilder {
     fn scope(&self) -> Option<Scope> {
         Some(self.module.scope)
-    }
-}
-
-/// A node in the making.
-pub(crate) struct Draft<'a>(&'a mut Context, Node);
-
-impl<'a> Draft<'a> {
-    pub fn new(cx: &'a mut Context, kind: NodeKind) -> Self {
-        Self(cx, Node::new(kind))
-    }
-
-    pub fn link(self, field: Field, operand: impl Into<Link>) -> Self {
-        Self(self.0, self.1.with(field, operand))
-    }
-
-    pub fn number(self, field: Field, number: impl Into<u64>) -> Self {
-        Self(self.0, self.1.with_number(field, number.into()))
-    }
-
-    pub fn text(self, field: Field, text: &[u8]) -> Self {
-        let string = (!text.is_empty()).then(|| self.0.ir.metadata.add_string(text));
-        self.link(field, string)
-    }
-
-    pub fn constant(self, field: Field, constant: Constant) -> Self {
-        let operand = self.0.ir.metadata.add_constant(constant);
-        self.link(field, operand)
-    }
-
-    pub fn int(self, field: Field, number: i64) -> Self {
-        let constant = self.0.ir.int(Type::I64, number);
-        self.constant(field, constant)
-    }
-
-    /// A size or offset, which is absent if it is zero.
-    pub fn bits(self, field: Field, bits: u64) -> Self {
-        if bits == 0 {
-            self
-        } else {
-            self.int(field, bits as i64)
-        }
-    }
-
-    pub fn list(self, field: Field, elements: &[Link]) -> Self {
-        let tuple = self.0.add_tuple(elements);
-        self.link(field, tuple)
-    }
-
-    /// The compile unit is spelled as no scope.
-    pub fn scope(self, scope: Link) -> Self {
-        let is_unit = |&it: &Metadata| self.0.metadata_node(it).kind == NodeKind::CompileUnit;
-        let scope = scope.filter(|it| !is_unit(it));
-        self.link(Field::Scope, scope)
-    }
-
-    pub fn place(self, file: Link, line: u32) -> Self {
-        self.link(Field::File, file).number(Field::Line, line)
-    }
-
-    pub fn distinct(mut self, is_distinct: bool) -> Self {
-        self.1.distinct = is_distinct;
-        self
-    }
-
-    pub fn add(self) -> Metadata {
-        self.0.add_node(self.1)
-    }
-
-    pub fn add_temporary(self) -> Metadata {
-        self.0.add_temporary(self.1)
     }
 }
 
@@ -114,7 +42,7 @@ impl DIBuilder {
     }
 
     /// Keeps a node in its subprogram, whatever the optimizer does. Says whether it has one.
-    fn retain(&mut self, cx: &Context, node: Metadata) -> bool {
+    pub(crate) fn retain(&mut self, cx: &Context, node: Metadata) -> bool {
         let mut scope = cx.metadata_node(node).get(Field::Scope);
         while let Some(id) = scope.filter(|&it| cx.metadata_node(it).kind.is_local_scope()) {
             if cx.metadata_node(id).kind == NodeKind::Subprogram {
@@ -498,146 +426,3 @@ pub fn LLVMDIBuilderGetOrCreateArray(
 }
 
 family! { LLVMDIBuilderGetOrCreateArray: LLVMDIBuilderGetOrCreateTypeArray(); }
-
-pub fn LLVMDIBuilderCreateExpression(
-    cx: &mut Context,
-    _builder: &DIBuilder,
-    elements: LongList<u64>,
-) -> Metadata {
-    cx.add_node(Node::expression(elements))
-}
-
-pub fn LLVMDIBuilderCreateConstantValueExpression(
-    cx: &mut Context,
-    _builder: &DIBuilder,
-    value: u64,
-) -> Metadata {
-    cx.add_node(Node::expression(&[DW_OP_constu, value, DW_OP_stack_value]))
-}
-
-fn variable<'a>(
-    cx: &'a mut Context,
-    kind: NodeKind,
-    scope: Link,
-    name: &[u8],
-    file: Link,
-    line: u32,
-) -> Draft<'a> {
-    Draft::new(cx, kind)
-        .link(Field::Scope, scope)
-        .text(Field::Name, name)
-        .place(file, line)
-}
-
-pub fn LLVMDIBuilderCreateGlobalVariableExpression(
-    cx: &mut Context,
-    builder: &mut DIBuilder,
-    scope: Link,
-    name: &[u8],
-    linkage_name: &[u8],
-    file: Link,
-    line: u32,
-    ty: Link,
-    is_local: bool,
-    expression: Link,
-    declaration: Link,
-    alignment: u32,
-) -> Metadata {
-    let expression = expression.unwrap_or_else(|| cx.add_node(Node::expression(&[])));
-    let global = variable(cx, NodeKind::GlobalVariable, scope, name, file, line)
-        .text(Field::LinkageName, linkage_name)
-        .link(Field::Type, ty)
-        .number(Field::IsLocal, is_local)
-        .link(Field::Declaration, declaration)
-        .number(Field::Align, alignment)
-        .distinct(true)
-        .add();
-    let pair = Draft::new(cx, NodeKind::GlobalVariableExpression)
-        .link(Field::Variable, global)
-        .link(Field::Expression, expression)
-        .add();
-    builder.list_in_unit(Field::Globals, pair)
-}
-
-pub fn LLVMDIBuilderCreateTempGlobalVariableFwdDecl(
-    cx: &mut Context,
-    _builder: &DIBuilder,
-    scope: Link,
-    name: &[u8],
-    linkage_name: &[u8],
-    file: Link,
-    line: u32,
-    ty: Link,
-    is_local: bool,
-    declaration: Link,
-    alignment: u32,
-) -> Metadata {
-    variable(cx, NodeKind::GlobalVariable, scope, name, file, line)
-        .text(Field::LinkageName, linkage_name)
-        .link(Field::Type, ty)
-        .number(Field::IsLocal, is_local)
-        .number(Field::IsDefinition, false)
-        .link(Field::Declaration, declaration)
-        .number(Field::Align, alignment)
-        .add_temporary()
-}
-
-fn local(cx: &Context, builder: &mut DIBuilder, node: Metadata, is_preserved: bool) -> Metadata {
-    if is_preserved {
-        builder.retain(cx, node);
-    }
-    node
-}
-
-pub fn LLVMDIBuilderCreateAutoVariable(
-    cx: &mut Context,
-    builder: &mut DIBuilder,
-    scope: Link,
-    name: &[u8],
-    file: Link,
-    line: u32,
-    ty: Link,
-    is_preserved: bool,
-    flags: LLVMDIFlags,
-    alignment: u32,
-) -> Metadata {
-    let node = variable(cx, NodeKind::LocalVariable, scope, name, file, line)
-        .link(Field::Type, ty)
-        .number(Field::Flags, flags)
-        .number(Field::Align, alignment)
-        .add();
-    local(cx, builder, node, is_preserved)
-}
-
-pub fn LLVMDIBuilderCreateParameterVariable(
-    cx: &mut Context,
-    builder: &mut DIBuilder,
-    scope: Link,
-    name: &[u8],
-    position: u32,
-    file: Link,
-    line: u32,
-    ty: Link,
-    is_preserved: bool,
-    flags: LLVMDIFlags,
-) -> Metadata {
-    let node = variable(cx, NodeKind::LocalVariable, scope, name, file, line)
-        .number(Field::Arg, position)
-        .link(Field::Type, ty)
-        .number(Field::Flags, flags)
-        .add();
-    local(cx, builder, node, is_preserved)
-}
-
-pub fn LLVMDIBuilderCreateLabel(
-    cx: &mut Context,
-    builder: &mut DIBuilder,
-    scope: Link,
-    name: &[u8],
-    file: Link,
-    line: u32,
-    is_preserved: bool,
-) -> Metadata {
-    let node = variable(cx, NodeKind::Label, scope, name, file, line).add();
-    local(cx, builder, node, is_preserved)
-}

@@ -2,7 +2,8 @@
 
 use lindworm_ir::metadata::{Field, MetadataData, Node, NodeKind, dwarf};
 
-use super::debug_builder::{Link, short_column};
+use super::debug_builder::short_column;
+use super::debug_draft::Link;
 use super::metadata::{LLVMGetModuleFlag, LLVMGlobalAddMetadata, LLVMGlobalSetMetadata};
 use crate::prelude::*;
 

@@ -2,7 +2,8 @@
 
 use lindworm_ir::{DebugOperand, DebugRecord, DebugRecordKind};
 
-use super::debug_builder::{DIBuilder, Link};
+use super::debug_builder::DIBuilder;
+use super::debug_draft::Link;
 use crate::prelude::*;
 
 fn add(

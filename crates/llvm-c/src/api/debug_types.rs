@@ -3,7 +3,8 @@
 use lindworm_ir::metadata::dwarf::*;
 use lindworm_ir::metadata::{Field, NodeKind};
 
-use super::debug_builder::{DIBuilder, Draft, Link};
+use super::debug_builder::DIBuilder;
+use super::debug_draft::{Draft, Link};
 use crate::prelude::*;
 
 fn tagged<'a>(cx: &'a mut Context, kind: NodeKind, tag: impl Into<u64>, name: &[u8]) -> Draft<'a> {
@@ -18,21 +19,6 @@ fn derived<'a>(cx: &'a mut Context, tag: impl Into<u64>, name: &[u8], base: Link
 
 fn composite<'a>(cx: &'a mut Context, tag: impl Into<u64>, name: &[u8], scope: Link) -> Draft<'a> {
     tagged(cx, NodeKind::CompositeType, tag, name).scope(scope)
-}
-
-impl Draft<'_> {
-    fn sized(self, size: u64, alignment: u32) -> Self {
-        self.bits(Field::Size, size).number(Field::Align, alignment)
-    }
-
-    fn flags(self, flags: LLVMDIFlags) -> Self {
-        self.number(Field::Flags, flags)
-    }
-
-    fn identity(self, language: u32, identifier: &[u8]) -> Self {
-        self.number(Field::RuntimeLanguage, language)
-            .text(Field::Identifier, identifier)
-    }
 }
 
 pub fn LLVMDIBuilderCreateBasicType(

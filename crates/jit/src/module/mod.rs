@@ -1,9 +1,10 @@
 //! A module in memory: finding its symbols, starting it and taking it down.
 
+mod initialize;
+
 use std::any::Any;
 use std::ffi::{CString, OsStr, c_int};
 use std::ops::Range;
-
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once};
 use std::{fmt, mem, ptr};
@@ -16,11 +17,11 @@ use crate::error::{Fault, shown};
 use crate::exports::Target;
 use crate::memory::Memory;
 use crate::runtime::Handle;
-use crate::start_up::{Entry, StartUp};
+use crate::start_up::StartUp;
 use crate::system::{DebugObject, Frames, environment};
 use crate::thread_local::Variable;
-
 use crate::{Names, Routine, Shared, Signature, lock};
+use initialize::Entry;
 
 /// A module that is linked and in memory.
 ///
