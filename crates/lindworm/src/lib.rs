@@ -34,7 +34,7 @@
 //! | `assembler` | Inline and module assembly that holds instructions, through GNU `as` |
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `listings` | `Module::assembly` |
-//! | `objects` | Writing ELF objects, and caching the JIT's code as such |
+//! | `objects` | Writing object files, and caching the JIT's code |
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
 pub mod inspect;

@@ -188,7 +188,7 @@ impl fmt::Debug for Module {
     }
 }
 
-/// Compiles LLVM IR, as text or bitcode, to the bytes of an ELF object.
+/// Compiles LLVM IR, as text or bitcode, to the bytes of an object file.
 ///
 /// This is faster than [`Module::read`] and [`Module::compile`], and needs less memory: at
 /// [`Level::O0`], each function is read, verified, compiled and dropped in turn.

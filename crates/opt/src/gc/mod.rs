@@ -1,4 +1,4 @@
-//! Passes for precise, moving garbage collection. `docs/statepoints.md` describes their output.
+//! Passes for precise, moving garbage collection. `docs/garbage-collection.md` describes their output.
 
 mod aggregates;
 mod bases;
