@@ -73,7 +73,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // A fuzzer that watches comparisons can forge the checksum itself.
     let is_sealed = object[field..][..8] == checksum(&object, field);
     if !is_sealed {
-        let error = cache::read(&object).err().expect("the damage is found");
+        let error = cache::read(&object)
+            .map(drop)
+            .expect_err("the damage is found");
         assert_eq!(*error.kind(), ErrorKind::UnusableObject);
     }
     let sum = checksum(&object, field);
