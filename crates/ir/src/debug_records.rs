@@ -2,8 +2,8 @@
 //!
 //! The values that they name are weak uses. They keep nothing alive and never change the code.
 
-use crate::metadata::Field;
-use crate::{Inst, Metadata, Module, Value, keywords};
+use crate::metadata::{Field, Node};
+use crate::{Global, Inst, Metadata, Module, Value, keywords};
 
 keywords! {
     /// What a debug record says.
@@ -82,6 +82,13 @@ impl DebugRecord {
 }
 
 impl Module {
+    /// The location for new code that belongs to no line, if a function has debug information.
+    /// There, a call that may be inlined must have a location.
+    pub fn line_zero(&self, function: Global) -> Option<Metadata> {
+        let scope = self.globals[function].subprogram()?;
+        Some(self.metadata.add(Node::location(0, 0, scope, None)))
+    }
+
     /// The size of a `DILocalVariable`'s type, past typedefs and qualifiers.
     pub fn variable_bits(&self, variable: Metadata) -> Option<u64> {
         let store = &self.metadata;

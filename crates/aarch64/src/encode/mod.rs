@@ -155,6 +155,18 @@ impl Encode for AArch64 {
 /// Encodes the forms that may take several instructions.
 fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
     let number = |position: usize| operands[position].number();
+    // Adds or subtracts the two pairs of operands from `first` on, into the first two.
+    let pair = |code: &mut Assembler, alu: Alu, [add, subtract]: [u32; 2], first: usize| {
+        let high = if alu == Alu::AddWithFlags {
+            add
+        } else {
+            subtract
+        };
+        for (half, word) in [alu as u32, high].into_iter().enumerate() {
+            let registers = fields(number(half), number(first + half), number(first + 2 + half));
+            emit(code, Size::X.of(word) | registers);
+        }
+    };
     match *form {
         Form::Reclass => move_vector(code, number(0), number(1)),
         Form::Checked(alu, size, flag) => {
@@ -164,27 +176,9 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             );
             condition::set(code, flag, number(1));
         }
-        Form::Carrying(alu) => {
-            let high = if alu == Alu::AddWithFlags { ADC } else { SBC };
-            emit(
-                code,
-                Size::X.of(alu as u32) | fields(number(0), number(2), number(4)),
-            );
-            emit(
-                code,
-                Size::X.of(high) | fields(number(1), number(3), number(5)),
-            );
-        }
+        Form::Carrying(alu) => pair(code, alu, [ADC, SBC], 2),
         Form::CheckedPair(alu, flag) => {
-            let high = if alu == Alu::AddWithFlags { ADCS } else { SBCS };
-            emit(
-                code,
-                Size::X.of(alu as u32) | fields(number(0), number(3), number(5)),
-            );
-            emit(
-                code,
-                Size::X.of(high) | fields(number(1), number(4), number(6)),
-            );
+            pair(code, alu, [ADCS, SBCS], 3);
             condition::set(code, flag, number(2));
         }
         Form::Set(comparison, flag) => condition::materialize(code, comparison, flag, operands),
@@ -205,15 +199,7 @@ fn encode_sequence(code: &mut Assembler, form: &Form, operands: &[Location]) {
             condition::jump_if(code, flag, operands[3].label());
         }
         Form::BranchAfterPair(alu, flag) => {
-            let high = if alu == Alu::AddWithFlags { ADCS } else { SBCS };
-            emit(
-                code,
-                Size::X.of(alu as u32) | fields(number(0), number(2), number(4)),
-            );
-            emit(
-                code,
-                Size::X.of(high) | fields(number(1), number(3), number(5)),
-            );
+            pair(code, alu, [ADCS, SBCS], 2);
             condition::jump_if(code, flag, operands[6].label());
         }
         Form::Jump => late::jump(code, B, operands[0].label()),

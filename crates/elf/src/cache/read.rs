@@ -218,7 +218,9 @@ impl Reader<'_> {
             // The file's name and the signatures of groups lie nowhere.
             let place = match entry.st_shndx.get(Le) {
                 elf::SHN_UNDEF => Some(Place::Undefined),
-                elf::SHN_COMMON => Some(Place::Common { alignment: alignment(offset)? }),
+                elf::SHN_COMMON => Some(Place::Common {
+                    alignment: alignment(offset)?,
+                }),
                 elf::SHN_ABS => None,
                 elf::SHN_XINDEX => inside(large.get(index)?.get(Le)),
                 short => inside(short.0.into()),

@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::metadata::Node;
 use lindworm_ir::{self as ir, Error};
 
 use super::{Function, Instruction, Operand};
@@ -65,7 +64,9 @@ pub fn make(editor: &mut Editor, changes: &[(Instruction, Change)]) -> ir::Resul
             } => {
                 let arguments = Vec::from_iter(arguments.iter().map(|&it| latest(it)));
                 let call = ir::Call::new(editor.module.globals[part].value_type, arguments.len());
-                let location = editor.location(old.id).or_else(|| no_line(editor));
+                let location = editor
+                    .location(old.id)
+                    .or_else(|| editor.module.line_zero(editor.function));
                 let mut cursor = editor.at(old.id).located(location);
                 let call = cursor.call(call, part.into(), &arguments);
                 if !replaces {
@@ -94,17 +95,6 @@ pub fn make(editor: &mut Editor, changes: &[(Instruction, Change)]) -> ir::Resul
 
     removed.iter().for_each(|&inst| editor.remove(inst));
     Ok(())
-}
-
-/// Line 0 of a function with debug information, where a call that may be inlined must have a location.
-fn no_line(editor: &Editor) -> Option<ir::Metadata> {
-    let scope = editor.module.globals[editor.function].subprogram()?;
-    Some(
-        editor
-            .module
-            .metadata
-            .add(Node::location(0, 0, scope, None)),
-    )
 }
 
 /// Puts the new code in the place of the calls that have stood for it.

@@ -14,15 +14,7 @@ const SUBPROGRAM_FLAGS: u64 = 0x1c;
 /// The region's first location, or else line 0 of a function that has debug information.
 pub fn call_location(editor: &Editor, region: &Region) -> Option<Metadata> {
     let first = region.insts(editor).find_map(|it| editor.location(it));
-    first.or_else(|| {
-        let scope = editor.module.globals[editor.function].subprogram()?;
-        Some(
-            editor
-                .module
-                .metadata
-                .add(Node::location(0, 0, scope, None)),
-        )
-    })
+    first.or_else(|| editor.module.line_zero(editor.function))
 }
 
 /// Moves a body's debug information from the parent's subprogram to a new one, which it gives.
