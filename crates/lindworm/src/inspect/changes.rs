@@ -64,7 +64,11 @@ pub fn make(editor: &mut Editor, changes: &[(Instruction, Change)]) -> ir::Resul
             } => {
                 let arguments = Vec::from_iter(arguments.iter().map(|&it| latest(it)));
                 let call = ir::Call::new(editor.module.globals[part].value_type, arguments.len());
-                let call = editor.at(old.id).call(call, part.into(), &arguments);
+                let location = editor
+                    .location(old.id)
+                    .or_else(|| editor.module.line_zero(editor.function));
+                let mut cursor = editor.at(old.id).located(location);
+                let call = cursor.call(call, part.into(), &arguments);
                 if !replaces {
                     continue;
                 }

@@ -2,7 +2,8 @@
 
 use lindworm_ir::metadata::{Field, MetadataData, Node, NodeKind, dwarf};
 
-use super::debug_builder::{Link, short_column};
+use super::debug_builder::short_column;
+use super::debug_draft::Link;
 use super::metadata::{LLVMGetModuleFlag, LLVMGlobalAddMetadata, LLVMGlobalSetMetadata};
 use crate::prelude::*;
 
@@ -308,6 +309,7 @@ pub fn LLVMGlobalAddDebugInfo(cx: &mut Context, global: Global, expression: Meta
 }
 
 pub fn LLVMDISubprogramReplaceType(cx: &mut Context, subprogram: Metadata, ty: Link) {
+    cx.expect_node(subprogram, &[NodeKind::Subprogram], "a subprogram");
     cx.change_node(subprogram, |node| node.set(Field::Type, ty));
 }
 

@@ -3,7 +3,8 @@
 use lindworm_ir::metadata::dwarf::*;
 use lindworm_ir::metadata::{Field, NodeKind};
 
-use super::debug_builder::{DIBuilder, Draft, Link};
+use super::debug_builder::DIBuilder;
+use super::debug_draft::{Draft, Link};
 use crate::prelude::*;
 
 fn tagged<'a>(cx: &'a mut Context, kind: NodeKind, tag: impl Into<u64>, name: &[u8]) -> Draft<'a> {
@@ -18,21 +19,6 @@ fn derived<'a>(cx: &'a mut Context, tag: impl Into<u64>, name: &[u8], base: Link
 
 fn composite<'a>(cx: &'a mut Context, tag: impl Into<u64>, name: &[u8], scope: Link) -> Draft<'a> {
     tagged(cx, NodeKind::CompositeType, tag, name).scope(scope)
-}
-
-impl Draft<'_> {
-    fn sized(self, size: u64, alignment: u32) -> Self {
-        self.bits(Field::Size, size).number(Field::Align, alignment)
-    }
-
-    fn flags(self, flags: LLVMDIFlags) -> Self {
-        self.number(Field::Flags, flags)
-    }
-
-    fn identity(self, language: u32, identifier: &[u8]) -> Self {
-        self.number(Field::RuntimeLanguage, language)
-            .text(Field::Identifier, identifier)
-    }
 }
 
 pub fn LLVMDIBuilderCreateBasicType(
@@ -355,7 +341,10 @@ pub fn LLVMReplaceArrays(
     elements: &[Link],
 ) {
     let tuple = cx.add_tuple(elements);
-    ty.update(|ty| cx.change_node(ty, |node| node.set(Field::Elements, tuple)));
+    ty.update(|ty| {
+        cx.expect_node(ty, &[NodeKind::CompositeType], "a composite type");
+        cx.change_node(ty, |node| node.set(Field::Elements, tuple))
+    });
 }
 
 pub fn LLVMDIBuilderCreateSetType(
@@ -570,6 +559,16 @@ pub fn with_flags(
     _builder: &DIBuilder,
     ty: Metadata,
 ) -> Metadata {
+    use NodeKind::*;
+    let kinds = [
+        BasicType,
+        DerivedType,
+        CompositeType,
+        SubroutineType,
+        SubrangeType,
+        FixedPointType,
+    ];
+    cx.expect_node(ty, &kinds, "a type");
     let mut node = cx.metadata_node(ty).clone();
     node.set_number(Field::Flags, node.number(Field::Flags) | u64::from(flags));
     node.distinct = false;
