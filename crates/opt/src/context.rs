@@ -8,7 +8,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{AttributeSet, Body, Edited, Error, Global, MetadataKind, Module, Result};
 use lindworm_target::{Compilation, Family, Machine, Processor};
 
-use crate::editing::can_edit;
+use crate::editing::can_edit_in_turn;
 use crate::ipo::{self, inline::Inliner};
 use crate::schedule::{Change, plan};
 use crate::support::inlinable::Pairings;
@@ -132,7 +132,7 @@ impl Context {
     ) -> Result<()> {
         let graph = CallGraph::new(module);
         let functions: Vec<(Global, bool)> = ipo::bottom_up(&graph)
-            .filter(|it| can_edit(module, it.0))
+            .filter(|it| can_edit_in_turn(module, it.0))
             .collect();
         self.inliner = Inliner::new(module, &graph, &functions);
         let order = plan(

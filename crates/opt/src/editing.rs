@@ -7,10 +7,21 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Module, Opcode, Type};
 
 use crate::Context;
+use crate::funclets::is_microsofts;
 
 /// Whether the optimizer understands a function. It does not deal with funclets, coroutines that
 /// are not split yet, preallocated arguments, blocks in bundles, or code whose safepoints are already explicit.
 pub fn can_edit(module: &Module, function: Global) -> bool {
+    is_understood(module, function, false)
+}
+
+/// The same for a function's turn, in which the passes also deal with Microsoft's funclets.
+pub fn can_edit_in_turn(module: &Module, function: Global) -> bool {
+    let takes_funclets = is_microsofts(module, module.function(function).personality);
+    is_understood(module, function, takes_funclets)
+}
+
+fn is_understood(module: &Module, function: Global, takes_funclets: bool) -> bool {
     let data = module.function(function);
     let has = |kind| module.attributes.function_has(data.attributes, kind);
     let body = module.globals[function].body().expect("bodies are loaded");
@@ -20,8 +31,15 @@ pub fn can_edit(module: &Module, function: Global) -> bool {
             .flat_map(|it| it.1)
             .any(|value| value.as_block().is_some())
     };
+    // With `/EHa`, any instruction may throw between such marks.
+    let marks_scope = |inst| {
+        let is_intrinsic = |callee: Global| module.globals[callee].is_reserved();
+        body.opcode(inst) == Opcode::Invoke
+            && body.operand(inst, 0).as_global().is_some_and(is_intrinsic)
+    };
     let is_unusual = |inst| {
-        body.ty(inst) == Type::TOKEN
+        body.ty(inst) == Type::TOKEN && !(takes_funclets && body.opcode(inst).is_pad())
+            || takes_funclets && marks_scope(inst)
             || body.opcode(inst) == Opcode::Alloca && body.allocation(inst).in_alloca
             || body.opcode(inst).is_call() && !body.bundles(inst).is_empty() && bundles_block(inst)
     };

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 
-use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
+use crate::editing::{can_edit_in_turn, is_optnone, returns_twice_in_cycle};
 use crate::ipo::{coroutines::has_coroutines, shadow_stack::has_roots};
 use crate::schedule::Change;
 use crate::table::*;
@@ -179,7 +179,7 @@ fn asking_for_constants(module: &Module) -> Vec<Global> {
         .globals
         .ids()
         .filter(asks)
-        .filter(|&function| is_optimizable(module, function))
+        .filter(|&function| !is_optnone(module, function) && can_edit_in_turn(module, function))
         .collect()
 }
 

@@ -13,6 +13,7 @@ use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Module, Result, threads};
 
+use crate::funclets::without_bundles;
 use crate::{Context, Observer, Remarks};
 
 const PLANNED_WORKERS: usize = 8;
@@ -146,7 +147,7 @@ impl<F: Change> Turns<'_, F> {
             let (body, turn) = self.module.open_turn(function);
             let (mut edited, outcome) =
                 context.edit_body(self.module, function, body, |editor, context| {
-                    (self.change)(editor, context, observer)
+                    without_bundles(editor, |editor| (self.change)(editor, context, observer))
                 });
             context
                 .inliner

@@ -9,79 +9,54 @@ use lindworm_ir::edit::{Copies, Editor, Use};
 use lindworm_ir::{Block, Body, Global, Inst, Module, Opcode, Operation, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{SLOT_ALIGN, demote_phis, load_for};
+use super::bundles::remove_bundles;
+use super::{SLOT_ALIGN, demote_phis, is_microsofts, load_for, owners};
 use crate::editing::is_optnone;
 
 /// What the landing pads give. Nothing but `resume` reads it.
 const EXCEPTION: Type = Type::I32;
 
-fn has_microsofts_personality(module: &Module, function: Global) -> bool {
-    let routine = module
-        .function(function)
-        .personality
-        .and_then(|it| it.as_global());
-    routine.is_some_and(|it| module.globals[it].name() == b"__CxxFrameHandler3")
-}
-
-/// Converts each function that has cleanups, none within another, and no handlers.
+/// Converts each function that has cleanups and no handlers.
 pub fn cleanups_to_landing_pads(module: &mut Module) {
     for function in Vec::from_iter(module.defined_functions()) {
         let body = module.globals[function].body().expect("bodies are loaded");
         let is_simple = |inst| match body.opcode(inst) {
-            Opcode::CleanupPad => body.operand(inst, 0).as_inst().is_none(),
+            Opcode::CleanupPad => true,
             Opcode::LandingPad => false,
-            opcode
-                if opcode.is_call()
-                    && body
-                        .bundles(inst)
-                        .iter()
-                        .any(|it| module.text(it.tag) != b"funclet") =>
-            {
-                false
-            }
             _ => body.ty(inst) != Type::TOKEN,
         };
-        if has_microsofts_personality(module, function)
+        if is_microsofts(module, module.function(function).personality)
             && !is_optnone(module, function)
             && module.function(function).collector.is_none()
             && super::has_funclets(body)
             && body.insts().all(is_simple)
         {
             let mut editor = Editor::open(module, function, body.clone());
-            convert(&mut editor);
-            let body = editor.finish();
-            module.set_body(function, Box::new(body));
+            if owners::settle(&mut editor).is_ok() {
+                convert(&mut editor);
+                let body = editor.finish();
+                module.set_body(function, Box::new(body));
+            }
         }
     }
 }
 
 fn convert(editor: &mut Editor) {
+    remove_bundles(editor);
     let exception = Value::from(editor.add_alloca(EXCEPTION, SLOT_ALIGN));
     let insts = Vec::from_iter(editor.insts());
     for &inst in &insts {
-        match editor.opcode(inst) {
-            opcode if opcode.is_call() && !editor.bundles(inst).is_empty() => {
-                let parts = editor.call_parts(inst);
-                let operands = [&[parts.callee], parts.arguments, parts.destinations].concat();
-                let call = *editor.call(inst);
-                let detail = editor.add_call(call, &[]);
-                editor.rewrite(inst, editor.operation(inst).with(detail), &operands);
-            }
-            Opcode::CleanupRet => {
-                let (opcode, operand) = match editor.operands(inst).get(1) {
-                    Some(&next) => (Opcode::Br, next),
-                    None => (
-                        Opcode::Resume,
-                        editor
-                            .at(inst)
-                            .load(EXCEPTION, exception, SLOT_ALIGN)
-                            .into(),
-                    ),
-                };
-                editor.rewrite(inst, Operation::new(opcode, Type::VOID), &[operand]);
-            }
-            _ => {}
+        if editor.opcode(inst) != Opcode::CleanupRet {
+            continue;
         }
+        let (opcode, operand) = match editor.operands(inst).get(1) {
+            Some(&next) => (Opcode::Br, next),
+            None => {
+                let load = editor.at(inst).load(EXCEPTION, exception, SLOT_ALIGN);
+                (Opcode::Resume, load.into())
+            }
+        };
+        editor.rewrite(inst, Operation::new(opcode, Type::VOID), &[operand]);
     }
     for pad in insts {
         if editor.opcode(pad) != Opcode::CleanupPad {
@@ -112,7 +87,7 @@ pub(super) fn has_landing_pads_for_funclets(
     function: Global,
     body: &Body,
 ) -> bool {
-    if !has_microsofts_personality(module, function) {
+    if !is_microsofts(module, module.function(function).personality) {
         return false;
     }
     let mut pads = body

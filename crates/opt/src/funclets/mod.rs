@@ -1,21 +1,42 @@
-//! Brings a function with funclets into the shape that the back end needs. Linear time.
+//! Funclets: how they go through the passes, and the shape that the back end needs. Linear time.
 //!
-//! The blocks of each funclet come to follow its pad, after all of the function's own. A `catchswitch`
-//! has no code, so the phis that it would have to set go through memory.
+//! In that shape the blocks of each funclet follow its pad, after all of the function's own. A
+//! `catchswitch` has no code, so the phis that it would have to set go through memory.
 
+mod bundles;
 mod cleanups;
+mod owners;
 
+pub(crate) use bundles::without_bundles;
 pub use cleanups::cleanups_to_landing_pads;
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Align, Block, Body, Error, Global, Inst, Module, Opcode, Result, Type, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use lindworm_ir::{
+    Align, Block, Body, Constant, Error, Global, Inst, Module, Opcode, Operation, Result, Type,
+    Value,
+};
+use rustc_hash::FxHashSet;
 
 const SLOT_ALIGN: Align = Align::of_power(3);
 
+fn starts_funclet(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::CatchPad | Opcode::CleanupPad)
+}
+
 pub(crate) fn has_funclets(body: &Body) -> bool {
-    body.insts()
-        .any(|inst| matches!(body.opcode(inst), Opcode::CatchPad | Opcode::CleanupPad))
+    body.insts().any(|inst| starts_funclet(body.opcode(inst)))
+}
+
+/// Whether a personality is the one whose funclets we understand.
+pub(crate) fn is_microsofts(module: &Module, personality: Option<Constant>) -> bool {
+    let routine = personality.and_then(|it| it.as_global());
+    routine.is_some_and(|it| module.globals[it].name() == b"__CxxFrameHandler3")
+}
+
+/// Whether an open function has funclets of that personality.
+pub(crate) fn is_among_funclets(editor: &Editor) -> bool {
+    let is_first = |block| starts_funclet(editor.opcode(editor.first_non_phi(block)));
+    is_microsofts(editor.module, editor.personality) && editor.blocks().any(is_first)
 }
 
 /// The body in that shape, if it has funclets.
@@ -27,12 +48,12 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
     let mut editor = Editor::open(module, function, body.clone());
     if needs_funclet {
         cleanups::landing_pads_to_funclet(&mut editor);
+    } else {
+        shield_switches(&mut editor);
     }
     let named = |error: Error| error.in_function(module.globals[function].name());
-    let owners = find_owners(&editor).map_err(named)?;
-    let (mut reached, unreached): (Vec<_>, Vec<_>) =
-        editor.blocks().partition(|it| owners.contains_key(it));
-    editor.remove_blocks(&unreached);
+    let owners = owners::settle(&mut editor).map_err(named)?;
+    let mut reached = Vec::from_iter(editor.blocks().filter(|it| owners.contains_key(it)));
     let is_affected = |&&block: &&Block| {
         is_switch(&editor, block) || editor.predecessors(block).any(|it| is_switch(&editor, it))
     };
@@ -42,7 +63,6 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
             .filter(is_affected)
             .flat_map(|&block| editor.phis(block)),
     );
-    check_switch_phis(&mut editor, &phis).map_err(named)?;
     demote_phis(&mut editor, phis);
     reached.sort_by_key(|block| (owners[block], owners[block] != *block));
     for pair in reached.windows(2) {
@@ -53,42 +73,6 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
 
 fn is_switch(editor: &Editor, block: Block) -> bool {
     editor.opcode(editor.terminator(block)) == Opcode::CatchSwitch
-}
-
-/// For each block that can be reached, the entry or the block of the pad that it runs under.
-fn find_owners(editor: &Editor) -> Result<FxHashMap<Block, Block>> {
-    let (mut owners, mut seen) = (FxHashMap::default(), FxHashSet::default());
-    let mut pending = vec![(Block::ENTRY, Block::ENTRY)];
-    while let Some((block, inherited)) = pending.pop() {
-        let owner = if editor.is_pad(block) {
-            block
-        } else {
-            inherited
-        };
-        let last = editor.terminator(block);
-        if *owners.entry(block).or_insert(owner) != owner {
-            // Front ends share a dead end among funclets. It only traps, wherever it lies.
-            let calls = |inst| editor.opcode(inst).is_call() && editor.intrinsic(inst).is_none();
-            if editor.opcode(last) != Opcode::Unreachable || editor.block_insts(block).any(calls) {
-                return Err(Error::unsupported(
-                    "a block that belongs to several funclets",
-                ));
-            }
-        }
-        if !seen.insert(block) {
-            continue;
-        }
-        let onward = match editor.opcode(last) {
-            Opcode::CatchRet => {
-                let parent = |inst: Inst| editor.operand(inst, 0).as_inst();
-                let around = parent(last).and_then(parent).and_then(parent);
-                around.map_or(Block::ENTRY, |pad| editor.block_of(pad))
-            }
-            _ => owner,
-        };
-        pending.extend(editor.successors(block).map(|next| (next, onward)));
-    }
-    Ok(owners)
 }
 
 /// Has some phis go through slots. None may take the result of its predecessor's `invoke`.
@@ -144,24 +128,40 @@ fn sources(editor: &Editor, phi: Inst) -> Vec<(Value, Block)> {
 }
 
 /// The phi of a `catchswitch` is loaded at each use, so no store may lie between the two, and no pad
-/// may be the use.
-fn check_switch_phis(editor: &mut Editor, phis: &[Inst]) -> Result<()> {
+/// may be the use. Otherwise the phis move to an empty cleanup that runs just ahead of the switch.
+fn shield_switches(editor: &mut Editor) {
+    let has_phis = |editor: &Editor, block| is_switch(editor, block) && editor.has_phis(block);
+    if !editor.blocks().any(|it| has_phis(editor, it)) {
+        return;
+    }
     let mut flow = Flow::default();
     flow.update(editor);
-    for &phi in phis {
-        let block = editor.block_of(phi);
-        let returns = |&(_, from): &(Value, Block)| flow.dominates(block, from);
-        let construct = match () {
-            () if !is_switch(editor, block) => continue,
-            () if sources(editor, phi).iter().any(returns) => "dominates an `invoke` of its own",
-            () if editor.uses(phi).any(|it| editor.opcode(it.user).is_pad()) => {
-                "is a pad's argument"
-            }
-            () => continue,
+    let needs_shield = |&block: &Block| {
+        let mut phis = editor.phis(block);
+        let comes_back = |phi| {
+            let mut sources = sources(editor, phi).into_iter();
+            sources.any(|(_, from)| flow.dominates(block, from))
         };
-        return Err(Error::unsupported(format!(
-            "a phi at a `catchswitch` that {construct}"
-        )));
+        has_phis(editor, block)
+            && (phis.clone().take(1).any(comes_back)
+                || phis.any(|phi| editor.users(phi).any(|it| editor.opcode(it).is_pad())))
+    };
+    for block in Vec::from_iter(editor.blocks().filter(needs_shield)) {
+        let shield = editor.split_edges(&Vec::from_iter(editor.edges_into(block)), block);
+        for phi in editor.phi_list(block) {
+            editor.replace(phi, editor.operand(phi, 0));
+        }
+        let (jump, within) = (
+            editor.terminator(shield),
+            editor.operand(editor.terminator(block), 0),
+        );
+        let pad = editor
+            .at(jump)
+            .push(Operation::new(Opcode::CleanupPad, Type::TOKEN), &[within]);
+        editor.rewrite(
+            jump,
+            Operation::new(Opcode::CleanupRet, Type::VOID),
+            &[pad.into(), block.into()],
+        );
     }
-    Ok(())
 }

@@ -21,8 +21,9 @@ use super::inline_cost::fits;
 use super::inline_ledger::{Ledger, Lineage, Mentions, Summary};
 use super::inline_remarks::{explain_others, explain_refusal, remark};
 use crate::editing::is_optnone;
+use crate::funclets::is_among_funclets;
 use crate::support::function_facts::after_inlining;
-use crate::support::inlinable::{Pairings, body_obstacle, obstacle};
+use crate::support::inlinable::{Pairings, body_obstacle, has_landing_pads, obstacle};
 use crate::support::splice::inline_call;
 use crate::support::weights::cold_blocks;
 use crate::{Context, Parameters, Remarks};
@@ -116,10 +117,11 @@ pub struct Inliner {
     ledger: Arc<Ledger>,
     /// What a callee's attributes make of a caller's.
     merged: FxHashMap<(AttributeSet, AttributeSet), AttributeSet>,
-    /// The function at hand: its first size, what it has taken in, and whether it is recursive.
+    /// The function at hand: its first size, what it has taken in, and what kind it is.
     first_size: usize,
     lineage: Lineage,
     is_recursive: bool,
+    has_funclets: bool,
     /// The calls before this instruction have had their last word.
     first_unjudged: usize,
 }
@@ -180,6 +182,7 @@ impl Inliner {
 
     pub fn start(&mut self, editor: &Editor) {
         self.first_size = editor.inst_count();
+        self.has_funclets = is_among_funclets(editor);
         (self.lineage, self.first_unjudged) = (Lineage::default(), 0);
         self.is_recursive = self
             .ledger
@@ -318,6 +321,12 @@ impl Inliner {
         let size = editor.size() + editor.body_of(callee).map_or(0, |it| it.inst_count());
         let is_deep = summary.lineage.depth >= MAX_DEPTH;
         Ok(match () {
+            () if self.has_funclets && has_landing_pads(editor, callee) => {
+                Some("it has landing pads, and the caller has funclets")
+            }
+            () if self.has_funclets && summary.frame == u64::MAX => {
+                Some("a funclet cannot grow the stack")
+            }
             () if is_required && size > self.first_size + MAX_SIZE => {
                 return Err(Error::new(format!(
                     "its `alwaysinline` callees are past the limit of {MAX_SIZE} instructions"

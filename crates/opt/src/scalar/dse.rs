@@ -102,7 +102,9 @@ fn step_back(editor: &Editor, aliases: &mut Aliases, inst: Inst, dead: &mut Vec<
     if editor.ty(inst).is_pointer() {
         dead.retain(|location| location.base != inst.into());
     }
-    if !editor.opcode(inst).is_terminator() || editor.opcode(inst).is_call() {
+    // A `catchret` calls the exception's destructor.
+    let opcode = editor.opcode(inst);
+    if !opcode.is_terminator() || opcode.is_call() || opcode == Opcode::CatchRet {
         if !goes_on(editor.module, editor, inst) {
             dead.retain(|location| editor.made_by(location.object, Opcode::Alloca).is_some());
         }

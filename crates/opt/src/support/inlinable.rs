@@ -110,10 +110,6 @@ pub fn obstacle(
     let personality = edited.map_or(inner.personality, |it| it.personality);
     let sets = [attributes, editor.attributes].map(|it| module.attributes.function(it));
     let pairing = pairings.of(module, sets);
-    let unwinds_to_funclet = || {
-        let mut pads = editor.destinations(call).skip(1);
-        pads.any(|pad| editor.opcode(editor.first_non_phi(pad)) != Opcode::LandingPad)
-    };
     let is_leaf = |list| {
         let set = module.attributes.function(list);
         module.attributes.string(set, "gc-leaf-function").is_some()
@@ -136,9 +132,6 @@ pub fn obstacle(
         () if site.tail == Some(Tail::Must) => "the call is musttail",
         () if !editor.bundles(call).is_empty() => "the call has operand bundles",
         () if editor.opcode(call) == Opcode::CallBr => "the call is a callbr",
-        () if editor.opcode(call) == Opcode::Invoke && unwinds_to_funclet() => {
-            "the call unwinds to a funclet"
-        }
         () if UNUSUAL_PASSING
             .iter()
             .any(|&kind| facts.any_parameter_has(kind)) =>
@@ -211,6 +204,13 @@ pub fn travels_by_processor(module: &Module, ty: Type) -> bool {
         }
     }
     false
+}
+
+/// Whether a callee receives exceptions, or passes them on.
+pub fn has_landing_pads(editor: &Editor, function: Global) -> bool {
+    let lands = |opcode| matches!(opcode, Opcode::LandingPad | Opcode::Resume);
+    let body = editor.body_of(function);
+    body.is_none_or(|body| body.insts().any(|it| lands(body.opcode(it))))
 }
 
 fn has_slots(editor: &Editor, function: Global) -> bool {

@@ -65,7 +65,7 @@ pub fn is_promotable(editor: &Editor, slot: Inst) -> bool {
 /// Makes some uses of a value read it from a new stack slot, and gives that.
 ///
 /// Copies of the code then copy the store too, and [`promote`] makes the phis that they need. The
-/// value must be no terminator, and no use may be a phi's in a block that ends with a pad.
+/// value must be no terminator. Until then, a load may stand ahead of a `catchswitch`.
 pub fn demote(editor: &mut Editor, value: Inst, uses: &[Use]) -> Inst {
     let ty = editor.ty(value);
     let slot = editor.add_alloca(ty, Align::ONE);

@@ -216,8 +216,8 @@ impl<'a> Loads<'a> {
                 .or_else(|| self.plan_merge(editor, state, &there, load));
             let source = source
                 .filter(|_| {
-                    !editor.opcode(editor.terminator(from)).is_call()
-                        || is_exact(editor, source, load)
+                    let end = editor.opcode(editor.terminator(from));
+                    !end.is_call() && !end.is_pad() || is_exact(editor, source, load)
                 })
                 .or_else(|| {
                     self.plan.truncate(planned);
