@@ -8,6 +8,7 @@ use lindworm_ir::{
     Align, Constant, ConstantKind, Error, Global, GlobalData, Layout, Linkage, MetadataKind,
     Result, Text, Variable,
 };
+use lindworm_target::System;
 
 /// A variable that ends in more zeros than this gets its own section, which need not store them.
 const MANY_ZEROS: u64 = 1 << 16;
@@ -69,7 +70,9 @@ impl CodeBuilder<'_> {
             follows: self.associated(data),
         };
         let section = self.section_for(global, placement);
-        let offset = self.append_rendered(global, section, size, alignment)?;
+        // A Mach-O linker takes two symbols at one address for one thing, and replaces them together.
+        let room = size.max((self.code.target.system == System::Darwin && name.is_none()).into());
+        let offset = self.append_rendered(global, section, room, alignment)?;
         let kind = if kind.is_thread_local() {
             SymbolKind::ThreadLocal
         } else {
