@@ -3,14 +3,15 @@
 //! A section is a list of subsections. A comdat function has a section of its own, whose lines name
 //! files in the module's first one. Inlined code has the line of its outermost call.
 
-use lindworm_ir::metadata::{Field, Node};
+use lindworm_ir::metadata::{Field, Node, NodeKind};
 use lindworm_ir::{Metadata, Module};
 use rustc_hash::FxHashMap;
 
 use super::DescribedFunction;
 use super::sections::until_zero;
 use crate::{
-    Code, Name, Place, Relocation, RelocationKind, Role, Section, SectionId, SectionKind, SymbolId,
+    Binding, Code, Name, Place, Relocation, RelocationKind, Role, Section, SectionId, SectionKind,
+    Symbol, SymbolId, SymbolKind,
 };
 
 const SIGNATURE: u32 = 4;
@@ -77,11 +78,16 @@ pub fn write_codeview(module: &Module, code: &mut Code, functions: &[DescribedFu
             section.append(b"lindworm\0");
         });
     });
+    let named = named_functions(code);
     for function in functions {
-        let Place::Section { section: text, .. } = code.symbols[function.start.index()].place
+        let Place::Section {
+            section: text,
+            offset,
+        } = code.symbols[function.start.index()].place
         else {
             continue;
         };
+        let start = *named.get(&(text, offset)).unwrap_or(&function.start);
         let group = code.sections[text.index()].group;
         let section = if group.is_some() {
             new_section(code)
@@ -91,10 +97,10 @@ pub fn write_codeview(module: &Module, code: &mut Code, functions: &[DescribedFu
         let section = code.section_mut(section);
         section.group = group;
         subsection(section, SYMBOLS, |section| {
-            describe(module, function, section)
+            describe(module, function, start, section)
         });
         subsection(section, LINES, |section| {
-            list_lines(module, function, &mut files, section)
+            list_lines(module, function, start, &mut files, section)
         });
     }
     files.paths.push(0);
@@ -103,6 +109,23 @@ pub fn write_codeview(module: &Module, code: &mut Code, functions: &[DescribedFu
             _ = section.append(&bytes)
         });
     }
+}
+
+/// The symbols by which readers tell functions apart. None may stand for another object's code.
+fn named_functions(code: &Code) -> FxHashMap<(SectionId, u64), SymbolId> {
+    let symbols = code.symbol_ids().zip(&code.symbols);
+    let place = |(id, symbol): (SymbolId, &Symbol)| {
+        let Place::Section { section, offset } = symbol.place else {
+            return None;
+        };
+        let is_own = match symbol.binding {
+            Binding::Private => false,
+            Binding::Weak => code.sections[section.index()].group.is_some(),
+            _ => true,
+        };
+        (is_own && symbol.kind == SymbolKind::Function).then_some(((section, offset), id))
+    };
+    symbols.filter_map(place).collect()
 }
 
 fn new_section(code: &mut Code) -> SectionId {
@@ -147,11 +170,25 @@ fn append_address(section: &mut Section, symbol: SymbolId) {
     });
 }
 
-fn describe(module: &Module, function: &DescribedFunction, section: &mut Section) {
-    let node = module.metadata.node(function.subprogram);
-    let name = node.map_or(&[][..], |it| {
-        until_zero(module.metadata.text(it, Field::Name))
-    });
+/// A subprogram's name, after those of the namespaces and classes that it lies in.
+fn qualified_name(module: &Module, subprogram: Metadata) -> Vec<u8> {
+    const MOST_SCOPES: usize = 64;
+    let store = &module.metadata;
+    let outer = |node: &&Node| store.node(node.get(Field::Scope)?);
+    let scopes = std::iter::successors(store.node(subprogram), outer).take(MOST_SCOPES);
+    let name = |node: &Node| match node.kind {
+        NodeKind::Subprogram | NodeKind::Namespace | NodeKind::CompositeType => {
+            Some(until_zero(store.text(node, Field::Name))).filter(|it| !it.is_empty())
+        }
+        _ => None,
+    };
+    let mut names = Vec::from_iter(scopes.filter_map(name));
+    names.reverse();
+    names.join(&b"::"[..])
+}
+
+fn describe(module: &Module, function: &DescribedFunction, start: SymbolId, section: &mut Section) {
+    let name = qualified_name(module, function.subprogram);
     record(section, S_GPROC32, |section| {
         // Three links that the linker fills in, the length, the body's extent, and no type.
         section.append(
@@ -159,7 +196,7 @@ fn describe(module: &Module, function: &DescribedFunction, section: &mut Section
                 .map(u32::to_le_bytes)
                 .as_flattened(),
         );
-        append_address(section, function.start);
+        append_address(section, start);
         section.append(&[0]);
         section.append(&name[..name.len().min(LONGEST_NAME)]);
         section.append(&[0]);
@@ -186,10 +223,11 @@ fn source(module: &Module, id: Metadata) -> Option<(Metadata, u32)> {
 fn list_lines(
     module: &Module,
     function: &DescribedFunction,
+    start: SymbolId,
     files: &mut Files,
     section: &mut Section,
 ) {
-    append_address(section, function.start);
+    append_address(section, start);
     section.append(&[0; 2]);
     section.append(&function.length.to_le_bytes());
     let mut rows: Vec<(u32, (Metadata, u32))> = Vec::new();
