@@ -204,7 +204,7 @@ impl<T: Target> Emitter<'_, T> {
         self.binary(Opcode::Or, truncated, inexact)
     }
 
-    fn int_to_float(&mut self, term: Term, to: Type, signed: bool) -> Term {
+    pub(super) fn int_to_float(&mut self, term: Term, to: Type, signed: bool) -> Term {
         if let Some(converted) = T::convert_directly(self, term, to, signed) {
             return Term::new(to, converted);
         }

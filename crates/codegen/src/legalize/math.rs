@@ -74,6 +74,13 @@ impl<T: Target> Emitter<'_, T> {
             }
             (System::Darwin, _, "exp10") => name = "__exp10",
             (System::Darwin, _, "exp10f") => name = "__exp10f",
+            // Only the runtimes of GCC and LLVM have these.
+            (System::Windows, _, "__powisf2" | "__powidf2") => {
+                let base = self.convert_float(arguments[0], Type::DOUBLE);
+                let exponent = self.int_to_float(arguments[1], Type::DOUBLE, true);
+                let result = self.call_runtime("pow", &[base, exponent], Type::DOUBLE);
+                return self.convert_float(result, ty);
+            }
             // Microsoft's library has these only in its headers.
             (System::Windows, _, "ldexpf" | "frexpf") => {
                 let wide = [self.convert_float(arguments[0], Type::DOUBLE), arguments[1]];
