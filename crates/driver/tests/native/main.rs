@@ -6,6 +6,7 @@ mod build;
 mod collector;
 mod conventions;
 mod conversions;
+mod funclets;
 mod intrinsic_table;
 mod intrinsics;
 mod odd_conventions;

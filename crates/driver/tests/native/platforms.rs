@@ -1,17 +1,15 @@
 //! Code for Windows, run under wine, and for macOS, run under qemu by a small loader.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::process::Command;
 
 use lindworm_driver::target_named;
-use lindworm_target::System;
 
 use crate::build::{BackEnd, Workshop, assert_same_lines, object_for, output};
 
 const MINGW: &str = "x86_64-pc-windows-gnu";
-const MSVC: &str = "x86_64-pc-windows-msvc";
+pub const MSVC: &str = "x86_64-pc-windows-msvc";
 const MACOS: &str = "arm64-apple-macosx";
 
 fn input(name: &str) -> PathBuf {
@@ -20,7 +18,7 @@ fn input(name: &str) -> PathBuf {
         .join(name)
 }
 
-fn clang(workshop: &mut Workshop, source: &Path, flags: &[&str]) -> PathBuf {
+pub fn clang(workshop: &mut Workshop, source: &Path, flags: &[&str]) -> PathBuf {
     let (compiled, target) = (
         workshop.file("o", ""),
         format!("--target={}", workshop.whole_target()).replace("macosx", "macosx13"),
@@ -36,29 +34,15 @@ fn clang(workshop: &mut Workshop, source: &Path, flags: &[&str]) -> PathBuf {
     compiled
 }
 
-fn macho_loader() -> &'static Path {
-    static LOADER: OnceLock<PathBuf> = OnceLock::new();
-    LOADER.get_or_init(|| {
-        let loader = Path::new(env!("CARGO_TARGET_TMPDIR")).join("macho-run");
-        let libraries = ["-Wl,--no-as-needed", "-lm", "-lgcc_s", "-o"];
-        output(
-            Command::new("aarch64-linux-gnu-gcc")
-                .arg(input("macho-run.c"))
-                .args(libraries)
-                .arg(&loader),
-        );
-        loader
-    })
-}
-
-fn link_for_macos(objects: &[PathBuf], program: &Path) {
-    let flags = "-arch arm64 -platform_version macos 13.0 13.0 -fixup_chains -dead_strip -undefined dynamic_lookup -o";
+fn link(workshop: &mut Workshop, objects: &[PathBuf]) -> PathBuf {
+    let program = workshop.file("exe", "");
     output(
-        Command::new("ld64.lld-22")
-            .args(objects)
-            .args(flags.split(' '))
-            .arg(program),
+        Command::new(input("link"))
+            .arg(workshop.whole_target().to_string())
+            .arg(&program)
+            .args(objects),
     );
+    program
 }
 
 /// Links objects and C sources for a system other than Linux, and gives what the program prints.
@@ -68,47 +52,9 @@ pub fn run(workshop: &mut Workshop, inputs: &[&Path]) -> String {
         false => path.into(),
     };
     let objects = Vec::from_iter(inputs.iter().map(&mut compile));
-    let program = workshop.file("exe", "");
-    if workshop.system == System::Darwin {
-        link_for_macos(&objects, &program);
-        return output(
-            Command::new("qemu-aarch64")
-                .args(["-L", "/usr/aarch64-linux-gnu"])
-                .arg(macho_loader())
-                .arg(program),
-        );
-    }
-    match workshop.system {
-        System::MinGw => output(
-            Command::new("x86_64-w64-mingw32-g++")
-                .args(objects)
-                .args(["-static", "-o"])
-                .arg(&program),
-        ),
-        _ => output(
-            Command::new(input("windows-link"))
-                .args(objects)
-                .arg(format!("-out:{}", program.display())),
-        ),
-    };
-    // Wine's server outlives the program, and would hold a pipe open.
-    let printed = workshop.file("txt", "");
-    let mut wine = Command::new("wine");
-    wine.arg(&program)
-        .env("WINEDEBUG", "-all")
-        .stdin(Stdio::null())
-        .stderr(Stdio::null());
-    let status = wine
-        .stdout(File::create(&printed).unwrap())
-        .status()
-        .expect("wine starts");
-    let printed = fs::read_to_string(printed).unwrap().replace("\r\n", "\n");
-    assert!(
-        status.success(),
-        "{program:?} ended with {status} after {:?}",
-        printed.lines().last()
-    );
-    printed
+    let program = link(workshop, &objects);
+    let triple = workshop.whole_target().to_string();
+    output(Command::new(input("run")).arg(triple).arg(program))
 }
 
 /// Compiles a source's IR, as clang leaves it and as LLVM optimizes it, with each tier.
@@ -163,6 +109,127 @@ fn a_cleanup_gets_its_own_copy_of_shared_blocks() {
     }
 }
 
+/// The phi is read after a call that could have led to it again.
+const RETRYING: &str = "declare i32 @__CxxFrameHandler3(...) declare void @step()
+    define i32 @work() personality ptr @__CxxFrameHandler3 {
+    first: invoke void @step() to label %never unwind label %choose
+    choose: %tries = phi i32 [1, %first], [%more, %again]
+      %switch = catchswitch within none [label %handler] unwind to caller
+    handler: %token = catchpad within %switch [ptr null, i32 64, ptr null]
+      catchret from %token to label %again
+    again: %more = add i32 %tries, 1
+      invoke void @step() to label %done unwind label %choose
+    done: ret i32 %tries
+    never: ret i32 0 }";
+
+/// What a C++ program prints, with a module that the `-O2` tier compiles for MSVC.
+fn run_with_msvc(module: &str, host: &str) -> String {
+    let mut workshop = Workshop::for_target(target_named(MSVC).unwrap());
+    let object = workshop.compile(module, BackEnd::Optimizing);
+    let host = format!("extern \"C\" {{ int printf(const char *, ...); {host} }}");
+    let host = workshop.file("cpp", host);
+    let host = clang(&mut workshop, &host, &[]);
+    workshop.run(&[&object, &host], &[])
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, wine and MinGW"]
+fn a_phi_at_a_catchswitch_keeps_its_value() {
+    let host = r#"int work(), calls; void step() { if (++calls <= 3) throw 0; }
+        int main() { printf("%d", work()); }"#;
+    assert_eq!(run_with_msvc(RETRYING, host), "3");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, wine and MinGW"]
+fn a_cleanup_may_hold_a_pad_that_only_terminates() {
+    let module = r#"declare i32 @__CxxFrameHandler3(...) declare void @step(i32) declare void @abort()
+        define void @work() personality ptr @__CxxFrameHandler3 {
+          invoke void @step(i32 1) to label %never unwind label %clean
+        clean: %outer = cleanuppad within none []
+          invoke void @step(i32 2) ["funclet"(token %outer)] to label %leave unwind label %stop
+        stop: %inner = cleanuppad within %outer []
+          call void @abort() ["funclet"(token %inner)]
+          br label %never
+        leave: cleanupret from %outer unwind to caller
+        never: unreachable }"#;
+    let host = r#"void work(); void step(int n) { printf("%d", n); if (n == 1) throw 3; }
+        int main() { try { work(); } catch (int n) { step(n); } }"#;
+    assert_eq!(run_with_msvc(module, host), "123");
+}
+
+/// What one of LLVM's tools says of a module's object.
+fn inspect(triple: &str, module: &str, tool: &str, flag: &str) -> String {
+    let mut workshop = Workshop::for_target(target_named(triple).unwrap());
+    let object = workshop.compile(module, BackEnd::Fast);
+    output(Command::new(tool).arg(flag).arg(object))
+}
+
+#[test]
+#[ignore = "needs llvm-objdump-22"]
+fn no_jump_leaves_a_funclet() {
+    let module = r#"declare i32 @__CxxFrameHandler3(...) declare void @fail()
+        define void @f() personality ptr @__CxxFrameHandler3 {
+          invoke void @fail() to label %never unwind label %choose
+        choose: %switch = catchswitch within none [label %handler] unwind to caller
+        handler: %token = catchpad within %switch [ptr null, i32 64, ptr null]
+          call void @fail() ["funclet"(token %token)]
+          br label %never
+        never: unreachable }"#;
+    let code = inspect(MSVC, module, "llvm-objdump-22", "--disassemble");
+    assert_eq!(code.matches("ud2").count(), 2, "{code}");
+    assert!(!code.contains("jmp"), "{code}");
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-readobj-22"]
+fn codeview_names_each_function_in_full() {
+    let mut workshop = Workshop::for_target(target_named(MSVC).unwrap());
+    let source = workshop.file(
+        "cpp",
+        "namespace outer { struct Inner { void one(); }; void Inner::one() {} } void two() {}",
+    );
+    let module = clang(
+        &mut workshop,
+        &source,
+        &["-g", "-gcodeview", "-S", "-emit-llvm"],
+    );
+    let module = fs::read_to_string(module).unwrap();
+    let records = inspect(MSVC, &module, "llvm-readobj-22", "--codeview");
+    for line in ["DisplayName: outer::Inner::one", "LinkageName: ?two@@YAXXZ"] {
+        assert!(records.contains(line), "{records}");
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-nm-22"]
+fn microsofts_runtime_has_no_powi() {
+    let module = "define float @f(float %x, i32 %n) {
+        %y = call float @llvm.powi(float %x, i32 %n) ret float %y }";
+    let needed = inspect(MSVC, module, "llvm-nm-22", "--undefined-only");
+    assert_eq!(needed.trim(), "U pow");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
+fn an_empty_weak_variable_takes_no_neighbour_with_it_on_macos() {
+    let mut workshop = Workshop::for_target(target_named(MACOS).unwrap());
+    let objects = [1, 2].map(|number| {
+        let module = format!(
+            "@empty = weak global [0 x i32] zeroinitializer
+            @own = internal global i32 0
+            define ptr @own{number}() {{ ret ptr @own }}"
+        );
+        workshop.compile(&module, BackEnd::Fast)
+    });
+    let host = workshop.file(
+        "c",
+        r#"int printf(const char *, ...), *own1(void), *own2(void);
+        int main(void) { *own1() = 1, *own2() = 2; printf("%d %d", *own1(), *own2()); }"#,
+    );
+    assert_eq!(workshop.run(&[&objects[0], &objects[1], &host], &[]), "1 2");
+}
+
 #[test]
 #[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
 fn a_program_runs_on_macos() {
@@ -176,8 +243,7 @@ fn a_program_runs_on_macos() {
         &["-O1", "-S", "-emit-llvm"],
     );
     let object = workshop.compile(&fs::read_to_string(module).unwrap(), BackEnd::Optimizing);
-    let program = workshop.file("exe", "");
-    link_for_macos(&[object], &program);
+    let program = link(&mut workshop, &[object]);
     let frames = output(
         Command::new("llvm-dwarfdump-22")
             .arg("--eh-frame")
@@ -211,26 +277,9 @@ fn what_a_system_cannot_express_is_named() {
           invoke void @g() to label %done unwind label %pad
         pad: %token = cleanuppad within none [] cleanupret from %token unwind to caller
         done: ret void }";
-    let retrying = "declare i32 @__CxxFrameHandler3(...) declare void @g()
-        define i32 @f() personality ptr @__CxxFrameHandler3 {
-        first: invoke void @g() to label %never unwind label %choose
-        choose: %tries = phi i32 [1, %first], [2, %again]
-          %switch = catchswitch within none [label %handler] unwind to caller
-        handler: %token = catchpad within %switch [ptr null, i32 64, ptr null]
-          catchret from %token to label %again
-        again: invoke void @g() to label %done unwind label %choose
-        done: ret i32 %tries
-        never: ret i32 0 }";
-    let as_argument = retrying
-        .replace("i32 64", "i32 %tries")
-        .replace(
-            "invoke void @g() to label %done unwind label %choose",
-            "br label %done",
-        )
-        .replace(", [2, %again]", "");
+    let as_argument = RETRYING.replace("i32 64", "i32 %tries");
     for (triple, text, named) in [
-        (MSVC, &*as_argument, "a pad's argument"),
-        (MSVC, retrying, "catchswitch"),
+        (MSVC, &*as_argument, "`catchpad` without a type, flags"),
         (MINGW, ifunc, "ifunc"),
         (MACOS, ifunc, "ifunc"),
         (MSVC, "module asm \"nop\"", "module assembly"),
