@@ -8,6 +8,10 @@ use crate::{Abi, Passing};
 pub(crate) fn classify(question: &Question<'_>, abi: Abi) -> Passing {
     match (question.c_type.as_scalar(), question.c_type.size()) {
         (Some(scalar), _) if scalar.lane == Type::I1 => question.as_is().extended_below(32, scalar),
+        // `va_arg` reads it in place, although clang's own calls pass its address.
+        (Some(scalar), ..=8) if scalar.is_vector() && question.role == Role::Extra => {
+            question.as_integer()
+        }
         (Some(scalar), size) if size <= 8 || scalar.is_vector() => question.as_is(),
         (Some(scalar), _) if question.role == Role::Result && scalar.lane != Type::X86_FP80 => {
             question.as_type(question.types.vector(Type::I64, 2))
