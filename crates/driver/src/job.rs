@@ -86,6 +86,9 @@ impl<'a> Job<'a> {
         if !is_streamed {
             self.optimize(true)?;
         }
+        if self.target.system.is_windows() {
+            lindworm_opt::check_unmanaged(&self.module)?;
+        }
         let recorders = lindworm_opt::unwound_recorders(&self.module);
         if !recorders.is_empty() {
             lindworm_opt::unlink_on_unwinding(

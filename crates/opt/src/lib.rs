@@ -34,7 +34,7 @@ mod syntax;
 mod table;
 
 pub use context::Context;
-pub use funclets::{cleanups_to_landing_pads, with_funclets_apart};
+pub use funclets::{check_unmanaged, cleanups_to_landing_pads, with_funclets_apart};
 pub use gc::{
     check_all_hidden_roots, check_hidden_roots, check_roots, unlink_on_unwinding,
     unwound_recorders, vouch_for_roots, with_statepoints,

@@ -278,8 +278,17 @@ fn what_a_system_cannot_express_is_named() {
         pad: %token = cleanuppad within none [] cleanupret from %token unwind to caller
         done: ret void }";
     let as_argument = RETRYING.replace("i32 64", "i32 %tries");
+    let catching = "declare i32 @__CxxFrameHandler3(...) declare void @g()
+        define void @f() personality ptr @__CxxFrameHandler3 {
+          invoke void @g() to label %done unwind label %pad
+        pad: %caught = landingpad ptr catch ptr null br label %done
+        done: ret void }";
+    let managed = r#"declare i32 @__CxxFrameHandler3(...)
+        define void @f() gc "statepoint-example" personality ptr @__CxxFrameHandler3 { ret void }"#;
     for (triple, text, named) in [
-        (MSVC, &*as_argument, "`catchpad` without a type, flags"),
+        (MSVC, catching, "`landingpad` with clauses"),
+        (MSVC, managed, "beside safepoints"),
+        (MSVC, &as_argument, "`catchpad` without a type, flags"),
         (MINGW, ifunc, "ifunc"),
         (MACOS, ifunc, "ifunc"),
         (MSVC, "module asm \"nop\"", "module assembly"),

@@ -13,7 +13,7 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::{
     Align, Block, Body, Constant, Error, Global, Inst, Module, Opcode, Operation, Result, Type,
-    Value,
+    Value, gc,
 };
 use rustc_hash::FxHashSet;
 
@@ -39,10 +39,31 @@ pub(crate) fn is_among_funclets(editor: &Editor) -> bool {
     is_microsofts(editor.module, editor.personality) && editor.blocks().any(is_first)
 }
 
+/// Refuses managed code with Microsoft's personality, which would be handed tables of another kind.
+pub fn check_unmanaged(module: &Module) -> Result<()> {
+    let is_both = |&function: &Global| {
+        gc::is_managed_function(module, function)
+            && is_microsofts(module, module.function(function).personality)
+    };
+    match module.defined_functions().find(is_both) {
+        Some(function) => Err(Error::unsupported("`__CxxFrameHandler3` beside safepoints")
+            .in_function(module.globals[function].name())),
+        None => Ok(()),
+    }
+}
+
 /// The body in that shape, if it has funclets.
 pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Result<Option<Body>> {
     let needs_funclet = cleanups::has_landing_pads_for_funclets(module, function, body);
-    if module.function(function).personality.is_none() || !needs_funclet && !has_funclets(body) {
+    let personality = module.function(function).personality;
+    let named = |error: Error| error.in_function(module.globals[function].name());
+    let lands = |inst| body.opcode(inst) == Opcode::LandingPad;
+    if !needs_funclet && is_microsofts(module, personality) && body.insts().any(lands) {
+        return Err(named(Error::unsupported(
+            "with `__CxxFrameHandler3`, a `landingpad` with clauses or beside funclets",
+        )));
+    }
+    if personality.is_none() || !needs_funclet && !has_funclets(body) {
         return Ok(None);
     }
     let mut editor = Editor::open(module, function, body.clone());
@@ -51,7 +72,6 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
     } else {
         shield_switches(&mut editor);
     }
-    let named = |error: Error| error.in_function(module.globals[function].name());
     let owners = owners::settle(&mut editor).map_err(named)?;
     let mut reached = Vec::from_iter(editor.blocks().filter(|it| owners.contains_key(it)));
     let is_affected = |&&block: &&Block| {
