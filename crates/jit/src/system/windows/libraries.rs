@@ -54,6 +54,17 @@ pub fn address_in(library: &Library, name: &[u8]) -> Option<usize> {
     if name == b"_CxxThrowException" {
         return Some((super::unwinder::throw as *const ()).expose_provenance());
     }
+    // `ntdll` has an `sprintf` and the like of its own, which know no floats.
+    static KERNEL: LazyLock<Option<Library>> =
+        LazyLock::new(|| Library::open_already_loaded("ntdll.dll").ok());
+    let is_stunted = |&address: &usize| {
+        find_linked(name).is_some()
+            && KERNEL.as_ref().and_then(|it| exported(it, name)) == Some(address)
+    };
+    exported(library, name).filter(|it| !is_stunted(it))
+}
+
+fn exported(library: &Library, name: &[u8]) -> Option<usize> {
     // SAFETY: The symbol is only taken as an address.
     let symbol = unsafe { library.get::<*const u8>(name) }.ok()?;
     Some(symbol.into_raw()? as usize)
@@ -61,23 +72,25 @@ pub fn address_in(library: &Library, name: &[u8]) -> Option<usize> {
 
 /// Lists functions of our own program by name. Only their addresses are taken.
 macro_rules! linked {
-    ($($name:ident)*) => {
+    ($($(#[$condition:meta])? $name:ident)*) => {
         fn find_linked(name: &[u8]) -> Option<*const ()> {
             #[allow(clashing_extern_declarations, reason = "they are not called")]
             unsafe extern "C" {
-                $(fn $name();)*
+                $($(#[$condition])? fn $name();)*
             }
-            let functions = [$((stringify!($name), $name as *const ())),*];
+            let functions = [$($(#[$condition])? (stringify!($name), $name as *const ())),*];
             functions.into_iter().find(|it| it.0.as_bytes() == name).map(|it| it.1)
         }
     };
 }
 
-// Rust brings the compiler's runtime, and the `libc` crate links the old form of `printf`.
+// Rust brings the compiler's runtime and MinGW's unwinder, and the `libc` crate links the old form of `printf`.
 linked! {
     __divti3 __udivti3 __modti3 __umodti3 __floattisf __floattidf __floatuntisf __floatuntidf
     __fixsfti __fixdfti __fixunssfti __fixunsdfti __powisf2 __powidf2 __extendhfsf2 __truncsfhf2 __truncdfhf2
-    printf fprintf sprintf snprintf vprintf vfprintf vsnprintf scanf sscanf
+    printf fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf
+    #[cfg(target_env = "gnu")] _Unwind_Resume
+    #[cfg(all(target_env = "gnu", not(target_abi = "llvm")))] __gcc_personality_seh0
 }
 
 pub fn find_elsewhere(name: &[u8]) -> Option<usize> {
