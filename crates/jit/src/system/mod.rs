@@ -49,7 +49,6 @@ pub struct Placed<'a> {
     /// The address of each section.
     pub sections: &'a [usize],
     /// Where its code starts.
-    #[cfg_attr(target_os = "macos", allow(dead_code))]
     pub base: usize,
     /// Whether other modules share its pages.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]

@@ -3,15 +3,18 @@
 //! Code lies in pages of `MAP_JIT`, which each thread sees either as writable or as executable. So
 //! constants and variables get a mapping of their own, and modules share no pages.
 
+mod unwinder;
+
 use std::ffi::{c_char, c_int, c_void};
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Range;
 
 pub(super) use libc::__error as errno;
+pub use unwinder::Frames;
 
-use super::unix::{map_with, unwind_records};
-use super::{Handler, Placed};
+use super::Handler;
+use super::unix::map_with;
 use crate::runtime::Adapted;
 
 /// What `cc` and `c++` link without being asked, with the C library first.
@@ -23,8 +26,6 @@ pub(super) const LAST_EXIT_ROUND: u32 = 1;
 unsafe extern "C" {
     fn sys_icache_invalidate(start: usize, size: usize);
     fn _tlv_atexit(handler: Handler, argument: *mut c_void);
-    fn __register_frame(record: usize);
-    fn __deregister_frame(record: usize);
 }
 
 pub fn map_twice(_shared: usize, _size: usize) -> io::Result<[(usize, usize); 2]> {
@@ -83,38 +84,4 @@ pub unsafe fn at_thread_exit(handler: Handler, argument: *mut c_void) -> c_int {
 
 pub fn adapted(name: &[u8]) -> Option<Adapted> {
     (name == b"_tlv_atexit").then(Adapted::at_thread_exit)
-}
-
-/// Lets exceptions and panics pass through a module until it is dropped. This unwinder takes the
-/// record of each function by itself.
-pub struct Frames(Vec<usize>);
-
-impl Frames {
-    /// # Safety
-    ///
-    /// Well-formed `.eh_frame` records and a terminator must stay in the module until the drop.
-    pub unsafe fn register(module: &Placed) -> Option<Frames> {
-        let (mut record, mut functions) = (unwind_records(module)?, Vec::new());
-        // SAFETY: A record starts with its length, and then with zero unless it is a function's.
-        unsafe {
-            let word = |address: usize| (address as *const u32).read_unaligned() as usize;
-            while word(record) != 0 {
-                if word(record + 4) != 0 {
-                    __register_frame(record);
-                    functions.push(record);
-                }
-                record += 4 + word(record);
-            }
-        }
-        Some(Frames(functions))
-    }
-}
-
-impl Drop for Frames {
-    fn drop(&mut self) {
-        // SAFETY: These records were registered, and are still there.
-        self.0
-            .iter()
-            .for_each(|&record| unsafe { __deregister_frame(record) });
-    }
 }
