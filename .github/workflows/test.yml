@@ -28,6 +28,9 @@ jobs:
         run: |
           cargo test --locked --package lindworm --test systems
           cargo test --locked --package lindworm-reactor --test reactor -- --skip output
+      - name: The library and the JIT's linker
+        if: matrix.runner == 'windows-2025'
+        run: cargo test --locked --package lindworm --package lindworm-jit --test library --test linking --example moss
       - name: All the rest, which assumes Linux on x86-64
         if: matrix.runner == 'ubuntu-24.04'
         run: cargo test --locked --workspace

@@ -128,7 +128,8 @@ fn differences_become_numbers_or_relative_fields() {
     let table = program.number("table", 0);
     let target = program.number("", 77);
     program.data(target).linkage = Linkage::Private;
-    let foreign = ConstantKind::DsoLocalEquivalent(program.declare("getpid"));
+    let process_id = if cfg!(windows) { "_getpid" } else { "getpid" };
+    let foreign = ConstantKind::DsoLocalEquivalent(program.declare(process_id));
     let foreign = program.module.make_constant(Type::PTR, foreign);
     let fields = program.structure(&[
         second,

@@ -27,6 +27,7 @@ fn landing_pad(mut code: Assembly, cleanup: bool, clauses: &[Clause]) -> Assembl
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs GCC's personality")]
 fn a_panic_runs_cleanups_and_passes_through_other_calls() {
     extern "C-unwind" fn panics() {
         resume_unwind(Box::new(42));

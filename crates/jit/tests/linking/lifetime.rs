@@ -23,7 +23,7 @@ fn logging_program() -> Program {
     let log = program.declare("trace");
     let [first, second, handler, fifth, sixth] =
         [1, 2, 4, 5, 6].map(|digit| program.function(&format!("log{digit}"), logging(log, digit)));
-    let code = Assembly::framed().log(log, 3).address(RDI, handler);
+    let code = Assembly::framed().log(log, 3).address(FIRST, handler);
     let third = program.function("log3", code.call(Referent::Runtime("atexit")).leave());
     let entry = |(priority, function)| program.constructor(priority, function, Constant::NULL);
     let constructors = [(65535, second), (65535, third), (200, first)].map(entry);
@@ -68,8 +68,10 @@ fn main_gets_its_arguments_and_destructors_wait_for_exit() {
     let linker = Linker::new();
     linker.define("trace", TRACE.as_ptr().cast());
     let mut program = logging_program();
-    // mov rax, [rsi + 8]; movzx eax, byte [rax]; add eax, edi; ret
-    let code = [0x48, 0x8b, 0x46, 8, 0x0f, 0xb6, 0x00, 0x01, 0xf8, 0xc3];
+    // mov rax, [second + 8]; movzx eax, byte [rax]; add eax, first; ret
+    let second = if cfg!(windows) { 2 } else { RSI };
+    let [load, add] = [0x40 | second, 0xc0 | FIRST << 3];
+    let code = [0x48, 0x8b, load, 8, 0x0f, 0xb6, 0x00, 0x01, add, 0xc3];
     program.function("main", Assembly::leaf().bytes(&code));
     let module = linker.load(program.jit_code()).unwrap();
     // SAFETY: The program is sound.
@@ -88,7 +90,7 @@ fn a_threads_destructor_keeps_its_module_loaded() {
     let mut program = Program::default();
     let log = program.declare("trace");
     let [per_thread, per_module] = [1, 2].map(|digit| program.function("", logging(log, digit)));
-    let code = Assembly::framed().address(RDI, per_thread);
+    let code = Assembly::framed().address(FIRST, per_thread);
     program.function(
         "register",
         code.call(Referent::Runtime("__cxa_thread_atexit")).leave(),
@@ -131,6 +133,7 @@ fn many_threads_load_at_once_and_routines_outlive_the_linker() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn small_modules_share_pages_that_are_never_writable_and_executable() {
     let linker = Linker::new();
     let routines: Vec<_> = (0..20)
@@ -181,6 +184,7 @@ fn a_long_chain_of_modules_is_dropped_without_recursion() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn memory_stays_flat() {
     if in_own_process(&[]).is_some() {
         return;
@@ -221,6 +225,7 @@ fn memory_stays_flat() {
 }
 
 #[test]
+#[cfg(unix)]
 fn after_a_fork_neither_process_disturbs_the_others_code() {
     if in_own_process(&[]).is_some() {
         return;

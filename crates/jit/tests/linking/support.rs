@@ -1,5 +1,6 @@
 //! A tiny assembler, and ways to load what it makes.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -59,6 +60,7 @@ impl Program {
         &mut self.module.globals[global]
     }
 
+    #[cfg(target_os = "linux")]
     pub fn comdat(&mut self, name: &str) -> Option<Comdat> {
         let (name, selection) = (name.as_bytes().into(), ComdatSelection::Any);
         self.module.comdats.push(ComdatData { name, selection });
@@ -94,7 +96,7 @@ impl Program {
     pub fn compile(&self, model: SymbolModel) -> Result<Code> {
         let mut builder = CodeBuilder::new(
             &self.module,
-            Target::linux(Architecture::X86_64),
+            Target::host().unwrap(),
             lindworm_elf::format(Architecture::X86_64),
             model,
         );
@@ -126,6 +128,14 @@ impl Program {
 
     /// Runs a check on a shared library and on a JIT module, with a way to find their symbols.
     pub fn check_both_ways(&self, check: impl Fn(&dyn Fn(&str) -> Address)) {
+        if cfg!(target_os = "linux") {
+            self.check_as_library(&check);
+        }
+        let module = self.load(&Linker::new());
+        check(&|name| find(&module, name));
+    }
+
+    fn check_as_library(&self, check: impl Fn(&dyn Fn(&str) -> Address)) {
         let directory = tempfile::tempdir().unwrap();
         let object = self.write_object(SymbolModel::Pic, directory.path().join("a.o"));
         let library = object.with_extension("so");
@@ -135,8 +145,6 @@ impl Program {
             let library = libloading::Library::new(&library).unwrap();
             check(&|name| Address(*library.get::<usize>(name).unwrap()));
         }
-        let module = self.load(&Linker::new());
-        check(&|name| find(&module, name));
     }
 }
 
@@ -195,11 +203,10 @@ pub fn in_own_process(wrapper: &[&str]) -> Option<String> {
     if std::env::var_os(MARK).is_some() {
         return None;
     }
-    let mut command = Command::new("env");
-    command
-        .env(MARK, "1")
-        .args(wrapper)
-        .arg(std::env::current_exe().unwrap());
+    let own = std::env::current_exe().unwrap();
+    let mut words = wrapper.iter().map(OsStr::new).chain([own.as_os_str()]);
+    let mut command = Command::new(words.next().unwrap());
+    command.env(MARK, "1").args(words);
     command.args(["--exact", "--include-ignored", "--nocapture"]);
     let output = run(command.arg(std::thread::current().name().unwrap()));
     assert!(output.contains("running 1 test"), "{output}");
@@ -213,6 +220,10 @@ pub struct Assembly(pub CompiledFunction);
 pub const RAX: u8 = 0;
 pub const RSI: u8 = 6;
 pub const RDI: u8 = 7;
+/// The register of the first argument.
+pub const FIRST: u8 = if cfg!(windows) { 1 } else { RDI };
+/// The room that a caller leaves for its callee.
+const SHADOW_BYTES: u8 = if cfg!(windows) { 32 } else { 0 };
 
 /// A function that returns a number.
 pub fn returning(value: i32) -> Assembly {
@@ -232,27 +243,30 @@ impl Assembly {
         })
     }
 
-    /// Starts with `push rbx`.
+    /// Starts with `push rbx; sub rsp, SHADOW_BYTES`.
     pub fn framed() -> Assembly {
-        let code = Assembly::leaf().bytes(&[0x53]);
-        code.step(UnwindStep::FrameAddress {
-            register: 7,
-            offset: 16,
-        })
-        .step(UnwindStep::Saved {
+        let code = Assembly::leaf().bytes(&[0x53]).depth(16);
+        let code = code.step(UnwindStep::Saved {
             register: 3,
             below: 16,
-        })
+        });
+        code.bytes(&[0x48, 0x83, 0xec, SHADOW_BYTES])
+            .depth(16 + SHADOW_BYTES)
     }
 
-    /// `pop rbx; ret`
+    /// `add rsp, SHADOW_BYTES; pop rbx; ret`
     pub fn leave(self) -> Assembly {
-        let code = self.step(UnwindStep::Remember).bytes(&[0x5b]);
-        let code = code.step(UnwindStep::FrameAddress {
-            register: 7,
-            offset: 8,
-        });
+        let code = self.step(UnwindStep::Remember);
+        let code = code.bytes(&[0x48, 0x83, 0xc4, SHADOW_BYTES]).depth(16);
+        let code = code.bytes(&[0x5b]).depth(8);
         code.bytes(&[0xc3]).step(UnwindStep::Restore)
+    }
+
+    fn depth(self, bytes: u8) -> Assembly {
+        self.step(UnwindStep::FrameAddress {
+            register: 7,
+            offset: bytes.into(),
+        })
     }
 
     pub fn here(&self) -> u32 {

@@ -6,11 +6,12 @@ use lindworm_ir::*;
 use lindworm_jit::Linker;
 
 fn thread_local_address(global: Global) -> Assembly {
-    let code = Assembly::framed().address(RDI, global);
+    let code = Assembly::framed().address(FIRST, global);
     code.call(Referent::Runtime(THREAD_LOCAL_HELPER)).leave()
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs ifuncs")]
 fn exact_names_and_ifuncs() {
     let mut program = Program::default();
     let own = program.function("\x01own", returning(3));
@@ -93,6 +94,7 @@ fn the_newest_living_definition_wins_but_a_weak_one_gives_way() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glibc and GCC's runtime")]
 fn the_compilers_runtime_needs_no_library() {
     let mut program = Program::default();
     let names = [
@@ -157,10 +159,16 @@ fn mistakes_name_their_symbols() {
     assert!(routine.unwrap_err().message().contains("no function"));
     // SAFETY: There is no such library.
     let error = unsafe { linker.load_library("/no/such/library.so") }.unwrap_err();
-    assert!(error.to_string().contains("No such file"), "{error}");
+    let cause = if cfg!(windows) {
+        "not found"
+    } else {
+        "No such file"
+    };
+    assert!(error.to_string().contains(cause), "{error}");
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn each_thread_has_its_own_variables_wherever_they_are_defined() {
     let directory = tempfile::tempdir().unwrap();
     let (source, library) = (directory.path().join("a.c"), directory.path().join("a.so"));

@@ -8,6 +8,7 @@ use lindworm::{CSignature, CType, ErrorKind, Jit, Level, Module, ModuleBuilder, 
 const STRUCTS: usize = 40;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn loads_and_stores_agree_with_c() {
     let integers = [
         ("_Bool", CType::BOOL, 1),
@@ -113,6 +114,7 @@ fn loads_and_stores_agree_with_c() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bit-fields")]
 fn what_has_no_layout_is_refused() {
     let bits = CType::bit_field(&CType::U32, 3);
     let lower = |target, ty: &CType| {

@@ -1,13 +1,16 @@
-//! Random C signatures, calling and called by the system's C compiler.
+//! Random C signatures, calling and called by the system's C compiler, and by clang for other systems.
 //!
 //! Generated code moves each value between the call and a row of `slots`, where C checks it. So a
 //! mistake in one direction cannot be undone by the same mistake in the other.
 
 use std::fmt::Write;
+use std::path::Path;
 use std::process::Command;
 
 use fastrand::Rng;
-use lindworm::{CSignature, CType, FunctionBuilder, Jit, Module, ModuleBuilder, Type, Value};
+use lindworm::{
+    CSignature, CType, FunctionBuilder, Jit, Level, Module, ModuleBuilder, Options, Type, Value,
+};
 
 const SIGNATURES: usize = 200;
 const ROW: u64 = 4096;
@@ -30,7 +33,21 @@ struct Described {
     leaves: Vec<(String, &'static str)>,
 }
 
-fn scalar(dice: &mut Rng) -> Described {
+/// What a system's C has, and the oracle knows.
+struct Dialect {
+    long_double: CType,
+    has_bit_fields: bool,
+    /// Whether structs may be empty or packed. Microsoft's C lays those out by rules of its own.
+    has_gnu_layout: bool,
+}
+
+const GNU: Dialect = Dialect {
+    long_double: CType::X86_FP80,
+    has_bit_fields: true,
+    has_gnu_layout: true,
+};
+
+fn scalar(dice: &mut Rng, dialect: &Dialect) -> Described {
     let common = [
         ("int", CType::I32),
         ("float", CType::FLOAT),
@@ -42,13 +59,13 @@ fn scalar(dice: &mut Rng) -> Described {
         ("unsigned char", CType::U8),
         ("short", CType::I16),
         ("unsigned short", CType::U16),
-        ("long", CType::I64),
+        ("long long", CType::I64),
         ("void *", CType::PTR),
         ("__int128", CType::I128),
-        ("long double", CType::X86_FP80),
+        ("long double", dialect.long_double.clone()),
         ("_Complex float", CType::complex(&CType::FLOAT)),
         ("_Complex double", CType::complex(&CType::DOUBLE)),
-        ("_Complex long double", CType::complex(&CType::X86_FP80)),
+        ("_Complex long double", CType::complex(&dialect.long_double)),
         ("floats", CType::vector(&CType::FLOAT, 4)),
         ("ints", CType::vector(&CType::I32, 2)),
     ];
@@ -64,17 +81,18 @@ fn scalar(dice: &mut Rng) -> Described {
     Described { name, ty, leaves }
 }
 
-fn random_type(dice: &mut Rng, c: &mut String, depth: u32) -> Described {
+fn random_type(dice: &mut Rng, dialect: &Dialect, c: &mut String, depth: u32) -> Described {
     if depth == 0 || dice.u32(..10) < if depth == 2 { 3 } else { 8 } {
-        return scalar(dice);
+        return scalar(dice, dialect);
     }
     let (mut text, mut fields, mut leaves) = (String::new(), Vec::new(), Vec::new());
-    for index in 0..dice.choice([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]).unwrap() {
-        if dice.u32(..8) == 0 {
+    let count = dice.choice([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]).unwrap();
+    for index in 0..count.max(u32::from(!dialect.has_gnu_layout)) {
+        if dice.u32(..8) == 0 && dialect.has_bit_fields {
             let integers = [
                 ("unsigned char", CType::U8),
                 ("int", CType::I32),
-                ("long", CType::I64),
+                ("long long", CType::I64),
             ];
             let (name, ty) = dice.choice(integers).unwrap();
             let width = dice.u32(2..8 * ty.size() as u32);
@@ -83,7 +101,7 @@ fn random_type(dice: &mut Rng, c: &mut String, depth: u32) -> Described {
             leaves.push(vec![(format!(".f{index}"), "a bit-field")]);
             continue;
         }
-        let field = random_type(dice, c, depth - 1);
+        let field = random_type(dice, dialect, c, depth - 1);
         // gcc looks for misalignment in an array's first element only, and clang in each.
         let is_regular = field.leaves.len() < 2 || field.ty.align() > 1;
         let length = dice
@@ -100,7 +118,7 @@ fn random_type(dice: &mut Rng, c: &mut String, depth: u32) -> Described {
     }
     let (keyword, mut attributes, mut ty) = match dice.u32(..6) {
         0 => ("union", String::new(), CType::union(&fields)),
-        1 => ("struct", "packed,".to_owned(), CType::packed(&fields)),
+        1 if dialect.has_gnu_layout => ("struct", "packed,".to_owned(), CType::packed(&fields)),
         _ => ("struct", String::new(), CType::structure(&fields)),
     };
     if dice.u32(..6) == 0 {
@@ -127,10 +145,10 @@ fn each_leaf(value: &Described, number: usize, action: impl Fn(&str, String) -> 
     let statement = |(index, (path, leaf)): (usize, &(String, &str))| {
         let mixed = (0x9e37_79b9_7f4a_7c15_u64).wrapping_mul((64 * number + index + 1) as u64);
         let content = match *leaf {
-            "__int128" => format!("((__int128){}l << 64 | {index})", mixed >> 2),
-            _ if leaf.starts_with("_Complex") => format!("({leaf})({mixed}ul + {index}.5iL)"),
+            "__int128" => format!("((__int128){}ll << 64 | {index})", mixed >> 2),
+            _ if leaf.starts_with("_Complex") => format!("({leaf})({mixed}ull + {index}.5iL)"),
             "a bit-field" => (mixed >> 63).to_string(),
-            _ => format!("({leaf}){mixed}ul"),
+            _ => format!("({leaf}){mixed}ull"),
         };
         action(path, content)
     };
@@ -247,13 +265,13 @@ fn build(module: &mut ModuleBuilder, index: usize, types: &[CType], named: usize
     f.finish().unwrap();
 }
 
-#[test]
-fn every_value_arrives_in_both_directions() {
-    let (mut dice, mut c, mut module) = (crate::dice(), PRELUDE.to_owned(), ModuleBuilder::new());
-    for index in 0..SIGNATURES {
+/// Both sides. `run{index}` gives the line of a check that has failed, or 0.
+fn generate(mut module: ModuleBuilder, dialect: &Dialect, count: usize) -> (String, Module) {
+    let (mut dice, mut c) = (crate::dice(), PRELUDE.to_owned());
+    for index in 0..count {
         let count = dice.usize(2..14);
         let values: Vec<_> = (0..count)
-            .map(|_| random_type(&mut dice, &mut c, 2))
+            .map(|_| random_type(&mut dice, dialect, &mut c, 2))
             .collect();
         let named = if index % 4 == 0 {
             dice.usize(2..=count)
@@ -264,6 +282,25 @@ fn every_value_arrives_in_both_directions() {
         let types: Vec<_> = values.into_iter().map(|value| value.ty).collect();
         build(&mut module, index, &types, named, &mut dice);
     }
+    (c, Module::build(module).unwrap())
+}
+
+fn assert_passed(c: &str, signature: impl std::fmt::Debug, line: usize) {
+    if line != 0 {
+        let before: Vec<_> = c.lines().take(line).collect();
+        let declares = |it: &&&str| it.contains("__attribute__") || it.contains("callee");
+        let context: Vec<_> = before.iter().rev().filter(declares).take(16).collect();
+        panic!(
+            "signature {signature:?}: {}\n{context:#?}",
+            before[line - 1]
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
+fn every_value_arrives_in_both_directions() {
+    let (c, module) = generate(ModuleBuilder::new(), &GNU, SIGNATURES);
     let directory = tempfile::tempdir().unwrap();
     let [source, library] = ["abi.c", "abi.so"].map(|name| directory.path().join(name));
     std::fs::write(&source, &c).unwrap();
@@ -273,16 +310,78 @@ fn every_value_arrives_in_both_directions() {
     let jit = Jit::new();
     // SAFETY: The library has no constructors.
     unsafe { jit.load_library(library) }.unwrap();
-    let loaded = jit.add(&Module::build(module).unwrap()).unwrap();
+    let loaded = jit.add(&module).unwrap();
     for index in 0..SIGNATURES {
         let run = loaded.routine::<unsafe extern "C" fn() -> i32>(format!("run{index}"));
         // SAFETY: It has this signature, and writes only to `slots`.
-        let line = unsafe { run.unwrap()() } as usize;
-        if line != 0 {
-            let before: Vec<_> = c.lines().take(line).collect();
-            let declares = |it: &&&str| it.contains("__attribute__") || it.contains("callee");
-            let context: Vec<_> = before.iter().rev().filter(declares).take(16).collect();
-            panic!("signature {index}: {}\n{context:#?}", before[line - 1]);
+        assert_passed(&c, index, unsafe { run.unwrap()() } as usize);
+    }
+}
+
+fn check_against_clang(triple: &str, dialect: &Dialect) {
+    const COUNT: usize = 100;
+    let (mut c, module) = generate(ModuleBuilder::for_target(triple), dialect, COUNT);
+    c += "int printf(const char *, ...); int main(void) {\n";
+    for index in 0..COUNT {
+        writeln!(c, r#"int run{index}(void); printf("%d\n", run{index}());"#).unwrap();
+    }
+    c += "}\n";
+    let directory = tempfile::tempdir().unwrap();
+    let [source, theirs, ours, program] =
+        ["abi.c", "theirs.o", "ours.o", "abi.exe"].map(|name| directory.path().join(name));
+    std::fs::write(&source, &c).unwrap();
+    let flags = ["-target", triple, "-ffreestanding", "-w", "-c", "-o"];
+    crate::output(
+        Command::new("clang-22")
+            .args(flags)
+            .args([&theirs, &source]),
+    );
+
+    let script = |name| {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/platforms");
+        let mut command = Command::new(folder.join(name));
+        command.arg(triple).arg(&program);
+        command
+    };
+    for level in [Level::O0, Level::O2] {
+        let object = module.compile(&Options::new().level(level)).unwrap();
+        std::fs::write(&ours, object).unwrap();
+        crate::output(script("link").args([&theirs, &ours]));
+        let printed = crate::output(&mut script("run"));
+        assert_eq!(printed.lines().count(), COUNT);
+        for (index, line) in printed.lines().enumerate() {
+            assert_passed(&c, (level, index), line.parse().unwrap());
         }
     }
+}
+
+#[test]
+#[ignore = "needs clang-22, wine and MinGW"]
+fn every_value_arrives_in_both_directions_with_mingw() {
+    let dialect = Dialect {
+        has_bit_fields: false,
+        ..GNU
+    };
+    check_against_clang("x86_64-pc-windows-gnu", &dialect);
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, wine and MinGW"]
+fn every_value_arrives_in_both_directions_with_msvc() {
+    let dialect = Dialect {
+        long_double: CType::DOUBLE,
+        has_bit_fields: false,
+        has_gnu_layout: false,
+    };
+    check_against_clang("x86_64-pc-windows-msvc", &dialect);
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, qemu-user and g++-aarch64-linux-gnu"]
+fn every_value_arrives_in_both_directions_on_macos() {
+    let dialect = Dialect {
+        long_double: CType::DOUBLE,
+        ..GNU
+    };
+    check_against_clang("arm64-apple-macosx", &dialect);
 }

@@ -161,12 +161,14 @@ fn read(text: &str) -> Module {
     let managed = r#""gc-last-frame"="last_frame" gc "statepoint-example""#;
     let text = text
         .replace("MP", "ptr addrspace(1)")
-        .replace("MANAGED", managed);
+        .replace("MANAGED", managed)
+        .replace("__gcc_personality_v0", crate::PERSONALITY);
     let prelude = "@last_frame = external global ptr\ndeclare ptr addrspace(1) @allocate(i64)\n";
     Module::read(format!("{prelude}{text}")).unwrap()
 }
 
 #[test]
+#[cfg_attr(target_env = "msvc", ignore = "needs GCC's personality")]
 fn landing_pads_get_relocated_pointers_and_unwinding_unlists_frames() {
     let module = read(
         r#"
@@ -271,6 +273,7 @@ const LINKED_RUNTIME: &str = r#"
     fn main() { print!("{}", unsafe { first() }); }"#;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs rustc and ELF")]
 fn the_runtime_finds_the_maps_of_every_linked_object() {
     let function = |name: &str, number: u32, then: &str| {
         format!(
@@ -335,6 +338,7 @@ fn the_runtime_finds_the_maps_of_every_linked_object() {
 }
 
 #[test]
+#[cfg_attr(target_env = "msvc", ignore = "needs GCC's personality")]
 fn a_panic_takes_the_frames_that_it_leaves_off_the_list() {
     // `again` comes back through the host, so three records of one call are on the list. `guarded`
     // has a personality of its own, and its call has no landing pad.
@@ -367,7 +371,8 @@ fn a_panic_takes_the_frames_that_it_leaves_off_the_list() {
           call void @note(i64 %number)
           ret void
         }
-        attributes #0 = { noinline "gc-last-frame"="last_frame" }"#,
+        attributes #0 = { noinline "gc-last-frame"="last_frame" }"#
+            .replace("__gcc_personality_v0", crate::PERSONALITY),
     );
     assert_eq!(noted(&module.unwrap()), [7]);
 }

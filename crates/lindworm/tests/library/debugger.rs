@@ -69,6 +69,7 @@ fn described() -> Module {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs support for debuggers")]
 fn described_code_runs() {
     #[repr(C)]
     struct Shape(i64, i64, usize);

@@ -34,6 +34,7 @@ fn integer_arithmetic_is_rusts() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a runtime for `fp128`")]
 fn floating_point_constants_are_rounded_to_each_type() {
     for ty in [
         Type::HALF,

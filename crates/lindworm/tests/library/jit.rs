@@ -20,7 +20,7 @@ fn a_host_panic_unwinds_through_generated_frames_and_runs_their_cleanups() {
     }
     let module = build(|f, x| {
         let (itself, ty) = (f.function(), f.variadic_type(Type::I32, &[]));
-        let personality = f.declare("__gcc_personality_v0", ty);
+        let personality = f.declare(crate::PERSONALITY, ty);
         f.set_personality(itself, personality);
         let signature = CSignature::new(
             CType::structure(&[CType::I64, CType::DOUBLE]),
@@ -53,7 +53,11 @@ fn a_host_panic_unwinds_through_generated_frames_and_runs_their_cleanups() {
 
 #[test]
 fn a_module_for_another_target_is_refused() {
-    for triple in ["aarch64-linux-gnu", "x86_64-pc-windows-msvc"] {
+    let other_system = match cfg!(windows) {
+        true => "arm64-apple-macosx",
+        false => "x86_64-pc-windows-msvc",
+    };
+    for triple in ["aarch64-linux-gnu", other_system] {
         let built = Module::build(ModuleBuilder::for_target(triple)).unwrap();
         let read = Module::read(format!("target triple = \"{triple}\"")).unwrap();
         for module in [&built, &read] {
@@ -102,6 +106,7 @@ fn a_module_cannot_pass_its_own_data_off_as_stack_maps() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs module assembly")]
 fn assembly_cannot_hand_the_loader_tables_of_its_own() {
     for (assembly, reason) in [
         (r".section .eh_frame,\22a\22; .long 99", ".eh_frame"),

@@ -178,6 +178,7 @@ fn huge_thread_locals_are_refused() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn constants_are_only_readable() {
     for padding in [1, 1 << 20] {
         let text = format!(
@@ -203,6 +204,7 @@ fn constants_are_only_readable() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs module assembly")]
 fn assembly_is_judged_by_the_sections_that_it_makes() {
     let with = |assembly: &str| {
         let mut module = lindworm::ModuleBuilder::new();
@@ -226,6 +228,7 @@ fn assembly_is_judged_by_the_sections_that_it_makes() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn a_library_that_lacks_a_name_is_refused_when_it_is_loaded() {
     let text = "declare void @absent_helper()\ndefine void @cached() { call void @absent_helper() ret void }";
     let folder = tempfile::tempdir().unwrap();

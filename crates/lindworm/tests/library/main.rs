@@ -2,6 +2,7 @@
 
 mod bit_fields;
 mod c_compiler;
+#[cfg(target_os = "linux")]
 mod cached;
 mod collector;
 mod debugger;
@@ -29,6 +30,13 @@ mod variables;
 use std::process::Command;
 
 use lindworm::{FunctionBuilder, Jit, Module, ModuleBuilder, Routine, Type, Value};
+
+/// The host's personality for landing pads that only clean up.
+const PERSONALITY: &str = match (cfg!(windows), cfg!(target_env = "msvc")) {
+    (true, true) => "__CxxFrameHandler3",
+    (true, false) => "__gcc_personality_seh0",
+    (false, _) => "__gcc_personality_v0",
+};
 
 /// `LINDWORM_SEED` picks other random inputs.
 fn dice() -> fastrand::Rng {

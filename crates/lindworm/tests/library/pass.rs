@@ -56,7 +56,7 @@ fn lower(text: &str) -> lindworm_ir::Result<String> {
 
 #[test]
 fn definitions_calls_and_invokes_convert_their_values() {
-    let lowered = lower(TEXT).unwrap();
+    let lowered = lower(&TEXT.replace("__gcc_personality_v0", crate::PERSONALITY)).unwrap();
     assert!(!lowered.contains("c-abi") && !lowered.contains("tail call"));
     let jit = Jit::new();
     jit.define("widen", widen as *const u8);

@@ -18,7 +18,7 @@ fn use_in_every_way(module: &Module) -> i64 {
     Module::read(module.to_string()).unwrap();
     Module::read(module.to_bitcode().unwrap()).unwrap();
     let jit = Jit::new();
-    jit.set_debugger_support(true);
+    jit.set_debugger_support(cfg!(target_os = "linux"));
     call(&load(&jit, module), 1)
 }
 

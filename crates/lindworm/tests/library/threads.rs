@@ -6,7 +6,7 @@ use std::sync::{Barrier, Mutex};
 
 use lindworm::{Jit, Level, Module, ModuleBuilder, Type};
 
-use crate::{Unary, build, call, load};
+use crate::{PERSONALITY, Unary, build, call, load};
 
 const THREADS: i64 = 8;
 const ROUNDS: i64 = 25;
@@ -90,8 +90,8 @@ fn caller(name: &str, number: i64) -> String {
     format!(
         "@cleanups = external global i64
         declare i64 @{name}(i64)
-        declare i32 @__gcc_personality_v0(...)
-        define i64 @f(i64 %x) personality ptr @__gcc_personality_v0 {{
+        declare i32 @{PERSONALITY}(...)
+        define i64 @f(i64 %x) personality ptr @{PERSONALITY} {{
           %result = invoke i64 @{name}(i64 %x) to label %done unwind label %clean
         done:
           %sum = add i64 %result, {number}
@@ -154,6 +154,6 @@ fn many_threads_add_call_unwind_and_drop_on_one_jit() {
 #[test]
 fn many_threads_add_call_unwind_and_drop_on_several_jits() {
     let debugged = Jit::new();
-    debugged.set_debugger_support(true);
+    debugged.set_debugger_support(cfg!(target_os = "linux"));
     churn(&[Jit::new(), Jit::with_level(Level::O2), debugged]);
 }

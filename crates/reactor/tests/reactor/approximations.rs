@@ -109,7 +109,8 @@ fn edges_are_those_of_the_exact_functions() {
         );
     };
     same(|x, _| x.approx_exp2(), 0.0, f32::exp2);
-    same(|x, _| x.approx_log2(), 0.0, f32::log2);
+    // Wine's `log2` of -0 has the wrong sign.
+    same(|x, _| x.approx_log2(), 0.0, |x| (x + 0.0).log2());
     same(|x, y| x.approx_powf(y), 0.0, |_| 1.0);
     same(|x, y| x.abs().approx_powf(y), 2.0, |x| x * x);
     assert!(

@@ -6,6 +6,7 @@ use lindworm::reactor::*;
 use lindworm::{Level, Module, ModuleBuilder, Options};
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn an_object_links_and_prints() {
     check(ModuleBuilder::new(), "cc", &["env"]);
 }
