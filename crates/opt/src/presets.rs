@@ -12,7 +12,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 use lindworm_target::costs::CALL;
 
-use crate::editing::{is_optimizable, is_optnone, returns_twice_in_cycle};
+use crate::editing::{can_edit_in_turn, is_optnone, returns_twice_in_cycle};
 use crate::ipo::{coroutines::has_coroutines, shadow_stack::has_roots};
 use crate::schedule::Change;
 use crate::table::*;
@@ -181,7 +181,7 @@ fn asking_for_constants(module: &Module) -> Vec<Global> {
         .globals
         .ids()
         .filter(asks)
-        .filter(|&function| is_optimizable(module, function))
+        .filter(|&function| !is_optnone(module, function) && can_edit_in_turn(module, function))
         .collect()
 }
 
