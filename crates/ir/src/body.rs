@@ -73,6 +73,11 @@ impl Body {
         self.block_starts.reserve(count);
     }
 
+    /// Makes room for a short name for each instruction and block.
+    pub(crate) fn reserve_names(&mut self) {
+        self.table.reserve_names(self.block_starts.len());
+    }
+
     /// Starts a block. Instructions pushed from now on are in it.
     #[inline]
     pub fn start_block(&mut self) -> Block {

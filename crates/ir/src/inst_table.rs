@@ -199,8 +199,11 @@ impl InstTable {
         if data.opcode == Opcode::Alloca || data.opcode.is_call() {
             data.detail = self.import_operation(from, inst).detail;
         }
-        self.operands
-            .extend(from.operands(inst).iter().map(|&it| change(it)));
+        match *from.operands(inst) {
+            [only] => self.operands.push(change(only)),
+            [first, second] => self.operands.extend([change(first), change(second)]),
+            ref all => self.operands.extend(all.iter().map(|&it| change(it))),
+        }
         data.first_operand = start as u32;
         if data.operand_count == MANY {
             data.first_operand = self.long_lists.len() as u32;
@@ -580,6 +583,13 @@ impl InstTable {
     pub fn set_block_name(&mut self, block: Block, name: &[u8]) {
         let stored = self.store_name(name);
         set_sparse(&mut self.block_names, block.index(), stored);
+    }
+
+    /// Makes room for a short name for each instruction, and for so many blocks.
+    pub(crate) fn reserve_names(&mut self, block_count: usize) {
+        self.inst_names.reserve(self.insts.len());
+        self.block_names.reserve(block_count);
+        self.name_bytes.reserve(4 * self.insts.len());
     }
 
     /// Whether any value or block has been named.

@@ -70,6 +70,11 @@ impl Pipeline {
         }
     }
 
+    /// Whether it is just `default<O1>` or `default<O2>`.
+    pub fn is_preset(&self) -> bool {
+        matches!(&self.0[..], [only] if matches!(only.pass.run, Run::Preset))
+    }
+
     /// Each module pass alone, and neighbouring function passes together.
     fn groups(&self) -> impl Iterator<Item = &[Step]> {
         let on_function = |step: &Step| step.pass.run.is_on_function();

@@ -56,7 +56,7 @@ impl OpenBodies {
             next = copier.open.next_block(block);
         }
         let stray = copier.stray;
-        if has_names && self.has_names() {
+        if has_names {
             self.copy_names(source, &mut body);
         }
         Snapshot { body, stray }
@@ -92,7 +92,12 @@ impl OpenBodies {
         )
     }
 
-    fn copy_names(&self, source: OpenBody, body: &mut Body) {
+    /// Gives its names to a snapshot of a function that has not changed since.
+    pub fn copy_names(&self, source: OpenBody, body: &mut Body) {
+        if !self.has_names() {
+            return;
+        }
+        body.reserve_names();
         let insts = self
             .arguments_of(source)
             .iter()

@@ -119,8 +119,8 @@ impl IRTransformLayer {
         let valid = owner
             .module
             .scope
-            .lock()
-            .take_verified(owner.module.index)?;
+            .as_it_is()
+            .take_for_good(owner.module.index)?;
         drop(owner);
         duty.tracker.session().supply(duty.unit, valid)
     }
@@ -147,7 +147,7 @@ pub(crate) fn add_module(
     module: Box<ThreadSafeModule>,
 ) -> Result<()> {
     let (session, ModuleRef { scope, index }) = (tracker.session(), module.module);
-    let mut cx = scope.lock();
+    let mut cx = scope.as_it_is();
     let layout = &mut cx.module_mut(index).layout.0;
     if layout.as_str().is_empty() {
         *layout = session

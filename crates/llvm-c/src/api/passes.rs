@@ -57,12 +57,8 @@ pub fn LLVMRunPasses(
     if options.is_some_and(|it| it.merges_functions) && pipeline.contains("default<") {
         pipeline += ",mergefunc";
     }
-    let mut cx = module.scope.lock();
-    let export = cx.export_to_change(module.index)?;
-    let optimized = run(export.module, &pipeline, machine, options)?;
-    cx.replace_module(module.index, &optimized, export.origins);
-    cx.note_verified(module.index, optimized);
-    Ok(())
+    let optimize = |copy| run(copy, &pipeline, machine, options);
+    module.scope.lock().transform(module.index, optimize)
 }
 
 pub fn LLVMRunPassesOnFunction(

@@ -78,7 +78,7 @@ impl Mapping for Resolving<'_, '_> {
 }
 
 impl Context {
-    /// The names of local values, and the origins, come only if it `is_complete`.
+    /// The names of local values come only if it `is_complete`.
     pub fn export(&mut self, extent: Extent, is_complete: bool) -> Export {
         let (home, members) = match extent {
             Extent::Module(it) | Extent::Outline(it) => {
@@ -154,11 +154,7 @@ impl Context {
             }
             copies.push((importer.global(global), copy));
         }
-        let origins = if is_complete {
-            importer.origins()
-        } else {
-            Origins::default()
-        };
+        let origins = importer.origins();
         let bad_type = check_types(&self.ir, &importer.carried_types()).err();
         let fault = fault.or(bad_type).or(importer.finish().err());
         module.metadata.named = named;
@@ -219,32 +215,6 @@ impl Context {
             // The message is better with names.
             Err(_) if !is_complete => self.export_valid(extent, true),
             _ => outcome.map(|()| export),
-        }
-    }
-
-    /// Verifies a module, and keeps the copy for whatever comes next.
-    pub fn verify(&mut self, index: usize) -> Result<()> {
-        self.verified = Some((index, self.take_verified(index)?));
-        Ok(())
-    }
-
-    /// A complete and valid copy of a module that is about to change.
-    pub fn export_to_change(&mut self, index: usize) -> Result<Export> {
-        match self.verified.take().is_some_and(|it| it.0 == index) {
-            true => Ok(self.export(Extent::Module(index), true)),
-            false => self.export_valid(Extent::Module(index), true),
-        }
-    }
-
-    pub fn note_verified(&mut self, index: usize, module: Module) {
-        self.verified = Some((index, module));
-    }
-
-    /// A valid copy of a module, to compile.
-    pub fn take_verified(&mut self, index: usize) -> Result<Module> {
-        match self.verified.take_if(|it| it.0 == index) {
-            Some((_, module)) => Ok(module),
-            None => Ok(self.export_valid(Extent::Module(index), false)?.module),
         }
     }
 }

@@ -16,6 +16,7 @@ mod operands;
 mod printing;
 mod registry;
 mod uses;
+mod verified;
 
 use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -61,8 +62,7 @@ pub struct Context {
     names: names::LocalNames,
     nodes: nodes::Temporaries,
     users: uses::Users,
-    /// The last module that was found valid, as long as nothing has changed since.
-    verified: Option<(usize, Module)>,
+    verified: Option<Box<verified::Verified>>,
     /// How many expressions lie within each other in each that a client has made.
     depths: RefCell<FxHashMap<Constant, u32>>,
     texts: RefCell<FxHashSet<Box<[u8]>>>,

@@ -114,7 +114,7 @@ impl Context {
             self.lists[list].nodes = Vec::new();
         }
         self.modules[index] = None;
-        self.verified.take_if(|it| it.0 == index);
+        self.forget_copy(index);
     }
 
     /// Frees the bodies of the modules that have gone, and lets erased ids be used again.

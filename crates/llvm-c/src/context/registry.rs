@@ -74,6 +74,13 @@ impl Scope {
 
     /// The context, for a call that changes none of its modules.
     pub fn lock(self) -> Guard {
+        let mut cx = self.as_it_is();
+        cx.catch_up();
+        cx
+    }
+
+    /// The same, where a module may be behind [what passes have made of it](Context::ahead).
+    pub fn as_it_is(self) -> Guard {
         self.if_alive().or_stop("the context has been disposed of")
     }
 
@@ -86,6 +93,7 @@ impl Scope {
         cx
     }
 
+    /// The context as it is, unless it has been disposed of.
     #[inline]
     pub fn if_alive(self) -> Option<Guard> {
         Some(Guard(self.slot())).filter(|it| it.0.is_some())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lindworm_code::{Binding, Code, Place};
-use lindworm_ir::{Linkage, Module, Visibility};
+use lindworm_ir::{GlobalData, Linkage, Module, Visibility};
 use lindworm_jit::LoadedModule;
 use rustc_hash::FxHashMap;
 
@@ -51,23 +51,27 @@ pub struct Unit {
     pub stage: Stage,
 }
 
+/// What a definition offers.
+fn offer(data: &GlobalData, name: &[u8]) -> Option<Offer> {
+    let is_own = !matches!(
+        data.linkage,
+        Linkage::AvailableExternally | Linkage::Appending
+    );
+    (is_own && !data.linkage.is_local() && !name.is_empty()).then(|| Offer {
+        name: name.strip_prefix(b"\x01").unwrap_or(name).to_vec(),
+        is_weak: data.linkage != Linkage::External,
+        is_hidden: data.visibility == Visibility::Hidden,
+        is_callable: data.value_type.is_function(),
+    })
+}
+
 pub fn offers_of_module(cx: &Context, module: usize) -> Vec<Offer> {
-    let offer = |global: Global| {
-        let (data, name) = (&cx.ir.globals[global], &cx.node(global).name);
-        let is_own = !matches!(
-            data.linkage,
-            Linkage::AvailableExternally | Linkage::Appending
-        );
-        let is_offered =
-            is_own && !data.linkage.is_local() && !name.is_empty() && !cx.is_declaration(global);
-        is_offered.then(|| Offer {
-            name: name.strip_prefix(b"\x01").unwrap_or(name).to_vec(),
-            is_weak: data.linkage != Linkage::External,
-            is_hidden: data.visibility == Visibility::Hidden,
-            is_callable: data.value_type.is_function(),
-        })
-    };
-    cx.globals_of(module).filter_map(offer).collect()
+    if let Some(optimized) = cx.ahead(module) {
+        let defined = optimized.globals.iter().filter(|it| !it.1.is_declaration());
+        return Vec::from_iter(defined.filter_map(|(_, data)| offer(data, data.name())));
+    }
+    let defined = cx.globals_of(module).filter(|&it| !cx.is_declaration(it));
+    Vec::from_iter(defined.filter_map(|it| offer(&cx.ir.globals[it], &cx.node(it).name)))
 }
 
 pub fn offers_of_code(code: &Code) -> Vec<Offer> {
