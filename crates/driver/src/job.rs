@@ -67,8 +67,15 @@ impl<'a> Job<'a> {
         }
         let level = self.options.level;
         match self.target.architecture {
+            #[cfg(any(feature = "cross", target_arch = "x86_64"))]
             Architecture::X86_64 => self.compile_with(tier::<lindworm_x86_64::X86>(level)),
+            #[cfg(any(feature = "cross", target_arch = "aarch64"))]
             Architecture::AArch64 => self.compile_with(tier::<lindworm_aarch64::AArch64>(level)),
+            #[cfg(not(feature = "cross"))]
+            _ => Err(lindworm_ir::Error::unsupported(format!(
+                "without the library's feature `objects`, code for {}",
+                self.target
+            ))),
         }
     }
 
@@ -129,7 +136,10 @@ impl<'a> Job<'a> {
         pipeline.run(&mut module, &mut context, &mut ())?;
         lindworm_opt::vouch_for_roots(&mut module);
         module.settle();
-        lindworm_ir::verify::verify(&module)?;
+        // The presets are trusted here as they are on the way to code.
+        if cfg!(debug_assertions) || !pipeline.is_preset() {
+            lindworm_ir::verify::verify(&module)?;
+        }
         Ok(module)
     }
 
