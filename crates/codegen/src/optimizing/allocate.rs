@@ -100,12 +100,8 @@ impl<'a, T: Describe> Allocator<'a, T> {
             (priority, group, weight)
         };
         let has_registers = |group: &Virtual| self.function.classes[group.index()] != Class::Memory;
-        let mut ranked: Vec<_> = self
-            .liveness
-            .groups()
-            .filter(has_registers)
-            .map(rank)
-            .collect();
+        let mut ranked = Vec::with_capacity(self.function.classes.len());
+        ranked.extend(self.liveness.groups().filter(has_registers).map(rank));
         ranked.sort_unstable_by_key(|&(priority, group, _)| {
             u64::from(!priority.to_bits()) << 32 | u64::from(group.0)
         });

@@ -40,7 +40,8 @@ pub fn coalesce<T: Describe>(function: &mut Function<T>, spans: &mut [Spans]) {
 
 /// The def and the use of each copy and tie.
 fn hottest_first<T: Describe>(function: &Function<T>) -> Vec<(Virtual, Virtual)> {
-    let (mut lists, mut runs) = ([Vec::new(), Vec::new()], Vec::new());
+    let mut lists = [(); 2].map(|()| Vec::with_capacity(function.insts.len() / 2));
+    let mut runs = Vec::with_capacity(function.blocks.len());
     for block in &function.blocks {
         let starts = lists.each_ref().map(Vec::len);
         for inst in &function.insts[block.insts.clone()] {

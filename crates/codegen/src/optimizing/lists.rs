@@ -39,10 +39,12 @@ impl<I: Copy> Lists<I> {
         }
     }
 
-    /// Starts over, to be filled one list after another.
-    pub fn clear(&mut self) {
+    /// Starts over, to be filled with so many lists, one after another.
+    pub fn restart(&mut self, count: usize) {
         self.items.clear();
+        self.items.reserve(count);
         self.starts.clear();
+        self.starts.reserve(count + 1);
         self.starts.push(0);
     }
 

@@ -87,15 +87,21 @@ impl Liveness {
         self.mention_pairs.reserve(function.operands.len());
         for block in function.block_ids() {
             for index in function.block(block).insts.clone() {
-                self.note_mentions(function, block, index);
+                let inst = &function.insts[index];
+                if inst.def_count + inst.use_count > 0 {
+                    self.note_mentions(function, block, index);
+                }
             }
         }
         self.mentions
             .group(function.classes.len(), &self.mention_pairs);
 
-        self.spans.clear();
+        self.spans.restart(spans.len());
         for (group, spans) in spans.iter().enumerate() {
-            self.add_spans(group, spans);
+            if !spans.is_empty() {
+                self.add_spans(group, spans);
+            }
+            self.spans.end_list();
         }
     }
 
@@ -206,6 +212,5 @@ impl Liveness {
             }
             self.spans.push(Span { start, end });
         }
-        self.spans.end_list();
     }
 }

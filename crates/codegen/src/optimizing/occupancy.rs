@@ -42,6 +42,7 @@ impl Occupancy {
             self.owners[usize::from(register.0)].clear();
         }
         self.grants.clear();
+        self.grants.reserve(function.classes.len());
         self.has_lost.clear();
         self.has_lost.resize(function.classes.len(), false);
         self.homes.clear();

@@ -108,7 +108,9 @@ impl Search {
 
     fn find_pieces<T: Describe>(&mut self, function: &Function<T>) {
         self.pieces.clear();
+        self.pieces.reserve(2 * function.classes.len());
         self.travellers.clear();
+        self.travellers.reserve(function.classes.len() / 2);
         for table in [&mut self.latest, &mut self.numbers] {
             table.clear();
             table.resize(function.classes.len(), NONE);
@@ -176,10 +178,10 @@ impl Search {
             ))
         };
         let (mut seeds, batches) = (Lists::default(), self.travellers.len().div_ceil(BATCH));
-        seeds.group(
-            batches,
-            &Vec::from_iter(self.pieces.iter().filter_map(seed)),
-        );
+        let mut pairs = Vec::with_capacity(self.pieces.len());
+        pairs.extend(self.pieces.iter().filter_map(seed));
+        seeds.group(batches, &pairs);
+        self.reached.reserve(graph.block_count());
         self.masks.clear();
         self.masks.resize(graph.block_count() + 1, Masks::default());
         for batch in 0..batches {

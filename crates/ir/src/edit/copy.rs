@@ -118,6 +118,9 @@ impl Editor<'_> {
             self.table.set_name(copy, from.name(inst));
         }
         self.set_location(copy, from.location(inst).map(|it| map.metadata(it)));
+        if from.attachments.is_empty() {
+            return copy;
+        }
         let start = self.attachments.len();
         for &Attachment { kind, node, .. } in from.attachments_of(inst) {
             if survives_copying(kind) {

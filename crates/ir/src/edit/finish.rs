@@ -35,6 +35,7 @@ impl Editor<'_> {
         let numbers = self.number();
         let mut body = Body::default();
         body.reserve(self.size + self.argument_count(), numbers.operand_count);
+        body.reserve_blocks(self.present_block_count());
         body.attachments
             .reserve(self.attachments.len().min(self.size));
         body.reset(
@@ -62,11 +63,13 @@ impl Editor<'_> {
 
     fn number(&self) -> Numbers {
         let mut numbers = Numbers {
-            insts: self.arguments().collect(),
+            insts: vec![Inst(NONE); self.inst_count()],
             blocks: vec![Block(NONE); self.block_count()],
             operand_count: 0,
         };
-        numbers.insts.resize(self.inst_count(), Inst(NONE));
+        for argument in self.arguments() {
+            numbers.insts[argument.index()] = argument;
+        }
         let mut next = self.argument_count();
         for (index, block) in self.blocks().enumerate() {
             numbers.blocks[block.index()] = Block::from_index(index);
@@ -135,6 +138,7 @@ impl Editor<'_> {
     }
 
     fn write_names(&self, numbers: &Numbers, body: &mut Body) {
+        body.reserve_names();
         for inst in self.arguments().chain(self.insts()) {
             if !self.name(inst).is_empty() && self.ty(inst) != Type::VOID {
                 body.set_name(numbers.insts[inst.index()], self.name(inst));

@@ -87,11 +87,15 @@ impl Origins {
 
 pub fn run(editor: &mut Editor, flow: &mut Flow) -> bool {
     super::for_innermost(editor, flow, |editor, cycle| {
-        let links = cycle
-            .insts(editor)
-            .filter(|&it| Link::of(editor, it).is_some());
-        let links: Vec<Inst> = links.collect();
-        if links.len() > 1 {
+        let link = |value: Value| Link::of(editor, value.as_inst()?);
+        let continues = |&inst: &Inst| {
+            link(inst.into()).is_some_and(|(outer, operands)| {
+                let mut inner = operands.into_iter().filter_map(link);
+                inner.any(|it| it.0 == outer)
+            })
+        };
+        let links: Vec<Inst> = cycle.insts(editor).filter(continues).collect();
+        if !links.is_empty() {
             let mut origins = Origins::new(editor, &cycle);
             for outer in links {
                 regroup(editor, &mut origins, outer);
