@@ -11,6 +11,7 @@ mod frame;
 mod handles;
 mod parts;
 mod prepare;
+mod stages;
 mod survivors;
 
 use lindworm_ir::attributes::AttributeKind;

@@ -13,7 +13,9 @@ use lindworm_ir::{
 use rustc_hash::FxHashMap;
 
 use super::calls_of;
+use super::stages::Stages;
 use super::survivors::resumed_blocks;
+use crate::support::ssa::is_promotable;
 
 /// Gives the body, and how many carriers it starts with.
 pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
@@ -24,6 +26,7 @@ pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
             "a coroutine needs exactly one `llvm.coro.begin`",
         ));
     };
+    refuse_repeated_slots(editor)?;
     copy_arguments(editor);
     let (slots, others): (Vec<Inst>, Vec<Inst>) = editor
         .insts()
@@ -54,6 +57,18 @@ pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
     repeat_addresses(editor, &flow, begin);
     let carriers = add_carriers(editor, begin);
     Ok((editor.finish(), carriers))
+}
+
+/// An `alloca` gives new memory each time, and a frame has room for one. That is enough only if no
+/// address can reach the memory of an earlier round.
+fn refuse_repeated_slots(editor: &Editor) -> Result<()> {
+    let gives_address = |it| editor.opcode(it) == Opcode::Alloca && !is_promotable(editor, it);
+    let stages = Stages::new(editor);
+    let mut repeated = editor.blocks().filter(|&it| stages.is_in_cycle(it));
+    match repeated.any(|block| editor.block_insts(block).any(gives_address)) {
+        true => Err(Error::unsupported("an `alloca` in a coroutine's loop")),
+        false => Ok(()),
+    }
 }
 
 /// What the caller has copied to its own stack for an argument is gone after the first suspension.

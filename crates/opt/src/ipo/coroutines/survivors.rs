@@ -2,10 +2,13 @@
 //!
 //! What follows a `coro.end` runs when the frame may be gone, so no search goes past one.
 
+use lindworm_analysis::effects::CallFacts;
+use lindworm_analysis::escape::captured_by;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::stages::Stages;
 use super::{calls_of, is_true};
 use crate::support::ssa::{is_lifetime_marker, is_promotable};
 
@@ -18,6 +21,8 @@ struct Trail {
     assignments: Vec<(Inst, Inst)>,
     /// Whether one is put in other memory, or becomes a number.
     is_lost: bool,
+    /// The blocks in which a callee may keep one.
+    captures: Vec<Block>,
 }
 
 pub struct Search<'a, 'm> {
@@ -30,6 +35,9 @@ pub struct Search<'a, 'm> {
     returning: FxHashSet<Block>,
     /// Those that can run without a frame.
     early: FxHashSet<Block>,
+    stages: Stages,
+    /// The stages that have a cycle through a suspension.
+    suspending_cycles: FxHashSet<usize>,
 }
 
 impl<'a, 'm> Search<'a, 'm> {
@@ -53,9 +61,16 @@ impl<'a, 'm> Search<'a, 'm> {
                 .successors(from)
                 .filter(move |_| from != editor.block_of(begin))
         });
+        let (stages, suspending) = (
+            Stages::new(editor),
+            blocks_of(editor, Intrinsic::CoroSuspend),
+        );
+        let repeated = suspending.iter().filter(|&&it| stages.is_in_cycle(it));
         Self {
             editor,
-            suspending: blocks_of(editor, Intrinsic::CoroSuspend),
+            suspending_cycles: repeated.filter_map(|&it| stages.of(it)).collect(),
+            stages,
+            suspending,
             ending: blocks_of(editor, Intrinsic::CoroEnd),
             resumed,
             returning,
@@ -80,11 +95,11 @@ impl<'a, 'm> Search<'a, 'm> {
         markers.sort_unstable();
         let is_start = |user| editor.intrinsic(user) == Some(Intrinsic::LifetimeStart);
         if markers.iter().any(|&it| is_start(it)) {
-            let starts_later =
-                |&it: &Inst| is_start(it) && self.resumed.contains(&editor.block_of(it));
+            let starts = markers.iter().filter(|&&it| is_start(it));
+            let starts = FxHashSet::from_iter(starts.map(|&it| editor.block_of(it)));
             // A slot has the same address in each of its lifetimes.
             return self.is_within_lifetime(&markers, is_start)
-                || markers.iter().any(starts_later) && self.is_address_kept(slot);
+                || !starts.is_disjoint(&self.resumed) && self.is_address_kept(slot, &starts);
         }
         // Such a slot holds what the ramp returns.
         let users = self.trail(slot).users;
@@ -96,11 +111,34 @@ impl<'a, 'm> Search<'a, 'm> {
         !is_used_in(&self.returning) || is_used_in(&self.resumed)
     }
 
-    /// Whether an address within a slot may be held over a suspension.
-    fn is_address_kept(&self, slot: Inst) -> bool {
+    /// Whether an address within a slot may be held over a suspension, for a lifetime that starts in
+    /// one of these blocks.
+    fn is_address_kept(&self, slot: Inst, starts: &FxHashSet<Block>) -> bool {
         let trail = self.trail(slot);
         let variables = FxHashSet::from_iter(trail.assignments.iter().map(|it| it.1));
-        trail.is_lost || variables.into_iter().any(|it| self.is_live(it))
+        trail.is_lost
+            || variables.into_iter().any(|it| self.is_live(it))
+            || self.is_suspended_between(&trail.captures, starts)
+    }
+
+    /// Whether a path leads from one of some blocks, over a suspension, to one of some others.
+    fn is_suspended_between(&self, first: &[Block], later: &FxHashSet<Block>) -> bool {
+        let stage = |&block: &Block| self.stages.of(block);
+        let earliest = first.iter().filter_map(stage).min();
+        let Some((earliest, latest)) = earliest.zip(later.iter().filter_map(stage).max()) else {
+            return false;
+        };
+        // A slot that has one start needs no search.
+        if latest <= earliest {
+            return latest == earliest && self.suspending_cycles.contains(&latest);
+        }
+        let onward = |from| {
+            let successors = self.editor.successors(from);
+            successors.filter(|to| !self.ending.contains(to))
+        };
+        let passed = spread(first.iter().flat_map(|&it| onward(it)), onward);
+        let suspensions = passed.intersection(&self.suspending).copied();
+        !spread(suspensions, onward).is_disjoint(later)
     }
 
     /// Whether an address from before the slot moves to the frame is used after that.
@@ -125,6 +163,12 @@ impl<'a, 'm> Search<'a, 'm> {
                         pending.push(user)
                     }
                     PtrToInt | InsertValue | InsertElement => trail.is_lost = true,
+                    AtomicRmw | CmpXchg if editor.operands(user)[1..].contains(&address.into()) => {
+                        trail.is_lost = true
+                    }
+                    Call | Invoke | CallBr if may_keep(editor, user, address) => {
+                        trail.captures.push(editor.block_of(user))
+                    }
                     Store if editor.operand(user, 0) == address.into() => {
                         let place = editor.made_by(editor.operand(user, 1), Alloca);
                         let variable = place.filter(|&place| {
@@ -196,6 +240,16 @@ impl<'a, 'm> Search<'a, 'm> {
             .flat_map(|&from| editor.successors(from))
             .any(|to| self.suspending.contains(&to))
     }
+}
+
+/// Whether a call may keep or return an address.
+fn may_keep(editor: &Editor, call: Inst, address: Inst) -> bool {
+    let facts = CallFacts::of(editor.module, editor, call);
+    let mut arguments = editor.call_parts(call).arguments.iter().enumerate();
+    !is_lifetime_marker(editor, call)
+        && arguments.any(|(index, &argument)| {
+            argument == address.into() && !captured_by(editor, &facts, index).is_empty()
+        })
 }
 
 /// The blocks that start with the calls of an intrinsic.
