@@ -193,7 +193,7 @@ pub fn LLVMStructSetBody(cx: &mut Context, ty: Type, fields: &[Type], is_packed:
             stop!("the struct would hold itself");
         }
         if part.compound_index().is_some() && seen.insert(part) {
-            pending.extend(parts(cx, part));
+            pending.extend(cx.type_parts(part));
         }
     }
     cx.ir.types.clear_fields(ty);
@@ -228,16 +228,6 @@ pub fn LLVMIsLiteralStruct(cx: &Context, ty: Type) -> bool {
     shape(cx, ty).name.is_none()
 }
 
-fn parts(cx: &Context, ty: Type) -> Vec<Type> {
-    match cx.ir.types.kind(ty) {
-        TypeKind::Vector(VectorType { element, .. }) | TypeKind::Array(element, _) => vec![element],
-        TypeKind::Struct(shape) => shape.fields.to_vec(),
-        TypeKind::Function(it) => [&[it.result], &*it.parameters].concat(),
-        TypeKind::Target(target) => target.types.to_vec(),
-        _ => Vec::new(),
-    }
-}
-
 pub fn LLVMGetElementType(cx: &Context, ty: Type) -> Type {
     match cx.ir.types.kind(ty) {
         TypeKind::Vector(VectorType { element, .. }) | TypeKind::Array(element, _) => element,
@@ -246,11 +236,11 @@ pub fn LLVMGetElementType(cx: &Context, ty: Type) -> Type {
 }
 
 pub fn LLVMGetSubtypes(cx: &Context, ty: Type, subtypes: Out<Type>) {
-    subtypes.fill(parts(cx, ty));
+    subtypes.fill(cx.type_parts(ty));
 }
 
 pub fn LLVMGetNumContainedTypes(cx: &Context, ty: Type) -> u32 {
-    parts(cx, ty).len() as u32
+    cx.type_parts(ty).len() as u32
 }
 
 pub fn LLVMArrayType2(cx: &Context, element: Type, length: u64) -> Type {

@@ -65,6 +65,8 @@ pub struct Context {
     verified: Option<(usize, Module)>,
     /// How many expressions lie within each other in each that a client has made.
     depths: RefCell<FxHashMap<Constant, u32>>,
+    /// How many types lie around each, at most, in those that a client has made.
+    levels: RefCell<FxHashMap<Type, u32>>,
     texts: RefCell<FxHashSet<Box<[u8]>>>,
     number_lists: RefCell<FxHashSet<Box<[u32]>>>,
 }

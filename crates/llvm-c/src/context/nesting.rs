@@ -1,7 +1,7 @@
 //! Keeps types and constants within the limit on nesting as they are made, since copying and printing
 //! recurse through them.
 
-use lindworm_ir::{Expression, MAX_NESTING, verify};
+use lindworm_ir::{Error, Expression, LayoutError, MAX_NESTING, VectorType, verify};
 use rustc_hash::FxHashSet;
 
 use crate::prelude::*;
@@ -12,7 +12,44 @@ impl Context {
         if let Err((_, error)) = verify::check_nesting(&self.ir.types, &[ty]) {
             stop!("{}", error.message());
         }
+        self.deepen_parts(ty);
         ty
+    }
+
+    /// Notes how deep a type's parts now lie, and stops if that is past the limit. A struct may get its
+    /// fields when others already hold it, so the type's own depth does not tell.
+    fn deepen_parts(&self, ty: Type) {
+        let mut levels = self.levels.borrow_mut();
+        let mut pending = vec![(ty, levels.get(&ty).copied().unwrap_or(0))];
+        while let Some((whole, level)) = pending.pop() {
+            // As for the verifier, a vector of scalars is no level.
+            if matches!(self.ir.types.kind(whole), TypeKind::Vector(it) if it.element.is_scalar()) {
+                continue;
+            }
+            for part in self.type_parts(whole) {
+                if level >= MAX_NESTING {
+                    stop!("{}", Error::from(LayoutError::TooDeep).message());
+                }
+                let known = levels.entry(part).or_default();
+                if *known <= level {
+                    *known = level + 1;
+                    pending.push((part, level + 1));
+                }
+            }
+        }
+    }
+
+    /// The types that a type is made of.
+    pub fn type_parts(&self, ty: Type) -> Vec<Type> {
+        match self.ir.types.kind(ty) {
+            TypeKind::Vector(VectorType { element, .. }) | TypeKind::Array(element, _) => {
+                vec![element]
+            }
+            TypeKind::Struct(shape) => shape.fields.to_vec(),
+            TypeKind::Function(it) => [&[it.result], &*it.parameters].concat(),
+            TypeKind::Target(target) => target.types.to_vec(),
+            _ => Vec::new(),
+        }
     }
 
     /// How many expressions lie within each other in the deepest of some constants.

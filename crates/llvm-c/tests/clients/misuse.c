@@ -122,6 +122,28 @@ STOPS(a_deep_type, "LLVMArrayType2: the type nests past the limit of 256") {
   for (int count = 0; count < 300; count++) i32 = LLVMArrayType2(i32, 1);
 }
 
+// Each struct is still shallow when it gets its fields.
+static void fill_outermost_first(int count) {
+  LLVMTypeRef outer = LLVMStructCreateNamed(context, "link");
+  LLVMValueRef g = LLVMAddGlobal(module, outer, "g");
+  while (--count) {
+    LLVMTypeRef inner = LLVMStructCreateNamed(context, "link");
+    LLVMStructSetBody(outer, &inner, 1, 0);
+    outer = inner;
+  }
+  LLVMStructSetBody(outer, &i32, 1, 0);
+  LLVMSetInitializer(g, LLVMConstNull(LLVMGlobalGetValueType(g)));
+  LLVMBuildRet(b, LLVMBuildLoad2(b, i32, g, ""));
+  LLVMDisposeMessage(LLVMPrintModuleToString(module));
+  EXPECT(run_f(module, 1) == 0);
+}
+
+TRIAL(structs_at_the_limit_filled_outermost_first) { fill_outermost_first(256); }
+
+STOPS(deep_structs_filled_outermost_first, "LLVMStructSetBody: the type nests past the limit of 256") {
+  fill_outermost_first(50000);
+}
+
 TRIAL(a_long_chain_on_a_global_becomes_instructions) {
   LLVMTypeRef i8 = LLVMInt8TypeInContext(context);
   LLVMValueRef g = LLVMAddGlobal(module, i8, "g"), end = g, one = number(1);
