@@ -90,6 +90,23 @@ pub fn flush_instructions(_code: Range<usize>) {
         // SAFETY: The range is mapped and readable, and cleaning a cache changes no contents.
         unsafe { __clear_cache(_code.start, _code.end) };
     }
+    if cfg!(target_arch = "aarch64") {
+        // Only a kernel that lacks the barrier, or a sandbox, refuses it. Nothing can stand in.
+        let _ = synchronize_cores();
+    }
+}
+
+/// Has each core that runs a thread of ours drop the instructions that it has already fetched.
+fn synchronize_cores() -> io::Result<()> {
+    // A process registers once. Later requests to register return at once.
+    let commands = [
+        libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE,
+        libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE,
+    ];
+    commands.into_iter().try_for_each(|command| {
+        // SAFETY: The call takes no pointer and changes no memory.
+        check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0)
+    })
 }
 
 pub fn environment() -> *const *mut c_char {
@@ -116,5 +133,18 @@ pub fn adapted(name: &[u8]) -> Option<Adapted> {
         b"at_quick_exit" => Some(Adapted::new(__cxa_at_quick_exit as *const (), 1, 0)),
         b"pthread_atfork" => Some(Adapted::new(__register_atfork as *const (), 3, 0)),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cores_are_synchronized_exactly_if_the_kernel_offers_that() {
+        // SAFETY: The call takes no pointer and changes no memory.
+        let offers =
+            unsafe { libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_QUERY, 0, 0) };
+        let wanted = i64::from(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
+        let is_offered = offers > 0 && offers & wanted != 0;
+        assert_eq!(super::synchronize_cores().is_ok(), is_offered);
     }
 }
