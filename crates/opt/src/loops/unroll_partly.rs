@@ -15,7 +15,7 @@ use super::fast_path::{FastPath, Handover};
 
 /// The most that the copies may cost together, unless a hint asks for them. A longer loop spends little
 /// of its time on the one test that they save, but it is worth more if they save several.
-const MAX_SIZE: usize = 32;
+const MAX_SIZE: usize = 40;
 const MAX_SIZE_WITH_CHECKS: usize = 64;
 const MAX_COPIES: u32 = 4;
 /// Each phi is handed from one loop to the other, and more than this would not stay in registers.
