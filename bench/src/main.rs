@@ -1,6 +1,7 @@
 //! The benchmarks behind the figures in `docs/performance.md`. Each figure is a ratio in one run.
 
 mod build_time;
+mod cores;
 mod corpus;
 mod go;
 mod instructions;
@@ -30,6 +31,8 @@ enum Benchmark {
     Loops,
     /// The instructions that each level executes on real programs, which no noise affects
     Instructions(corpus::Arguments),
+    /// What `-O2` would gain from 8 and 64 cores, by the times of its functions on one
+    Cores(corpus::Arguments),
     /// Both tiers against `llc` for AArch64: compile time and code size
     Aarch64(corpus::Arguments),
     /// `attributor` against LLVM's on SQLite, and the run time that out-argument packing saves
@@ -62,6 +65,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Interprocedural(arguments) => interprocedural::compare(&arguments.prepare()?),
         Benchmark::Loops => loops::compare(),
         Benchmark::Instructions(arguments) => instructions::count(&arguments.prepare()?),
+        Benchmark::Cores(arguments) => cores::estimate(&arguments.prepare()?),
         Benchmark::Go => go::compare(),
         Benchmark::Jit => jit::compare(),
         Benchmark::BuildTime => build_time::compare(),
