@@ -75,6 +75,6 @@ pub fn large_section(kind: SectionKind) -> Option<&'static str> {
 
 /// Whether a section's name is one of those, so that on x86-64 it needs `SHF_X86_64_LARGE`.
 pub fn is_large(name: &[u8]) -> bool {
-    let stem = name.split(|&byte| byte == b'.').nth(1);
-    matches!(stem, Some(b"lbss" | b"ldata" | b"lrodata"))
+    let stem = || name.split(|&byte| byte == b'.').nth(1);
+    name.starts_with(b".l") && matches!(stem(), Some(b"lbss" | b"ldata" | b"lrodata"))
 }

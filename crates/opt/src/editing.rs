@@ -60,6 +60,12 @@ pub fn is_optimizable(module: &Module, function: Global) -> bool {
     !is_optnone(module, function) && can_edit(module, function)
 }
 
+/// Whether a function is so large that any one place in it is unlikely to matter much. Passes then
+/// search less far, and copy less code.
+pub fn is_large(editor: &Editor) -> bool {
+    editor.size() > 800
+}
+
 /// Whether a call that returns twice lies in a cycle.
 ///
 /// A variable that does not change between the two returns keeps its value. Held in SSA form, it

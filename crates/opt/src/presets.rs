@@ -20,8 +20,7 @@ use crate::{Context, Observer, Pass, gc};
 
 /// How often calls that inlining has revealed are looked at in turn.
 const INLINING_ROUNDS: usize = 4;
-/// In a function of more instructions, a second round of threading, or an early one of numbering, costs
-/// more than the little it finds.
+/// In a function of more instructions, a pass that runs again later finds too little the first time.
 const SEARCHED_TWICE: usize = 400;
 
 /// How much the optimizer does.
@@ -361,7 +360,9 @@ impl Optimizer<'_, '_> {
     fn improve_loops(&mut self) -> Result<()> {
         self.run(&LOOP_ROTATE)?;
         self.combine()?;
-        self.run(&SIMPLIFYCFG)?;
+        if self.editor.size() <= SEARCHED_TWICE {
+            self.run(&SIMPLIFYCFG)?;
+        }
         self.run(&LICM)?;
         self.run(&LOOP_DELETION)?;
         for _ in 0..2 {

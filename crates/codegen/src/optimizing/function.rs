@@ -6,7 +6,7 @@ use lindworm_ir::{Block, Inst};
 use smallvec::SmallVec;
 
 use super::{Describe, Effect, Flow};
-use crate::{Class, CodeLabel, Operand, RegisterSet, Virtual};
+use crate::{Class, CodeLabel, Operand, RegisterSet, Role, Virtual};
 
 /// What a [`MachineInst`] is.
 #[derive(Clone, Copy, Debug)]
@@ -204,11 +204,11 @@ impl<T: Describe> Function<T> {
             && inst.form().is_some_and(T::writes_last)
     }
 
-    /// How many times each virtual register is read.
+    /// How many times each virtual register is read, before any instruction is removed or rewritten.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.classes.len()];
-        for operand in self.insts.iter().flat_map(MachineInst::uses) {
-            counts[self.value(operand).index()] += 1;
+        for operand in self.operands.iter().filter(|it| it.role != Role::Target) {
+            counts[operand.virtual_register().index()] += u32::from(operand.role == Role::Use);
         }
         counts
     }

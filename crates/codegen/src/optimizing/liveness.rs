@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lindworm_ir::Block;
 
-use super::function::{Function, Kind, MachineInst};
+use super::function::{Function, Kind};
 use super::lists::Lists;
 use super::spans::{Span, Spans};
 use super::{Describe, Effect};
@@ -108,8 +108,13 @@ impl Liveness {
     fn find_constants<T: Describe>(&mut self, function: &Function<T>) {
         self.constants.clear();
         self.constants.resize(function.classes.len(), None);
+        let mut copied = Vec::new();
         for (index, inst) in (0..).zip(&function.insts) {
-            if matches!(function.effect(inst), Effect::Constant { .. }) {
+            if matches!(inst.kind, Kind::Copy) {
+                copied.push(inst.uses());
+            } else if inst.use_count == 0
+                && matches!(function.effect(inst), Effect::Constant { .. })
+            {
                 self.constants[function.value(inst.defs().start).index()] = Some(index);
             }
         }
@@ -122,11 +127,7 @@ impl Liveness {
             (self.constants[value], self.constants[group.index()]) = (None, None);
         }
         // A copy may go to a slot, and a constant can only be made in a register.
-        let copies = function
-            .insts
-            .iter()
-            .filter(|inst| matches!(inst.kind, Kind::Copy));
-        for used in copies.flat_map(MachineInst::uses) {
+        for used in copied.into_iter().flatten() {
             self.constants[function.value(used).index()] = None;
         }
     }

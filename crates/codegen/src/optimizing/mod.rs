@@ -74,11 +74,10 @@ impl<T: Describe> OptimizingTier<T> {
         if has_vectors {
             simplify::untie(function);
         }
-        simplify::sink_steps(function);
 
         flow::split_critical_edges(function);
         self.flow.analyze(function);
-        let hoisted = simplify::hoist_constants(function, &self.flow);
+        let hoisted = simplify::improve_loops(function, &self.flow);
         let arrangement = layout::arrange(function, &self.flow, hoisted);
 
         let mut spans = self.search.run(function, &arrangement.graph)?;

@@ -101,14 +101,23 @@ fn copied<T: Describe>(function: &Function<T>) -> [Vec<bool>; 2] {
     marks
 }
 
+/// Moves steps down and constants up, if the function has a cycle. Gives the constants.
+pub fn improve_loops<T: Describe>(
+    function: &mut Function<T>,
+    flow: &Analysis,
+) -> Additions<T::Form> {
+    if !flow.walk.has_cycles() {
+        return Vec::new();
+    }
+    let [is_phi, feeds_phi] = copied(function);
+    sink_steps(function, &is_phi, &feeds_phi);
+    hoist_constants(function, flow, &feeds_phi)
+}
+
 /// Moves the step of a loop's variable, as in `*p++`, below the last read of the old value in its
 /// block. The two can then share a register.
-pub fn sink_steps<T: Describe>(function: &mut Function<T>) {
+fn sink_steps<T: Describe>(function: &mut Function<T>, is_phi: &[bool], feeds_phi: &[bool]) {
     const REACH: usize = 64;
-    let [is_phi, feeds_phi] = copied(function);
-    if !is_phi.contains(&true) {
-        return;
-    }
     for block in function.block_ids() {
         let range = function.block(block).insts.clone();
         for index in range.clone().rev() {
@@ -185,17 +194,14 @@ fn tight_loops<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<bool
 /// Takes costly constants out of all loops and cheap ones out of tight loops, and merges equal ones.
 ///
 /// This never adds a spill: where registers are short, the allocator computes them again.
-pub fn hoist_constants<T: Describe>(
+fn hoist_constants<T: Describe>(
     function: &mut Function<T>,
     flow: &Analysis,
+    is_copied: &[bool],
 ) -> Additions<T::Form> {
     const MOST_COMPARED: usize = 64;
-    if !flow.walk.has_cycles() {
-        return Vec::new();
-    }
     let mut hoisted: Additions<T::Form> = vec![Vec::new(); function.blocks.len()];
     let mut replacements: Vec<Virtual> = function.groups.clone();
-    let [_, is_copied] = copied(function);
     let (is_moved, is_tight) = (moved(function), tight_loops(function, flow));
     // The block just before the outermost loop around each.
     let mut homes: Vec<Option<Block>> = vec![None; function.blocks.len()];
@@ -241,8 +247,11 @@ pub fn hoist_constants<T: Describe>(
             function.remove(index);
         }
     }
-    for used in function.insts.iter().flat_map(MachineInst::uses) {
-        let operand = &mut function.operands[used];
+    for operand in function
+        .operands
+        .iter_mut()
+        .filter(|it| it.role == Role::Use)
+    {
         *operand = operand.with_register(replacements[operand.virtual_register().index()]);
     }
     hoisted

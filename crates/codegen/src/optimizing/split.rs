@@ -150,7 +150,11 @@ impl Splitter {
                     .get(next_mention)
                     .map_or(rest.end, |it| rest.end.min(it.position & !1));
                 if rest.start == extent.start && extent.end <= quiet_end {
-                    rest.start = self.pass_blocks(allocator, group, allowed, block, quiet_end);
+                    rest.start = self
+                        .pass_in_slot(allocator, group, block, quiet_end)
+                        .unwrap_or_else(|| {
+                            self.pass_blocks(allocator, group, allowed, block, quiet_end)
+                        });
                     continue;
                 }
 
@@ -187,6 +191,29 @@ impl Splitter {
                 last = (node, span.end);
             }
         }
+    }
+
+    /// Leaves a group in its slot through the whole blocks from `first` up to a position, if they are many
+    /// and it is seldom mentioned anywhere. Gives the end of the last.
+    fn pass_in_slot<T: Describe>(
+        &mut self,
+        allocator: &Allocator<T>,
+        group: Virtual,
+        first: Block,
+        limit: u32,
+    ) -> Option<u32> {
+        const MANY_BLOCKS: usize = 24;
+        const FEW_MENTIONS: usize = 24;
+        let blocks = &allocator.function.blocks;
+        let beyond = allocator.arrangement.blocks.get(limit as usize / 2);
+        let passed = first.index()..beyond.map_or(blocks.len(), |it| it.index());
+        if passed.len() <= MANY_BLOCKS || allocator.liveness.mentions(group).len() > FEW_MENTIONS {
+            return None;
+        }
+        let entering = passed.clone().map(|it| (Block::from_index(it), SLOT));
+        self.entering.extend(entering);
+        self.leaving[passed.clone()].fill(Some((group, SLOT)));
+        Some(positions(&blocks[passed.end - 1].insts).end)
     }
 
     /// Makes the nodes for the whole blocks from `first` up to a position, none of which mentions the

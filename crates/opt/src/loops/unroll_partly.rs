@@ -1,7 +1,7 @@
 //! `loop-unroll<runtime>`: has a short loop do several rounds between two tests.
 //!
 //! The copies lose every exit, bounds checks among them, since the rounds are counted beforehand.
-//! The loop itself does those that are left. Loops with calls gain too little.
+//! The loop itself does those that are left. Loops with calls gain too little, and so does a large function.
 
 use lindworm_analysis::effects::is_duplicable;
 use lindworm_analysis::{Flow, Loop};
@@ -12,6 +12,7 @@ use lindworm_target::Machine;
 
 use super::expander::Expander;
 use super::fast_path::{FastPath, Handover};
+use crate::editing::is_large;
 
 /// The most that the copies may cost together, unless a hint asks for them. A longer loop spends little
 /// of its time on the one test that they save, but it is worth more if they save several.
@@ -24,8 +25,10 @@ const MAX_HINTED_SIZE: usize = 1024;
 
 /// Says whether any loop was unrolled.
 pub fn run(editor: &mut Editor, flow: &mut Flow, target: &Machine) -> bool {
+    let is_large = is_large(editor);
     super::for_innermost(editor, flow, |editor, cycle| {
-        if let Some(count) = copy_count(editor, target, &cycle)
+        if (!is_large || cycle.hint(editor, "unroll.count").is_some())
+            && let Some(count) = copy_count(editor, target, &cycle)
             && let Some(handover) = Handover::new(editor, &cycle)
             && handover
                 .constant_trips()

@@ -67,7 +67,10 @@ pub fn choose(
         .iter()
         .map(|&it| target.registers(held_type(editor, plan, it), lanes))
         .max();
-    let fitting = (MAX_PARTS / registers.unwrap_or(1)).min(MAX_UNROLLED_COST / vector);
+    // A large function gets less code: fewer parts, and no second loop for just a few rounds.
+    let is_large = crate::editing::is_large(editor);
+    let most_parts = if is_large { MAX_PARTS / 2 } else { MAX_PARTS };
+    let fitting = (most_parts / registers.unwrap_or(1)).min(MAX_UNROLLED_COST / vector);
     let fitting = u64::from(fitting).min(trips / u64::from(2 * lanes)).max(1);
     let parts = asked("interleave.count").unwrap_or(1 << fitting.ilog2());
     let tail = if lanes > 8 { (lanes / 4).max(8) } else { lanes };
@@ -75,7 +78,8 @@ pub fn choose(
     Ok(Choice {
         lanes,
         parts,
-        tail: (is_left && tail < lanes * parts).then_some(tail),
+        tail: (is_left && tail < lanes * parts && !(is_large && lanes * parts <= 8))
+            .then_some(tail),
         checks,
     })
 }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Effort;
+use crate::editing::is_large;
 use crate::scalar::coerce::{self, is_bits};
 
 /// The most phis that one load may become, and the most entries of each.
@@ -75,7 +76,11 @@ impl<'a> Loads<'a> {
     }
 
     fn start_search(&mut self, editor: &Editor, access: Inst, location: &Location) -> State {
-        self.budget = if self.effort == Effort::Full { 96 } else { 24 };
+        self.budget = match self.effort {
+            Effort::Early => 24,
+            Effort::Full if is_large(editor) => 32,
+            Effort::Full => 96,
+        };
         self.last_change(editor, self.memory.before(access), location)
     }
 

@@ -54,43 +54,58 @@ pub fn run(editor: &mut Editor, context: &mut Context, parameters: &Parameters) 
     for call in Vec::from_iter(unseen.filter(|&it| never_returns(editor, it))) {
         end_after(editor, call);
     }
-    if let [only] = *flow.order() {
-        simplify_fully(editor, flow, only, options, MAX_MOVED);
-        return;
+    // What one sweep leaves, a later run takes. Only a new select often makes way for another.
+    if !options.flattens || flow.order().len() == 1 {
+        sweep(editor, flow, options, |_| true, |_, _| {});
+        return flow.update(editor);
     }
     // The blocks near a change of this sweep, and of the last.
     let (mut stirred, mut is_due) = (vec![true; editor.block_count()], Vec::new());
     for _ in 0..MAX_SWEEPS {
         is_due.clone_from(&stirred);
         stirred.fill(false);
-        let mut changed = false;
-        let mut visit = |editor: &mut Editor, block: Block, most_moved| {
-            if simplify_fully(editor, flow, block, options, most_moved) {
-                changed = true;
-                stir(editor, flow, block, &mut stirred);
-            }
+        let mut has_changed = false;
+        let note = |editor: &Editor, block| {
+            has_changed = true;
+            stir(editor, flow, block, &mut stirred);
         };
-        for &block in flow.order().iter().rev().filter(|it| is_due[it.index()]) {
-            visit(editor, block, MAX_MOVED);
-        }
-        for &block in flow.order() {
-            let next = editor
-                .has_block(block)
-                .then(|| editor.only_successor(block));
-            if next
-                .flatten()
-                .is_some_and(|next| can_join(editor, block, next))
-            {
-                visit(editor, block, usize::MAX);
-            }
-        }
-        let (size, block_count) = (editor.size(), editor.present_block_count());
+        sweep(editor, flow, options, |it| is_due[it.index()], note);
+        let block_count = editor.present_block_count();
         flow.update(editor);
-        if !changed || size == editor.size() && !options.flattens {
+        if !has_changed {
             break;
         }
         if block_count != editor.present_block_count() {
             stirred.fill(true);
+        }
+    }
+}
+
+/// Visits the blocks that are due from the last, and then the long ones that can be joined from the first.
+fn sweep(
+    editor: &mut Editor,
+    flow: &Flow,
+    options: Options,
+    is_due: impl Fn(Block) -> bool,
+    mut note_change: impl FnMut(&Editor, Block),
+) {
+    let mut visit = |editor: &mut Editor, block: Block, most_moved| {
+        if simplify_fully(editor, flow, block, options, most_moved) {
+            note_change(editor, block);
+        }
+    };
+    for &block in flow.order().iter().rev().filter(|&&it| is_due(it)) {
+        visit(editor, block, MAX_MOVED);
+    }
+    for &block in flow.order() {
+        let next = editor
+            .has_block(block)
+            .then(|| editor.only_successor(block));
+        if next
+            .flatten()
+            .is_some_and(|next| can_join(editor, block, next))
+        {
+            visit(editor, block, usize::MAX);
         }
     }
 }
