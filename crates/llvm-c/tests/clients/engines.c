@@ -40,6 +40,31 @@ TRIAL(modules_share_variables_and_weak_definitions) {
   EXPECT(succeeds(LLVMOrcDisposeLLJIT(jit)));
 }
 
+static const char *const INLINABLE =
+    "define linkonce_odr i32 @helper(i32 %a) { %twice = mul i32 %a, %a  ret i32 %twice }"
+    "define i32 @caller(i32 %b) { %got = call i32 @helper(i32 %b)  %kept = xor i32 %got, %b  ret i32 %kept }";
+
+TRIAL(the_jit_gets_what_passes_have_made) {
+  start_jit();
+  LLVMContextRef own = LLVMContextCreate();
+  LLVMOrcThreadSafeContextRef owner = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(own);
+  LLVMModuleRef optimized = parse_in(own, INLINABLE);
+  EXPECT(is_valid(optimized) && succeeds(run_passes(optimized, "default<O2>")));
+  EXPECT(succeeds(LLVMOrcLLJITAddLLVMIRModule(jit, library, LLVMOrcCreateNewThreadSafeModule(optimized, owner))));
+  LLVMOrcDisposeThreadSafeContext(owner);
+  LLVMOrcExecutorAddress address;
+  EXPECT(call_at(find("caller"), 5) == 28 && fails_with(LLVMOrcLLJITLookup(jit, &address, "helper"), "helper"));
+  EXPECT(succeeds(LLVMOrcDisposeLLJIT(jit)));
+}
+
+TRIAL(a_client_sees_what_passes_have_made_with_its_names) {
+  LLVMModuleRef optimized = parse(INLINABLE), other = parse("");
+  EXPECT(is_valid(optimized) && succeeds(run_passes(optimized, "default<O2>")));
+  LLVMDisposeModule(other);
+  EXPECT(!LLVMGetNamedFunction(optimized, "helper"));
+  EXPECT(says(LLVMPrintModuleToString(optimized), "%kept = xor i32 %twice, %b"));
+}
+
 TRIAL(a_tracker_frees_its_names) {
   start_jit();
   for (int round = 0; round < 2; round++) {
