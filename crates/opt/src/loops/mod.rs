@@ -24,14 +24,17 @@ use lindworm_ir::{Block, MetadataKind, Opcode};
 /// edges allow that. Leaves the loops of `flow` up to date.
 pub fn simplify(editor: &mut Editor, flow: &mut Flow) {
     flow.update(editor);
-    // The order of the blocks tells which edges lead back, so the loops need be found only afterwards.
+    // Dominance tells which edges lead back, so the loops need be found only afterwards.
     let headers = flow.order().iter().rev().copied();
     for header in headers.filter(|&it| flow.starts_cycle(it)) {
         let leads_back = |edge: &Use| {
             let from = editor.block_of(edge.user);
-            flow.knows(from) && flow.rank(from) >= flow.rank(header)
+            flow.knows(from) && flow.dominates(header, from)
         };
         let (back, entering): (Edges, Edges) = editor.edges_into(header).partition(leads_back);
+        if back.is_empty() {
+            continue;
+        }
         let is_preheader = |edge: &Use| editor.opcode(edge.user) == Opcode::Br;
         if !matches!(&entering[..], [only] if is_preheader(only))
             && can_gather(editor, &entering, header)
