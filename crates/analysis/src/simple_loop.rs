@@ -9,11 +9,12 @@ use crate::Flow;
 /// Some operands of terminators.
 pub type Edges = SmallVec<[Use; 4]>;
 
-/// The edges that lead back to a header, and those that enter its loop.
+/// The edges that lead back to a header, and those that enter its loop. It needs only the dominators.
 pub fn edges_into(editor: &Editor, flow: &Flow, header: Block) -> (Edges, Edges) {
-    editor
-        .edges_into(header)
-        .partition(|edge| flow.nest.contains(header, editor.block_of(edge.user)))
+    editor.edges_into(header).partition(|edge| {
+        let from = editor.block_of(edge.user);
+        flow.knows(from) && flow.dominates(header, from)
+    })
 }
 
 /// A loop with one way in and one way round.

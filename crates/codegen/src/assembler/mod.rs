@@ -85,7 +85,7 @@ fn add_to_field(bytes: &mut [u8], field: u32, number: u32) {
 impl Assembler {
     /// Starts a function, with a label for each of its blocks.
     pub(crate) fn start(&mut self, block_count: usize) {
-        self.forget_instructions(block_count);
+        self.function.bytes.clear();
         self.function.bytes.reserve(self.expected_bytes as usize);
         self.function.labels.clear();
         self.function.fragments.clear();
@@ -104,10 +104,6 @@ impl Assembler {
         self.pool.clear();
         self.pooled.clear();
         self.pad_labels.clear();
-    }
-
-    fn forget_instructions(&mut self, label_count: usize) {
-        self.function.bytes.clear();
         self.function.fixups.clear();
         self.function.runtime_calls.clear();
         self.function.unwind.clear();
@@ -115,7 +111,7 @@ impl Assembler {
         self.sources.clear();
         self.safepoints.clear();
         self.label_offsets.clear();
-        self.label_offsets.resize(label_count, UNBOUND);
+        self.label_offsets.resize(block_count, UNBOUND);
         self.late_fields.clear();
         self.late_instructions.clear();
         self.mergeable_end = None;

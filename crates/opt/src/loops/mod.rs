@@ -24,14 +24,9 @@ use lindworm_ir::{Block, MetadataKind, Opcode};
 /// edges allow that. Leaves the loops of `flow` up to date.
 pub fn simplify(editor: &mut Editor, flow: &mut Flow) {
     flow.update(editor);
-    // Dominance tells which edges lead back, so the loops need be found only afterwards.
     let headers = flow.order().iter().rev().copied();
     for header in headers.filter(|&it| flow.starts_cycle(it)) {
-        let leads_back = |edge: &Use| {
-            let from = editor.block_of(edge.user);
-            flow.knows(from) && flow.dominates(header, from)
-        };
-        let (back, entering): (Edges, Edges) = editor.edges_into(header).partition(leads_back);
+        let (back, entering) = edges_into(editor, flow, header);
         if back.is_empty() {
             continue;
         }
