@@ -130,6 +130,12 @@ impl Flow {
         self.walk.starts_cycle(block)
     }
 
+    /// Whether an edge goes back to a block from one that it dominates.
+    pub fn starts_loop(&self, block: Block) -> bool {
+        let is_latch = |&from: &Block| self.dominates(block, from);
+        self.starts_cycle(block) && self.graph.predecessors(block).iter().any(is_latch)
+    }
+
     /// Each block in order, with whether it may run more than once: a backward edge spans it.
     pub fn repetitions(&self) -> impl Iterator<Item = (Block, bool)> {
         self.order().iter().scan(None, |cycles_end, &block| {

@@ -19,9 +19,9 @@ pub fn use_huge_pages(input: &Path) {
     if input_bytes < SMALL_INPUT {
         return;
     }
-    // Bitcode with debug information takes about twelve times its size. Room that is never touched
-    // costs nothing.
-    let room = input_bytes.saturating_mul(16).clamp(RESERVED, 1 << 30);
+    // One large function takes up to thirty times its size as text, and more as bitcode. Room that
+    // is never touched costs nothing.
+    let room = input_bytes.saturating_mul(64).clamp(RESERVED, 1 << 30);
     // SAFETY: These calls only tune the allocator and advise the kernel. The advice covers room
     // that the first allocation makes the allocator reserve, and changes no memory's content.
     unsafe {

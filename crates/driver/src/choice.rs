@@ -6,10 +6,9 @@ use lindworm_target::{Target, host};
 /// The target that a triple names, if we compile for it.
 pub fn target_named(triple: &str) -> Result<Target> {
     // These share the conventions of macOS, but not its libraries.
-    let is_device = ["-ios", "-tvos", "-watchos", "-xros", "-driverkit"]
-        .iter()
-        .any(|it| triple.contains(it));
-    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it) && !is_device);
+    const DEVICES: [&str; 5] = ["-ios", "-tvos", "-watchos", "-xros", "-driverkit"];
+    let is_device = || triple != host::TRIPLE && DEVICES.iter().any(|it| triple.contains(it));
+    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it) && !is_device());
     target.ok_or_else(|| {
         let known = Target::SUPPORTED.map(|it| it.to_string().replace("-unknown", ""));
         Error::new(format!(

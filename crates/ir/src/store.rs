@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 
 /// Chunk `k` holds `FIRST_CHUNK << k` entries, so a small table costs one small allocation.
 const FIRST_CHUNK: usize = 8;
-const CHUNKS: usize = 30;
+const LATER_CHUNKS: usize = 29;
 /// A longer table is not settled, since it would be in memory twice meanwhile.
 const MOST_SETTLED: u32 = 1 << 16;
 
@@ -22,17 +22,26 @@ type Chunk<T> = OnceLock<Box<[OnceLock<T>]>>;
 pub struct AppendVec<T> {
     /// The first entries, which take one step to read. The chunks hold those that follow.
     settled: Vec<T>,
+    /// All that most tables of a small module need.
+    first: Chunk<T>,
     /// Boxed, since a module has a dozen of these tables and is moved about.
-    chunks: OnceLock<Box<[Chunk<T>; CHUNKS]>>,
+    later: OnceLock<Box<[Chunk<T>; LATER_CHUNKS]>>,
     len: AtomicU32,
 }
 
 impl<T> Default for AppendVec<T> {
     fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl<T> From<Vec<T>> for AppendVec<T> {
+    fn from(settled: Vec<T>) -> Self {
         Self {
-            settled: Vec::new(),
-            chunks: OnceLock::new(),
-            len: AtomicU32::new(0),
+            len: AtomicU32::new(settled.len() as u32),
+            settled,
+            first: OnceLock::new(),
+            later: OnceLock::new(),
         }
     }
 }
@@ -69,12 +78,22 @@ impl<T> AppendVec<T> {
         };
         let (chunk, position) = locate(index);
         let allocate = || (0..FIRST_CHUNK << chunk).map(|_| OnceLock::new()).collect();
-        let chunks = self
-            .chunks
-            .get_or_init(|| Box::new([const { OnceLock::new() }; CHUNKS]));
-        chunks[chunk].get_or_init(allocate)[position]
-            .set(entry)
-            .is_ok()
+        let no_chunks = || Box::new([const { OnceLock::new() }; LATER_CHUNKS]);
+        let chunk = match chunk {
+            0 => &self.first,
+            _ => &self.later.get_or_init(no_chunks)[chunk - 1],
+        };
+        chunk.get_or_init(allocate)[position].set(entry).is_ok()
+    }
+
+    /// The same while nobody reads. An entry that comes in its turn is settled at once.
+    pub fn fill_alone(&mut self, index: u32, entry: T) -> bool {
+        let has_chunks = self.first.get().is_some() || self.later.get().is_some();
+        if has_chunks || index as usize != self.settled.len() {
+            return self.fill(index, entry);
+        }
+        self.settled.push(entry);
+        true
     }
 
     /// Appends an entry and returns its index.
@@ -96,7 +115,11 @@ impl<T> AppendVec<T> {
     #[inline(never)]
     fn get_recent(&self, index: u32) -> Option<&T> {
         let (chunk, position) = locate(index - self.settled.len() as u32);
-        self.chunks.get()?[chunk].get()?[position].get()
+        let chunk = match chunk {
+            0 => &self.first,
+            _ => &self.later.get()?[chunk - 1],
+        };
+        chunk.get()?[position].get()
     }
 
     /// The entry at `index`, to change.
@@ -105,7 +128,11 @@ impl<T> AppendVec<T> {
             return self.settled.get_mut(index as usize);
         };
         let (chunk, position) = locate(recent);
-        self.chunks.get_mut()?[chunk].get_mut()?[position].get_mut()
+        let chunk = match chunk {
+            0 => &mut self.first,
+            _ => &mut self.later.get_mut()?[chunk - 1],
+        };
+        chunk.get_mut()?[position].get_mut()
     }
 
     /// Moves the entries to where they are quickest to read, if all are filled.
@@ -116,11 +143,8 @@ impl<T> AppendVec<T> {
             return;
         }
         self.settled.reserve_exact(count);
-        let chunks = self
-            .chunks
-            .get_mut()
-            .into_iter()
-            .flat_map(|it| it.iter_mut());
+        let later = self.later.get_mut().map_or(&mut [][..], |it| &mut **it);
+        let chunks = std::iter::once(&mut self.first).chain(later);
         for chunk in chunks.map_while(OnceLock::take) {
             self.settled
                 .extend(chunk.into_iter().map_while(OnceLock::into_inner));
@@ -147,7 +171,8 @@ impl<T: Clone> Clone for AppendVec<T> {
     fn clone(&self) -> Self {
         Self {
             settled: self.settled.clone(),
-            chunks: self.chunks.clone(),
+            first: self.first.clone(),
+            later: self.later.clone(),
             len: AtomicU32::new(self.len()),
         }
     }
@@ -221,6 +246,14 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T> Interner<T> {
+    /// A table whose first entry is equal to no other.
+    pub fn starting_with(entry: T) -> Self {
+        Self {
+            entries: vec![entry].into(),
+            lookup: Apart::default(),
+        }
+    }
+
     /// The number of entries.
     pub fn len(&self) -> u32 {
         self.entries.len()
@@ -379,6 +412,17 @@ mod tests {
         assert!(table.fill(index, 'a'));
         assert!(!table.fill(index, 'b'));
         assert_eq!(table[index], 'a');
+    }
+
+    #[test]
+    fn entries_that_are_filled_alone_may_come_in_any_order() {
+        for order in [[0, 1, 2, 3], [0, 2, 1, 3], [3, 0, 1, 2]] {
+            let mut table = AppendVec::default();
+            table.reserve(4);
+            assert!(order.iter().all(|&it| table.fill_alone(it, it * 3)));
+            assert!(order.iter().all(|&it| !table.fill_alone(it, 1)));
+            assert!((0..4).all(|index| table[index] == index * 3));
+        }
     }
 
     #[test]

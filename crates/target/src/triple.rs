@@ -4,8 +4,11 @@
 //! So each word is recognized by how it starts, wherever it stands.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use lindworm_ir::{Error, Result};
+
+use crate::host;
 
 /// A family of processors whose data layout we know. We make code for only some.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +69,15 @@ impl FromStr for Triple {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // A JIT asks for this one several times for each module.
+        static HOST: LazyLock<Option<Triple>> = LazyLock::new(|| Triple::read(host::TRIPLE).ok());
+        let known = HOST.filter(|_| text == host::TRIPLE);
+        known.map_or_else(|| Self::read(text), Ok)
+    }
+}
+
+impl Triple {
+    fn read(text: &str) -> Result<Self> {
         let (processor, rest) = text.split_once('-').unwrap_or((text, ""));
         let has_other_sizes = ["x32", "ilp32", "emscripten"]
             .iter()

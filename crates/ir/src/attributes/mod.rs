@@ -129,10 +129,10 @@ pub struct Attributes {
 
 impl Default for Attributes {
     fn default() -> Self {
-        let (sets, lists) = (Interner::default(), Interner::default());
-        sets.push_distinct(SetData::default());
-        lists.push_distinct(ListData::default());
-        Self { sets, lists }
+        Self {
+            sets: Interner::starting_with(SetData::default()),
+            lists: Interner::starting_with(ListData::default()),
+        }
     }
 }
 

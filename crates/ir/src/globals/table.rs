@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -18,6 +19,8 @@ pub struct Globals {
     by_name: HashTable<Global>,
     /// Declarations added through a shared reference, by name, whichever thread came first.
     late: Mutex<Vec<Global>>,
+    /// Whether there are any, to ask without the lock.
+    has_late: AtomicBool,
 }
 
 fn hash_name(name: &[u8]) -> u64 {
@@ -47,7 +50,7 @@ impl Globals {
         if let Some(holder) = self.find_settled(&data.name) {
             return Err(holder);
         }
-        assert!(self.entries.fill(global.0, data), "defined twice");
+        assert!(self.entries.fill_alone(global.0, data), "defined twice");
         self.order.push(global);
         self.index_name(global);
         Ok(())
@@ -67,6 +70,7 @@ impl Globals {
         let mut late = lock(&self.late);
         let found = late.binary_search_by(|&global| self[global].name().cmp(name));
         let position = found.unwrap_or_else(|position| {
+            self.has_late.store(true, Ordering::Release);
             late.insert(position, Global(self.entries.push(make())));
             position
         });
@@ -74,12 +78,14 @@ impl Globals {
     }
 
     /// Whether any declaration has been added through a shared reference since the last change.
+    #[inline]
     pub fn has_late_declarations(&self) -> bool {
-        !lock(&self.late).is_empty()
+        self.has_late.load(Ordering::Acquire)
     }
 
     pub(crate) fn adopt_late_declarations(&mut self) {
         let late = std::mem::take(self.late.get_mut().expect("no declaration has panicked"));
+        *self.has_late.get_mut() = false;
         for global in late {
             self.order.push(global);
             self.index_name(global);
@@ -119,7 +125,7 @@ impl Globals {
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<Global> {
         self.find_settled(name).or_else(|| {
-            let late = lock(&self.late);
+            let late = self.has_late_declarations().then(|| lock(&self.late))?;
             let found = late.binary_search_by(|&global| self[global].name().cmp(name));
             found.ok().map(|position| late[position])
         })
@@ -157,7 +163,10 @@ impl Globals {
 
     /// The ids in order: as they were defined, then late declarations by name.
     pub fn ids(&self) -> impl Iterator<Item = Global> + '_ {
-        let late = lock(&self.late).clone();
+        let late = match self.has_late_declarations() {
+            true => lock(&self.late).clone(),
+            false => Vec::new(),
+        };
         self.order.iter().copied().chain(late)
     }
 
@@ -169,11 +178,13 @@ impl Globals {
 
 impl Clone for Globals {
     fn clone(&self) -> Self {
+        let late = lock(&self.late);
         Self {
             entries: self.entries.clone(),
             order: self.order.clone(),
             by_name: self.by_name.clone(),
-            late: Mutex::new(lock(&self.late).clone()),
+            late: Mutex::new(late.clone()),
+            has_late: AtomicBool::new(!late.is_empty()),
         }
     }
 }

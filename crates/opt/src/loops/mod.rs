@@ -25,11 +25,8 @@ use lindworm_ir::{Block, MetadataKind, Opcode};
 pub fn simplify(editor: &mut Editor, flow: &mut Flow) {
     flow.update(editor);
     let headers = flow.order().iter().rev().copied();
-    for header in headers.filter(|&it| flow.starts_cycle(it)) {
+    for header in headers.filter(|&it| flow.starts_loop(it)) {
         let (back, entering) = edges_into(editor, flow, header);
-        if back.is_empty() {
-            continue;
-        }
         let is_preheader = |edge: &Use| editor.opcode(edge.user) == Opcode::Br;
         if !matches!(&entering[..], [only] if is_preheader(only))
             && can_gather(editor, &entering, header)
