@@ -3,7 +3,7 @@
 
 Needs csmith, its headers and clang-22. Each seed's bitcode and right output are kept in the
 cache folder, so a second run takes only lindworm's time. The status is 1 if any seed fails.
-With --target, the programs are built for Windows or macOS, and run under wine or qemu.
+With --target, the programs are built for Windows, macOS or AArch64 Linux, and run under wine or qemu.
 """
 
 import argparse
@@ -58,13 +58,14 @@ def reference_output(module: Path, target: str | None) -> bytes:
         return b""
 
 
-def expected_output(seed: int, cache: Path, target: str | None) -> bytes:
+def expected_output(seed: int, cache: Path, target: str | None, cpu: str | None) -> bytes:
     """What the seed's program prints, or nothing if it runs too long, as many never end."""
     expected = cache / f"{seed}.expected"
     if expected.exists():
         return expected.read_bytes()
     source = f"{seed}.c"
     flags = [f"--target={target}", *CROSS] if target else []
+    flags += [f"-march={cpu}"] if cpu else []
     output_of("csmith", "--seed", str(seed), *SIZE, "-o", source, folder=cache)
     output_of("clang-22", "-w", "-I/usr/include/csmith", *flags, *RAW_IR, "-c", source, folder=cache)
     printed = reference_output(cache / f"{seed}.bc", target)
@@ -89,16 +90,18 @@ def main() -> int:
     parser.add_argument("--cache", type=Path, default=Path("target/csmith"))
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs that end")
-    parser.add_argument("--target", help="a triple for Windows or macOS")
+    parser.add_argument("--target", help="a triple for Windows or macOS, or aarch64-linux-gnu")
+    parser.add_argument("--cpu", help="what clang's -march takes, such as x86-64-v3")
     arguments = parser.parse_args()
-    lindworm, cache = arguments.lindworm.resolve(), arguments.cache.resolve() / (arguments.target or "")
+    lindworm = arguments.lindworm.resolve()
+    cache = arguments.cache.resolve() / (arguments.target or "") / (arguments.cpu or "")
     cache.mkdir(parents=True, exist_ok=True)
     for name, text in HEADERS.items() if arguments.target else ():
         (cache / name).write_text(text + "\n")
 
     seed, checked, failures = arguments.first, 0, 0
     while checked < arguments.count:
-        if expected := expected_output(seed, cache, arguments.target):
+        if expected := expected_output(seed, cache, arguments.target, arguments.cpu):
             checked += 1
             for level in ("-O0", "-O2"):
                 if not agrees(lindworm, level, cache / f"{seed}.bc", expected, arguments.target):

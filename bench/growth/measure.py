@@ -27,6 +27,12 @@ NOISE_SECONDS = 0.015
 LIMITS = {resource.RLIMIT_CPU: 10, resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_STACK: 2 << 20}
 SKIPPED = ("trigger-", "no-op-", "default", "extract-blocks")
 POLL = "define void @gc.safepoint_poll() {\ncall void @poll()\nret void\n}\ndeclare void @poll()"
+TRIPLES = {
+    "x86_64": "x86_64-linux-gnu",
+    "aarch64": "aarch64-linux-gnu",
+    "windows": "x86_64-w64-windows-gnu",
+    "macos": "arm64-apple-macos",
+}
 WITH_PARAMETERS = ["simplifycfg<hoist-common-insts;sink-common-insts>", "default<O1>", "default<O2>"]
 
 
@@ -60,16 +66,17 @@ def with_collector(text: str, is_managed: bool) -> bytes:
     return f"{text}\n{POLL}".encode()
 
 
-def all_steps(lindworm: Path) -> Iterator[tuple[str, list[str]]]:
+def all_steps(lindworm: Path, output: str) -> Iterator[tuple[str, list[str]]]:
     listing = subprocess.run([lindworm, "opt", "-print-passes"], check=True, capture_output=True, text=True)
     names = [line.split()[0] for line in listing.stdout.splitlines() if not line.startswith(SKIPPED)]
     for name in names + WITH_PARAMETERS:
         yield name, ["opt", f"-passes={name}", "-disable-output"]
-    for processor in ("x86_64", "aarch64"):
+    for system, triple in TRIPLES.items():
         for level in ("-O0", "-O2"):
-            flags = [level, f"-mtriple={processor}-linux-gnu", "-filetype=obj", "-o", os.devnull]
-            yield processor + level, ["llc", *flags]
-    yield "compile-O2", ["compile", "-O2", "-o", os.devnull]
+            flags = [level, f"-mtriple={triple}", "-filetype=obj", "-o", output]
+            yield system + level, ["llc", *flags]
+    yield "compile-O2", ["compile", "-O2", "-o", output]
+    yield "compile-avx2", ["compile", "-O2", "--cpu", "x86-64-v3", "-o", output]
 
 
 def set_limits() -> None:
@@ -102,9 +109,10 @@ def main() -> int:
     parser.add_argument("--steps", nargs="+", help="only these passes or back ends")
     parser.add_argument("--managed", action="store_true", help="give each shape a collector")
     arguments = parser.parse_args()
-    steps = [step for step in all_steps(arguments.lindworm) if step[0] in (arguments.steps or step)]
     complaints = 0
     with tempfile.TemporaryDirectory() as folder:
+        steps = list(all_steps(arguments.lindworm, f"{folder}/output.o"))
+        steps = [step for step in steps if step[0] in (arguments.steps or step)]
         small, large = Path(folder, "small.bc"), Path(folder, "large.bc")
         for shape, n, text in all_shapes():
             if arguments.shapes and shape not in arguments.shapes:

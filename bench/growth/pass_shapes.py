@@ -4,6 +4,7 @@ A shape yields the lines of a module whose text is linear in `n`.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 Lines = Iterator[str]
 
@@ -220,9 +221,89 @@ def derived_phis(n: int) -> Lines:
     yield f"ret ptr addrspace(1) %v{n}\n}}"
 
 
+def counted_loop(body: Lines, phis: str = "") -> Lines:
+    yield RUN + "\nbr label %loop\nloop:\n%i = phi i64 [0, %entry], [%next, %loop]\n" + phis
+    yield "%at = getelementptr inbounds i32, ptr %p, i64 %i\n%v0 = load i32, ptr %at"
+    yield from body
+    yield "%next = add nuw i64 %i, 1\n%more = icmp ult i64 %next, %x\nbr i1 %more, label %loop, label %exit\nexit:"
+
+
+def long_loop(n: int) -> Lines:
+    """One chain of arithmetic on each element."""
+    steps = (f"%m{k} = mul i32 %v{k}, %v0\n%v{k + 1} = xor i32 %m{k}, {k}" for k in range(n))
+    yield from counted_loop(chain(steps, [f"store i32 %v{n}, ptr %at"]))
+    yield "ret i64 0\n}"
+
+
+def loop_accesses(n: int) -> Lines:
+    """Each round writes `n` places that may overlap."""
+    def store(k: int) -> str:
+        place = f"%o{k} = mul i64 %x, {k + 1}\n%a{k} = getelementptr inbounds i32, ptr %at, i64 %o{k}"
+        return f"{place}\nstore i32 %v0, ptr %a{k}"
+
+    yield from counted_loop(map(store, range(n)))
+    yield "ret i64 0\n}"
+
+
+def reductions(n: int) -> Lines:
+    phis = "\n".join(f"%s{k} = phi i32 [0, %entry], [%t{k}, %loop]" for k in range(n))
+    yield from counted_loop((f"%w{k} = xor i32 %v0, {k}\n%t{k} = add i32 %s{k}, %w{k}" for k in range(n)), phis)
+    yield from (f"store volatile i32 %t{k}, ptr %p" for k in range(n))
+    yield "ret i64 0\n}"
+
+
+def neighbours(n: int) -> Lines:
+    """The same work on each of `n` elements in a row, all loaded before any is stored."""
+    yield RUN
+    yield from (f"%a{k} = getelementptr inbounds i32, ptr %p, i64 {k}\n%l{k} = load i32, ptr %a{k}" for k in range(n))
+    yield from (f"%m{k} = mul i32 %l{k}, %l{k}\nstore i32 %m{k}, ptr %a{k}" for k in range(n))
+    yield "ret i64 0\n}"
+
+
+def suspend(k: int) -> str:
+    ways = f"[i8 0, label %resumed{k} i8 1, label %cleanup]"
+    return f"%s{k} = call i8 @llvm.coro.suspend(token none, i1 false)\nswitch i8 %s{k}, label %end {ways}\nresumed{k}:"
+
+
+def coroutine(body: Lines) -> Lines:
+    yield "define ptr @run(i64 %v0, ptr %p) presplitcoroutine {"
+    yield "%id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)"
+    yield "%frame = call ptr @llvm.coro.begin(token %id, ptr %p)"
+    yield from body
+    yield "br label %cleanup\ncleanup:\nbr label %end\nend:"
+    yield "call void @llvm.coro.end(ptr %frame, i1 false, token none)\nret ptr %frame\n}"
+
+
+def suspensions(n: int) -> Lines:
+    """Each value lives across one of them."""
+    return coroutine(f"%v{k + 1} = call i64 @opaque(i64 %v{k})\n{suspend(k)}" for k in range(n))
+
+
+def suspended_slots(n: int) -> Lines:
+    """All live across one suspension, with a value each."""
+    before = (f"%a{k} = alloca i64\ncall void @escape(ptr %a{k})\n%w{k} = call i64 @opaque(i64 0)" for k in range(n))
+    after = (f"store i64 %w{k}, ptr %a{k}\ncall void @escape(ptr %a{k})" for k in range(n))
+    return coroutine(chain(before, [suspend(0)], after))
+
+
+def described_variables(n: int) -> Lines:
+    """Each gets its value in a branch of its own, and keeps it to the end."""
+    yield "define i64 @run(i64 %x, ptr %p) !dbg !2 {\nentry:"
+    for k in range(n):
+        yield f"%v{k} = call i64 @opaque(i64 %x), !dbg !3\n#dbg_value(i64 %v{k}, !{k + 5}, !DIExpression(), !3)"
+        yield from diamond(k, f"store volatile i64 %v{k}, ptr %p")
+    yield "ret i64 0\n}\n!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!4}"
+    yield "!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)"
+    yield '!1 = !DIFile(filename: "shape.c", directory: "/")'
+    yield '!2 = distinct !DISubprogram(name: "run", unit: !0, spFlags: DISPFlagDefinition)'
+    yield '!3 = !DILocation(line: 1, scope: !2)\n!4 = !{i32 2, !"Debug Info Version", i32 3}'
+    yield from (f'!{k + 5} = !DILocalVariable(name: "v{k}", scope: !2)' for k in range(n))
+
+
 USUAL_N = 2000
 SHAPES: list[Callable[[int], Lines]] = [
     long_lived_variables, wide_phis, parameters, address_chain, select_chain, sum_chain, invokes,
     fields, members, copy_chain, loop_row, inlined_calls, twins, cold_exits, repeated_tests,
     short_branches, falling_cases, early_exits, global_chain, safepoints, derived_phis,
+    long_loop, loop_accesses, reductions, neighbours, suspensions, suspended_slots, described_variables,
 ]
