@@ -19,8 +19,8 @@ struct Trail {
     users: FxHashSet<Inst>,
     /// Those that put one in a variable, each with that variable.
     assignments: Vec<(Inst, Inst)>,
-    /// Whether one is put in other memory, or becomes a number.
-    is_lost: bool,
+    /// The blocks in which one is put in other memory, or becomes a number.
+    losses: Vec<Block>,
     /// The blocks in which a callee may keep one.
     captures: Vec<Block>,
 }
@@ -101,14 +101,20 @@ impl<'a, 'm> Search<'a, 'm> {
             return self.is_within_lifetime(&markers, is_start)
                 || !starts.is_disjoint(&self.resumed) && self.is_address_kept(slot, &starts);
         }
-        // Such a slot holds what the ramp returns.
-        let users = self.trail(slot).users;
+        !self.is_ramps_result(slot)
+    }
+
+    /// Whether the ramp uses a slot as it returns, and no resumed code can reach it.
+    fn is_ramps_result(&self, slot: Inst) -> bool {
+        let trail = self.trail(slot);
         let is_used_in = |blocks: &FxHashSet<Block>| {
-            users
-                .iter()
-                .any(|&user| blocks.contains(&editor.block_of(user)))
+            let mut homes = trail.users.iter().map(|&user| self.editor.block_of(user));
+            homes.any(|block| blocks.contains(&block))
         };
-        !is_used_in(&self.returning) || is_used_in(&self.resumed)
+        let mut escapes = trail.losses.iter().chain(&trail.captures);
+        is_used_in(&self.returning)
+            && !is_used_in(&self.resumed)
+            && escapes.all(|block| self.returning.contains(block))
     }
 
     /// Whether an address within a slot may be held over a suspension, for a lifetime that starts in
@@ -116,7 +122,7 @@ impl<'a, 'm> Search<'a, 'm> {
     fn is_address_kept(&self, slot: Inst, starts: &FxHashSet<Block>) -> bool {
         let trail = self.trail(slot);
         let variables = FxHashSet::from_iter(trail.assignments.iter().map(|it| it.1));
-        trail.is_lost
+        !trail.losses.is_empty()
             || variables.into_iter().any(|it| self.is_live(it))
             || self.is_suspended_between(&trail.captures, starts)
     }
@@ -157,17 +163,17 @@ impl<'a, 'm> Search<'a, 'm> {
         let mut is_variable = FxHashMap::default();
         while let Some(address) = pending.pop() {
             for user in editor.users(address) {
-                let is_new = trail.users.insert(user);
+                let (is_new, block) = (trail.users.insert(user), editor.block_of(user));
                 match editor.opcode(user) {
                     GetElementPtr | AddrSpaceCast | Freeze | Phi | Select if is_new => {
                         pending.push(user)
                     }
-                    PtrToInt | InsertValue | InsertElement => trail.is_lost = true,
+                    PtrToInt | InsertValue | InsertElement => trail.losses.push(block),
                     AtomicRmw | CmpXchg if editor.operands(user)[1..].contains(&address.into()) => {
-                        trail.is_lost = true
+                        trail.losses.push(block)
                     }
                     Call | Invoke | CallBr if may_keep(editor, user, address) => {
-                        trail.captures.push(editor.block_of(user))
+                        trail.captures.push(block)
                     }
                     Store if editor.operand(user, 0) == address.into() => {
                         let place = editor.made_by(editor.operand(user, 1), Alloca);
@@ -182,7 +188,7 @@ impl<'a, 'm> Search<'a, 'm> {
                         });
                         match variable {
                             Some(variable) => trail.assignments.push((user, variable)),
-                            None => trail.is_lost = true,
+                            None => trail.losses.push(block),
                         }
                     }
                     _ => {}

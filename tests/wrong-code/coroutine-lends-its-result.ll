@@ -1,0 +1,74 @@
+; A slot that the ramp returns from goes to the frame if resumed code can reach it through memory.
+; RUN: lindworm run -O0 %s | xargs | grep -x '1 1 2 2'
+; RUN: lindworm run -O2 %s | xargs | grep -x '1 1 2 2'
+
+declare i32 @printf(ptr, ...)
+@frame = global [64 x i64] zeroinitializer, align 16
+@text = constant [4 x i8] c"%d\0A\00"
+@kept = global ptr null
+
+define void @keep(ptr %address) noinline {
+  store ptr %address, ptr @kept
+  ret void
+}
+
+define void @print_kept() noinline {
+  %address = load ptr, ptr @kept
+  %found = load i32, ptr %address
+  call i32 (ptr, ...) @printf(ptr @text, i32 %found)
+  ret void
+}
+
+define i32 @passes() presplitcoroutine {
+  %slot = alloca i32
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr @frame)
+  store i32 1, ptr %slot
+  call void @keep(ptr %slot)
+  %outcome = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome, label %end [i8 0, label %body]
+body:
+  call void @print_kept()
+  br label %end
+end:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  %result = load i32, ptr %slot
+  ret i32 %result
+}
+
+define i32 @stores() presplitcoroutine {
+  %slot = alloca i32
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr @frame)
+  store i32 2, ptr %slot
+  store ptr %slot, ptr @kept
+  %outcome = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome, label %end [i8 0, label %body]
+body:
+  call void @print_kept()
+  br label %end
+end:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  %result = load i32, ptr %slot
+  ret i32 %result
+}
+
+define void @wipe_stack() noinline {
+  %room = alloca [256 x i8]
+  call void @llvm.memset.p0.i64(ptr %room, i8 -1, i64 256, i1 true)
+  ret void
+}
+
+define void @drive(ptr %ramp) noinline {
+  %result = call i32 %ramp()
+  call void @wipe_stack()
+  call i32 (ptr, ...) @printf(ptr @text, i32 %result)
+  call void @llvm.coro.resume(ptr @frame)
+  ret void
+}
+
+define i32 @main() {
+  call void @drive(ptr @passes)
+  call void @drive(ptr @stores)
+  ret i32 0
+}
