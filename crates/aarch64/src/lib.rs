@@ -15,6 +15,8 @@ mod registers;
 mod requests;
 mod select;
 
+use lindworm_codegen::{AnyCompiler, Compiler, Context};
+
 pub use form::Form;
 
 /// The AArch64 target.
@@ -24,3 +26,8 @@ pub struct AArch64;
 impl lindworm_codegen::Target for AArch64 {}
 
 impl lindworm_codegen::EncodeDirectly for AArch64 {}
+
+/// A compiler for this target, with the `-O2` tier or else the `-O0` tier.
+pub fn compiler(context: Context<'_>, optimizes: bool) -> Box<dyn AnyCompiler + '_> {
+    Compiler::<AArch64>::boxed(context, optimizes)
+}

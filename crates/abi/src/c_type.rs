@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use lindworm_ir::{MAX_NESTING, Type, gc};
+use lindworm_ir::{MAX_NESTING, Sort, Type, gc};
 use smallvec::{SmallVec, smallvec};
 
 /// No convention looks inside a larger aggregate, unless it has at most [`FEW_LEAVES`].
@@ -437,7 +437,7 @@ fn flatten(form: Form, members: &[(u64, CType)], size: u64) -> Option<Vec<Leaf>>
             }
         }
     }
-    leaves.sort_by_key(|leaf| leaf.offset);
+    leaves.order_by_key(|leaf| leaf.offset);
     Some(leaves)
 }
 

@@ -7,7 +7,7 @@ use lindworm_target::{Processor, System};
 
 use crate::select::{Attempt, Buffers, is_optimizable, select};
 use crate::select::{has_funclets, may_save_all, saves_all};
-use crate::{Assembler, Conventions, Encode, FastTier, Run, Target};
+use crate::{Assembler, Conventions, Describe, Encode, FastTier, OptimizingTier, Run, Target};
 
 /// Gives machine instructions their registers and has them encoded.
 ///
@@ -49,14 +49,30 @@ pub struct Context<'a> {
     pub processor: &'a Processor,
 }
 
+/// A [`Compiler`], whatever its target.
+///
+/// Each target's crate makes its own. So the generic code is compiled there alone, and not once more
+/// in the crate that drives it.
+pub trait AnyCompiler {
+    /// Has each function get its outline, for assembly.
+    fn keep_outlines(&mut self);
+
+    /// Compiles a verified body, with what the decoder of that very body has counted.
+    fn compile_tallied(
+        &mut self,
+        function: Global,
+        body: &Body,
+        tally: Option<&Tally>,
+    ) -> Result<&mut CompiledFunction>;
+}
+
 /// Compiles functions of one module, one after another, in buffers that it reuses.
 pub struct Compiler<'a, T: Target> {
     context: Context<'a>,
     conventions: Conventions,
     tier: Box<dyn Tier<T>>,
     buffers: Buffers<'a, T>,
-    /// Whether each function gets its outline, for assembly.
-    pub outlines: bool,
+    outlines: bool,
     may_save_all: bool,
 }
 
@@ -97,32 +113,6 @@ impl<'a, T: Target> Compiler<'a, T> {
         self.compile_tallied(function, body, None)
     }
 
-    /// The same, with what the decoder of that very body has counted.
-    pub fn compile_tallied(
-        &mut self,
-        function: Global,
-        body: &Body,
-        tally: Option<&Tally>,
-    ) -> Result<&mut CompiledFunction> {
-        let module = self.context.module;
-        // Text may call an intrinsic without declaring it.
-        let may_save_all = self.may_save_all || module.globals.has_late_declarations();
-        self.buffers.saves_all = may_save_all && saves_all(module, body);
-        self.buffers.has_funclets =
-            self.context.system.is_windows() && has_funclets(module, function, body);
-        let is_suited = !self.tier.optimizes()
-            || !self.buffers.saves_all
-                && !self.buffers.has_funclets
-                && is_optimizable(module, self.conventions, function, body);
-        self.attempt(function, body, tally, is_suited)
-            .map_err(|error| error.in_function(module.globals[function].name()))?;
-        let code = &mut self.buffers.emitter.code;
-        if self.outlines {
-            code.function.outline = Some(Box::new(code.outline(body)));
-        }
-        Ok(&mut code.function)
-    }
-
     fn attempt(
         &mut self,
         function: Global,
@@ -153,5 +143,46 @@ impl<'a, T: Target> Compiler<'a, T> {
                 }
             }
         }
+    }
+}
+
+impl<'a, T: Target + Describe> Compiler<'a, T> {
+    /// A compiler with the `-O2` tier, or else the `-O0` tier.
+    pub fn boxed(context: Context<'a>, optimizes: bool) -> Box<dyn AnyCompiler + 'a> {
+        Box::new(match optimizes {
+            true => Self::new(context, Box::new(OptimizingTier::default())),
+            false => Self::new(context, Box::new(FastTier::default())),
+        })
+    }
+}
+
+impl<T: Target> AnyCompiler for Compiler<'_, T> {
+    fn keep_outlines(&mut self) {
+        self.outlines = true;
+    }
+
+    fn compile_tallied(
+        &mut self,
+        function: Global,
+        body: &Body,
+        tally: Option<&Tally>,
+    ) -> Result<&mut CompiledFunction> {
+        let module = self.context.module;
+        // Text may call an intrinsic without declaring it.
+        let may_save_all = self.may_save_all || module.globals.has_late_declarations();
+        self.buffers.saves_all = may_save_all && saves_all(module, body);
+        self.buffers.has_funclets =
+            self.context.system.is_windows() && has_funclets(module, function, body);
+        let is_suited = !self.tier.optimizes()
+            || !self.buffers.saves_all
+                && !self.buffers.has_funclets
+                && is_optimizable(module, self.conventions, function, body);
+        self.attempt(function, body, tally, is_suited)
+            .map_err(|error| error.in_function(module.globals[function].name()))?;
+        let code = &mut self.buffers.emitter.code;
+        if self.outlines {
+            code.function.outline = Some(Box::new(code.outline(body)));
+        }
+        Ok(&mut code.function)
     }
 }

@@ -22,7 +22,7 @@ mod target;
 mod variables;
 
 pub use assembler::{Assembler, Late};
-pub use compiler::{Compiler, Context, Tier};
+pub use compiler::{AnyCompiler, Compiler, Context, Tier};
 pub use convention::{
     Abi, Convention, Conventions, Cursor, Passing, Registers, Spot, StackGuard, Variadic,
     VariadicList, VectorPassing,

@@ -1,15 +1,18 @@
 //! Compiles a module's functions, on one thread or several, and joins them in input order.
 
 use lindworm_code::{Code, CodeBuilder, CompiledFunction};
-use lindworm_codegen::{self as codegen, Compiler, Context, Tier};
+use lindworm_codegen::{AnyCompiler, Context};
 use lindworm_ir::threads;
 use lindworm_ir::{Body, BodyDecoder, Global, Linkage, Module, Result};
 
 use crate::vetting::{self, BodyCheck};
 use crate::{Job, Stage, Timings, object};
 
-/// Runs the back end. Each thread makes a tier of its own.
-pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>>) -> Result<Code> {
+/// Makes a compiler. Each thread has its own.
+pub type NewCompiler = dyn for<'a> Fn(Context<'a>) -> Box<dyn AnyCompiler + 'a> + Sync;
+
+/// Runs the back end.
+pub fn generate(job: &Job, new_compiler: &NewCompiler) -> Result<Code> {
     let Job {
         options,
         target,
@@ -32,8 +35,10 @@ pub fn generate<T: codegen::Target>(job: &Job, new_tier: fn() -> Box<dyn Tier<T>
     let is_managed = |(global, _)| lindworm_ir::gc::is_managed_function(module, global);
     let has_collector = module.globals.iter().any(is_managed);
     let new_compiler = || {
-        let mut compiler = Compiler::new(context, new_tier());
-        compiler.outlines = options.is_listed;
+        let mut compiler = new_compiler(context);
+        if options.is_listed {
+            compiler.keep_outlines();
+        }
         compiler
     };
     // The errors about managed pointers name values, and assembly names blocks.
@@ -87,7 +92,7 @@ fn is_emitted(module: &Module, function: Global) -> bool {
 }
 
 /// Decodes and compiles one function after another in the same buffers.
-struct Worker<'a, T: codegen::Target> {
+struct Worker<'a> {
     module: &'a Module,
     decoder: Option<Box<dyn BodyDecoder + 'a>>,
     /// Whether any function of the module is managed.
@@ -98,11 +103,11 @@ struct Worker<'a, T: codegen::Target> {
     is_input: bool,
     body: Body,
     check: BodyCheck<'a>,
-    compiler: Compiler<'a, T>,
+    compiler: Box<dyn AnyCompiler + 'a>,
     timings: &'a Timings,
 }
 
-impl<T: codegen::Target> Worker<'_, T> {
+impl Worker<'_> {
     fn compile(&mut self, function: Global) -> Result<&CompiledFunction> {
         let _note = lindworm_ir::CrashNote::stage("the back end").on(self.module, function);
         let is_managed = lindworm_ir::gc::is_managed_function(self.module, function);
@@ -131,7 +136,7 @@ impl<T: codegen::Target> Worker<'_, T> {
                 false => None,
             };
             let compiled = match &rewritten {
-                Some(rewritten) => self.compiler.compile(function, rewritten)?,
+                Some(rewritten) => self.compiler.compile_tallied(function, rewritten, None)?,
                 None => self.compiler.compile_tallied(function, body, tally)?,
             };
             compiled.warnings.extend(warnings);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use lindworm_code::Code;
-use lindworm_codegen::{self as codegen, Describe, FastTier, OptimizingTier, Tier};
+use lindworm_codegen::{self as codegen, Compiler, Tier};
 use lindworm_ir::attributes::Attribute;
 use lindworm_ir::{BodySource, Module, Result};
 use lindworm_opt::{Context, Reader, Remarks};
@@ -59,18 +59,16 @@ impl<'a> Job<'a> {
 
     /// Runs the level's passes and its tier. Without passes, each body is read only in its turn.
     pub fn compile(&mut self) -> Result<Code> {
-        fn tier<T: Describe>(level: Level) -> fn() -> Box<dyn Tier<T>> {
-            match level {
-                Level::O0 => || Box::new(FastTier::default()),
-                Level::O1 | Level::O2 => || Box::new(OptimizingTier::default()),
-            }
-        }
-        let level = self.options.level;
+        let optimizes = self.options.level != Level::O0;
         match self.target.architecture {
             #[cfg(any(feature = "cross", target_arch = "x86_64"))]
-            Architecture::X86_64 => self.compile_with(tier::<lindworm_x86_64::X86>(level)),
+            Architecture::X86_64 => {
+                self.compile_by(&move |context| lindworm_x86_64::compiler(context, optimizes))
+            }
             #[cfg(any(feature = "cross", target_arch = "aarch64"))]
-            Architecture::AArch64 => self.compile_with(tier::<lindworm_aarch64::AArch64>(level)),
+            Architecture::AArch64 => {
+                self.compile_by(&move |context| lindworm_aarch64::compiler(context, optimizes))
+            }
             #[cfg(not(feature = "cross"))]
             _ => Err(lindworm_ir::Error::unsupported(format!(
                 "without the library's feature `objects`, code for {}",
@@ -85,6 +83,10 @@ impl<'a> Job<'a> {
         new_tier: fn() -> Box<dyn Tier<T>>,
     ) -> Result<Code> {
         assert_eq!(T::ARCHITECTURE, self.target.architecture);
+        self.compile_by(&move |context| Box::new(Compiler::new(context, new_tier())))
+    }
+
+    fn compile_by(&mut self, new_compiler: &generate::NewCompiler) -> Result<Code> {
         if self.options.is_listed {
             crate::object::check_listable(self.target)?;
         }
@@ -108,10 +110,10 @@ impl<'a> Job<'a> {
         if let Some(kept) = &self.options.frame_pointer {
             requests::state_default(self.module.to_mut(), "frame-pointer", kept);
         }
-        match generate::generate(self, new_tier) {
+        match generate::generate(self, new_compiler) {
             // Text may call an intrinsic without declaring it, which shows only once a body is read.
             Err(_) if is_streamed && lindworm_opt::needs_lowering(&self.module) => {
-                self.compile_with(new_tier)
+                self.compile_by(new_compiler)
             }
             outcome => outcome,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::{Error, Result, Type};
+use crate::{Error, Result, Sort, Type};
 
 /// The alignments, in bytes, of the scalars or vectors of one width.
 #[derive(Clone, Copy, Debug)]
@@ -274,7 +274,7 @@ impl Rules {
             rule: alignments(bits, fields)?,
             index_bits,
         });
-        self.pointers.sort_by_key(|pointer| pointer.address_space);
+        self.pointers.order_by_key(|pointer| pointer.address_space);
         Some(())
     }
 }

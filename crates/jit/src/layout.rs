@@ -3,6 +3,7 @@
 use crate::memory::{Blocks, CODE, CONSTANTS, DATA, Request};
 
 use lindworm_code::{Code, Section, SectionKind};
+use lindworm_ir::Sort;
 
 /// The zero word that ends the unwind records.
 const TERMINATOR_SIZE: u64 = 4;
@@ -61,7 +62,7 @@ impl Layout {
                 set_name(code, &sections[index]),
             )
         };
-        order.sort_by_key(key);
+        order.order_by_key(key);
         for members in order.chunk_by(|a, b| key(a).1.is_some() && key(a) == key(b)) {
             // As a linker does, a set's constants get the rights of its other members.
             let blocks = members.iter().map(|&index| block_for(&sections[index]));

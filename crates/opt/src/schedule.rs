@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lindworm_analysis::call_graph::CallGraph;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Global, Module, Result, threads};
+use lindworm_ir::{Global, Module, Result, Sort, threads};
 
 use crate::funclets::without_bundles;
 use crate::{Context, Observer, Remarks};
@@ -81,7 +81,7 @@ impl Context {
         observer: &mut dyn Observer,
         change: impl Change,
     ) -> Result<()> {
-        functions.sort_by_key(|&it| Reverse(size(module, it)));
+        functions.order_by_key(|&it| Reverse(size(module, it)));
         self.edit_in_turns(module, &functions, std::iter::repeat(0), observer, change)
     }
 

@@ -13,6 +13,8 @@ mod requests;
 mod select;
 mod table;
 
+use lindworm_codegen::{AnyCompiler, Compiler, Context};
+
 pub use form::Form;
 
 /// The x86-64 target.
@@ -20,3 +22,8 @@ pub use form::Form;
 pub struct X86;
 
 impl lindworm_codegen::Target for X86 {}
+
+/// A compiler for this target, with the `-O2` tier or else the `-O0` tier.
+pub fn compiler(context: Context<'_>, optimizes: bool) -> Box<dyn AnyCompiler + '_> {
+    Compiler::<X86>::boxed(context, optimizes)
+}

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use gimli::constants::*;
-use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, NodeKind, dwarf};
+use lindworm_ir::{Metadata, Sort};
 use lindworm_target::Architecture;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -240,7 +240,7 @@ impl<'a> UnitWriter<'a> {
                 placed.push((order, scope, node, record));
             }
         }
-        placed.sort_by_key(|it| it.0);
+        placed.order_by_key(|it| it.0);
         let mut pieces = Vec::new();
         for same in placed.chunk_by(|one, other| one.0 == other.0) {
             let (_, scope, node, record) = same[0];

@@ -1,8 +1,8 @@
 //! Where variables are: in one place throughout, or by a list of places for runs of the code.
 
 use gimli::constants::*;
-use lindworm_ir::Metadata;
 use lindworm_ir::metadata::{Field, Node, dwarf, expression};
+use lindworm_ir::{Metadata, Sort};
 
 use super::operations::{append, end_piece, locate};
 use super::{Entry, GlobalPlace, Table, UnitWriter, Value};
@@ -45,9 +45,9 @@ impl<'a> UnitWriter<'a> {
                 .filter_map(|it| it.extent)
                 .flat_map(<[Moment; 2]>::from),
         );
-        moments.sort_unstable();
+        moments.order();
         moments.dedup();
-        pieces.sort_by_key(|piece| std::cmp::Reverse(piece.extent));
+        pieces.order_by_key(|piece| std::cmp::Reverse(piece.extent));
         let (mut present, mut list) = (Vec::new(), Vec::<(Moment, Moment, Vec<u8>)>::new());
         for (&from, &to) in moments.iter().zip(&moments[1..]) {
             present.extend(std::iter::from_fn(|| {
@@ -73,7 +73,7 @@ impl<'a> UnitWriter<'a> {
 
     /// Makes the operations for a variable that lies whole or in pieces. False if none can be found.
     fn compose(&mut self, pieces: &mut [FrameVariable]) -> bool {
-        pieces.sort_by_key(|piece| expression::fragment(self.elements(piece.expression)));
+        pieces.order_by_key(|piece| expression::fragment(self.elements(piece.expression)));
         self.operations.clear();
         let mut end = 0;
         for piece in &*pieces {

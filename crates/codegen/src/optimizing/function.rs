@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lindworm_ir::{Block, Inst};
+use lindworm_ir::{Block, Inst, Sort};
 use smallvec::SmallVec;
 
 use super::{Describe, Effect, Flow};
@@ -171,7 +171,7 @@ impl<T: Describe> Function<T> {
             }
             _ => {
                 let mut successors: SmallVec<[Block; 2]> = self.successors(block).collect();
-                successors.sort_unstable();
+                successors.order();
                 successors.dedup();
                 successors
             }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use lindworm_ir::Block;
 use lindworm_ir::graph::Graph;
+use lindworm_ir::{Block, Sort};
 use smallvec::{SmallVec, smallvec};
 
 use super::flow::Analysis;
@@ -53,7 +53,7 @@ fn order<T: Describe>(function: &Function<T>, flow: &Analysis) -> Vec<Block> {
             ready.push(SmallVec::new());
         }
         let mut successors: SmallVec<[Block; 2]> = onward(block).rev().collect();
-        successors.sort_by(|&a, &b| {
+        successors.order_by(|&a, &b| {
             function
                 .block(a)
                 .frequency

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use lindworm_ir::Block;
+use lindworm_ir::{Block, Sort};
 
 use super::Describe;
 use super::function::{Function, Kind};
@@ -91,14 +91,14 @@ pub fn resolve<T: Describe>(
         resolver
             .runs
             .of_mut(group.index())
-            .sort_unstable_by_key(|(span, _)| span.start);
+            .order_by_key(|(span, _)| span.start);
     }
     let in_slots = resolver.find_changes_in_blocks(arrangement, &homeless);
     if !resolver.split.is_empty() || !in_slots.is_empty() {
         resolver.find_changes_on_edges(arrangement);
         resolver.place_stores(&in_slots);
         resolver.share_slots(in_slots, frame);
-        resolver.changes.sort_by_key(|&(site, _)| site);
+        resolver.changes.order_by_key(|&(site, _)| site);
     }
     resolver.write_program(frame)
 }
@@ -285,7 +285,7 @@ impl<T: Describe> Resolver<'_, T> {
     }
 
     fn share_slots(&mut self, mut groups: Vec<Virtual>, frame: &mut Frame) {
-        groups.sort_by_key(|&group| self.liveness.spans(group)[0].start);
+        groups.order_by_key(|&group| self.liveness.spans(group)[0].start);
         // For each size, the slots by when they fall free.
         let mut pools: [BinaryHeap<(Reverse<u32>, i32)>; 3] = Default::default();
         for group in groups {

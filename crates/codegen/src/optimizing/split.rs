@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use lindworm_ir::Block;
+use lindworm_ir::{Block, Sort};
 
 use super::Describe;
 use super::allocate::Allocator;
@@ -402,7 +402,7 @@ impl Splitter {
                 || cluster.free != RegisterSet::EMPTY && cluster.gain > cluster.reloads
         };
         let mut chosen: Vec<usize> = (0..self.nodes.len()).filter(is_worthwhile).collect();
-        chosen.sort_by_key(leader);
+        chosen.order_by_key(leader);
         let (mentions, mut familiar): (_, Option<Register>) =
             (allocator.liveness.mentions(group), None);
         for members in chosen.chunk_by(|a, b| leader(a) == leader(b)) {

@@ -8,7 +8,7 @@
 //! The number of facts at a point is bounded, which keeps the time linear.
 
 use lindworm_code::Moment;
-use lindworm_ir::{Block, Inst, Value};
+use lindworm_ir::{Block, Inst, Sort, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::emit::Trace;
@@ -259,9 +259,9 @@ impl<T: Describe> Tracker<'_, T> {
             Fact::Follows(_, it) => (2 * age * self.piece(it).depth, age),
         };
         let mut ranked = Vec::from_iter(facts.0.iter().rev().enumerate().map(staleness));
-        ranked.sort_unstable();
+        ranked.order();
         ranked.truncate(MAX_FACTS * 3 / 4);
-        ranked.sort_unstable_by_key(|&(_, age)| std::cmp::Reverse(age));
+        ranked.order_by_key(|&(_, age)| std::cmp::Reverse(age));
         facts.0 = ranked
             .iter()
             .map(|&(_, age)| facts.0[facts.0.len() - 1 - age])

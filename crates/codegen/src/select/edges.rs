@@ -4,7 +4,7 @@
 //! So moves never conflict. At `-O0` a block sets the phis of all its successors before it leaves.
 //! An optimizing selector gives each edge that has work to do a block of its own instead.
 
-use lindworm_ir::{Block, Inst, Insts, Opcode, Result};
+use lindworm_ir::{Block, Inst, Insts, Opcode, Result, Sort};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -106,7 +106,7 @@ impl<T: Target> Selector<'_, '_, T> {
     /// Gives a block of its own to each edge that has moves, and to each of `others`.
     pub(super) fn open_edges(&mut self, moves: &[EdgeMove], others: impl Iterator<Item = Block>) {
         let mut destinations: Vec<Block> = moves.iter().map(|edge| edge.to).chain(others).collect();
-        destinations.sort_unstable_by(|a, b| b.cmp(a));
+        destinations.order_by(|a, b| b.cmp(a));
         destinations.dedup();
         let edges = &mut self.tables.edges;
         edges.moves.extend_from_slice(moves);

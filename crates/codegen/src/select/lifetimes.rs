@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use lindworm_ir::{Block, Inst, Intrinsic, Opcode};
+use lindworm_ir::{Block, Inst, Intrinsic, Opcode, Sort};
 
 use super::Selector;
 use crate::{STACK_ALIGN, Target};
@@ -48,7 +48,7 @@ impl<T: Target> Selector<'_, '_, T> {
             ))
         };
         let mut lifetimes: Vec<_> = markers.iter().filter_map(lifetime).collect();
-        lifetimes.sort_unstable();
+        lifetimes.order();
 
         let mut free = BTreeMap::<u64, Vec<i32>>::new();
         let mut busy = BinaryHeap::<Reverse<(usize, u64, i32)>>::new();

@@ -6,7 +6,8 @@
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::{
-    AttributeList, Block, Error, Inst, IntPredicate, Intrinsic, Opcode, Result, Type, TypeKind,
+    AttributeList, Block, Error, Inst, IntPredicate, Intrinsic, Opcode, Result, Sort, Type,
+    TypeKind,
 };
 
 use super::Selector;
@@ -46,7 +47,7 @@ impl<T: Target> Selector<'_, '_, T> {
             Some((self.risk(inst, bytes), inst, bytes))
         };
         let mut allocas: Vec<_> = entry.filter_map(rated).collect();
-        allocas.sort_unstable();
+        allocas.order();
         for alike in allocas.chunk_by(|one, other| one.0 == other.0) {
             if self.emitter.optimizes {
                 self.share_allocas(|alloca| alike.binary_search_by_key(&alloca, |it| it.1).is_ok());

@@ -1,7 +1,7 @@
 //! Vectors that are only ever added up. Their lanes may be grouped in any way, so an instruction
 //! that sums neighbours can do the work of several.
 
-use lindworm_ir::{Inst, Intrinsic, Opcode, Type, Value};
+use lindworm_ir::{Inst, Intrinsic, Opcode, Sort, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Selector;
@@ -46,7 +46,7 @@ impl<T: Target> Selector<'_, '_, T> {
                 Opcode::Phi => {
                     // The survey counts one use for each block, however many edges it has.
                     let mut incoming: Vec<_> = body.incoming(inst).collect();
-                    incoming.sort_by_key(|&(_, from)| from);
+                    incoming.order_by_key(|&(_, from)| from);
                     incoming.dedup();
                     pending.extend(incoming.into_iter().map(|(value, _)| value));
                 }

@@ -1,6 +1,6 @@
 //! `switch`: a binary search whose leaves are jump tables, bit masks or a few comparisons.
 
-use lindworm_ir::{Inst, IntPredicate, Intrinsic, Opcode, Type};
+use lindworm_ir::{Inst, IntPredicate, Intrinsic, Opcode, Sort, Type};
 
 use super::Selector;
 use crate::emitter::word_bits;
@@ -61,7 +61,7 @@ impl<T: Target> Selector<'_, '_, T> {
             .cases(inst)
             .map(|(case, to)| (literal(case), self.edge(to)));
         let mut cases: Vec<Case> = cases.collect();
-        cases.sort_unstable_by_key(|&(case, _)| case);
+        cases.order_by_key(|&(case, _)| case);
         let key = self.emitter.extend(key, false);
         self.search(key, &cases, self.edge(default), is_complete);
     }

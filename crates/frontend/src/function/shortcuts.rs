@@ -4,8 +4,8 @@
 //! (Cytron and others, 1991). Any other block starts with the value of its nearest dominator that
 //! is one of those. Without this, many variables that live through many blocks cost their product.
 
-use lindworm_ir::Block;
 use lindworm_ir::graph::{Dominators, Graph};
+use lindworm_ir::{Block, Sort};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -98,7 +98,7 @@ impl Tree {
             sources.extend(frontier.filter(|&&join| joins.insert(join)));
             done += 1;
         }
-        sources.sort_unstable_by_key(|source| self.places[source.index()]);
+        sources.order_by_key(|source| self.places[source.index()]);
 
         // Each source rules its subtree, apart from those of the sources below it.
         let mut starts = vec![(0, Block::ENTRY)];

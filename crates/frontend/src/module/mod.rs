@@ -16,7 +16,7 @@ use std::sync::{Arc, Weak};
 
 use lindworm_abi::{Abi, TypeMap};
 use lindworm_ir::verify::{self, BodyVerifier};
-use lindworm_ir::{self as ir, Error, Result};
+use lindworm_ir::{self as ir, Error, Result, Sort};
 use lindworm_target::{Architecture, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -211,7 +211,7 @@ impl ModuleBuilder {
         };
         let mut unfinished: Vec<(ir::Global, Site)> =
             self.functions.iter().filter_map(begun).collect();
-        unfinished.sort_by_key(|it| it.0);
+        unfinished.order_by_key(|it| it.0);
         for (function, site) in unfinished {
             let data = &mut self.ir.globals[function];
             if data.linkage.is_local() {

@@ -7,8 +7,8 @@ use crate::attributes::Attribute;
 use crate::metadata::{Link, MetadataData, MetadataGraph, NodeKind};
 use crate::{
     AttributeList, AttributeSet, Constant, ConstantKind, Error, Expression, Global, InlineAsm,
-    Label, Metadata, MetadataKind, Module, Result, StructType, SyncScope, TargetType, Text, Type,
-    TypeKind, Value, ValueKind, VectorType,
+    Label, Metadata, MetadataKind, Module, Result, Sort, StructType, SyncScope, TargetType, Text,
+    Type, TypeKind, Value, ValueKind, VectorType,
 };
 
 /// The identified structs of a module that is imported into. Each [`Importer`] adds those it makes.
@@ -148,7 +148,7 @@ impl<'m> Importer<'m> {
     /// The compound types that it has carried, in the order in which the first module made them.
     pub fn carried_types(&self) -> Vec<Type> {
         let mut types = Vec::from_iter(self.types.keys().copied());
-        types.sort_by_key(|it| it.compound_index());
+        types.order_by_key(|it| it.compound_index());
         types
     }
 

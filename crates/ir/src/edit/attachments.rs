@@ -1,7 +1,7 @@
 //! The metadata on instructions.
 
 use super::Editor;
-use crate::{Attachment, Inst, Metadata, MetadataKind};
+use crate::{Attachment, Inst, Metadata, MetadataKind, Sort};
 
 impl Editor<'_> {
     pub(super) fn index_attachments(&mut self) {
@@ -45,7 +45,7 @@ impl Editor<'_> {
         if let Some(node) = node {
             let start = self.copy_attachment_list(inst);
             self.attachments.push(Attachment { inst, kind, node });
-            self.attachments[start..].sort_by_key(|it| it.kind);
+            self.attachments[start..].order_by_key(|it| it.kind);
             self.adopt_attachments(inst, start);
         }
     }

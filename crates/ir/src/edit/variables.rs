@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Editor, Place};
 use crate::metadata::{Field, Node, dwarf, expression};
-use crate::{Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Opcode, Type, Value};
+use crate::{Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Opcode, Sort, Type, Value};
 
 /// An expression that would get more elements is given up.
 const MAX_ELEMENTS: usize = 24;
@@ -61,7 +61,7 @@ impl Editor<'_> {
                         .filter(|it| left.remove(it)),
                 );
             }
-            later.sort_unstable();
+            later.order();
             later.dedup();
             later.retain(|&block| {
                 self.first(block).is_some() && self.opcode(self.terminator(block)).is_terminator()

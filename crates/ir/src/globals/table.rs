@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{GlobalData, is_reserved};
 use crate::Global;
+use crate::Sort;
 use crate::store::{AppendVec, lock};
 
 /// A module's globals. Ids stay valid when others are added or removed.
@@ -158,7 +159,7 @@ impl Globals {
     /// Reorders the globals by a key, keeping the order of those with equal keys.
     pub fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(&Global) -> K) {
         self.adopt_late_declarations();
-        self.order.sort_by_key(key);
+        self.order.order_by_key(key);
     }
 
     /// The ids in order: as they were defined, then late declarations by name.

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{NONE, OpenBodies, Use};
-use crate::{Inst, Value};
+use crate::{Inst, Sort, Value};
 
 /// An operand's place in the list of uses of what it names.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl OpenBodies {
             let (mut uses, table) = (Uses::default(), &self.table);
             let mut users = Vec::from_iter((0..table.inst_count()).map(Inst::from_index));
             // The pool is in the order of making, even where ids have been reused.
-            users.sort_by_key(|&user| table.operand_range(user).start);
+            users.order_by_key(|&user| table.operand_range(user).start);
             for user in users {
                 for slot in table.operand_range(user) {
                     uses.link(user, table.operand_pool()[slot], slot);

@@ -12,8 +12,8 @@ use super::{Fault, Place, attachments, exceptions};
 use crate::attributes::AttributeKind;
 use crate::graph::{Dominators, Graph};
 use crate::{
-    Block, Body, Call, Constant, ConstantKind, Global, Inst, Module, Opcode, Result, Type, Value,
-    ValueKind,
+    Block, Body, Call, Constant, ConstantKind, Global, Inst, Module, Opcode, Result, Sort, Type,
+    Value, ValueKind,
 };
 
 /// A use that only dominators can judge.
@@ -264,7 +264,7 @@ impl BodyVerifier {
                 self.cases.clear();
                 self.cases
                     .extend(body.cases(inst).map(|(case, _)| case.bits()));
-                self.cases.sort_unstable();
+                self.cases.order();
                 ensure!(
                     self.cases.is_sorted_by(|a, b| a < b),
                     "the `switch` repeats a case"

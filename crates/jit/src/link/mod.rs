@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Once, Weak};
 
 use lindworm_code::{Binding, Code, Place};
+use lindworm_ir::Sort;
 use lindworm_target::Target;
 use lindworm_target::host::{Listing, Owner};
 
@@ -128,7 +129,7 @@ fn directory(code: &Code, meanings: &[Meaning], links: &[Link], exports: bool) -
             });
         }
     }
-    symbols.sort_unstable_by_key(|symbol| &code.names()[symbol.name.clone()]);
+    symbols.order_by_key(|symbol| &code.names()[symbol.name.clone()]);
     Directory {
         names: code.names().into(),
         symbols,

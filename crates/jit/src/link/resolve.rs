@@ -7,6 +7,7 @@ use crate::runtime::{self, Adapted, Handle};
 use crate::thread_local::{self, Storage, Variable};
 use crate::{Shared, fallback, layout, lock};
 use lindworm_code::{Binding, Code, Interface, Place, SymbolKind, THREAD_LOCAL_HELPER};
+use lindworm_ir::Sort;
 use lindworm_target::host::owner_of;
 use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
@@ -82,7 +83,7 @@ pub fn resolve(
     }
     holdings
         .dependencies
-        .sort_unstable_by_key(|image| (image.serial, Arc::as_ptr(image)));
+        .order_by_key(|image| (image.serial, Arc::as_ptr(image)));
     holdings
         .dependencies
         .dedup_by_key(|image| Arc::as_ptr(image));

@@ -8,6 +8,7 @@ use crate::memory::{CODE, CONSTANTS, DATA, Draft, Pool};
 use crate::start_up::{self, StartUp};
 use crate::thread_local::Storage;
 use lindworm_code::{Code, Interface, Place, Relocation, RelocationKind, SectionKind, SymbolKind};
+use lindworm_ir::Sort;
 use std::sync::Arc;
 
 /// How a symbol is reached. Offsets are into the code block, unless noted.
@@ -245,7 +246,7 @@ impl<'a> Writer<'a> {
                 lists.push((list, index));
             }
         }
-        lists.sort_by_key(|(list, _)| list.rank);
+        lists.order_by_key(|(list, _)| list.rank);
         for (list, index) in lists {
             let pointers = self.bytes(index).to_vec();
             self.start_up.add(list, &pointers);

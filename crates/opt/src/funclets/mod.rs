@@ -12,8 +12,8 @@ pub use cleanups::cleanups_to_landing_pads;
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::{
-    Align, Block, Body, Constant, Error, Global, Inst, Module, Opcode, Operation, Result, Type,
-    Value, gc,
+    Align, Block, Body, Constant, Error, Global, Inst, Module, Opcode, Operation, Result, Sort,
+    Type, Value, gc,
 };
 use rustc_hash::FxHashSet;
 
@@ -84,7 +84,7 @@ pub fn with_funclets_apart(module: &Module, function: Global, body: &Body) -> Re
             .flat_map(|&block| editor.phis(block)),
     );
     demote_phis(&mut editor, phis);
-    reached.sort_by_key(|block| (owners[block], owners[block] != *block));
+    reached.order_by_key(|block| (owners[block], owners[block] != *block));
     for pair in reached.windows(2) {
         editor.move_block_after(pair[1], pair[0]);
     }

@@ -1,7 +1,7 @@
 //! Which funclet each block belongs to. The edges say it, so bundles need not. Linear time.
 
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Block, Error, Inst, Opcode, Result};
+use lindworm_ir::{Block, Error, Inst, Opcode, Result, Sort};
 use rustc_hash::FxHashMap;
 
 use crate::support::duplicate::copy_for_edges;
@@ -42,7 +42,7 @@ pub(super) fn settle(editor: &mut Editor) -> Result<Owners> {
             strangers.extend((owner != wanted).then_some((next, wanted, Use { user, position })));
         }
     }
-    strangers.sort_by_key(|it| (it.0, it.1));
+    strangers.order_by_key(|it| (it.0, it.1));
     for group in strangers.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)) {
         let (shared, owner, _) = group[0];
         let is_dead_end = editor.opcode(editor.terminator(shared)) == Opcode::Unreachable;

@@ -4,7 +4,7 @@ use lindworm_ir::attributes::{Attribute, AttributeKind};
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
     Align, AttributeList, AttributeSet, Bundle, Call, CallingConvention, Error, Flags, Function,
-    GlobalData, GlobalKind, Inst, Intrinsic, Opcode, Operation, Result, Type, Value, gc,
+    GlobalData, GlobalKind, Inst, Intrinsic, Opcode, Operation, Result, Sort, Type, Value, gc,
 };
 use rustc_hash::FxHashMap;
 
@@ -160,7 +160,7 @@ impl Emitter<'_, '_> {
                 "the operand bundle `{tag}` at a safepoint"
             )));
         }
-        all.sort_by_key(|it| module.text(it.0));
+        all.order_by_key(|it| module.text(it.0));
         if !roots.is_empty() {
             all.push((module.intern_text(b"gc-live"), roots));
         }

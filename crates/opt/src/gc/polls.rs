@@ -8,7 +8,8 @@ use lindworm_analysis::Flow;
 use lindworm_analysis::recurrence::counting_step;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
-    Block, Body, Error, Global, Inst, IntPredicate, Intrinsic, Module, Opcode, Result, Value, gc,
+    Block, Body, Error, Global, Inst, IntPredicate, Intrinsic, Module, Opcode, Result, Sort, Value,
+    gc,
 };
 
 use super::calls::may_collect;
@@ -131,7 +132,7 @@ fn back_edges(editor: &mut Editor, trip_bits: u32) -> Vec<(Block, Block)> {
                 .successors(latch)
                 .filter(|&it| flow.rank(it) <= flow.rank(latch)),
         );
-        headers.sort_unstable();
+        headers.order();
         headers.dedup();
         for header in headers {
             let upwards =

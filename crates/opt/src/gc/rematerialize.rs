@@ -1,7 +1,7 @@
 //! Computes a derived pointer again from its relocated base, where that is cheaper than keeping it.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Inst, Opcode, Value};
+use lindworm_ir::{Inst, Opcode, Sort, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -91,7 +91,7 @@ pub fn move_to_uses(editor: &mut Editor, names: &mut Names, roots: &mut Roots, p
         if !pays || is_local || users.iter().any(|&it| editor.opcode(it) == Opcode::Phi) {
             continue;
         }
-        users.sort_unstable_by(|a, b| b.cmp(a));
+        users.order_by(|a, b| b.cmp(a));
         users.dedup();
         for user in users {
             let copy = chain.copy(editor, names, user);

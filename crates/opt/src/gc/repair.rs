@@ -1,7 +1,7 @@
 //! Makes each use of a pointer read its latest version, by way of a stack slot that is promoted.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Align, Block, Inst, Opcode};
+use lindworm_ir::{Align, Block, Inst, Opcode, Sort};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -86,11 +86,11 @@ fn present_phis(editor: &mut Editor, names: &mut Names, first: usize) {
     let groups = phis.chunk_by(|&a, &b| editor.name(a) == editor.name(b));
     let edges = edge_ranks(editor);
     for mut group in Vec::from_iter(groups.map(<[Inst]>::to_vec)) {
-        group.sort_by_key(|&phi| layout[&editor.block_of(phi)]);
+        group.order_by_key(|&phi| layout[&editor.block_of(phi)]);
         for (version, phi) in group.into_iter().enumerate() {
             names.set(editor, phi, &format!(".{version}"));
             let mut entries = Vec::from_iter(editor.incoming(phi));
-            entries.sort_by_key(|&(_, from)| edges[&(from, editor.block_of(phi))]);
+            entries.order_by_key(|&(_, from)| edges[&(from, editor.block_of(phi))]);
             let operands = entries
                 .iter()
                 .flat_map(|&(value, from)| [value, from.into()]);

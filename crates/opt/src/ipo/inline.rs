@@ -11,7 +11,7 @@ use lindworm_analysis::effects::CallFacts;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
-    AttributeList, AttributeSet, Block, Edited, Error, Global, Inst, Module, Opcode, Result,
+    AttributeList, AttributeSet, Block, Edited, Error, Global, Inst, Module, Opcode, Result, Sort,
 };
 use lindworm_target::Machine;
 use lindworm_target::costs::CALL;
@@ -409,7 +409,7 @@ impl Inliner {
 
 /// Puts calls in the order of their blocks' ids, and of their places in each.
 fn sort_within_blocks(editor: &Editor, calls: &mut [Candidate]) {
-    calls.sort_by_key(|it| editor.block_of(it.0));
+    calls.order_by_key(|it| editor.block_of(it.0));
     for neighbours in calls.chunk_by_mut(|a, b| editor.block_of(a.0) == editor.block_of(b.0)) {
         if let [first, _, ..] = neighbours {
             let mut insts = editor.block_insts(editor.block_of(first.0));
@@ -418,7 +418,7 @@ fn sort_within_blocks(editor: &Editor, calls: &mut [Candidate]) {
                     .block_insts(editor.block_of(neighbours[0].0))
                     .zip(0..)
                     .collect();
-                neighbours.sort_by_key(|it| places[&it.0]);
+                neighbours.order_by_key(|it| places[&it.0]);
             }
         }
     }

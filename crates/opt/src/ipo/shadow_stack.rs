@@ -10,7 +10,7 @@ use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
     Align, Block, Constant, ConstantKind, Error, Flags, Function, Global, GlobalData, GlobalKind,
-    Inst, Intrinsic, Linkage, Module, Opcode, Operation, Result, Tail, Type, Value, Variable,
+    Inst, Intrinsic, Linkage, Module, Opcode, Operation, Result, Sort, Tail, Type, Value, Variable,
 };
 
 use super::new_function::Names;
@@ -74,9 +74,9 @@ fn lower(module: &mut Module, function: Global, names: &mut Names) -> Result<()>
     if crate::funclets::has_funclets(body) {
         return Err(Error::unsupported("a funclet beside `llvm.gcroot`"));
     }
-    roots.sort_by_key(|root| root.0);
+    roots.order_by_key(|root| root.0);
     roots.dedup_by_key(|root| root.0);
-    roots.sort_by_key(|root| module.is_zero(root.1));
+    roots.order_by_key(|root| module.is_zero(root.1));
     let (map, chain) = (add_map(module, function, &roots, names), chain(module)?);
 
     let body = module.take_body(function).expect("bodies are loaded");

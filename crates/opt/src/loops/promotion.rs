@@ -7,7 +7,7 @@ use lindworm_analysis::address::is_dereferenceable;
 use lindworm_analysis::alias::{Aliases, Location};
 use lindworm_analysis::effects::{goes_on, reads_memory, writes_memory};
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, MetadataKind, Opcode, Type};
+use lindworm_ir::{Block, Inst, MetadataKind, Opcode, Sort, Type};
 use smallvec::SmallVec;
 
 use super::licm::Certainty;
@@ -123,7 +123,7 @@ fn dedicated_exits(editor: &mut Editor, cycle: &Loop) -> Option<SmallVec<[Block;
     {
         return None;
     }
-    exits.sort_by_key(|exit| exit.1);
+    exits.order_by_key(|exit| exit.1);
     let gather = |group: &[(_, Block)]| {
         editor.split_edges(&group.iter().map(|it| it.0).collect::<Edges>(), group[0].1)
     };

@@ -6,7 +6,7 @@
 use lindworm_analysis::Flow;
 use lindworm_analysis::conditions::{Comparison, each_consequence};
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Block, Constant, Inst, IntPredicate, Opcode, Value};
+use lindworm_ir::{Block, Constant, Inst, IntPredicate, Opcode, Sort, Value};
 use lindworm_target::Machine;
 use smallvec::SmallVec;
 
@@ -69,7 +69,7 @@ fn thread_block(editor: &mut Editor, target: &Machine, block: Block, slots: &mut
         .take(MAX_EDGES)
         .filter_map(decide)
         .collect();
-    known.sort_by_key(|it| it.0);
+    known.order_by_key(|it| it.0);
     for group in known.chunk_by(|a, b| a.0 == b.0) {
         let edges: SmallVec<[Use; 4]> = group.iter().map(|it| it.1).collect();
         if editor.predecessors(block).nth(edges.len()).is_none() {

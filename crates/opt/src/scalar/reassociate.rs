@@ -5,7 +5,7 @@
 
 use lindworm_analysis::Flow;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Flags, Inst, Value};
+use lindworm_ir::{Flags, Inst, Sort, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::support::dead_code::remove_with_operands;
@@ -62,7 +62,7 @@ fn regroup(editor: &mut Editor, flow: &Flow, root: Inst) {
     if terms.len() < 3 || terms.is_sorted_by_key(rank) && literals < 2 {
         return;
     }
-    terms.sort_by_key(rank);
+    terms.order_by_key(rank);
     let (operation, variables) = (
         editor.operation(root).with_flags(Flags::empty()),
         terms.len() - literals,

@@ -11,7 +11,8 @@ use lindworm_analysis::Flow;
 use lindworm_ir::edit::{Editor, Use};
 use lindworm_ir::metadata::dwarf;
 use lindworm_ir::{
-    Align, Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Intrinsic, Opcode, Value, gc,
+    Align, Block, DebugOperand, DebugRecord, DebugRecordKind, Inst, Intrinsic, Opcode, Sort, Value,
+    gc,
 };
 use smallvec::SmallVec;
 
@@ -372,7 +373,7 @@ impl LiveRange {
                     .filter(|it| self.states[it.index()].needs == stamp),
             );
         } else {
-            self.blocks.sort_unstable_by_key(|&block| flow.rank(block));
+            self.blocks.order_by_key(|&block| flow.rank(block));
         }
         self.budget = self.budget.saturating_sub(work);
         true

@@ -2,7 +2,7 @@
 //! tier has run, so they are chosen here, and reach the tier as fixed operands.
 
 use lindworm_code::name_in_assembly;
-use lindworm_ir::{ConstantKind, Opcode};
+use lindworm_ir::{ConstantKind, Opcode, Sort};
 use lindworm_ir::{Error, Result, Type};
 
 use super::AsmOperand;
@@ -129,7 +129,7 @@ impl<T: Target> Selector<'_, '_, T> {
             wishes.push((position, wish.ok_or_else(|| operand.constraint.refusal())?));
         }
         // Those with the fewest choices go first, and ties last.
-        wishes.sort_by_key(|(_, wish)| match wish {
+        wishes.order_by_key(|(_, wish)| match wish {
             Wish::Pair(Some(_), _) => 0,
             Wish::Register(allowed) => allowed.count(),
             Wish::Pair(None, _) => 8,

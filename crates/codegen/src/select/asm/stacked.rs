@@ -3,7 +3,7 @@
 //!
 //! As in GCC, a template pops the inputs whose places are outputs or clobbered, and those lie on top.
 
-use lindworm_ir::{Error, Opcode, Result, Type};
+use lindworm_ir::{Error, Opcode, Result, Sort, Type};
 
 use super::AsmOperand;
 use super::constraint::clobbered_names;
@@ -34,8 +34,8 @@ impl<T: Target> Selector<'_, '_, T> {
                 _ => {}
             }
         }
-        inputs.sort_by_key(|it| it.0);
-        output_depths.sort_unstable();
+        inputs.order_by_key(|it| it.0);
+        output_depths.order();
         let clobbered =
             Vec::from_iter(clobbered_names(constraints).filter_map(|name| T::stack_depth(&name)));
         let is_popped = |depth: &u8| output_depths.contains(depth) || clobbered.contains(depth);

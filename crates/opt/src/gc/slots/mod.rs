@@ -8,7 +8,7 @@ mod trace;
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{
-    Align, Block, Constant, Error, Inst, Intrinsic, Opcode, Result, Tail, Type, Value, gc,
+    Align, Block, Constant, Error, Inst, Intrinsic, Opcode, Result, Sort, Tail, Type, Value, gc,
 };
 
 use super::names::shown;
@@ -38,7 +38,7 @@ pub fn promote(editor: &mut Editor, types: &mut gc::ManagedTypes) {
 
 /// Gives each part of a slot one of its own, if each is only loaded and stored whole.
 fn split(editor: &mut Editor, trace: &mut Trace) -> Vec<Inst> {
-    trace.accesses.sort_by_key(|&(offset, ..)| offset);
+    trace.accesses.order_by_key(|&(offset, ..)| offset);
     let size = |ty| {
         editor
             .module
@@ -124,7 +124,7 @@ impl Schedule {
     fn new(editor: &mut Editor, safepoints: &[Inst]) -> Self {
         let times = times(editor);
         let mut safepoints = Vec::from_iter(safepoints.iter().map(|it| times[it.index()]).zip(0..));
-        safepoints.sort_unstable();
+        safepoints.order();
         Self { times, safepoints }
     }
 

@@ -1,7 +1,7 @@
 //! Where the stack slots that move to a coroutine's frame lie in it.
 
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Error, Inst, Intrinsic, Opcode, Result};
+use lindworm_ir::{Block, Error, Inst, Intrinsic, Opcode, Result, Sort};
 
 use super::survivors::Search;
 use super::{HEADER_BYTES, calls_of};
@@ -69,7 +69,7 @@ impl Frame {
             .copied()
             .filter(|it| moved.binary_search(it).is_err())
             .collect();
-        moved.sort_by_key(|&slot| {
+        moved.order_by_key(|&slot| {
             (
                 Some(slot) != promise,
                 std::cmp::Reverse(editor.allocation(slot).align.bytes()),

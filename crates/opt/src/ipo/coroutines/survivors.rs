@@ -5,7 +5,7 @@
 use lindworm_analysis::effects::CallFacts;
 use lindworm_analysis::escape::captured_by;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode};
+use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Sort};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stages::Stages;
@@ -92,7 +92,7 @@ impl<'a, 'm> Search<'a, 'm> {
         }
         let mut markers = Vec::from_iter(editor.users(slot));
         markers.retain(|&user| is_lifetime_marker(editor, user));
-        markers.sort_unstable();
+        markers.order();
         let is_start = |user| editor.intrinsic(user) == Some(Intrinsic::LifetimeStart);
         if markers.iter().any(|&it| is_start(it)) {
             let starts = markers.iter().filter(|&&it| is_start(it));
@@ -203,7 +203,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let editor = self.editor;
         let is_load = |user| editor.opcode(user) == Opcode::Load;
         let mut users = Vec::from_iter(editor.users(variable));
-        users.sort_unstable();
+        users.order();
         let firsts: FxHashMap<Block, Inst> = users
             .iter()
             .rev()

@@ -2,7 +2,7 @@
 
 use lindworm_analysis::address::{constant_offset, store_size_of};
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Inst, Opcode};
+use lindworm_ir::{Inst, Opcode, Sort};
 
 use super::Piece;
 
@@ -50,7 +50,7 @@ pub fn accesses(editor: &Editor, root: Inst, opcode: Opcode) -> Result<Vec<Acces
 /// What some accesses touch, by rising offset, each with the least alignment that any claims.
 pub fn pieces(editor: &Editor, accesses: &[Access]) -> Result<Vec<Piece>, &'static str> {
     let mut pieces: Vec<Piece> = accesses.iter().map(|it| it.piece).collect();
-    pieces.sort_by_key(|it| (it.offset, it.align));
+    pieces.order_by_key(|it| (it.offset, it.align));
     pieces.dedup_by_key(|it| (it.offset, it.ty));
     let mut end = i128::MIN;
     for piece in &pieces {

@@ -5,7 +5,7 @@ use lindworm_analysis::address::{element_offset, is_dereferenceable};
 use lindworm_analysis::dependence::Access;
 use lindworm_analysis::recurrence::{Assumption, Recurrences};
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Inst, Opcode, Type, Value};
+use lindworm_ir::{Inst, Opcode, Sort, Type, Value};
 use lindworm_target::Machine;
 use smallvec::SmallVec;
 
@@ -195,8 +195,12 @@ impl Accesses {
         cycle: &Loop,
         order: &[Inst],
     ) -> Result<(), Refusal> {
+        for access in &mut self.list {
+            let place = order.iter().position(|&inst| inst == access.inst);
+            access.position = place.map_or(0, |it| it + 1);
+        }
         let mut all: Vec<_> = self.list.drain(..).zip(self.ways.drain(..)).collect();
-        all.sort_by_cached_key(|it| order.iter().position(|&inst| inst == it.0.inst));
+        all.order_by_key(|it| it.0.position);
         (self.list, self.ways) = all.into_iter().unzip();
         for index in 0..self.list.len() {
             self.list[index].position = index;

@@ -4,7 +4,7 @@ use lindworm_analysis::Loop;
 use lindworm_analysis::effects::{is_removable, is_speculatable};
 use lindworm_analysis::recurrence::Assumption;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Inst, Opcode, Type, Value};
+use lindworm_ir::{Inst, Opcode, Sort, Type, Value};
 use lindworm_target::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,7 +50,7 @@ impl<'a> Plan<'a> {
         let mut handover =
             Handover::new(editor, &cycle).ok_or("its rounds cannot be counted beforehand")?;
         let mut blocks = cycle.blocks().to_vec();
-        blocks.sort_by_key(|&block| cycle.flow.rank(block));
+        blocks.order_by_key(|&block| cycle.flow.rank(block));
         let all: Vec<Inst> = blocks
             .iter()
             .flat_map(|&it| editor.block_insts(it))

@@ -12,7 +12,7 @@ use lindworm_analysis::alias::{Aliases, Location};
 use lindworm_analysis::effects::goes_on;
 use lindworm_ir::attributes::AttributeKind::NoImplicitFloat;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Block, Inst, Intrinsic, Opcode, Type, Value};
+use lindworm_ir::{Block, Inst, Intrinsic, Opcode, Sort, Type, Value};
 use lindworm_target::Machine;
 use smallvec::{SmallVec, smallvec};
 
@@ -97,7 +97,7 @@ fn neighbours(editor: &Editor, stores: &[Inst]) -> Vec<Vec<Inst>> {
         .zip(stores)
         .map(|(&(base, offset), &store)| (rank(base), offset, store))
         .collect();
-    sorted.sort_by_key(|it| (it.0, it.1));
+    sorted.order_by_key(|it| (it.0, it.1));
     let adjoins = |first: &(_, i64, Inst), second: &(_, i64, Inst)| {
         let ty = stored_type(editor, first.2);
         first.0 == second.0
@@ -251,7 +251,7 @@ fn join_terms(
     let (mut alike, mut others): (Vec<Value>, Vec<Value>) =
         terms.iter().partition(|it| opcode(it) == Some(usual));
     // Terms are usually computed in the order of their data.
-    alike.sort_by_key(|it| it.as_inst());
+    alike.order_by_key(|it| it.as_inst());
     let most = match (ty, usual, reduction) {
         // Whether any or all of some comparisons hold.
         (

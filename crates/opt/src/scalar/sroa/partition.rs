@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use lindworm_analysis::address::size_of;
 use lindworm_ir::edit::Editor;
-use lindworm_ir::{Inst, Module, Opcode, Type, gc};
+use lindworm_ir::{Inst, Module, Opcode, Sort, Type, gc};
 
 use super::slices::Slice;
 use crate::scalar::coerce::{integer_of, is_bits, lanes_at};
@@ -135,7 +135,7 @@ fn managed_words(editor: &Editor, slot: Inst) -> Option<Vec<u64>> {
 
 /// Cuts at the ends of every slice, except inside a rigid range.
 fn cut(mut rigid: Vec<Range<u64>>, slices: &[Slice]) -> Vec<Piece> {
-    rigid.sort_unstable_by_key(|range| range.start);
+    rigid.order_by_key(|range| range.start);
     rigid.dedup_by(|next, merged| {
         let overlaps = next.start < merged.end;
         merged.end = if overlaps {
@@ -147,7 +147,7 @@ fn cut(mut rigid: Vec<Range<u64>>, slices: &[Slice]) -> Vec<Piece> {
     });
     let ranges = slices.iter().map(|slice| &slice.bytes).chain(&rigid);
     let mut cuts: Vec<u64> = ranges.flat_map(|range| [range.start, range.end]).collect();
-    cuts.sort_unstable();
+    cuts.order();
     cuts.dedup();
     cuts.retain(|&at| {
         rigid

@@ -5,7 +5,7 @@ use std::ops::Range;
 use lindworm_analysis::address::{constant_offset, size_of, store_size_of};
 use lindworm_analysis::alias::plain_transfer;
 use lindworm_ir::edit::{Editor, Use};
-use lindworm_ir::{Inst, Opcode, Type};
+use lindworm_ir::{Inst, Opcode, Sort, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::prepare::can_take_apart;
@@ -87,7 +87,7 @@ pub fn collect(editor: &Editor, slot: Inst) -> Option<Uses> {
         .filter(|it| it.ty.is_none())
         .map(|it| it.by.user)
         .collect();
-    transfers.sort_unstable();
+    transfers.order();
     let copies_within = transfers.windows(2).any(|pair| pair[0] == pair[1]);
     (!copies_within).then_some(uses)
 }
