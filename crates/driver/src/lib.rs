@@ -9,6 +9,8 @@ mod job;
 mod mistakes;
 mod object;
 mod options;
+#[cfg(feature = "passes")]
+mod passes;
 mod requests;
 mod timings;
 mod vetting;
@@ -17,7 +19,9 @@ pub use choice::{target_named, target_of};
 #[cfg(feature = "readers")]
 pub use input::{Source, open, read};
 pub use job::Job;
-pub use lindworm_opt::{Stretch, check_roots, extract_region, inline_call, split_pipeline};
+pub use lindworm_opt::check_roots;
+#[cfg(feature = "passes")]
+pub use lindworm_opt::{Stretch, extract_region, inline_call, split_pipeline};
 #[cfg(feature = "readers")]
 pub use mistakes::mistaken_for_ir;
 pub use object::write_object;

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "assembly")]
 mod assembly;
+#[cfg(feature = "cache")]
 pub mod cache;
 mod format;
 mod machine;

@@ -4,6 +4,9 @@
 //! and globals, and adds to the first four through a shared reference, so threads can work on
 //! different [`Body`]s at once.
 
+// Some helpers serve only the modules that a feature brings.
+#![cfg_attr(not(all(feature = "link", feature = "upgrade")), allow(dead_code))]
+
 pub mod attributes;
 mod body;
 mod constants;
@@ -21,6 +24,7 @@ mod inst_table;
 mod instruction;
 pub mod intrinsics;
 mod layout;
+#[cfg(feature = "link")]
 pub mod link;
 pub mod metadata;
 mod module;
@@ -33,6 +37,7 @@ pub mod store;
 pub mod tally;
 pub mod threads;
 mod types;
+#[cfg(feature = "upgrade")]
 pub mod upgrade;
 mod value;
 pub mod verify;

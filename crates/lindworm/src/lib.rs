@@ -35,13 +35,17 @@
 //! | `formats` | Reading and writing LLVM's text and bitcode |
 //! | `listings` | `Module::assembly` |
 //! | `objects` | Writing object files, and caching the JIT's code |
+//! | `passes` | `Module::optimize`, `run_passes` and `link`, `Passes` and the module `inspect`; code that uses `llvm.coro.*` or `llvm.gcroot` |
 //! | `reactor` | The typed embedded language in the module `reactor` |
 
+#[cfg(feature = "passes")]
 pub mod inspect;
 mod jit;
+#[cfg(feature = "passes")]
 mod link;
 mod module;
 mod options;
+#[cfg(feature = "passes")]
 mod passes;
 #[cfg(feature = "reactor")]
 pub mod reactor;
@@ -62,5 +66,6 @@ pub use module::Module;
 #[cfg(all(feature = "formats", feature = "objects"))]
 pub use module::compile;
 pub use options::Options;
+#[cfg(feature = "passes")]
 pub use passes::Passes;
 pub use stub::Stub;

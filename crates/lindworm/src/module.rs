@@ -9,7 +9,9 @@ use lindworm_frontend::ties::Ties;
 use lindworm_ir::Error;
 use lindworm_ir::public::public_error;
 
-use crate::{Level, ModuleBuilder, Options, Result};
+#[cfg(feature = "objects")]
+use crate::Options;
+use crate::{ModuleBuilder, Result};
 
 /// A verified unit of LLVM IR. It prints as LLVM's text.
 #[derive(Clone)]
@@ -105,48 +107,6 @@ impl Module {
         options.for_driver().and_then(list).map_err(public_error)
     }
 
-    /// A copy that is optimized at the options' level, for their target and processor.
-    ///
-    /// ```
-    /// use lindworm::{Level, Module, Options};
-    ///
-    /// let module = Module::read("define i32 @six() { %n = mul i32 2, 3  ret i32 %n }")?;
-    /// let optimized = module.optimize(&Options::new().level(Level::O2))?;
-    /// assert!(optimized.to_string().contains("ret i32 6"));
-    /// # Ok::<(), lindworm::Error>(())
-    /// ```
-    pub fn optimize(&self, options: &Options) -> Result<Self> {
-        match options.rest.level {
-            Level::O0 => Ok(self.clone()),
-            Level::O1 => self.run_passes("default<O1>", options),
-            _ => self.run_passes("default<O2>", options),
-        }
-    }
-
-    /// A copy that some passes have run on. They are named as for `opt -passes=`, such as
-    /// `sroa,instcombine`, and the options give them their target and processor.
-    ///
-    /// The copy can be compiled only for that target, and its functions name that processor and
-    /// those features. `native` is not written into them.
-    pub fn run_passes(&self, passes: &str, options: &Options) -> Result<Self> {
-        let run = |options| {
-            let timings = Timings::default();
-            let job = self.job(options, &timings)?;
-            let target = job.target();
-            let mut ir = job.run_passes(passes)?;
-            if driver::target_named(&ir.triple).ok() != Some(target) {
-                ir.triple = target.to_string();
-            }
-            Ok(Self {
-                ir,
-                is_built: true,
-                ties: self.ties.clone(),
-                warning: None,
-            })
-        };
-        options.for_driver().and_then(run).map_err(public_error)
-    }
-
     pub(crate) fn job<'a>(
         &'a self,
         options: driver::Options,
@@ -191,7 +151,7 @@ impl fmt::Debug for Module {
 /// Compiles LLVM IR, as text or bitcode, to the bytes of an object file.
 ///
 /// This is faster than [`Module::read`] and [`Module::compile`], and needs less memory: at
-/// [`Level::O0`], each function is read, verified, compiled and dropped in turn.
+/// [`Level::O0`](crate::Level::O0), each function is read, verified, compiled and dropped in turn.
 ///
 /// ```
 /// let object = lindworm::compile("@answer = global i32 42", &lindworm::Options::new())?;

@@ -1,11 +1,56 @@
-//! Pipelines in which passes of the user's own stand among lindworm's.
+//! Running lindworm's passes on a module, and passes of the user's own among them.
 
 use std::fmt;
 
-use lindworm_driver::{Stretch, split_pipeline};
+use lindworm_driver::{self as driver, Stretch, Timings, split_pipeline};
 use lindworm_ir::public::public_error;
 
-use crate::{Module, Options, Result};
+use crate::{Level, Module, Options, Result};
+
+/// Passes.
+impl Module {
+    /// A copy that is optimized at the options' level, for their target and processor.
+    ///
+    /// ```
+    /// use lindworm::{Level, Module, Options};
+    ///
+    /// let module = Module::read("define i32 @six() { %n = mul i32 2, 3  ret i32 %n }")?;
+    /// let optimized = module.optimize(&Options::new().level(Level::O2))?;
+    /// assert!(optimized.to_string().contains("ret i32 6"));
+    /// # Ok::<(), lindworm::Error>(())
+    /// ```
+    pub fn optimize(&self, options: &Options) -> Result<Self> {
+        match options.rest.level {
+            Level::O0 => Ok(self.clone()),
+            Level::O1 => self.run_passes("default<O1>", options),
+            _ => self.run_passes("default<O2>", options),
+        }
+    }
+
+    /// A copy that some passes have run on. They are named as for `opt -passes=`, such as
+    /// `sroa,instcombine`, and the options give them their target and processor.
+    ///
+    /// The copy can be compiled only for that target, and its functions name that processor and
+    /// those features. `native` is not written into them.
+    pub fn run_passes(&self, passes: &str, options: &Options) -> Result<Self> {
+        let run = |options| {
+            let timings = Timings::default();
+            let job = self.job(options, &timings)?;
+            let target = job.target();
+            let mut ir = job.run_passes(passes)?;
+            if driver::target_named(&ir.triple).ok() != Some(target) {
+                ir.triple = target.to_string();
+            }
+            Ok(Self {
+                ir,
+                is_built: true,
+                ties: self.ties.clone(),
+                warning: None,
+            })
+        };
+        options.for_driver().and_then(run).map_err(public_error)
+    }
+}
 
 type Pass<'a> = Box<dyn FnMut(&Module, &str) -> Result<Module> + 'a>;
 

@@ -1,7 +1,7 @@
 //! Passes over the IR, the one table that names them, and pipelines in LLVM's `-passes=` syntax.
 //!
 //! A pass is a plain function, on a module or on one body. To add one, give it a row in
-//! `table.rs`: that serves `-passes=`, timing, dumps and verification.
+//! `table`: that serves `-passes=`, timing, dumps and verification.
 //!
 //! ```
 //! let mut module = lindworm_ir::Module::default();
@@ -10,10 +10,15 @@
 //! # Ok::<(), lindworm_ir::Error>(())
 //! ```
 
+// The helpers that only the other passes call cost little, since no code is made for them.
+#![cfg_attr(not(feature = "passes"), allow(dead_code))]
+
 #[macro_use]
 mod support;
 
+#[cfg(feature = "passes")]
 mod c_abi;
+#[cfg(feature = "passes")]
 mod checks;
 mod combine;
 mod context;
@@ -21,15 +26,21 @@ mod editing;
 mod funclets;
 mod gc;
 mod ipo;
+#[cfg(feature = "passes")]
 mod llvm_passes;
 mod loops;
+mod lowering;
+#[cfg(feature = "passes")]
 mod names;
 mod pass;
+#[cfg(feature = "passes")]
 mod pipeline;
 mod presets;
 mod remarks;
+mod run;
 mod scalar;
 mod schedule;
+#[cfg(feature = "passes")]
 mod syntax;
 mod table;
 
@@ -39,13 +50,20 @@ pub use gc::{
     check_all_hidden_roots, check_hidden_roots, check_roots, unlink_on_unwinding,
     unwound_recorders, vouch_for_roots, with_statepoints,
 };
+#[cfg(feature = "passes")]
 pub use ipo::extract::extract_region;
+pub use lowering::{lower, needs_lowering};
 pub use pass::{Pass, Step};
-pub use pipeline::{Observer, Pipeline, Subject};
-pub use presets::{Level, Reader, lower, needs_lowering, optimize};
+#[cfg(feature = "passes")]
+pub use pipeline::Pipeline;
+pub use presets::{Level, Reader, optimize};
 pub use remarks::Remarks;
+pub use run::{Observer, Subject};
+#[cfg(feature = "passes")]
 pub use support::splice::inline_call;
+#[cfg(feature = "passes")]
 pub use syntax::{Stretch, split_pipeline};
+#[cfg(feature = "passes")]
 pub use table::PASSES;
 
 use pass::Parameters;

@@ -13,7 +13,7 @@ use lindworm_ir::{Global, Intrinsic, Module, Opcode, Result};
 use lindworm_target::costs::CALL;
 
 use crate::editing::{can_edit_in_turn, is_optnone, returns_twice_in_cycle};
-use crate::ipo::{coroutines::has_coroutines, shadow_stack::has_roots};
+use crate::lowering::lower;
 use crate::schedule::Change;
 use crate::table::*;
 use crate::{Context, Observer, Pass, gc};
@@ -39,28 +39,6 @@ pub enum Reader {
     BackEnd,
     /// Anyone.
     Any,
-}
-
-/// Whether a module has something that must be [lowered](lower) at every level. It needs no bodies.
-pub fn needs_lowering(module: &Module) -> bool {
-    has_coroutines(module) || has_roots(module)
-}
-
-/// Splits the coroutines and lists the shadow stack's roots, in a module whose bodies are loaded.
-pub fn lower(
-    module: &mut Module,
-    context: &mut Context,
-    observer: &mut dyn Observer,
-) -> Result<()> {
-    for (pass, is_needed) in [
-        (&CORO_SPLIT, has_coroutines(module)),
-        (&SHADOW_STACK_GC_LOWERING, has_roots(module)),
-    ] {
-        if is_needed {
-            pass.with("").run_on_module(module, context, observer)?;
-        }
-    }
-    Ok(())
 }
 
 /// Optimizes a verified module whose bodies are loaded. Fails if that would lose a collector's root.

@@ -48,6 +48,7 @@ pub use typing::{
     is_first_class, is_sized,
 };
 
+#[cfg(feature = "upgrade")]
 pub(crate) use debug_nodes::check_debug_info;
 
 use crate::{Error, Global, Inst, Metadata, Module, Result};

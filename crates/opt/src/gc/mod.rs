@@ -9,6 +9,7 @@ mod hidden_roots;
 mod liveness;
 mod lost_roots;
 mod names;
+#[cfg(feature = "passes")]
 mod polls;
 mod prepare;
 mod rematerialize;
@@ -18,10 +19,13 @@ mod slots;
 mod strip;
 mod unwinding;
 
+#[cfg(feature = "passes")]
 pub(crate) use check::verify_safepoints;
 pub use hidden_roots::{check_all_hidden_roots, check_hidden_roots, vouch_for_roots};
 pub use lost_roots::check_roots;
+#[cfg(feature = "passes")]
 pub(crate) use polls::place_safepoints;
+#[cfg(feature = "passes")]
 pub(crate) use rewrite::rewrite_statepoints;
 pub use rewrite::with_statepoints;
 pub use unwinding::{unlink_on_unwinding, unwound_recorders};

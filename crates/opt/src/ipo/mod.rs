@@ -1,9 +1,13 @@
 //! Passes that look across functions.
 
+#[cfg(feature = "passes")]
 pub mod argpromotion;
+#[cfg(feature = "passes")]
 pub mod attributor;
 mod behaviour;
+#[cfg(feature = "passes")]
 pub mod coroutines;
+#[cfg(feature = "passes")]
 pub mod extract;
 pub mod function_attrs;
 pub mod globaldce;
@@ -13,10 +17,14 @@ mod inline_cost;
 mod inline_ledger;
 mod inline_remarks;
 pub mod lookup_tables;
+#[cfg(feature = "passes")]
 pub mod mergefunc;
 mod new_function;
+#[cfg(feature = "passes")]
 mod program;
+#[cfg(feature = "passes")]
 pub mod shadow_stack;
+#[cfg(feature = "passes")]
 mod signature;
 
 use lindworm_analysis::call_graph::CallGraph;

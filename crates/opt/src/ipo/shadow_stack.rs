@@ -14,18 +14,11 @@ use lindworm_ir::{
 };
 
 use super::new_function::Names;
+use crate::lowering::has_roots;
 use crate::support::ssa::is_lifetime_marker;
 
 const WORD: Align = Align::of_power(3);
 const CHAIN: &[u8] = b"llvm_gc_root_chain";
-
-/// Whether a module may have roots to list. It needs no bodies.
-pub fn has_roots(module: &Module) -> bool {
-    module
-        .globals
-        .find(Intrinsic::GcRoot.name().as_bytes())
-        .is_some()
-}
 
 pub fn run(module: &mut Module) -> Result<()> {
     if !has_roots(module) {

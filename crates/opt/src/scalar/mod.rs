@@ -6,9 +6,12 @@ pub mod expectations;
 pub mod gvn;
 pub mod hints;
 pub mod jump_threading;
+#[cfg(feature = "passes")]
 pub mod mem2reg;
 pub mod memcpyopt;
+#[cfg(feature = "passes")]
 pub mod reassociate;
+#[cfg(feature = "passes")]
 pub mod sccp;
 pub mod simplifycfg;
 pub mod sink;

@@ -19,6 +19,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Align, Error, Global, Inst, Intrinsic, Module, Result, Value};
 
 use super::new_function::{Names, define};
+use crate::lowering::has_coroutines;
 use frame::Frame;
 use parts::Part;
 
@@ -26,30 +27,6 @@ const WORD: Align = Align::of_power(3);
 
 /// Where the frame's two addresses end.
 const HEADER_BYTES: u64 = 16;
-
-/// A module without any of these has nothing to split or lower.
-const SIGNS: [Intrinsic; 10] = {
-    use Intrinsic::*;
-    [
-        CoroId,
-        CoroIdAsync,
-        CoroIdRetcon,
-        CoroIdRetconOnce,
-        CoroDestroy,
-        CoroDone,
-        CoroNoop,
-        CoroPromise,
-        CoroResume,
-        CoroSubfnAddr,
-    ]
-};
-
-/// Whether a module may make or use coroutines. It needs no bodies.
-pub fn has_coroutines(module: &Module) -> bool {
-    SIGNS
-        .iter()
-        .any(|it| module.globals.find(it.name().as_bytes()).is_some())
-}
 
 /// Splits every coroutine, and lowers what is done with their handles.
 pub fn run(module: &mut Module) -> Result<()> {
