@@ -30,10 +30,10 @@ pub fn useful(asked: Option<NonZeroUsize>, functions: usize) -> usize {
 
 /// Does `own` on this thread while the others do `work`. If the system grants fewer threads, those
 /// must take over the share of the missing ones.
-pub fn together(threads: usize, work: impl Fn() + Sync, own: impl FnOnce()) {
+pub fn together(threads: usize, work: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
     std::thread::scope(|scope| {
         for _ in 1..threads {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, &work);
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
         }
         own();
     });
@@ -60,7 +60,7 @@ pub fn map<I: Sync, R: Send + Sync, W: FnMut(&I) -> Result<R>>(
             }
         }
     };
-    together(threads, work, work);
+    together(threads, &work, &mut &work);
     batches
         .into_iter()
         .map_while(|(_, done)| done.into_inner())

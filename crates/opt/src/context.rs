@@ -151,7 +151,7 @@ impl Context {
             context.inliner.start(editor);
             change(editor, context, observer)
         };
-        let outcome = self.edit_in_turns(module, &order, 0.., observer, started);
+        let outcome = self.edit_in_turns(module, &order, |place| place, observer, &started);
         self.inliner = Inliner::default();
         outcome
     }

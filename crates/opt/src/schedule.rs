@@ -82,7 +82,7 @@ impl Context {
         change: impl Change,
     ) -> Result<()> {
         functions.order_by_key(|&it| Reverse(size(module, it)));
-        self.edit_in_turns(module, &functions, std::iter::repeat(0), observer, change)
+        self.edit_in_turns(module, &functions, |_| 0, observer, &change)
     }
 
     /// Edits loaded functions as if in this order. Remarks come in the order of the module.
@@ -90,9 +90,9 @@ impl Context {
         &mut self,
         module: &mut Module,
         order: &[Global],
-        numbers: impl Iterator<Item = u32>,
+        number: fn(u32) -> u32,
         observer: &mut dyn Observer,
-        change: impl Change,
+        change: &dyn Change,
     ) -> Result<()> {
         if order.is_empty() {
             return Ok(());
@@ -102,7 +102,7 @@ impl Context {
             most @ 2.. if self.is_shared => threads::allowed(self.threads).min(most),
             _ => 1,
         };
-        module.begin_turns(numbers.zip(order.iter().copied()));
+        module.begin_turns((0..).map(number).zip(order.iter().copied()));
         let turns = Turns {
             module,
             order,
@@ -115,7 +115,7 @@ impl Context {
         {
             let new_context = self.for_workers();
             let work = || turns.take(new_context(), &mut ());
-            threads::together(threads, work, || turns.take(new_context(), observer));
+            threads::together(threads, &work, &mut || turns.take(new_context(), observer));
         }
         let mut reports = turns.reports;
         module.end_turns();
@@ -131,16 +131,16 @@ impl Context {
     }
 }
 
-struct Turns<'a, F> {
+struct Turns<'a> {
     module: &'a Module,
     order: &'a [Global],
     next: AtomicUsize,
     /// For each global, what its turn had to say.
     reports: Vec<OnceLock<Result<Remarks>>>,
-    change: F,
+    change: &'a dyn Change,
 }
 
-impl<F: Change> Turns<'_, F> {
+impl Turns<'_> {
     /// Takes the next turn until none is left.
     fn take(&self, mut context: Context, observer: &mut dyn Observer) {
         while let Some(&function) = self.order.get(self.next.fetch_add(1, Ordering::Relaxed)) {

@@ -5,9 +5,8 @@
 //! table's address and size go in a section whose name is a C identifier, so the linker marks the
 //! ends of the list of them all.
 
-use std::collections::BTreeMap;
-
-use lindworm_ir::Result;
+use lindworm_ir::{Result, Sort};
+use rustc_hash::FxHashMap;
 
 use super::CodeBuilder;
 use crate::Role;
@@ -21,9 +20,9 @@ use crate::{
 const STACK_MAPS_SYMBOL: &str = "__LLVM_StackMaps";
 const LIST: &[u8] = b"lindworm_stack_maps";
 
-/// The table of each comdat group, after that of the other functions.
+/// The table of each comdat group, and that of the other functions.
 #[derive(Default)]
-pub struct StackMaps(BTreeMap<Option<u32>, StackMapWriter>);
+pub struct StackMaps(FxHashMap<Option<u32>, StackMapWriter>);
 
 impl CodeBuilder<'_> {
     pub(super) fn note_stack_map(&mut self, section: SectionId, start: SymbolId, map: &StackMap) {
@@ -39,7 +38,9 @@ impl CodeBuilder<'_> {
     }
 
     pub(super) fn add_stack_maps(&mut self) -> Result<()> {
-        for (group, table) in std::mem::take(&mut self.stack_maps.0) {
+        let mut tables = Vec::from_iter(self.stack_maps.0.drain());
+        tables.order_by_key(|it| it.0);
+        for (group, table) in tables {
             let group = group.map(GroupId);
             let section = self.kept_section(Role::StackMaps, Name::default(), group);
             self.check_room(section, table.size(), 8)?;

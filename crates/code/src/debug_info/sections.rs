@@ -144,7 +144,7 @@ impl std::ops::IndexMut<Table> for Sections {
 
 /// DWARF's strings end at a zero byte.
 pub(super) fn until_zero(text: &[u8]) -> &[u8] {
-    memchr::memchr(0, text).map_or(text, |end| &text[..end])
+    std::ffi::CStr::from_bytes_until_nul(text).map_or(text, |it| it.to_bytes())
 }
 
 impl Sections {

@@ -97,6 +97,16 @@ impl<T: Target> Emitter<'_, T> {
         ty: Type,
         mut operation: impl FnMut(&mut Self, &[Term], Type) -> Term,
     ) -> Term {
+        self.apply_to_lanes(operands, ty, &mut operation)
+    }
+
+    /// One copy of this serves all operations.
+    fn apply_to_lanes(
+        &mut self,
+        operands: &[Term],
+        ty: Type,
+        operation: &mut dyn FnMut(&mut Self, &[Term], Type) -> Term,
+    ) -> Term {
         let types = &self.module.types;
         let vectors = types.as_struct(ty).map(|structure| structure.fields);
         let lane_type = vectors.map_or(types.scalar(ty), |vectors| {

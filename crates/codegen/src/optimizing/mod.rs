@@ -24,8 +24,12 @@ mod whereabouts;
 
 pub use describe::{Describe, Effect, FlagUse, Flow, Tested};
 
+use lindworm_ir::graph::Graph;
+
 use self::function::Function;
 use crate::{Assembler, Class, Run, Tier};
+
+type Check<T> = fn(&Function<T>, &Graph, &resolve::Program);
 
 /// The `-O2` tier for the target `T`.
 pub struct OptimizingTier<T: Describe> {
@@ -35,7 +39,8 @@ pub struct OptimizingTier<T: Describe> {
     search: spans::Search,
     liveness: liveness::Liveness,
     occupancy: occupancy::Occupancy,
-    checks: bool,
+    /// A pointer, so that the checker is compiled only for those who ask for it.
+    check: Option<Check<T>>,
 }
 
 impl<T: Describe> Default for OptimizingTier<T> {
@@ -47,7 +52,7 @@ impl<T: Describe> Default for OptimizingTier<T> {
             search: spans::Search::default(),
             liveness: liveness::Liveness::default(),
             occupancy: occupancy::Occupancy::default(),
-            checks: false,
+            check: None,
         }
     }
 }
@@ -56,7 +61,7 @@ impl<T: Describe> OptimizingTier<T> {
     /// A tier that proves each allocation right, and panics if it cannot. The proof is slow.
     pub fn checked() -> Self {
         Self {
-            checks: true,
+            check: Some(check::check),
             ..Self::default()
         }
     }
@@ -99,8 +104,8 @@ impl<T: Describe> OptimizingTier<T> {
             &self.occupancy,
             &mut code.frame,
         );
-        if self.checks {
-            check::check(function, &arrangement.graph, &program);
+        if let Some(check) = self.check {
+            check(function, &arrangement.graph, &program);
         }
         let trace = emit::emit(function, &program, &self.recorder, code);
         if let (Some(variables), Some(sources)) = (&mut code.variables, &self.recorder.sources) {

@@ -22,7 +22,7 @@ impl<T: Target> Selector<'_, '_, T> {
     /// Places those of some allocas that have markers.
     pub(super) fn share_allocas(&mut self, is_included: impl Fn(Inst) -> bool) {
         let body = self.body;
-        let mut markers = BTreeMap::<Inst, Vec<Marker>>::new();
+        let mut markers = Vec::<(Inst, Marker)>::new();
         for inst in body
             .insts()
             .filter(|&inst| body.opcode(inst) == Opcode::Call)
@@ -32,22 +32,24 @@ impl<T: Target> Selector<'_, '_, T> {
                 && let Some(alloca) = body.operand(inst, 1).as_inst()
                 && is_included(alloca)
             {
-                markers
-                    .entry(alloca)
-                    .or_default()
-                    .push((inst, marker == Intrinsic::LifetimeStart));
+                markers.push((alloca, (inst, marker == Intrinsic::LifetimeStart)));
             }
         }
+        markers.order_by_key(|it| it.0);
         let (mut visited, mut budget) =
             (vec![None; body.block_count()], EFFORT * body.inst_count());
-        let lifetime = |(&alloca, markers): (&Inst, &Vec<Marker>)| {
+        let lifetime = |own: &[(Inst, Marker)]| {
+            let (alloca, markers) = (own[0].0, Vec::from_iter(own.iter().map(|it| it.1)));
             Some((
-                self.lifetime(alloca, markers, &mut visited, &mut budget)?,
+                self.lifetime(alloca, &markers, &mut visited, &mut budget)?,
                 self.shareable_bytes(alloca)?,
                 alloca,
             ))
         };
-        let mut lifetimes: Vec<_> = markers.iter().filter_map(lifetime).collect();
+        let mut lifetimes: Vec<_> = markers
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter_map(lifetime)
+            .collect();
         lifetimes.order();
 
         let mut free = BTreeMap::<u64, Vec<i32>>::new();

@@ -276,9 +276,14 @@ impl FunctionBuilder<'_> {
             return T::FALLBACK;
         }
         let (site, outcome) = (self.module.site(method), work(self));
+        self.note_site(site);
+        self.settle(site, outcome)
+    }
+
+    /// Says where the newest instructions and blocks come from.
+    fn note_site(&mut self, site: Site) {
         self.inst_sites.resize(self.draft.open.inst_count(), site);
         self.block_sites.resize(self.draft.open.block_count(), site);
-        self.settle(site, outcome)
     }
 
     /// The same for work that appends instructions.

@@ -5,7 +5,8 @@
 
 mod table;
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::{Arc, Mutex};
 
 use crate::error::Fault;
@@ -39,13 +40,13 @@ pub struct Template {
 }
 
 struct Slots {
-    free: BTreeSet<usize>,
+    free: BinaryHeap<Reverse<usize>>,
     count: usize,
     last_serial: u64,
 }
 
 static SLOTS: Mutex<Slots> = Mutex::new(Slots {
-    free: BTreeSet::new(),
+    free: BinaryHeap::new(),
     count: 0,
     last_serial: 0,
 });
@@ -57,7 +58,7 @@ impl Storage {
         }
         system::prepare_thread_exit();
         let mut slots = lock(&SLOTS);
-        let slot = slots.free.pop_first().unwrap_or(slots.count);
+        let slot = slots.free.pop().map_or(slots.count, |it| it.0);
         slots.count = slots.count.max(slot + 1);
         slots.last_serial += 1;
         let serial = slots.last_serial;
@@ -78,7 +79,7 @@ impl Storage {
 
 impl Drop for Template {
     fn drop(&mut self) {
-        lock(&SLOTS).free.insert(self.slot);
+        lock(&SLOTS).free.push(Reverse(self.slot));
     }
 }
 

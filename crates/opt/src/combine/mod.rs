@@ -9,6 +9,7 @@
 
 mod address;
 mod aggregate;
+#[cfg(feature = "passes")]
 mod amdgpu;
 mod arithmetic;
 mod bitwise;
@@ -53,7 +54,11 @@ struct TargetRules {
     lanes: fn(&mut Combiner, Inst, &[u8], u64) -> Option<Value>,
 }
 
-const TARGETS: [TargetRules; 1] = [amdgpu::RULES];
+/// We make no code for these, so only a pipeline meets their modules.
+const TARGETS: &[TargetRules] = &[
+    #[cfg(feature = "passes")]
+    amdgpu::RULES,
+];
 
 /// Which rules apply.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,10 +1,16 @@
 //! Inline assembly.
 
+#![cfg_attr(not(feature = "assembler"), allow(dead_code))]
+
 mod constraint;
 mod empty;
+#[cfg(feature = "assembler")]
 mod fragment;
+#[cfg(feature = "assembler")]
 mod memory;
+#[cfg(feature = "assembler")]
 mod place;
+#[cfg(feature = "assembler")]
 mod stacked;
 mod template;
 
@@ -94,4 +100,23 @@ impl<'a, T: Target> Selector<'_, 'a, T> {
         }
         operands
     }
+}
+
+/// Only empty templates can do without the system's assembler.
+#[cfg(not(feature = "assembler"))]
+impl<T: Target> Selector<'_, '_, T> {
+    #[cfg(not(feature = "assembler"))]
+    fn fragment(
+        &self,
+        _: &InlineAsm,
+        _: &str,
+        _: &mut [AsmOperand],
+        _: usize,
+    ) -> Result<(crate::emitter::Terms, Option<Term>)> {
+        Err(Error::unsupported(
+            "assembly, without the library's feature `assembler`,",
+        ))
+    }
+
+    pub(super) fn finish_fragments(&self) {}
 }
