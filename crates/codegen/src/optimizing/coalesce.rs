@@ -1,8 +1,6 @@
 //! Merges the two sides of copies and ties into groups, hottest first, where they are never live
 //! at once. A group has one place at a time, so a merged copy needs no move.
 
-use lindworm_ir::Sort;
-
 use super::function::{Function, Kind};
 use super::spans::{Span, Spans};
 use super::{Describe, Effect};
@@ -57,7 +55,7 @@ fn hottest_first<T: Describe>(function: &Function<T>) -> Vec<(Virtual, Virtual)>
             runs.extend((!run.is_empty()).then_some((favour * block.frequency, kind, run)));
         }
     }
-    runs.order_by(|a, b| b.0.total_cmp(&a.0));
+    runs.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut pairs = Vec::with_capacity(lists[0].len() + lists[1].len());
     for (_, kind, run) in runs {
         pairs.extend_from_slice(&lists[kind][run]);

@@ -98,7 +98,7 @@ pub fn resolve<T: Describe>(
         resolver.find_changes_on_edges(arrangement);
         resolver.place_stores(&in_slots);
         resolver.share_slots(in_slots, frame);
-        resolver.changes.order_by_key(|&(site, _)| site);
+        resolver.changes.sort_by_key(|&(site, _)| site);
     }
     resolver.write_program(frame)
 }

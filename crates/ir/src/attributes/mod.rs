@@ -11,8 +11,8 @@ pub use payload::{
     MemoryEffects, MemoryLocation,
 };
 
+use crate::Type;
 use crate::store::Interner;
-use crate::{Sort, Type};
 
 /// One attribute with its payload. The variant must suit the kind's [`AttributeShape`].
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -152,7 +152,7 @@ impl Attributes {
         if sorted.is_empty() {
             return AttributeSet::EMPTY;
         }
-        sorted.order_by(|a, b| a.order().cmp(&b.order()));
+        sorted.sort_by(|a, b| a.order().cmp(&b.order()));
         sorted.dedup_by(|later, kept| {
             let is_repeated = later.order() == kept.order();
             if is_repeated {
