@@ -58,6 +58,8 @@ fn build(project: &Path, dependencies: &str, call: &str, profile: &str) -> Resul
     let cargo = |arguments: &[&str]| {
         let mut command = Command::new("cargo");
         command.args(arguments).arg("--quiet").current_dir(project);
+        // Cargo would build lindworm incrementally for its path, as it never does from git or a registry.
+        command.env("CARGO_INCREMENTAL", "0");
         measure::run(command.env("CARGO_TARGET_DIR", "target"))
     };
     cargo(&["fetch"])?;
