@@ -1,6 +1,7 @@
 ; A slot that the ramp returns from goes to the frame if resumed code can reach it through memory.
-; RUN: lindworm run -O0 %s | xargs | grep -x '1 1 2 2'
-; RUN: lindworm run -O2 %s | xargs | grep -x '1 1 2 2'
+; It stays out of a frame that the ramp may free first.
+; RUN: lindworm run -O0 %s | xargs | grep -x '1 1 2 2 3'
+; RUN: lindworm run -O2 %s | xargs | grep -x '1 1 2 2 3'
 
 declare i32 @printf(ptr, ...)
 @frame = global [64 x i64] zeroinitializer, align 16
@@ -53,6 +54,26 @@ end:
   ret i32 %result
 }
 
+; It wipes its frame, as freeing might.
+define i32 @finishes(i1 %waits) presplitcoroutine {
+  %slot = alloca i32
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr @frame)
+  store i32 3, ptr %slot
+  call void @keep(ptr %slot)
+  br i1 %waits, label %wait, label %free
+wait:
+  %outcome = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome, label %end [i8 0, label %free]
+free:
+  call void @llvm.memset.p0.i64(ptr @frame, i8 -1, i64 512, i1 true)
+  br label %end
+end:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  %result = load i32, ptr %slot
+  ret i32 %result
+}
+
 define void @wipe_stack() noinline {
   %room = alloca [256 x i8]
   call void @llvm.memset.p0.i64(ptr %room, i8 -1, i64 256, i1 true)
@@ -70,5 +91,7 @@ define void @drive(ptr %ramp) noinline {
 define i32 @main() {
   call void @drive(ptr @passes)
   call void @drive(ptr @stores)
+  %result = call i32 @finishes(i1 false)
+  call i32 (ptr, ...) @printf(ptr @text, i32 %result)
   ret i32 0
 }

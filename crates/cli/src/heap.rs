@@ -16,7 +16,7 @@ pub fn use_huge_pages(input: &Path) {
     const SMALL_INPUT: usize = 24 << 10;
     let file = input.metadata().ok().filter(|it| it.is_file());
     let input_bytes = file.map_or(SMALL_INPUT, |it| it.len() as usize);
-    if input_bytes < SMALL_INPUT {
+    if input_bytes < SMALL_INPUT || is_address_space_limited() {
         return;
     }
     // One large function takes up to thirty times its size as text, and more as bitcode. Room that
@@ -37,6 +37,18 @@ pub fn use_huge_pages(input: &Path) {
         // What lies below the first whole page stays allocated, and is never touched.
         std::hint::black_box(libc::realloc(next, skipped));
     }
+}
+
+/// Under `ulimit -v`, reserved room would be missing when the input is mapped.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn is_address_space_limited() -> bool {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: It writes only to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
 }
 
 /// Other allocators are left as they are.

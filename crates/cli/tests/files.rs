@@ -209,3 +209,16 @@ fn a_writable_output_in_a_read_only_folder_is_written() {
         assert_eq!(fs::read(folder.path("out")).unwrap(), expected);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn room_that_is_reserved_for_the_heap_never_exhausts_a_limit_on_memory() {
+    // 256 MB would be reserved for it, and the program itself takes less than 150 MB.
+    let padded = format!("{TEST};{}\n", "-".repeat(4 << 20));
+    let folder = Folder::with("a.ll", padded);
+    for megabytes in (256..400).step_by(3) {
+        let limit = megabytes << 10;
+        let done = folder.shell(&format!("ulimit -v {limit}; $0 compile a.ll -o a.o"));
+        assert!(done.status.success(), "it fails with {megabytes} MB");
+    }
+}

@@ -35,6 +35,8 @@ pub struct Search<'a, 'm> {
     returning: FxHashSet<Block>,
     /// Those that can run without a frame.
     early: FxHashSet<Block>,
+    /// Whether the ramp can come to an end without suspending, and so may free the frame itself.
+    may_finish_at_once: bool,
     stages: Stages,
     /// The stages that have a cycle through a suspension.
     suspending_cycles: FxHashSet<usize>,
@@ -65,16 +67,23 @@ impl<'a, 'm> Search<'a, 'm> {
             Stages::new(editor),
             blocks_of(editor, Intrinsic::CoroSuspend),
         );
+        let ending = blocks_of(editor, Intrinsic::CoroEnd);
+        let unsuspended = spread([Block::ENTRY].into_iter(), |from| {
+            let successors = editor.successors(from);
+            successors.filter(|to| !suspending.contains(to))
+        });
+        let may_finish_at_once = !unsuspended.is_disjoint(&ending);
         let repeated = suspending.iter().filter(|&&it| stages.is_in_cycle(it));
         Self {
             editor,
             suspending_cycles: repeated.filter_map(|&it| stages.of(it)).collect(),
             stages,
             suspending,
-            ending: blocks_of(editor, Intrinsic::CoroEnd),
+            ending,
             resumed,
             returning,
             early,
+            may_finish_at_once,
         }
     }
 
@@ -104,7 +113,10 @@ impl<'a, 'm> Search<'a, 'm> {
         !self.is_ramps_result(slot)
     }
 
-    /// Whether the ramp uses a slot as it returns, and no resumed code can reach it.
+    /// Whether the ramp uses a slot as it returns, and resumed code does not need it.
+    ///
+    /// An address that escapes could reach resumed code. But clang lends its result's slot to
+    /// constructors, and reads it when a coroutine that never suspended has freed its frame.
     fn is_ramps_result(&self, slot: Inst) -> bool {
         let trail = self.trail(slot);
         let is_used_in = |blocks: &FxHashSet<Block>| {
@@ -114,7 +126,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let mut escapes = trail.losses.iter().chain(&trail.captures);
         is_used_in(&self.returning)
             && !is_used_in(&self.resumed)
-            && escapes.all(|block| self.returning.contains(block))
+            && (self.may_finish_at_once || escapes.all(|block| self.returning.contains(block)))
     }
 
     /// Whether an address within a slot may be held over a suspension, for a lifetime that starts in
