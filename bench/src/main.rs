@@ -49,7 +49,7 @@ enum Benchmark {
     Reactor,
     /// `-O2` against LLVM on loops over Reactor's operations: run time
     ReactorLoops,
-    /// The statepoint rewrite against LLVM's, at 1,000 and 10,000 safepoints in one function
+    /// The statepoint rewrite against LLVM's, at 1,000 and 4,000 safepoints in one function
     Statepoints,
 }
 

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use crate::corpus::build_command;
 use crate::measure::{least_of, run};
 
 const POINTER: &str = "ptr addrspace(1)";
@@ -54,17 +55,12 @@ fn module(safepoints: usize, branches: bool) -> Result<String> {
 
 pub fn compare() -> Result<()> {
     let bench = Path::new(env!("CARGO_MANIFEST_DIR"));
-    run(Command::new("cargo")
-        .args(["build", "--release"])
-        .current_dir(bench.join("..")))?;
-    let (input, ours) = (
-        bench.join("target/safepoints.ll"),
-        bench.join("../target/release/lindworm"),
-    );
+    let (input, ours) = (bench.join("target/safepoints.ll"), build_command()?);
     std::fs::create_dir_all(bench.join("target"))?;
     println!("shape     safepoints  LLVM (s)  ours (s)");
     for (shape, branches) in [("straight", false), ("branching", true)] {
-        for safepoints in [1_000, 10_000] {
+        // For 10,000 branches, LLVM takes over five minutes.
+        for safepoints in [1_000, 4_000] {
             std::fs::write(&input, module(safepoints, branches)?)?;
             let [llvm, own] = least_of(1, |side| {
                 let mut command = Command::new(if side == 0 {
