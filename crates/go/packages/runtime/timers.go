@@ -26,6 +26,8 @@ func now() (seconds int64, nanoseconds int32, steady int64) {
 type timer struct {
 	_             unsafe.Pointer
 	isInitialized bool
+	// Firing sends to the channel, which looks at the timer. A short period is over again by then.
+	isFiring bool
 	// It is stopped if its time is zero.
 	when, period int64
 	fire         func(argument any, sequence uintptr, delay int64)
@@ -90,7 +92,9 @@ func (t *timer) run(now int64) {
 	}
 	t.set(next)
 	pinCount++
+	t.isFiring = true
 	t.fire(t.argument, 0, delay)
+	t.isFiring = false
 	pinCount--
 }
 
@@ -110,7 +114,7 @@ func runDueTimers() int64 {
 func lookAt(t *timer, moreWaiters int) {
 	if t.waiterCount += moreWaiters; moreWaiters != 0 {
 		t.set(t.when)
-	} else if now := nanotime(); t.when != 0 && t.when <= now {
+	} else if now := nanotime(); t.when != 0 && t.when <= now && !t.isFiring {
 		t.run(now)
 	}
 }
