@@ -61,7 +61,8 @@ impl Frame {
         );
         if moved.iter().any(|&slot| search.has_early_alias(slot)) {
             return Err(Error::unsupported(
-                "an address in the frame that is merged or stored before `llvm.coro.begin`",
+                "an address in the frame that is merged or stored before `llvm.coro.begin`, \
+                 or used where that may not have run",
             ));
         }
         let carriers = slots[..carriers]

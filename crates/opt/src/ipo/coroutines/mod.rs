@@ -13,6 +13,7 @@ mod parts;
 mod prepare;
 mod stages;
 mod survivors;
+mod zones;
 
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::Editor;

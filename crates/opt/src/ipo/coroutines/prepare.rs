@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls_of;
 use super::stages::Stages;
-use super::survivors::resumed_blocks;
+use super::zones::Zones;
 use crate::support::ssa::is_promotable;
 
 /// Gives the body, and how many carriers it starts with.
@@ -55,6 +55,7 @@ pub fn prepare(mut editor: Editor) -> Result<(Body, usize)> {
     }
     flow.update(editor);
     repeat_addresses(editor, &flow, begin);
+    double_variables(editor, &slots, begin);
     let carriers = add_carriers(editor, begin);
     Ok((editor.finish(), carriers))
 }
@@ -154,6 +155,36 @@ fn repeat_addresses(editor: &mut Editor, flow: &Flow, begin: Inst) {
     }
 }
 
+/// The frame may be gone when the ramp returns. So a variable that is read both there and in
+/// resumed code gets a twin for the ramp, as if it had been promoted.
+fn double_variables(editor: &mut Editor, slots: &[Inst], begin: Inst) {
+    let zones = Zones::new(editor, begin);
+    for &variable in slots {
+        if !is_promotable(editor, variable) {
+            continue;
+        }
+        let users = |opcode| {
+            let users = editor.users(variable);
+            Vec::from_iter(users.filter(|&it| editor.opcode(it) == opcode))
+        };
+        let (mut loads, stores) = (users(Opcode::Load), users(Opcode::Store));
+        let is_resumed = |&load: &Inst| zones.resumed.contains(&editor.block_of(load));
+        let is_shared = loads.iter().any(is_resumed);
+        loads.retain(|&load| zones.returning.contains(&editor.block_of(load)));
+        if !is_shared || loads.is_empty() {
+            continue;
+        }
+        let allocation = editor.allocation(variable);
+        let twin = editor.add_alloca(allocation.ty, allocation.align);
+        for store in stores {
+            editor.duplicate(store, store, &[editor.operand(store, 0), twin.into()]);
+        }
+        for load in loads {
+            editor.set_operand(load, 0, twin);
+        }
+    }
+}
+
 /// Says how many it has added.
 fn add_carriers(editor: &mut Editor, begin: Inst) -> usize {
     let is_carried = |&value: &Inst| {
@@ -169,7 +200,7 @@ fn add_carriers(editor: &mut Editor, begin: Inst) -> usize {
         }
     }
     // The frame may be gone when the ramp returns, so what only that runs has carriers of its own.
-    let (resumed, mut count) = (resumed_blocks(editor), 0);
+    let (resumed, mut count) = (Zones::new(editor, begin).resumed, 0);
     for (value, is_resumed) in values.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let home = editor.block_of(value);
         let is_served = |block: Block| block != home && resumed.contains(&block) == is_resumed;

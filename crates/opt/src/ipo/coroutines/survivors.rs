@@ -9,7 +9,7 @@ use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Sort};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stages::Stages;
-use super::{calls_of, is_true};
+use super::zones::{Zones, spread};
 use crate::support::ssa::{is_lifetime_marker, is_promotable};
 
 /// Where the addresses within a slot go.
@@ -27,16 +27,7 @@ struct Trail {
 
 pub struct Search<'a, 'm> {
     editor: &'a Editor<'m>,
-    /// The blocks that start with a suspension, and those that start with an end.
-    suspending: FxHashSet<Block>,
-    ending: FxHashSet<Block>,
-    /// Those that can follow a suspension, and those that only the ramp runs, as it returns.
-    resumed: FxHashSet<Block>,
-    returning: FxHashSet<Block>,
-    /// Those that can run without a frame.
-    early: FxHashSet<Block>,
-    /// Whether the ramp can come to an end without suspending, and so may free the frame itself.
-    may_finish_at_once: bool,
+    zones: Zones,
     stages: Stages,
     /// The stages that have a cycle through a suspension.
     suspending_cycles: FxHashSet<usize>,
@@ -44,46 +35,14 @@ pub struct Search<'a, 'm> {
 
 impl<'a, 'm> Search<'a, 'm> {
     pub fn new(editor: &'a Editor<'m>, begin: Inst) -> Self {
-        let resumed = resumed_blocks(editor);
-        let mut ends = calls_of(editor, Intrinsic::CoroEnd);
-        ends.retain(|&end| !is_true(editor.operand(end, 2)));
-        let guarded = resumed
-            .iter()
-            .filter_map(|&block| Some(parting_ways(editor, block)?.0));
-        let first = ends
-            .into_iter()
-            .map(|end| editor.block_of(end))
-            .chain(guarded);
-        let is_ramps = |block: &Block| !resumed.contains(block);
-        let returning = spread(first.filter(is_ramps), |from| {
-            editor.successors(from).filter(is_ramps)
-        });
-        let early = spread([Block::ENTRY].into_iter(), |from| {
-            editor
-                .successors(from)
-                .filter(move |_| from != editor.block_of(begin))
-        });
-        let (stages, suspending) = (
-            Stages::new(editor),
-            blocks_of(editor, Intrinsic::CoroSuspend),
-        );
-        let ending = blocks_of(editor, Intrinsic::CoroEnd);
-        let unsuspended = spread([Block::ENTRY].into_iter(), |from| {
-            let successors = editor.successors(from);
-            successors.filter(|to| !suspending.contains(to))
-        });
-        let may_finish_at_once = !unsuspended.is_disjoint(&ending);
-        let repeated = suspending.iter().filter(|&&it| stages.is_in_cycle(it));
+        let (zones, stages) = (Zones::new(editor, begin), Stages::new(editor));
+        let suspending = zones.suspending.iter();
+        let repeated = suspending.filter(|&&it| stages.is_in_cycle(it));
         Self {
             editor,
             suspending_cycles: repeated.filter_map(|&it| stages.of(it)).collect(),
+            zones,
             stages,
-            suspending,
-            ending,
-            resumed,
-            returning,
-            early,
-            may_finish_at_once,
         }
     }
 
@@ -108,15 +67,15 @@ impl<'a, 'm> Search<'a, 'm> {
             let starts = FxHashSet::from_iter(starts.map(|&it| editor.block_of(it)));
             // A slot has the same address in each of its lifetimes.
             return self.is_within_lifetime(&markers, is_start)
-                || !starts.is_disjoint(&self.resumed) && self.is_address_kept(slot, &starts);
+                || !starts.is_disjoint(&self.zones.resumed) && self.is_address_kept(slot, &starts);
         }
         !self.is_ramps_result(slot)
     }
 
     /// Whether the ramp uses a slot as it returns, and resumed code does not need it.
     ///
-    /// An address that escapes could reach resumed code. But clang lends its result's slot to
-    /// constructors, and reads it when a coroutine that never suspended has freed its frame.
+    /// An address that escapes ahead of a suspension could reach resumed code. clang lends its
+    /// result's slot only where none follows, and reads it when the frame may be gone.
     fn is_ramps_result(&self, slot: Inst) -> bool {
         let trail = self.trail(slot);
         let is_used_in = |blocks: &FxHashSet<Block>| {
@@ -124,9 +83,9 @@ impl<'a, 'm> Search<'a, 'm> {
             homes.any(|block| blocks.contains(&block))
         };
         let mut escapes = trail.losses.iter().chain(&trail.captures);
-        is_used_in(&self.returning)
-            && !is_used_in(&self.resumed)
-            && (self.may_finish_at_once || escapes.all(|block| self.returning.contains(block)))
+        is_used_in(&self.zones.returning)
+            && !is_used_in(&self.zones.resumed)
+            && !escapes.any(|block| self.zones.waiting.contains(block))
     }
 
     /// Whether an address within a slot may be held over a suspension, for a lifetime that starts in
@@ -152,21 +111,23 @@ impl<'a, 'm> Search<'a, 'm> {
         }
         let onward = |from| {
             let successors = self.editor.successors(from);
-            successors.filter(|to| !self.ending.contains(to))
+            successors.filter(|to| !self.zones.ending.contains(to))
         };
         let passed = spread(first.iter().flat_map(|&it| onward(it)), onward);
-        let suspensions = passed.intersection(&self.suspending).copied();
+        let suspensions = passed.intersection(&self.zones.suspending).copied();
         !spread(suspensions, onward).is_disjoint(later)
     }
 
-    /// Whether an address from before the slot moves to the frame is used after that.
+    /// Whether an address that the slot has before it moves to the frame may be used after that.
     pub fn has_early_alias(&self, slot: Inst) -> bool {
-        let editor = self.editor;
-        let is_early = |inst| self.early.contains(&editor.block_of(inst));
-        let is_late_load = |user| editor.opcode(user) == Opcode::Load && !is_early(user);
-        let mut assignments = self.trail(slot).assignments.into_iter();
-        assignments
-            .any(|(store, variable)| is_early(store) && editor.users(variable).any(is_late_load))
+        let (editor, trail) = (self.editor, self.trail(slot));
+        let is_early = |inst| self.zones.early.contains(&editor.block_of(inst));
+        let is_late = |inst| self.zones.late.contains(&editor.block_of(inst));
+        let is_late_load = |user| editor.opcode(user) == Opcode::Load && is_late(user);
+        let is_either = |user| is_early(user) && is_late(user) && !is_lifetime_marker(editor, user);
+        let is_handed_on =
+            |(store, variable)| is_early(store) && editor.users(variable).any(is_late_load);
+        trail.users.into_iter().any(is_either) || trail.assignments.into_iter().any(is_handed_on)
     }
 
     fn trail(&self, slot: Inst) -> Trail {
@@ -229,16 +190,17 @@ impl<'a, 'm> Search<'a, 'm> {
         );
         let needing = firsts
             .iter()
-            .filter(|it| is_load(*it.1) && self.resumed.contains(it.0))
+            .filter(|it| is_load(*it.1) && self.zones.resumed.contains(it.0))
             .map(|it| *it.0);
         let live = spread(needing, |to| {
-            let is_open = !self.ending.contains(&to) && !self.suspending.contains(&to);
+            let is_open = !self.zones.ending.contains(&to) && !self.zones.suspending.contains(&to);
             let setting = &setting;
             editor
                 .predecessors(to)
                 .filter(move |from| is_open && !setting.contains(from))
         });
-        live.iter().any(|block| self.suspending.contains(block))
+        live.iter()
+            .any(|block| self.zones.suspending.contains(block))
     }
 
     /// Whether a suspension may come between the start of a lifetime and its end.
@@ -250,13 +212,15 @@ impl<'a, 'm> Search<'a, 'm> {
             .collect();
         let starting = lasts.iter().filter(|it| is_start(*it.1)).map(|it| *it.0);
         let goes_on = |to: &Block| {
-            !lasts.contains_key(to) && !self.ending.contains(to) && !self.suspending.contains(to)
+            !lasts.contains_key(to)
+                && !self.zones.ending.contains(to)
+                && !self.zones.suspending.contains(to)
         };
         let alive = spread(starting, |from| editor.successors(from).filter(goes_on));
         alive
             .iter()
             .flat_map(|&from| editor.successors(from))
-            .any(|to| self.suspending.contains(&to))
+            .any(|to| self.zones.suspending.contains(&to))
     }
 }
 
@@ -268,46 +232,4 @@ fn may_keep(editor: &Editor, call: Inst, address: Inst) -> bool {
         && arguments.any(|(index, &argument)| {
             argument == address.into() && !captured_by(editor, &facts, index).is_empty()
         })
-}
-
-/// The blocks that start with the calls of an intrinsic.
-fn blocks_of(editor: &Editor, intrinsic: Intrinsic) -> FxHashSet<Block> {
-    let calls = calls_of(editor, intrinsic).into_iter();
-    calls.map(|call| editor.block_of(call)).collect()
-}
-
-/// Where a block leads the ramp and where it leads the other parts, if it asks which is running.
-fn parting_ways(editor: &Editor, block: Block) -> Option<(Block, Block)> {
-    let end = editor.terminator(block);
-    let asked = editor.operands(end).first()?.as_inst()?;
-    let mut ways = editor.successors(block);
-    let is_question = editor.intrinsic(asked) == Some(Intrinsic::CoroIsInRamp);
-    (is_question && editor.opcode(end) != Opcode::Switch).then(|| ways.next().zip(ways.next()))?
-}
-
-/// The blocks that `.resume` or `.destroy` may run before an end.
-pub fn resumed_blocks(editor: &Editor) -> FxHashSet<Block> {
-    let ending = &blocks_of(editor, Intrinsic::CoroEnd);
-    spread(
-        blocks_of(editor, Intrinsic::CoroSuspend).into_iter(),
-        |from| {
-            let only = parting_ways(editor, from).map(|ways| ways.1);
-            editor
-                .successors(from)
-                .filter(move |to| !ending.contains(to) && only.is_none_or(|it| it == *to))
-        },
-    )
-}
-
-/// Some blocks, and all that steps lead to from them.
-fn spread<I: Iterator<Item = Block>>(
-    first: impl Iterator<Item = Block>,
-    steps: impl Fn(Block) -> I,
-) -> FxHashSet<Block> {
-    let mut pending = Vec::from_iter(first);
-    let mut found = FxHashSet::from_iter(pending.iter().copied());
-    while let Some(block) = pending.pop() {
-        pending.extend(steps(block).filter(|&next| found.insert(next)));
-    }
-    found
 }
