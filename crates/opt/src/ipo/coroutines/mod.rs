@@ -13,6 +13,7 @@ mod parts;
 mod prepare;
 mod stages;
 mod survivors;
+mod trail;
 mod zones;
 
 use lindworm_ir::attributes::AttributeKind;

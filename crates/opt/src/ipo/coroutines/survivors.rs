@@ -2,28 +2,14 @@
 //!
 //! What follows a `coro.end` runs when the frame may be gone, so no search goes past one.
 
-use lindworm_analysis::effects::CallFacts;
-use lindworm_analysis::escape::captured_by;
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Sort};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stages::Stages;
+use super::trail::{Trail, are_given_back};
 use super::zones::{Zones, spread};
 use crate::support::ssa::{is_lifetime_marker, is_promotable};
-
-/// Where the addresses within a slot go.
-#[derive(Default)]
-struct Trail {
-    /// Their users, also once they have been in a variable.
-    users: FxHashSet<Inst>,
-    /// Those that put one in a variable, each with that variable.
-    assignments: Vec<(Inst, Inst)>,
-    /// The blocks in which one is put in other memory, or becomes a number.
-    losses: Vec<Block>,
-    /// The blocks in which a callee may keep one.
-    captures: Vec<Block>,
-}
 
 pub struct Search<'a, 'm> {
     editor: &'a Editor<'m>,
@@ -74,28 +60,32 @@ impl<'a, 'm> Search<'a, 'm> {
 
     /// Whether the ramp uses a slot as it returns, and resumed code does not need it.
     ///
-    /// An address that escapes ahead of a suspension could reach resumed code. clang lends its
-    /// result's slot only where none follows, and reads it when the frame may be gone.
+    /// An address that escapes ahead of a suspension could reach resumed code. clang reads its
+    /// result's slot when the frame may be gone, and may have lent it to a constructor by then.
     fn is_ramps_result(&self, slot: Inst) -> bool {
-        let trail = self.trail(slot);
+        let trail = Trail::of(self.editor, slot);
         let is_used_in = |blocks: &FxHashSet<Block>| {
             let mut homes = trail.users.iter().map(|&user| self.editor.block_of(user));
             homes.any(|block| blocks.contains(&block))
         };
-        let mut escapes = trail.losses.iter().chain(&trail.captures);
+        let is_waiting = |block: &Block| self.zones.waiting.contains(block);
+        let loans = trail.loans.iter().copied();
+        let loans = loans.filter(|loan| is_waiting(&self.editor.block_of(loan.user)));
         is_used_in(&self.zones.returning)
             && !is_used_in(&self.zones.resumed)
-            && !escapes.any(|block| self.zones.waiting.contains(block))
+            && !trail.losses.iter().any(is_waiting)
+            && are_given_back(self.editor, loans)
     }
 
     /// Whether an address within a slot may be held over a suspension, for a lifetime that starts in
     /// one of these blocks.
     fn is_address_kept(&self, slot: Inst, starts: &FxHashSet<Block>) -> bool {
-        let trail = self.trail(slot);
+        let trail = Trail::of(self.editor, slot);
         let variables = FxHashSet::from_iter(trail.assignments.iter().map(|it| it.1));
+        let lending = Vec::from_iter(trail.loans.iter().map(|it| self.editor.block_of(it.user)));
         !trail.losses.is_empty()
             || variables.into_iter().any(|it| self.is_live(it))
-            || self.is_suspended_between(&trail.captures, starts)
+            || self.is_suspended_between(&lending, starts)
     }
 
     /// Whether a path leads from one of some blocks, over a suspension, to one of some others.
@@ -120,7 +110,7 @@ impl<'a, 'm> Search<'a, 'm> {
 
     /// Whether an address that the slot has before it moves to the frame may be used after that.
     pub fn has_early_alias(&self, slot: Inst) -> bool {
-        let (editor, trail) = (self.editor, self.trail(slot));
+        let (editor, trail) = (self.editor, Trail::of(self.editor, slot));
         let is_early = |inst| self.zones.early.contains(&editor.block_of(inst));
         let is_late = |inst| self.zones.late.contains(&editor.block_of(inst));
         let is_late_load = |user| editor.opcode(user) == Opcode::Load && is_late(user);
@@ -128,47 +118,6 @@ impl<'a, 'm> Search<'a, 'm> {
         let is_handed_on =
             |(store, variable)| is_early(store) && editor.users(variable).any(is_late_load);
         trail.users.into_iter().any(is_either) || trail.assignments.into_iter().any(is_handed_on)
-    }
-
-    fn trail(&self, slot: Inst) -> Trail {
-        use Opcode::*;
-        let (editor, mut trail, mut pending) = (self.editor, Trail::default(), vec![slot]);
-        let mut is_variable = FxHashMap::default();
-        while let Some(address) = pending.pop() {
-            for user in editor.users(address) {
-                let (is_new, block) = (trail.users.insert(user), editor.block_of(user));
-                match editor.opcode(user) {
-                    GetElementPtr | AddrSpaceCast | Freeze | Phi | Select if is_new => {
-                        pending.push(user)
-                    }
-                    PtrToInt | InsertValue | InsertElement => trail.losses.push(block),
-                    AtomicRmw | CmpXchg if editor.operands(user)[1..].contains(&address.into()) => {
-                        trail.losses.push(block)
-                    }
-                    Call | Invoke | CallBr if may_keep(editor, user, address) => {
-                        trail.captures.push(block)
-                    }
-                    Store if editor.operand(user, 0) == address.into() => {
-                        let place = editor.made_by(editor.operand(user, 1), Alloca);
-                        let variable = place.filter(|&place| {
-                            *is_variable.entry(place).or_insert_with(|| {
-                                let loads =
-                                    editor.users(place).filter(|&it| editor.opcode(it) == Load);
-                                is_promotable(editor, place)
-                                    .then(|| pending.extend(loads))
-                                    .is_some()
-                            })
-                        });
-                        match variable {
-                            Some(variable) => trail.assignments.push((user, variable)),
-                            None => trail.losses.push(block),
-                        }
-                    }
-                    _ => {}
-                }
-            }
-        }
-        trail
     }
 
     /// Whether a load of a variable may see a store from before a suspension.
@@ -222,14 +171,4 @@ impl<'a, 'm> Search<'a, 'm> {
             .flat_map(|&from| editor.successors(from))
             .any(|to| self.zones.suspending.contains(&to))
     }
-}
-
-/// Whether a call may keep or return an address.
-fn may_keep(editor: &Editor, call: Inst, address: Inst) -> bool {
-    let facts = CallFacts::of(editor.module, editor, call);
-    let mut arguments = editor.call_parts(call).arguments.iter().enumerate();
-    !is_lifetime_marker(editor, call)
-        && arguments.any(|(index, &argument)| {
-            argument == address.into() && !captured_by(editor, &facts, index).is_empty()
-        })
 }
