@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls_of;
 use super::stages::Stages;
-use super::zones::Zones;
+use super::zones::{Zones, spread};
 use crate::support::ssa::is_promotable;
 
 /// Gives the body, and how many carriers it starts with.
@@ -155,7 +155,7 @@ fn repeat_addresses(editor: &mut Editor, flow: &Flow, begin: Inst) {
     }
 }
 
-/// The frame may be gone when the ramp returns. So a variable that is read both there and in
+/// The frame may be gone when the ramp returns. So a variable that is used there and read in
 /// resumed code gets a twin for the ramp, as if it had been promoted.
 fn double_variables(editor: &mut Editor, slots: &[Inst], begin: Inst) {
     let zones = Zones::new(editor, begin);
@@ -167,19 +167,24 @@ fn double_variables(editor: &mut Editor, slots: &[Inst], begin: Inst) {
             let users = editor.users(variable);
             Vec::from_iter(users.filter(|&it| editor.opcode(it) == opcode))
         };
-        let (mut loads, stores) = (users(Opcode::Load), users(Opcode::Store));
+        let (loads, stores) = (users(Opcode::Load), users(Opcode::Store));
         let is_resumed = |&load: &Inst| zones.resumed.contains(&editor.block_of(load));
-        let is_shared = loads.iter().any(is_resumed);
-        loads.retain(|&load| zones.returning.contains(&editor.block_of(load)));
-        if !is_shared || loads.is_empty() {
+        let is_returning = |&access: &Inst| zones.returning.contains(&editor.block_of(access));
+        if !loads.iter().any(is_resumed) || !loads.iter().chain(&stores).any(is_returning) {
             continue;
         }
+        let (moving, staying): (Vec<Inst>, Vec<Inst>) = loads.into_iter().partition(is_returning);
+        let reading = staying.iter().map(|&load| editor.block_of(load));
+        let needing = spread(reading, |to| editor.predecessors(to));
         let allocation = editor.allocation(variable);
         let twin = editor.add_alloca(allocation.ty, allocation.align);
         for store in stores {
-            editor.duplicate(store, store, &[editor.operand(store, 0), twin.into()]);
+            if needing.contains(&editor.block_of(store)) {
+                editor.duplicate(store, store, &[editor.operand(store, 0), variable.into()]);
+            }
+            editor.set_operand(store, 1, twin);
         }
-        for load in loads {
+        for load in moving {
             editor.set_operand(load, 0, twin);
         }
     }
