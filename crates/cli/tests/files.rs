@@ -191,6 +191,18 @@ fn an_interrupt_leaves_no_temporary_file() {
 }
 
 #[test]
+fn reducing_a_crash_leaves_only_the_small_module() {
+    let folder = Folder::with("a.ll", TEST);
+    let crash = "$0 opt -passes=trigger-crash-function -disable-output";
+    let done = folder.shell(&format!(
+        "$0 reduce a.ll -o out --matching 'its input is saved' -- {crash}"
+    ));
+    assert!(done.status.success(), "{done:?}");
+    assert!(folder.path("out").exists());
+    assert_eq!(folder.file_count(), 2);
+}
+
+#[test]
 fn a_writable_output_in_a_read_only_folder_is_written() {
     let folder = Folder::with("a.ll", TEST);
     let expected = folder.shell("$0 opt -S a.ll").stdout;

@@ -111,9 +111,12 @@ impl Judge<'_> {
             .filter(|word| *word == "{}")
             .for_each(|word| *word = self.file.clone().into());
         let mut log = tempfile::tempfile()?;
+        // A compiler saves its input at each crash, and a command that is killed cannot tidy up.
+        let scratch = tempfile::tempdir()?;
         let mut command = Command::new(&words[0]);
         crate::system::in_own_group(&mut command)
             .args(&words[1..])
+            .env("TMPDIR", scratch.path())
             .stdin(Stdio::null());
         let mut child = command
             .stdout(log.try_clone()?)
