@@ -32,7 +32,7 @@ pub struct Build {
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     pub features: Vec<String>,
 
-    /// Show what the optimizer inlined, and why not, on standard error
+    /// Show what the optimizer inlined or vectorized, and why not, on standard error
     #[arg(long)]
     pub remarks: bool,
 

@@ -8,7 +8,7 @@ use lindworm_ir::Result;
 
 use crate::build::{self, Build, FileType, Sections};
 
-/// Compile modules to one ELF object, or to assembly
+/// Compile modules to one object, or to assembly
 #[derive(clap::Parser)]
 #[command(name = "compile", bin_name = "lindworm compile")]
 pub struct Arguments {

@@ -33,7 +33,7 @@ pub struct Watch {
     #[arg(long)]
     verify_each: bool,
 
-    /// Show what was inlined, packed or outlined, and why not
+    /// Show what was inlined, vectorized, packed or outlined, and why not
     #[arg(long)]
     pub remarks: bool,
 
