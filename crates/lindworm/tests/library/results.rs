@@ -131,3 +131,15 @@ fn functions_blocks_and_operands_can_be_walked() {
         (Some("m"), "i64")
     );
 }
+
+#[test]
+fn functions_and_variables_get_sections_of_their_own_on_request() {
+    let module = read("@count = global i32 1  define void @tick() { ret void }");
+    for is_asked in [false, true] {
+        let options = Options::new().target("x86_64-linux-gnu");
+        let listing = module.assembly(&options.separate_sections(is_asked));
+        let listing = listing.unwrap();
+        assert_eq!(listing.contains(".text.tick"), is_asked);
+        assert_eq!(listing.contains(".data.count"), is_asked);
+    }
+}
