@@ -86,6 +86,11 @@ impl Tally {
         usage
     }
 
+    /// Ends the counting in passing, for a body with so many values.
+    pub fn finish(&mut self, value_count: usize) {
+        self.usage.resize(value_count, Usage::default());
+    }
+
     #[cold]
     fn make_room(&mut self, used: Inst) {
         self.usage.resize(used.index() + 64, Usage::default());

@@ -6,7 +6,6 @@
 //! them, and lists the others for the verifier.
 
 use lindworm_ir::tally::Tally;
-use lindworm_ir::tally::Usage;
 use lindworm_ir::upgrade::Upgrades;
 use lindworm_ir::verify::BodyVerifier;
 use lindworm_ir::verify::usual::Object;
@@ -43,8 +42,7 @@ pub struct Buffers {
     pub bundles: Vec<Bundle>,
     pub bundle_operands: Vec<Value>,
     pub metadata: MetadataReader,
-    /// The instructions that the verifier must look at.
-    pub unusual: Vec<Inst>,
+    /// The instructions that it leaves uncounted are also those that the verifier must look at.
     pub tally: Tally,
     /// What is known of each type, by its number.
     pub objects: Vec<Option<Object>>,
@@ -104,7 +102,6 @@ impl<'a> Decoder<'a> {
         self.buffers.tally.reset(64);
         self.buffers.metadata.clear();
         self.buffers.constants.labels.clear();
-        self.buffers.unusual.clear();
         self.buffers.bundles.clear();
         self.buffers.bundle_operands.clear();
         let mut reader = BodyReader {
@@ -127,10 +124,7 @@ impl<'a> Decoder<'a> {
         reader.read(span, &self.shapes, &mut self.record, self.for_printing)?;
         let is_closed = reader.last_terminator == reader.body.insts().next_back();
         reader.finish(function)?;
-        self.buffers
-            .tally
-            .usage
-            .resize(body.inst_count(), Usage::default());
+        self.buffers.tally.finish(body.inst_count());
         Ok(is_closed && self.values.retired.is_empty())
     }
 }
@@ -141,7 +135,7 @@ impl BodyDecoder for Decoder<'_> {
         let decoded = self.read(module, function, body);
         let is_listed =
             decoded.map_err(|error| error.in_function(module.globals[function].name()))?;
-        let unusual = is_listed.then_some(&self.buffers.unusual[..]);
+        let unusual = is_listed.then_some(&self.buffers.tally.uncounted[..]);
         let is_unchanged =
             self.upgrades
                 .finish_body(module, function, body, &mut self.verifier, unusual)?;

@@ -115,7 +115,6 @@ impl BodyReader<'_> {
 
     #[inline]
     fn pushed_unusual(&mut self, operation: Operation, inst: Inst) {
-        self.buffers.unusual.push(inst);
         self.buffers.tally.uncounted.push(inst);
         self.pushed(operation, inst, Typed::local(inst, operation.ty).sure);
     }

@@ -58,22 +58,24 @@ fn the_code_of_random_functions_is_the_same() {
     }
 }
 
-fn object(input: &[u8]) -> Vec<u8> {
+fn object(input: &[u8], loads_first: bool) -> Vec<u8> {
     let timings = Timings::default();
     let mut job = Job::open(input, Options::default(), &timings).unwrap();
+    if loads_first {
+        job.load().unwrap();
+    }
     lindworm_elf::write(job.compile().unwrap()).unwrap()
 }
 
-/// The bitcode decoder counts uses in passing, and the text reader leaves that to the selector.
+/// Both readers count uses in passing. In a loaded body, that is left to the selector.
 #[test]
-fn bitcode_gives_the_object_that_text_does() {
+fn bodies_give_the_same_object_as_they_are_read() {
     for seed in seed()..seed() + 20 {
-        let text = random_module(seed);
-        let module = lindworm_text::read(text.as_bytes()).unwrap();
-        assert!(
-            object(&lindworm_bitcode::write(&module).unwrap()) == object(text.as_bytes()),
-            "{seed}"
-        );
+        let text = random_module(seed).into_bytes();
+        let bitcode = lindworm_bitcode::write(&lindworm_text::read(&text).unwrap()).unwrap();
+        let expected = object(&text, true);
+        assert!(object(&text, false) == expected, "{seed}");
+        assert!(object(&bitcode, false) == expected, "{seed}");
     }
 }
 

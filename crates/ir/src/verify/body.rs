@@ -6,8 +6,9 @@
 
 use super::calls::CallChecker;
 use super::debug_body::DebugChecker;
-use super::glance::{Glance, Objects};
+use super::glance::Glance;
 use super::instruction::{check_instruction, expect_type};
+use super::usual::Objects;
 use super::{Fault, Place, attachments, exceptions};
 use crate::attributes::AttributeKind;
 use crate::graph::{Dominators, Graph};

@@ -2,30 +2,8 @@
 //! cannot vouch for. Like those rules, it refuses nothing.
 
 use super::calls::CallChecker;
-use super::usual::{self, Object};
-use crate::{Block, Body, Inst, Module, Opcode, Type, Types, Value};
-
-/// What is known of each compound type, by its index.
-#[derive(Default)]
-pub(super) struct Objects(Vec<Option<Object>>);
-
-impl Objects {
-    #[inline(always)]
-    fn of(&mut self, types: &Types, ty: Type) -> Object {
-        match ty.compound_index() {
-            None if ty.is_scalar() => Object::Whole,
-            None => Object::Unusual,
-            Some(index) if let Some(&Some(known)) = self.0.get(index) => known,
-            Some(index) => self.learn(types, ty, index),
-        }
-    }
-
-    #[cold]
-    fn learn(&mut self, types: &Types, ty: Type, index: usize) -> Object {
-        self.0.resize(self.0.len().max(index + 1), None);
-        *self.0[index].insert(Object::of(types, ty))
-    }
-}
+use super::usual::{self, Objects};
+use crate::{Block, Body, Inst, Module, Opcode, Type, Value};
 
 /// An instruction, and which values are sure to dominate it.
 pub(super) struct Glance<'a> {

@@ -101,6 +101,29 @@ impl Object {
     }
 }
 
+/// What is known of each compound type, by its index.
+#[derive(Default)]
+pub struct Objects(Vec<Option<Object>>);
+
+impl Objects {
+    /// As [`Object::of`].
+    #[inline(always)]
+    pub fn of(&mut self, types: &Types, ty: Type) -> Object {
+        match ty.compound_index() {
+            None if ty.is_scalar() => Object::Whole,
+            None => Object::Unusual,
+            Some(index) if let Some(&Some(known)) = self.0.get(index) => known,
+            Some(index) => self.learn(types, ty, index),
+        }
+    }
+
+    #[cold]
+    fn learn(&mut self, types: &Types, ty: Type, index: usize) -> Object {
+        self.0.resize(self.0.len().max(index + 1), None);
+        *self.0[index].insert(Object::of(types, ty))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use lindworm_ir::tally::Tally;
+use lindworm_ir::verify::usual::Objects;
 use lindworm_ir::verify::{BodyVerifier, Place, is_first_class};
 use lindworm_ir::{
     Attachment, AttributeSet, Body, BodyDecoder, Bundle, DebugAssignment, DebugOperand,
@@ -24,6 +26,9 @@ pub struct Buffers<'a> {
     pub bundles: Vec<Bundle>,
     /// The values of a `!DIArgList` that an old debug intrinsic is given.
     pub listed: Vec<Value>,
+    /// The instructions that it leaves uncounted are also those that the verifier must look at.
+    pub tally: Tally,
+    pub objects: Objects,
     /// Where each instruction starts.
     positions: Vec<u32>,
 }
@@ -35,6 +40,8 @@ pub struct Decoder<'a> {
     scratch: Scratch<'a>,
     buffers: Buffers<'a>,
     verifier: BodyVerifier,
+    /// Whether the tally holds for the last body.
+    is_tallied: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -46,12 +53,14 @@ impl<'a> Decoder<'a> {
             scratch: Scratch::default(),
             buffers: Buffers::default(),
             verifier: BodyVerifier::default(),
+            is_tallied: false,
         }
     }
 }
 
 impl BodyDecoder for Decoder<'_> {
     fn decode(&mut self, module: &Module, function: Global, body: &mut Body) -> Result<()> {
+        self.is_tallied = false;
         let in_function = |error: Error| error.in_function(module.globals[function].name());
         let extent = self.symbols.bodies.get(&function);
         let &extent = extent.ok_or_else(|| in_function(Error::new("the text has no such body")))?;
@@ -62,13 +71,17 @@ impl BodyDecoder for Decoder<'_> {
             body,
             function,
             keeps_names: self.keeps_names,
+            verifier: &self.verifier,
+            first_inst: 0,
+            entry_end: 0,
         };
         parser.whole_body(extent).map_err(in_function)?;
+        let unusual = Some(&self.buffers.tally.uncounted[..]);
         let finished =
             self.symbols
                 .upgrades
-                .finish_body(module, function, body, &mut self.verifier, None);
-        finished.map(drop).map_err(|fault| {
+                .finish_body(module, function, body, &mut self.verifier, unusual);
+        self.is_tallied = finished.map_err(|fault| {
             // An upgrade that drops instructions leaves their positions behind.
             let positions =
                 Some(&self.buffers.positions).filter(|it| it.len() == body.inst_count());
@@ -77,7 +90,12 @@ impl BodyDecoder for Decoder<'_> {
                 _ => extent.parameters,
             };
             in_function(fault.error).at(self.text, at)
-        })
+        })?;
+        Ok(())
+    }
+
+    fn tally(&self) -> Option<&Tally> {
+        self.is_tallied.then_some(&self.buffers.tally)
     }
 }
 
@@ -87,6 +105,11 @@ pub struct BodyParser<'a, 's> {
     pub body: &'s mut Body,
     pub function: Global,
     keeps_names: bool,
+    pub verifier: &'s BodyVerifier,
+    /// The index of this block's first instruction; for the entry block, of the first argument.
+    pub first_inst: usize,
+    /// The index of the entry block's terminator, once it is read. All below is available anywhere.
+    pub entry_end: usize,
 }
 
 impl<'a, 's> Deref for BodyParser<'a, 's> {
@@ -109,6 +132,7 @@ impl<'a> BodyParser<'a, '_> {
     fn whole_body(&mut self, extent: Extent) -> Result<()> {
         self.buffers.locals.reset(extent.end - extent.parameters);
         self.buffers.positions.clear();
+        self.buffers.tally.reset(64);
         self.arguments()?;
         self.at = extent.start;
         self.expect(b'{')?;
@@ -117,6 +141,10 @@ impl<'a> BodyParser<'a, '_> {
         }
         while self.peek() != b'}' && !self.sees("uselistorder") {
             self.block()?;
+            self.first_inst = self.body.inst_count();
+            if self.body.block_count() == 1 {
+                self.entry_end = self.first_inst - 1;
+            }
         }
         while self.eat_word("uselistorder") {
             self.typed_value()?;
@@ -132,6 +160,7 @@ impl<'a> BodyParser<'a, '_> {
             let name = self.name()?;
             return Err(self.error_at(at, format_args!("`%{name}` is not defined")));
         }
+        self.buffers.tally.finish(self.body.inst_count());
         self.bind_labels()
     }
 
@@ -228,10 +257,11 @@ impl<'a> BodyParser<'a, '_> {
             }
             let at = self.at;
             // A number gets its own copy of the code, which is spared all handling of text.
-            let opcode = match self.eat_local_number() {
+            let opcode = match self.usual_result_number() {
                 Some(number) => self.named_instruction(Name::Number(number), at)?,
                 None if self.peek() == b'%' => {
                     let name = self.name()?;
+                    self.expect(b'=')?;
                     self.named_instruction(name, at)?
                 }
                 None => {
@@ -250,7 +280,6 @@ impl<'a> BodyParser<'a, '_> {
 
     #[inline(always)]
     fn named_instruction(&mut self, name: Name<'a>, at: usize) -> Result<Opcode> {
-        self.expect(b'=')?;
         let inst = self.whole_instruction(at)?;
         if self.body.ty(inst) == Type::VOID {
             return Err(self.error_at(at, "an instruction without a result cannot have a name"));
@@ -277,12 +306,16 @@ impl<'a> BodyParser<'a, '_> {
         self.buffers.operands.clear();
         let operation = self.instruction()?;
         // A list of known length is copied without a call.
-        Ok(match self.buffers.operands[..] {
+        let inst = match self.buffers.operands[..] {
             [a] => self.body.push(operation, &[a]),
             [a, b] => self.body.push(operation, &[a, b]),
             [a, b, c] => self.body.push(operation, &[a, b, c]),
             ref all => self.body.push(operation, all),
-        })
+        };
+        if operation.opcode != Opcode::Call || self.vouch_for_call(inst).is_none() {
+            self.buffers.tally.uncounted.push(inst);
+        }
+        Ok(inst)
     }
 
     fn attachments(&mut self, inst: Inst) -> Result<()> {

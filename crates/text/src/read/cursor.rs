@@ -10,23 +10,21 @@ use lindworm_ir::{Error, Result};
 
 use super::skip::find;
 
-const SPACE: u8 = 1;
 /// Letters, digits and `_`.
-const WORD: u8 = 2;
+const WORD: u8 = 1;
 /// What a name without quotes may hold.
-const NAME: u8 = 4;
+const NAME: u8 = 2;
 /// What, straight after a keyword, makes it part of a label instead.
-const LABEL: u8 = 8;
+const LABEL: u8 = 4;
 /// What may start space or a comment.
-const GAP: u8 = 16;
+const GAP: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
-            b' ' | b'\t' | b'\n' | b'\r' => SPACE | GAP,
-            b';' | b'/' => GAP,
+            b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => GAP,
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME | LABEL,
             b'-' | b'$' | b'.' => NAME | LABEL,
             b':' => LABEL,
@@ -40,6 +38,11 @@ static CLASSES: [u8; 256] = {
 #[inline(always)]
 fn is(class: u8, byte: u8) -> bool {
     CLASSES[usize::from(byte)] & class != 0
+}
+
+#[inline(always)]
+fn is_line_end(byte: u8) -> bool {
+    (byte == b'\n') | (byte == b'\r')
 }
 
 /// Whether a name without quotes may hold this byte. With no table or branch, it vectorizes.
@@ -156,11 +159,8 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     fn skip_any_gap(&mut self) {
         loop {
-            // The comment after a label starts some forty spaces on.
-            while self.text.get(self.at..self.at + 8) == Some(b"        ") {
-                self.at += 8;
-            }
-            self.at = self.end_of(SPACE, self.at);
+            let is_token = |byte| (byte != b' ') & (byte != b'\t') & !is_line_end(byte);
+            self.at = find(self.text, self.at, is_token).unwrap_or(self.text.len());
             if !is(GAP, self.peek()) {
                 return;
             }
@@ -175,9 +175,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn end_of_comment(&self, at: usize) -> Option<usize> {
         match self.text.get(at..)? {
-            [b';', rest @ ..] => {
-                Some(at + 1 + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
-            }
+            [b';', ..] => Some(find(self.text, at, is_line_end).unwrap_or(self.text.len())),
             [b'/', b'*', rest @ ..] => {
                 // Finding the end of an unclosed comment once is enough, for it is an error.
                 Some(at + 4 + memchr::memmem::find(rest, b"*/")?)

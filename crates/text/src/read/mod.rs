@@ -18,6 +18,7 @@ mod skip;
 mod tables;
 mod types;
 mod usual;
+mod vouch;
 
 use std::borrow::Cow;
 

@@ -131,7 +131,14 @@ impl Parser<'_, '_> {
                 b"P" => Some(layout.program_address_space()),
                 _ => None,
             },
-            _ => Some(self.number()?).filter(|&space| space <= Type::MAX_ADDRESS_SPACE),
+            _ => match self.number()? {
+                space @ ..=Type::MAX_ADDRESS_SPACE => Some(space),
+                _ => {
+                    return Err(
+                        self.error_at(at, "the address space is past the limit of 2^24 - 1")
+                    );
+                }
+            },
         };
         space.ok_or_else(|| self.error_at(at, "invalid address space"))
     }
