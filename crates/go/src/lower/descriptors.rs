@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::data::{CONSTANTS, Spot};
 use super::{Unit, Work};
 use crate::source::{PackageId, UNSAFE};
-use crate::types::{Basic, Field, Interface, Kind, Name, Selector, Signature, Ty};
+use crate::types::{Basic, Field, Interface, Kind, Name, Selector, Signature, Ty, is_exported};
 
 /// The size of an `abi.Type`, and where its later fields are.
 const COMMON_SIZE: u64 = 48;
@@ -139,6 +139,19 @@ impl Unit<'_> {
         self.interned(bytes)
     }
 
+    /// It counts as exported if the type's name is, or that of the type that it points to.
+    fn type_name(&mut self, ty: Ty) -> Spot {
+        let types = self.types;
+        let named = match *types.kind(ty) {
+            Kind::Pointer(element) if !types.has_name(ty) => element,
+            _ => ty,
+        };
+        let definition = types.definition(named);
+        let mut bytes = vec![definition.is_some_and(|it| is_exported(it.name)).into()];
+        push_counted(&mut bytes, types.name(ty).as_bytes());
+        self.interned(bytes)
+    }
+
     fn package_path(&mut self, package: PackageId) -> Spot {
         self.text(&self.sources.packages[package].path)
     }
@@ -207,7 +220,7 @@ impl Unit<'_> {
                 ty,
             );
         }
-        let name = self.text(&types.name(ty));
+        let name = self.type_name(ty);
         self.data.put_offset(spot.after(NAME), name);
         let end = own.after(own_size + if methods.is_some() { UNCOMMON_SIZE } else { 0 });
         match *kind {
