@@ -193,7 +193,7 @@ impl Requests {
         let stack_align = own_align.max(module_align).unwrap_or(0);
         if stack_align > PAGE_BYTES.into() || stack_align & stack_align.wrapping_sub(1) != 0 {
             return Err(Error::unsupported(format!(
-                "a stack alignment of {stack_align}"
+                "a stack alignment of {stack_align}, which is no power of two up to {PAGE_BYTES}"
             )));
         }
         let distrusts_caller = stated.is_on("stackrealign")

@@ -15,14 +15,12 @@ const MAX_DEPTH: usize = 100_000;
 impl Interpreter<'_> {
     pub(crate) fn enter(&mut self, function: Global, arguments: Vec<Datum>) -> Outcome<()> {
         let module = self.module;
-        let Some(body) = module.globals[function]
-            .body()
-            .filter(|_| self.frames.len() < MAX_DEPTH)
-        else {
-            return unsupported(format!(
-                "a call without a body, or more than {MAX_DEPTH} calls deep"
-            ));
+        let Some(body) = module.globals[function].body() else {
+            return unsupported("a call of a function without a body");
         };
+        if self.frames.len() >= MAX_DEPTH {
+            return unsupported(format!("a call past the limit of {MAX_DEPTH} deep"));
+        }
         let (mut values, mut slots) = (Vec::with_capacity(body.inst_count()), Vec::new());
         for (index, argument) in arguments
             .into_iter()

@@ -218,9 +218,13 @@ impl Interpreter<'_> {
                 _ => return refuse(),
             }
         };
-        usize::try_from(length)
-            .ok()
-            .and_then(|length| buffer.get(..length + 1))
-            .map_or_else(refuse, |it| Ok(it[..it.len() - 1].to_vec()))
+        match usize::try_from(length) {
+            Ok(length @ ..MAX_CONVERSION) => Ok(buffer[..length].to_vec()),
+            Ok(_) => unsupported(format!(
+                "a conversion past the limit of {} bytes",
+                MAX_CONVERSION - 1
+            )),
+            Err(_) => refuse(),
+        }
     }
 }

@@ -59,8 +59,7 @@ const SKIPPED: &str = "add-discriminators alignment-from-assumptions annotation-
 
 /// Passes of the default pipelines that act only on what an attribute or intrinsic asks for. That
 /// stays in the IR, and the back end honours or refuses it.
-const DEFERRED: &str =
-    "alloc-token coro-cleanup coro-early coro-split ee-instrument lowertypetests";
+const DEFERRED: &str = "alloc-token coro-cleanup coro-early ee-instrument lowertypetests";
 
 /// Passes that instrument, lower, report or promise a form. Skipping one would be wrong.
 const LACKING: &str = "asan atomic-expand bounds-checking break-crit-edges canonicalize-aliases cfguard \
