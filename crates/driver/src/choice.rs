@@ -1,14 +1,17 @@
 //! The choice of target. This is the one place that refuses a system.
 
 use lindworm_ir::{Error, ErrorKind, Module, Result};
-use lindworm_target::{Target, host};
+use lindworm_target::{System, Target, host};
 
 /// The target that a triple names, if we compile for it.
 pub fn target_named(triple: &str) -> Result<Target> {
     // These share the conventions of macOS, but not its libraries.
     const DEVICES: [&str; 5] = ["-ios", "-tvos", "-watchos", "-xros", "-driverkit"];
-    let is_device = || triple != host::TRIPLE && DEVICES.iter().any(|it| triple.contains(it));
-    let target = Target::named(triple).filter(|it| Target::SUPPORTED.contains(it) && !is_device());
+    let is_device = |target: &Target| {
+        target.system == System::Darwin && DEVICES.iter().any(|it| triple.contains(it))
+    };
+    let target =
+        Target::named(triple).filter(|it| Target::SUPPORTED.contains(it) && !is_device(it));
     target.ok_or_else(|| {
         let known = Target::SUPPORTED.map(|it| it.to_string().replace("-unknown", ""));
         Error::new(format!(
