@@ -54,7 +54,6 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
 pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
     let bytes = unwrap(bytes).filter(|stream| stream.starts_with(&MAGIC));
     let bytes = bytes.ok_or_else(|| damaged("it does not start with the magic number"))?;
-    bring_into_cache(bytes);
     let outline = Outline::read(bytes)?;
     let span = outline
         .module
@@ -69,14 +68,6 @@ pub fn open(bytes: &[u8]) -> Result<(Module, Source<'_>)> {
         values: reader.values,
     };
     Ok((reader.module, source))
-}
-
-/// Stepping from body to body would wait for memory at each. One sweep in order waits for none.
-fn bring_into_cache(bytes: &[u8]) {
-    const LINE: usize = 64;
-    const CACHE: usize = 4 << 20;
-    let lines = bytes[..bytes.len().min(CACHE)].iter().step_by(LINE);
-    std::hint::black_box(lines.fold(0, |all, byte| all | byte));
 }
 
 /// The stream, without a wrapper's header.
