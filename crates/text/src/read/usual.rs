@@ -325,7 +325,8 @@ impl<'a> BodyParser<'a, '_> {
         Some(self.push_usual(Operation::new(opcode, to), [value], is_valid))
     }
 
-    /// `label %name`, for a name that stands for no value, nor for the entry block.
+    /// `label %name`, unless it names the entry block or has another type. Whatever has the type
+    /// `label` is a block, since the verifier refuses such arguments and results.
     #[inline(always)]
     fn usual_destination(&self, line: &mut Line<'a>) -> Option<(Name<'a>, usize)> {
         line.expect(b"label ")?;
