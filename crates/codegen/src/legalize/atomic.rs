@@ -4,7 +4,7 @@
 
 use lindworm_ir::{Access, IntPredicate, Opcode, RmwOperation, SyncScope, Type};
 
-use crate::{Address, Emitter, Target, Term};
+use crate::{Address, Emitter, Step, Target, Term};
 
 impl<T: Target> Emitter<'_, T> {
     /// The integer type of an access, if the processor can make it atomic.
@@ -56,6 +56,8 @@ impl<T: Target> Emitter<'_, T> {
             if access.scope != SyncScope::SINGLE_THREAD {
                 T::fence(self, access.ordering);
             }
+            // It may have no code, and must still hold back the loads before it.
+            self.step(Step::Define, &[], &[]);
             return Term::VOID;
         }
         let (address, value) = (self.address(operands[0]), operands[1]);
