@@ -2,8 +2,8 @@
 ; Otherwise it stays out, since the ramp may free the frame first.
 ; RUN: lindworm run -O0 %s | xargs | grep -x '1 1 2 2 3 3 4 5 6 7'
 ; RUN: lindworm run -O2 %s | xargs | grep -x '1 1 2 2 3 3 4 5 6 7'
-; Lent ahead of a suspension, the slot would have two places where the ways with and without a frame meet.
-; RUN: sed 's/store i32 4, \(.*\)/call void @keep(\1)/' %s | not lindworm run - 2>&1 | FileCheck %s
+; Named in resumed code, the slot would have two places where the ways with and without a frame meet.
+; RUN: sed 's/^free:/&store i32 0, ptr %%slot/; 0,/br label %%leave/s//br label %%free/' %s | not lindworm run - 2>&1 | FileCheck %s
 ; CHECK: in @finishes: {{.*}}an address in the frame that is merged or stored before `llvm.coro.begin`, or used where
 
 declare i32 @printf(ptr, ...)

@@ -2,6 +2,7 @@
 
 use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Error, Inst, Intrinsic, Opcode, Result, Sort};
+use rustc_hash::FxHashSet;
 
 use super::survivors::Search;
 use super::{HEADER_BYTES, calls_of};
@@ -22,6 +23,8 @@ pub struct Frame {
     pub fields: Vec<Field>,
     /// The carriers that stay on the stack, and become values again.
     pub carriers: Vec<Inst>,
+    /// The blocks that only the ramp runs, as it returns.
+    pub returning: FxHashSet<Block>,
     /// Where the index of the latest suspension lies.
     pub index: u64,
     pub bytes: u64,
@@ -82,6 +85,7 @@ impl Frame {
             suspensions,
             fields: Vec::new(),
             carriers,
+            returning: search.zones.returning,
             index: 0,
             bytes: HEADER_BYTES,
             align: 8,

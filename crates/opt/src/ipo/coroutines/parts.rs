@@ -152,9 +152,14 @@ impl Cutter<'_, '_> {
         ) {
             self.editor.remove(marker);
         }
-        let (late, early): (Vec<Use>, Vec<Use>) = self
-            .editor
-            .uses(slot)
+        let is_last = |by: &Use| {
+            self.part == Part::Ramp
+                && self.editor.opcode(by.user) != Opcode::Phi
+                && (self.frame.returning).contains(&self.editor.block_of(by.user))
+        };
+        let (last, others): (Vec<Use>, Vec<Use>) = self.editor.uses(slot).partition(is_last);
+        let (late, early): (Vec<Use>, Vec<Use>) = others
+            .into_iter()
             .partition(|&it| self.has_frame(self.editor.block_of_use(it)));
         for by in late {
             self.editor.set_operand(by.user, by.position, address);
@@ -165,12 +170,33 @@ impl Cutter<'_, '_> {
         {
             prepare::copy(&mut self.editor, start, address, slot.into(), field.bytes);
         }
+        if !last.is_empty() {
+            self.outlive_frame(field, address, &last);
+        }
         for record in self.editor.take_declarations(slot) {
             self.editor.add_record(DebugRecord {
                 before: start,
                 operand: DebugOperand::One(address),
                 ..record
             });
+        }
+    }
+
+    /// Serves what uses a slot as the ramp returns. The slot is on the stack if there never was a
+    /// frame, and goes back there if the ramp itself frees the frame.
+    fn outlive_frame(&mut self, field: &Field, address: Value, uses: &[Use]) {
+        let (editor, slot) = (&mut self.editor, Value::from(field.slot));
+        let place = editor.add_alloca(Type::PTR, WORD).into();
+        (editor.at(editor.terminator(Block::ENTRY))).store(slot, place, WORD);
+        editor.at(self.frame.begin).store(address, place, WORD);
+        for free in calls_of(editor, Intrinsic::CoroFree) {
+            let present = editor.at(free).load(Type::PTR, place, WORD);
+            prepare::copy(editor, free, slot, present.into(), field.bytes);
+            editor.at(free).store(slot, place, WORD);
+        }
+        for by in uses {
+            let present = editor.at(by.user).load(Type::PTR, place, WORD);
+            editor.set_operand(by.user, by.position, present);
         }
     }
 

@@ -13,7 +13,7 @@ use crate::support::ssa::{is_lifetime_marker, is_promotable};
 
 pub struct Search<'a, 'm> {
     editor: &'a Editor<'m>,
-    zones: Zones,
+    pub zones: Zones,
     stages: Stages,
     /// The stages that have a cycle through a suspension.
     suspending_cycles: FxHashSet<usize>,
@@ -114,7 +114,14 @@ impl<'a, 'm> Search<'a, 'm> {
         let is_early = |inst| self.zones.early.contains(&editor.block_of(inst));
         let is_late = |inst| self.zones.late.contains(&editor.block_of(inst));
         let is_late_load = |user| editor.opcode(user) == Opcode::Load && is_late(user);
-        let is_either = |user| is_early(user) && is_late(user) && !is_lifetime_marker(editor, user);
+        // As the ramp returns, it looks up where the slot is.
+        let is_told = |user| {
+            self.zones.returning.contains(&editor.block_of(user))
+                && editor.opcode(user) != Opcode::Phi
+        };
+        let is_either = |user| {
+            is_early(user) && is_late(user) && !is_lifetime_marker(editor, user) && !is_told(user)
+        };
         let is_handed_on =
             |(store, variable)| is_early(store) && editor.users(variable).any(is_late_load);
         trail.users.into_iter().any(is_either) || trail.assignments.into_iter().any(is_handed_on)
