@@ -28,6 +28,8 @@ fail:
   br label %leave
 start:
   %handle = call ptr @llvm.coro.begin(token %id, ptr @frame)
+  ; Asking for the memory does not free it.
+  %memory = call ptr @llvm.coro.free(token %id, ptr %handle)
   call void @construct(ptr %slot, i32 1)
   %address = load ptr, ptr @kept
   store i32 11, ptr %address
@@ -40,7 +42,6 @@ body:
   call void @print(i32 %found)
   br label %free
 free:
-  %memory = call ptr @llvm.coro.free(token %id, ptr %handle)
   call void @llvm.memset.p0.i64(ptr %memory, i8 -1, i64 512, i1 true)
   br label %end
 end:

@@ -25,6 +25,8 @@ pub struct Frame {
     pub carriers: Vec<Inst>,
     /// The blocks that only the ramp runs, as it returns.
     pub returning: FxHashSet<Block>,
+    /// The instructions that may give the frame back.
+    pub releases: Vec<Inst>,
     /// Where the index of the latest suspension lies.
     pub index: u64,
     pub bytes: u64,
@@ -85,6 +87,7 @@ impl Frame {
             suspensions,
             fields: Vec::new(),
             carriers,
+            releases: search.releases(),
             returning: search.zones.returning,
             index: 0,
             bytes: HEADER_BYTES,

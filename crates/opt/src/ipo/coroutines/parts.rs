@@ -153,9 +153,10 @@ impl Cutter<'_, '_> {
             self.editor.remove(marker);
         }
         let is_last = |by: &Use| {
+            let block = self.editor.block_of(by.user);
             self.part == Part::Ramp
                 && self.editor.opcode(by.user) != Opcode::Phi
-                && (self.frame.returning).contains(&self.editor.block_of(by.user))
+                && self.frame.returning.contains(&block)
         };
         let (last, others): (Vec<Use>, Vec<Use>) = self.editor.uses(slot).partition(is_last);
         let (late, early): (Vec<Use>, Vec<Use>) = others
@@ -187,12 +188,13 @@ impl Cutter<'_, '_> {
     fn outlive_frame(&mut self, field: &Field, address: Value, uses: &[Use]) {
         let (editor, slot) = (&mut self.editor, Value::from(field.slot));
         let place = editor.add_alloca(Type::PTR, WORD).into();
-        (editor.at(editor.terminator(Block::ENTRY))).store(slot, place, WORD);
+        let first = editor.terminator(Block::ENTRY);
+        editor.at(first).store(slot, place, WORD);
         editor.at(self.frame.begin).store(address, place, WORD);
-        for free in calls_of(editor, Intrinsic::CoroFree) {
-            let present = editor.at(free).load(Type::PTR, place, WORD);
-            prepare::copy(editor, free, slot, present.into(), field.bytes);
-            editor.at(free).store(slot, place, WORD);
+        for &release in &self.frame.releases {
+            let present = editor.at(release).load(Type::PTR, place, WORD);
+            prepare::copy(editor, release, slot, present.into(), field.bytes);
+            editor.at(release).store(slot, place, WORD);
         }
         for by in uses {
             let present = editor.at(by.user).load(Type::PTR, place, WORD);

@@ -6,6 +6,7 @@ use lindworm_ir::edit::Editor;
 use lindworm_ir::{Block, Inst, Intrinsic, MetadataKind, Opcode, Sort};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls_of;
 use super::stages::Stages;
 use super::trail::{Trail, are_given_back};
 use super::zones::{Zones, spread};
@@ -125,6 +126,28 @@ impl<'a, 'm> Search<'a, 'm> {
         let is_handed_on =
             |(store, variable)| is_early(store) && editor.users(variable).any(is_late_load);
         trail.users.into_iter().any(is_either) || trail.assignments.into_iter().any(is_handed_on)
+    }
+
+    /// What may give the frame back: all that is done with the memory from a `coro.free` but to look
+    /// at it, where no suspension follows.
+    pub fn releases(&self) -> Vec<Inst> {
+        use Opcode::*;
+        let (editor, mut releases) = (self.editor, Vec::new());
+        for free in calls_of(editor, Intrinsic::CoroFree) {
+            let mut trail = Trail::of(editor, free);
+            for (store, _) in trail.assignments {
+                trail.users.remove(&store);
+            }
+            releases.extend(trail.users.into_iter().filter(|&user| {
+                matches!(
+                    editor.opcode(user),
+                    Call | Invoke | Store | AtomicRmw | CmpXchg
+                ) && !self.zones.waiting.contains(&editor.block_of(user))
+            }));
+        }
+        releases.order();
+        releases.dedup();
+        releases
     }
 
     /// Whether a load of a variable may see a store from before a suspension.
