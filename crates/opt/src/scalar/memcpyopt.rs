@@ -12,6 +12,7 @@ use lindworm_analysis::memory::{MemoryStates, State};
 use lindworm_ir::attributes::AttributeKind;
 use lindworm_ir::edit::{Change, Editor};
 use lindworm_ir::{Block, Constant, Flags, Inst, Intrinsic, MetadataKind, Opcode, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::support::ssa::is_lifetime_marker;
@@ -253,9 +254,10 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst, has_tags: bool
             return None;
         }
         // On another path, the destination must hold nothing that is still needed.
-        branches |= life_start.is_none()
-            && editor.opcode(inst).is_terminator()
-            && editor.opcode(inst) != Opcode::Br;
+        if editor.opcode(inst).is_terminator() && editor.opcode(inst) != Opcode::Br {
+            life_start?;
+            branches = true;
+        }
         remaining.retain(|user| *user != inst);
         first = inst;
     }
@@ -271,10 +273,10 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst, has_tags: bool
         || !flow.has_cycles();
     if first == copy
         || !remaining.is_empty()
-        || branches
         || !is_there
         || !starts_afresh
         || editor.opcode(first).is_pad()
+        || branches && may_be_alive(editor, flow, to.base.as_inst()?, editor.block_of(first))
     {
         return None;
     }
@@ -297,6 +299,35 @@ fn fill_destination(editor: &mut Editor, flow: &Flow, copy: Inst, has_tags: bool
         .offset(Flags::IN_BOUNDS, to.base, to.offset);
     editor.replace(temporary, destination);
     Some(())
+}
+
+/// Whether a lifetime of a slot may last to the end of a block. One may start again without an end.
+fn may_be_alive(editor: &Editor, flow: &Flow, slot: Inst, goal: Block) -> bool {
+    const MAX_STEPS: usize = 256;
+    if editor.users(slot).nth(MAX_STEPS).is_some() {
+        return true;
+    }
+    let markers = |intrinsic| {
+        let users = editor.users(slot);
+        Vec::from_iter(users.filter(|&it| editor.intrinsic(it) == Some(intrinsic)))
+    };
+    let [mut starts, ends] = [Intrinsic::LifetimeStart, Intrinsic::LifetimeEnd].map(markers);
+    if starts.len() == 1 && !flow.has_cycles() {
+        return false;
+    }
+    starts.retain(|&start| {
+        let mut rest = editor.following(start).take(MAX_DISTANCE);
+        !rest.any(|it| ends.contains(&it))
+    });
+    let mut alive = Vec::from_iter(starts.iter().map(|&it| editor.block_of(it)));
+    let mut closed = FxHashSet::from_iter(ends.iter().map(|&it| editor.block_of(it)));
+    while let Some(block) = alive.pop() {
+        if block == goal || closed.len() > MAX_STEPS {
+            return true;
+        }
+        alive.extend(editor.successors(block).filter(|&it| closed.insert(it)));
+    }
+    false
 }
 
 fn is_just_before(editor: &Editor, marker: Inst, inst: Inst) -> bool {
