@@ -129,7 +129,8 @@ impl<'a, 'm> Search<'a, 'm> {
     }
 
     /// What may give the frame back: all that is done with the memory from a `coro.free` but to look
-    /// at it, where no suspension follows.
+    /// at it, where no suspension follows. If nothing is, the frame goes by another name, and the
+    /// `coro.free` itself stands for that.
     pub fn releases(&self) -> Vec<Inst> {
         use Opcode::*;
         let (editor, mut releases) = (self.editor, Vec::new());
@@ -138,13 +139,17 @@ impl<'a, 'm> Search<'a, 'm> {
             for (store, _) in trail.assignments {
                 trail.users.remove(&store);
             }
-            releases.extend(trail.users.into_iter().filter(|&user| {
-                matches!(
+            let mut users = Vec::from_iter(trail.users);
+            users.retain(|&user| {
+                !matches!(
                     editor.opcode(user),
-                    Call | Invoke | Store | AtomicRmw | CmpXchg
-                ) && !self.zones.waiting.contains(&editor.block_of(user))
-            }));
+                    GetElementPtr | BitCast | AddrSpaceCast | Freeze | Phi | Select | Load | ICmp
+                )
+            });
+            releases.extend(users.is_empty().then_some(free));
+            releases.extend(users);
         }
+        releases.retain(|&it| !self.zones.waiting.contains(&editor.block_of(it)));
         releases.order();
         releases.dedup();
         releases
