@@ -165,3 +165,12 @@ fn globals_and_attributes_follow_their_rules() {
         "invalid `!DIExpression`",
     );
 }
+
+#[test]
+fn a_function_cannot_hold_an_intrinsic() {
+    for place in ["personality", "prefix", "prologue"] {
+        let function = format!("define void @f() {place} ptr @llvm.trap {{ ret void }}");
+        let text = format!("declare void @llvm.trap() {function}");
+        refused(&text, "an intrinsic can only be called");
+    }
+}

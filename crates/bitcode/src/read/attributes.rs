@@ -136,7 +136,8 @@ fn payload(kind: AttributeKind, number: u64) -> Result<u64> {
         }
         AttributeKind::Memory => return Ok(number & MemoryEffects::UNKNOWN.0),
         AttributeKind::Align | AttributeKind::AlignStack => Align::new(number).is_some(),
-        AttributeKind::Captures => number <= 0xff,
+        // A half's second bit means nothing without the first, nor its fourth without the third.
+        AttributeKind::Captures => number <= 0xff && ((number >> 1) & 0x55 & !number) == 0,
         AttributeKind::UwTable => matches!(number, 1 | 2),
         _ => true,
     };
@@ -198,4 +199,18 @@ pub fn read_lists(
         lists.push(attributes.list(sets[0], sets[1], &sets[2..]));
     }
     Ok(lists)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_captures_that_can_be_spelled_are_read() {
+        let halves = [0, 1, 3, 4, 5, 7, 12, 13, 15];
+        for number in 0..0x200 {
+            let is_spelled = halves.contains(&(number & 15)) && halves.contains(&(number >> 4));
+            assert_eq!(payload(AttributeKind::Captures, number).is_ok(), is_spelled);
+        }
+    }
 }

@@ -68,6 +68,15 @@ pub(super) fn stripped(module: &Module, mut constant: Constant) -> Option<Global
     constant.as_global()
 }
 
+fn check_not_intrinsic(module: &Module, constant: Constant) -> Result<()> {
+    let data = constant.as_global().map(|it| &module.globals[it]);
+    ensure!(
+        !data.is_some_and(|it| it.as_function().is_some() && it.is_reserved()),
+        "an intrinsic can only be called"
+    );
+    Ok(())
+}
+
 impl Checker<'_> {
     fn check(&mut self, global: Global, data: &GlobalData) -> Result<()> {
         check_linkage(data)?;
@@ -98,6 +107,10 @@ impl Checker<'_> {
             function.personality.is_none() || !data.is_declaration(),
             "a declaration cannot have a personality"
         );
+        let named = [function.personality, function.prefix, function.prologue];
+        for constant in named.into_iter().flatten() {
+            check_not_intrinsic(module, constant)?;
+        }
         let (list, kinds) = (
             function.attributes,
             attributes.parameter_kinds(function.attributes),
@@ -313,13 +326,7 @@ fn check_variable(module: &Module, data: &GlobalData, variable: &Variable) -> Re
             is_blank || data.linkage != Linkage::Common,
             "a `common` variable must be zero, writable and in no comdat"
         );
-        let is_intrinsic = |it: Global| {
-            module.globals[it].as_function().is_some() && module.globals[it].is_reserved()
-        };
-        ensure!(
-            !initializer.as_global().is_some_and(is_intrinsic),
-            "an intrinsic can only be called"
-        );
+        check_not_intrinsic(module, initializer)?;
     }
     let is_structors = matches!(data.name(), b"llvm.global_ctors" | b"llvm.global_dtors");
     if !is_structors && !matches!(data.name(), b"llvm.used" | b"llvm.compiler.used") {
